@@ -1,0 +1,111 @@
+# Builds into $(BUILD), with every command in $(BUILD)/bin. README.md lists the targets.
+
+VERSION := 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -ftree-vectorize -g
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes -Wcast-qual -Wwrite-strings
+PROJECT_FLAGS := -std=c11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Icommon \
+	-DHPC_FILTERS_VERSION='"$(VERSION)"'
+# No fused multiply-add: results must have the same bits on every machine.
+COMPILE = $(CC) $(PROJECT_FLAGS) -ffp-contract=off $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+# The archive and --as-needed leave each tool with only the libraries that it calls.
+LIBRARIES := -Wl,--as-needed -lyajl -lzstd -lexpat -ldw -lelf -liberty -llzma -lz -lm
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
+
+# `make deps test` must install before it builds, so only a run of its own builds in parallel.
+JOBS := $(shell nproc)
+PARALLEL = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS)) --no-print-directory
+
+COMMON_SOURCES := $(sort $(wildcard common/*/*.c common/*/*/*.c))
+COMMON_LIBRARY := $(BUILD)/libcommon.a
+TOOLS := $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/hpc-*.c))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
+MANUAL := $(wildcard man/*.[1-8])
+
+# Each part adds what it builds to PRODUCTS, and what only tests need to TEST_PRODUCTS.
+PRODUCTS := $(TOOLS)
+TEST_PRODUCTS := $(UNIT_TESTS)
+
+.PHONY: all products test-products deps test lint format install clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(filter deps,$(MAKECMDGOALS))
+	@$(MAKE) $(PARALLEL) products
+
+include $(wildcard tools/*/part.mk pipelines/part.mk tests/*/part.mk)
+
+products: $(PRODUCTS)
+	@:
+
+test-products: $(TEST_PRODUCTS)
+	@:
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) -c -o $@ $<
+
+$(COMMON_LIBRARY): $(COMMON_SOURCES:%.c=$(BUILD)/obj/%.o)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/bin/%: $(BUILD)/obj/tools/%.o $(COMMON_LIBRARY)
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ $(LIBRARIES) $(LDLIBS)
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(COMMON_LIBRARY)
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ $(LIBRARIES) $(LDLIBS)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+# Debian and Ubuntu packages: to build, to test, and to lint.
+PACKAGES := gcc make libc6-dev libyajl-dev libzstd-dev libexpat1-dev libdw-dev libelf-dev
+PACKAGES += libiberty-dev liblzma-dev zlib1g-dev libxxhash-dev
+PACKAGES += bats jq zstd python3 g++ binutils pkg-config libxml2-utils
+PACKAGES += clang-format clang-tidy shellcheck mandoc
+
+deps:
+	@missing=$$(for package in $(PACKAGES); do \
+	    dpkg-query -W -f '$${Status}' "$$package" 2>/dev/null | grep -q 'ok installed' || \
+	        echo "$$package"; \
+	done); \
+	if [ -n "$$missing" ]; then \
+	    [ "$$(id -u)" = 0 ] && sudo= || sudo=sudo; \
+	    $$sudo apt-get update && $$sudo env DEBIAN_FRONTEND=noninteractive \
+	        apt-get install -y --no-install-recommends $$missing; \
+	fi
+
+TESTS ?= tests
+
+test: all
+	@$(MAKE) $(PARALLEL) test-products
+	HPC_BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
+
+C_FILES = $(shell find tools common tests -name '*.[ch]' -o -name '*.cpp')
+SHELL_FILES = $(shell find .ci pipelines tests -type f \( -name '*.bash' -o -name '*.bats' \) -print \
+	-o -type f -perm -u+x -exec sh -c 'head -n 1 "$$1" | grep -q "sh$$"' - {} \; -print)
+
+lint:
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x $(SHELL_FILES)
+	mandoc -Tlint -Wwarning $(MANUAL)
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' products test-products
+	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	    xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(PROJECT_FLAGS) $(LINT_FLAGS)
+
+format:
+	clang-format -i $(C_FILES)
+
+install: all
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(filter $(BUILD)/bin/%,$(PRODUCTS))
+	for page in $(MANUAL); do \
+	    install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" "$$page" || exit; \
+	done
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,104 @@
+#include "base/file.h"
+
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool read_descriptor(int descriptor, size_t limit, struct buffer *contents) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return false;
+    bool is_sized = S_ISREG(status.st_mode) && status.st_size > 0;
+    if (is_sized)
+        limit = MIN(limit, (size_t)status.st_size);
+    contents->count = 0;
+    array_reserve(contents, is_sized ? limit : 1);
+    while (contents->count < limit) {
+        if (!is_sized)
+            array_reserve(contents, contents->count + 65536);
+        size_t room = MIN(contents->capacity, limit) - contents->count;
+        ssize_t got = read(descriptor, contents->items + contents->count, room);
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return false;
+        contents->count += got < 0 ? 0 : (size_t)got;
+    }
+    return true;
+}
+
+bool file_read_start(const char *path, size_t limit, struct buffer *contents, struct error *error) {
+    if (strcmp(path, "-") == 0)
+        return read_descriptor(STDIN_FILENO, limit, contents) ||
+               fail_errno(error, "standard input");
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_errno(error, path);
+    bool done = read_descriptor(descriptor, limit, contents) || fail_errno(error, path);
+    close(descriptor);
+    return done;
+}
+
+bool file_read(const char *path, struct buffer *contents, struct error *error) {
+    return file_read_start(path, SIZE_MAX, contents, error);
+}
+
+static int compare_names(const void *left, const void *right) {
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+bool directory_list(const char *path, struct string_list *names, struct error *error) {
+    DIR *directory = opendir(path);
+    if (!directory)
+        return fail_errno(error, path);
+    size_t first = names->count;
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(directory);
+        if (!entry)
+            break;
+        const char *name = entry->d_name;
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !text_starts_with(name, "._"))
+            string_list_add(names, name);
+    }
+    bool done = errno == 0 || fail_errno(error, path);
+    closedir(directory);
+    if (names->count > first)
+        qsort(names->items + first, names->count - first, sizeof *names->items, compare_names);
+    return done;
+}
+
+bool path_is_directory(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool path_is_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+const char *path_base(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_directory(const char *path) {
+    size_t length = (size_t)(path_base(path) - path);
+    return length == 0 ? copy_string(".") : copy_bytes(path, MAX(length - 1, 1));
+}
+
+char *path_join(const char *directory, const char *name) {
+    struct buffer path = {0};
+    if (name[0] != '/') {
+        buffer_add_text(&path, directory);
+        if (!text_ends_with(directory, "/"))
+            buffer_add_u8(&path, '/');
+    }
+    buffer_add_text(&path, name);
+    return buffer_text(&path);
+}

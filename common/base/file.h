@@ -1,0 +1,27 @@
+/* Reading whole files and directories, and paths. Errors name the file. The caller frees returned
+ * strings. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/buffer.h"
+#include "base/string_list.h"
+
+/* Replaces the buffer's contents; reuse one buffer for many files. "-" is standard input. */
+bool file_read(const char *path, struct buffer *contents, struct error *error);
+
+/* The same for at most the first `limit` bytes. */
+bool file_read_start(const char *path, size_t limit, struct buffer *contents, struct error *error);
+
+/* Appends the names in a directory, sorted by bytes, without "." and ".." and the "._" files that
+ * macOS leaves beside others. */
+bool directory_list(const char *path, struct string_list *names, struct error *error);
+
+bool path_is_directory(const char *path);
+bool path_is_file(const char *path); /* a regular one, links followed */
+const char *path_base(const char *path);
+char *path_directory(const char *path);
+
+/* `name` itself if it is absolute. */
+char *path_join(const char *directory, const char *name);
+
+#endif

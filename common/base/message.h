@@ -1,0 +1,35 @@
+/* One-line messages on standard error, each led by the tool's name, and the exit statuses.
+ * Library code may warn and note; only a tool dies. */
+#ifndef BASE_MESSAGE_H
+#define BASE_MESSAGE_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+enum {
+    EXIT_BAD_INPUT = 1,
+    EXIT_BAD_USAGE = 2,
+};
+
+enum verbosity {
+    VERBOSITY_QUIET,
+    VERBOSITY_NORMAL,
+    VERBOSITY_VERBOSE,
+};
+
+/* `failure_status` is the exit status of die(). */
+void message_setup(const char *tool, enum verbosity verbosity, int failure_status);
+
+void message_error(const char *format, ...) PRINTF_LIKE(1);
+void message_warning(const char *format, ...) PRINTF_LIKE(1); /* silenced by -q */
+void message_note(const char *format, ...) PRINTF_LIKE(1);    /* shown by -v */
+
+/* Shows "DONE of TOTAL WHAT" on a terminal once the work has taken a second; erased at the end. */
+void message_progress(size_t done, size_t total, const char *what);
+
+_Noreturn void die(const struct error *error);
+_Noreturn void die_with(const char *format, ...) PRINTF_LIKE(1);
+_Noreturn void die_usage(const char *format, ...) PRINTF_LIKE(1);
+
+#endif

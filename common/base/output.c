@@ -1,0 +1,211 @@
+#include "base/output.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    DRAIN_SIZE = 256 * 1024,
+    PIPE_SIZE = 1024 * 1024,
+};
+
+/* The outputs whose temporary files exist. A signal handler reads the list, hence a spin lock that
+ * is only taken with signals blocked. */
+static struct output *unfinished;
+static atomic_flag unfinished_lock = ATOMIC_FLAG_INIT;
+
+static sigset_t lock_unfinished(void) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    while (atomic_flag_test_and_set(&unfinished_lock))
+        sched_yield();
+    return before;
+}
+
+static void unlock_unfinished(const sigset_t *before) {
+    atomic_flag_clear(&unfinished_lock);
+    pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
+static void remove_unfinished(void) {
+    sigset_t before = lock_unfinished();
+    for (const struct output *output = unfinished; output; output = output->next)
+        unlink(output->temporary);
+    unlock_unfinished(&before);
+}
+
+static void end_by_signal(int number) {
+    remove_unfinished();
+    raise(number);
+}
+
+static void arrange_cleanup(void) {
+    static const int fatal[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+    const struct sigaction action = {.sa_handler = end_by_signal, .sa_flags = (int)SA_RESETHAND};
+    atexit(remove_unfinished);
+    for (size_t i = 0; i < LENGTH(fatal); i++) {
+        struct sigaction current;
+        if (sigaction(fatal[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
+            sigaction(fatal[i], &action, NULL);
+    }
+}
+
+static void remember(struct output *output) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, arrange_cleanup);
+    sigset_t before = lock_unfinished();
+    output->next = unfinished;
+    if (unfinished)
+        unfinished->previous = output;
+    unfinished = output;
+    unlock_unfinished(&before);
+}
+
+static void release(struct output *output) {
+    if (output->temporary) {
+        sigset_t before = lock_unfinished();
+        *(output->previous ? &output->previous->next : &unfinished) = output->next;
+        if (output->next)
+            output->next->previous = output->previous;
+        unlock_unfinished(&before);
+    }
+    free(output->path);
+    free(output->temporary);
+    array_free(&output->pending);
+    *output = (struct output){.descriptor = -1};
+}
+
+static void open_temporary(struct output *output) {
+    static atomic_uint serial;
+    char *directory = path_directory(output->path);
+    do {
+        replace_string(&output->temporary,
+                       format_string("%s/.hpc-%ld-%u.tmp", directory, (long)getpid(), serial++));
+        output->descriptor = open(output->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (output->descriptor < 0 && errno == EEXIST);
+    free(directory);
+    remember(output);
+}
+
+/* A link is followed, as a shell's redirection would, and what it names is replaced. */
+static void open_named(struct output *output) {
+    struct stat status;
+    bool exists = stat(output->path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) {
+        output->descriptor = open(output->path, O_WRONLY | O_CLOEXEC);
+        return;
+    }
+    char *real = exists ? realpath(output->path, NULL) : NULL;
+    if (real)
+        replace_string(&output->path, real);
+    open_temporary(output);
+    if (exists && output->descriptor >= 0)
+        fchmod(output->descriptor, status.st_mode & 0777);
+}
+
+bool output_open(struct output *output, const char *path, struct error *error) {
+    bool is_standard = !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    *output = (struct output){.descriptor = STDOUT_FILENO};
+    output->path = copy_string(is_standard ? "standard output" : path);
+    if (is_standard) {
+        fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_SIZE); /* fails harmlessly on anything else */
+        return true;
+    }
+    open_named(output);
+    if (output->descriptor >= 0)
+        return true;
+    error_set_errno(error, path);
+    release(output);
+    return false;
+}
+
+bool write_fully(int descriptor, struct bytes bytes) {
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written = write(descriptor, bytes.data + done, bytes.size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+bool output_flush(struct output *output, struct error *error) {
+    struct bytes pending = buffer_bytes(&output->pending);
+    output->pending.count = 0;
+    return write_fully(output->descriptor, pending) || fail_errno(error, output->path);
+}
+
+bool output_drain(struct output *output, struct error *error) {
+    return output->pending.count < DRAIN_SIZE || output_flush(output, error);
+}
+
+bool output_write(struct output *output, struct bytes bytes, struct error *error) {
+    return output_flush(output, error) &&
+           (write_fully(output->descriptor, bytes) || fail_errno(error, output->path));
+}
+
+bool output_write_at(const struct output *output, struct bytes bytes, uint64_t position,
+                     struct error *error) {
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written = pwrite(output->descriptor, bytes.data + done, bytes.size - done,
+                                 (off_t)(position + done));
+        if (written < 0 && errno != EINTR)
+            return fail_errno(error, output->path);
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+bool output_commit(struct output *output, struct error *error) {
+    bool done = output_flush(output, error);
+    /* Network file systems report a full disk as late as this. */
+    if (close(output->descriptor) != 0 && done)
+        done = fail_errno(error, output->path);
+    if (done && output->temporary && rename(output->temporary, output->path) != 0)
+        done = fail_errno(error, output->path);
+    if (!done && output->temporary)
+        unlink(output->temporary);
+    release(output);
+    return done;
+}
+
+void output_abandon(struct output *output) {
+    if (output->path && output->descriptor != STDOUT_FILENO)
+        close(output->descriptor);
+    if (output->temporary)
+        unlink(output->temporary);
+    release(output);
+}
+
+bool output_whole_file(const char *path, struct bytes contents, struct error *error) {
+    struct output output;
+    if (!output_open(&output, path, error))
+        return false;
+    if (output_write(&output, contents, error))
+        return output_commit(&output, error);
+    output_abandon(&output);
+    return false;
+}
+
+bool directory_create(const char *path, struct error *error) {
+    if (path_is_directory(path))
+        return true;
+    char *prefix = copy_string(path);
+    for (char *slash = prefix; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(prefix, 0777); /* a failure here shows in the last step */
+        *slash = '/';
+    }
+    free(prefix);
+    return mkdir(path, 0777) == 0 || (errno == EEXIST && path_is_directory(path)) ||
+           fail_errno(error, path);
+}

@@ -1,0 +1,44 @@
+/* Output that appears whole or not at all. A regular file is written under a hidden temporary name
+ * and takes its place on output_commit(); exit or a catchable signal before that removes it.
+ * Errors name the file. Different outputs may be used from different threads. */
+#ifndef BASE_OUTPUT_H
+#define BASE_OUTPUT_H
+
+#include "base/buffer.h"
+
+struct output {
+    int descriptor;
+    char *path;            /* for messages, and where the file will appear */
+    char *temporary;       /* NULL when writing directly: standard output, a pipe or a device */
+    struct buffer pending; /* append here, and call output_drain() now and then */
+    struct output *previous, *next;
+};
+
+/* A path of NULL or "-" is standard output. The output must not move while it is open. */
+bool output_open(struct output *output, const char *path, struct error *error);
+
+/* Writes `pending` if it has grown large; output_flush() writes it in any case. */
+bool output_drain(struct output *output, struct error *error);
+bool output_flush(struct output *output, struct error *error);
+
+/* Writes `pending` and then these bytes, without copying them. */
+bool output_write(struct output *output, struct bytes bytes, struct error *error);
+
+/* Writes at a position of a regular file, bypassing `pending`. Safe from several threads. */
+bool output_write_at(const struct output *output, struct bytes bytes, uint64_t position,
+                     struct error *error);
+
+/* Each releases the output, whatever the result. */
+bool output_commit(struct output *output, struct error *error);
+void output_abandon(struct output *output);
+
+/* Open, write and commit. */
+bool output_whole_file(const char *path, struct bytes contents, struct error *error);
+
+/* Writes everything to a descriptor, or returns false with errno set. */
+bool write_fully(int descriptor, struct bytes bytes);
+
+/* Creates the directory and its missing parents. */
+bool directory_create(const char *path, struct error *error);
+
+#endif

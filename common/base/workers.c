@@ -1,0 +1,101 @@
+#include "base/workers.h"
+
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+struct workers {
+    pthread_mutex_t lock;
+    pthread_cond_t has_work, has_result;
+    struct task *first, *last;
+    ARRAY(pthread_t) threads;
+    unsigned most_threads, idle_threads;
+    bool is_ending;
+};
+
+unsigned workers_default_jobs(void) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return (unsigned)CPU_COUNT(&allowed);
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return (unsigned)MAX(online, 1);
+}
+
+/* Called, and returns, with the lock held. */
+static void run_first(struct workers *workers) {
+    struct task *task = workers->first;
+    workers->first = task->next;
+    pthread_mutex_unlock(&workers->lock);
+    task->run(task);
+    pthread_mutex_lock(&workers->lock);
+    task->is_pending = false;
+    pthread_cond_broadcast(&workers->has_result);
+}
+
+static void *work(void *argument) {
+    struct workers *workers = argument;
+    pthread_mutex_lock(&workers->lock);
+    while (!workers->is_ending) {
+        if (workers->first) {
+            run_first(workers);
+        } else {
+            workers->idle_threads++;
+            pthread_cond_wait(&workers->has_work, &workers->lock);
+            workers->idle_threads--;
+        }
+    }
+    pthread_mutex_unlock(&workers->lock);
+    return NULL;
+}
+
+struct workers *workers_create(unsigned jobs) {
+    struct workers *workers = allocate(1, sizeof *workers);
+    pthread_mutex_init(&workers->lock, NULL);
+    pthread_cond_init(&workers->has_work, NULL);
+    pthread_cond_init(&workers->has_result, NULL);
+    workers->most_threads = jobs ? jobs - 1 : 0;
+    return workers;
+}
+
+void workers_submit(struct workers *workers, struct task *task) {
+    pthread_mutex_lock(&workers->lock);
+    bool has_backlog = workers->first != NULL;
+    task->is_pending = true;
+    task->next = NULL;
+    *(has_backlog ? &workers->last->next : &workers->first) = task;
+    workers->last = task;
+    /* Threads start as work appears. If one cannot, the others and the waiter do its share. */
+    pthread_t thread;
+    if ((has_backlog || !workers->idle_threads) && workers->threads.count < workers->most_threads &&
+        pthread_create(&thread, NULL, work, workers) == 0)
+        array_push(&workers->threads, thread);
+    pthread_cond_signal(&workers->has_work);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_wait(struct workers *workers, struct task *task) {
+    pthread_mutex_lock(&workers->lock);
+    while (task->is_pending) {
+        if (workers->first)
+            run_first(workers);
+        else
+            pthread_cond_wait(&workers->has_result, &workers->lock);
+    }
+    pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_destroy(struct workers *workers) {
+    pthread_mutex_lock(&workers->lock);
+    workers->is_ending = true;
+    pthread_cond_broadcast(&workers->has_work);
+    pthread_mutex_unlock(&workers->lock);
+    for (size_t i = 0; i < workers->threads.count; i++)
+        pthread_join(workers->threads.items[i], NULL);
+    array_free(&workers->threads);
+    pthread_cond_destroy(&workers->has_work);
+    pthread_cond_destroy(&workers->has_result);
+    pthread_mutex_destroy(&workers->lock);
+    free(workers);
+}
