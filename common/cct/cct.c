@@ -1,0 +1,63 @@
+#include "cct/cct.h"
+
+void cct_init(struct cct *tree, struct scopes *scopes) {
+    *tree = (struct cct){.scopes = scopes, .indexed = 1};
+    cct_append(tree, CCT_ROOT, 0);
+}
+
+void cct_clear(struct cct *tree) {
+    tree->contexts.count = tree->indexed = 1;
+    tree->clearings++;
+    hash_index_clear(&tree->index);
+}
+
+void cct_free(struct cct *tree) {
+    array_free(&tree->contexts);
+    hash_index_free(&tree->index);
+}
+
+/* Returns the context that equals `wanted`; if there is none, that is from now on `id`. */
+static inline uint32_t intern(struct cct *tree, struct context wanted, uint32_t id) {
+    uint32_t hash = hash_pair(wanted.parent, wanted.scope);
+    struct hash_slot *slot = hash_index_first(&tree->index, hash);
+    for (; slot->id; slot = hash_index_next(&tree->index, slot)) {
+        const struct context *known = &tree->contexts.items[slot->id];
+        if (slot->hash == hash && known->parent == wanted.parent && known->scope == wanted.scope)
+            return slot->id;
+    }
+    hash_index_fill(&tree->index, slot, hash, id);
+    return id;
+}
+
+uint32_t cct_child(struct cct *tree, uint32_t parent, uint32_t scope) {
+    for (; tree->indexed < cct_size(tree); tree->indexed++)
+        intern(tree, tree->contexts.items[tree->indexed], (uint32_t)tree->indexed);
+    uint32_t id = intern(tree, (struct context){parent, scope}, (uint32_t)cct_size(tree));
+    if (id == cct_size(tree)) {
+        cct_append(tree, parent, scope);
+        tree->indexed++;
+    }
+    return id;
+}
+
+uint32_t cct_frame(const struct cct *tree, uint32_t context) {
+    while (cct_scope(tree, context)->relation != RELATION_CALLED)
+        context = cct_parent(tree, context);
+    return context;
+}
+
+struct cct_children cct_children_list(const struct cct *tree) {
+    struct cct_children children = {allocate(cct_size(tree), sizeof(uint32_t)),
+                                    allocate(cct_size(tree), sizeof(uint32_t))};
+    for (uint32_t context = (uint32_t)cct_size(tree) - 1; context != CCT_ROOT; context--) {
+        uint32_t *first = &children.first[cct_parent(tree, context)];
+        children.next[context] = *first;
+        *first = context;
+    }
+    return children;
+}
+
+void cct_children_free(struct cct_children *children) {
+    free(children->first);
+    free(children->next);
+}

@@ -1,0 +1,70 @@
+/* The calling context tree. A context is (parent, scope) and is known by a dense id; the root is 0,
+ * and a parent's id is below its children's. So a loop up the ids visits parents first, and nothing
+ * needs recursion. The tree borrows its scopes, and several trees may share them. */
+#ifndef CCT_CCT_H
+#define CCT_CCT_H
+
+#include "cct/scope.h"
+
+enum {
+    CCT_ROOT = 0
+};
+
+struct context {
+    uint32_t parent, scope;
+};
+
+struct cct {
+    ARRAY(struct context) contexts;
+    struct scopes *scopes;
+    struct hash_index index;
+    size_t clearings; /* so that a watcher can tell that the numbering started afresh */
+    size_t indexed;   /* the index is built only when cct_child() needs it */
+};
+
+void cct_init(struct cct *tree, struct scopes *scopes);
+void cct_clear(struct cct *tree); /* down to the root */
+void cct_free(struct cct *tree);
+
+/* Finds or adds a context. */
+uint32_t cct_child(struct cct *tree, uint32_t parent, uint32_t scope);
+
+/* Adds a context without looking for an equal one. */
+static inline uint32_t cct_append(struct cct *tree, uint32_t parent, uint32_t scope) {
+    array_push(&tree->contexts, (struct context){parent, scope});
+    return (uint32_t)tree->contexts.count - 1;
+}
+
+/* With the root. */
+static inline size_t cct_size(const struct cct *tree) {
+    return tree->contexts.count;
+}
+
+static inline uint32_t cct_parent(const struct cct *tree, uint32_t context) {
+    return tree->contexts.items[context].parent;
+}
+
+static inline uint32_t cct_scope_id(const struct cct *tree, uint32_t context) {
+    return tree->contexts.items[context].scope;
+}
+
+static inline const struct scope *cct_scope(const struct cct *tree, uint32_t context) {
+    return scopes_get(tree->scopes, cct_scope_id(tree, context));
+}
+
+static inline const char *cct_name(const struct cct *tree, uint32_t name) {
+    return names_get(&tree->scopes->names, name);
+}
+
+/* The nearest context at or above this one that was called: its physical frame. */
+uint32_t cct_frame(const struct cct *tree, uint32_t context);
+
+/* Children in order of id, for walks from the top; 0 ends a list. A snapshot of the tree. */
+struct cct_children {
+    uint32_t *first, *next;
+};
+
+struct cct_children cct_children_list(const struct cct *tree);
+void cct_children_free(struct cct_children *children);
+
+#endif

@@ -1,0 +1,100 @@
+#include "cct/placeholder.h"
+
+const char *const entry_point_names[ENTRY_POINTS] = {"partial call paths", "main thread",
+                                                     "application thread"};
+const char *const entry_frame_names[ENTRY_POINTS] = {"<partial call paths>", "<program root>",
+                                                     "<thread root>"};
+static const char *const entry_codes[ENTRY_POINTS] = {"^Partial", "| Main  ", "| Thread"};
+
+static const struct {
+    const char *code; /* NULL if only old profiles have it */
+    const char *name;
+    const char *procedures[2];
+} placeholders[] = {
+    {"NoActvty", "<no activity>", {"hpcrun_no_activity"}},
+    {"OMP Idle", "<omp idle>", {"ompt_idle_state", "ompt_idle"}},
+    {"OMPOvrHd", "<omp overhead>", {"ompt_overhead_state", "omp_overhead"}},
+    {"OMPUresv", "<omp region unresolved>", {"ompt_region_unresolved"}},
+    {"OMPBarrW", "<omp barrier wait>", {"ompt_barrier_wait_state", "ompt_barrier_wait"}},
+    {"OMPTaskW", "<omp task wait>", {"ompt_task_wait_state", "ompt_task_wait"}},
+    {"OMPMtexW", "<omp mutex wait>", {"ompt_mutex_wait_state", "ompt_mutex_wait"}},
+    {"OMP Work", "<omp work>", {0}},
+    {"OMPETask", "<omp expl task>", {0}},
+    {"OMPITask", "<omp impl task>", {0}},
+    {"OMTAlloc", "<omp tgt alloc>", {"ompt_tgt_alloc"}},
+    {"OMTDelte", "<omp tgt delete>", {"ompt_tgt_delete"}},
+    {"OMTKernl", "<omp tgt kernel>", {"ompt_tgt_kernel"}},
+    {"OMTCpIn ", "<omp tgt copyin>", {"ompt_tgt_copyin"}},
+    {"OMTCpOut", "<omp tgt copyout>", {"ompt_tgt_copyout"}},
+    {"GPUCp?2?", "<gpu copy>", {"gpu_op_copy"}},
+    {"GPUCpH2D", "<gpu copyin>", {"gpu_op_copyin"}},
+    {"GPUCpD2H", "<gpu copyout>", {"gpu_op_copyout"}},
+    {"GPUAlloc", "<gpu alloc>", {"gpu_op_alloc"}},
+    {"GPUDelte", "<gpu delete>", {"gpu_op_delete"}},
+    {"GPUMemst", "<gpu memset>", {"gpu_op_memset"}},
+    {"GPU Sync", "<gpu sync>", {"gpu_op_sync"}},
+    {"GPUKernl", "<gpu kernel>", {"gpu_op_kernel"}},
+    {"GPUTrace", "<gpu kernel>", {"gpu_op_trace"}},
+    {NULL, "<no thread>", {"NO_THREAD"}},
+    {NULL, "<first touch>", {"monitor_data_first_touch"}},
+    {NULL, "<datacentric>", {"DATACENTRIC"}},
+    {NULL, "<heap allocation>", {"DATACENTRIC_Dynamic"}},
+    {NULL, "<static variable>", {"DATACENTRIC_Static"}},
+    {NULL, "<unknown attribute>", {"DATACENTRIC_Unknown"}},
+    {NULL, "<memory access call-path>", {"DATACENTRIC_MemoryAccess"}},
+};
+
+static uint32_t add_named(struct scopes *scopes, enum scope_kind kind, uint64_t address,
+                          struct bytes name) {
+    struct scope scope = {.kind = (uint8_t)kind, .address = address};
+    scope.name = names_add_bytes(&scopes->names, name);
+    return scopes_add(scopes, scope);
+}
+
+uint32_t scopes_add_entry(struct scopes *scopes, enum entry_point entry) {
+    return add_named(scopes, SCOPE_ENTRY, entry, bytes_of_string(entry_point_names[entry]));
+}
+
+enum entry_point entry_point_of_code(uint64_t code) {
+    enum entry_point entry = 0;
+    while (entry < ENTRY_POINTS && PLACEHOLDER_CODE(entry_codes[entry]) != code)
+        entry++;
+    return entry;
+}
+
+uint32_t scopes_add_code(struct scopes *scopes, uint64_t code) {
+    if (code == PLACEHOLDER_CODE("*Unnorm "))
+        return scopes_add(scopes, (struct scope){.kind = SCOPE_UNKNOWN});
+    uint8_t characters[8];
+    store_be64(characters, code);
+    struct bytes name = {characters, sizeof characters};
+    enum entry_point entry = entry_point_of_code(code);
+    if (entry < ENTRY_POINTS)
+        name = bytes_of_string(entry_frame_names[entry]);
+    for (size_t i = 0; i < LENGTH(placeholders); i++) {
+        if (placeholders[i].code && PLACEHOLDER_CODE(placeholders[i].code) == code)
+            name = bytes_of_string(placeholders[i].name);
+    }
+    return add_named(scopes, SCOPE_PLACEHOLDER, code, name);
+}
+
+static bool is_fence(struct bytes word, const char *prefix) {
+    return word.size == strlen(prefix) + 1 && bytes_start_with(word, prefix);
+}
+
+uint32_t scopes_add_for_procedure(struct scopes *scopes, const char *name) {
+    struct bytes word = {(const uint8_t *)name, strcspn(name, " ")};
+    if (bytes_are(word, "monitor_main") || is_fence(word, "monitor_main_fence"))
+        return scopes_add_entry(scopes, ENTRY_MAIN_THREAD);
+    if (bytes_are(word, "monitor_begin_thread") || is_fence(word, "monitor_thread_fence"))
+        return scopes_add_entry(scopes, ENTRY_APPLICATION_THREAD);
+    for (size_t i = 0; i < LENGTH(placeholders); i++) {
+        for (size_t j = 0; j < 2 && placeholders[i].procedures[j]; j++) {
+            const char *code = placeholders[i].code;
+            if (bytes_are(word, placeholders[i].procedures[j]))
+                return add_named(scopes, SCOPE_PLACEHOLDER, code ? PLACEHOLDER_CODE(code) : 0,
+                                 bytes_of_string(placeholders[i].name));
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,42 @@
+/* The scopes that stand for no code: entry points and placeholders. Profiles of version 04.00 name
+ * them by an 8-byte code, older ones by a procedure of the measuring library. */
+#ifndef CCT_PLACEHOLDER_H
+#define CCT_PLACEHOLDER_H
+
+#include "cct/scope.h"
+
+/* The numbers are those of meta.db. */
+enum entry_point {
+    ENTRY_PARTIAL,
+    ENTRY_MAIN_THREAD,
+    ENTRY_APPLICATION_THREAD,
+    ENTRY_POINTS,
+};
+
+/* A code is its 8 characters read as a big-endian number: PLACEHOLDER_CODE("GPUKernl"). */
+#define PLACEHOLDER_CODE(characters) load_be64(characters)
+#define PLACEHOLDER_IDLE PLACEHOLDER_CODE("NoActvty")
+
+/* "partial call paths", "main thread", "application thread" */
+extern const char *const entry_point_names[ENTRY_POINTS];
+
+/* What they are called as frames: "<program root>" and so on. */
+extern const char *const entry_frame_names[ENTRY_POINTS];
+
+/* The entry that a code stands for directly below the root, or ENTRY_POINTS. */
+enum entry_point entry_point_of_code(uint64_t code);
+
+uint32_t scopes_add_entry(struct scopes *scopes, enum entry_point entry);
+
+/* The placeholder or unknown scope that a code stands for anywhere else. */
+uint32_t scopes_add_code(struct scopes *scopes, uint64_t code);
+
+/* The entry or placeholder that a procedure stands for, or 0 if it is an ordinary one. The name
+ * may be followed by a space and more, as in "monitor_main [libmonitor.so]". */
+uint32_t scopes_add_for_procedure(struct scopes *scopes, const char *name);
+
+static inline bool scope_is_idle(const struct scope *scope) {
+    return scope->kind == SCOPE_PLACEHOLDER && scope->address == PLACEHOLDER_IDLE;
+}
+
+#endif

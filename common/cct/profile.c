@@ -1,0 +1,53 @@
+#include "cct/profile.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+const char *const identifier_kind_names[IDENTIFIER_KINDS] = {
+    "SUMMARY", "NODE", "RANK", "THREAD", "GPUDEVICE", "GPUCONTEXT", "GPUSTREAM", "CORE",
+};
+
+void profile_set_string(struct profile *profile, enum profile_string which, struct bytes text) {
+    char *copy = NULL;
+    if (text.size)
+        copy = which >= PROFILE_PATH ? copy_bytes(text.data, text.size) : text_copy(text);
+    replace_string(&profile->strings[which], copy);
+}
+
+void profile_complete_tuple(struct profile *profile) {
+    if (profile->tuple.count)
+        return;
+    uint64_t host = 0;
+    parse_unsigned(bytes_of_string(profile_string(profile, PROFILE_HOST)), 16, &host);
+    array_push(&profile->tuple,
+               (struct identifier){IDENTIFIER_NODE, IDENTIFIER_NUMBERED_LOCALLY, host, 0});
+    array_push(&profile->tuple, (struct identifier){IDENTIFIER_RANK, IDENTIFIER_LOGICAL_ONLY,
+                                                    profile->rank, profile->rank});
+    array_push(&profile->tuple, (struct identifier){IDENTIFIER_THREAD, IDENTIFIER_LOGICAL_ONLY,
+                                                    profile->thread, profile->thread});
+}
+
+void profile_move_contexts(struct profile *profile, const uint32_t *moved) {
+    for (size_t i = 0; i < profile->values.count; i++)
+        profile->values.items[i].context = moved[profile->values.items[i].context];
+    for (size_t i = 0; i < profile->trace_links.count; i++)
+        profile->trace_links.items[i].context = moved[profile->trace_links.items[i].context];
+}
+
+void profile_clear(struct profile *profile) {
+    for (size_t i = 0; i < PROFILE_STRINGS; i++)
+        replace_string(&profile->strings[i], NULL);
+    profile->rank = profile->thread = 0;
+    profile->pid = profile->trace_start = profile->trace_end = 0;
+    profile->tuple.count = profile->metrics.count = profile->samplings.count = 0;
+    profile->values.count = profile->trace_links.count = 0;
+}
+
+void profile_free(struct profile *profile) {
+    profile_clear(profile);
+    array_free(&profile->tuple);
+    array_free(&profile->metrics);
+    array_free(&profile->samplings);
+    array_free(&profile->values);
+    array_free(&profile->trace_links);
+}

@@ -1,0 +1,113 @@
+/* A profile: the identity and the sparse values of one thread or GPU stream, and the link to its
+ * trace. It owns everything in it. A zeroed profile is empty, and one is reused for many. */
+#ifndef CCT_PROFILE_H
+#define CCT_PROFILE_H
+
+#include "base/bytes.h"
+#include "base/memory.h"
+
+/* The cost of one context alone, with the period applied. A pair of context and metric may occur
+ * more than once; the costs then add up. */
+struct value {
+    uint32_t context, metric;
+    union {
+        double cost;
+        uint64_t address; /* for a metric with is_address */
+    };
+};
+
+/* Refuses NaN, and magnitudes whose squares could not be summed. */
+static inline bool cost_is_valid(double cost) {
+    return cost >= -1e100 && cost <= 1e100;
+}
+
+/* What a record of the trace means by `id`. */
+struct trace_link {
+    uint32_t id, context;
+};
+
+/* How a metric was sampled; informational. */
+struct sampling {
+    uint32_t metric;
+    bool is_multiplexed;
+    uint64_t samples;
+    double mean_period;
+};
+
+/* The kinds and modes of identifiers are numbered as in profiles of version 04.00. */
+enum identifier_kind {
+    IDENTIFIER_SUMMARY,
+    IDENTIFIER_NODE,
+    IDENTIFIER_RANK,
+    IDENTIFIER_THREAD,
+    IDENTIFIER_GPU_DEVICE,
+    IDENTIFIER_GPU_CONTEXT,
+    IDENTIFIER_GPU_STREAM,
+    IDENTIFIER_CORE,
+    IDENTIFIER_KINDS,
+};
+
+enum identifier_mode {
+    IDENTIFIER_BOTH_VALID,
+    IDENTIFIER_NUMBERED_LOCALLY,  /* the logical id is yet to be assigned within the prefix */
+    IDENTIFIER_NUMBERED_GLOBALLY, /* or among all tuples */
+    IDENTIFIER_LOGICAL_ONLY,
+    IDENTIFIER_MODES,
+};
+
+extern const char *const identifier_kind_names[IDENTIFIER_KINDS];
+
+struct identifier {
+    uint16_t kind;
+    uint8_t mode;
+    uint64_t physical, logical;
+};
+
+/* Strings are NULL when absent. The two paths are raw bytes; the others are valid text. */
+enum profile_string {
+    PROFILE_PROGRAM,
+    PROFILE_HOST,
+    PROFILE_GROUP,
+    PROFILE_FORMAT, /* such as "hpcrun 04.00" */
+    PROFILE_PATH,   /* of the file that it was read from */
+    PROFILE_TRACE,  /* the path of its trace */
+    PROFILE_STRINGS,
+};
+
+struct profile {
+    uint32_t rank, thread;
+    uint64_t pid;
+    char *strings[PROFILE_STRINGS];
+    ARRAY(struct identifier) tuple;
+    ARRAY(uint32_t) metrics; /* those that it measures, with or without values; each once */
+    ARRAY(struct sampling) samplings;
+    ARRAY(struct value) values;
+    ARRAY(struct trace_link) trace_links;
+    /* In the trace's own unit. As the profile's header gives them, which can be wrong, until
+     * hpc-trace-rewrite has set them from the records; both 0 if there are none. */
+    uint64_t trace_start, trace_end;
+};
+
+/* The string, or "" if it is absent. */
+static inline const char *profile_string(const struct profile *profile, enum profile_string which) {
+    return profile->strings[which] ? profile->strings[which] : "";
+}
+
+/* Copies the string. An empty one counts as absent. */
+void profile_set_string(struct profile *profile, enum profile_string which, struct bytes text);
+
+static inline void profile_add_cost(struct profile *profile, uint32_t context, uint32_t metric,
+                                    double cost) {
+    array_push(&profile->values, (struct value){context, metric, {cost}});
+}
+
+/* Gives a profile that has no tuple the one that its host, rank and thread imply. */
+void profile_complete_tuple(struct profile *profile);
+
+/* Replaces each context c, in values and trace links, by moved[c]. */
+void profile_move_contexts(struct profile *profile, const uint32_t *moved);
+
+void profile_clear(struct profile *profile);
+void profile_free(struct profile *profile);
+
+#endif

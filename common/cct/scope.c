@@ -1,0 +1,80 @@
+#include "cct/scope.h"
+
+#include "base/file.h"
+#include "base/number.h"
+
+const char *const scope_kind_names[SCOPE_KINDS] = {
+    "root", "entry", "instruction", "function", "loop",
+    "line", "guard", "placeholder", "variable", "unknown",
+};
+const char *const relation_names[RELATIONS] = {"called", "inlined", "enclosed"};
+const char *const role_names[ROLES] = {"", "call", "sample", "gpu-sample"};
+
+void scopes_init(struct scopes *scopes) {
+    *scopes = (struct scopes){0};
+    array_push(&scopes->list, (struct scope){.kind = SCOPE_ROOT});
+}
+
+void scopes_free(struct scopes *scopes) {
+    array_free(&scopes->list);
+    hash_index_free(&scopes->index);
+    names_free(&scopes->names);
+}
+
+static bool are_equal(const struct scope *a, const struct scope *b) {
+    return a->address == b->address && a->module == b->module && a->name == b->name &&
+           a->file == b->file && a->line == b->line && a->kind == b->kind &&
+           a->relation == b->relation && a->role == b->role && a->group == b->group;
+}
+
+uint32_t scopes_add(struct scopes *scopes, struct scope scope) {
+    uint64_t source = ((uint64_t)scope.name << 32 | scope.line) * 0x2545f4914f6cdd1dU + scope.file;
+    uint64_t sort = (uint64_t)scope.module << 12 | (unsigned)scope.kind << 4 |
+                    (unsigned)scope.relation << 2 | scope.role;
+    uint32_t hash = hash_pair(scope.address ^ sort << 32, source);
+    struct hash_slot *slot = hash_index_first(&scopes->index, hash);
+    for (; slot->id; slot = hash_index_next(&scopes->index, slot)) {
+        if (slot->hash == hash && are_equal(&scopes->list.items[slot->id], &scope))
+            return slot->id;
+    }
+    hash_index_fill(&scopes->index, slot, hash, (uint32_t)scopes->list.count);
+    array_push(&scopes->list, scope);
+    return slot->id;
+}
+
+uint32_t scopes_import(struct scopes *scopes, const struct scopes *other, uint32_t id) {
+    struct scope scope = *scopes_get(other, id);
+    scope.name = names_add(&scopes->names, names_get(&other->names, scope.name));
+    scope.file = names_add(&scopes->names, names_get(&other->names, scope.file));
+    scope.module = names_add(&scopes->names, names_get(&other->names, scope.module));
+    scope.group = names_add(&scopes->names, names_get(&other->names, scope.group));
+    return scopes_add(scopes, scope);
+}
+
+static void add_place(struct buffer *label, const char *lead, const char *path,
+                      const struct scope *scope) {
+    buffer_add_text(label, lead);
+    buffer_add_text(label, *path ? path_base(path) : "<unknown file>");
+    buffer_add_u8(label, ':');
+    buffer_add_decimal(label, scope->line);
+}
+
+void scope_add_label(struct buffer *label, const struct scopes *scopes, uint32_t id) {
+    const struct scope *scope = scopes_get(scopes, id);
+    const char *file = names_get(&scopes->names, scope->file);
+    if (scope->name) {
+        buffer_add_text(label, names_get(&scopes->names, scope->name));
+    } else if (scope->kind == SCOPE_LOOP) {
+        add_place(label, "loop at ", file, scope);
+    } else if (scope->kind == SCOPE_LINE) {
+        add_place(label, "", file, scope);
+    } else if (scope->kind == SCOPE_GUARD) {
+        add_place(label, "inlined from ", file, scope);
+    } else if (scope->module) {
+        buffer_add_text(label, path_base(names_get(&scopes->names, scope->module)));
+        buffer_add_u8(label, '+');
+        buffer_add_hex(label, scope->address);
+    } else {
+        buffer_add_text(label, scope->kind == SCOPE_ROOT ? "<total>" : "<unknown>");
+    }
+}

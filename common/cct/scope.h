@@ -1,0 +1,74 @@
+/* Scopes: the places in a program, each kept once and known by a dense id. Id 0 is the root. The
+ * table owns the names that its scopes refer to. */
+#ifndef CCT_SCOPE_H
+#define CCT_SCOPE_H
+
+#include "base/names.h"
+
+/* The values of these three enumerations are stored in streams. */
+enum scope_kind {
+    SCOPE_ROOT,
+    SCOPE_ENTRY,       /* address: an enum entry_point */
+    SCOPE_INSTRUCTION, /* module, address, role */
+    SCOPE_FUNCTION,    /* name, file, line, module; address: its entry, or 0 */
+    SCOPE_LOOP,        /* file, line, module; address: its entry */
+    SCOPE_LINE,        /* file, line, module */
+    SCOPE_GUARD,       /* file, line, module: code from another file with no known call */
+    SCOPE_PLACEHOLDER, /* name; address: its code (cct/placeholder.h), or 0 */
+    SCOPE_VARIABLE,    /* name; module and address if it has them */
+    SCOPE_UNKNOWN,
+    SCOPE_KINDS,
+};
+
+/* How a context stands to its parent. Exclusive cost passes up through enclosure only. */
+enum relation {
+    RELATION_CALLED,
+    RELATION_INLINED,
+    RELATION_ENCLOSED,
+    RELATIONS,
+};
+
+enum role {
+    ROLE_NONE,       /* not an instruction */
+    ROLE_CALL,       /* has the children of a node */
+    ROLE_SAMPLE,     /* has the values and the trace id of a node */
+    ROLE_GPU_SAMPLE, /* a sample that is not unwound: calls down from its parent are unknown */
+    ROLES,
+};
+
+/* Every field is part of the identity. name, file, module and group are ids of names. */
+struct scope {
+    uint64_t address;
+    uint32_t name, file, module, line;
+    uint32_t group; /* the path of its structure group, such as "solver/setup"; usually 0 */
+    uint8_t kind, relation, role;
+};
+
+struct scopes {
+    ARRAY(struct scope) list;
+    struct hash_index index;
+    struct names names;
+};
+
+void scopes_init(struct scopes *scopes);
+void scopes_free(struct scopes *scopes);
+
+/* Pointers to scopes are valid until the next call. */
+uint32_t scopes_add(struct scopes *scopes, struct scope scope);
+
+/* Adds a scope of another table, with its names. */
+uint32_t scopes_import(struct scopes *scopes, const struct scopes *other, uint32_t id);
+
+static inline const struct scope *scopes_get(const struct scopes *scopes, uint32_t id) {
+    return &scopes->list.items[id];
+}
+
+/* The words of the NDJSON encoding. */
+extern const char *const scope_kind_names[SCOPE_KINDS];
+extern const char *const relation_names[RELATIONS];
+extern const char *const role_names[ROLES];
+
+/* Appends what a person would call the scope: "solve", "loop at solver.c:40", "libm.so+0x1a2b". */
+void scope_add_label(struct buffer *label, const struct scopes *scopes, uint32_t id);
+
+#endif

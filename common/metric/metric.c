@@ -1,0 +1,56 @@
+#include "metric/metric.h"
+
+#include "metric/formula.h"
+
+const char *const visibility_names[METRIC_VISIBILITIES] = {"hidden", "shown", "inclusive",
+                                                           "exclusive", "invisible"};
+
+static const char *keep(struct metrics *metrics, const char *text) {
+    return names_get(&metrics->texts, text ? names_add(&metrics->texts, text) : 0);
+}
+
+static bool check_formula(const struct metric *metric, struct error *error) {
+    struct formula formula;
+    if (!formula_parse(&formula, metric->formula, NULL, 0, error))
+        return fail_in(error, "metric '%s'", metric->name);
+    formula_free(&formula);
+    return true;
+}
+
+bool metrics_add(struct metrics *metrics, const struct metric *metric, uint32_t *id,
+                 struct error *error) {
+    struct metric kept = *metric;
+    kept.name = keep(metrics, metric->name);
+    kept.formula = keep(metrics, metric->formula);
+    if (metrics_find(metrics, kept.name, id)) {
+        const struct metric *known = metrics_get(metrics, *id);
+        if (strcmp(known->formula, kept.formula) != 0 || known->is_address != kept.is_address)
+            return fail(error, "metric '%s' is already defined differently", kept.name);
+        return true;
+    }
+    if (!*kept.name)
+        return fail(error, "a metric has no name");
+    if (metrics_count(metrics) == MOST_METRICS)
+        return fail(error, "more than %d metrics", MOST_METRICS);
+    if (metric_is_derived(&kept) && !check_formula(&kept, error))
+        return false;
+    kept.description = keep(metrics, metric->description);
+    kept.format = keep(metrics, metric->format);
+    kept.group = keep(metrics, metric->group);
+    *id = names_add(&metrics->names, kept.name) - 1;
+    array_push(&metrics->list, kept);
+    return true;
+}
+
+bool metrics_find(const struct metrics *metrics, const char *name, uint32_t *id) {
+    uint32_t found = names_find(&metrics->names, name);
+    if (found)
+        *id = found - 1;
+    return found != 0;
+}
+
+void metrics_free(struct metrics *metrics) {
+    array_free(&metrics->list);
+    names_free(&metrics->names);
+    names_free(&metrics->texts);
+}

@@ -1,0 +1,70 @@
+/* Metric descriptors, matched by name and known by a dense id from 0. A zeroed table is empty; it
+ * owns the text of its descriptors. */
+#ifndef METRIC_METRIC_H
+#define METRIC_METRIC_H
+
+#include "base/names.h"
+
+/* Both databases number metrics in 16 bits. */
+enum {
+    MOST_METRICS = 65535
+};
+
+/* Numbered as in profiles. */
+enum visibility {
+    METRIC_HIDDEN,
+    METRIC_SHOWN,
+    METRIC_INCLUSIVE_ONLY,
+    METRIC_EXCLUSIVE_ONLY,
+    METRIC_INVISIBLE,
+    METRIC_VISIBILITIES,
+};
+
+extern const char *const visibility_names[METRIC_VISIBILITIES];
+
+/* In a table no string is NULL. */
+struct metric {
+    const char *name; /* with its group's prefix, as in "2.CPUTIME (sec)" */
+    const char *description;
+    const char *formula; /* if not empty (metric/formula.h), the metric has no values of its own */
+    const char *format;  /* for printf, as the profile gave it; never used as one here */
+    const char *group;
+    uint64_t period; /* informational: values already include it */
+    uint8_t visibility;
+    bool shows_percent;
+    bool moves_to_function; /* its cost belongs to the called function, not to the instruction */
+    bool is_address;        /* its values are addresses, which are neither scaled nor summed */
+};
+
+struct metrics {
+    ARRAY(struct metric) list;
+    struct names names; /* name id - 1 = metric id */
+    struct names texts;
+};
+
+/* Gives the id of the metric of that name, and adds it if it is new. Strings may be NULL. Fails on
+ * an empty name, a bad formula, too many metrics, or a known name that means something else. */
+bool metrics_add(struct metrics *metrics, const struct metric *metric, uint32_t *id,
+                 struct error *error);
+
+bool metrics_find(const struct metrics *metrics, const char *name, uint32_t *id);
+void metrics_free(struct metrics *metrics);
+
+static inline size_t metrics_count(const struct metrics *metrics) {
+    return metrics->list.count;
+}
+
+static inline const struct metric *metrics_get(const struct metrics *metrics, uint32_t id) {
+    return &metrics->list.items[id];
+}
+
+static inline bool metric_is_derived(const struct metric *metric) {
+    return metric->formula[0] != '\0';
+}
+
+/* Whether it has measured values that add up. */
+static inline bool metric_is_cost(const struct metric *metric) {
+    return !metric_is_derived(metric) && !metric->is_address;
+}
+
+#endif

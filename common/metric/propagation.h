@@ -1,0 +1,39 @@
+/* From one profile's raw values to its costs in every propagation scope. The work follows the
+ * contexts that the profile touches, not the size of the tree. A zeroed struct is ready; it owns
+ * its arrays and serves one tree, which may grow between runs. */
+#ifndef METRIC_PROPAGATION_H
+#define METRIC_PROPAGATION_H
+
+#include "cct/cct.h"
+#include "cct/profile.h"
+#include "metric/metric.h"
+
+struct cell {
+    uint32_t context, metric;
+    double point;     /* the context's own cost */
+    double function;  /* with everything that it encloses, but nothing that it calls or inlines */
+    double exclusive; /* the same, but a loop leaves out nested loops: meta.db's lex_aware */
+    double inclusive; /* the whole subtree: meta.db's execution */
+};
+
+struct propagation_node;
+
+struct propagation {
+    /* The result: a cell for each context that has a value at or below it. Ordered by rising
+     * metric, then by falling context, so each metric ends with the root. */
+    ARRAY(struct cell) cells;
+
+    ARRAY(struct propagation_node) nodes;
+    ARRAY(uint64_t) waiting;       /* a bit for each context */
+    ARRAY(uint64_t) waiting_words; /* a bit for each word of those */
+    ARRAY(struct value) sorted;
+    ARRAY(size_t) metric_ends;
+};
+
+/* Values of metrics that are not costs are left out. */
+void propagation_run(struct propagation *propagation, const struct cct *tree,
+                     const struct metrics *metrics, const struct profile *profile);
+
+void propagation_free(struct propagation *propagation);
+
+#endif

@@ -1,0 +1,103 @@
+#include "metric/summary.h"
+
+void summaries_init(struct summaries *summaries) {
+    *summaries = (struct summaries){.table.width = SUMMARY_PARTS};
+}
+
+void summaries_free(struct summaries *summaries) {
+    accumulator_table_free(&summaries->table);
+    array_free(&summaries->populations);
+}
+
+static struct population *population_of(struct summaries *summaries, uint32_t metric) {
+    array_extend(&summaries->populations, (size_t)metric + 1);
+    return &summaries->populations.items[metric];
+}
+
+void summaries_join_population(struct summaries *summaries, uint32_t metric,
+                               const struct population *part) {
+    struct population *total = population_of(summaries, metric);
+    if (total->profiles == 0 && part->profiles > 0)
+        accumulator_table_row(&summaries->table, CCT_ROOT, metric);
+    total->profiles += part->profiles;
+    total->sampled_profiles += part->sampled_profiles;
+    total->samples += part->samples;
+    total->period_sum += part->period_sum;
+    total->is_multiplexed |= part->is_multiplexed;
+}
+
+void summaries_count_profile(struct summaries *summaries, const struct profile *profile) {
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        summaries_join_population(summaries, profile->metrics.items[i],
+                                  &(struct population){.profiles = 1});
+    for (size_t i = 0; i < profile->samplings.count; i++) {
+        const struct sampling *sampling = &profile->samplings.items[i];
+        struct population part = {.sampled_profiles = 1,
+                                  .samples = sampling->samples,
+                                  .period_sum = sampling->mean_period,
+                                  .is_multiplexed = sampling->is_multiplexed};
+        summaries_join_population(summaries, sampling->metric, &part);
+    }
+}
+
+void summaries_add_cells(struct summaries *summaries, const struct propagation *propagation) {
+    for (size_t i = 0; i < propagation->cells.count; i++) {
+        const struct cell *cell = &propagation->cells.items[i];
+        struct accumulator *row =
+            accumulator_table_row(&summaries->table, cell->context, cell->metric);
+        accumulator_add(&row[SUMMARY_INCLUSIVE], cell->inclusive);
+        accumulator_add(&row[SUMMARY_EXCLUSIVE], cell->exclusive);
+    }
+}
+
+struct population summaries_population(const struct summaries *summaries, uint32_t metric) {
+    if (metric >= summaries->populations.count)
+        return (struct population){0};
+    return summaries->populations.items[metric];
+}
+
+const struct accumulator *summaries_get(const struct summaries *summaries, uint32_t context,
+                                        uint32_t metric, enum summary_part part) {
+    static const struct accumulator nothing;
+    const struct accumulator *row = accumulator_table_find(&summaries->table, context, metric);
+    return row ? &row[part] : &nothing;
+}
+
+bool derived_metrics_bind(struct derived_metrics *derived, const struct metrics *metrics,
+                          struct error *error) {
+    *derived = (struct derived_metrics){0};
+    derived->operands = allocate(metrics_count(metrics), sizeof *derived->operands);
+    for (uint32_t id = 0; id < metrics_count(metrics); id++) {
+        const struct metric *metric = metrics_get(metrics, id);
+        struct derived_metric bound = {.metric = id};
+        if (!metric_is_derived(metric))
+            continue;
+        if (!formula_bind(&bound.formula, metric->formula, metrics, error))
+            return fail_in(error, "metric '%s'", metric->name);
+        array_push(&derived->list, bound);
+    }
+    return true;
+}
+
+void derived_metrics_free(struct derived_metrics *derived) {
+    for (size_t i = 0; i < derived->list.count; i++)
+        formula_free(&derived->list.items[i].formula);
+    array_free(&derived->list);
+    free(derived->operands);
+}
+
+bool derived_metrics_evaluate(struct derived_metrics *derived, size_t which,
+                              const struct accumulator_table *table, uint32_t key, size_t part,
+                              double *result) {
+    const struct formula *formula = &derived->list.items[which].formula;
+    bool has_operand = false;
+    for (size_t i = 0; i < formula->steps.count; i++) {
+        const struct formula_step *step = &formula->steps.items[i];
+        if (step->operation != FORMULA_METRIC)
+            continue;
+        const struct accumulator *row = accumulator_table_find(table, key, step->metric);
+        derived->operands[step->metric] = row ? row[part].sum : 0;
+        has_operand |= row != NULL;
+    }
+    return has_operand && formula_evaluate(formula, derived->operands, result);
+}

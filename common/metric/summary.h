@@ -1,0 +1,70 @@
+/* Summaries: for each context and metric, the accumulators of inclusive and exclusive cost, and for
+ * each metric the profiles that measure it. They own their tables. */
+#ifndef METRIC_SUMMARY_H
+#define METRIC_SUMMARY_H
+
+#include "metric/accumulator.h"
+#include "metric/formula.h"
+#include "metric/propagation.h"
+
+/* The accumulators of a row. */
+enum summary_part {
+    SUMMARY_INCLUSIVE,
+    SUMMARY_EXCLUSIVE,
+    SUMMARY_PARTS,
+};
+
+/* The profiles that measure a metric, and how they sampled it. */
+struct population {
+    uint64_t profiles;
+    uint64_t sampled_profiles; /* those that say how */
+    uint64_t samples;
+    double period_sum; /* of their mean periods */
+    bool is_multiplexed;
+};
+
+struct summaries {
+    struct accumulator_table table; /* keyed by context; a measured metric has a row for the root */
+    ARRAY(struct population) populations;
+};
+
+void summaries_init(struct summaries *summaries);
+void summaries_free(struct summaries *summaries); /* they stay usable, and empty */
+
+/* Counts a profile among the populations. */
+void summaries_count_profile(struct summaries *summaries, const struct profile *profile);
+
+/* Adds the cells of one profile. */
+void summaries_add_cells(struct summaries *summaries, const struct propagation *propagation);
+
+void summaries_join_population(struct summaries *summaries, uint32_t metric,
+                               const struct population *part);
+
+/* These two give zeros where nothing was measured. */
+struct population summaries_population(const struct summaries *summaries, uint32_t metric);
+const struct accumulator *summaries_get(const struct summaries *summaries, uint32_t context,
+                                        uint32_t metric, enum summary_part part);
+
+/* The formula metrics of a table, bound, to be evaluated on sums after aggregation. */
+struct derived_metric {
+    uint32_t metric;
+    struct formula formula;
+};
+
+struct derived_metrics {
+    ARRAY(struct derived_metric) list;
+    double *operands; /* by metric */
+};
+
+/* Free them also after a failure. */
+bool derived_metrics_bind(struct derived_metrics *derived, const struct metrics *metrics,
+                          struct error *error);
+void derived_metrics_free(struct derived_metrics *derived);
+
+/* Evaluates the formula at position `which` of the list on the sums in accumulator `part` of a
+ * key's rows. False if no operand has a row there or the result is not a number. */
+bool derived_metrics_evaluate(struct derived_metrics *derived, size_t which,
+                              const struct accumulator_table *table, uint32_t key, size_t part,
+                              double *result);
+
+#endif
