@@ -1,0 +1,375 @@
+/* Reads the binary encoding. Each list maps the stream's numbers to the dataset's ids. */
+#include "stream/binary.h"
+#include "stream/decoder.h"
+
+struct binary_decoder {
+    struct decoder base;
+    ARRAY(uint32_t) names, scopes, contexts, metrics;
+    struct profile *profile; /* while its values and links arrive */
+    uint64_t values_due, links_due;
+};
+
+static bool fail_undefined(struct error *error, const char *what) {
+    return fail(error, "a %s is used before it is defined", what);
+}
+
+static bool next_block(struct decoder *decoder, uint32_t *type, struct cursor *payload,
+                       struct error *error) {
+    uint32_t position = (uint32_t)decoder->place++;
+    struct bytes bytes;
+    if (!source_peek(decoder->source, BLOCK_HEADER_SIZE, &bytes, error))
+        return false;
+    if (bytes.size < BLOCK_HEADER_SIZE)
+        return decoder_fail_cut_short(error);
+    size_t size = load_le32(bytes.data + 4);
+    if (size > BLOCK_MOST_SIZE)
+        return fail(error, "damaged: the block claims more than %d MiB", BLOCK_MOST_SIZE >> 20);
+    if (!source_peek(decoder->source, BLOCK_HEADER_SIZE + size, &bytes, error))
+        return false;
+    if (bytes.size < BLOCK_HEADER_SIZE + size)
+        return decoder_fail_cut_short(error);
+    struct bytes contents = {bytes.data + BLOCK_HEADER_SIZE, size};
+    *type = load_le32(bytes.data);
+    *payload = cursor_over(contents);
+    source_consume(decoder->source, BLOCK_HEADER_SIZE + size);
+    return block_checksum(contents, position, *type) == load_le64(bytes.data + 8) ||
+           fail(error, "damaged: the checksum is wrong");
+}
+
+static bool begin(struct decoder *decoder, struct error *error) {
+    struct binary_decoder *state = (struct binary_decoder *)decoder;
+    struct bytes start;
+    if (!source_peek(decoder->source, BINARY_START_SIZE, &start, error))
+        return false;
+    if (bytes_start_with(start, "HPCRUN-"))
+        return fail(error, "a measurement, not a stream; hpc-read makes one of it");
+    if (memcmp(start.data, BINARY_MAGIC, MIN(start.size, strlen(BINARY_MAGIC))) != 0)
+        return fail(error, "not a stream of hpc-filters");
+    if (start.size < BINARY_START_SIZE)
+        return decoder_fail_cut_short(error);
+    if (!decoder_check_version(load_le32(start.data + strlen(BINARY_MAGIC)), error))
+        return false;
+    source_consume(decoder->source, BINARY_START_SIZE);
+    uint32_t type;
+    struct cursor payload;
+    if (!next_block(decoder, &type, &payload, error))
+        return false;
+    decoder->stages = cursor_le32(&payload);
+    array_push(&state->names, 0);
+    array_push(&state->scopes, 0);
+    array_push(&state->contexts, CCT_ROOT);
+    return (type == BLOCK_HEADER && !payload.overrun) || fail(error, "the header is missing");
+}
+
+/* Takes the row count and the columns; no rows if they are not all there. */
+static const uint8_t *take_rows(struct cursor *payload, size_t row_size, size_t *rows) {
+    struct bytes columns = cursor_take(payload, cursor_le32(payload), row_size);
+    *rows = columns.size / row_size;
+    return columns.data;
+}
+
+static char *take_string(struct cursor *payload) {
+    struct bytes text = cursor_le_string(payload);
+    return copy_bytes(text.data, text.size);
+}
+
+static bool take_metric(struct binary_decoder *state, struct cursor *payload, uint32_t *metric,
+                        struct error *error) {
+    uint16_t number = cursor_le16(payload);
+    if (number >= state->metrics.count)
+        return fail_undefined(error, "metric");
+    *metric = state->metrics.items[number];
+    return true;
+}
+
+static bool read_title(struct binary_decoder *state, struct cursor *payload, struct error *error) {
+    (void)error;
+    dataset_offer_title(state->base.dataset, cursor_le_string(payload));
+    return true;
+}
+
+static bool read_measurement(struct binary_decoder *state, struct cursor *payload,
+                             struct error *error) {
+    struct measurement measurement;
+    measurement.directory = take_string(payload);
+    measurement.group = take_string(payload);
+    measurement.shard = cursor_le32(payload);
+    measurement.shard_count = cursor_le32(payload);
+    bool done = dataset_add_measurement(state->base.dataset, &measurement, error);
+    free(measurement.directory);
+    free(measurement.group);
+    return done;
+}
+
+static bool read_metric(struct binary_decoder *state, struct cursor *payload, struct error *error) {
+    char *strings[5];
+    for (size_t i = 0; i < LENGTH(strings); i++)
+        strings[i] = take_string(payload);
+    struct metric metric = {strings[0], strings[1], strings[2], strings[3], .group = strings[4]};
+    metric.period = cursor_le64(payload);
+    metric.visibility = cursor_u8(payload);
+    uint8_t bits = cursor_u8(payload);
+    metric.shows_percent = bits & METRIC_BIT_PERCENT;
+    metric.moves_to_function = bits & METRIC_BIT_MOVES;
+    metric.is_address = bits & METRIC_BIT_ADDRESS;
+    uint32_t id;
+    bool done = metric.visibility < METRIC_VISIBILITIES
+                    ? metrics_add(&state->base.dataset->metrics, &metric, &id, error)
+                    : fail(error, "a metric has an impossible visibility");
+    if (done)
+        array_push(&state->metrics, id);
+    for (size_t i = 0; i < LENGTH(strings); i++)
+        free(strings[i]);
+    return done;
+}
+
+static bool read_names(struct binary_decoder *state, struct cursor *payload, struct error *error) {
+    (void)error;
+    while (cursor_left(payload))
+        array_push(&state->names,
+                   names_add_bytes(&state->base.dataset->scopes.names, cursor_le_string(payload)));
+    return true;
+}
+
+static bool read_scopes(struct binary_decoder *state, struct cursor *payload, struct error *error) {
+    size_t rows;
+    const uint8_t *columns = take_rows(payload, 31, &rows);
+    const uint32_t *names = state->names.items;
+    for (size_t i = 0; i < rows; i++) {
+        uint32_t name = load_le32(columns + 8 * rows + 4 * i);
+        uint32_t file = load_le32(columns + 12 * rows + 4 * i);
+        uint32_t module = load_le32(columns + 16 * rows + 4 * i);
+        uint32_t group = load_le32(columns + 20 * rows + 4 * i);
+        if (MAX(MAX(name, file), MAX(module, group)) >= state->names.count)
+            return fail_undefined(error, "name");
+        struct scope scope = {
+            .address = load_le64(columns + 8 * i),
+            .name = names[name],
+            .file = names[file],
+            .module = names[module],
+            .group = names[group],
+            .line = load_le32(columns + 24 * rows + 4 * i),
+            .kind = columns[28 * rows + i],
+            .relation = columns[29 * rows + i],
+            .role = columns[30 * rows + i],
+        };
+        uint32_t id;
+        if (!decoder_add_scope(&state->base, scope, &id, error))
+            return false;
+        array_push(&state->scopes, id);
+    }
+    return true;
+}
+
+static bool read_contexts(struct binary_decoder *state, struct cursor *payload,
+                          struct error *error) {
+    size_t rows;
+    const uint8_t *columns = take_rows(payload, 8, &rows);
+    size_t first = cursor_le32(payload);
+    if (first == 1 && !(state->base.stages & STAGE_MERGE)) {
+        decoder_restart_numbering(&state->base);
+        state->contexts.count = 1;
+    }
+    if (first != state->contexts.count)
+        return fail(error, "the contexts are not numbered in order");
+    array_reserve(&state->contexts, first + rows);
+    uint32_t *contexts = state->contexts.items;
+    for (size_t i = 0; i < rows; i++) {
+        uint32_t distance = load_le32(columns + 4 * i);
+        uint32_t scope = load_le32(columns + 4 * rows + 4 * i);
+        if (distance == 0 || distance > first + i || scope == 0 || scope >= state->scopes.count)
+            return fail_undefined(error, "parent or scope");
+        contexts[first + i] = decoder_add_context(&state->base, contexts[first + i - distance],
+                                                  state->scopes.items[scope]);
+    }
+    state->contexts.count += rows;
+    return true;
+}
+
+static bool read_profile_lists(struct binary_decoder *state, struct cursor *payload,
+                               struct error *error) {
+    struct profile *profile = state->profile;
+    for (uint32_t count = cursor_le32(payload); count > 0 && !payload->overrun; count--) {
+        struct identifier identifier;
+        identifier.kind = cursor_le16(payload);
+        identifier.mode = cursor_u8(payload);
+        identifier.physical = cursor_le64(payload);
+        identifier.logical = cursor_le64(payload);
+        if (identifier.kind >= IDENTIFIER_KINDS || identifier.mode >= IDENTIFIER_MODES)
+            return fail(error, "a profile has an impossible identifier");
+        array_push(&profile->tuple, identifier);
+    }
+    for (uint32_t count = cursor_le32(payload); count > 0 && !payload->overrun; count--) {
+        uint32_t metric;
+        if (!take_metric(state, payload, &metric, error))
+            return false;
+        array_push(&profile->metrics, metric);
+    }
+    for (uint32_t count = cursor_le32(payload); count > 0 && !payload->overrun; count--) {
+        struct sampling sampling;
+        if (!take_metric(state, payload, &sampling.metric, error))
+            return false;
+        sampling.is_multiplexed = cursor_u8(payload);
+        sampling.samples = cursor_le64(payload);
+        sampling.mean_period = double_of_bits(cursor_le64(payload));
+        if (!cost_is_valid(sampling.mean_period))
+            return fail(error, "a mean period is out of range");
+        array_push(&profile->samplings, sampling);
+    }
+    return true;
+}
+
+static bool read_profile(struct binary_decoder *state, struct cursor *payload,
+                         struct error *error) {
+    struct profile *profile = state->profile;
+    state->values_due = cursor_le64(payload);
+    state->links_due = cursor_le64(payload);
+    profile->rank = cursor_le32(payload);
+    profile->thread = cursor_le32(payload);
+    profile->pid = cursor_le64(payload);
+    profile->trace_start = cursor_le64(payload);
+    profile->trace_end = cursor_le64(payload);
+    for (enum profile_string which = 0; which < PROFILE_STRINGS; which++)
+        profile_set_string(profile, which, cursor_le_string(payload));
+    return read_profile_lists(state, payload, error);
+}
+
+static bool read_values(struct binary_decoder *state, struct cursor *payload, struct error *error) {
+    size_t rows;
+    const uint8_t *columns = take_rows(payload, 14, &rows);
+    if (rows > state->values_due)
+        return fail(error, "there are more values than their profile announced");
+    struct profile *profile = state->profile;
+    array_reserve(&profile->values, profile->values.count + rows);
+    struct value *values = profile->values.items + profile->values.count;
+    for (size_t i = 0; i < rows; i++) {
+        uint32_t context = load_le32(columns + 8 * rows + 4 * i);
+        uint32_t metric = load_le16(columns + 12 * rows + 2 * i);
+        if (context >= state->contexts.count || metric >= state->metrics.count)
+            return fail_undefined(error, "context or metric");
+        values[i] = (struct value){state->contexts.items[context], state->metrics.items[metric],
+                                   .address = load_le64(columns + 8 * i)};
+    }
+    profile->values.count += rows;
+    state->values_due -= rows;
+    return true;
+}
+
+static bool read_trace_links(struct binary_decoder *state, struct cursor *payload,
+                             struct error *error) {
+    size_t rows;
+    const uint8_t *columns = take_rows(payload, 8, &rows);
+    if (rows > state->links_due)
+        return fail(error, "there are more trace ids than their profile announced");
+    uint32_t id = 0;
+    for (size_t i = 0; i < rows; i++) {
+        uint32_t context = load_le32(columns + 4 * rows + 4 * i);
+        if (context >= state->contexts.count)
+            return fail_undefined(error, "context");
+        id += load_le32(columns + 4 * i);
+        array_push(&state->profile->trace_links,
+                   (struct trace_link){id, state->contexts.items[context]});
+    }
+    state->links_due -= rows;
+    return true;
+}
+
+static bool read_population(struct binary_decoder *state, struct cursor *payload,
+                            struct error *error) {
+    uint32_t metric;
+    if (!take_metric(state, payload, &metric, error))
+        return false;
+    struct population population;
+    population.profiles = cursor_le64(payload);
+    population.sampled_profiles = cursor_le64(payload);
+    population.samples = cursor_le64(payload);
+    population.period_sum = double_of_bits(cursor_le64(payload));
+    population.is_multiplexed = cursor_u8(payload);
+    return !state->base.takes_summaries ||
+           decoder_add_population(&state->base, metric, &population, error);
+}
+
+static struct accumulator take_accumulator(struct cursor *numbers, uint32_t count) {
+    struct accumulator accumulator = {.count = count};
+    if (count > 0)
+        accumulator.sum = double_of_bits(cursor_le64(numbers));
+    if (count > 1) {
+        accumulator.squares = double_of_bits(cursor_le64(numbers));
+        accumulator.least = double_of_bits(cursor_le64(numbers));
+        accumulator.greatest = double_of_bits(cursor_le64(numbers));
+    }
+    return accumulator;
+}
+
+static bool read_summaries(struct binary_decoder *state, struct cursor *payload,
+                           struct error *error) {
+    size_t rows;
+    const uint8_t *columns = take_rows(payload, 14, &rows);
+    uint32_t context = 0;
+    for (size_t i = 0; i < rows && state->base.takes_summaries; i++) {
+        context += load_le32(columns + 4 * i);
+        uint32_t metric = load_le16(columns + 12 * rows + 2 * i);
+        if (context >= state->contexts.count || metric >= state->metrics.count)
+            return fail_undefined(error, "context or metric");
+        struct accumulator parts[SUMMARY_PARTS];
+        parts[SUMMARY_INCLUSIVE] = take_accumulator(payload, load_le32(columns + 4 * rows + 4 * i));
+        parts[SUMMARY_EXCLUSIVE] = take_accumulator(payload, load_le32(columns + 8 * rows + 4 * i));
+        if (!decoder_add_summary(&state->base, state->contexts.items[context],
+                                 state->metrics.items[metric], parts, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_block(struct binary_decoder *state, uint32_t type, struct cursor *payload,
+                       struct error *error) {
+    static bool (*const readers[BLOCK_TYPES])(struct binary_decoder *, struct cursor *,
+                                              struct error *) = {
+        [BLOCK_TITLE] = read_title,
+        [BLOCK_MEASUREMENT] = read_measurement,
+        [BLOCK_METRIC] = read_metric,
+        [BLOCK_NAMES] = read_names,
+        [BLOCK_SCOPES] = read_scopes,
+        [BLOCK_CONTEXTS] = read_contexts,
+        [BLOCK_PROFILE] = read_profile,
+        [BLOCK_VALUES] = read_values,
+        [BLOCK_TRACE_LINKS] = read_trace_links,
+        [BLOCK_POPULATION] = read_population,
+        [BLOCK_SUMMARIES] = read_summaries,
+    };
+    if (type >= BLOCK_TYPES)
+        return true;
+    if ((state->values_due || state->links_due) && type != BLOCK_VALUES &&
+        type != BLOCK_TRACE_LINKS)
+        return fail(error, "a profile has fewer values than it announced");
+    bool done = !readers[type] || readers[type](state, payload, error);
+    return payload->overrun ? fail(error, "damaged: the block is too short") : done;
+}
+
+static enum stream_event next(struct decoder *decoder, struct profile *profile,
+                              struct error *error) {
+    struct binary_decoder *state = (struct binary_decoder *)decoder;
+    state->profile = profile;
+    for (bool has_profile = false; !has_profile || state->values_due || state->links_due;) {
+        uint32_t type;
+        struct cursor payload;
+        if (!next_block(decoder, &type, &payload, error) ||
+            !read_block(state, type, &payload, error))
+            return STREAM_FAILED;
+        if (type == BLOCK_END)
+            return STREAM_END;
+        has_profile |= type == BLOCK_PROFILE;
+    }
+    return STREAM_PROFILE;
+}
+
+static void finish(struct decoder *decoder) {
+    struct binary_decoder *state = (struct binary_decoder *)decoder;
+    array_free(&state->names);
+    array_free(&state->scopes);
+    array_free(&state->contexts);
+    array_free(&state->metrics);
+}
+
+const struct decoding binary_decoding = {sizeof(struct binary_decoder), "block", begin, next,
+                                         finish};

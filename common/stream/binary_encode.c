@@ -1,0 +1,309 @@
+/* Writes the binary encoding. Names and scopes are numbered in the order in which contexts first
+ * use them, so the bytes depend only on what the stream says. */
+#include "stream/binary.h"
+#include "stream/encoder.h"
+
+/* From the dataset's ids to the stream's. */
+struct numbering {
+    ARRAY(uint32_t) numbers;
+    ARRAY(uint32_t) unsent;
+    uint32_t last;
+};
+
+struct binary_encoder {
+    struct encoder base;
+    uint32_t blocks;
+    size_t block_start;
+    struct numbering names, scopes;
+};
+
+static struct binary_encoder *state_of(struct encoder *encoder) {
+    return (struct binary_encoder *)encoder;
+}
+
+static struct buffer *begin_block(struct encoder *encoder, enum block_type type) {
+    struct buffer *out = &encoder->sink->bytes;
+    state_of(encoder)->block_start = out->count;
+    store_le32(buffer_claim(out, BLOCK_HEADER_SIZE), type);
+    return out;
+}
+
+static void end_block(struct encoder *encoder) {
+    struct binary_encoder *state = state_of(encoder);
+    struct sink *sink = encoder->sink;
+    uint8_t *header = sink->bytes.items + state->block_start;
+    struct bytes payload = {header + BLOCK_HEADER_SIZE,
+                            sink->bytes.count - state->block_start - BLOCK_HEADER_SIZE};
+    if (payload.size > BLOCK_MOST_SIZE) {
+        error_set(&sink->error, "a record is longer than %d MiB", BLOCK_MOST_SIZE >> 20);
+        sink->has_failed = true;
+    }
+    store_le32(header + 4, (uint32_t)payload.size);
+    store_le64(header + 8, block_checksum(payload, state->blocks++, load_le32(header)));
+    sink_drain(sink);
+}
+
+/* Starts a block of columns, and returns the first. */
+static uint8_t *begin_rows(struct encoder *encoder, enum block_type type, size_t rows,
+                           size_t row_size) {
+    struct buffer *out = begin_block(encoder, type);
+    buffer_add_le32(out, (uint32_t)rows);
+    return buffer_claim(out, rows * row_size);
+}
+
+static void add_string(struct buffer *out, const char *text) {
+    buffer_add_le32(out, (uint32_t)strlen(text));
+    buffer_add_text(out, text);
+}
+
+static void begin(struct encoder *encoder) {
+    buffer_add_text(&encoder->sink->bytes, BINARY_MAGIC);
+    buffer_add_le32(&encoder->sink->bytes, STREAM_VERSION);
+    buffer_add_le32(begin_block(encoder, BLOCK_HEADER), encoder->stages);
+    end_block(encoder);
+}
+
+static void write_title(struct encoder *encoder, const char *title) {
+    add_string(begin_block(encoder, BLOCK_TITLE), title);
+    end_block(encoder);
+}
+
+static void write_measurement(struct encoder *encoder, const struct measurement *measurement) {
+    struct buffer *out = begin_block(encoder, BLOCK_MEASUREMENT);
+    add_string(out, measurement->directory);
+    add_string(out, measurement->group);
+    buffer_add_le32(out, measurement->shard);
+    buffer_add_le32(out, measurement->shard_count);
+    end_block(encoder);
+}
+
+static void write_metric(struct encoder *encoder, const struct metric *metric) {
+    struct buffer *out = begin_block(encoder, BLOCK_METRIC);
+    const char *strings[] = {metric->name, metric->description, metric->formula, metric->format,
+                             metric->group};
+    for (size_t i = 0; i < LENGTH(strings); i++)
+        add_string(out, strings[i]);
+    buffer_add_le64(out, metric->period);
+    buffer_add_u8(out, metric->visibility);
+    buffer_add_u8(out, (uint8_t)(metric->shows_percent * METRIC_BIT_PERCENT |
+                                 metric->moves_to_function * METRIC_BIT_MOVES |
+                                 metric->is_address * METRIC_BIT_ADDRESS));
+    end_block(encoder);
+}
+
+static inline void assign_number(struct numbering *numbering, uint32_t id) {
+    if (id && !numbering->numbers.items[id]) {
+        numbering->numbers.items[id] = ++numbering->last;
+        array_push(&numbering->unsent, id);
+    }
+}
+
+static void write_unsent_names(struct encoder *encoder) {
+    struct numbering *names = &state_of(encoder)->names;
+    for (size_t next = 0; next < names->unsent.count;) {
+        struct buffer *out = begin_block(encoder, BLOCK_NAMES);
+        for (size_t start = out->count; next < names->unsent.count && out->count - start < 65536;)
+            add_string(out, cct_name(encoder->tree, names->unsent.items[next++]));
+        end_block(encoder);
+    }
+    names->unsent.count = 0;
+}
+
+static void write_unsent_scopes(struct encoder *encoder) {
+    struct binary_encoder *state = state_of(encoder);
+    size_t rows = state->scopes.unsent.count;
+    for (size_t i = 0; i < rows; i++) {
+        const struct scope *scope =
+            scopes_get(encoder->tree->scopes, state->scopes.unsent.items[i]);
+        assign_number(&state->names, scope->name);
+        assign_number(&state->names, scope->file);
+        assign_number(&state->names, scope->module);
+        assign_number(&state->names, scope->group);
+    }
+    write_unsent_names(encoder);
+    const uint32_t *names = state->names.numbers.items;
+    uint8_t *columns = begin_rows(encoder, BLOCK_SCOPES, rows, 31);
+    for (size_t i = 0; i < rows; i++) {
+        const struct scope *scope =
+            scopes_get(encoder->tree->scopes, state->scopes.unsent.items[i]);
+        store_le64(columns + 8 * i, scope->address);
+        store_le32(columns + 8 * rows + 4 * i, names[scope->name]);
+        store_le32(columns + 12 * rows + 4 * i, names[scope->file]);
+        store_le32(columns + 16 * rows + 4 * i, names[scope->module]);
+        store_le32(columns + 20 * rows + 4 * i, names[scope->group]);
+        store_le32(columns + 24 * rows + 4 * i, scope->line);
+        columns[28 * rows + i] = scope->kind;
+        columns[29 * rows + i] = scope->relation;
+        columns[30 * rows + i] = scope->role;
+    }
+    end_block(encoder);
+    state->scopes.unsent.count = 0;
+}
+
+static void write_contexts(struct encoder *encoder, uint32_t first) {
+    struct binary_encoder *state = state_of(encoder);
+    const struct cct *tree = encoder->tree;
+    array_extend(&state->scopes.numbers, tree->scopes->list.count);
+    array_extend(&state->names.numbers, names_count(&tree->scopes->names));
+    while (first < cct_size(tree)) {
+        size_t rows = MIN(cct_size(tree) - first, BLOCK_ROWS);
+        const struct context *contexts = tree->contexts.items + first;
+        for (size_t i = 0; i < rows; i++)
+            assign_number(&state->scopes, contexts[i].scope);
+        if (state->scopes.unsent.count)
+            write_unsent_scopes(encoder);
+        const uint32_t *scopes = state->scopes.numbers.items;
+        uint8_t *columns = begin_rows(encoder, BLOCK_CONTEXTS, rows, 8);
+        for (size_t i = 0; i < rows; i++) {
+            store_le32(columns + 4 * i, first + (uint32_t)i - contexts[i].parent);
+            store_le32(columns + 4 * rows + 4 * i, scopes[contexts[i].scope]);
+        }
+        buffer_add_le32(&encoder->sink->bytes, first);
+        end_block(encoder);
+        first += (uint32_t)rows;
+    }
+}
+
+static void write_values(struct encoder *encoder, const struct value *values, size_t rows) {
+    uint8_t *columns = begin_rows(encoder, BLOCK_VALUES, rows, 14);
+    for (size_t i = 0; i < rows; i++) {
+        store_le64(columns + 8 * i, values[i].address);
+        store_le32(columns + 8 * rows + 4 * i, values[i].context);
+        store_le16(columns + 12 * rows + 2 * i, (uint16_t)values[i].metric);
+    }
+    end_block(encoder);
+}
+
+static void write_trace_links(struct encoder *encoder, const struct trace_link *links,
+                              size_t rows) {
+    uint8_t *columns = begin_rows(encoder, BLOCK_TRACE_LINKS, rows, 8);
+    for (size_t i = 0; i < rows; i++) {
+        store_le32(columns + 4 * i, links[i].id - (i ? links[i - 1].id : 0));
+        store_le32(columns + 4 * rows + 4 * i, links[i].context);
+    }
+    end_block(encoder);
+}
+
+static void add_profile_lists(struct buffer *out, const struct profile *profile) {
+    buffer_add_le32(out, (uint32_t)profile->tuple.count);
+    for (size_t i = 0; i < profile->tuple.count; i++) {
+        const struct identifier *identifier = &profile->tuple.items[i];
+        buffer_add_le16(out, identifier->kind);
+        buffer_add_u8(out, identifier->mode);
+        buffer_add_le64(out, identifier->physical);
+        buffer_add_le64(out, identifier->logical);
+    }
+    buffer_add_le32(out, (uint32_t)profile->metrics.count);
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        buffer_add_le16(out, (uint16_t)profile->metrics.items[i]);
+    buffer_add_le32(out, (uint32_t)profile->samplings.count);
+    for (size_t i = 0; i < profile->samplings.count; i++) {
+        const struct sampling *sampling = &profile->samplings.items[i];
+        buffer_add_le16(out, (uint16_t)sampling->metric);
+        buffer_add_u8(out, sampling->is_multiplexed);
+        buffer_add_le64(out, sampling->samples);
+        buffer_add_le64(out, bits_of_double(sampling->mean_period));
+    }
+}
+
+static void write_profile(struct encoder *encoder, const struct profile *profile) {
+    struct buffer *out = begin_block(encoder, BLOCK_PROFILE);
+    size_t values = profile->values.count;
+    size_t links = profile->trace_links.count;
+    buffer_add_le64(out, values);
+    buffer_add_le64(out, links);
+    buffer_add_le32(out, profile->rank);
+    buffer_add_le32(out, profile->thread);
+    buffer_add_le64(out, profile->pid);
+    buffer_add_le64(out, profile->trace_start);
+    buffer_add_le64(out, profile->trace_end);
+    for (enum profile_string which = 0; which < PROFILE_STRINGS; which++)
+        add_string(out, profile_string(profile, which));
+    add_profile_lists(out, profile);
+    end_block(encoder);
+    for (size_t done = 0; done < values; done += BLOCK_ROWS)
+        write_values(encoder, profile->values.items + done, MIN(values - done, BLOCK_ROWS));
+    for (size_t done = 0; done < links; done += BLOCK_ROWS)
+        write_trace_links(encoder, profile->trace_links.items + done,
+                          MIN(links - done, BLOCK_ROWS));
+}
+
+static void write_population(struct encoder *encoder, uint32_t metric,
+                             const struct population *population) {
+    struct buffer *out = begin_block(encoder, BLOCK_POPULATION);
+    buffer_add_le16(out, (uint16_t)metric);
+    buffer_add_le64(out, population->profiles);
+    buffer_add_le64(out, population->sampled_profiles);
+    buffer_add_le64(out, population->samples);
+    buffer_add_le64(out, bits_of_double(population->period_sum));
+    buffer_add_u8(out, population->is_multiplexed);
+    end_block(encoder);
+}
+
+/* Most accumulators of a large tree hold one value or none, and their sum says it all. */
+static void add_accumulator(struct buffer *numbers, const struct accumulator *accumulator) {
+    if (accumulator->count > 0)
+        buffer_add_le64(numbers, bits_of_double(accumulator->sum));
+    if (accumulator->count > 1) {
+        buffer_add_le64(numbers, bits_of_double(accumulator->squares));
+        buffer_add_le64(numbers, bits_of_double(accumulator->least));
+        buffer_add_le64(numbers, bits_of_double(accumulator->greatest));
+    }
+}
+
+static void write_summary_rows(struct encoder *encoder, const uint32_t *order, size_t rows) {
+    const struct accumulator_table *table = &encoder->dataset->summaries.table;
+    uint8_t *columns = begin_rows(encoder, BLOCK_SUMMARIES, rows, 14);
+    for (size_t i = 0; i < rows; i++) {
+        const struct accumulator *row = accumulator_table_at(table, order[i]);
+        uint32_t previous = i ? table->rows.items[order[i - 1]].key : 0;
+        store_le32(columns + 4 * i, table->rows.items[order[i]].key - previous);
+        store_le32(columns + 4 * rows + 4 * i, (uint32_t)row[SUMMARY_INCLUSIVE].count);
+        store_le32(columns + 8 * rows + 4 * i, (uint32_t)row[SUMMARY_EXCLUSIVE].count);
+        store_le16(columns + 12 * rows + 2 * i, (uint16_t)table->rows.items[order[i]].metric);
+    }
+    for (size_t i = 0; i < rows; i++) {
+        const struct accumulator *row = accumulator_table_at(table, order[i]);
+        add_accumulator(&encoder->sink->bytes, &row[SUMMARY_INCLUSIVE]);
+        add_accumulator(&encoder->sink->bytes, &row[SUMMARY_EXCLUSIVE]);
+    }
+    end_block(encoder);
+}
+
+static bool write_summaries(struct encoder *encoder, const uint32_t *order, struct error *error) {
+    const struct summaries *summaries = &encoder->dataset->summaries;
+    for (uint32_t metric = 0; metric < summaries->populations.count; metric++) {
+        if (summaries->populations.items[metric].profiles)
+            write_population(encoder, metric, &summaries->populations.items[metric]);
+    }
+    size_t rows = summaries->table.rows.count;
+    for (size_t done = 0; done < rows; done += BLOCK_ROWS)
+        write_summary_rows(encoder, order + done, MIN(rows - done, BLOCK_ROWS));
+    return sink_check(encoder->sink, error);
+}
+
+static void end(struct encoder *encoder) {
+    begin_block(encoder, BLOCK_END);
+    end_block(encoder);
+}
+
+static void finish(struct encoder *encoder) {
+    struct binary_encoder *state = state_of(encoder);
+    array_free(&state->names.numbers);
+    array_free(&state->names.unsent);
+    array_free(&state->scopes.numbers);
+    array_free(&state->scopes.unsent);
+}
+
+const struct encoding binary_encoding = {
+    .state_size = sizeof(struct binary_encoder),
+    .begin = begin,
+    .title = write_title,
+    .measurement = write_measurement,
+    .metric = write_metric,
+    .contexts = write_contexts,
+    .profile = write_profile,
+    .summaries = write_summaries,
+    .end = end,
+    .finish = finish,
+};

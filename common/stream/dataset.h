@@ -1,0 +1,56 @@
+/* Everything that a stream defines apart from its profiles, which pass through one at a time. A
+ * dataset owns its parts and must not move. */
+#ifndef STREAM_DATASET_H
+#define STREAM_DATASET_H
+
+#include "metric/summary.h"
+
+enum {
+    STREAM_VERSION = 1
+};
+
+/* What has been done to a stream. The bits are stored in streams. */
+enum stage {
+    STAGE_READ = 1 << 0,
+    STAGE_MERGE = 1 << 1,
+    STAGE_OVERLAY = 1 << 2,
+    STAGE_SUMMARIZE = 1 << 3,
+    STAGE_TRACE_REWRITE = 1 << 4,
+    STAGE_TRACEDB = 1 << 5,       /* the traces went to trace.db, not to *.hpctrace */
+    STAGE_DROP_PROFILES = 1 << 6, /* only the tree and its summaries are left */
+};
+
+/* The names of the first bits: each is a filter without its "hpc-". */
+enum {
+    STAGE_FILTERS = 5
+};
+extern const char *const stage_names[STAGE_FILTERS];
+
+/* A directory that profiles were read from, and which share of them. */
+struct measurement {
+    char *directory; /* absolute, raw bytes */
+    char *group;
+    uint32_t shard, shard_count; /* 0 of 1 is all */
+};
+
+struct dataset {
+    unsigned stages;
+    char *title; /* the first profile's program; NULL until there is one */
+    ARRAY(struct measurement) measurements;
+    struct scopes scopes;
+    struct cct tree;
+    struct metrics metrics;
+    struct summaries summaries;
+};
+
+void dataset_init(struct dataset *dataset);
+void dataset_free(struct dataset *dataset);
+
+/* The first title that is not empty stays. */
+void dataset_offer_title(struct dataset *dataset, struct bytes title);
+
+/* Copies the measurement. Fails for a shard that shares profiles with an earlier one. */
+bool dataset_add_measurement(struct dataset *dataset, const struct measurement *measurement,
+                             struct error *error);
+
+#endif

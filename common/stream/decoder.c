@@ -1,0 +1,60 @@
+#include "stream/decoder.h"
+
+#include "cct/placeholder.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+bool decoder_fail_cut_short(struct error *error) {
+    return fail(error, "the stream is cut short: it has no end record");
+}
+
+bool decoder_check_version(uint64_t version, struct error *error) {
+    return version == STREAM_VERSION ||
+           fail(error, "the stream has version %" PRIu64 ", and this release reads version %d",
+                version, STREAM_VERSION);
+}
+
+bool decoder_add_scope(struct decoder *decoder, struct scope scope, uint32_t *id,
+                       struct error *error) {
+    struct scopes *scopes = &decoder->dataset->scopes;
+    if (scope.kind == SCOPE_ROOT || scope.kind >= SCOPE_KINDS || scope.relation >= RELATIONS)
+        return fail(error, "a context has an impossible kind or relation");
+    if (scope.role >= ROLES || (scope.role != ROLE_NONE) != (scope.kind == SCOPE_INSTRUCTION))
+        return fail(error, "an instruction needs a role, and nothing else has one");
+    if (scope.kind == SCOPE_ENTRY && scope.address >= ENTRY_POINTS)
+        return fail(error, "an entry is not one of the three known ones");
+    *id = scope.kind == SCOPE_ENTRY ? scopes_add_entry(scopes, (enum entry_point)scope.address)
+                                    : scopes_add(scopes, scope);
+    return true;
+}
+
+void decoder_restart_numbering(struct decoder *decoder) {
+    if (decoder->keeps_numbering)
+        cct_clear(&decoder->dataset->tree);
+}
+
+bool decoder_add_summary(struct decoder *decoder, uint32_t context, uint32_t metric,
+                         struct accumulator parts[SUMMARY_PARTS], struct error *error) {
+    struct accumulator *row =
+        accumulator_table_row(&decoder->dataset->summaries.table, context, metric);
+    for (size_t i = 0; i < SUMMARY_PARTS; i++) {
+        struct accumulator *part = &parts[i];
+        if (part->count == 1)
+            *part = (struct accumulator){1, part->sum, part->sum * part->sum, part->sum, part->sum};
+        if (!(fabs(part->sum) < 1e140 && part->squares >= 0 && part->squares < 1e290 &&
+              part->least <= part->greatest && isfinite(part->greatest - part->least)) ||
+            (part->count == 0 && part->sum != 0) || part->count + row[i].count > UINT32_MAX)
+            return fail(error, "a summary has impossible figures");
+        accumulator_join(&row[i], part);
+    }
+    return true;
+}
+
+bool decoder_add_population(struct decoder *decoder, uint32_t metric,
+                            const struct population *population, struct error *error) {
+    if (!cost_is_valid(population->period_sum) || population->profiles > UINT32_MAX)
+        return fail(error, "a summary has impossible figures");
+    summaries_join_population(&decoder->dataset->summaries, metric, population);
+    return true;
+}

@@ -1,0 +1,401 @@
+/* Reads the NDJSON encoding, as tools write it and as people edit it: fields in any order, optional
+ * ones absent, and context ids with gaps. */
+#include "base/id_map.h"
+#include "base/text.h"
+#include "cct/placeholder.h"
+#include "stream/decoder.h"
+#include "stream/json_record.h"
+
+#include <inttypes.h>
+
+struct json_decoder {
+    struct decoder base;
+    struct json_record record;
+    bool is_held; /* the record ended a profile, and has yet to be dealt with */
+    struct id_map contexts;
+    struct profile *profile;
+    bool has_profile;
+    uint64_t profile_id;
+};
+
+static bool check_fields(const struct json_decoder *state, struct error *error) {
+    return !state->record.misfit ||
+           fail(error, "\"%s\" is missing or has an impossible value", state->record.misfit);
+}
+
+static bool next_record(struct json_decoder *state, const char **type, struct error *error) {
+    bool found = state->is_held;
+    state->record.line = state->base.place;
+    bool done = found || json_record_next(&state->record, state->base.source, &found, error);
+    state->base.place = state->record.line;
+    state->is_held = false;
+    if (!done || !found)
+        return done && decoder_fail_cut_short(error);
+    json_require(&state->record, 0, "type");
+    *type = json_get_text(&state->record, 0, "type");
+    return check_fields(state, error);
+}
+
+/* The first element of an array that may be absent. */
+static uint32_t first_of(struct json_record *record, const char *key) {
+    uint32_t array = json_get_container(record, 0, key, JSON_ARRAY);
+    return array ? json_first(record, array) : 0;
+}
+
+static uint32_t get_u32(struct json_record *record, uint32_t object, const char *key) {
+    return (uint32_t)json_get_count(record, object, key, UINT32_MAX);
+}
+
+static uint64_t get_u64(struct json_record *record, uint32_t object, const char *key) {
+    return json_get_count(record, object, key, UINT64_MAX);
+}
+
+static bool begin(struct decoder *decoder, struct error *error) {
+    static const char *const trace_formats[] = {"hpctrace", "tracedb"};
+    struct json_decoder *state = (struct json_decoder *)decoder;
+    struct json_record *record = &state->record;
+    const char *type;
+    if (!next_record(state, &type, error))
+        return false;
+    if (strcmp(type, "stream") != 0)
+        return fail(error, "a stream starts with a record of type \"stream\"");
+    json_require(record, 0, "version");
+    json_require(record, 0, "stages");
+    for (uint32_t stage = first_of(record, "stages"); stage; stage = json_next(record, stage)) {
+        int position = text_find(stage_names, STAGE_FILTERS, json_get_text(record, stage, NULL));
+        decoder->stages |= position < 0 ? 0 : 1U << position;
+    }
+    if (json_get_word(record, 0, "traces", trace_formats, LENGTH(trace_formats), 0))
+        decoder->stages |= STAGE_TRACEDB;
+    if (!json_get_bool(record, 0, "profiles", true))
+        decoder->stages |= STAGE_DROP_PROFILES;
+    uint64_t version = get_u64(record, 0, "version");
+    return check_fields(state, error) && decoder_check_version(version, error);
+}
+
+static bool get_context(struct json_decoder *state, uint32_t object, const char *key,
+                        uint32_t *context, struct error *error) {
+    json_require(&state->record, object, key);
+    uint64_t id = get_u64(&state->record, object, key);
+    *context = id ? id_map_get(&state->contexts, id) : CCT_ROOT;
+    return id == 0 || *context || fail(error, "context %" PRIu64 " has not been defined", id);
+}
+
+static bool get_metric(struct json_decoder *state, uint32_t object, const char *key,
+                       uint32_t *metric, struct error *error) {
+    json_require(&state->record, object, key);
+    const char *name = json_get_text(&state->record, object, key);
+    const struct metrics *metrics = &state->base.dataset->metrics;
+    if (metrics_find(metrics, name, metric))
+        return true;
+    char *repaired = text_copy(bytes_of_string(name));
+    bool found = metrics_find(metrics, repaired, metric);
+    free(repaired);
+    return found ||
+           (check_fields(state, error) && fail(error, "metric '%s' has not been defined", name));
+}
+
+static void get_path(struct json_decoder *state, enum profile_string which) {
+    char *path = text_restore(json_get_text(&state->record, 0, "path"));
+    profile_set_string(state->profile, which, bytes_of_string(path));
+    free(path);
+}
+
+static bool read_header_again(struct json_decoder *state, struct error *error) {
+    (void)state;
+    return decoder_fail_cut_short(error);
+}
+
+static bool read_title(struct json_decoder *state, struct error *error) {
+    (void)error;
+    dataset_offer_title(state->base.dataset,
+                        bytes_of_string(json_get_text(&state->record, 0, "title")));
+    return true;
+}
+
+static bool read_measurement(struct json_decoder *state, struct error *error) {
+    struct json_record *record = &state->record;
+    json_require(record, 0, "directory");
+    struct measurement measurement = {
+        .directory = text_restore(json_get_text(record, 0, "directory")),
+        .group = copy_string(json_get_text(record, 0, "group")),
+        .shard = get_u32(record, 0, "shard"),
+        .shard_count = json_member(record, 0, "shards") ? get_u32(record, 0, "shards") : 1,
+    };
+    bool done = dataset_add_measurement(state->base.dataset, &measurement, error);
+    free(measurement.directory);
+    free(measurement.group);
+    return done;
+}
+
+static bool read_metric(struct json_decoder *state, struct error *error) {
+    struct json_record *record = &state->record;
+    struct metric metric = {
+        .name = json_get_text(record, 0, "name"),
+        .description = json_get_text(record, 0, "description"),
+        .formula = json_get_text(record, 0, "formula"),
+        .format = json_get_text(record, 0, "format"),
+        .group = json_get_text(record, 0, "group"),
+        .period = json_member(record, 0, "period") ? get_u64(record, 0, "period") : 1,
+        .visibility = (uint8_t)json_get_word(record, 0, "show", visibility_names,
+                                             METRIC_VISIBILITIES, METRIC_SHOWN),
+        .shows_percent = json_get_bool(record, 0, "percent", true),
+        .moves_to_function = json_get_bool(record, 0, "moves_to_function", false),
+        .is_address = json_get_bool(record, 0, "is_address", false),
+    };
+    uint32_t id;
+    return metrics_add(&state->base.dataset->metrics, &metric, &id, error);
+}
+
+static enum relation usual_relation(enum scope_kind kind, const struct scope *parent) {
+    bool is_enclosed = kind == SCOPE_LOOP || kind == SCOPE_LINE || kind == SCOPE_GUARD ||
+                       (kind == SCOPE_INSTRUCTION && parent->kind == SCOPE_LINE);
+    return is_enclosed ? RELATION_ENCLOSED : RELATION_CALLED;
+}
+
+static struct scope get_scope(struct json_decoder *state, uint32_t parent) {
+    struct json_record *record = &state->record;
+    struct names *names = &state->base.dataset->scopes.names;
+    json_require(record, 0, "kind");
+    enum scope_kind kind = json_get_word(record, 0, "kind", scope_kind_names, SCOPE_KINDS, 0);
+    bool is_instruction = kind == SCOPE_INSTRUCTION; /* whose name is only a label */
+    enum relation relation = usual_relation(kind, cct_scope(&state->base.dataset->tree, parent));
+    struct scope scope = {
+        .kind = (uint8_t)kind,
+        .relation =
+            (uint8_t)json_get_word(record, 0, "relation", relation_names, RELATIONS, relation),
+        .role = (uint8_t)json_get_word(record, 0, "role", role_names, ROLES,
+                                       is_instruction ? ROLE_SAMPLE : ROLE_NONE),
+        .line = get_u32(record, 0, "line"),
+        .address = kind == SCOPE_ENTRY ? json_get_word(record, 0, "name", entry_point_names,
+                                                       ENTRY_POINTS, ENTRY_POINTS)
+                                       : get_u64(record, 0, "address"),
+    };
+    scope.name = is_instruction ? 0 : names_add(names, json_get_text(record, 0, "name"));
+    scope.file = names_add(names, json_get_text(record, 0, "file"));
+    scope.module = names_add(names, json_get_text(record, 0, "module"));
+    scope.group = names_add(names, json_get_text(record, 0, "group"));
+    return scope;
+}
+
+static bool read_context(struct json_decoder *state, struct error *error) {
+    json_require(&state->record, 0, "id");
+    uint64_t id = get_u64(&state->record, 0, "id");
+    if (id == 1 && !(state->base.stages & STAGE_MERGE)) {
+        decoder_restart_numbering(&state->base);
+        id_map_clear(&state->contexts);
+    }
+    uint32_t parent;
+    uint32_t scope;
+    if (!get_context(state, 0, "parent", &parent, error) ||
+        !decoder_add_scope(&state->base, get_scope(state, parent), &scope, error))
+        return false;
+    uint32_t *context = id_map_place(&state->contexts, id);
+    if (id == 0 || (*context && state->base.stages & STAGE_MERGE))
+        return fail(error, "context %" PRIu64 " is defined twice", id);
+    *context = decoder_add_context(&state->base, parent, scope);
+    return *context == id || !(state->base.stages & STAGE_TRACE_REWRITE) ||
+           fail(error, "the contexts were changed after hpc-trace-rewrite, which fixes their ids");
+}
+
+static void get_tuple(struct json_record *record, struct profile *profile) {
+    for (uint32_t node = first_of(record, "tuple"); node; node = json_next(record, node)) {
+        json_require(record, node, "kind");
+        struct identifier identifier = {
+            .kind = (uint16_t)json_get_word(record, node, "kind", identifier_kind_names,
+                                            IDENTIFIER_KINDS, 0),
+            .mode = (uint8_t)json_get_count(record, node, "mode", IDENTIFIER_MODES - 1),
+            .physical = get_u64(record, node, "physical"),
+            .logical = get_u64(record, node, "logical"),
+        };
+        array_push(&profile->tuple, identifier);
+    }
+}
+
+static bool get_metrics(struct json_decoder *state, struct error *error) {
+    struct json_record *record = &state->record;
+    struct profile *profile = state->profile;
+    if (!json_member(record, 0, "metrics")) {
+        for (uint32_t id = 0; id < metrics_count(&state->base.dataset->metrics); id++)
+            array_push(&profile->metrics, id);
+    }
+    for (uint32_t node = first_of(record, "metrics"); node; node = json_next(record, node)) {
+        uint32_t metric;
+        if (!get_metric(state, node, NULL, &metric, error))
+            return false;
+        array_push(&profile->metrics, metric);
+    }
+    for (uint32_t node = first_of(record, "sampling"); node; node = json_next(record, node)) {
+        struct sampling sampling = {
+            .is_multiplexed = json_get_bool(record, node, "multiplexed", false),
+            .samples = get_u64(record, node, "samples"),
+            .mean_period = json_get_number(record, node, "mean_period"),
+        };
+        if (!get_metric(state, node, "metric", &sampling.metric, error))
+            return false;
+        if (!cost_is_valid(sampling.mean_period))
+            return fail(error, "a mean period is out of range");
+        array_push(&profile->samplings, sampling);
+    }
+    return true;
+}
+
+static bool read_profile(struct json_decoder *state, struct error *error) {
+    static const char *const keys[] = {[PROFILE_PROGRAM] = "program",
+                                       [PROFILE_HOST] = "host",
+                                       [PROFILE_GROUP] = "group",
+                                       [PROFILE_FORMAT] = "format"};
+    struct json_record *record = &state->record;
+    struct profile *profile = state->profile;
+    json_require(record, 0, "id");
+    state->has_profile = true;
+    state->profile_id = get_u64(record, 0, "id");
+    profile->rank = get_u32(record, 0, "rank");
+    profile->thread = get_u32(record, 0, "thread");
+    profile->pid = get_u64(record, 0, "pid");
+    for (enum profile_string which = 0; which < LENGTH(keys); which++)
+        profile_set_string(profile, which, bytes_of_string(json_get_text(record, 0, keys[which])));
+    get_path(state, PROFILE_PATH);
+    get_tuple(record, profile);
+    return get_metrics(state, error);
+}
+
+static bool check_owner(struct json_decoder *state, struct error *error) {
+    json_require(&state->record, 0, "profile");
+    uint64_t id = get_u64(&state->record, 0, "profile");
+    return (state->has_profile && id == state->profile_id) ||
+           fail(error, "the records of profile %" PRIu64 " must directly follow it", id);
+}
+
+static bool read_value(struct json_decoder *state, struct error *error) {
+    struct value value;
+    if (!check_owner(state, error) || !get_context(state, 0, "context", &value.context, error) ||
+        !get_metric(state, 0, "metric", &value.metric, error))
+        return false;
+    json_require(&state->record, 0, "value");
+    if (metrics_get(&state->base.dataset->metrics, value.metric)->is_address)
+        value.address = get_u64(&state->record, 0, "value");
+    else
+        value.cost = json_get_number(&state->record, 0, "value");
+    array_push(&state->profile->values, value);
+    return true;
+}
+
+static bool read_trace(struct json_decoder *state, struct error *error) {
+    struct json_record *record = &state->record;
+    if (!check_owner(state, error))
+        return false;
+    get_path(state, PROFILE_TRACE);
+    state->profile->trace_start = get_u64(record, 0, "start");
+    state->profile->trace_end = get_u64(record, 0, "end");
+    uint32_t id = first_of(record, "ids");
+    uint32_t context = first_of(record, "contexts");
+    for (; id && context; id = json_next(record, id), context = json_next(record, context)) {
+        struct trace_link link = {.id = get_u32(record, id, NULL)};
+        if (!get_context(state, context, NULL, &link.context, error))
+            return false;
+        array_push(&state->profile->trace_links, link);
+    }
+    return id == context || fail(error, "\"ids\" and \"contexts\" differ in length");
+}
+
+static struct accumulator get_accumulator(struct json_record *record, const char *key) {
+    json_require(record, 0, key);
+    uint32_t part = json_get_container(record, 0, key, JSON_OBJECT);
+    json_require(record, part, "sum");
+    json_require(record, part, "count");
+    struct accumulator accumulator = {get_u32(record, part, "count"),
+                                      .sum = json_get_number(record, part, "sum")};
+    if (accumulator.count > 1) {
+        json_require(record, part, "squares");
+        json_require(record, part, "least");
+        json_require(record, part, "greatest");
+        accumulator.squares = json_get_number(record, part, "squares");
+        accumulator.least = json_get_number(record, part, "least");
+        accumulator.greatest = json_get_number(record, part, "greatest");
+    }
+    return accumulator;
+}
+
+static struct population get_population(struct json_record *record) {
+    json_require(record, 0, "profiles");
+    struct population population = {.profiles = get_u64(record, 0, "profiles")};
+    uint32_t sampling = json_get_container(record, 0, "sampling", JSON_OBJECT);
+    if (sampling) {
+        population.sampled_profiles = get_u64(record, sampling, "profiles");
+        population.samples = get_u64(record, sampling, "samples");
+        population.period_sum = json_get_number(record, sampling, "period_sum");
+        population.is_multiplexed = json_get_bool(record, sampling, "multiplexed", false);
+    }
+    return population;
+}
+
+static bool read_summary(struct json_decoder *state, struct error *error) {
+    uint32_t context;
+    uint32_t metric;
+    if (!state->base.takes_summaries)
+        return true;
+    if (!get_context(state, 0, "context", &context, error) ||
+        !get_metric(state, 0, "metric", &metric, error))
+        return false;
+    if (metric_is_derived(metrics_get(&state->base.dataset->metrics, metric)))
+        return true; /* it follows from the others */
+    struct accumulator parts[SUMMARY_PARTS];
+    parts[SUMMARY_INCLUSIVE] = get_accumulator(&state->record, "inclusive");
+    parts[SUMMARY_EXCLUSIVE] = get_accumulator(&state->record, "exclusive");
+    if (context == CCT_ROOT) {
+        struct population population = get_population(&state->record);
+        if (!decoder_add_population(&state->base, metric, &population, error))
+            return false;
+    }
+    return decoder_add_summary(&state->base, context, metric, parts, error);
+}
+
+static const struct record_type {
+    const char *name;
+    bool (*read)(struct json_decoder *, struct error *); /* NULL for the end */
+    bool continues_profile;
+} record_types[] = {
+    {"value", read_value, true},          {"context", read_context, false},
+    {"summary", read_summary, false},     {"profile", read_profile, false},
+    {"trace", read_trace, true},          {"metric", read_metric, false},
+    {"title", read_title, false},         {"measurement", read_measurement, false},
+    {"stream", read_header_again, false}, {"end", NULL, false},
+};
+
+static const struct record_type *find_type(const char *name) {
+    for (size_t i = 0; i < LENGTH(record_types); i++) {
+        if (strcmp(record_types[i].name, name) == 0)
+            return &record_types[i];
+    }
+    return NULL;
+}
+
+static enum stream_event next(struct decoder *decoder, struct profile *profile,
+                              struct error *error) {
+    struct json_decoder *state = (struct json_decoder *)decoder;
+    state->profile = profile;
+    state->has_profile = false;
+    for (const char *name; next_record(state, &name, error);) {
+        const struct record_type *type = find_type(name);
+        if (!type)
+            continue;
+        state->is_held = state->has_profile && !type->continues_profile;
+        if (state->is_held)
+            return STREAM_PROFILE;
+        if (!type->read)
+            return STREAM_END;
+        bool done = type->read(state, error);
+        if (!check_fields(state, error) || !done)
+            break;
+    }
+    return STREAM_FAILED;
+}
+
+static void finish(struct decoder *decoder) {
+    struct json_decoder *state = (struct json_decoder *)decoder;
+    json_record_free(&state->record);
+    id_map_free(&state->contexts);
+}
+
+const struct decoding json_decoding = {sizeof(struct json_decoder), "line", begin, next, finish};

@@ -1,0 +1,282 @@
+#include "stream/reader.h"
+
+#include "base/text.h"
+#include "stream/binary.h"
+#include "stream/decoder.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+
+struct tally {
+    double total, magnitude;
+    uint64_t profiles;
+    uint64_t last_profile; /* that measured the metric, from 1 */
+};
+
+struct stream_reader {
+    struct stream_request request;
+    struct dataset *dataset;
+    size_t next_path;
+    const char *name; /* of the open input, or NULL */
+    struct source source;
+    struct decoder *decoder; /* NULL between streams */
+    uint64_t line;           /* where the last NDJSON stream of this input ended */
+    size_t streams_of_input, streams_of_dataset;
+    uint64_t profiles;
+    ARRAY(struct tally) tallies; /* by metric */
+};
+
+static bool add_place(const struct stream_reader *reader, struct error *error) {
+    const struct decoder *decoder = reader->decoder;
+    if (decoder && decoder->place)
+        return fail_in(error, "%s: %s %" PRIu64, reader->name, decoder->decoding->place_name,
+                       decoder->place);
+    return fail_in(error, "%s", reader->name);
+}
+
+static void release_decoder(struct stream_reader *reader) {
+    if (reader->decoder) {
+        if (reader->decoder->decoding == &json_decoding)
+            reader->line = reader->decoder->place;
+        reader->decoder->decoding->finish(reader->decoder);
+    }
+    free(reader->decoder);
+    reader->decoder = NULL;
+}
+
+static bool fail_for_stages(const char *problem, unsigned stages, struct error *error) {
+    struct buffer filters = {0};
+    for (unsigned stage = 0; stage < STAGE_FILTERS; stage++) {
+        if (stages & 1U << stage)
+            buffer_printf(&filters, "%shpc-%s", filters.count ? " | " : "", stage_names[stage]);
+    }
+    error_set(error, "the stream %s %s", problem, buffer_text(&filters));
+    array_free(&filters);
+    return false;
+}
+
+static bool check_stages(const struct stream_reader *reader, unsigned stages, struct error *error) {
+    const struct stream_request *request = &reader->request;
+    unsigned differences = (stages ^ reader->dataset->stages) & ~(unsigned)STAGE_MERGE;
+    if (stages & (STAGE_OVERLAY | STAGE_SUMMARIZE | STAGE_TRACE_REWRITE) && !(stages & STAGE_MERGE))
+        return fail(error, "the stream's stages are impossible without \"merge\"");
+    if (request->needs & ~stages)
+        return fail_for_stages("must first go through", request->needs & ~stages, error);
+    if (request->refuses & stages & STAGE_DROP_PROFILES)
+        return fail(error, "profiles are needed, and hpc-summarize --drop-profiles removed them");
+    if (request->refuses & stages)
+        return fail_for_stages("has already been through", request->refuses & stages, error);
+    if (reader->streams_of_dataset == 0)
+        return true;
+    if (stages & reader->dataset->stages & STAGE_TRACE_REWRITE)
+        return fail(error, "streams cannot be merged after hpc-trace-rewrite, which fixes ids");
+    if (differences == STAGE_DROP_PROFILES)
+        return fail(error, "only some of the streams had their profiles dropped");
+    return !differences ||
+           fail_for_stages("differs from the earlier ones in having been through, or not,",
+                           differences, error);
+}
+
+/* Skips what editors leave between streams. *decoding is NULL at the end of the input. */
+static bool detect_encoding(struct stream_reader *reader, const struct decoding **decoding,
+                            struct error *error) {
+    for (;;) {
+        struct bytes start;
+        if (!source_detect(&reader->source, error) ||
+            !source_peek(&reader->source, strlen(BINARY_MAGIC), &start, error))
+            return false;
+        size_t blank = start.size - text_skip_mark(start).size;
+        for (; blank < start.size && isspace(start.data[blank]); blank++)
+            reader->line += start.data[blank] == '\n';
+        source_consume(&reader->source, blank);
+        if (blank)
+            continue;
+        *decoding = start.size == 0        ? NULL
+                    : start.data[0] == '{' ? &json_decoding
+                                           : &binary_decoding;
+        return true;
+    }
+}
+
+static bool begin_stream(struct stream_reader *reader, const struct decoding *decoding,
+                         struct error *error) {
+    const struct stream_request *request = &reader->request;
+    struct dataset *dataset = reader->dataset;
+    if (request->keeps_apart) {
+        dataset_free(dataset);
+        dataset_init(dataset);
+        reader->streams_of_dataset = reader->tallies.count = reader->profiles = 0;
+    }
+    struct decoder *decoder = reader->decoder = allocate(1, decoding->state_size);
+    *decoder = (struct decoder){decoding, &reader->source, dataset,
+                                .place = decoding == &json_decoding ? reader->line : 0};
+    if (!decoding->begin(decoder, error))
+        return add_place(reader, error);
+    unsigned stages = decoder->stages | STAGE_READ;
+    if (!check_stages(reader, stages, error))
+        return fail_in(error, "%s", reader->name);
+    decoder->takes_summaries =
+        stages & STAGE_SUMMARIZE && (!request->skips_summaries || stages & STAGE_DROP_PROFILES);
+    /* A tool wrote a binary stream from a merged tree; people may have edited NDJSON. */
+    decoder->keeps_numbering = stages & STAGE_MERGE
+                                   ? reader->streams_of_dataset == 0 && decoding == &binary_decoding
+                                   : request->keeps_apart;
+    dataset->stages = request->keeps_apart ? stages : stages | STAGE_MERGE;
+    reader->streams_of_input++;
+    reader->streams_of_dataset++;
+    return true;
+}
+
+static bool open_next_input(struct stream_reader *reader, struct error *error) {
+    const struct stream_request *request = &reader->request;
+    const char *path = request->paths.count ? request->paths.items[reader->next_path] : "-";
+    reader->next_path++;
+    reader->name = strcmp(path, "-") == 0 ? "standard input" : path;
+    reader->streams_of_input = 0;
+    reader->line = 1;
+    if (request->bytes.size == 0)
+        return source_open(&reader->source, path, error);
+    source_open_bytes(&reader->source, request->bytes);
+    return true;
+}
+
+bool stream_reader_restart(struct stream_reader *reader, bool *found, struct error *error) {
+    release_decoder(reader);
+    for (*found = false; reader->name || reader->next_path < MAX(reader->request.paths.count, 1);) {
+        const struct decoding *decoding;
+        if ((!reader->name && !open_next_input(reader, error)) ||
+            !detect_encoding(reader, &decoding, error))
+            return add_place(reader, error);
+        if (decoding) {
+            *found = true;
+            return begin_stream(reader, decoding, error);
+        }
+        if (reader->streams_of_input == 0)
+            return fail(error, "%s: empty, where a stream was expected", reader->name);
+        source_close(&reader->source);
+        reader->name = NULL;
+    }
+    return true;
+}
+
+struct stream_reader *stream_reader_open(const struct stream_request *request,
+                                         struct dataset *dataset, struct error *error) {
+    struct stream_reader *reader = allocate(1, sizeof *reader);
+    reader->request = *request;
+    reader->dataset = dataset;
+    bool found;
+    if (stream_reader_restart(reader, &found, error))
+        return reader;
+    stream_reader_close(reader);
+    return NULL;
+}
+
+/* Whether the metric is new to the current profile. */
+static inline bool tally_profile(struct stream_reader *reader, uint32_t metric) {
+    struct tally *tally = &reader->tallies.items[metric];
+    if (tally->last_profile == reader->profiles)
+        return false;
+    tally->last_profile = reader->profiles;
+    tally->profiles++;
+    return true;
+}
+
+static bool check_profile(struct stream_reader *reader, struct profile *profile,
+                          struct error *error) {
+    const struct metrics *metrics = &reader->dataset->metrics;
+    if (reader->dataset->stages & STAGE_DROP_PROFILES)
+        return fail(error, "a profile in a stream that says it has none");
+    array_extend(&reader->tallies, metrics_count(metrics));
+    reader->profiles++;
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        uint32_t metric = profile->metrics.items[i];
+        if (!metric_is_derived(metrics_get(metrics, metric)) && tally_profile(reader, metric))
+            profile->metrics.items[kept++] = metric;
+    }
+    profile->metrics.count = kept;
+    for (size_t i = 0; i < profile->values.count; i++) {
+        const struct value *value = &profile->values.items[i];
+        const struct metric *metric = metrics_get(metrics, value->metric);
+        if (tally_profile(reader, value->metric)) {
+            if (metric_is_derived(metric))
+                return fail(error, "'%s' is a formula, and cannot have values", metric->name);
+            array_push(&profile->metrics, value->metric);
+        }
+        if (metric->is_address)
+            continue;
+        if (!cost_is_valid(value->cost))
+            return fail(error, "a value of '%s' is out of range", metric->name);
+        reader->tallies.items[value->metric].total += value->cost;
+        reader->tallies.items[value->metric].magnitude += fabs(value->cost);
+    }
+    profile_complete_tuple(profile);
+    dataset_offer_title(reader->dataset, bytes_of_string(profile_string(profile, PROFILE_PROGRAM)));
+    return true;
+}
+
+/* An edit with jq can leave summaries behind that no longer describe the values. */
+static bool check_summaries(const struct stream_reader *reader, struct error *error) {
+    const struct dataset *dataset = reader->dataset;
+    if (!(reader->request.needs & STAGE_SUMMARIZE) || dataset->stages & STAGE_DROP_PROFILES)
+        return true;
+    for (uint32_t metric = 0; metric < metrics_count(&dataset->metrics); metric++) {
+        struct tally tally =
+            metric < reader->tallies.count ? reader->tallies.items[metric] : (struct tally){0};
+        double sum = summaries_get(&dataset->summaries, CCT_ROOT, metric, SUMMARY_INCLUSIVE)->sum;
+        if (summaries_population(&dataset->summaries, metric).profiles != tally.profiles ||
+            fabs(sum - tally.total) > 1e-6 * tally.magnitude)
+            return fail(error,
+                        "the stream's summaries of '%s' do not match its values; run "
+                        "hpc-summarize again",
+                        metrics_get(&dataset->metrics, metric)->name);
+    }
+    return true;
+}
+
+enum stream_event stream_reader_next(struct stream_reader *reader, struct profile *profile,
+                                     struct error *error) {
+    while (reader->decoder) {
+        profile_clear(profile);
+        enum stream_event event = reader->decoder->decoding->next(reader->decoder, profile, error);
+        if (event == STREAM_FAILED ||
+            (event == STREAM_PROFILE && !check_profile(reader, profile, error))) {
+            add_place(reader, error);
+            return STREAM_FAILED;
+        }
+        if (event == STREAM_PROFILE)
+            return event;
+        release_decoder(reader);
+        bool found;
+        if (!reader->request.keeps_apart && !stream_reader_restart(reader, &found, error))
+            return STREAM_FAILED;
+    }
+    return check_summaries(reader, error) ? STREAM_END : STREAM_FAILED;
+}
+
+bool stream_reader_visit(struct stream_reader *reader, profile_visitor *visit, void *argument,
+                         struct error *error) {
+    struct profile profile = {0};
+    enum stream_event event;
+    do {
+        event = stream_reader_next(reader, &profile, error);
+    } while (event == STREAM_PROFILE && (!visit || visit(&profile, argument, error)));
+    profile_free(&profile);
+    return event == STREAM_END;
+}
+
+double stream_reader_total(const struct stream_reader *reader, uint32_t metric) {
+    return metric < reader->tallies.count ? reader->tallies.items[metric].total : 0;
+}
+
+uint64_t stream_reader_profiles(const struct stream_reader *reader) {
+    return reader->profiles;
+}
+
+void stream_reader_close(struct stream_reader *reader) {
+    release_decoder(reader);
+    source_close(&reader->source);
+    array_free(&reader->tallies);
+    free(reader);
+}

@@ -1,0 +1,93 @@
+/* hpc-summarize: propagates each profile's costs, and appends their statistics to the stream. */
+#include "stream/reader.h"
+#include "stream/writer.h"
+
+static struct {
+    struct stream_output output;
+    struct string_list formulas;
+    bool drops_profiles;
+} given;
+
+static const struct flag flags[] = {
+    {0, "drop-profiles", NULL, FLAG_SWITCH, &given.drops_profiles,
+     "keep only the tree and its summaries"},
+    {0, "derive", "NAME=FORMULA", FLAG_LIST, &given.formulas, "add a metric computed from sums"},
+    STREAM_OUTPUT_FLAGS(&given.output),
+    {0},
+};
+
+static const struct command command = {
+    .name = "hpc-summarize",
+    .operands = "[STREAM...]",
+    .summary = "Add the statistics of inclusive and exclusive cost over all profiles.",
+    .flags = flags,
+};
+
+static struct dataset dataset;
+static struct propagation propagation;
+
+static bool summarize(struct profile *profile, void *writer, struct error *error) {
+    propagation_run(&propagation, &dataset.tree, &dataset.metrics, profile);
+    summaries_count_profile(&dataset.summaries, profile);
+    summaries_add_cells(&dataset.summaries, &propagation);
+    return given.drops_profiles || stream_writer_profile(writer, profile, error);
+}
+
+static void check_definition(const char *definition) {
+    size_t equals = strcspn(definition, "=");
+    struct error error;
+    if (equals == 0 || !definition[equals])
+        die_usage("--derive takes NAME=FORMULA, not '%s'", definition);
+    if (!formula_check(definition + equals + 1, &error))
+        die_usage("--derive '%s': %s", definition, error.message);
+}
+
+/* Only at the end of the stream are all of its metrics known. */
+static void derive(const char *definition) {
+    size_t equals = strcspn(definition, "=");
+    struct formula formula;
+    struct error error;
+    if (!formula_bind(&formula, definition + equals + 1, &dataset.metrics, &error))
+        die_with("--derive '%s': %s", definition, error.message);
+    struct buffer text = {0};
+    formula_add_text(&text, &formula, NULL, NULL);
+    size_t length = equals;
+    while (length > 1 && definition[length - 1] == ' ')
+        length--;
+    char *name = copy_bytes(definition, length);
+    struct metric metric = {
+        .name = name, .formula = buffer_text(&text), .period = 1, .visibility = METRIC_SHOWN};
+    uint32_t id;
+    if (!metrics_add(&dataset.metrics, &metric, &id, &error))
+        die_with("--derive '%s': %s", definition, error.message);
+    free(name);
+    array_free(&text);
+    formula_free(&formula);
+}
+
+int main(int argc, char **argv) {
+    struct error error;
+    struct stream_request request = {.paths = options_parse(&command, argc, argv),
+                                     .needs = STAGE_MERGE | STAGE_OVERLAY,
+                                     .skips_summaries = true};
+    for (size_t i = 0; i < given.formulas.count; i++)
+        check_definition(given.formulas.items[i]);
+    dataset_init(&dataset);
+    struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
+    if (!reader)
+        die(&error);
+    unsigned stages =
+        dataset.stages | STAGE_SUMMARIZE | (given.drops_profiles ? STAGE_DROP_PROFILES : 0);
+    if (given.drops_profiles && stages & STAGE_TRACE_REWRITE)
+        die_with("--drop-profiles would cut off the traces that hpc-trace-rewrite has written");
+    struct stream_writer *writer =
+        stream_writer_open(&given.output, &dataset, &dataset.tree, stages, &error);
+    if (!writer || !stream_reader_visit(reader, summarize, writer, &error))
+        die(&error);
+    for (size_t i = 0; i < given.formulas.count; i++)
+        derive(given.formulas.items[i]);
+    if (!stream_writer_close(writer, &error))
+        die(&error);
+    stream_reader_close(reader);
+    return EXIT_SUCCESS;
+}
