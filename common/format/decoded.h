@@ -1,0 +1,36 @@
+/* What a codec makes of one input file: profiles over a tree and metrics of their own. One struct
+ * serves many files in turn and keeps its scopes, so a codec rarely adds a new one. */
+#ifndef FORMAT_DECODED_H
+#define FORMAT_DECODED_H
+
+#include "cct/cct.h"
+#include "cct/profile.h"
+#include "metric/metric.h"
+
+struct decoded {
+    struct scopes scopes;
+    struct cct tree;        /* equal contexts may occur twice; hpc-merge joins them */
+    struct metrics metrics; /* every profile of the file measures all of them */
+    size_t metrics_clearings;
+    ARRAY(struct profile) profiles; /* the first profile_count are in use */
+    size_t profile_count;
+
+    /* What the last codec keeps between files, and how to free it. */
+    void *memory;
+    void (*free_memory)(void *memory);
+};
+
+void decoded_init(struct decoded *decoded);
+void decoded_free(struct decoded *decoded);
+
+/* Before each file. The metrics stay until the codec clears them. */
+void decoded_clear(struct decoded *decoded);
+void decoded_clear_metrics(struct decoded *decoded);
+
+/* Valid until the next call. Its path is filled in afterwards, unless the codec sets it. */
+struct profile *decoded_add_profile(struct decoded *decoded);
+
+/* Every codec calls this first. Its memory is zeroed if the last file was another codec's. */
+void *decoded_memory(struct decoded *decoded, size_t size, void (*free_memory)(void *));
+
+#endif

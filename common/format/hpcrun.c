@@ -1,0 +1,150 @@
+/* The names and the header of .hpcrun files. */
+#include "base/file.h"
+#include "base/message.h"
+#include "base/number.h"
+#include "format/hpcrun_parts.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <strings.h>
+
+#define EXTENSION ".hpcrun"
+
+/* The length without the extension, or the whole length if it has another. */
+static size_t stem_length(const char *name) {
+    size_t length = strlen(name);
+    size_t stem = length - MIN(length, strlen(EXTENSION));
+    return strcasecmp(name + stem, EXTENSION) == 0 ? stem : length;
+}
+
+/* PROGRAM-RANK-THREAD-HOST-PID-GENERATION.hpcrun, where the program may contain dashes. */
+static bool claims_name(const char *name, struct input_order *order) {
+    size_t end = stem_length(name);
+    if (name[end] == '\0')
+        return false;
+    uint64_t *const fields[] = {&order->generation, &order->pid, &order->host, &order->thread,
+                                &order->rank};
+    for (size_t i = 0; i < LENGTH(fields); i++) {
+        const uint8_t *dash = memrchr(name, '-', end);
+        if (!dash)
+            break;
+        size_t start = (size_t)(dash - (const uint8_t *)name);
+        parse_unsigned((struct bytes){dash + 1, end - start - 1},
+                       fields[i] == &order->host ? 16 : 10, fields[i]);
+        end = start;
+    }
+    return true;
+}
+
+static bool recognizes(struct bytes contents) {
+    return bytes_start_with(contents, HPCRUN_MAGIC);
+}
+
+enum header_field {
+    PROGRAM_NAME,
+    MPI_RANK,
+    THREAD_ID,
+    HOST_ID,
+    PROCESS_ID,
+    TRACE_MIN_TIME,
+    TRACE_MAX_TIME,
+    HEADER_FIELDS,
+};
+
+static const char *const header_names[HEADER_FIELDS] = {
+    "program-name", "mpi-rank",       "thread-id",      "host-id",
+    "process-id",   "trace-min-time", "trace-max-time",
+};
+
+/* Of two pairs with one name the first counts. */
+static void take_pairs(struct cursor *cursor, struct bytes fields[HEADER_FIELDS]) {
+    for (uint32_t count = cursor_be32(cursor); count > 0 && !cursor->overrun; count--) {
+        struct bytes name = cursor_be_string(cursor);
+        struct bytes value = cursor_be_string(cursor);
+        for (size_t i = 0; i < HEADER_FIELDS; i++) {
+            if (!fields[i].data && bytes_are(name, header_names[i]))
+                fields[i] = value;
+        }
+    }
+}
+
+static bool read_header(struct profile *profile, struct cursor *cursor, struct error *error) {
+    struct bytes fields[HEADER_FIELDS] = {0};
+    take_pairs(cursor, fields);
+    if (cursor->overrun)
+        return fail(error, "cut short or damaged in its header");
+    uint64_t numbers[HEADER_FIELDS] = {0};
+    for (size_t i = MPI_RANK; i < HEADER_FIELDS; i++) {
+        /* hpcrun writes -1 for the rank of a process that never learnt it. */
+        if (fields[i].size == 0 || (i == MPI_RANK && bytes_are(fields[i], "-1")))
+            continue;
+        if (!parse_unsigned(fields[i], i == HOST_ID ? 16 : 10, &numbers[i]) ||
+            (i <= THREAD_ID && numbers[i] > UINT32_MAX))
+            return fail(error, "%s in its header is not a number", header_names[i]);
+    }
+    char host[24];
+    snprintf(host, sizeof host, "%08" PRIx64, numbers[HOST_ID]);
+    profile_set_string(profile, PROFILE_HOST, bytes_of_string(host));
+    profile_set_string(profile, PROFILE_PROGRAM, fields[PROGRAM_NAME]);
+    profile->rank = (uint32_t)numbers[MPI_RANK];
+    profile->thread = (uint32_t)numbers[THREAD_ID];
+    profile->pid = numbers[PROCESS_ID];
+    profile->trace_start = numbers[TRACE_MIN_TIME];
+    profile->trace_end = numbers[TRACE_MAX_TIME];
+    return true;
+}
+
+static void find_trace(struct profile *profile, const char *path) {
+    char *trace = format_string("%.*s.hpctrace", (int)stem_length(path), path);
+    if (path_is_file(trace)) {
+        replace_string(&profile->strings[PROFILE_TRACE], trace);
+        return;
+    }
+    free(trace);
+    profile->trace_start = profile->trace_end = 0;
+}
+
+static void free_reader(void *memory) {
+    struct hpcrun_reader *reader = memory;
+    hpcrun_free_columns(reader);
+    array_free(&reader->table);
+    array_free(&reader->modules);
+    array_free(&reader->nodes);
+    id_map_free(&reader->node_numbers);
+}
+
+static bool decode(struct decoded *decoded, const char *path, struct bytes contents,
+                   struct error *error) {
+    struct cursor cursor = cursor_over(contents);
+    cursor_take(&cursor, strlen(HPCRUN_MAGIC), 1);
+    struct bytes version = cursor_take(&cursor, 5, 1);
+    uint8_t byte_order = cursor_u8(&cursor);
+    if (!cursor.overrun && (!recognizes(contents) || byte_order != 'b'))
+        return fail(error, "not an hpcrun profile");
+
+    struct hpcrun_reader *reader = decoded_memory(decoded, sizeof *reader, free_reader);
+    reader->decoded = decoded;
+    reader->profile = decoded_add_profile(decoded);
+    reader->is_sparse = bytes_are(version, "04.00");
+    reader->has_table = reader->has_stray_module = false;
+    reader->return_offset = reader->partial_context = 0;
+    if (!read_header(reader->profile, &cursor, error))
+        return false;
+    char format[16];
+    snprintf(format, sizeof format, "hpcrun %.5s", (const char *)version.data);
+    profile_set_string(reader->profile, PROFILE_FORMAT, bytes_of_string(format));
+    find_trace(reader->profile, path);
+    if (reader->is_sparse ? !hpcrun_read_sparse(reader, contents, error)
+                          : !hpcrun_read_dense(reader, version, cursor, error))
+        return false;
+    for (size_t i = 0; i < reader->columns.count; i++) {
+        const struct sampling *sampling = &reader->columns.items[i].sampling;
+        if (sampling->samples || sampling->is_multiplexed)
+            array_push(&reader->profile->samplings, *sampling);
+    }
+    if (reader->has_stray_module)
+        message_warning("%s: some nodes lie in no module of the load map", path);
+    return true;
+}
+
+const struct input_format hpcrun_format = {claims_name, recognizes, decode};

@@ -1,0 +1,159 @@
+/* The metric table of .hpcrun files. */
+#include "format/hpcrun_parts.h"
+
+struct descriptor {
+    struct bytes name, description, flags, formula, format;
+    uint64_t period;
+    struct sampling sampling;
+};
+
+static struct descriptor take_descriptor(struct cursor *cursor, bool has_sampling) {
+    struct descriptor descriptor = {0};
+    descriptor.name = cursor_be_string(cursor);
+    descriptor.description = cursor_be_string(cursor);
+    descriptor.flags = cursor_take(cursor, 16, 1);
+    descriptor.period = cursor_be64(cursor);
+    descriptor.formula = cursor_be_string(cursor);
+    descriptor.format = cursor_be_string(cursor);
+    if (has_sampling) {
+        cursor_be16(cursor); /* whether a frequency was asked for */
+        descriptor.sampling.is_multiplexed = cursor_be16(cursor);
+        double mean_period = double_of_bits(cursor_be64(cursor));
+        descriptor.sampling.mean_period = cost_is_valid(mean_period) ? mean_period : 0;
+        descriptor.sampling.samples = cursor_be64(cursor);
+    }
+    return descriptor;
+}
+
+struct bytes hpcrun_skip_metrics(struct cursor *cursor, bool has_sampling) {
+    const uint8_t *start = cursor->at;
+    for (uint32_t count = cursor_be32(cursor); count > 0 && !cursor->overrun; count--)
+        take_descriptor(cursor, has_sampling);
+    return (struct bytes){start, (size_t)(cursor->at - start)};
+}
+
+/* Returns the value format. The oldest profiles pack the same fields into bits. */
+static unsigned unpack_flags(const uint8_t *flags, bool is_sparse, struct metric *metric) {
+    bool is_old = (flags[0] != 1 && flags[0] != 2) || load_be64(flags + 8) || flags[3];
+    if (is_old && !is_sparse) {
+        uint64_t bits = load_be64(flags);
+        metric->visibility = bits >> 28 & 1;
+        metric->shows_percent = bits >> 29 & 1;
+        return bits >> 8 & 0xf;
+    }
+    metric->moves_to_function = flags[3] & 1;
+    metric->visibility = flags[6] < METRIC_VISIBILITIES ? flags[6] : METRIC_SHOWN;
+    metric->shows_percent = flags[7];
+    return flags[2];
+}
+
+/* A $ formula that is not plain arithmetic leaves the stored values alone, as it always has. */
+static void read_node_formula(struct hpcrun_column *column, const char *text,
+                              const char *const *names, size_t count) {
+    struct error ignored;
+    if (text[strspn(text, "$0123456789.+-*/() ")] == '\0')
+        formula_parse(&column->node_formula, text, names, count, &ignored);
+}
+
+/* Turns the positions in a # formula into names, which outlast the file's table. */
+static bool name_operands(char **text, const char *const *names, size_t count,
+                          struct error *error) {
+    struct formula formula;
+    if (!formula_parse(&formula, *text, names, count, error))
+        return false;
+    struct buffer named = {0};
+    formula_add_text(&named, &formula, NULL, NULL);
+    formula_free(&formula);
+    replace_string(text, buffer_text(&named));
+    return true;
+}
+
+static char *text_of(struct bytes bytes) {
+    return copy_bytes(bytes.data, bytes.size);
+}
+
+static bool add_column(struct hpcrun_reader *reader, const struct descriptor *descriptor,
+                       const char *const *names, size_t count, struct error *error) {
+    struct metric metric = {.name = names[reader->columns.count], .period = descriptor->period};
+    struct hpcrun_column column = {
+        .format = unpack_flags(descriptor->flags.data, reader->is_sparse, &metric),
+        .period = (double)descriptor->period,
+        .sampling = descriptor->sampling,
+    };
+    if (column.format < VALUE_INTEGER || column.format > VALUE_ADDRESS)
+        return fail(error, "its values have an unknown format");
+    metric.is_address = column.format == VALUE_ADDRESS;
+    if (!reader->is_sparse && strcmp(metric.name, "RETCNT") == 0) {
+        metric.visibility = METRIC_EXCLUSIVE_ONLY;
+        metric.moves_to_function = true;
+    }
+    char *description = text_of(descriptor->description);
+    char *format = text_of(descriptor->format);
+    char *formula = text_of(descriptor->formula);
+    if (strchr(formula, '$'))
+        read_node_formula(&column, formula, names, count);
+    else
+        column.is_derived = formula[strspn(formula, " ")] != '\0';
+    bool done = !column.is_derived || name_operands(&formula, names, count, error);
+    metric.description = description;
+    metric.format = format;
+    metric.formula = column.is_derived ? formula : NULL;
+    done = done && metrics_add(&reader->decoded->metrics, &metric, &column.metric, error);
+    column.sampling.metric = column.metric;
+    reader->has_node_formulas |= column.node_formula.steps.count > 0;
+    array_push(&reader->columns, column);
+    free(description);
+    free(format);
+    free(formula);
+    return done;
+}
+
+static bool add_columns(struct hpcrun_reader *reader, struct cursor cursor, bool has_sampling,
+                        struct error *error) {
+    size_t count = cursor_be32(&cursor);
+    if (count > MOST_METRICS)
+        return fail(error, "more than %d metrics", MOST_METRICS);
+    struct descriptor *descriptors = allocate(count, sizeof *descriptors);
+    const char **names = allocate(count, sizeof *names);
+    struct names unique = {0};
+    for (size_t i = 0; i < count; i++) {
+        descriptors[i] = take_descriptor(&cursor, has_sampling);
+        names[i] = names_get(&unique, names_add_unique(&unique, descriptors[i].name));
+    }
+    bool done = true;
+    for (size_t i = 0; done && i < count; i++)
+        done = add_column(reader, &descriptors[i], names, count, error) ||
+               fail_in(error, "metric '%s'", names[i]);
+    names_free(&unique);
+    free(names);
+    free(descriptors);
+    return done;
+}
+
+bool hpcrun_read_metrics(struct hpcrun_reader *reader, struct bytes table, bool has_sampling,
+                         struct error *error) {
+    bool is_first = !reader->has_table;
+    uint8_t dialect = (uint8_t)(reader->is_sparse << 1 | has_sampling);
+    reader->has_table = true;
+    if (reader->table.count == table.size + 1 && reader->table.items[table.size] == dialect &&
+        memcmp(reader->table.items, table.data, table.size) == 0)
+        return true;
+    reader->table.count = 0;
+    hpcrun_free_columns(reader);
+    if (is_first)
+        decoded_clear_metrics(reader->decoded);
+    if (!add_columns(reader, cursor_over(table), has_sampling, error))
+        return false;
+    if (is_first) {
+        buffer_add(&reader->table, table.data, table.size);
+        buffer_add_u8(&reader->table, dialect);
+    }
+    return true;
+}
+
+void hpcrun_free_columns(struct hpcrun_reader *reader) {
+    for (size_t i = 0; i < reader->columns.count; i++)
+        formula_free(&reader->columns.items[i].node_formula);
+    array_free(&reader->columns);
+    reader->has_node_formulas = false;
+}

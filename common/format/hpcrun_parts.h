@@ -1,0 +1,82 @@
+/* What the dense and the sparse layout of .hpcrun share; private to the hpcrun codec. */
+#ifndef FORMAT_HPCRUN_PARTS_H
+#define FORMAT_HPCRUN_PARTS_H
+
+#include "base/id_map.h"
+#include "format/hpcrun.h"
+#include "metric/formula.h"
+
+enum value_format {
+    VALUE_INTEGER = 1,
+    VALUE_REAL = 2,
+    VALUE_ADDRESS = 3,
+};
+
+/* A position in the file's metric table. */
+struct hpcrun_column {
+    uint32_t metric;
+    enum value_format format;
+    double period;
+    bool is_derived;
+    struct formula node_formula; /* a $ formula, evaluated at each node; usually without steps */
+    struct sampling sampling;
+};
+
+struct hpcrun_module {
+    struct bytes path;
+    uint32_t name; /* interned when first used */
+};
+
+/* A node gets a context as a caller and another as a sample, each only when it is needed. */
+struct hpcrun_node {
+    uint64_t address;
+    uint32_t parent_context;
+    uint32_t contexts[2]; /* by "as a sample"; 0 until made */
+    uint16_t module;
+    bool is_root, is_unwound;
+};
+
+/* It lives from file to file, so that arrays are reused and an unchanged metric table is kept. */
+struct hpcrun_reader {
+    struct decoded *decoded;
+    struct profile *profile;
+    bool is_sparse;
+    uint64_t return_offset; /* subtracted from the address of a call */
+
+    ARRAY(struct hpcrun_column) columns;
+    struct buffer table; /* the bytes that the columns were made from; empty if unknown */
+    bool has_table;      /* this file has had one */
+    bool has_node_formulas;
+
+    ARRAY(struct hpcrun_module) modules; /* by id */
+    ARRAY(struct hpcrun_node) nodes;
+    struct id_map node_numbers; /* from id to position + 1 */
+    uint32_t last_id;
+    uint32_t partial_context;
+    bool has_stray_module;
+};
+
+/* hpcrun_metrics.c. Skipping checks only that the table fits. */
+struct bytes hpcrun_skip_metrics(struct cursor *cursor, bool has_sampling);
+bool hpcrun_read_metrics(struct hpcrun_reader *reader, struct bytes table, bool has_sampling,
+                         struct error *error);
+void hpcrun_free_columns(struct hpcrun_reader *reader);
+
+/* The value as it was stored, before the period. */
+static inline double hpcrun_number(const struct hpcrun_column *column, uint64_t bits) {
+    return column->format == VALUE_REAL ? double_of_bits(bits) : (double)bits;
+}
+
+/* hpcrun_tree.c. A load map starts a tree. It is false if it does not fit or is out of order. */
+bool hpcrun_read_load_map(struct hpcrun_reader *reader, struct cursor *cursor);
+bool hpcrun_add_node(struct hpcrun_reader *reader, uint32_t id, uint32_t parent_id,
+                     struct hpcrun_node node, struct error *error);
+bool hpcrun_add_value(struct hpcrun_reader *reader, size_t node, const struct hpcrun_column *column,
+                      uint64_t bits, struct error *error);
+
+/* hpcrun_dense.c takes what follows the header, hpcrun_sparse.c the whole file. */
+bool hpcrun_read_dense(struct hpcrun_reader *reader, struct bytes version, struct cursor epochs,
+                       struct error *error);
+bool hpcrun_read_sparse(struct hpcrun_reader *reader, struct bytes file, struct error *error);
+
+#endif

@@ -1,0 +1,54 @@
+/* The formats that hpc-read takes, and finding their files. To add a format, write its codec and
+ * list it in input.c. */
+#ifndef FORMAT_INPUT_H
+#define FORMAT_INPUT_H
+
+#include "base/string_list.h"
+#include "format/decoded.h"
+
+/* Inputs are read in this order, most significant first. */
+struct input_order {
+    uint64_t rank, thread, host, pid, generation;
+};
+
+struct input_format {
+    /* Whether a directory's entry of this name is a file to read, and its place in the order as far
+     * as the name tells. NULL for a format whose files must be named one by one. */
+    bool (*claims_name)(const char *name, struct input_order *order);
+
+    /* Whether a file that was named, or standard input, is of this format. */
+    bool (*recognizes)(struct bytes contents);
+
+    /* Errors need not name the file. `path` is "-" for standard input. */
+    bool (*decode)(struct decoded *decoded, const char *path, struct bytes contents,
+                   struct error *error);
+};
+
+struct input {
+    char *path;                        /* absolute, or "-" */
+    const struct input_format *format; /* NULL if the contents must tell */
+    struct input_order order;
+};
+
+/* A zeroed list is empty; it owns its strings. */
+struct inputs {
+    ARRAY(struct input) files;
+    struct string_list directories; /* those that hold the files; absolute */
+};
+
+/* Adds a file, or the profiles in a directory, which must have some. */
+bool inputs_add(struct inputs *inputs, const char *path, struct error *error);
+
+/* Adds the paths in a file that has one on each line. */
+bool inputs_add_listed(struct inputs *inputs, const char *list_path, struct error *error);
+
+/* Keeps the files of one shard, in order and each once. */
+void inputs_select(struct inputs *inputs, uint32_t shard, uint32_t shard_count);
+
+void inputs_free(struct inputs *inputs);
+
+/* Reads a file into `contents` and decodes it. Errors name the file. */
+bool input_decode(const struct input *input, struct buffer *contents, struct decoded *decoded,
+                  struct error *error);
+
+#endif

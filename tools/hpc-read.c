@@ -1,0 +1,123 @@
+/* hpc-read: measurements in, a stream of unmerged profiles out. */
+#include "base/number.h"
+#include "base/output.h"
+#include "base/text.h"
+#include "format/intake.h"
+#include "stream/writer.h"
+
+#include <inttypes.h>
+
+static struct {
+    struct intake_options intake;
+    struct stream_output output;
+    struct string_list lists;
+    const char *shard;
+    bool only_lists;
+} given;
+
+static const struct flag flags[] = {
+    {0, "exe", "NAME", FLAG_LIST, &given.intake.programs, "read only this program's profiles"},
+    {0, "shard", "I/N", FLAG_TEXT, &given.shard, "read only share I of N, counted from 0"},
+    {0, "group", "NAME", FLAG_TEXT, &given.intake.group, "put NAME and a dot before each metric"},
+    {0, "skip-damaged", NULL, FLAG_SWITCH, &given.intake.skips_damaged,
+     "warn of files that cannot be read, and go on"},
+    {0, "files-from", "FILE", FLAG_LIST, &given.lists, "take more paths from FILE, one a line"},
+    {0, "list", NULL, FLAG_SWITCH, &given.only_lists, "print each file's format and identity"},
+    STREAM_OUTPUT_FLAGS(&given.output),
+    JOBS_FLAG(&given.intake.jobs),
+    {0},
+};
+
+static const struct command command = {
+    .name = "hpc-read",
+    .operands = "PATH...",
+    .summary = "Read profiles, or directories of them, and write a stream.",
+    .flags = flags,
+};
+
+struct destination {
+    struct stream_writer *writer;
+    struct output list;
+    size_t profiles;
+};
+
+static struct measurement parse_shard(const char *text) {
+    size_t slash = strcspn(text, "/");
+    uint64_t shard;
+    uint64_t count;
+    if (!text[slash] || !parse_unsigned((struct bytes){(const uint8_t *)text, slash}, 10, &shard) ||
+        !parse_unsigned(bytes_of_string(text + slash + 1), 10, &count) || shard >= count ||
+        count > UINT32_MAX)
+        die_usage("--shard takes I/N with I from 0 to N-1, not '%s'", text);
+    return (struct measurement){.shard = (uint32_t)shard, .shard_count = (uint32_t)count};
+}
+
+static void find_inputs(struct inputs *inputs, struct operands paths) {
+    struct error error;
+    if (paths.count + given.lists.count == 0)
+        die_usage("name a measurement directory or a profile, or - for standard input");
+    for (size_t i = 0; i < paths.count; i++) {
+        if (!inputs_add(inputs, paths.items[i], &error))
+            die(&error);
+    }
+    for (size_t i = 0; i < given.lists.count; i++) {
+        if (!inputs_add_listed(inputs, given.lists.items[i], &error))
+            die(&error);
+    }
+}
+
+static void add_field(struct buffer *line, const char *text, char end) {
+    buffer_add_printable(line, text);
+    buffer_add(line, &end, 1);
+}
+
+static bool take_profile(struct profile *profile, void *argument, struct error *error) {
+    struct destination *destination = argument;
+    destination->profiles++;
+    if (destination->writer)
+        return stream_writer_profile(destination->writer, profile, error);
+    struct buffer *line = &destination->list.pending;
+    add_field(line, profile_string(profile, PROFILE_PATH), '\t');
+    add_field(line, profile_string(profile, PROFILE_FORMAT), '\t');
+    buffer_printf(line, "%u\t%u\t", profile->rank, profile->thread);
+    add_field(line, profile_string(profile, PROFILE_HOST), '\t');
+    buffer_printf(line, "%" PRIu64 "\t", profile->pid);
+    add_field(line, profile_string(profile, PROFILE_PROGRAM), '\n');
+    return output_flush(&destination->list, error);
+}
+
+int main(int argc, char **argv) {
+    static struct inputs inputs;
+    static struct dataset dataset;
+    static struct destination destination;
+    struct error error;
+    struct operands paths = options_parse(&command, argc, argv);
+    struct measurement share = parse_shard(given.shard ? given.shard : "0/1");
+    if (given.intake.group && !*given.intake.group)
+        die_usage("--group needs a name");
+    find_inputs(&inputs, paths);
+    inputs_select(&inputs, share.shard, share.shard_count);
+
+    dataset_init(&dataset);
+    share.group = copy_string(given.intake.group ? given.intake.group : "");
+    for (size_t i = 0; i < inputs.directories.count; i++) {
+        share.directory = inputs.directories.items[i];
+        if (!dataset_add_measurement(&dataset, &share, &error))
+            die(&error);
+    }
+    free(share.group);
+    if (given.only_lists ? !output_open(&destination.list, given.output.path, &error)
+                         : !(destination.writer = stream_writer_open(
+                                 &given.output, &dataset, &dataset.tree, STAGE_READ, &error)))
+        die(&error);
+    if (!intake_run(&inputs, &given.intake, &dataset, take_profile, &destination, &error))
+        die(&error);
+    if (destination.profiles == 0 && share.shard_count == 1)
+        die_with("no profile is left to read%s",
+                 given.intake.programs.count ? "; --list shows the names that --exe takes" : "");
+    if (given.only_lists ? !output_commit(&destination.list, &error)
+                         : !stream_writer_close(destination.writer, &error))
+        die(&error);
+    message_note("read %zu profiles", destination.profiles);
+    return EXIT_SUCCESS;
+}
