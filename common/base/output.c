@@ -112,6 +112,14 @@ static void open_named(struct output *output) {
         fchmod(output->descriptor, status.st_mode & 0777);
 }
 
+static bool check_open(struct output *output, const char *path, struct error *error) {
+    if (output->descriptor >= 0)
+        return true;
+    error_set_errno(error, path);
+    release(output);
+    return false;
+}
+
 bool output_open(struct output *output, const char *path, struct error *error) {
     bool is_standard = !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
     *output = (struct output){.descriptor = STDOUT_FILENO};
@@ -121,11 +129,13 @@ bool output_open(struct output *output, const char *path, struct error *error) {
         return true;
     }
     open_named(output);
-    if (output->descriptor >= 0)
-        return true;
-    error_set_errno(error, path);
-    release(output);
-    return false;
+    return check_open(output, path, error);
+}
+
+bool output_open_replacing(struct output *output, const char *path, struct error *error) {
+    *output = (struct output){.path = copy_string(path)};
+    open_temporary(output);
+    return check_open(output, path, error);
 }
 
 bool write_fully(int descriptor, struct bytes bytes) {
@@ -165,11 +175,17 @@ bool output_write_at(const struct output *output, struct bytes bytes, uint64_t p
     return true;
 }
 
-bool output_commit(struct output *output, struct error *error) {
+bool output_set_aside(struct output *output, struct error *error) {
     bool done = output_flush(output, error);
     /* Network file systems report a full disk as late as this. */
     if (close(output->descriptor) != 0 && done)
         done = fail_errno(error, output->path);
+    output->descriptor = -1;
+    return done;
+}
+
+bool output_commit(struct output *output, struct error *error) {
+    bool done = output->descriptor < 0 || output_set_aside(output, error);
     if (done && output->temporary && rename(output->temporary, output->path) != 0)
         done = fail_errno(error, output->path);
     if (!done && output->temporary)
@@ -179,7 +195,7 @@ bool output_commit(struct output *output, struct error *error) {
 }
 
 void output_abandon(struct output *output) {
-    if (output->path && output->descriptor != STDOUT_FILENO)
+    if (output->path && output->descriptor >= 0 && output->descriptor != STDOUT_FILENO)
         close(output->descriptor);
     if (output->temporary)
         unlink(output->temporary);

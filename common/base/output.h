@@ -17,6 +17,9 @@ struct output {
 /* A path of NULL or "-" is standard output. The output must not move while it is open. */
 bool output_open(struct output *output, const char *path, struct error *error);
 
+/* For a file in a database: whatever has that name is replaced, also a link or a device. */
+bool output_open_replacing(struct output *output, const char *path, struct error *error);
+
 /* Writes `pending` if it has grown large; output_flush() writes it in any case. */
 bool output_drain(struct output *output, struct error *error);
 bool output_flush(struct output *output, struct error *error);
@@ -27,6 +30,9 @@ bool output_write(struct output *output, struct bytes bytes, struct error *error
 /* Writes at a position of a regular file, bypassing `pending`. Safe from several threads. */
 bool output_write_at(const struct output *output, struct bytes bytes, uint64_t position,
                      struct error *error);
+
+/* Ends the writing and frees the descriptor, so that any number of files can await their commit. */
+bool output_set_aside(struct output *output, struct error *error);
 
 /* Each releases the output, whatever the result. */
 bool output_commit(struct output *output, struct error *error);
