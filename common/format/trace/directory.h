@@ -1,0 +1,43 @@
+/* The traces of a database directory. The *.hpctrace files get distinct names, and appear together;
+ * they replace the traces of an earlier run, which viewers would otherwise take for theirs. The
+ * directory owns its files. */
+#ifndef FORMAT_TRACE_DIRECTORY_H
+#define FORMAT_TRACE_DIRECTORY_H
+
+#include "base/names.h"
+#include "base/output.h"
+#include "base/string_list.h"
+
+struct trace_file {
+    char *path;
+    struct output output; /* set aside once it is written */
+};
+
+struct trace_directory {
+    char *path;                 /* absolute */
+    struct string_list earlier; /* the names of the files to be replaced */
+    struct names names;
+    ARRAY(uint32_t) uses; /* by name */
+    ARRAY(struct trace_file *) files;
+};
+
+/* Creates the directory. Fails for one with measurements. Free it also after a failure. */
+bool trace_directory_open(struct trace_directory *directory, const char *path, bool for_tracedb,
+                          struct error *error);
+
+/* Fails if this input is one of the files to be replaced. */
+bool trace_directory_check_input(const struct trace_directory *directory, const char *input,
+                                 struct error *error);
+
+/* Chooses the name for the rewritten copy of an input. A file that is never written is left out. */
+struct trace_file *trace_directory_add(struct trace_directory *directory, const char *input);
+
+/* Different files may be written from different threads. */
+bool trace_file_write(struct trace_file *file, struct bytes contents, struct error *error);
+
+/* Removes the earlier traces, and gives the written files their names. */
+bool trace_directory_commit(struct trace_directory *directory, struct error *error);
+
+void trace_directory_free(struct trace_directory *directory);
+
+#endif
