@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,6 +46,37 @@ bool file_read_start(const char *path, size_t limit, struct buffer *contents, st
 
 bool file_read(const char *path, struct buffer *contents, struct error *error) {
     return file_read_start(path, SIZE_MAX, contents, error);
+}
+
+bool file_map(const char *path, struct mapped_file *file, struct error *error) {
+    *file = (struct mapped_file){0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_errno(error, path);
+    struct stat status;
+    bool done = fstat(descriptor, &status) == 0;
+    if (done && S_ISREG(status.st_mode) && status.st_size > 0) {
+        void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        done = mapping != MAP_FAILED;
+        if (done)
+            *file = (struct mapped_file){{mapping, (size_t)status.st_size}, .mapping = mapping};
+    } else if (done) {
+        done = read_descriptor(descriptor, SIZE_MAX, &file->copy);
+        file->bytes = buffer_bytes(&file->copy);
+    }
+    if (!done) {
+        error_set_errno(error, path);
+        file_unmap(file);
+    }
+    close(descriptor);
+    return done;
+}
+
+void file_unmap(struct mapped_file *file) {
+    if (file->mapping)
+        munmap(file->mapping, file->bytes.size);
+    array_free(&file->copy);
+    *file = (struct mapped_file){0};
 }
 
 static int compare_names(const void *left, const void *right) {

@@ -12,6 +12,17 @@ bool file_read(const char *path, struct buffer *contents, struct error *error);
 /* The same for at most the first `limit` bytes. */
 bool file_read_start(const char *path, size_t limit, struct buffer *contents, struct error *error);
 
+/* A whole file to keep for long, of which only a part may ever be looked at. It must not shrink
+ * meanwhile. A pipe is read instead. */
+struct mapped_file {
+    struct bytes bytes;
+    void *mapping;
+    struct buffer copy;
+};
+
+bool file_map(const char *path, struct mapped_file *file, struct error *error);
+void file_unmap(struct mapped_file *file);
+
 /* Appends the names in a directory, sorted by bytes, without "." and ".." and the "._" files that
  * macOS leaves beside others. */
 bool directory_list(const char *path, struct string_list *names, struct error *error);

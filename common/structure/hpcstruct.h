@@ -1,0 +1,79 @@
+/* Structure files (.hpcstruct, 4.6 to 4.9). A large file is only skimmed at first, and a procedure
+ * is parsed when an address falls into it. A file owns its modules, and they own the strings that
+ * their chains point to. Errors name the file and the line. */
+#ifndef STRUCTURE_HPCSTRUCT_H
+#define STRUCTURE_HPCSTRUCT_H
+
+#include "structure/chain.h"
+#include "structure/ranges.h"
+
+/* A P, L, A, S, C or V. Node 0 is none. name and file are ids of the module's names. */
+struct structure_node {
+    uint64_t address;
+    uint32_t parent, name, file, line;
+    uint8_t kind, relation;
+};
+
+/* A C with a target. */
+struct structure_call {
+    uint64_t address, target;
+    uint32_t procedure; /* the node that it lies in */
+};
+
+struct structure_procedure {
+    struct bytes text; /* still to be parsed; empty afterwards */
+    uint32_t file;
+    struct ranges statements; /* of its S and C */
+    struct ranges extents;    /* its own, where an old file gives more than the entry */
+};
+
+/* A stretch of addresses that only certain procedures have code in. */
+struct structure_region {
+    size_t first_claim, claim_count;
+    bool is_settled;
+    struct ranges statements, extents;
+};
+
+struct structure_module {
+    struct structure_file *file;
+    const char *path;
+    bool has_calls;
+    struct names names;
+    ARRAY(struct structure_node) nodes;
+    ARRAY(struct structure_call) calls; /* of the procedures parsed so far */
+    ARRAY(struct structure_procedure) procedures;
+    struct ranges variables;
+    struct ranges claims; /* hold all of a procedure's ranges; id: the procedure */
+    struct ranges region_ranges;
+    ARRAY(struct structure_region) regions;
+};
+
+struct structure_file {
+    char *path;
+    struct bytes text;
+    struct buffer repaired;
+    ARRAY(struct structure_module *) modules;
+    struct XML_ParserStruct *parser;
+};
+
+/* The name of the first module, which the caller frees; NULL if the start does not give one. */
+char *hpcstruct_first_module(struct bytes contents);
+
+/* Whether more modules may follow the first. */
+bool hpcstruct_has_several_modules(struct bytes contents);
+
+/* `contents` must outlive the file. Free it after a failure too. */
+bool hpcstruct_load(struct structure_file *file, const char *path, struct bytes contents,
+                    struct error *error);
+void hpcstruct_free(struct structure_file *file);
+
+/* The chain is empty if nothing covers the address. */
+bool hpcstruct_find_code(struct structure_module *module, uint64_t address, struct chain *chain,
+                         struct error *error);
+void hpcstruct_find_variable(const struct structure_module *module, uint64_t address,
+                             struct chain *chain);
+
+/* Parses every procedure that is left, in file order, so that `nodes` and `calls` are complete. */
+bool hpcstruct_parse_all(struct structure_module *module, struct error *error);
+
+#endif

@@ -1,0 +1,346 @@
+/* The elements of a structure file, through expat. */
+#include "base/number.h"
+#include "base/text.h"
+#include "structure/hpcstruct_parts.h"
+
+#include <expat.h>
+
+struct attributes {
+    const char *name, *file, *line, *addresses, *target, *has_calls, *version;
+};
+
+/* What an open element hands down. */
+struct frame {
+    uint32_t node, file;
+    uint32_t procedure_node; /* 0 outside procedures */
+    uint32_t call_site;      /* in the outer A of an inlined call: the node of the calling line */
+    bool is_in_module;
+};
+
+struct parse {
+    struct structure_file *file;
+    struct structure_module *module;
+    uint32_t procedure;
+    bool adds_procedures;
+    const struct skim *skim;
+    size_t deferred; /* how many of the skim's procedures have been met */
+    ARRAY(struct frame) frames;
+    struct ranges ranges;
+    bool has_failed;
+    struct error *error;
+};
+
+static struct attributes gather(const char **pairs) {
+    struct attributes given = {"", "", "", "{}", "", "", ""};
+    for (; pairs[0]; pairs += 2) {
+        const char *key = pairs[0];
+        const char **place = NULL;
+        if (key[1] != '\0')
+            place = strcmp(key, "has-calls") == 0 ? &given.has_calls
+                    : strcmp(key, "version") == 0 ? &given.version
+                                                  : NULL;
+        else if (key[0] == 'l')
+            place = &given.line;
+        else if (key[0] == 'v')
+            place = &given.addresses;
+        else if (key[0] == 'n')
+            place = &given.name;
+        else if (key[0] == 'f')
+            place = &given.file;
+        else if (key[0] == 't')
+            place = &given.target;
+        if (place)
+            *place = pairs[1];
+    }
+    return given;
+}
+
+static bool get_ranges(struct parse *parse, struct ranges *ranges, const struct attributes *given,
+                       uint32_t node) {
+    struct cursor text = cursor_over(bytes_of_string(given->addresses));
+    return ranges_parse(ranges, &text, node) ||
+           fail(parse->error, "'%.40s' is not a set of addresses", given->addresses);
+}
+
+/* Returns the new node, or 0. Old files give a line as FIRST-LAST. */
+static uint32_t add_node(struct parse *parse, const struct frame *frame, enum scope_kind kind,
+                         enum relation relation, const struct attributes *given) {
+    struct structure_module *module = parse->module;
+    struct bytes digits = {(const uint8_t *)given->line, strcspn(given->line, "-")};
+    uint64_t line = 0;
+    if (digits.size && (!parse_unsigned(digits, 10, &line) || line > UINT32_MAX)) {
+        error_set(parse->error, "'%.40s' is not a line number", given->line);
+        return 0;
+    }
+    struct structure_node node = {.parent = frame->node,
+                                  .file = frame->file,
+                                  .line = (uint32_t)line,
+                                  .kind = (uint8_t)kind,
+                                  .relation = (uint8_t)relation};
+    if (relation != RELATION_ENCLOSED)
+        node.name = names_add(&module->names, given->name);
+    array_push(&module->nodes, node);
+    return (uint32_t)module->nodes.count - 1;
+}
+
+/* The first address of a P or L is its entry. The ranges stay in parse->ranges. */
+static bool set_entry(struct parse *parse, uint32_t node, const struct attributes *given) {
+    parse->ranges.count = 0;
+    if (!node || !get_ranges(parse, &parse->ranges, given, node))
+        return false;
+    if (parse->ranges.count)
+        parse->module->nodes.items[node].address = parse->ranges.items[0].start;
+    return true;
+}
+
+static struct structure_procedure *current_procedure(const struct parse *parse) {
+    return &parse->module->procedures.items[parse->procedure];
+}
+
+static void add_procedure(struct parse *parse, const struct frame *frame, struct bytes text) {
+    parse->procedure = (uint32_t)parse->module->procedures.count;
+    array_push(&parse->module->procedures,
+               (struct structure_procedure){.text = text, .file = frame->file});
+}
+
+static bool open_module(struct parse *parse, struct frame *frame, const struct attributes *given) {
+    if (frame->is_in_module)
+        return fail(parse->error, "one LM inside another");
+    struct structure_module *module = parse->module = allocate(1, sizeof *module);
+    module->file = parse->file;
+    module->path = names_get(&module->names, names_add(&module->names, given->name));
+    module->has_calls = strcmp(given->has_calls, "1") == 0;
+    array_push(&module->nodes, (struct structure_node){0});
+    array_push(&parse->file->modules, module);
+    frame->is_in_module = true;
+    return true;
+}
+
+static bool open_deferred(struct parse *parse, const struct frame *frame) {
+    const struct skim *skim = parse->skim;
+    if (!skim || parse->deferred == skim->procedures.count || frame->procedure_node)
+        return fail(parse->error, "unknown element " DEFERRED_ELEMENT);
+    const struct deferred_procedure *deferred = &skim->procedures.items[parse->deferred];
+    add_procedure(parse, frame, deferred->text);
+    for (size_t i = parse->deferred++ ? deferred[-1].claims_end : 0; i < deferred->claims_end;
+         i++) {
+        struct range claim = skim->claims.items[i];
+        claim.id = claim.precedence = parse->procedure;
+        array_push(&parse->module->claims, claim);
+    }
+    return true;
+}
+
+static bool open_procedure(struct parse *parse, struct frame *frame,
+                           const struct attributes *given) {
+    if (parse->adds_procedures && !frame->procedure_node)
+        add_procedure(parse, frame, (struct bytes){0});
+    frame->node = 0;
+    uint32_t node = add_node(parse, frame, SCOPE_FUNCTION, RELATION_CALLED, given);
+    frame->node = frame->procedure_node = node;
+    if (!set_entry(parse, node, given))
+        return false;
+    for (size_t i = 0; i < parse->ranges.count; i++) {
+        if (parse->ranges.items[i].end - parse->ranges.items[i].start > 1)
+            array_push(&current_procedure(parse)->extents, parse->ranges.items[i]);
+    }
+    return true;
+}
+
+static bool open_variable(struct parse *parse, const struct frame *frame,
+                          const struct attributes *given) {
+    struct frame alone = {.file = frame->file};
+    uint32_t node = add_node(parse, &alone, SCOPE_VARIABLE, RELATION_CALLED, given);
+    return set_entry(parse, node, given) &&
+           get_ranges(parse, &parse->module->variables, given, node);
+}
+
+/* An unnamed A is a calling line, and the A directly inside it the function inlined there. */
+static bool open_alien(struct parse *parse, struct frame *frame, uint32_t call_site,
+                       const struct attributes *given) {
+    if (call_site)
+        frame->node = call_site;
+    else if (given->name[0] == '\0')
+        return (frame->call_site = add_node(parse, frame, SCOPE_LINE, RELATION_ENCLOSED, given));
+    if (!call_site && strcmp(given->name, "<inline>") == 0)
+        frame->node = add_node(parse, frame, SCOPE_GUARD, RELATION_ENCLOSED, given);
+    else
+        frame->node = add_node(parse, frame, SCOPE_FUNCTION, RELATION_INLINED, given);
+    return frame->node;
+}
+
+static bool open_statement(struct parse *parse, const struct frame *frame,
+                           const struct attributes *given) {
+    struct ranges *statements = &current_procedure(parse)->statements;
+    size_t first = statements->count;
+    uint32_t node = add_node(parse, frame, SCOPE_LINE, RELATION_ENCLOSED, given);
+    if (!node || !get_ranges(parse, statements, given, node))
+        return false;
+    if (given->target[0] == '\0' || statements->count == first)
+        return true;
+    struct structure_call call = {statements->items[first].start,
+                                  .procedure = frame->procedure_node};
+    if (!parse_unsigned(bytes_of_string(given->target), 16, &call.target))
+        return fail(parse->error, "'%.40s' is not an address", given->target);
+    array_push(&parse->module->calls, call);
+    return true;
+}
+
+static bool open_code(struct parse *parse, struct frame *frame, char element, uint32_t call_site,
+                      const struct attributes *given) {
+    if (!frame->procedure_node)
+        return fail(parse->error, "%c outside a procedure", element);
+    if (element == 'S' || element == 'C')
+        return open_statement(parse, frame, given);
+    if (given->file[0])
+        frame->file = names_add(&parse->module->names, given->file);
+    if (element == 'A')
+        return open_alien(parse, frame, call_site, given);
+    frame->node = add_node(parse, frame, SCOPE_LOOP, RELATION_ENCLOSED, given);
+    return set_entry(parse, frame->node, given);
+}
+
+static bool open_root(struct parse *parse, const char *element, const struct attributes *given) {
+    double version;
+    if (strcmp(element, "HPCToolkitStructure") != 0)
+        return fail(parse->error, "not a structure file: its root is %s", element);
+    if (parse_double(given->version, &version) && (version < 4.55 || version >= 5) &&
+        !text_starts_with(given->version, "4.1"))
+        return fail(parse->error, "version %s is not one of those from 4.6 on", given->version);
+    return true;
+}
+
+static bool open_element(struct parse *parse, const char *element, const char **pairs) {
+    struct attributes given = gather(pairs);
+    if (parse->frames.count == 0) {
+        array_push(&parse->frames, (struct frame){0});
+        return open_root(parse, element, &given);
+    }
+    struct frame inherited = array_last(&parse->frames);
+    uint32_t call_site = inherited.call_site;
+    inherited.call_site = 0;
+    array_push(&parse->frames, inherited);
+    struct frame *frame = &array_last(&parse->frames);
+    int letter = element[1] == '\0' ? element[0] : '?';
+    if (letter == 'G')
+        return true;
+    if (letter == '?' && strcmp(element, "LM") == 0)
+        return open_module(parse, frame, &given);
+    if (!frame->is_in_module)
+        return fail(parse->error, "%s outside a load module", element);
+    if (strchr("SCAL", letter))
+        return open_code(parse, frame, element[0], call_site, &given);
+    if (letter == 'P')
+        return open_procedure(parse, frame, &given);
+    if (letter == 'V')
+        return open_variable(parse, frame, &given);
+    if (letter == 'F') {
+        frame->file = names_add(&parse->module->names, given.name);
+        return true;
+    }
+    if (strcmp(element, DEFERRED_ELEMENT) == 0)
+        return open_deferred(parse, frame);
+    return fail(parse->error, "unknown element %s", element);
+}
+
+static void on_start(void *argument, const char *element, const char **pairs) {
+    struct parse *parse = argument;
+    if (!parse->has_failed && !open_element(parse, element, pairs)) {
+        parse->has_failed = true;
+        XML_StopParser(parse->file->parser, XML_FALSE);
+    }
+}
+
+static void on_end(void *argument, const char *element) {
+    struct parse *parse = argument;
+    (void)element;
+    parse->frames.count -= !parse->has_failed;
+}
+
+static size_t line_of(struct bytes text, const uint8_t *place) {
+    size_t line = 1;
+    for (const uint8_t *at = text.data; at < place; at++)
+        line += *at == '\n';
+    return line;
+}
+
+/* `first_byte` is where the text lies in the file, for the line in a message. */
+static bool run(struct parse *parse, struct bytes text, const uint8_t *first_byte) {
+    enum {
+        PIECE_SIZE = 1 << 20
+    };
+    struct structure_file *file = parse->file;
+    if (file->parser)
+        XML_ParserReset(file->parser, "UTF-8");
+    else if (!(file->parser = XML_ParserCreate("UTF-8")))
+        return fail(parse->error, "out of memory");
+    XML_SetHashSalt(file->parser, (uintptr_t)file); /* or each procedure costs a system call */
+    XML_SetUserData(file->parser, parse);
+    XML_SetElementHandler(file->parser, on_start, on_end);
+    bool done;
+    do {
+        size_t size = MIN(text.size, PIECE_SIZE);
+        done = XML_Parse(file->parser, (const char *)text.data, (int)size, size == text.size) ==
+               XML_STATUS_OK;
+        text = (struct bytes){text.data + size, text.size - size};
+    } while (done && text.size);
+    array_free(&parse->frames);
+    array_free(&parse->ranges);
+    if (done)
+        return true;
+    if (!parse->has_failed)
+        error_set(parse->error, "not well-formed XML: %s",
+                  XML_ErrorString(XML_GetErrorCode(file->parser)));
+    return fail_in(parse->error, "%s: line %zu", file->path,
+                   line_of(file->text, first_byte) + XML_GetCurrentLineNumber(file->parser) - 1);
+}
+
+bool hpcstruct_parse_file(struct structure_file *file, const struct skim *skim,
+                          struct error *error) {
+    struct parse parse = {file, .adds_procedures = true, .skim = skim, .error = error};
+    return run(&parse, skim ? buffer_bytes(&skim->outline) : file->text, file->text.data);
+}
+
+bool hpcstruct_parse_procedure(struct structure_module *module, uint32_t procedure,
+                               struct error *error) {
+    struct parse parse = {module->file, module, procedure, .error = error};
+    struct structure_procedure *deferred = current_procedure(&parse);
+    struct bytes text = deferred->text;
+    if (text.size == 0)
+        return true;
+    deferred->text.size = 0;
+    array_push(&parse.frames, (struct frame){.file = deferred->file, .is_in_module = true});
+    return run(&parse, text, text.data);
+}
+
+struct peek {
+    XML_Parser parser;
+    char *name;
+};
+
+static void on_start_while_peeking(void *argument, const char *element, const char **pairs) {
+    struct peek *peek = argument;
+    if (!peek->name && strcmp(element, "LM") == 0) {
+        peek->name = copy_string(gather(pairs).name);
+        XML_StopParser(peek->parser, XML_FALSE);
+    }
+}
+
+char *hpcstruct_first_module(struct bytes contents) {
+    enum {
+        PEEK_SIZE = 16 * 1024
+    };
+    struct peek peek = {.parser = XML_ParserCreate("UTF-8")};
+    if (!peek.parser)
+        return NULL;
+    contents = hpcstruct_skip_blank_start(contents);
+    struct buffer scratch = {0};
+    struct bytes start =
+        text_repair((struct bytes){contents.data, MIN(contents.size, PEEK_SIZE)}, &scratch);
+    XML_SetUserData(peek.parser, &peek);
+    XML_SetStartElementHandler(peek.parser, on_start_while_peeking);
+    XML_Parse(peek.parser, (const char *)start.data, (int)start.size, true);
+    XML_ParserFree(peek.parser);
+    array_free(&scratch);
+    return peek.name;
+}

@@ -1,0 +1,39 @@
+/* The structure files at hand, and which of them describes a module. Only a file's start is read
+ * until one of its modules is wanted; it is then loaded on a worker thread. The library owns the
+ * files. A zeroed one, with `rules` and `workers` set, is empty. */
+#ifndef STRUCTURE_LIBRARY_H
+#define STRUCTURE_LIBRARY_H
+
+#include "base/workers.h"
+#include "structure/hpcstruct.h"
+#include "structure/paths.h"
+
+struct library_file;
+
+struct library {
+    const struct path_rules *rules;
+    struct workers *workers;
+    ARRAY(struct library_file *) files;
+};
+
+/* Of two files for one module the earlier counts. */
+bool library_add_file(struct library *library, const char *path, bool is_named_by_user,
+                      struct error *error);
+
+/* Adds DIRECTORY/structs/NAME.hpcstruct, if there are any. */
+bool library_add_measurement(struct library *library, const char *directory, struct error *error);
+
+/* Starts to load the file for a module, so that several load side by side. */
+void library_prefetch(struct library *library, const char *module);
+
+/* *found is NULL if no file describes the module. */
+bool library_find(struct library *library, const char *module, struct structure_module **found,
+                  struct error *error);
+
+/* Checks the files that the user named and that were never wanted, and warns of each. */
+bool library_check_unused(struct library *library, struct error *error);
+
+/* The workers must be gone. */
+void library_free(struct library *library);
+
+#endif

@@ -1,0 +1,121 @@
+#include "structure/ranges.h"
+
+#include <search.h>
+
+static int compare_starts(const void *left, const void *right) {
+    const struct range *a = left;
+    const struct range *b = right;
+    return a->start != b->start ? COMPARE(a->start, b->start)
+                                : COMPARE(a->precedence, b->precedence);
+}
+
+static int compare_precedences(const void *left, const void *right) {
+    return COMPARE(((const struct range *)left)->precedence,
+                   ((const struct range *)right)->precedence);
+}
+
+/* Ranges that overlap are equal, so a search tree takes only the first of them. */
+static int compare_places(const void *left, const void *right) {
+    const struct range *a = left;
+    const struct range *b = right;
+    return (a->start >= b->end) - (a->end <= b->start);
+}
+
+static void leave_alone(void *range) {
+    (void)range;
+}
+
+/* Empties the losers among ranges that overlap each other, directly or not. */
+static void drop_overlaps(struct range *tangle, size_t count) {
+    void *kept = NULL;
+    qsort(tangle, count, sizeof *tangle, compare_precedences);
+    for (size_t i = 0; i < count; i++) {
+        struct range **found = tsearch(&tangle[i], &kept, compare_places);
+        if (found && *found != &tangle[i])
+            tangle[i].end = tangle[i].start;
+    }
+    tdestroy(kept, leave_alone);
+    qsort(tangle, count, sizeof *tangle, compare_starts);
+}
+
+void ranges_sort(struct ranges *ranges) {
+    array_sort(ranges, compare_starts);
+}
+
+void ranges_settle(struct ranges *ranges) {
+    ranges_sort(ranges);
+    struct range *items = ranges->items;
+    size_t kept = 0;
+    for (size_t first = 0; first < ranges->count;) {
+        size_t last = first + 1;
+        for (uint64_t end = items[first].end; last < ranges->count && items[last].start < end;
+             last++)
+            end = MAX(end, items[last].end);
+        if (last - first > 1)
+            drop_overlaps(items + first, last - first);
+        for (; first < last; first++) {
+            if (items[first].end > items[first].start)
+                items[kept++] = items[first];
+        }
+    }
+    ranges->count = kept;
+}
+
+const struct range *ranges_find(const struct ranges *ranges, uint64_t address) {
+    size_t low = 0;
+    for (size_t high = ranges->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (ranges->items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 && address < ranges->items[low - 1].end ? &ranges->items[low - 1] : NULL;
+}
+
+static inline bool take(struct cursor *text, uint8_t wanted) {
+    while (text->at < text->end && *text->at != wanted && *text->at <= ' ')
+        text->at++;
+    if (text->at == text->end || *text->at != wanted)
+        return false;
+    text->at++;
+    return true;
+}
+
+/* One more than the digit's value. Addresses are most of a structure file, hence a table. */
+static const uint8_t hex_digits[256] = {
+    ['0'] = 1,  2,  3,  4,  5,  6,  7, 8, 9, 10, //
+    ['a'] = 11, 12, 13, 14, 15, 16,              //
+    ['A'] = 11, 12, 13, 14, 15, 16,
+};
+
+/* 0xDIGITS, or a plain 0. */
+static inline bool take_address(struct cursor *text, uint64_t *address) {
+    *address = 0;
+    if (!take(text, '0'))
+        return false;
+    if (text->at == text->end || (*text->at | 0x20) != 'x')
+        return true;
+    const uint8_t *first = text->at + 1;
+    const uint8_t *at = first;
+    uint64_t number = 0;
+    for (; at < text->end && hex_digits[*at]; at++)
+        number = number * 16 + hex_digits[*at] - 1;
+    text->at = at;
+    *address = number;
+    return at > first && at - first <= 16;
+}
+
+bool ranges_parse(struct ranges *ranges, struct cursor *text, uint32_t id) {
+    if (!take(text, '{'))
+        return false;
+    while (take(text, '[')) {
+        struct range range = {.id = id, .precedence = (uint32_t)ranges->count};
+        if (!take_address(text, &range.start) || !take(text, '-') ||
+            !take_address(text, &range.end) || !take(text, ')'))
+            return false;
+        if (range.start < range.end)
+            array_push(ranges, range);
+    }
+    return take(text, '}');
+}

@@ -1,0 +1,185 @@
+#include "structure/resolver.h"
+
+struct module {
+    bool is_prefetched, is_opened;
+    uint32_t shown_name; /* after the replacements */
+    struct structure_module *structure;
+};
+
+struct known_expansion {
+    uint32_t first, count;
+};
+
+struct resolver {
+    const struct resolver_options *options;
+    struct scopes *scopes;
+    struct path_rules rules;
+    struct library library;
+    ARRAY(struct module) modules;        /* by the id of the name */
+    ARRAY(uint32_t) shown_files;         /* likewise; 0 until looked for */
+    ARRAY(struct known_expansion) known; /* by scope */
+    ARRAY(uint32_t) expanded;
+    struct chain chain;
+};
+
+struct resolver *resolver_create(const struct resolver_options *options, struct scopes *scopes,
+                                 struct error *error) {
+    struct resolver *resolver = allocate(1, sizeof *resolver);
+    struct path_rules *rules = &resolver->rules;
+    resolver->options = options;
+    resolver->scopes = scopes;
+    resolver->library = (struct library){rules, .workers = workers_create(options->jobs)};
+    rules->is_foreign = options->is_foreign;
+    bool done = true;
+    for (size_t i = 0; done && i < options->replacements.count; i++)
+        done = path_rules_add_replacement(rules, options->replacements.items[i], error);
+    for (size_t i = 0; done && i < options->directories.count; i++)
+        done = path_rules_add_directory(rules, options->directories.items[i], error);
+    for (size_t i = 0; done && i < options->structure_files.count; i++)
+        done = library_add_file(&resolver->library, options->structure_files.items[i], true, error);
+    if (done)
+        return resolver;
+    resolver_free(resolver);
+    return NULL;
+}
+
+bool resolver_add_measurement(struct resolver *resolver, const char *directory,
+                              struct error *error) {
+    if (string_list_has(&resolver->rules.measurements, directory))
+        return true;
+    string_list_add(&resolver->rules.measurements, directory);
+    /* A module that had no structure so far may have some here. */
+    for (size_t i = 0; i < resolver->modules.count; i++)
+        resolver->modules.items[i].is_opened = resolver->modules.items[i].structure != NULL;
+    resolver->known.count = resolver->expanded.count = 0;
+    return resolver->options->ignores_structs ||
+           library_add_measurement(&resolver->library, directory, error);
+}
+
+static struct module *module_named(struct resolver *resolver, uint32_t name) {
+    array_extend(&resolver->modules, (size_t)name + 1);
+    return &resolver->modules.items[name];
+}
+
+/* Other scopes come with their names. */
+static bool needs_structure(const struct scope *scope) {
+    return scope->module &&
+           (scope->kind == SCOPE_INSTRUCTION || (scope->kind == SCOPE_VARIABLE && !scope->name));
+}
+
+void resolver_prefetch(struct resolver *resolver, uint32_t scope_id) {
+    const struct scope *scope = scopes_get(resolver->scopes, scope_id);
+    if (!needs_structure(scope))
+        return;
+    struct module *module = module_named(resolver, scope->module);
+    if (!module->is_prefetched)
+        library_prefetch(&resolver->library, names_get(&resolver->scopes->names, scope->module));
+    module->is_prefetched = true;
+}
+
+static bool open_module(struct resolver *resolver, uint32_t name, struct module **opened,
+                        struct error *error) {
+    struct module *module = *opened = module_named(resolver, name);
+    if (module->is_opened)
+        return true;
+    struct names *names = &resolver->scopes->names;
+    char *shown = path_replace(&resolver->rules, names_get(names, name));
+    module->shown_name = names_add(names, shown);
+    module->is_opened = true;
+    free(shown);
+    return library_find(&resolver->library, names_get(names, name), &module->structure, error);
+}
+
+/* Where the source file is now, if the user has said where to look. */
+static uint32_t shown_file(struct resolver *resolver, uint32_t file) {
+    const struct resolver_options *options = resolver->options;
+    if (!file || options->replacements.count + options->directories.count == 0)
+        return file;
+    array_extend(&resolver->shown_files, (size_t)file + 1);
+    if (!resolver->shown_files.items[file]) {
+        struct names *names = &resolver->scopes->names;
+        char *path = path_locate(&resolver->rules, names_get(names, file));
+        if (!path)
+            path = path_replace(&resolver->rules, names_get(names, file));
+        resolver->shown_files.items[file] = names_add(names, path);
+        free(path);
+    }
+    return resolver->shown_files.items[file];
+}
+
+static void add_scope(struct resolver *resolver, struct scope scope) {
+    scope.file = shown_file(resolver, scope.file);
+    array_push(&resolver->expanded, scopes_add(resolver->scopes, scope));
+}
+
+static void add_chain(struct resolver *resolver, const struct module *module) {
+    struct names *names = &resolver->scopes->names;
+    for (size_t i = 0; i < resolver->chain.count; i++) {
+        const struct chain_link *link = &resolver->chain.items[i];
+        struct scope scope = {.address = link->address,
+                              .module = module->shown_name,
+                              .line = link->line,
+                              .kind = (uint8_t)link->kind,
+                              .relation = (uint8_t)link->relation};
+        scope.name = link->name ? names_add(names, link->name) : 0;
+        scope.file = link->file ? names_add(names, link->file) : 0;
+        add_scope(resolver, scope);
+    }
+}
+
+static bool find_chain(struct resolver *resolver, const struct module *module,
+                       const struct scope *scope, struct error *error) {
+    resolver->chain.count = 0;
+    if (!module->structure)
+        return true;
+    if (scope->kind == SCOPE_INSTRUCTION)
+        return hpcstruct_find_code(module->structure, scope->address, &resolver->chain, error);
+    hpcstruct_find_variable(module->structure, scope->address, &resolver->chain);
+    return true;
+}
+
+static bool add_expansion(struct resolver *resolver, struct scope scope, struct error *error) {
+    if (needs_structure(&scope)) {
+        struct module *module;
+        if (!open_module(resolver, scope.module, &module, error) ||
+            !find_chain(resolver, module, &scope, error))
+            return false;
+        add_chain(resolver, module);
+        if (resolver->chain.count && scope.kind == SCOPE_VARIABLE)
+            return true;
+        scope.module = module->shown_name;
+        scope.relation = resolver->chain.count ? RELATION_ENCLOSED : RELATION_CALLED;
+    }
+    add_scope(resolver, scope);
+    return true;
+}
+
+bool resolver_expand(struct resolver *resolver, uint32_t scope, struct expansion *expansion,
+                     struct error *error) {
+    array_extend(&resolver->known, (size_t)scope + 1);
+    struct known_expansion *known = &resolver->known.items[scope];
+    if (known->count == 0) {
+        known->first = (uint32_t)resolver->expanded.count;
+        if (!add_expansion(resolver, *scopes_get(resolver->scopes, scope), error))
+            return false;
+        known->count = (uint32_t)resolver->expanded.count - known->first;
+    }
+    *expansion = (struct expansion){resolver->expanded.items + known->first, known->count};
+    return true;
+}
+
+bool resolver_finish(struct resolver *resolver, struct error *error) {
+    return library_check_unused(&resolver->library, error);
+}
+
+void resolver_free(struct resolver *resolver) {
+    workers_destroy(resolver->library.workers);
+    library_free(&resolver->library);
+    path_rules_free(&resolver->rules);
+    array_free(&resolver->modules);
+    array_free(&resolver->shown_files);
+    array_free(&resolver->known);
+    array_free(&resolver->expanded);
+    array_free(&resolver->chain);
+    free(resolver);
+}

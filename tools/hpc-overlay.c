@@ -1,0 +1,69 @@
+/* hpc-overlay: puts functions, loops, inlined calls and lines around each instruction. */
+#include "overlay/overlay.h"
+#include "stream/reader.h"
+#include "stream/writer.h"
+
+static struct resolver_options options;
+static struct stream_output output;
+
+static const struct flag flags[] = {
+    {'S', "structure", "FILE", FLAG_LIST, &options.structure_files, "use this structure file"},
+    {'I', "include", "DIR", FLAG_LIST, &options.directories,
+     "look for sources and binaries in DIR, or below DIR/+"},
+    {'R', "replace-path", "OLD=NEW", FLAG_LIST, &options.replacements,
+     "replace this prefix of module and source paths"},
+    {0, "foreign", NULL, FLAG_SWITCH, &options.is_foreign,
+     "look for no file outside the measurement directories"},
+    {0, "ignore-structs", NULL, FLAG_SWITCH, &options.ignores_structs,
+     "do not use the measurement's structs directory"},
+    STREAM_OUTPUT_FLAGS(&output),
+    JOBS_FLAG(&options.jobs),
+    {0},
+};
+
+static const struct command command = {
+    .name = "hpc-overlay",
+    .operands = "[STREAM...]",
+    .summary = "Overlay the source structure of the program on a merged stream.",
+    .flags = flags,
+};
+
+static struct overlay overlay;
+
+static bool pass_profile(struct profile *profile, void *writer, struct error *error) {
+    return overlay_profile(&overlay, profile, error) &&
+           stream_writer_profile(writer, profile, error);
+}
+
+static void check_usage(void) {
+    struct path_rules rules = {0};
+    struct error error;
+    for (size_t i = 0; i < options.replacements.count; i++) {
+        if (!path_rules_add_replacement(&rules, options.replacements.items[i], &error))
+            die_usage("%s", error.message);
+    }
+    path_rules_free(&rules);
+}
+
+int main(int argc, char **argv) {
+    static struct dataset dataset;
+    struct error error;
+    struct stream_request request = {.paths = options_parse(&command, argc, argv),
+                                     .needs = STAGE_MERGE,
+                                     .refuses = STAGE_OVERLAY | STAGE_DROP_PROFILES};
+    check_usage();
+    dataset_init(&dataset);
+    if (!overlay_init(&overlay, &dataset, &options, &error))
+        die(&error);
+    struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
+    if (!reader)
+        die(&error);
+    struct stream_writer *writer = stream_writer_open(
+        &output, &dataset, &overlay.tree, STAGE_READ | STAGE_MERGE | STAGE_OVERLAY, &error);
+    if (!writer || !stream_reader_visit(reader, pass_profile, writer, &error) ||
+        !overlay_finish(&overlay, &error) || !stream_writer_close(writer, &error))
+        die(&error);
+    stream_reader_close(reader);
+    overlay_free(&overlay);
+    return EXIT_SUCCESS;
+}
