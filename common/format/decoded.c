@@ -19,6 +19,7 @@ void decoded_free(struct decoded *decoded) {
     for (size_t i = 0; i < decoded->profiles.count; i++)
         profile_free(&decoded->profiles.items[i]);
     array_free(&decoded->profiles);
+    array_free(&decoded->warnings);
     metrics_free(&decoded->metrics);
     cct_free(&decoded->tree);
     scopes_free(&decoded->scopes);
@@ -26,12 +27,29 @@ void decoded_free(struct decoded *decoded) {
 
 void decoded_clear(struct decoded *decoded) {
     cct_clear(&decoded->tree);
-    decoded->profile_count = 0;
+    decoded->profile_count = decoded->warnings.count = 0;
 }
 
 void decoded_clear_metrics(struct decoded *decoded) {
     metrics_free(&decoded->metrics);
     decoded->metrics_clearings++;
+}
+
+bool decoded_add_metric(struct decoded *decoded, const char *name, enum visibility visibility,
+                        uint32_t *id, struct error *error) {
+    struct metric metric = {.name = name,
+                            .period = 1,
+                            .visibility = (uint8_t)visibility,
+                            .shows_percent = visibility == METRIC_SHOWN};
+    return metrics_add(&decoded->metrics, &metric, id, error);
+}
+
+void decoded_warn(struct decoded *decoded, const char *literal) {
+    for (size_t i = 0; i < decoded->warnings.count; i++) {
+        if (decoded->warnings.items[i] == literal)
+            return;
+    }
+    array_push(&decoded->warnings, literal);
 }
 
 struct profile *decoded_add_profile(struct decoded *decoded) {

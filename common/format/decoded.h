@@ -14,6 +14,7 @@ struct decoded {
     size_t metrics_clearings;
     ARRAY(struct profile) profiles; /* the first profile_count are in use */
     size_t profile_count;
+    ARRAY(const char *) warnings; /* about this file; string literals, each once */
 
     /* What the last codec keeps between files, and how to free it. */
     void *memory;
@@ -26,6 +27,13 @@ void decoded_free(struct decoded *decoded);
 /* Before each file. The metrics stay until the codec clears them. */
 void decoded_clear(struct decoded *decoded);
 void decoded_clear_metrics(struct decoded *decoded);
+
+/* Finds or adds a measured metric that has only a name. */
+bool decoded_add_metric(struct decoded *decoded, const char *name, enum visibility visibility,
+                        uint32_t *id, struct error *error);
+
+/* Each literal is shown once in a run, with the first file that gave cause for it. */
+void decoded_warn(struct decoded *decoded, const char *literal);
 
 /* Valid until the next call. Its path is filled in afterwards, unless the codec sets it. */
 struct profile *decoded_add_profile(struct decoded *decoded);

@@ -3,10 +3,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "format/hpcrun.h"
+#include "format/tau.h"
 
 #include <unistd.h>
 
-static const struct input_format *const formats[] = {&hpcrun_format};
+static const struct input_format *const formats[] = {&hpcrun_format, &tau_format};
 
 static const struct input_format *format_by_name(const char *name, struct input_order *order) {
     for (size_t i = 0; i < LENGTH(formats); i++) {
@@ -42,20 +43,42 @@ static const char *add_directory(struct inputs *inputs, const char *path, struct
     return real;
 }
 
-static bool add_directory_files(struct inputs *inputs, const char *path, struct error *error) {
+static bool is_claimed_directory(const char *name) {
+    for (size_t i = 0; i < LENGTH(formats); i++) {
+        if (formats[i]->claims_directory && formats[i]->claims_directory(name))
+            return true;
+    }
+    return false;
+}
+
+/* Adds the profiles of one directory, and notes in `pending` the subdirectories that have more. */
+static bool add_entries(struct inputs *inputs, const char *path, struct string_list *pending,
+                        struct error *error) {
     const char *directory = add_directory(inputs, path, error);
     struct string_list names = {0};
-    size_t before = inputs->files.count;
     bool done = directory && directory_list(directory, &names, error);
     for (size_t i = 0; done && i < names.count; i++) {
-        struct input input;
+        struct input input = {0};
         input.format = format_by_name(names.items[i], &input.order);
         if (input.format) {
             input.path = path_join(directory, names.items[i]);
             array_push(&inputs->files, input);
+        } else if (pending && is_claimed_directory(names.items[i])) {
+            array_push(pending, path_join(directory, names.items[i]));
         }
     }
     string_list_free(&names);
+    return done;
+}
+
+static bool add_directory_files(struct inputs *inputs, const char *path, struct error *error) {
+    struct string_list pending = {0};
+    size_t before = inputs->files.count;
+    bool done = add_entries(inputs, path, &pending, error);
+    for (size_t i = 0; done && i < pending.count; i++)
+        done = !path_is_directory(pending.items[i]) ||
+               add_entries(inputs, pending.items[i], NULL, error);
+    string_list_free(&pending);
     return done &&
            (inputs->files.count > before || fail(error, "%s: no profiles in this directory", path));
 }
@@ -114,14 +137,29 @@ static int compare_inputs(const void *left, const void *right) {
     return strcmp(a->path, b->path);
 }
 
+/* Whether `earlier` has taken over the later input, or holds its file already. */
+static bool absorb(struct input *earlier, const struct input *later) {
+    if (strcmp(earlier->path, later->path) == 0 || string_list_has(&earlier->parts, later->path))
+        return true;
+    const struct input_format *format = later->format;
+    if (!format || !format->join || format != earlier->format)
+        return false;
+    enum input_join join = format->join(earlier->path, later->path);
+    if (join == INPUT_APART)
+        return false;
+    string_list_add(&earlier->parts, join == INPUT_LEADS ? earlier->path : later->path);
+    if (join == INPUT_LEADS)
+        replace_string(&earlier->path, copy_string(later->path));
+    return true;
+}
+
 void inputs_select(struct inputs *inputs, uint32_t shard, uint32_t shard_count) {
     array_sort(&inputs->files, compare_inputs);
     struct input *files = inputs->files.items;
     size_t kept = 0;
     for (size_t i = 0; i < inputs->files.count; i++) {
-        bool is_repeat = kept && strcmp(files[kept - 1].path, files[i].path) == 0;
-        if (!is_repeat &&
-            hash_bytes(bytes_of_string(path_base(files[i].path)), 0) % shard_count == shard)
+        if (hash_bytes(bytes_of_string(path_base(files[i].path)), 0) % shard_count == shard &&
+            !(kept && absorb(&files[kept - 1], &files[i])))
             files[kept++] = files[i];
         else
             free(files[i].path);
@@ -130,26 +168,43 @@ void inputs_select(struct inputs *inputs, uint32_t shard, uint32_t shard_count) 
 }
 
 void inputs_free(struct inputs *inputs) {
-    for (size_t i = 0; i < inputs->files.count; i++)
+    for (size_t i = 0; i < inputs->files.count; i++) {
         free(inputs->files.items[i].path);
+        string_list_free(&inputs->files.items[i].parts);
+    }
     array_free(&inputs->files);
     string_list_free(&inputs->directories);
 }
 
-bool input_decode(const struct input *input, struct buffer *contents, struct decoded *decoded,
-                  struct error *error) {
-    const char *name = strcmp(input->path, "-") == 0 ? "standard input" : input->path;
-    decoded_clear(decoded);
-    if (!file_read(input->path, contents, error))
+const char *input_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+static bool decode_file(const struct input_format *format, const char *path,
+                        struct buffer *contents, struct decoded *decoded, struct error *error) {
+    const char *name = input_name(path);
+    if (!file_read(path, contents, error))
         return false;
-    if (contents->count == 0)
+    struct bytes bytes = buffer_bytes(contents);
+    if (bytes.size == 0)
         return fail(error, "%s: the file is empty", name);
-    const struct input_format *format =
-        input->format ? input->format : format_by_contents(buffer_bytes(contents));
+    if (bytes_start_with(bytes, "\xff\xfe") || bytes_start_with(bytes, "\xfe\xff"))
+        return fail(error, "%s: this is UTF-16 text; convert it to UTF-8", name);
+    format = format ? format : format_by_contents(bytes);
     if (!format)
         return fail(error, "%s: not a profile in any known format", name);
-    if (!format->decode(decoded, input->path, buffer_bytes(contents), error))
-        return fail_in(error, "%s", name);
+    return format->decode(decoded, path, bytes, error) || fail_in(error, "%s", name);
+}
+
+bool input_decode(const struct input *input, struct buffer *contents, struct decoded *decoded,
+                  struct error *error) {
+    decoded_clear(decoded);
+    if (!decode_file(input->format, input->path, contents, decoded, error))
+        return false;
+    for (size_t i = 0; i < input->parts.count; i++) {
+        if (!decode_file(input->format, input->parts.items[i], contents, decoded, error))
+            return false;
+    }
     for (size_t i = 0; i < decoded->profile_count; i++) {
         struct profile *profile = &decoded->profiles.items[i];
         if (!profile->strings[PROFILE_PATH])

@@ -11,10 +11,22 @@ struct input_order {
     uint64_t rank, thread, host, pid, generation;
 };
 
+/* How a file stands to the one before it in the order. */
+enum input_join {
+    INPUT_APART,
+    INPUT_FOLLOWS, /* both hold parts of one profile */
+    INPUT_LEADS,   /* and the later one is to be decoded first */
+};
+
 struct input_format {
     /* Whether a directory's entry of this name is a file to read, and its place in the order as far
      * as the name tells. NULL for a format whose files must be named one by one. */
     bool (*claims_name)(const char *name, struct input_order *order);
+
+    /* For a format that spreads a profile over files, else NULL: whether a subdirectory holds such
+     * files, and which belong together. They are decoded in turn into the same struct. */
+    bool (*claims_directory)(const char *name);
+    enum input_join (*join)(const char *earlier, const char *later);
 
     /* Whether a file that was named, or standard input, is of this format. */
     bool (*recognizes)(struct bytes contents);
@@ -28,6 +40,7 @@ struct input {
     char *path;                        /* absolute, or "-" */
     const struct input_format *format; /* NULL if the contents must tell */
     struct input_order order;
+    struct string_list parts; /* further files of the same profile */
 };
 
 /* A zeroed list is empty; it owns its strings. */
@@ -46,6 +59,9 @@ bool inputs_add_listed(struct inputs *inputs, const char *list_path, struct erro
 void inputs_select(struct inputs *inputs, uint32_t shard, uint32_t shard_count);
 
 void inputs_free(struct inputs *inputs);
+
+/* What messages call a path. */
+const char *input_name(const char *path);
 
 /* Reads a file into `contents` and decodes it. Errors name the file. */
 bool input_decode(const struct input *input, struct buffer *contents, struct decoded *decoded,

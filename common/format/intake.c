@@ -24,11 +24,22 @@ struct intake {
     profile_visitor *visit;
     void *argument;
     size_t damaged;
+    struct string_list warnings; /* those that have been shown */
 };
 
 static void decode(struct task *task) {
     struct slot *slot = (struct slot *)task;
     slot->is_sound = input_decode(slot->input, &slot->contents, &slot->decoded, &slot->error);
+}
+
+static void show_warnings(struct intake *intake, const struct slot *slot) {
+    for (size_t i = 0; i < slot->decoded.warnings.count; i++) {
+        const char *warning = slot->decoded.warnings.items[i];
+        if (!string_list_has(&intake->warnings, warning)) {
+            message_warning("%s: %s", input_name(slot->input->path), warning);
+            string_list_add(&intake->warnings, warning);
+        }
+    }
 }
 
 static bool hand_over(struct intake *intake, struct slot *slot, struct error *error) {
@@ -47,8 +58,9 @@ static bool hand_over(struct intake *intake, struct slot *slot, struct error *er
         if (options->programs.count &&
             !string_list_has(&options->programs, profile_string(profile, PROFILE_PROGRAM)))
             continue;
+        show_warnings(intake, slot);
         if (!import_profile(&slot->import, &slot->decoded, profile, intake->dataset, error))
-            return fail_in(error, "%s", slot->input->path);
+            return fail_in(error, "%s", input_name(slot->input->path));
         if (!intake->visit(profile, intake->argument, error))
             return false;
     }
@@ -85,7 +97,7 @@ bool intake_run(const struct inputs *inputs, const struct intake_options *option
         decoded_init(&slots[i].decoded);
     }
     struct workers *workers = workers_create(jobs);
-    struct intake intake = {options, dataset, visit, argument, 0};
+    struct intake intake = {options, dataset, visit, argument, 0, {0}};
     bool done = run_ring(&intake, inputs, slots, slot_count, workers, error);
     workers_destroy(workers);
     for (size_t i = 0; i < slot_count; i++) {
@@ -94,6 +106,7 @@ bool intake_run(const struct inputs *inputs, const struct intake_options *option
         import_free(&slots[i].import);
     }
     free(slots);
+    string_list_free(&intake.warnings);
     if (done && intake.damaged && !options->skips_damaged)
         return fail(error, "%zu of %zu files cannot be read; --skip-damaged goes on without them",
                     intake.damaged, inputs->files.count);

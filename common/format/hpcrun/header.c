@@ -1,8 +1,7 @@
 /* The names and the header of .hpcrun files. */
 #include "base/file.h"
-#include "base/message.h"
 #include "base/number.h"
-#include "format/hpcrun_parts.h"
+#include "format/hpcrun/parts.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -126,7 +125,7 @@ static bool decode(struct decoded *decoded, const char *path, struct bytes conte
     reader->decoded = decoded;
     reader->profile = decoded_add_profile(decoded);
     reader->is_sparse = bytes_are(version, "04.00");
-    reader->has_table = reader->has_stray_module = false;
+    reader->has_table = false;
     reader->return_offset = reader->partial_context = 0;
     if (!read_header(reader->profile, &cursor, error))
         return false;
@@ -142,9 +141,11 @@ static bool decode(struct decoded *decoded, const char *path, struct bytes conte
         if (sampling->samples || sampling->is_multiplexed)
             array_push(&reader->profile->samplings, *sampling);
     }
-    if (reader->has_stray_module)
-        message_warning("%s: some nodes lie in no module of the load map", path);
     return true;
 }
 
-const struct input_format hpcrun_format = {claims_name, recognizes, decode};
+const struct input_format hpcrun_format = {
+    .claims_name = claims_name,
+    .recognizes = recognizes,
+    .decode = decode,
+};

@@ -1,6 +1,6 @@
 /* The dense layout of .hpcrun, versions 02.00 to 03.10: epochs of nodes with a value for every
  * metric. One version number covers several dialects, so each candidate is tried for fit. */
-#include "format/hpcrun_parts.h"
+#include "format/hpcrun/parts.h"
 
 struct dialect {
     const char *version;

@@ -53,10 +53,9 @@ struct hpcrun_reader {
     struct id_map node_numbers; /* from id to position + 1 */
     uint32_t last_id;
     uint32_t partial_context;
-    bool has_stray_module;
 };
 
-/* hpcrun_metrics.c. Skipping checks only that the table fits. */
+/* metrics.c. Skipping checks only that the table fits. */
 struct bytes hpcrun_skip_metrics(struct cursor *cursor, bool has_sampling);
 bool hpcrun_read_metrics(struct hpcrun_reader *reader, struct bytes table, bool has_sampling,
                          struct error *error);
@@ -67,14 +66,14 @@ static inline double hpcrun_number(const struct hpcrun_column *column, uint64_t 
     return column->format == VALUE_REAL ? double_of_bits(bits) : (double)bits;
 }
 
-/* hpcrun_tree.c. A load map starts a tree. It is false if it does not fit or is out of order. */
+/* tree.c. A load map starts a tree. It is false if it does not fit or is out of order. */
 bool hpcrun_read_load_map(struct hpcrun_reader *reader, struct cursor *cursor);
 bool hpcrun_add_node(struct hpcrun_reader *reader, uint32_t id, uint32_t parent_id,
                      struct hpcrun_node node, struct error *error);
 bool hpcrun_add_value(struct hpcrun_reader *reader, size_t node, const struct hpcrun_column *column,
                       uint64_t bits, struct error *error);
 
-/* hpcrun_dense.c takes what follows the header, hpcrun_sparse.c the whole file. */
+/* dense.c takes what follows the header, sparse.c the whole file. */
 bool hpcrun_read_dense(struct hpcrun_reader *reader, struct bytes version, struct cursor epochs,
                        struct error *error);
 bool hpcrun_read_sparse(struct hpcrun_reader *reader, struct bytes file, struct error *error);

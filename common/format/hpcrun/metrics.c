@@ -1,5 +1,5 @@
 /* The metric table of .hpcrun files. */
-#include "format/hpcrun_parts.h"
+#include "format/hpcrun/parts.h"
 
 struct descriptor {
     struct bytes name, description, flags, formula, format;

@@ -1,5 +1,5 @@
 /* The sparse layout of .hpcrun, version 04.00: sections that a footer lists. */
-#include "format/hpcrun_parts.h"
+#include "format/hpcrun/parts.h"
 
 enum section {
     SECTION_HEADER,

@@ -1,6 +1,6 @@
 /* From the load map and the nodes of an .hpcrun file to contexts. */
 #include "cct/placeholder.h"
-#include "format/hpcrun_parts.h"
+#include "format/hpcrun/parts.h"
 
 enum {
     FIRST_RANGE_MODULE = 65531,
@@ -76,7 +76,8 @@ static inline uint32_t context_of(struct hpcrun_reader *reader, size_t position,
     if (node->module && node->module < reader->modules.count) {
         node->contexts[as_sample] = add_instruction(reader, node, as_sample);
     } else {
-        reader->has_stray_module |= node->module != 0;
+        if (node->module)
+            decoded_warn(reader->decoded, "some nodes lie in no module of the load map");
         node->contexts[0] = node->contexts[1] = add_outside_modules(reader, node);
     }
     return node->contexts[as_sample];

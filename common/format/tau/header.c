@@ -1,0 +1,172 @@
+/* The names and the first two lines of TAU profiles. */
+#include "base/file.h"
+#include "base/number.h"
+#include "format/tau/parts.h"
+
+#define METRIC_DIRECTORY "MULTI__"
+
+/* profile.NODE.CONTEXT.THREAD. The node is -1 in a process that never learnt its rank. */
+static bool claims_name(const char *name, struct input_order *order) {
+    struct bytes text = bytes_of_string(name);
+    struct bytes node;
+    struct bytes context;
+    return take_prefix(&text, "profile.") && take_until(&text, ".", &node) &&
+           take_until(&text, ".", &context) &&
+           (bytes_are(node, "-1") || parse_unsigned(node, 10, &order->rank)) &&
+           parse_unsigned(context, 10, &order->pid) && parse_unsigned(text, 10, &order->thread) &&
+           order->rank <= UINT32_MAX && order->thread <= UINT32_MAX;
+}
+
+static bool claims_directory(const char *name) {
+    return bytes_start_with(bytes_of_string(name), METRIC_DIRECTORY);
+}
+
+/* TIME, CPU_TIME, LINUX_TIMERS and their like are all in microseconds. */
+static bool is_time(struct bytes metric) {
+    struct bytes before;
+    return !bytes_start_with(metric, "PAPI_") && !memchr(metric.data, ':', metric.size) &&
+           take_until(&metric, "TIME", &before);
+}
+
+/* Splits RUN/MULTI__METRIC/NAME, and leaves RUN. */
+static bool take_metric_directory(struct bytes *path, struct bytes *metric) {
+    struct bytes name;
+    return take_from_last(path, "/", &name) && take_from_last(path, "/", metric) &&
+           take_prefix(metric, METRIC_DIRECTORY);
+}
+
+/* Time leads, since the first metric is the one that reports sort by. */
+static enum input_join join(const char *earlier, const char *later) {
+    struct bytes runs[] = {bytes_of_string(earlier), bytes_of_string(later)};
+    struct bytes metrics[2];
+    if (!take_metric_directory(&runs[0], &metrics[0]) ||
+        !take_metric_directory(&runs[1], &metrics[1]) || runs[0].size != runs[1].size ||
+        memcmp(earlier, later, runs[0].size) != 0 ||
+        strcmp(path_base(earlier), path_base(later)) != 0)
+        return INPUT_APART;
+    return is_time(metrics[1]) && !is_time(metrics[0]) ? INPUT_LEADS : INPUT_FOLLOWS;
+}
+
+/* "N func" in 1997, and "N templated_functions" with various endings since. */
+static bool take_first_line(struct lines *lines, uint64_t *count, struct bytes *kind) {
+    if (!lines_next(lines, kind) || !take_count(kind, count))
+        return false;
+    *kind = bytes_trim(*kind);
+    return bytes_are(*kind, "func") || bytes_start_with(*kind, "templated_functions");
+}
+
+static bool recognizes(struct bytes contents) {
+    struct lines lines = lines_over(contents);
+    uint64_t count;
+    struct bytes kind;
+    return take_first_line(&lines, &count, &kind);
+}
+
+static uint8_t take_xml_character(struct bytes *text) {
+    static const char *const entities[] = {"<&lt;", ">&gt;", "&&amp;", "'&apos;", "\"&quot;"};
+    uint8_t byte = text->data[0];
+    for (size_t i = 0; byte == '&' && i < LENGTH(entities); i++) {
+        if (take_prefix(text, entities[i] + 1))
+            return (uint8_t)entities[i][0];
+    }
+    *text = bytes_from(*text, 1);
+    return byte;
+}
+
+/* The value of an attribute, or "" if it is absent. It lives in `value`. */
+static const char *find_attribute(struct bytes metadata, const char *name, struct buffer *value) {
+    struct bytes text;
+    value->count = 0;
+    buffer_printf(value, "<name>%s</name><value>", name);
+    bool found = take_until(&metadata, buffer_text(value), &text) &&
+                 take_until(&metadata, "</value>", &text);
+    for (value->count = 0; found && text.size;)
+        buffer_add_u8(value, take_xml_character(&text));
+    return buffer_text(value);
+}
+
+static void name_metric(struct tau_reader *reader, struct bytes kind, struct bytes metadata) {
+    struct buffer value = {0};
+    struct bytes name = bytes_of_string(find_attribute(metadata, "Metric Name", &value));
+    if (name.size == 0 && take_prefix(&kind, "templated_functions_MULTI_"))
+        name = kind;
+    if (name.size == 0)
+        name = bytes_of_string(bytes_end_with(kind, "hw_counters") ? "COUNTER" : "TIME");
+    replace_string(&reader->metric, format_string("%.*s%s", (int)name.size, (const char *)name.data,
+                                                  is_time(name) ? " (usec)" : ""));
+    array_free(&value);
+}
+
+static void identify(struct tau_reader *reader, struct bytes metadata) {
+    struct profile *profile = reader->profile;
+    struct input_order order = {0};
+    if (!claims_name(path_base(reader->path), &order))
+        order = (struct input_order){0};
+    profile->rank = (uint32_t)order.rank;
+    profile->thread = (uint32_t)order.thread;
+    profile->pid = order.pid;
+    struct buffer value = {0};
+    parse_unsigned(bytes_of_string(find_attribute(metadata, "pid", &value)), 10, &profile->pid);
+    profile_set_string(profile, PROFILE_HOST,
+                       bytes_of_string(find_attribute(metadata, "Hostname", &value)));
+    profile_set_string(profile, PROFILE_PROGRAM,
+                       bytes_of_string(path_base(find_attribute(metadata, "Executable", &value))));
+    profile_set_string(profile, PROFILE_FORMAT,
+                       bytes_of_string(reader->is_1997 ? "tau 1997" : "tau"));
+    array_free(&value);
+}
+
+static bool read_header(struct tau_reader *reader, uint64_t *count, struct error *error) {
+    struct bytes kind;
+    struct bytes metadata = bytes_of_string("");
+    if (!take_first_line(&reader->lines, count, &kind))
+        return fail(error, "not a TAU profile: it does not start with 'N templated_functions'");
+    reader->is_1997 = bytes_are(kind, "func");
+    if (!reader->is_1997 &&
+        (!lines_next(&reader->lines, &metadata) || !bytes_start_with(metadata, "#")))
+        return fail(error, "cut short or damaged: it lacks the line '# Name Calls Subrs ...'");
+    name_metric(reader, kind, metadata);
+    uint32_t known;
+    if (metrics_find(&reader->decoded->metrics, reader->metric, &known))
+        return fail(error, "another " METRIC_DIRECTORY " directory also holds %s", reader->metric);
+    if (!reader->is_repeat)
+        identify(reader, metadata);
+    return true;
+}
+
+static void free_reader(void *memory) {
+    struct tau_reader *reader = memory;
+    free(reader->metric);
+    names_free(&reader->frame_names);
+    array_free(&reader->frames);
+    cct_free(&reader->paths);
+    array_free(&reader->rows);
+    tau_free_table(&reader->functions);
+    tau_free_table(&reader->counters);
+}
+
+static bool decode(struct decoded *decoded, const char *path, struct bytes contents,
+                   struct error *error) {
+    struct tau_reader *reader = decoded_memory(decoded, sizeof *reader, free_reader);
+    if (!reader->decoded)
+        cct_init(&reader->paths, &decoded->scopes);
+    reader->decoded = decoded;
+    reader->path = path;
+    reader->lines = lines_over(contents);
+    reader->is_repeat = decoded->profile_count > 0;
+    if (!reader->is_repeat) {
+        decoded_clear_metrics(decoded);
+        reader->profile = decoded_add_profile(decoded);
+    }
+    uint64_t count;
+    return read_header(reader, &count, error) && tau_read_rows(reader, count, error) &&
+           tau_place_rows(reader, error) && tau_read_data(reader, error);
+}
+
+const struct input_format tau_format = {
+    .claims_name = claims_name,
+    .claims_directory = claims_directory,
+    .join = join,
+    .recognizes = recognizes,
+    .decode = decode,
+};
