@@ -12,7 +12,7 @@ static struct {
     struct stream_output output;
     struct string_list lists;
     const char *shard;
-    bool only_lists;
+    bool only_lists, only_names;
 } given;
 
 static const struct flag flags[] = {
@@ -23,6 +23,7 @@ static const struct flag flags[] = {
      "warn of files that cannot be read, and go on"},
     {0, "files-from", "FILE", FLAG_LIST, &given.lists, "take more paths from FILE, one a line"},
     {0, "list", NULL, FLAG_SWITCH, &given.only_lists, "print each file's format and identity"},
+    {0, "names", NULL, FLAG_SWITCH, &given.only_names, "print the files' paths, and open none"},
     STREAM_OUTPUT_FLAGS(&given.output),
     JOBS_FLAG(&given.intake.jobs),
     {0},
@@ -86,6 +87,16 @@ static bool take_profile(struct profile *profile, void *argument, struct error *
     return output_flush(&destination->list, error);
 }
 
+static void print_names(const struct inputs *inputs) {
+    struct buffer text = {0};
+    struct error error;
+    for (size_t i = 0; i < inputs->files.count; i++)
+        add_field(&text, inputs->files.items[i].path, '\n');
+    if (!output_whole_file(given.output.path, buffer_bytes(&text), &error))
+        die(&error);
+    array_free(&text);
+}
+
 int main(int argc, char **argv) {
     static struct inputs inputs;
     static struct dataset dataset;
@@ -97,6 +108,10 @@ int main(int argc, char **argv) {
         die_usage("--group needs a name");
     find_inputs(&inputs, paths);
     inputs_select(&inputs, share.shard, share.shard_count);
+    if (given.only_names) {
+        print_names(&inputs);
+        return EXIT_SUCCESS;
+    }
 
     dataset_init(&dataset);
     share.group = copy_string(given.intake.group ? given.intake.group : "");
