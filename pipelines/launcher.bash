@@ -8,7 +8,8 @@
 rank_variables=(OMPI_COMM_WORLD_RANK PMI_RANK FLUX_TASK_RANK SLURM_PROCID)
 size_variables=(OMPI_COMM_WORLD_SIZE PMI_SIZE FLUX_JOB_SIZE SLURM_STEP_NUM_TASKS)
 
-run_shard() (
+# Runs in the background, so in a shell of its own.
+run_shard() {
     trap clean_up EXIT
     read_flags+=(--shard "$1")
     # With formulas, whole profiles are summarized after the merge, where all metrics are known.
@@ -19,7 +20,7 @@ run_shard() (
         start_overlaid last_stage -o "$2"
     fi
     finish_stages
-)
+}
 
 # run_task [I/N...]. A failure is left for run_tasks to report: were the launcher to see it, it
 # would kill the other tasks and add pages of its own.

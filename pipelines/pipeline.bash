@@ -53,7 +53,7 @@ running_options=(
     "V;version;;print the version"
 )
 
-paths=() lists=() read_flags=() overlay_flags=() formulas=() jobs=() verbosity=()
+paths=() lists=() streams=() read_flags=() overlay_flags=() formulas=() jobs=() verbosity=()
 launcher='' shards='' scratch='' groups_directories='' summarizes='' drops_profiles=''
 
 print_help() {
@@ -148,7 +148,8 @@ parse_options() {
         fi
         take_option "$name" "${attached[0]-}"
     done
-    ((${#paths[@]} + ${#lists[@]})) || die_usage "name a measurement directory or a profile"
+    ((${#paths[@]} + ${#lists[@]} + ${#streams[@]})) ||
+        die_usage "name a measurement directory or a profile"
     [[ $launcher || ! $shards$scratch ]] || die_usage "--shards and --scratch need --launcher"
 }
 
@@ -176,7 +177,7 @@ lies_in() {
 # keep_out_of_input PATH OPTION
 keep_out_of_input() {
     local path
-    for path in "${paths[@]}" "${lists[@]}"; do
+    for path in "${paths[@]}" "${lists[@]}" "${streams[@]}"; do
         if [[ $path -ef $1 ]] || { [[ -d $path ]] && lies_in "$1" "$path"; }; then
             die_usage "$1: would be written into the input $path; name another place with $2"
         fi
@@ -291,7 +292,7 @@ start_overlaid() {
 # Whether the input can be read more than once.
 input_is_on_disk() {
     local path
-    for path in "${paths[@]}" "${lists[@]}"; do
+    for path in "${paths[@]}" "${lists[@]}" "${streams[@]}"; do
         [[ $path != - && (-d $path || -f $path || ! -e $path) ]] || return 1
     done
 }
@@ -307,18 +308,17 @@ find_first_format() {
 # start_loading stage|last_stage FLAG...: starts the stages that give the whole measurement's
 # stream. The last of them is started in the given way and gets the flags.
 start_loading() {
-    local streams=()
     if [[ $launcher ]]; then
         # shellcheck source=pipelines/launcher.bash
         source "$share/launcher.bash" || exit 1
         run_tasks
-    else
+    elif ((${#streams[@]} == 0)); then
         start_overlaid stage
     fi
-    if ((${#formulas[@]})) || [[ $summarizes && ! $launcher ]]; then
+    if ((${#formulas[@]})) || [[ $summarizes && ${#streams[@]} == 0 ]]; then
         "$1" hpc-summarize "${formulas[@]}" ${drops_profiles:+--drop-profiles} "${@:2}" \
-            "${streams[@]}"
-    elif [[ $launcher ]]; then
-        "$1" hpc-merge "${@:2}" "${streams[@]}"
+            -- "${streams[@]}"
+    elif ((${#streams[@]})); then
+        "$1" hpc-merge "${@:2}" -- "${streams[@]}"
     fi
 }
