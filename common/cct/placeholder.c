@@ -55,15 +55,19 @@ uint32_t scopes_add_entry(struct scopes *scopes, enum entry_point entry) {
     return add_named(scopes, SCOPE_ENTRY, entry, bytes_of_string(entry_point_names[entry]));
 }
 
+uint64_t entry_point_code(enum entry_point entry) {
+    return PLACEHOLDER_CODE(entry_codes[entry]);
+}
+
 enum entry_point entry_point_of_code(uint64_t code) {
     enum entry_point entry = 0;
-    while (entry < ENTRY_POINTS && PLACEHOLDER_CODE(entry_codes[entry]) != code)
+    while (entry < ENTRY_POINTS && entry_point_code(entry) != code)
         entry++;
     return entry;
 }
 
 uint32_t scopes_add_code(struct scopes *scopes, uint64_t code) {
-    if (code == PLACEHOLDER_CODE("*Unnorm "))
+    if (code == PLACEHOLDER_UNKNOWN)
         return scopes_add(scopes, (struct scope){.kind = SCOPE_UNKNOWN});
     uint8_t characters[8];
     store_be64(characters, code);

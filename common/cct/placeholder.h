@@ -16,6 +16,7 @@ enum entry_point {
 /* A code is its 8 characters read as a big-endian number: PLACEHOLDER_CODE("GPUKernl"). */
 #define PLACEHOLDER_CODE(characters) load_be64(characters)
 #define PLACEHOLDER_IDLE PLACEHOLDER_CODE("NoActvty")
+#define PLACEHOLDER_UNKNOWN PLACEHOLDER_CODE("*Unnorm ")
 
 /* "partial call paths", "main thread", "application thread" */
 extern const char *const entry_point_names[ENTRY_POINTS];
@@ -25,6 +26,7 @@ extern const char *const entry_frame_names[ENTRY_POINTS];
 
 /* The entry that a code stands for directly below the root, or ENTRY_POINTS. */
 enum entry_point entry_point_of_code(uint64_t code);
+uint64_t entry_point_code(enum entry_point entry);
 
 uint32_t scopes_add_entry(struct scopes *scopes, enum entry_point entry);
 

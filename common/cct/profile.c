@@ -1,5 +1,6 @@
 #include "cct/profile.h"
 
+#include "base/hash.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -18,7 +19,9 @@ void profile_complete_tuple(struct profile *profile) {
     if (profile->tuple.count)
         return;
     uint64_t host = 0;
-    parse_unsigned(bytes_of_string(profile_string(profile, PROFILE_HOST)), 16, &host);
+    struct bytes name = bytes_of_string(profile_string(profile, PROFILE_HOST));
+    if (name.size && !parse_unsigned(name, 16, &host))
+        host = (uint32_t)hash_bytes(name, 0);
     array_push(&profile->tuple,
                (struct identifier){IDENTIFIER_NODE, IDENTIFIER_NUMBERED_LOCALLY, host, 0});
     array_push(&profile->tuple, (struct identifier){IDENTIFIER_RANK, IDENTIFIER_LOGICAL_ONLY,

@@ -62,7 +62,7 @@ static void add_place(struct buffer *label, const char *lead, const char *path,
 void scope_add_label(struct buffer *label, const struct scopes *scopes, uint32_t id) {
     const struct scope *scope = scopes_get(scopes, id);
     const char *file = names_get(&scopes->names, scope->file);
-    if (scope->name) {
+    if (scope->name && scope->kind != SCOPE_INSTRUCTION) {
         buffer_add_text(label, names_get(&scopes->names, scope->name));
     } else if (scope->kind == SCOPE_LOOP) {
         add_place(label, "loop at ", file, scope);

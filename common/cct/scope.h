@@ -9,7 +9,7 @@
 enum scope_kind {
     SCOPE_ROOT,
     SCOPE_ENTRY,       /* address: an enum entry_point */
-    SCOPE_INSTRUCTION, /* module, address, role */
+    SCOPE_INSTRUCTION, /* module, address, role; name: how it was logically unwound, or 0 */
     SCOPE_FUNCTION,    /* name, file, line, module; address: its entry, or 0 */
     SCOPE_LOOP,        /* file, line, module; address: its entry */
     SCOPE_LINE,        /* file, line, module */

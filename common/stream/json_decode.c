@@ -171,7 +171,7 @@ static struct scope get_scope(struct json_decoder *state, uint32_t parent) {
                                                        ENTRY_POINTS, ENTRY_POINTS)
                                        : get_u64(record, 0, "address"),
     };
-    scope.name = is_instruction ? 0 : names_add(names, json_get_text(record, 0, "name"));
+    scope.name = names_add(names, json_get_text(record, 0, is_instruction ? "unwinding" : "name"));
     scope.file = names_add(names, json_get_text(record, 0, "file"));
     scope.module = names_add(names, json_get_text(record, 0, "module"));
     scope.group = names_add(names, json_get_text(record, 0, "group"));

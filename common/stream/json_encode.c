@@ -109,9 +109,9 @@ static void put_place(struct encoder *encoder, uint32_t context) {
         state->label.count = 0;
         scope_add_label(&state->label, tree->scopes, cct_scope_id(tree, context));
         json_put_text(&state->json, "name", buffer_text(&state->label));
-    } else {
-        put_if_any(&state->json, "name", cct_name(tree, scope->name));
     }
+    put_if_any(&state->json, scope->kind == SCOPE_INSTRUCTION ? "unwinding" : "name",
+               cct_name(tree, scope->name));
     put_if_any(&state->json, "file", cct_name(tree, scope->file));
     if (scope->file || scope->line)
         json_put_count(&state->json, "line", scope->line);
