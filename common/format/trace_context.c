@@ -13,11 +13,14 @@ uint32_t xml_statement_context(const struct cct *tree, uint32_t context) {
     return is_in_line ? parent : context;
 }
 
+bool metadb_lists_scope(const struct scope *scope) {
+    return !is_enclosed_instruction(scope) && scope->kind != SCOPE_GUARD;
+}
+
 uint32_t metadb_listed_context(const struct cct *tree, uint32_t context) {
     if (scope_is_idle(cct_scope(tree, cct_frame(tree, context))))
         return CCT_ROOT;
-    while (is_enclosed_instruction(cct_scope(tree, context)) ||
-           cct_scope(tree, context)->kind == SCOPE_GUARD)
+    while (!metadb_lists_scope(cct_scope(tree, context)))
         context = cct_parent(tree, context);
     return context;
 }

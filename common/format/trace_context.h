@@ -9,8 +9,10 @@
 /* The context whose S element stands for this one: its line, or else itself. */
 uint32_t xml_statement_context(const struct cct *tree, uint32_t context);
 
-/* The nearest context at or above this one that meta.db lists; the root for idle time. It leaves
- * out guards, and instructions that lie in a line or function. */
+/* meta.db leaves out guards, and instructions that lie in a line or function. */
+bool metadb_lists_scope(const struct scope *scope);
+
+/* The nearest context at or above this one that meta.db lists; the root for idle time. */
 uint32_t metadb_listed_context(const struct cct *tree, uint32_t context);
 
 #endif

@@ -1,0 +1,27 @@
+/* cct.db: each context's costs by metric and thread. A zeroed struct is empty; it owns its parts.
+ */
+#ifndef FORMAT_DB_CCTDB_H
+#define FORMAT_DB_CCTDB_H
+
+#include "format/db/profiledb.h"
+#include "format/db/transpose.h"
+
+/* Appends a block for each context of the slab. With all threads' costs at hand, this is also
+ * where the summary is made: in the order of the threads, and with no table. */
+void cctdb_encode(const struct slab *slab, const struct db_columns *columns,
+                  struct sparse_blocks *blocks, struct summary_piece *summary);
+
+struct cctdb {
+    struct sparse_file file;
+    struct buffer head, records;
+    uint64_t contexts; /* that have been written */
+};
+
+bool cctdb_open(struct cctdb *db, const char *directory, uint32_t id_count, struct error *error);
+bool cctdb_write(struct cctdb *db, const struct sparse_blocks *blocks, struct error *error);
+bool cctdb_commit(struct cctdb *db, struct error *error);
+
+/* Abandons the file unless it was committed. */
+void cctdb_free(struct cctdb *db);
+
+#endif

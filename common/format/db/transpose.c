@@ -1,0 +1,202 @@
+#include "format/db/transpose.h"
+
+/* In the spool a segment is this header and then its entries, in the machine's byte order. */
+struct segment_header {
+    uint32_t profile, metric, count;
+};
+
+struct __attribute__((packed)) entry {
+    uint32_t place; /* DB_SCOPES * (context - the first of the range) + scope */
+    double cost;
+};
+
+enum {
+    MOST_RANGE_CONTEXTS = 1 << 16 /* so that a slab's counters stay in the cache */
+};
+
+bool transposer_open(struct transposer *transposer, const char *directory, size_t metric_count,
+                     const uint64_t *weights, uint32_t id_count, uint64_t range_weight,
+                     struct error *error) {
+    *transposer = (struct transposer){.metric_count = metric_count};
+    transposer->range_of = allocate(id_count, sizeof *transposer->range_of);
+    array_push(&transposer->range_starts, 0);
+    array_push(&transposer->piece_starts, 0);
+    uint64_t weight = 0;
+    for (uint32_t id = 0; id < id_count; id++) {
+        if (weight >= range_weight ||
+            id - array_last(&transposer->range_starts) == MOST_RANGE_CONTEXTS) {
+            array_push(&transposer->range_starts, id);
+            weight = 0;
+        }
+        weight += weights[id];
+        transposer->range_of[id] = (uint32_t)transposer->range_starts.count - 1;
+    }
+    array_push(&transposer->range_starts, id_count);
+    return spool_open(&transposer->spool, directory, error);
+}
+
+void transposer_close(struct transposer *transposer) {
+    spool_close(&transposer->spool);
+    array_free(&transposer->range_starts);
+    array_free(&transposer->piece_starts);
+    free(transposer->range_of);
+}
+
+/* A stable counting sort. */
+static void sort_segments(struct transposer_segments *segments, size_t group_count) {
+    segments->group_ends.count = 0;
+    array_extend(&segments->group_ends, group_count + 1);
+    array_reserve(&segments->sorted, segments->list.count);
+    size_t *ends = segments->group_ends.items;
+    const struct transposer_segment *list = segments->list.items;
+    for (size_t i = 0; i < segments->list.count; i++)
+        ends[list[i].group + 1]++;
+    for (size_t group = 0; group < group_count; group++)
+        ends[group + 1] += ends[group];
+    for (size_t i = 0; i < segments->list.count; i++)
+        segments->sorted.items[ends[list[i].group]++] = list[i];
+    segments->sorted.count = segments->list.count;
+}
+
+static void free_segments(struct transposer_segments *segments) {
+    array_free(&segments->bytes);
+    array_free(&segments->list);
+    array_free(&segments->sorted);
+    array_free(&segments->group_ends);
+}
+
+/* Takes cells for as long as metric and range stay the same, and returns the first that is left. */
+static const struct cell *add_segment(const struct transposer *transposer,
+                                      struct transposer_segments *segments, uint32_t profile,
+                                      const struct cell *cell, const struct cell *end) {
+    struct segment_header header = {profile, cell->metric, 0};
+    uint32_t range = transposer->range_of[cell->context];
+    uint32_t first = transposer->range_starts.items[range];
+    uint32_t width = transposer->range_starts.items[range + 1] - first;
+    struct buffer *bytes = &segments->bytes;
+    array_reserve(bytes, bytes->count + sizeof header +
+                             (size_t)(end - cell) * DB_SCOPES * sizeof(struct entry));
+    struct entry *entries = (struct entry *)(bytes->items + bytes->count + sizeof header);
+    struct entry *next = entries;
+    for (; cell < end && cell->metric == header.metric && cell->context - first < width; cell++) {
+        const double costs[DB_SCOPES] = DB_COSTS(cell);
+        uint32_t place = DB_SCOPES * (cell->context - first);
+#pragma GCC unroll DB_SCOPES
+        for (uint32_t scope = 0; scope < DB_SCOPES; scope++) {
+            *next = (struct entry){place + scope, costs[scope]};
+            next += db_is_stored(costs[scope]);
+        }
+    }
+    header.count = (uint32_t)(next - entries);
+    memcpy(bytes->items + bytes->count, &header, sizeof header);
+    size_t size = sizeof header + header.count * sizeof *entries;
+    array_push(&segments->list, (struct transposer_segment){range, bytes->count, size});
+    bytes->count += size;
+    return cell;
+}
+
+void transposer_add(const struct transposer *transposer, struct transposer_run *run,
+                    uint32_t profile, const struct cell *cells, size_t count) {
+    for (size_t done = 0; done < count;)
+        done =
+            (size_t)(add_segment(transposer, &run->segments, profile, cells + done, cells + count) -
+                     cells);
+}
+
+void transposer_seal(const struct transposer *transposer, struct transposer_run *run) {
+    struct transposer_segments *segments = &run->segments;
+    sort_segments(segments, transposer_ranges(transposer));
+    run->pieces.count = run->piece_ends.count = 0;
+    for (size_t range = 0, i = 0; range < transposer_ranges(transposer); range++) {
+        for (; i < segments->group_ends.items[range]; i++) {
+            const struct transposer_segment *segment = &segments->sorted.items[i];
+            buffer_add(&run->pieces, segments->bytes.items + segment->start, segment->size);
+        }
+        array_push(&run->piece_ends, run->pieces.count);
+    }
+    segments->bytes.count = segments->list.count = 0;
+}
+
+bool transposer_store(struct transposer *transposer, const struct transposer_run *run,
+                      struct error *error) {
+    for (size_t range = 0; range < run->piece_ends.count; range++)
+        array_push(&transposer->piece_starts,
+                   transposer->spool.size + run->piece_ends.items[range]);
+    return spool_append(&transposer->spool, buffer_bytes(&run->pieces), error);
+}
+
+static bool read_pieces(const struct transposer *transposer, size_t range, struct buffer *bytes,
+                        struct error *error) {
+    const uint64_t *starts = transposer->piece_starts.items;
+    bytes->count = 0;
+    for (size_t piece = range; piece + 1 < transposer->piece_starts.count;
+         piece += transposer_ranges(transposer)) {
+        size_t size = starts[piece + 1] - starts[piece];
+        if (!spool_read(&transposer->spool, starts[piece], buffer_claim(bytes, size), size, error))
+            return false;
+    }
+    return true;
+}
+
+static const struct entry *segment_at(const struct buffer *bytes, size_t start,
+                                      struct segment_header *header) {
+    memcpy(header, bytes->items + start, sizeof *header);
+    return (const struct entry *)(bytes->items + start + sizeof *header);
+}
+
+/* Lists the segments, and leaves in starts[place + 1] where the costs of that place will go. */
+static void count_places(struct slab *slab) {
+    struct transposer_segments *segments = &slab->segments;
+    size_t places = (size_t)slab->context_count * DB_SCOPES;
+    slab->starts.count = segments->list.count = 0;
+    array_extend(&slab->starts, places + 2);
+    size_t *counts = slab->starts.items + 2;
+    for (size_t start = 0; start < segments->bytes.count;) {
+        struct segment_header header;
+        const struct entry *entries = segment_at(&segments->bytes, start, &header);
+        for (uint32_t i = 0; i < header.count; i++)
+            counts[entries[i].place]++;
+        size_t size = sizeof header + header.count * sizeof *entries;
+        array_push(&segments->list, (struct transposer_segment){header.metric, start, size});
+        start += size;
+    }
+    for (size_t place = 1; place < places; place++)
+        counts[place] += counts[place - 1];
+    slab->costs.count = counts[places - 1];
+}
+
+/* Profiles are in order already, so two stable sorts, by metric and by place, do the rest. */
+bool transposer_load(const struct transposer *transposer, size_t range, struct slab *slab,
+                     struct error *error) {
+    struct transposer_segments *segments = &slab->segments;
+    slab->first_context = transposer->range_starts.items[range];
+    slab->context_count = transposer->range_starts.items[range + 1] - slab->first_context;
+    if (!read_pieces(transposer, range, &segments->bytes, error))
+        return false;
+    count_places(slab);
+    sort_segments(segments, transposer->metric_count);
+    array_reserve(&slab->costs, slab->costs.count);
+    struct slab_cost *costs = slab->costs.items;
+    size_t *next = slab->starts.items + 1;
+    for (size_t i = 0; i < segments->sorted.count; i++) {
+        struct segment_header header;
+        const struct entry *entry =
+            segment_at(&segments->bytes, segments->sorted.items[i].start, &header);
+        for (const struct entry *end = entry + header.count; entry < end; entry++)
+            costs[next[entry->place]++] =
+                (struct slab_cost){header.profile, header.metric, entry->cost};
+    }
+    return true;
+}
+
+void transposer_run_free(struct transposer_run *run) {
+    free_segments(&run->segments);
+    array_free(&run->pieces);
+    array_free(&run->piece_ends);
+}
+
+void slab_free(struct slab *slab) {
+    array_free(&slab->costs);
+    array_free(&slab->starts);
+    free_segments(&slab->segments);
+}
