@@ -1,0 +1,168 @@
+#include "filter/reshape.h"
+
+#include "cct/placeholder.h"
+
+struct reshape_state {
+    uint32_t place;     /* in the output, once is_placed */
+    uint8_t path_rules; /* those that any frame at or above it matches */
+    bool is_placed;
+    bool is_elided; /* it is, or lies within, an elided frame */
+};
+
+void reshape_init(struct reshape *reshape, const struct cct *input) {
+    *reshape = (struct reshape){.input = input};
+    cct_init(&reshape->tree, input->scopes);
+    array_push(&reshape->states, (struct reshape_state){.is_placed = true});
+    array_push(&reshape->frame_rules, 0);
+    array_push(&reshape->depths, 0);
+    array_push(&reshape->path, CCT_ROOT);
+}
+
+bool reshape_add_pattern(struct reshape *reshape, enum reshape_rule rule, const char *text,
+                         struct error *error) {
+    regex_t *regex = allocate(1, sizeof *regex);
+    if (!pattern_compile(regex, text, error)) {
+        free(regex);
+        return false;
+    }
+    array_push(&reshape->patterns, (struct reshape_pattern){rule, text, regex, false});
+    reshape->has_focus |= rule == RULE_FOCUS;
+    return true;
+}
+
+static uint8_t rules_of_frame(struct reshape *reshape, uint32_t frame) {
+    while (reshape->frame_rules.count <= frame) {
+        const char *name = frames_name(&reshape->frames, (uint32_t)reshape->frame_rules.count);
+        uint8_t rules = 0;
+        for (size_t i = 0; i < reshape->patterns.count; i++) {
+            struct reshape_pattern *pattern = &reshape->patterns.items[i];
+            if (pattern_matches(pattern->regex, name)) {
+                pattern->has_matched = true;
+                rules |= (uint8_t)(1 << pattern->rule);
+            }
+        }
+        array_push(&reshape->frame_rules, rules);
+    }
+    return reshape->frame_rules.items[frame];
+}
+
+static void follow_input(struct reshape *reshape) {
+    const struct cct *input = reshape->input;
+    for (uint32_t context = (uint32_t)reshape->states.count; context < cct_size(input); context++) {
+        struct reshape_state above = reshape->states.items[cct_parent(input, context)];
+        uint32_t frame =
+            reshape->patterns.count ? frames_of_context(&reshape->frames, input, context) : 0;
+        uint8_t rules = rules_of_frame(reshape, frame);
+        struct reshape_state state = {.path_rules = above.path_rules | rules};
+        state.is_elided = frame ? rules & 1 << RULE_ELIDE : above.is_elided;
+        state.is_elided &= cct_scope(input, context)->kind != SCOPE_ENTRY;
+        array_push(&reshape->states, state);
+    }
+}
+
+/* Where the path remembers a context; a spare place unless that is a function. */
+static uint32_t *path_entry(struct reshape *reshape, uint32_t scope) {
+    struct scopes *scopes = reshape->tree.scopes;
+    uint32_t frame = scopes_get(scopes, scope)->kind == SCOPE_FUNCTION
+                         ? frames_of_scope(&reshape->frames, scopes, scope)
+                         : 0;
+    array_extend(&reshape->on_path, (size_t)frame + 1);
+    return &reshape->on_path.items[frame];
+}
+
+/* Makes the path end at a context. Successive ones are near each other, so few steps are taken. */
+static void move_path(struct reshape *reshape, uint32_t end) {
+    const struct cct *tree = &reshape->tree;
+    for (uint32_t context = (uint32_t)reshape->depths.count; context < cct_size(tree); context++)
+        array_push(&reshape->depths, reshape->depths.items[cct_parent(tree, context)] + 1);
+    const uint32_t *depths = reshape->depths.items;
+    uint32_t shared = end;
+    while (depths[shared] >= reshape->path.count || reshape->path.items[depths[shared]] != shared)
+        shared = cct_parent(tree, shared);
+    while (reshape->path.count > depths[shared] + 1)
+        *path_entry(reshape, cct_scope_id(tree, reshape->path.items[--reshape->path.count])) = 0;
+    array_extend(&reshape->path, (size_t)depths[end] + 1);
+    for (uint32_t context = end; context != shared; context = cct_parent(tree, context)) {
+        reshape->path.items[depths[context]] = context;
+        *path_entry(reshape, cct_scope_id(tree, context)) = context;
+    }
+}
+
+static uint32_t place_below(struct reshape *reshape, uint32_t parent, uint32_t context) {
+    struct cct *tree = &reshape->tree;
+    uint32_t scope_id = cct_scope_id(reshape->input, context);
+    struct scope scope = *scopes_get(tree->scopes, scope_id);
+    if (reshape->states.items[context].is_elided)
+        return parent;
+    if (reshape->folds_recursion && scope.kind == SCOPE_FUNCTION) {
+        move_path(reshape, parent);
+        if (*path_entry(reshape, scope_id))
+            return *path_entry(reshape, scope_id);
+    }
+    /* What was inlined into an elided frame is now called from where that was. */
+    if (scope.relation == RELATION_INLINED && cct_scope(tree, parent)->kind != SCOPE_LINE &&
+        reshape->states.items[cct_parent(reshape->input, context)].is_elided) {
+        scope.relation = RELATION_CALLED;
+        scope_id = scopes_add(tree->scopes, scope);
+    }
+    return cct_child(tree, parent, scope_id);
+}
+
+static uint32_t place(struct reshape *reshape, uint32_t context) {
+    struct reshape_state *states = reshape->states.items;
+    for (uint32_t at = context; !states[at].is_placed; at = cct_parent(reshape->input, at))
+        array_push(&reshape->pending, at);
+    while (reshape->pending.count) {
+        uint32_t next = reshape->pending.items[--reshape->pending.count];
+        states[next].place =
+            place_below(reshape, states[cct_parent(reshape->input, next)].place, next);
+        states[next].is_placed = true;
+    }
+    return states[context].place;
+}
+
+static uint32_t placeholder(struct reshape *reshape, const char *name) {
+    struct scopes *scopes = reshape->tree.scopes;
+    struct scope scope = {.kind = SCOPE_PLACEHOLDER, .name = names_add(&scopes->names, name)};
+    return cct_child(&reshape->tree, CCT_ROOT, scopes_add(scopes, scope));
+}
+
+/* The cost of an elided frame becomes a sample at the instruction that called it. */
+static uint32_t place_cost(struct reshape *reshape, uint32_t context) {
+    struct cct *tree = &reshape->tree;
+    uint32_t placed = place(reshape, context);
+    if (!reshape->states.items[context].is_elided)
+        return placed;
+    if (placed == CCT_ROOT)
+        return placeholder(reshape, "<elided>");
+    struct scope scope = *cct_scope(tree, placed);
+    if (scope.role != ROLE_CALL)
+        return placed;
+    scope.role = ROLE_SAMPLE;
+    return cct_child(tree, cct_parent(tree, placed), scopes_add(tree->scopes, scope));
+}
+
+static bool is_kept(const struct reshape *reshape, uint32_t context) {
+    uint8_t rules = reshape->states.items[context].path_rules;
+    return !(rules & 1 << RULE_DROP) && (!reshape->has_focus || rules & 1 << RULE_FOCUS);
+}
+
+void reshape_profile(struct reshape *reshape, struct profile *profile) {
+    follow_input(reshape);
+    size_t count = 0;
+    for (size_t i = 0; i < profile->values.count; i++) {
+        struct value value = profile->values.items[i];
+        if (is_kept(reshape, value.context)) {
+            value.context = place_cost(reshape, value.context);
+            profile->values.items[count++] = value;
+        }
+    }
+    profile->values.count = count;
+    for (size_t i = 0; i < profile->trace_links.count; i++) {
+        uint32_t *context = &profile->trace_links.items[i].context;
+        const struct cct *input = reshape->input;
+        bool is_idle = scope_is_idle(cct_scope(input, cct_frame(input, *context)));
+        *context = is_idle || is_kept(reshape, *context) ? place_cost(reshape, *context)
+                                                         : placeholder(reshape, "<filtered out>");
+    }
+}

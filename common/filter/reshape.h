@@ -1,0 +1,51 @@
+/* Builds, beside a tree and over the same scopes, the tree that is left after focusing, dropping,
+ * eliding and folding. It gets only the contexts that profiles bring values or trace ids to. */
+#ifndef FILTER_RESHAPE_H
+#define FILTER_RESHAPE_H
+
+#include "base/pattern.h"
+#include "cct/profile.h"
+#include "metric/frames.h"
+
+enum reshape_rule {
+    RULE_FOCUS, /* keep only the paths through a matching frame */
+    RULE_DROP,  /* remove the paths through a matching frame */
+    RULE_ELIDE, /* remove a matching frame, and give its cost and callees to its caller */
+    RULES,
+};
+
+struct reshape_pattern {
+    enum reshape_rule rule;
+    const char *text;
+    regex_t *regex;
+    bool has_matched;
+};
+
+struct reshape_state;
+
+struct reshape {
+    struct cct tree;
+    bool folds_recursion, has_focus;
+    ARRAY(struct reshape_pattern) patterns;
+
+    const struct cct *input;
+    struct frames frames;
+    ARRAY(uint8_t) frame_rules;         /* by frame: a bit for each rule that it matches */
+    ARRAY(struct reshape_state) states; /* by context of the input */
+    ARRAY(uint32_t) pending;
+    ARRAY(uint32_t) depths;  /* by context of the output */
+    ARRAY(uint32_t) path;    /* by depth: one path down the output */
+    ARRAY(uint32_t) on_path; /* by frame: its context on that path, or 0 */
+};
+
+void reshape_init(struct reshape *reshape, const struct cct *input);
+
+/* An extended regular expression, which the reshape borrows. */
+bool reshape_add_pattern(struct reshape *reshape, enum reshape_rule rule, const char *text,
+                         struct error *error);
+
+/* Moves the profile to the new tree. A trace id whose path is removed stays, as "<filtered out>".
+ */
+void reshape_profile(struct reshape *reshape, struct profile *profile);
+
+#endif

@@ -1,0 +1,35 @@
+/* Values for a window of time, taken from the traces. The window counts from the earliest record of
+ * all profiles, so these are held back, their trace ids in a spool, until the last has been seen.
+ */
+#ifndef FILTER_WINDOW_H
+#define FILTER_WINDOW_H
+
+#include "base/spool.h"
+#include "format/hpctrace.h"
+#include "stream/reader.h"
+
+struct window_profile;
+
+struct time_window {
+    double from, to; /* seconds; `to` may be infinite */
+    uint64_t start;  /* nanoseconds since 1970 */
+    size_t untraced; /* selected profiles that have no trace records */
+    ARRAY(struct window_profile) held;
+    struct spool links;
+    struct trace trace;
+    ARRAY(uint64_t) durations; /* by context; all zero between profiles */
+    ARRAY(uint32_t) touched;
+};
+
+/* FROM:TO, where either may be left out. */
+bool time_window_init(struct time_window *window, const char *text, struct error *error);
+
+/* Every profile of the input goes through here. A selected one is taken over, and left empty. */
+bool time_window_hold(struct time_window *window, struct profile *profile, bool is_selected,
+                      struct error *error);
+
+/* Visits the held profiles with values of one new metric, which it adds to `metrics`. */
+bool time_window_release(struct time_window *window, struct cct *tree, struct metrics *metrics,
+                         profile_visitor *visit, void *argument, struct error *error);
+
+#endif

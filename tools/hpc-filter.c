@@ -1,0 +1,131 @@
+/* hpc-filter: keeps some profiles, metrics, call paths or time of a stream. */
+#include "filter/reshape.h"
+#include "filter/selection.h"
+#include "filter/window.h"
+#include "stream/writer.h"
+
+static struct {
+    struct string_list ranks, threads, patterns[RULES];
+    const char *time;
+    bool folds_recursion;
+    struct stream_output output;
+} given;
+
+static struct profile_selection profiles;
+static struct metric_selection metrics;
+
+static const struct flag flags[] = {
+    {0, "rank", "LIST", FLAG_LIST, &given.ranks, "keep these ranks, such as 0,4-7"},
+    {0, "thread", "LIST", FLAG_LIST, &given.threads, "keep these threads"},
+    {0, "exe", "NAME", FLAG_LIST, &profiles.programs, "keep this program's profiles"},
+    {'m', "metric", "NAME", FLAG_LIST, &metrics.names, "keep this metric"},
+    {0, "skip-idle", NULL, FLAG_SWITCH, &profiles.skips_idle,
+     "drop threads that only wait in poll or epoll_wait"},
+    {0, "focus", "REGEX", FLAG_LIST, &given.patterns[RULE_FOCUS],
+     "keep only call paths through a matching function"},
+    {0, "drop", "REGEX", FLAG_LIST, &given.patterns[RULE_DROP],
+     "drop call paths through a matching function"},
+    {0, "elide", "REGEX", FLAG_LIST, &given.patterns[RULE_ELIDE],
+     "give a matching function's cost to its caller"},
+    {0, "fold-recursion", NULL, FLAG_SWITCH, &given.folds_recursion,
+     "fold recursive calls into the outermost one"},
+    {0, "time", "FROM:TO", FLAG_TEXT, &given.time, "take values from these seconds of the traces"},
+    STREAM_OUTPUT_FLAGS(&given.output),
+    {0},
+};
+
+static const struct command command = {
+    .name = "hpc-filter",
+    .operands = "[STREAM...]",
+    .summary = "Keep part of a stream: some profiles, metrics, call paths or time.",
+    .flags = flags,
+};
+
+static struct dataset input, output;
+static struct reshape reshape;
+static struct time_window window;
+static struct stream_writer *writer;
+static size_t kept_profiles;
+
+static void read_options(void) {
+    struct error error;
+    bool done = !given.time || time_window_init(&window, given.time, &error);
+    for (size_t i = 0; done && i < given.ranks.count; i++)
+        done = number_set_add(&profiles.ranks, given.ranks.items[i], &error);
+    for (size_t i = 0; done && i < given.threads.count; i++)
+        done = number_set_add(&profiles.threads, given.threads.items[i], &error);
+    for (enum reshape_rule rule = 0; rule < RULES; rule++) {
+        for (size_t i = 0; done && i < given.patterns[rule].count; i++)
+            done = reshape_add_pattern(&reshape, rule, given.patterns[rule].items[i], &error);
+    }
+    if (!done)
+        die_usage("%s", error.message);
+    if (given.time && metrics.names.count)
+        die_usage("--time replaces all metrics, so --metric cannot go with it");
+    reshape.folds_recursion = given.folds_recursion;
+}
+
+static bool follow_input(struct error *error) {
+    return dataset_follow_origin(&output, &input, error) &&
+           (given.time ||
+            metric_selection_follow(&metrics, &input.metrics, &output.metrics, error));
+}
+
+static bool write_profile(struct profile *profile, void *unused, struct error *error) {
+    (void)unused;
+    kept_profiles++;
+    reshape_profile(&reshape, profile);
+    return stream_writer_profile(writer, profile, error);
+}
+
+static bool take_profile(struct profile *profile, void *unused, struct error *error) {
+    bool is_selected = profile_is_selected(&profiles, &input.tree, &input.metrics, profile);
+    if (!follow_input(error))
+        return false;
+    if (given.time)
+        return time_window_hold(&window, profile, is_selected, error);
+    if (!is_selected)
+        return true;
+    metric_selection_apply(&metrics, profile);
+    return write_profile(profile, unused, error);
+}
+
+static void warn_of_surprises(void) {
+    if (kept_profiles == 0)
+        message_warning("no profile is left");
+    if (window.untraced)
+        message_warning("left out %zu profiles that have no trace", window.untraced);
+    for (size_t i = 0; kept_profiles && i < reshape.patterns.count; i++) {
+        if (!reshape.patterns.items[i].has_matched)
+            message_warning("no function matches '%s'", reshape.patterns.items[i].text);
+    }
+}
+
+int main(int argc, char **argv) {
+    struct error error;
+    struct stream_request request = {.paths = options_parse(&command, argc, argv),
+                                     .refuses = STAGE_TRACE_REWRITE | STAGE_DROP_PROFILES,
+                                     .skips_summaries = true};
+    dataset_init(&input);
+    dataset_init(&output);
+    reshape_init(&reshape, &input.tree);
+    read_options();
+    if (profiles.skips_idle || reshape.folds_recursion || reshape.patterns.count)
+        request.needs = STAGE_MERGE | STAGE_OVERLAY;
+    struct stream_reader *reader = stream_reader_open(&request, &input, &error);
+    if (!reader)
+        die(&error);
+    writer = stream_writer_open(&given.output, &output, &reshape.tree,
+                                input.stages & ~(unsigned)STAGE_SUMMARIZE, &error);
+    if (!writer || !stream_reader_visit(reader, take_profile, NULL, &error) ||
+        !follow_input(&error) || !metric_selection_check(&metrics, &input.metrics, &error))
+        die(&error);
+    if (given.time &&
+        !time_window_release(&window, &input.tree, &output.metrics, write_profile, NULL, &error))
+        die(&error);
+    if (!stream_writer_close(writer, &error))
+        die(&error);
+    warn_of_surprises();
+    stream_reader_close(reader);
+    return EXIT_SUCCESS;
+}
