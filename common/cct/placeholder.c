@@ -35,7 +35,6 @@ static const struct {
     {"GPU Sync", "<gpu sync>", {"gpu_op_sync"}},
     {"GPUKernl", "<gpu kernel>", {"gpu_op_kernel"}},
     {"GPUTrace", "<gpu kernel>", {"gpu_op_trace"}},
-    {NULL, "<no thread>", {"NO_THREAD"}},
     {NULL, "<first touch>", {"monitor_data_first_touch"}},
     {NULL, "<datacentric>", {"DATACENTRIC"}},
     {NULL, "<heap allocation>", {"DATACENTRIC_Dynamic"}},
