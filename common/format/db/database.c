@@ -73,8 +73,10 @@ static bool read_stream(struct database *database, struct stream_reader *reader,
     return true;
 }
 
+/* Renaming over an old file would also make some file systems write the new one out at once. */
 static bool remove_old_files(const struct database *database, struct error *error) {
-    return remove_file(database, DB_META, error) &&
+    return remove_file(database, DB_META, error) && remove_file(database, DB_PROFILE, error) &&
+           remove_file(database, DB_CCT, error) &&
            (database->dataset->stages & STAGE_TRACEDB || remove_file(database, DB_TRACE, error));
 }
 

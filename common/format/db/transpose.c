@@ -1,18 +1,28 @@
 #include "format/db/transpose.h"
 
-/* In the spool a segment is this header and then its entries, in the machine's byte order. */
+/* In the spool a segment is this header, its costs, and a 16-bit code for each place that has a
+ * cost. A place is DB_SCOPES * (context - the first of the range) + scope. Most costs repeat the
+ * one before, in another scope or up a chain of calls, so a code's lowest bit says whether it takes
+ * the next cost. That makes the spool a third as large. */
 struct segment_header {
-    uint32_t profile, metric, count;
-};
-
-struct __attribute__((packed)) entry {
-    uint32_t place; /* DB_SCOPES * (context - the first of the range) + scope */
-    double cost;
+    uint32_t profile, metric;
+    uint16_t cost_count, code_count;
 };
 
 enum {
-    MOST_RANGE_CONTEXTS = 1 << 16 /* so that a slab's counters stay in the cache */
+    COST_SIZE = sizeof(uint64_t),
+    CODE_SIZE = sizeof(uint16_t),
+    MOST_PLACES = 1 << 15,
+    MOST_RANGE_CONTEXTS = MOST_PLACES / DB_SCOPES,
 };
+
+static size_t codes_offset(const struct segment_header *header) {
+    return sizeof *header + (size_t)header->cost_count * COST_SIZE;
+}
+
+static size_t segment_size(const struct segment_header *header) {
+    return codes_offset(header) + (size_t)header->code_count * CODE_SIZE;
+}
 
 bool transposer_open(struct transposer *transposer, const char *directory, size_t metric_count,
                      const uint64_t *weights, uint32_t id_count, uint64_t range_weight,
@@ -65,33 +75,44 @@ static void free_segments(struct transposer_segments *segments) {
     array_free(&segments->group_ends);
 }
 
-/* Takes cells for as long as metric and range stay the same, and returns the first that is left. */
+/* Takes cells for as long as metric and range stay the same, and returns the first that is left.
+ * Everything is stored, and then kept or overwritten, since no branch here could be predicted. */
 static const struct cell *add_segment(const struct transposer *transposer,
                                       struct transposer_segments *segments, uint32_t profile,
                                       const struct cell *cell, const struct cell *end) {
-    struct segment_header header = {profile, cell->metric, 0};
+    uint32_t metric = cell->metric;
     uint32_t range = transposer->range_of[cell->context];
     uint32_t first = transposer->range_starts.items[range];
     uint32_t width = transposer->range_starts.items[range + 1] - first;
     struct buffer *bytes = &segments->bytes;
-    array_reserve(bytes, bytes->count + sizeof header +
-                             (size_t)(end - cell) * DB_SCOPES * sizeof(struct entry));
-    struct entry *entries = (struct entry *)(bytes->items + bytes->count + sizeof header);
-    struct entry *next = entries;
-    for (; cell < end && cell->metric == header.metric && cell->context - first < width; cell++) {
+    array_reserve(bytes, bytes->count + sizeof(struct segment_header) +
+                             (size_t)width * DB_SCOPES * (COST_SIZE + CODE_SIZE));
+    uint8_t *segment = bytes->items + bytes->count;
+    uint8_t codes[MOST_PLACES * CODE_SIZE];
+    size_t cost_count = 0;
+    size_t code_count = 0;
+    uint64_t last = 0;
+    for (; cell < end && cell->metric == metric && cell->context - first < width; cell++) {
         const double costs[DB_SCOPES] = DB_COSTS(cell);
         uint32_t place = DB_SCOPES * (cell->context - first);
 #pragma GCC unroll DB_SCOPES
         for (uint32_t scope = 0; scope < DB_SCOPES; scope++) {
-            *next = (struct entry){place + scope, costs[scope]};
-            next += db_is_stored(costs[scope]);
+            uint64_t bits = bits_of_double(costs[scope]);
+            bool is_stored = db_is_stored(costs[scope]);
+            bool is_new = is_stored & (bits != last);
+            store_le64(segment + sizeof(struct segment_header) + cost_count * COST_SIZE, bits);
+            store_le16(codes + code_count * CODE_SIZE, (uint16_t)((place + scope) << 1 | is_new));
+            cost_count += is_new;
+            code_count += is_stored;
+            last = is_stored ? bits : last;
         }
     }
-    header.count = (uint32_t)(next - entries);
-    memcpy(bytes->items + bytes->count, &header, sizeof header);
-    size_t size = sizeof header + header.count * sizeof *entries;
-    array_push(&segments->list, (struct transposer_segment){range, bytes->count, size});
-    bytes->count += size;
+    struct segment_header header = {profile, metric, (uint16_t)cost_count, (uint16_t)code_count};
+    memcpy(segment, &header, sizeof header);
+    memcpy(segment + codes_offset(&header), codes, code_count * CODE_SIZE);
+    array_push(&segments->list,
+               (struct transposer_segment){range, bytes->count, segment_size(&header)});
+    bytes->count += segment_size(&header);
     return cell;
 }
 
@@ -138,12 +159,6 @@ static bool read_pieces(const struct transposer *transposer, size_t range, struc
     return true;
 }
 
-static const struct entry *segment_at(const struct buffer *bytes, size_t start,
-                                      struct segment_header *header) {
-    memcpy(header, bytes->items + start, sizeof *header);
-    return (const struct entry *)(bytes->items + start + sizeof *header);
-}
-
 /* Lists the segments, and leaves in starts[place + 1] where the costs of that place will go. */
 static void count_places(struct slab *slab) {
     struct transposer_segments *segments = &slab->segments;
@@ -153,16 +168,30 @@ static void count_places(struct slab *slab) {
     size_t *counts = slab->starts.items + 2;
     for (size_t start = 0; start < segments->bytes.count;) {
         struct segment_header header;
-        const struct entry *entries = segment_at(&segments->bytes, start, &header);
-        for (uint32_t i = 0; i < header.count; i++)
-            counts[entries[i].place]++;
-        size_t size = sizeof header + header.count * sizeof *entries;
+        memcpy(&header, segments->bytes.items + start, sizeof header);
+        const uint8_t *codes = segments->bytes.items + start + codes_offset(&header);
+        for (size_t i = 0; i < header.code_count; i++)
+            counts[load_le16(codes + i * CODE_SIZE) >> 1]++;
+        size_t size = segment_size(&header);
         array_push(&segments->list, (struct transposer_segment){header.metric, start, size});
         start += size;
     }
     for (size_t place = 1; place < places; place++)
         counts[place] += counts[place - 1];
     slab->costs.count = counts[places - 1];
+}
+
+static void scatter(const uint8_t *segment, size_t *next, struct slab_cost *to) {
+    struct segment_header header;
+    memcpy(&header, segment, sizeof header);
+    const uint8_t *codes = segment + codes_offset(&header);
+    const uint8_t *cost = segment + sizeof header - COST_SIZE; /* the first code takes a new one */
+    for (size_t i = 0; i < header.code_count; i++) {
+        size_t code = load_le16(codes + i * CODE_SIZE);
+        cost += (code & 1) * COST_SIZE;
+        to[next[code >> 1]++] =
+            (struct slab_cost){header.profile, header.metric, double_of_bits(load_le64(cost))};
+    }
 }
 
 /* Profiles are in order already, so two stable sorts, by metric and by place, do the rest. */
@@ -176,16 +205,9 @@ bool transposer_load(const struct transposer *transposer, size_t range, struct s
     count_places(slab);
     sort_segments(segments, transposer->metric_count);
     array_reserve(&slab->costs, slab->costs.count);
-    struct slab_cost *costs = slab->costs.items;
-    size_t *next = slab->starts.items + 1;
-    for (size_t i = 0; i < segments->sorted.count; i++) {
-        struct segment_header header;
-        const struct entry *entry =
-            segment_at(&segments->bytes, segments->sorted.items[i].start, &header);
-        for (const struct entry *end = entry + header.count; entry < end; entry++)
-            costs[next[entry->place]++] =
-                (struct slab_cost){header.profile, header.metric, entry->cost};
-    }
+    for (size_t i = 0; i < segments->sorted.count; i++)
+        scatter(segments->bytes.items + segments->sorted.items[i].start, slab->starts.items + 1,
+                slab->costs.items);
     return true;
 }
 
