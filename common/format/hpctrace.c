@@ -44,14 +44,15 @@ static bool read_header(struct trace *trace, const char *path, struct error *err
     }
     trace->header_size = has_flags ? HPCTRACE_HEADER_SIZE : MAGIC_SIZE;
     if (file.size < trace->header_size) {
-        message_warning("%s: cut short in its header, so it has no records", path);
+        if (!trace->is_quiet)
+            message_warning("%s: cut short in its header, so it has no records", path);
         return true;
     }
     uint64_t flags = has_flags ? load_be64(file.data + MAGIC_SIZE) : 0;
     trace->is_call_trace = flags & FLAG_CALL_TRACE;
     trace->record_size = flags & FLAG_DATA_CENTRIC ? DATA_CENTRIC_RECORD_SIZE : RECORD_SIZE;
     trace->count = (file.size - trace->header_size) / trace->record_size;
-    if ((file.size - trace->header_size) % trace->record_size)
+    if ((file.size - trace->header_size) % trace->record_size && !trace->is_quiet)
         message_warning("%s: cut short in its last record; keeping the %zu whole ones", path,
                         trace->count);
     return true;
@@ -183,7 +184,7 @@ bool trace_decode(struct trace *trace, const struct profile *profile, struct err
         return false;
     if (!translate_records(trace))
         sort_records(trace->records, trace->count);
-    if (trace->unknown_count)
+    if (trace->unknown_count && !trace->is_quiet)
         message_warning("%s: %zu of %zu records have an id that is not in the profile; they count "
                         "as " TRACE_UNKNOWN_NAME,
                         profile->strings[PROFILE_TRACE], trace->unknown_count, trace->count);

@@ -25,6 +25,7 @@ struct trace {
     size_t unknown_count;     /* of the records with TRACE_UNKNOWN, which have been warned of */
     bool is_call_trace;       /* a record means cct_frame() of its context */
     bool was_in_microseconds; /* in the file */
+    bool is_quiet;            /* set by the caller: no warnings, as for a second reading */
 
     struct buffer file;
     size_t header_size, record_size;
