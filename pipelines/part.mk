@@ -6,6 +6,7 @@ SCRIPTS := $(BUILD)/bin/hpc-load $(BUILD)/bin/hpc-prof
 SHARED := $(patsubst pipelines/%,$(BUILD)/$(SHARE)/%, \
 	$(wildcard pipelines/*.bash pipelines/jq/*.jq) pipelines/hpc.mk pipelines/stamp)
 PRODUCTS += $(SCRIPTS) $(SHARED)
+PACKAGES += openmpi-bin parallel procps
 
 .PHONY: demo dist install-pipelines
 
