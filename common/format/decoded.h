@@ -38,7 +38,8 @@ void decoded_warn(struct decoded *decoded, const char *literal);
 /* Valid until the next call. Its path is filled in afterwards, unless the codec sets it. */
 struct profile *decoded_add_profile(struct decoded *decoded);
 
-/* Every codec calls this first. Its memory is zeroed if the last file was another codec's. */
+/* Every codec calls this first; one that keeps nothing gives no function. Its memory is zeroed if
+ * the last file was another codec's. */
 void *decoded_memory(struct decoded *decoded, size_t size, void (*free_memory)(void *));
 
 #endif

@@ -3,11 +3,15 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "format/hpcrun.h"
+#include "format/perf.h"
 #include "format/tau.h"
 
 #include <unistd.h>
 
-static const struct input_format *const formats[] = {&hpcrun_format, &tau_format};
+/* Folded stacks come last, since many a line ends with a number. */
+static const struct input_format *const formats[] = {
+    &hpcrun_format, &hpcrun_flat_format, &tau_format, &perf_script_format, &folded_format,
+};
 
 static const struct input_format *format_by_name(const char *name, struct input_order *order) {
     for (size_t i = 0; i < LENGTH(formats); i++) {
@@ -190,6 +194,8 @@ static bool decode_file(const struct input_format *format, const char *path,
         return fail(error, "%s: the file is empty", name);
     if (bytes_start_with(bytes, "\xff\xfe") || bytes_start_with(bytes, "\xfe\xff"))
         return fail(error, "%s: this is UTF-16 text; convert it to UTF-8", name);
+    if (bytes_start_with(bytes, "PERFILE2"))
+        return fail(error, "%s: this is perf's own file; read the output of 'perf script'", name);
     format = format ? format : format_by_contents(bytes);
     if (!format)
         return fail(error, "%s: not a profile in any known format", name);

@@ -18,6 +18,12 @@ enum {
     LOGICAL_FIELDS_SIZE = 20,
 };
 
+/* The bits of a node's type that matter here. Allocation sites and accesses are ordinary calls. */
+enum {
+    TYPE_VARIABLE = 4,
+    TYPE_SEPARATE_ROOT = 16,
+};
+
 struct epoch {
     bool is_logical, has_values;
     struct bytes metrics, nodes;
@@ -27,7 +33,7 @@ struct epoch {
 /* Reads the load map and finds the rest. False if the dialect does not fit. */
 static bool take_epoch(struct hpcrun_reader *reader, const struct dialect *dialect,
                        struct cursor *cursor, struct epoch *epoch) {
-    if (!bytes_are(cursor_take(cursor, 8, 1), "EPOCH___"))
+    if (!bytes_are(cursor_take(cursor, 8, 1), EPOCH_TAG))
         return false;
     uint64_t flags = cursor_be64(cursor);
     *epoch = (struct epoch){.is_logical = (flags | flags >> 63) & 1, .has_values = true};
@@ -108,7 +114,13 @@ static bool read_nodes(struct hpcrun_reader *reader, const struct dialect *diale
         const uint8_t *values = place + (epoch->is_logical ? 26 : 10);
         struct hpcrun_node node = {
             .module = load_be16(place), .address = load_be64(place + 2), .is_unwound = true};
-        done = hpcrun_add_node(reader, without_sign(load_be32(ids)),
+        uint8_t type = dialect->type_size ? ids[-1] : 0;
+        node.is_variable = type & TYPE_VARIABLE;
+        node.is_separate = type & TYPE_SEPARATE_ROOT;
+        if (epoch->is_logical)
+            hpcrun_make_logical(reader, &node, load_be32(ids + 8), place + 10);
+        done = (!node.is_separate || hpcrun_add_separate_metrics(reader, error)) &&
+               hpcrun_add_node(reader, without_sign(load_be32(ids)),
                                without_sign(load_be32(ids + 4)), node, error) &&
                (!epoch->has_values || read_values(reader, values, numbers, error));
     }

@@ -109,11 +109,14 @@ static void free_reader(void *memory) {
     array_free(&reader->table);
     array_free(&reader->modules);
     array_free(&reader->nodes);
+    array_free(&reader->scratch);
     id_map_free(&reader->node_numbers);
 }
 
 static bool decode(struct decoded *decoded, const char *path, struct bytes contents,
                    struct error *error) {
+    if (hpcrun_flat_format.recognizes(contents))
+        return hpcrun_flat_format.decode(decoded, path, contents, error);
     struct cursor cursor = cursor_over(contents);
     cursor_take(&cursor, strlen(HPCRUN_MAGIC), 1);
     struct bytes version = cursor_take(&cursor, 5, 1);

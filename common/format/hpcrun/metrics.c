@@ -11,7 +11,7 @@ static struct descriptor take_descriptor(struct cursor *cursor, bool has_samplin
     struct descriptor descriptor = {0};
     descriptor.name = cursor_be_string(cursor);
     descriptor.description = cursor_be_string(cursor);
-    descriptor.flags = cursor_take(cursor, 16, 1);
+    descriptor.flags = cursor_take(cursor, METRIC_FLAGS_SIZE, 1);
     descriptor.period = cursor_be64(cursor);
     descriptor.formula = cursor_be_string(cursor);
     descriptor.format = cursor_be_string(cursor);
@@ -34,17 +34,21 @@ struct bytes hpcrun_skip_metrics(struct cursor *cursor, bool has_sampling) {
 
 /* Returns the value format. The oldest profiles pack the same fields into bits. */
 static unsigned unpack_flags(const uint8_t *flags, bool is_sparse, struct metric *metric) {
-    bool is_old = (flags[0] != 1 && flags[0] != 2) || load_be64(flags + 8) || flags[3];
+    bool is_old =
+        (flags[FLAG_BYTE_KIND] != METRIC_KIND_RAW && flags[FLAG_BYTE_KIND] != METRIC_KIND_FINAL) ||
+        load_be64(flags + 8) || flags[FLAG_BYTE_MOVES];
     if (is_old && !is_sparse) {
         uint64_t bits = load_be64(flags);
         metric->visibility = bits >> 28 & 1;
         metric->shows_percent = bits >> 29 & 1;
         return bits >> 8 & 0xf;
     }
-    metric->moves_to_function = flags[3] & 1;
-    metric->visibility = flags[6] < METRIC_VISIBILITIES ? flags[6] : METRIC_SHOWN;
-    metric->shows_percent = flags[7];
-    return flags[2];
+    metric->moves_to_function = flags[FLAG_BYTE_MOVES] & 1;
+    metric->visibility = flags[FLAG_BYTE_VISIBILITY] < METRIC_VISIBILITIES
+                             ? flags[FLAG_BYTE_VISIBILITY]
+                             : METRIC_SHOWN;
+    metric->shows_percent = flags[FLAG_BYTE_PERCENT];
+    return flags[FLAG_BYTE_FORMAT];
 }
 
 /* A $ formula that is not plain arithmetic leaves the stored values alone, as it always has. */
@@ -130,6 +134,22 @@ static bool add_columns(struct hpcrun_reader *reader, struct cursor cursor, bool
     return done;
 }
 
+bool hpcrun_add_separate_metrics(struct hpcrun_reader *reader, struct error *error) {
+    struct metrics *metrics = &reader->decoded->metrics;
+    bool done = true;
+    for (size_t i = 0; done && !reader->has_separate_metrics && i < reader->columns.count; i++) {
+        struct hpcrun_column *column = &reader->columns.items[i];
+        struct metric metric = *metrics_get(metrics, column->metric);
+        char *name = format_string(metric_is_cost(&metric) ? "%s by variable" : "%s", metric.name);
+        metric.name = name;
+        done = metrics_add(metrics, &metric, &column->separate_metric, error);
+        free(name);
+    }
+    reader->has_separate_metrics = true;
+    reader->table.count = 0; /* the next file may have the same table and no such root */
+    return done;
+}
+
 bool hpcrun_read_metrics(struct hpcrun_reader *reader, struct bytes table, bool has_sampling,
                          struct error *error) {
     bool is_first = !reader->has_table;
@@ -155,5 +175,5 @@ void hpcrun_free_columns(struct hpcrun_reader *reader) {
     for (size_t i = 0; i < reader->columns.count; i++)
         formula_free(&reader->columns.items[i].node_formula);
     array_free(&reader->columns);
-    reader->has_node_formulas = false;
+    reader->has_node_formulas = reader->has_separate_metrics = false;
 }

@@ -1,10 +1,34 @@
-/* What the dense and the sparse layout of .hpcrun share; private to the hpcrun codec. */
+/* What the layouts of .hpcrun, and its reader and writer, share; private to the hpcrun codec. */
 #ifndef FORMAT_HPCRUN_PARTS_H
 #define FORMAT_HPCRUN_PARTS_H
 
 #include "base/id_map.h"
 #include "format/hpcrun.h"
 #include "metric/formula.h"
+
+#define HPCRUN_MAGIC "HPCRUN-profile____"
+#define EPOCH_TAG "EPOCH___"
+
+enum {
+    DENSE_PARTIAL_ROOT = 1, /* its address, in module 0 */
+    FIRST_RANGE_MODULE = 65531,
+    LAST_RANGE_MODULE = 65533,
+};
+
+/* The flags of a metric descriptor. */
+enum {
+    FLAG_BYTE_KIND = 0,
+    FLAG_BYTE_FORMAT = 2,
+    FLAG_BYTE_MOVES = 3,
+    FLAG_BYTE_VISIBILITY = 6,
+    FLAG_BYTE_PERCENT = 7,
+    METRIC_FLAGS_SIZE = 16,
+};
+
+enum {
+    METRIC_KIND_RAW = 1,
+    METRIC_KIND_FINAL = 2,
+};
 
 enum value_format {
     VALUE_INTEGER = 1,
@@ -15,6 +39,7 @@ enum value_format {
 /* A position in the file's metric table. */
 struct hpcrun_column {
     uint32_t metric;
+    uint32_t separate_metric; /* takes the values below a separate root */
     enum value_format format;
     double period;
     bool is_derived;
@@ -32,8 +57,10 @@ struct hpcrun_node {
     uint64_t address;
     uint32_t parent_context;
     uint32_t contexts[2]; /* by "as a sample"; 0 until made */
+    uint32_t unwinding;   /* the name of its instructions (cct/scope.h) */
     uint16_t module;
-    bool is_root, is_unwound;
+    bool is_root, is_unwound, is_variable;
+    bool is_separate; /* at or below a separate root */
 };
 
 /* It lives from file to file, so that arrays are reused and an unchanged metric table is kept. */
@@ -46,13 +73,14 @@ struct hpcrun_reader {
     ARRAY(struct hpcrun_column) columns;
     struct buffer table; /* the bytes that the columns were made from; empty if unknown */
     bool has_table;      /* this file has had one */
-    bool has_node_formulas;
+    bool has_node_formulas, has_separate_metrics;
 
     ARRAY(struct hpcrun_module) modules; /* by id */
     ARRAY(struct hpcrun_node) nodes;
     struct id_map node_numbers; /* from id to position + 1 */
     uint32_t last_id;
     uint32_t partial_context;
+    struct buffer scratch;
 };
 
 /* metrics.c. Skipping checks only that the table fits. */
@@ -61,6 +89,10 @@ bool hpcrun_read_metrics(struct hpcrun_reader *reader, struct bytes table, bool 
                          struct error *error);
 void hpcrun_free_columns(struct hpcrun_reader *reader);
 
+/* A separate root's tree holds a second copy of costs, arranged by variable. With metrics of its
+ * own it adds to no total of the first copy, in whatever tool. */
+bool hpcrun_add_separate_metrics(struct hpcrun_reader *reader, struct error *error);
+
 /* The value as it was stored, before the period. */
 static inline double hpcrun_number(const struct hpcrun_column *column, uint64_t bits) {
     return column->format == VALUE_REAL ? double_of_bits(bits) : (double)bits;
@@ -68,10 +100,15 @@ static inline double hpcrun_number(const struct hpcrun_column *column, uint64_t 
 
 /* tree.c. A load map starts a tree. It is false if it does not fit or is out of order. */
 bool hpcrun_read_load_map(struct hpcrun_reader *reader, struct cursor *cursor);
+uint32_t hpcrun_module_name(struct names *names, struct bytes path);
 bool hpcrun_add_node(struct hpcrun_reader *reader, uint32_t id, uint32_t parent_id,
                      struct hpcrun_node node, struct error *error);
 bool hpcrun_add_value(struct hpcrun_reader *reader, size_t node, const struct hpcrun_column *column,
                       uint64_t bits, struct error *error);
+
+/* logical.c. Puts the logical ip in place of the physical one, if the node has one. */
+void hpcrun_make_logical(struct hpcrun_reader *reader, struct hpcrun_node *node,
+                         uint32_t association, const uint8_t *logical_ip);
 
 /* dense.c takes what follows the header, sparse.c the whole file. */
 bool hpcrun_read_dense(struct hpcrun_reader *reader, struct bytes version, struct cursor epochs,

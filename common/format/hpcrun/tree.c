@@ -2,12 +2,6 @@
 #include "cct/placeholder.h"
 #include "format/hpcrun/parts.h"
 
-enum {
-    FIRST_RANGE_MODULE = 65531,
-    LAST_RANGE_MODULE = 65533,
-    DENSE_PARTIAL_ROOT = 1,
-};
-
 bool hpcrun_read_load_map(struct hpcrun_reader *reader, struct cursor *cursor) {
     reader->modules.count = reader->nodes.count = reader->last_id = 0;
     id_map_clear(&reader->node_numbers);
@@ -19,6 +13,10 @@ bool hpcrun_read_load_map(struct hpcrun_reader *reader, struct cursor *cursor) {
         cursor_be64(cursor); /* flags */
     }
     return !cursor->overrun;
+}
+
+uint32_t hpcrun_module_name(struct names *names, struct bytes path) {
+    return names_add_bytes(names, path.size ? path : bytes_of_string("<unknown load module>"));
 }
 
 static uint32_t partial_context(struct hpcrun_reader *reader) {
@@ -35,10 +33,18 @@ static uint32_t parent_for_code(struct hpcrun_reader *reader, const struct hpcru
     return is_adrift ? partial_context(reader) : node->parent_context;
 }
 
+/* No real address is eight letters. Dense profiles have such codes if hpcrun_write() made them. */
+static bool is_code(const struct hpcrun_reader *reader, const struct hpcrun_node *node) {
+    bool is_text = true;
+    for (unsigned shift = 0; shift < 64; shift += 8)
+        is_text &= (uint8_t)(node->address >> shift) - (unsigned)' ' <= '~' - ' ';
+    return node->module == 0 && (reader->is_sparse || is_text);
+}
+
 static uint32_t add_outside_modules(struct hpcrun_reader *reader, const struct hpcrun_node *node) {
     struct cct *tree = &reader->decoded->tree;
     bool is_top = node->parent_context == CCT_ROOT;
-    if (!reader->is_sparse || node->module) {
+    if (!is_code(reader, node)) {
         if (is_top && node->module == 0 && node->address == DENSE_PARTIAL_ROOT)
             return partial_context(reader);
         struct scope unknown = {.kind = SCOPE_UNKNOWN, .address = node->address};
@@ -53,19 +59,22 @@ static uint32_t add_outside_modules(struct hpcrun_reader *reader, const struct h
     return cct_append(tree, parent, scopes_add_code(tree->scopes, node->address));
 }
 
-static uint32_t add_instruction(struct hpcrun_reader *reader, const struct hpcrun_node *node,
-                                bool as_sample) {
+static uint32_t add_in_module(struct hpcrun_reader *reader, const struct hpcrun_node *node,
+                              bool as_sample) {
     struct cct *tree = &reader->decoded->tree;
     struct hpcrun_module *module = &reader->modules.items[node->module];
     if (!module->name)
-        module->name = module->path.size ? names_add_bytes(&tree->scopes->names, module->path)
-                                         : names_add(&tree->scopes->names, "<unknown load module>");
-    struct scope scope = {.kind = SCOPE_INSTRUCTION, .module = module->name, .role = ROLE_CALL};
-    scope.address = node->address;
-    if (as_sample)
+        module->name = hpcrun_module_name(&tree->scopes->names, module->path);
+    struct scope scope = {.kind = SCOPE_VARIABLE, .module = module->name, .address = node->address};
+    if (!node->is_variable) {
+        scope.kind = SCOPE_INSTRUCTION;
+        scope.name = node->unwinding;
         scope.role = node->is_unwound ? ROLE_SAMPLE : ROLE_GPU_SAMPLE;
-    else
+    }
+    if (!node->is_variable && !as_sample) {
+        scope.role = ROLE_CALL;
         scope.address -= MIN(node->address, reader->return_offset);
+    }
     return cct_append(tree, parent_for_code(reader, node), scopes_add(tree->scopes, scope));
 }
 
@@ -74,7 +83,9 @@ static inline uint32_t context_of(struct hpcrun_reader *reader, size_t position,
     if (node->contexts[as_sample] || node->is_root)
         return node->contexts[as_sample];
     if (node->module && node->module < reader->modules.count) {
-        node->contexts[as_sample] = add_instruction(reader, node, as_sample);
+        node->contexts[as_sample] = add_in_module(reader, node, as_sample);
+        if (node->is_variable)
+            node->contexts[!as_sample] = node->contexts[as_sample];
     } else {
         if (node->module)
             decoded_warn(reader->decoded, "some nodes lie in no module of the load map");
@@ -94,6 +105,7 @@ bool hpcrun_add_node(struct hpcrun_reader *reader, uint32_t id, uint32_t parent_
             return fail(error, "node %u has the parent %u, which does not precede it", id,
                         parent_id);
         node.parent_context = context_of(reader, parent - 1, false);
+        node.is_separate |= reader->nodes.items[parent - 1].is_separate;
     } else {
         uint64_t root_address = reader->is_sparse ? PLACEHOLDER_CODE("^Primary") : 0;
         node.is_root = node.module == 0 && node.address == root_address;
@@ -121,6 +133,8 @@ bool hpcrun_add_value(struct hpcrun_reader *reader, size_t node, const struct hp
     }
     if (value.address == 0 || column->is_derived)
         return true;
+    if (reader->nodes.items[node].is_separate)
+        value.metric = column->separate_metric;
     value.context = context_of(reader, node, true);
     array_push(&reader->profile->values, value);
     return true;

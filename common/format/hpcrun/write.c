@@ -1,0 +1,225 @@
+/* The bytes of a profile of version 03.00. */
+#include "base/number.h"
+#include "base/text.h"
+#include "format/hpcrun/nodes.h"
+#include "format/hpcrun/parts.h"
+#include "format/hpcrun_write.h"
+
+struct column {
+    uint32_t position; /* in the file's table, which has no address-valued metrics */
+    struct population population;
+};
+
+struct writer {
+    const struct dataset *dataset;
+    struct output *output;
+    struct profile sum;
+    struct id_map sum_numbers;    /* from context and metric to position + 1 */
+    ARRAY(struct column) columns; /* by metric */
+    uint32_t column_count;
+    struct hpcrun_nodes nodes;
+};
+
+static bool add_profile(struct profile *profile, void *argument, struct error *error) {
+    (void)error;
+    struct writer *writer = argument;
+    const struct metrics *metrics = &writer->dataset->metrics;
+    for (size_t i = 0; i < profile->values.count; i++) {
+        const struct value *value = &profile->values.items[i];
+        if (!metric_is_cost(metrics_get(metrics, value->metric)))
+            continue;
+        uint32_t *number =
+            id_map_place(&writer->sum_numbers, (uint64_t)value->context << 32 | value->metric);
+        if (!*number) {
+            profile_add_cost(&writer->sum, value->context, value->metric, 0);
+            *number = (uint32_t)writer->sum.values.count;
+        }
+        writer->sum.values.items[*number - 1].cost += value->cost;
+    }
+    array_extend(&writer->columns, metrics_count(metrics));
+    for (size_t i = 0; i < profile->samplings.count; i++) {
+        const struct sampling *sampling = &profile->samplings.items[i];
+        struct population *population = &writer->columns.items[sampling->metric].population;
+        population->sampled_profiles++;
+        population->samples += sampling->samples;
+        population->period_sum += sampling->mean_period;
+        population->is_multiplexed |= sampling->is_multiplexed;
+    }
+    return true;
+}
+
+static void add_string(struct buffer *bytes, const char *text) {
+    buffer_add_be32(bytes, (uint32_t)strlen(text));
+    buffer_add_text(bytes, text);
+}
+
+static void add_headers(struct buffer *bytes, const char *title) {
+    const char *const pairs[][2] = {
+        {"program-name", title}, {"program-path", title}, {"env-path", ""}, {"job-id", ""},
+        {"mpi-rank", "0"},       {"thread-id", "0"},      {"host-id", "0"}, {"process-id", "0"},
+        {"trace-min-time", "0"}, {"trace-max-time", "0"},
+    };
+    buffer_add_text(bytes, HPCRUN_MAGIC "03.00b");
+    buffer_add_be32(bytes, LENGTH(pairs));
+    for (size_t i = 0; i < LENGTH(pairs); i++) {
+        add_string(bytes, pairs[i][0]);
+        add_string(bytes, pairs[i][1]);
+    }
+    buffer_add_text(bytes, EPOCH_TAG);
+    buffer_add_be64(bytes, 0); /* flags */
+    buffer_add_be64(bytes, 1); /* granularity */
+    buffer_add_be32(bytes, 1); /* return address offset */
+    buffer_add_be32(bytes, 0); /* pairs */
+}
+
+static void add_operand(struct buffer *text, const struct formula_step *step, void *argument) {
+    const struct writer *writer = argument;
+    buffer_add_u8(text, '#');
+    buffer_add_decimal(text, writer->columns.items[step->metric].position);
+}
+
+static bool add_formula(struct writer *writer, const struct metric *metric, struct error *error) {
+    struct buffer text = {0};
+    if (metric_is_derived(metric)) {
+        struct formula formula;
+        if (!formula_bind(&formula, metric->formula, &writer->dataset->metrics, error))
+            return fail_in(error, "metric '%s'", metric->name);
+        formula_add_text(&text, &formula, add_operand, writer);
+        formula_free(&formula);
+    }
+    add_string(&writer->output->pending, buffer_text(&text));
+    array_free(&text);
+    return true;
+}
+
+static bool add_descriptor(struct writer *writer, uint32_t id, struct error *error) {
+    const struct metric *metric = metrics_get(&writer->dataset->metrics, id);
+    const struct population *population = &writer->columns.items[id].population;
+    const uint8_t flags[METRIC_FLAGS_SIZE] = {[FLAG_BYTE_KIND] = METRIC_KIND_RAW,
+                                              [FLAG_BYTE_FORMAT] = VALUE_REAL,
+                                              [FLAG_BYTE_VISIBILITY] = metric->visibility,
+                                              [FLAG_BYTE_PERCENT] = metric->shows_percent};
+    struct buffer *bytes = &writer->output->pending;
+    add_string(bytes, metric->name);
+    add_string(bytes, metric->description);
+    buffer_add(bytes, flags, sizeof flags);
+    buffer_add_be64(bytes, 1); /* the period is already in the costs */
+    if (!add_formula(writer, metric, error))
+        return false;
+    add_string(bytes, metric->format);
+    buffer_add_be16(bytes, 0); /* whether a frequency was asked for */
+    buffer_add_be16(bytes, population->is_multiplexed);
+    buffer_add_be64(bytes, bits_of_double(population->period_sum /
+                                          (double)MAX(population->sampled_profiles, 1)));
+    buffer_add_be64(bytes, population->samples);
+    return true;
+}
+
+static bool add_metrics(struct writer *writer, struct error *error) {
+    const struct metrics *metrics = &writer->dataset->metrics;
+    array_extend(&writer->columns, metrics_count(metrics));
+    for (uint32_t id = 0; id < metrics_count(metrics); id++) {
+        if (metrics_get(metrics, id)->is_address)
+            message_warning("left out '%s': addresses cannot be summed over profiles",
+                            metrics_get(metrics, id)->name);
+        else
+            writer->columns.items[id].position = writer->column_count++;
+    }
+    buffer_add_be32(&writer->output->pending, writer->column_count);
+    for (uint32_t id = 0; id < metrics_count(metrics); id++) {
+        if (!metrics_get(metrics, id)->is_address && !add_descriptor(writer, id, error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_load_map(struct buffer *bytes, const struct names *modules, struct error *error) {
+    if (names_count(modules) > FIRST_RANGE_MODULE)
+        return fail(error, "an .hpcrun profile holds at most %d modules", FIRST_RANGE_MODULE - 1);
+    buffer_add_be32(bytes, (uint32_t)names_count(modules) - 1);
+    for (uint32_t id = 1; id < names_count(modules); id++) {
+        char *path = text_restore(names_get(modules, id));
+        buffer_add_be16(bytes, (uint16_t)id);
+        add_string(bytes, path);
+        buffer_add_be64(bytes, 0); /* flags */
+        free(path);
+    }
+    return true;
+}
+
+/* Even, since no trace names it. */
+static uint32_t stored_id(uint32_t node) {
+    return 2 * node + 2;
+}
+
+/* The values of a node are chained by their position + 1. */
+struct chains {
+    uint32_t *first, *next;
+};
+
+static void add_node(struct writer *writer, uint32_t node, bool is_leaf, struct chains chains) {
+    const struct cct *tree = &writer->nodes.tree;
+    struct buffer *bytes = &writer->output->pending;
+    buffer_add_be32(bytes, is_leaf && node != CCT_ROOT ? 0U - stored_id(node) : stored_id(node));
+    buffer_add_be32(bytes, node == CCT_ROOT ? 0 : stored_id(cct_parent(tree, node)));
+    buffer_add_be16(bytes, (uint16_t)cct_scope(tree, node)->module);
+    buffer_add_be64(bytes, cct_scope(tree, node)->address);
+    size_t size = sizeof(double) * writer->column_count;
+    uint8_t *costs = memset(buffer_claim(bytes, size), 0, size);
+    for (uint32_t number = chains.first[node]; number; number = chains.next[number - 1]) {
+        const struct value *value = &writer->sum.values.items[number - 1];
+        uint8_t *cost = costs + sizeof(double) * writer->columns.items[value->metric].position;
+        store_be64(cost, bits_of_double(double_of_bits(load_be64(cost)) + value->cost));
+    }
+}
+
+/* 0 after the last. */
+static uint32_t next_in_preorder(const struct cct *tree, struct cct_children children,
+                                 uint32_t node) {
+    if (children.first[node])
+        return children.first[node];
+    while (node != CCT_ROOT && !children.next[node])
+        node = cct_parent(tree, node);
+    return children.next[node];
+}
+
+static bool write_nodes(struct writer *writer, struct error *error) {
+    const struct cct *tree = &writer->nodes.tree;
+    struct chains chains = {allocate(cct_size(tree), sizeof(uint32_t)),
+                            allocate(writer->sum.values.count, sizeof(uint32_t))};
+    for (uint32_t i = 0; i < writer->sum.values.count; i++) {
+        chains.next[i] = chains.first[writer->sum.values.items[i].context];
+        chains.first[writer->sum.values.items[i].context] = i + 1;
+    }
+    struct cct_children children = cct_children_list(tree);
+    buffer_add_be64(&writer->output->pending, cct_size(tree));
+    uint32_t node = CCT_ROOT;
+    bool done;
+    do {
+        add_node(writer, node, !children.first[node], chains);
+        done = output_drain(writer->output, error);
+        node = next_in_preorder(tree, children, node);
+    } while (done && node != CCT_ROOT);
+    cct_children_free(&children);
+    free(chains.first);
+    free(chains.next);
+    return done;
+}
+
+bool hpcrun_write(struct stream_reader *reader, const struct dataset *dataset,
+                  struct output *output, struct error *error) {
+    struct writer writer = {.dataset = dataset, .output = output};
+    bool done = stream_reader_visit(reader, add_profile, &writer, error);
+    id_map_free(&writer.sum_numbers);
+    if (done) {
+        hpcrun_nodes_make(&writer.nodes, &dataset->tree, &writer.sum);
+        add_headers(&output->pending, dataset->title ? dataset->title : "");
+        done = add_metrics(&writer, error) &&
+               add_load_map(&output->pending, &writer.nodes.scopes.names, error) &&
+               write_nodes(&writer, error);
+        hpcrun_nodes_free(&writer.nodes);
+    }
+    profile_free(&writer.sum);
+    array_free(&writer.columns);
+    return done;
+}
