@@ -46,7 +46,7 @@ static bool take_epoch(struct hpcrun_reader *reader, const struct dialect *diale
         if (bytes_are(name, "is-virtual-metrics") && !bytes_are(value, "0"))
             epoch->has_values = false;
     }
-    epoch->metrics = hpcrun_skip_metrics(cursor, dialect->has_sampling);
+    epoch->metrics = hpcrun_skip_metrics(reader, cursor, dialect->has_sampling);
     if (cursor->overrun || !hpcrun_read_load_map(reader, cursor))
         return false;
     epoch->node_size = dialect->type_size + PLAIN_NODE_SIZE +
@@ -80,8 +80,8 @@ static void apply_node_formulas(const struct hpcrun_reader *reader, const uint8_
     }
 }
 
-static bool read_values(struct hpcrun_reader *reader, const uint8_t *stored, double *numbers,
-                        struct error *error) {
+static bool read_values(struct hpcrun_reader *reader, struct hpcrun_node *node,
+                        const uint8_t *stored, double *numbers, struct error *error) {
     if (reader->has_node_formulas)
         apply_node_formulas(reader, stored, numbers);
     for (size_t i = 0; i < reader->columns.count; i++) {
@@ -94,7 +94,7 @@ static bool read_values(struct hpcrun_reader *reader, const uint8_t *stored, dou
             column = &computed;
             bits = bits_of_double(numbers[i]);
         }
-        if (bits && !hpcrun_add_value(reader, reader->nodes.count - 1, column, bits, error))
+        if (bits && !hpcrun_add_value(reader, node, column, bits, error))
             return false;
     }
     return true;
@@ -108,21 +108,23 @@ static bool read_nodes(struct hpcrun_reader *reader, const struct dialect *diale
                        const struct epoch *epoch, struct error *error) {
     double *numbers = allocate(reader->columns.count, sizeof *numbers);
     bool done = true;
-    for (size_t at = 0; done && at < epoch->nodes.size; at += epoch->node_size) {
+    struct hpcrun_node *node = hpcrun_start_tree(reader, epoch->nodes.size / epoch->node_size);
+    for (size_t at = 0; done && at < epoch->nodes.size; at += epoch->node_size, node++) {
         const uint8_t *ids = epoch->nodes.data + at + dialect->type_size;
         const uint8_t *place = ids + (epoch->is_logical ? 12 : 8);
         const uint8_t *values = place + (epoch->is_logical ? 26 : 10);
-        struct hpcrun_node node = {
-            .module = load_be16(place), .address = load_be64(place + 2), .is_unwound = true};
         uint8_t type = dialect->type_size ? ids[-1] : 0;
-        node.is_variable = type & TYPE_VARIABLE;
-        node.is_separate = type & TYPE_SEPARATE_ROOT;
+        *node = (struct hpcrun_node){.id = without_sign(load_be32(ids)),
+                                     .module = load_be16(place),
+                                     .address = load_be64(place + 2),
+                                     .is_unwound = true,
+                                     .is_variable = type & TYPE_VARIABLE,
+                                     .is_separate = type & TYPE_SEPARATE_ROOT};
         if (epoch->is_logical)
-            hpcrun_make_logical(reader, &node, load_be32(ids + 8), place + 10);
-        done = (!node.is_separate || hpcrun_add_separate_metrics(reader, error)) &&
-               hpcrun_add_node(reader, without_sign(load_be32(ids)),
-                               without_sign(load_be32(ids + 4)), node, error) &&
-               (!epoch->has_values || read_values(reader, values, numbers, error));
+            hpcrun_make_logical(reader, node, load_be32(ids + 8), place + 10);
+        done = (!node->is_separate || hpcrun_add_separate_metrics(reader, error)) &&
+               hpcrun_link_node(reader, without_sign(load_be32(ids + 4)), error) &&
+               (!epoch->has_values || read_values(reader, node, values, numbers, error));
     }
     free(numbers);
     return done;

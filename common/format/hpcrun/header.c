@@ -110,7 +110,8 @@ static void free_reader(void *memory) {
     array_free(&reader->modules);
     array_free(&reader->nodes);
     array_free(&reader->scratch);
-    id_map_free(&reader->node_numbers);
+    array_free(&reader->small_ids);
+    id_map_free(&reader->large_ids);
 }
 
 static bool decode(struct decoded *decoded, const char *path, struct bytes contents,
@@ -136,15 +137,8 @@ static bool decode(struct decoded *decoded, const char *path, struct bytes conte
     snprintf(format, sizeof format, "hpcrun %.5s", (const char *)version.data);
     profile_set_string(reader->profile, PROFILE_FORMAT, bytes_of_string(format));
     find_trace(reader->profile, path);
-    if (reader->is_sparse ? !hpcrun_read_sparse(reader, contents, error)
-                          : !hpcrun_read_dense(reader, version, cursor, error))
-        return false;
-    for (size_t i = 0; i < reader->columns.count; i++) {
-        const struct sampling *sampling = &reader->columns.items[i].sampling;
-        if (sampling->samples || sampling->is_multiplexed)
-            array_push(&reader->profile->samplings, *sampling);
-    }
-    return true;
+    return reader->is_sparse ? hpcrun_read_sparse(reader, contents, error)
+                             : hpcrun_read_dense(reader, version, cursor, error);
 }
 
 const struct input_format hpcrun_format = {

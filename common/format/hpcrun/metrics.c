@@ -1,10 +1,14 @@
 /* The metric table of .hpcrun files. */
 #include "format/hpcrun/parts.h"
 
+enum {
+    SAMPLING_SIZE = 20
+};
+
 struct descriptor {
     struct bytes name, description, flags, formula, format;
     uint64_t period;
-    struct sampling sampling;
+    size_t end;
 };
 
 static struct descriptor take_descriptor(struct cursor *cursor, bool has_sampling) {
@@ -15,18 +19,35 @@ static struct descriptor take_descriptor(struct cursor *cursor, bool has_samplin
     descriptor.period = cursor_be64(cursor);
     descriptor.formula = cursor_be_string(cursor);
     descriptor.format = cursor_be_string(cursor);
-    if (has_sampling) {
-        cursor_be16(cursor); /* whether a frequency was asked for */
-        descriptor.sampling.is_multiplexed = cursor_be16(cursor);
-        double mean_period = double_of_bits(cursor_be64(cursor));
-        descriptor.sampling.mean_period = cost_is_valid(mean_period) ? mean_period : 0;
-        descriptor.sampling.samples = cursor_be64(cursor);
-    }
+    cursor_take(cursor, has_sampling, SAMPLING_SIZE);
     return descriptor;
 }
 
-struct bytes hpcrun_skip_metrics(struct cursor *cursor, bool has_sampling) {
+/* Whether the bytes start with the table that the columns were made from, but for the figures of
+ * sampling, which differ from thread to thread. */
+static bool is_known_table(const struct hpcrun_reader *reader, struct bytes bytes,
+                           bool has_sampling) {
+    const struct buffer *known = &reader->table;
+    if (known->count == 0 || known->count > bytes.size ||
+        reader->table_has_sampling != has_sampling || reader->table_is_sparse != reader->is_sparse)
+        return false;
+    if (memcmp(known->items, bytes.data, known->count) == 0)
+        return true;
+    size_t start = 0;
+    for (size_t i = 0; has_sampling && i < reader->columns.count; i++) {
+        size_t end = reader->columns.items[i].end;
+        if (memcmp(known->items + start, bytes.data + start, end - SAMPLING_SIZE - start) != 0)
+            return false;
+        start = end;
+    }
+    return start == known->count;
+}
+
+struct bytes hpcrun_skip_metrics(const struct hpcrun_reader *reader, struct cursor *cursor,
+                                 bool has_sampling) {
     const uint8_t *start = cursor->at;
+    if (is_known_table(reader, (struct bytes){start, cursor_left(cursor)}, has_sampling))
+        return cursor_take(cursor, reader->table.count, 1);
     for (uint32_t count = cursor_be32(cursor); count > 0 && !cursor->overrun; count--)
         take_descriptor(cursor, has_sampling);
     return (struct bytes){start, (size_t)(cursor->at - start)};
@@ -82,7 +103,7 @@ static bool add_column(struct hpcrun_reader *reader, const struct descriptor *de
     struct hpcrun_column column = {
         .format = unpack_flags(descriptor->flags.data, reader->is_sparse, &metric),
         .period = (double)descriptor->period,
-        .sampling = descriptor->sampling,
+        .end = descriptor->end,
     };
     if (column.format < VALUE_INTEGER || column.format > VALUE_ADDRESS)
         return fail(error, "its values have an unknown format");
@@ -103,7 +124,6 @@ static bool add_column(struct hpcrun_reader *reader, const struct descriptor *de
     metric.format = format;
     metric.formula = column.is_derived ? formula : NULL;
     done = done && metrics_add(&reader->decoded->metrics, &metric, &column.metric, error);
-    column.sampling.metric = column.metric;
     reader->has_node_formulas |= column.node_formula.steps.count > 0;
     array_push(&reader->columns, column);
     free(description);
@@ -112,8 +132,9 @@ static bool add_column(struct hpcrun_reader *reader, const struct descriptor *de
     return done;
 }
 
-static bool add_columns(struct hpcrun_reader *reader, struct cursor cursor, bool has_sampling,
+static bool add_columns(struct hpcrun_reader *reader, struct bytes table, bool has_sampling,
                         struct error *error) {
+    struct cursor cursor = cursor_over(table);
     size_t count = cursor_be32(&cursor);
     if (count > MOST_METRICS)
         return fail(error, "more than %d metrics", MOST_METRICS);
@@ -122,6 +143,7 @@ static bool add_columns(struct hpcrun_reader *reader, struct cursor cursor, bool
     struct names unique = {0};
     for (size_t i = 0; i < count; i++) {
         descriptors[i] = take_descriptor(&cursor, has_sampling);
+        descriptors[i].end = table.size - cursor_left(&cursor);
         names[i] = names_get(&unique, names_add_unique(&unique, descriptors[i].name));
     }
     bool done = true;
@@ -150,24 +172,40 @@ bool hpcrun_add_separate_metrics(struct hpcrun_reader *reader, struct error *err
     return done;
 }
 
+/* An epoch's figures are those of the whole thread so far. */
+static void read_samplings(struct hpcrun_reader *reader, struct bytes table) {
+    reader->profile->samplings.count = 0;
+    for (size_t i = 0; i < reader->columns.count; i++) {
+        const struct hpcrun_column *column = &reader->columns.items[i];
+        const uint8_t *figures = table.data + column->end - SAMPLING_SIZE;
+        double mean_period = double_of_bits(load_be64(figures + 4));
+        struct sampling sampling = {.metric = column->metric,
+                                    .is_multiplexed = load_be16(figures + 2),
+                                    .samples = load_be64(figures + 12),
+                                    .mean_period = cost_is_valid(mean_period) ? mean_period : 0};
+        if (sampling.samples || sampling.is_multiplexed)
+            array_push(&reader->profile->samplings, sampling);
+    }
+}
+
 bool hpcrun_read_metrics(struct hpcrun_reader *reader, struct bytes table, bool has_sampling,
                          struct error *error) {
     bool is_first = !reader->has_table;
-    uint8_t dialect = (uint8_t)(reader->is_sparse << 1 | has_sampling);
     reader->has_table = true;
-    if (reader->table.count == table.size + 1 && reader->table.items[table.size] == dialect &&
-        memcmp(reader->table.items, table.data, table.size) == 0)
-        return true;
-    reader->table.count = 0;
-    hpcrun_free_columns(reader);
-    if (is_first)
-        decoded_clear_metrics(reader->decoded);
-    if (!add_columns(reader, cursor_over(table), has_sampling, error))
-        return false;
-    if (is_first) {
-        buffer_add(&reader->table, table.data, table.size);
-        buffer_add_u8(&reader->table, dialect);
+    if (!is_known_table(reader, table, has_sampling)) {
+        reader->table.count = 0;
+        hpcrun_free_columns(reader);
+        if (is_first)
+            decoded_clear_metrics(reader->decoded);
+        if (!add_columns(reader, table, has_sampling, error))
+            return false;
+        if (is_first)
+            buffer_add(&reader->table, table.data, table.size);
+        reader->table_has_sampling = has_sampling;
+        reader->table_is_sparse = reader->is_sparse;
     }
+    if (has_sampling)
+        read_samplings(reader, table);
     return true;
 }
 

@@ -44,7 +44,7 @@ struct hpcrun_column {
     double period;
     bool is_derived;
     struct formula node_formula; /* a $ formula, evaluated at each node; usually without steps */
-    struct sampling sampling;
+    size_t end;                  /* of its descriptor, in the table */
 };
 
 struct hpcrun_module {
@@ -55,12 +55,22 @@ struct hpcrun_module {
 /* A node gets a context as a caller and another as a sample, each only when it is needed. */
 struct hpcrun_node {
     uint64_t address;
-    uint32_t parent_context;
+    uint32_t id, parent_context;
     uint32_t contexts[2]; /* by "as a sample"; 0 until made */
     uint32_t unwinding;   /* the name of its instructions (cct/scope.h) */
     uint16_t module;
     bool is_root, is_unwound, is_variable;
     bool is_separate; /* at or below a separate root */
+};
+
+/* An instruction that was met lately, and its scope. */
+struct hpcrun_recent {
+    uint64_t address;
+    uint32_t module_and_role, scope;
+};
+
+enum {
+    RECENT_INSTRUCTIONS = 1 << 14
 };
 
 /* It lives from file to file, so that arrays are reused and an unchanged metric table is kept. */
@@ -72,19 +82,25 @@ struct hpcrun_reader {
 
     ARRAY(struct hpcrun_column) columns;
     struct buffer table; /* the bytes that the columns were made from; empty if unknown */
-    bool has_table;      /* this file has had one */
+    bool table_has_sampling, table_is_sparse;
+    bool has_table; /* this file has had one */
     bool has_node_formulas, has_separate_metrics;
 
     ARRAY(struct hpcrun_module) modules; /* by id */
     ARRAY(struct hpcrun_node) nodes;
-    struct id_map node_numbers; /* from id to position + 1 */
-    uint32_t last_id;
+    /* From a node's id to its position + 1. Ids are mostly small, and those need no hashing, nor
+     * clearing: an entry counts only if the node there has that id. */
+    ARRAY(uint32_t) small_ids;
+    struct id_map large_ids;
+    uint64_t least_large_id;
+    struct hpcrun_recent recent[RECENT_INSTRUCTIONS];
     uint32_t partial_context;
     struct buffer scratch;
 };
 
 /* metrics.c. Skipping checks only that the table fits. */
-struct bytes hpcrun_skip_metrics(struct cursor *cursor, bool has_sampling);
+struct bytes hpcrun_skip_metrics(const struct hpcrun_reader *reader, struct cursor *cursor,
+                                 bool has_sampling);
 bool hpcrun_read_metrics(struct hpcrun_reader *reader, struct bytes table, bool has_sampling,
                          struct error *error);
 void hpcrun_free_columns(struct hpcrun_reader *reader);
@@ -98,13 +114,26 @@ static inline double hpcrun_number(const struct hpcrun_column *column, uint64_t 
     return column->format == VALUE_REAL ? double_of_bits(bits) : (double)bits;
 }
 
-/* tree.c. A load map starts a tree. It is false if it does not fit or is out of order. */
+/* tree.c. Reading a load map is false if it does not fit or is out of order. */
 bool hpcrun_read_load_map(struct hpcrun_reader *reader, struct cursor *cursor);
 uint32_t hpcrun_module_name(struct names *names, struct bytes path);
-bool hpcrun_add_node(struct hpcrun_reader *reader, uint32_t id, uint32_t parent_id,
-                     struct hpcrun_node node, struct error *error);
-bool hpcrun_add_value(struct hpcrun_reader *reader, size_t node, const struct hpcrun_column *column,
-                      uint64_t bits, struct error *error);
+
+/* The caller fills in each of the nodes and then links it, in order. */
+struct hpcrun_node *hpcrun_start_tree(struct hpcrun_reader *reader, size_t node_count);
+bool hpcrun_link_node(struct hpcrun_reader *reader, uint32_t parent_id, struct error *error);
+bool hpcrun_add_value(struct hpcrun_reader *reader, struct hpcrun_node *node,
+                      const struct hpcrun_column *column, uint64_t bits, struct error *error);
+
+/* Among those that are linked, or NULL. */
+static inline struct hpcrun_node *hpcrun_find_node(struct hpcrun_reader *reader, uint32_t id) {
+    uint32_t number = 0;
+    if (id >= reader->least_large_id)
+        number = id_map_get(&reader->large_ids, id);
+    else if (id < reader->small_ids.count)
+        number = reader->small_ids.items[id];
+    bool is_found = number - 1 < reader->nodes.count && reader->nodes.items[number - 1].id == id;
+    return is_found ? &reader->nodes.items[number - 1] : NULL;
+}
 
 /* logical.c. Puts the logical ip in place of the physical one, if the node has one. */
 void hpcrun_make_logical(struct hpcrun_reader *reader, struct hpcrun_node *node,

@@ -45,10 +45,13 @@ static bool read_nodes(struct hpcrun_reader *reader, struct cursor *section, str
     struct bytes nodes = cursor_take(section, cursor_be64(section), NODE_SIZE);
     if (section->overrun)
         return fail_damaged(error, "nodes");
+    struct hpcrun_node *node = hpcrun_start_tree(reader, nodes.size / NODE_SIZE);
     for (const uint8_t *at = nodes.data; at < nodes.data + nodes.size; at += NODE_SIZE) {
-        struct hpcrun_node node = {
-            .module = load_be16(at + 8), .address = load_be64(at + 10), .is_unwound = at[18] & 1};
-        if (!hpcrun_add_node(reader, load_be32(at), load_be32(at + 4), node, error))
+        *node++ = (struct hpcrun_node){.id = load_be32(at),
+                                       .module = load_be16(at + 8),
+                                       .address = load_be64(at + 10),
+                                       .is_unwound = at[18] & 1};
+        if (!hpcrun_link_node(reader, load_be32(at + 4), error))
             return false;
     }
     return true;
@@ -78,7 +81,7 @@ static bool read_values(struct hpcrun_reader *reader, struct cursor *section, st
         return fail_damaged(error, "values");
     for (size_t i = 0; i < node_count; i++) {
         const uint8_t *entry = index.data + i * INDEX_ENTRY_SIZE;
-        uint32_t node = id_map_get(&reader->node_numbers, load_be32(entry));
+        struct hpcrun_node *node = hpcrun_find_node(reader, load_be32(entry));
         uint64_t first = load_be64(entry + 4);
         uint64_t end = load_be64(entry + INDEX_ENTRY_SIZE + 4);
         if ((!node && first < end) || first > end || end > value_count)
@@ -88,8 +91,8 @@ static bool read_values(struct hpcrun_reader *reader, struct cursor *section, st
             uint16_t column = load_be16(value + 8);
             if (column >= reader->columns.count)
                 return fail_damaged(error, "values");
-            if (!hpcrun_add_value(reader, node - 1, &reader->columns.items[column],
-                                  load_be64(value), error))
+            if (!hpcrun_add_value(reader, node, &reader->columns.items[column], load_be64(value),
+                                  error))
                 return false;
         }
     }
@@ -100,7 +103,7 @@ bool hpcrun_read_sparse(struct hpcrun_reader *reader, struct bytes file, struct 
     struct cursor sections[SECTIONS];
     if (!find_sections(file, sections, error))
         return false;
-    struct bytes metrics = hpcrun_skip_metrics(&sections[SECTION_METRICS], true);
+    struct bytes metrics = hpcrun_skip_metrics(reader, &sections[SECTION_METRICS], true);
     if (sections[SECTION_METRICS].overrun)
         return fail_damaged(error, "metric table");
     if (!hpcrun_read_load_map(reader, &sections[SECTION_LOAD_MAP]))

@@ -3,8 +3,7 @@
 #include "format/hpcrun/parts.h"
 
 bool hpcrun_read_load_map(struct hpcrun_reader *reader, struct cursor *cursor) {
-    reader->modules.count = reader->nodes.count = reader->last_id = 0;
-    id_map_clear(&reader->node_numbers);
+    reader->modules.count = 0;
     array_push(&reader->modules, (struct hpcrun_module){0});
     for (uint32_t count = cursor_be32(cursor); count > 0; count--) {
         if (cursor_be16(cursor) != reader->modules.count)
@@ -59,83 +58,112 @@ static uint32_t add_outside_modules(struct hpcrun_reader *reader, const struct h
     return cct_append(tree, parent, scopes_add_code(tree->scopes, node->address));
 }
 
-static uint32_t add_in_module(struct hpcrun_reader *reader, const struct hpcrun_node *node,
-                              bool as_sample) {
-    struct cct *tree = &reader->decoded->tree;
+static uint32_t module_of(struct hpcrun_reader *reader, const struct hpcrun_node *node) {
     struct hpcrun_module *module = &reader->modules.items[node->module];
     if (!module->name)
-        module->name = hpcrun_module_name(&tree->scopes->names, module->path);
-    struct scope scope = {.kind = SCOPE_VARIABLE, .module = module->name, .address = node->address};
-    if (!node->is_variable) {
-        scope.kind = SCOPE_INSTRUCTION;
-        scope.name = node->unwinding;
-        scope.role = node->is_unwound ? ROLE_SAMPLE : ROLE_GPU_SAMPLE;
-    }
-    if (!node->is_variable && !as_sample) {
-        scope.role = ROLE_CALL;
-        scope.address -= MIN(node->address, reader->return_offset);
-    }
-    return cct_append(tree, parent_for_code(reader, node), scopes_add(tree->scopes, scope));
+        module->name = hpcrun_module_name(&reader->decoded->scopes.names, module->path);
+    return module->name;
 }
 
-static inline uint32_t context_of(struct hpcrun_reader *reader, size_t position, bool as_sample) {
-    struct hpcrun_node *node = &reader->nodes.items[position];
+/* The profiles of a run have mostly the same instructions, which a small cache then holds. */
+static inline uint32_t instruction_scope(struct hpcrun_reader *reader,
+                                         const struct hpcrun_node *node, bool as_sample) {
+    enum role sample = node->is_unwound ? ROLE_SAMPLE : ROLE_GPU_SAMPLE;
+    enum role role = as_sample ? sample : ROLE_CALL;
+    uint64_t address = node->address - (as_sample ? 0 : MIN(node->address, reader->return_offset));
+    uint32_t module = module_of(reader, node);
+    uint32_t key = module * ROLES + role;
+    struct hpcrun_recent *recent = &reader->recent[hash_pair(key, address) % RECENT_INSTRUCTIONS];
+    if (recent->address == address && recent->module_and_role == key && !node->unwinding)
+        return recent->scope;
+    uint32_t scope = scopes_add(&reader->decoded->scopes, (struct scope){.kind = SCOPE_INSTRUCTION,
+                                                                         .role = (uint8_t)role,
+                                                                         .module = module,
+                                                                         .address = address,
+                                                                         .name = node->unwinding});
+    if (!node->unwinding)
+        *recent = (struct hpcrun_recent){address, key, scope};
+    return scope;
+}
+
+/* Anything but an instruction is the same context as a caller and as a sample. */
+static uint32_t add_other(struct hpcrun_reader *reader, const struct hpcrun_node *node) {
+    struct cct *tree = &reader->decoded->tree;
+    if (node->module >= reader->modules.count)
+        decoded_warn(reader->decoded, "some nodes lie in no module of the load map");
+    if (node->module == 0 || node->module >= reader->modules.count)
+        return add_outside_modules(reader, node);
+    struct scope variable = {
+        .kind = SCOPE_VARIABLE, .module = module_of(reader, node), .address = node->address};
+    return cct_append(tree, node->parent_context, scopes_add(tree->scopes, variable));
+}
+
+static inline uint32_t context_of(struct hpcrun_reader *reader, struct hpcrun_node *node,
+                                  bool as_sample) {
     if (node->contexts[as_sample] || node->is_root)
         return node->contexts[as_sample];
-    if (node->module && node->module < reader->modules.count) {
-        node->contexts[as_sample] = add_in_module(reader, node, as_sample);
-        if (node->is_variable)
-            node->contexts[!as_sample] = node->contexts[as_sample];
-    } else {
-        if (node->module)
-            decoded_warn(reader->decoded, "some nodes lie in no module of the load map");
-        node->contexts[0] = node->contexts[1] = add_outside_modules(reader, node);
-    }
-    return node->contexts[as_sample];
+    if (node->module == 0 || node->module >= reader->modules.count || node->is_variable)
+        return node->contexts[0] = node->contexts[1] = add_other(reader, node);
+    uint32_t parent = parent_for_code(reader, node);
+    return node->contexts[as_sample] = cct_append(&reader->decoded->tree, parent,
+                                                  instruction_scope(reader, node, as_sample));
 }
 
-bool hpcrun_add_node(struct hpcrun_reader *reader, uint32_t id, uint32_t parent_id,
-                     struct hpcrun_node node, struct error *error) {
-    if (reader->is_sparse && node.module >= FIRST_RANGE_MODULE && node.module <= LAST_RANGE_MODULE)
+struct hpcrun_node *hpcrun_start_tree(struct hpcrun_reader *reader, size_t node_count) {
+    reader->nodes.count = 0;
+    array_reserve(&reader->nodes, node_count);
+    id_map_clear(&reader->large_ids);
+    reader->least_large_id = MAX(8 * (uint64_t)node_count, 1 << 18);
+    return reader->nodes.items;
+}
+
+static inline uint32_t *place_of_id(struct hpcrun_reader *reader, uint32_t id) {
+    if (id >= reader->least_large_id)
+        return id_map_place(&reader->large_ids, id);
+    if (id >= reader->small_ids.count)
+        array_extend(&reader->small_ids, (size_t)id + 1024);
+    return &reader->small_ids.items[id];
+}
+
+bool hpcrun_link_node(struct hpcrun_reader *reader, uint32_t parent_id, struct error *error) {
+    struct hpcrun_node *node = &reader->nodes.items[reader->nodes.count];
+    if (node->module >= FIRST_RANGE_MODULE && node->module <= LAST_RANGE_MODULE &&
+        reader->is_sparse)
         return fail(error, "GPU range profiles are not supported; measure without range profiling");
     if (parent_id) {
-        size_t parent = parent_id == reader->last_id ? reader->nodes.count
-                                                     : id_map_get(&reader->node_numbers, parent_id);
+        struct hpcrun_node *parent = hpcrun_find_node(reader, parent_id);
         if (!parent)
-            return fail(error, "node %u has the parent %u, which does not precede it", id,
+            return fail(error, "node %u has the parent %u, which does not precede it", node->id,
                         parent_id);
-        node.parent_context = context_of(reader, parent - 1, false);
-        node.is_separate |= reader->nodes.items[parent - 1].is_separate;
+        node->parent_context = context_of(reader, parent, false);
+        node->is_separate |= parent->is_separate;
     } else {
         uint64_t root_address = reader->is_sparse ? PLACEHOLDER_CODE("^Primary") : 0;
-        node.is_root = node.module == 0 && node.address == root_address;
+        node->is_root = node->module == 0 && node->address == root_address;
     }
-    uint32_t *number = id_map_place(&reader->node_numbers, id);
-    if (id == 0 || *number)
-        return fail(error, "the node id %u is zero or repeated", id);
-    array_push(&reader->nodes, node);
-    *number = (uint32_t)reader->nodes.count;
-    reader->last_id = id;
-    if (id % 2 == 1 && reader->profile->strings[PROFILE_TRACE])
-        array_push(&reader->profile->trace_links,
-                   (struct trace_link){id, context_of(reader, reader->nodes.count - 1, true)});
+    if (node->id == 0 || hpcrun_find_node(reader, node->id))
+        return fail(error, "the node id %u is zero or repeated", node->id);
+    *place_of_id(reader, node->id) = (uint32_t)++reader->nodes.count;
+    if (node->id % 2 == 1 && reader->profile->strings[PROFILE_TRACE]) {
+        struct trace_link link = {node->id, context_of(reader, node, true)};
+        array_push(&reader->profile->trace_links, link);
+    }
     return true;
 }
 
-bool hpcrun_add_value(struct hpcrun_reader *reader, size_t node, const struct hpcrun_column *column,
-                      uint64_t bits, struct error *error) {
-    struct value value = {.metric = column->metric, .address = bits};
+bool hpcrun_add_value(struct hpcrun_reader *reader, struct hpcrun_node *node,
+                      const struct hpcrun_column *column, uint64_t bits, struct error *error) {
     if (column->format != VALUE_ADDRESS) {
-        value.cost = hpcrun_number(column, bits) * column->period;
-        if (!cost_is_valid(value.cost))
+        double cost = hpcrun_number(column, bits) * column->period;
+        if (!cost_is_valid(cost))
             return fail(error, "a value of '%s' is out of range",
                         metrics_get(&reader->decoded->metrics, column->metric)->name);
+        bits = bits_of_double(cost);
     }
-    if (value.address == 0 || column->is_derived)
+    if (bits == 0 || column->is_derived)
         return true;
-    if (reader->nodes.items[node].is_separate)
-        value.metric = column->separate_metric;
-    value.context = context_of(reader, node, true);
-    array_push(&reader->profile->values, value);
+    uint32_t context = context_of(reader, node, true);
+    uint32_t metric = node->is_separate ? column->separate_metric : column->metric;
+    array_push(&reader->profile->values, (struct value){context, metric, {.address = bits}});
     return true;
 }
