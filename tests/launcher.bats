@@ -1,3 +1,4 @@
+# shellcheck disable=SC2154 # fails_with sets $message
 load helpers
 load pipelines
 
@@ -45,7 +46,7 @@ gives_serial_result() {
 
 @test "a formula is evaluated over all shards" {
     for option in -q --drop-profiles; do
-        set -- --foreign "$option" --derive 'twice=2 * "CPUTIME (sec)"' "$DATA/serial-2024"
+        set -- --foreign "$option" --derive "twice=2 * \${$CPUTIME}" "$DATA/serial-2024"
         diff <(hpc-load "$@" | statistics) <(hpc-load --launcher "$XARGS" --shards 3 "$@" | statistics)
     done
     contains "$(hpc-load "$@" | statistics)" twice

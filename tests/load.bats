@@ -1,3 +1,4 @@
+# shellcheck disable=SC2154 # fails_with sets $message
 load helpers
 load pipelines
 

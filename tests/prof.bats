@@ -1,3 +1,4 @@
+# shellcheck disable=SC2154 # fails_with sets $message
 load helpers
 load pipelines
 
@@ -78,14 +79,14 @@ old/experiment.xml new/meta.db old-as-new/meta.db new/trace.db old-as-new/trace.
     hpc-prof --foreign -o db "$DATA/serial-2020" "$DATA/bytes-2020" "$DATA"/threads-2020/*.hpcrun
     is "$(xmllint --xpath '//Metric/@n' db/experiment.xml | cut -c 5-6 | sort -u | xargs)" "1. 2. 3."
     hpc-prof --foreign -o one "$DATA"/threads-2020/*.hpcrun
-    lacks "$(cat one/experiment.xml)" 'n="1.'
+    lacks "$(xmllint --xpath '//Metric/@n' one/experiment.xml)" 1.
 }
 
 @test "all of hpcprof's spellings of an option give one result" {
     structure=$(find "$OLD/structs" -name 'libc*')
-    hpc-prof -o a -n T -M stats -S "$structure" -R /usr=/x -I . --exe mpi "$OLD"
+    hpc-prof -o a -n T -M stats -S "$structure" -R /usr=/x -I . --exe ring "$OLD"
     hpc-prof --db b --name T --metric stats --structure "$structure" --replace-path /usr=/x \
-        --include . --only-exe /bin/mpi -N all --force-metric --remove-redundancy -v 0 "$OLD"
+        --include . --only-exe /bin/ring -N all --force-metric --remove-redundancy -v 0 "$OLD"
     hpc-prof --output=c --title=T -Msum,stats "-S$structure" --replace-prefix=/usr=/x -I. -j0 \
         --normalize all --no-thread-local --metric-db no --debug 0 "$OLD"
     diff -r a b
