@@ -1,0 +1,16 @@
+/* A run at a glance: its total, and the threads and ranks that measure the inquiry's metric. */
+#ifndef ANALYSIS_CENSUS_H
+#define ANALYSIS_CENSUS_H
+
+#include "analysis/inquiry.h"
+
+struct census {
+    double total;        /* NaN if a formula has none */
+    double idle_percent; /* of the total; NaN for a formula */
+    size_t threads, idle_threads;
+    size_t ranks; /* 0 if the profiles were dropped */
+};
+
+struct census census_take(struct inquiry *inquiry);
+
+#endif

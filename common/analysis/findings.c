@@ -1,0 +1,330 @@
+#include "analysis/findings.h"
+
+#include "analysis/ranking.h"
+#include "analysis/tally.h"
+
+#include <math.h>
+
+struct search {
+    struct findings *findings;
+    struct inquiry *inquiry;
+    const struct question *question;
+    struct accumulator_table sums; /* keyed by row */
+    struct units units;
+    struct spread spread;
+    bool has_spread;
+};
+
+/* Sums taken in different orders differ in their last bits, but no part may exceed the whole. */
+static double within(double part, double total) {
+    return fabs(part - total) <= 1e-12 * fabs(total) ? total : part;
+}
+
+double percent_of(double part, double total) {
+    return total != 0 ? 100 * (part / total) : NAN;
+}
+
+static enum summary_part sorted_part(const struct question *question) {
+    bool is_tree = question->view.kind >= VIEW_PATHS;
+    return is_tree || question->sort == SORT_INCLUSIVE ? SUMMARY_INCLUSIVE : SUMMARY_EXCLUSIVE;
+}
+
+static double sum_of(struct search *search, uint32_t row, enum summary_part part) {
+    return within(inquiry_value(search->inquiry, &search->sums, row, part),
+                  search->findings->total);
+}
+
+static struct statistics statistics_of(const struct search *search, uint32_t row,
+                                       enum summary_part part) {
+    static const struct accumulator nothing;
+    if (!search->has_spread)
+        return (struct statistics){NAN, NAN, NAN, NAN, NAN, NAN};
+    const struct accumulator *parts =
+        accumulator_table_find(&search->spread.table, row, search->inquiry->metric);
+    return accumulator_statistics(parts ? &parts[part] : &nothing, search->units.list.count);
+}
+
+static struct figures figures_of(struct search *search, uint32_t row, enum summary_part part) {
+    double sum = sum_of(search, row, part);
+    double total = inquiry_has_shares(search->inquiry) ? search->findings->total : 0;
+    struct statistics statistics = statistics_of(search, row, part);
+    return (struct figures){
+        sum,           percent_of(sum, total), statistics.mean, statistics.stddev, statistics.min,
+        statistics.max};
+}
+
+static void name_unit(const struct search *search, size_t id, struct finding *finding) {
+    const struct unit *unit = &search->units.list.items[id];
+    const struct run_thread *thread = units_thread(&search->units, id);
+    finding->rank = thread->rank;
+    finding->thread = search->findings->is_across_ranks ? NAN : (double)thread->thread;
+    finding->threads = (double)unit->count;
+    finding->pid = thread->pid ? (double)thread->pid : NAN;
+    finding->host = thread->host;
+    finding->program = thread->program;
+    finding->state = unit->is_idle ? "idle" : "";
+}
+
+static struct finding *add_finding(struct search *search, uint32_t row, struct place place) {
+    const struct accumulator *calls =
+        accumulator_table_find(&search->sums, row, search->inquiry->calls);
+    struct finding finding = {
+        .place = place,
+        .inclusive = figures_of(search, row, SUMMARY_INCLUSIVE),
+        .exclusive = figures_of(search, row, SUMMARY_EXCLUSIVE),
+        .calls = calls ? calls[SUMMARY_EXCLUSIVE].sum : 0,
+    };
+    array_push(&search->findings->list, finding);
+    return &array_last(&search->findings->list);
+}
+
+static bool is_selected(const struct question *question, const struct place *place) {
+    const regex_t *pattern = question->view.kind < VIEW_RANK ? question->view.pattern : NULL;
+    if (question->needs_source && !place->line)
+        return false;
+    if (!pattern || pattern_matches(pattern, place->name))
+        return true;
+    return question->view.kind != VIEW_FUNCTION && pattern_matches(pattern, place->file);
+}
+
+static double weight_of(struct search *search, uint32_t row) {
+    enum summary_part part = sorted_part(search->question);
+    const struct accumulator *calls =
+        accumulator_table_find(&search->sums, row, search->inquiry->calls);
+    double inclusive = sum_of(search, row, SUMMARY_INCLUSIVE);
+    double exclusive = sum_of(search, row, SUMMARY_EXCLUSIVE);
+    if (!(fabs(inclusive) > 0 || fabs(exclusive) > 0 || calls) ||
+        !is_selected(search->question, &search->findings->view.rows.items[row]))
+        return NAN;
+    if (!search->question->is_imbalance)
+        return fmax(fabs(part == SUMMARY_INCLUSIVE ? inclusive : exclusive), 0);
+    struct statistics statistics = statistics_of(search, row, part);
+    return statistics.sum != 0 ? statistics.max - statistics.mean : NAN;
+}
+
+static struct ranking rank(const struct search *search, const struct place *rows, double *weights,
+                           size_t count) {
+    const struct question *question = search->question;
+    double whole = search->findings->total;
+    if (question->view.kind >= VIEW_PATHS && question->view.pattern) {
+        whole = 0;
+        for (size_t row = 1; row < count; row++)
+            whole = rows[row].parent ? whole : fmax(whole, weights[row]);
+    }
+    bool has_threshold = inquiry_has_shares(search->inquiry) && !isnan(whole);
+    struct ranking ranking = ranking_make(&(struct ranking_request){
+        .rows = rows,
+        .weights = weights,
+        .count = count,
+        .least = has_threshold ? fabs(whole) * question->threshold / 100 : 0,
+        .most = question->most,
+        .depth = question->depth,
+        .is_tree = question->view.kind >= VIEW_PATHS,
+        .by_name = question->sort == SORT_NAME,
+    });
+    search->findings->left_out = ranking.left_out;
+    free(weights);
+    return ranking;
+}
+
+static void list_rows(struct search *search) {
+    const struct view *view = &search->findings->view;
+    enum summary_part part = sorted_part(search->question);
+    double *weights = allocate(view->rows.count, sizeof *weights);
+    for (uint32_t row = 1; row < view->rows.count; row++)
+        weights[row] = weight_of(search, row);
+    struct ranking ranking = rank(search, view->rows.items, weights, view->rows.count);
+    for (size_t i = 0; i < ranking.rows.count; i++) {
+        uint32_t row = ranking.rows.items[i];
+        struct finding *finding = add_finding(search, row, view->rows.items[row]);
+        if (!search->question->is_imbalance)
+            continue;
+        struct statistics statistics = statistics_of(search, row, part);
+        finding->excess = statistics.max - statistics.mean;
+        finding->excess_percent = percent_of(finding->excess, statistics.mean);
+        name_unit(search, search->spread.peaks[row][part], finding);
+    }
+    array_free(&ranking.rows);
+}
+
+/* Follows the heaviest callee for as long as it outweighs its caller's own cost. */
+static void list_hot_path(struct search *search) {
+    const struct view *view = &search->findings->view;
+    uint32_t *heaviest = allocate(view->rows.count, sizeof *heaviest);
+    for (uint32_t row = 1; row < view->rows.count; row++) {
+        uint32_t *best = &heaviest[view->rows.items[row].parent];
+        double weight = fabs(sum_of(search, row, SUMMARY_INCLUSIVE));
+        if (weight > (*best ? fabs(sum_of(search, *best, SUMMARY_INCLUSIVE)) : 0))
+            *best = row;
+    }
+    unsigned depth = search->question->depth;
+    for (uint32_t row = heaviest[0]; row; row = heaviest[row]) {
+        double own = add_finding(search, row, view->rows.items[row])->exclusive.sum;
+        double start = search->findings->list.items[0].inclusive.sum;
+        double next = fabs(sum_of(search, heaviest[row], SUMMARY_INCLUSIVE));
+        if (next < fabs(own) || percent_of(next, fabs(start)) < search->question->threshold ||
+            search->findings->list.count == depth)
+            break;
+    }
+    free(heaviest);
+}
+
+static struct place unit_place(struct search *search, size_t unit) {
+    const struct run_thread *thread = units_thread(&search->units, unit);
+    struct names *names = &search->findings->view.names;
+    char *name = search->findings->is_across_ranks
+                     ? format_string("rank %u", thread->rank)
+                     : format_string("rank %u thread %u", thread->rank, thread->thread);
+    struct place place = place_named(names_get(names, names_add(names, name)));
+    free(name);
+    return place;
+}
+
+static bool list_units(struct search *search, struct error *error) {
+    struct findings *findings = search->findings;
+    enum summary_part part = sorted_part(search->question);
+    size_t count = search->units.list.count + 1;
+    accumulator_table_free(&search->sums);
+    if (!tally_by_unit(search->inquiry, &findings->view, &search->units, &search->sums, error))
+        return false;
+    struct place *rows = allocate(count, sizeof *rows);
+    double *weights = allocate(count, sizeof *weights);
+    struct accumulator all = {0};
+    for (uint32_t row = 1; row < count; row++) {
+        double sum = sum_of(search, row, part);
+        rows[row] = unit_place(search, row - 1);
+        weights[row] = fmax(fabs(sum), 0);
+        accumulator_add(&all, isnan(sum) ? 0 : sum);
+    }
+    findings->unit_mean = accumulator_statistics(&all, count - 1).mean;
+    struct ranking ranking = rank(search, rows, weights, count);
+    for (size_t i = 0; i < ranking.rows.count; i++) {
+        uint32_t row = ranking.rows.items[i];
+        struct finding *finding = add_finding(search, row, rows[row]);
+        name_unit(search, row - 1, finding);
+        finding->excess = sum_of(search, row, part) - findings->unit_mean;
+        finding->excess_percent = percent_of(finding->excess, findings->unit_mean);
+    }
+    array_free(&ranking.rows);
+    free(rows);
+    return true;
+}
+
+static int compare_counters(const void *left, const void *right) {
+    const struct finding *a = left;
+    const struct finding *b = right;
+    int order = COMPARE(b->inclusive.sum, a->inclusive.sum);
+    order = order ? order : strcmp(a->place.name, b->place.name);
+    return order ? order : strcmp(a->metric, b->metric);
+}
+
+/* A variable's counters are metrics of their own, so each pair is a row. */
+static void list_counters(struct search *search) {
+    struct findings *findings = search->findings;
+    const struct run *run = search->inquiry->run;
+    for (size_t i = 0; i < search->sums.rows.count; i++) {
+        struct row_key key = search->sums.rows.items[i];
+        const struct place *place = &findings->view.rows.items[key.key];
+        const struct accumulator *parts = accumulator_table_at(&search->sums, i);
+        if (key.key == 0 || !is_selected(search->question, place))
+            continue;
+        struct finding finding = {
+            .place = *place,
+            .inclusive.sum = parts[SUMMARY_INCLUSIVE].sum,
+            .exclusive.sum = parts[SUMMARY_EXCLUSIVE].sum,
+            .metric = metrics_get(&run->dataset.metrics, key.metric)->name,
+        };
+        double total = run->totals.items[key.metric];
+        finding.inclusive.percent = percent_of(within(finding.inclusive.sum, total), total);
+        array_push(&findings->list, finding);
+    }
+    array_sort(&findings->list, compare_counters);
+    size_t most = search->question->most;
+    findings->left_out = most && findings->list.count > most ? findings->list.count - most : 0;
+    findings->list.count -= findings->left_out;
+}
+
+static void list_units_across(struct search *search, enum across across) {
+    units_list(&search->units, search->inquiry, across != ACROSS_THREADS);
+    search->findings->is_across_ranks =
+        across == ACROSS_RANKS || (across == ACROSS_RANKS_IF_MANY && search->units.list.count > 1);
+    if (across == ACROSS_RANKS_IF_MANY && !search->findings->is_across_ranks) {
+        units_free(&search->units);
+        units_list(&search->units, search->inquiry, false);
+    }
+    search->findings->unit_count = search->units.list.count;
+}
+
+/* Idle threads can outweigh all others, and a path into poll helps nobody. */
+static void leave_out_idle(struct search *search) {
+    const struct inquiry *inquiry = search->inquiry;
+    struct profile idle = {0};
+    struct profile busy = {0};
+    run_add_sums(inquiry->run, RUN_IDLE, inquiry->operands, &idle);
+    if (idle.values.count)
+        run_add_sums(inquiry->run, RUN_BUSY, inquiry->wanted, &busy);
+    if (busy.values.count) {
+        struct propagation cells = {0};
+        propagation_run(&cells, inquiry->tree, &inquiry->run->dataset.metrics, &busy);
+        accumulator_table_free(&search->sums);
+        tally_cells(&search->findings->view, &cells, &search->sums);
+        propagation_free(&cells);
+        search->findings->omits_idle = true;
+    }
+    profile_free(&idle);
+    profile_free(&busy);
+}
+
+static bool answer(struct search *search, struct error *error) {
+    const struct question *question = search->question;
+    struct inquiry *inquiry = search->inquiry;
+    enum view_kind kind = question->view.kind;
+    if (inquiry->metric == NO_METRIC) {
+        list_counters(search);
+        return true;
+    }
+    search->findings->total = inquiry_value(inquiry, &search->sums, 0, SUMMARY_INCLUSIVE);
+    if (kind == VIEW_RANK || kind == VIEW_THREAD) {
+        list_units_across(search, kind == VIEW_RANK ? ACROSS_RANKS : ACROSS_THREADS);
+        return list_units(search, error);
+    }
+    if (question->is_hot_path) {
+        if (!question->view.pattern)
+            leave_out_idle(search);
+        list_hot_path(search);
+        return true;
+    }
+    bool is_formula = metric_is_derived(inquiry_metric(inquiry));
+    if (question->is_imbalance && is_formula)
+        return fail(error, "'%s' is a formula over sums, and has no imbalance",
+                    inquiry_metric(inquiry)->name);
+    search->has_spread = question->has_statistics && inquiry->run->keeps_values && !is_formula;
+    if (search->has_spread) {
+        list_units_across(search, question->across);
+        if (!tally_spread(inquiry, &search->findings->view, &search->units, &search->spread, error))
+            return false;
+    }
+    list_rows(search);
+    return true;
+}
+
+bool findings_make(struct findings *findings, struct inquiry *inquiry,
+                   const struct question *question, struct error *error) {
+    *findings = (struct findings){0};
+    struct search search = {findings, inquiry, question, .sums.width = SUMMARY_PARTS};
+    struct view_request request = question->view;
+    if (request.kind < VIEW_RANK)
+        request.pattern = NULL;
+    view_build(&findings->view, inquiry, &request);
+    tally_cells(&findings->view, &inquiry->sums, &search.sums);
+    bool done = answer(&search, error);
+    accumulator_table_free(&search.sums);
+    units_free(&search.units);
+    spread_free(&search.spread);
+    return done;
+}
+
+void findings_free(struct findings *findings) {
+    array_free(&findings->list);
+    view_free(&findings->view);
+}

@@ -1,0 +1,135 @@
+#include "analysis/inquiry.h"
+
+#include "base/text.h"
+#include "metric/choice.h"
+
+#include <math.h>
+
+static bool find_operands(struct inquiry *inquiry, struct error *error) {
+    const struct metrics *metrics = &inquiry->run->dataset.metrics;
+    if (inquiry->metric == NO_METRIC || !metric_is_derived(inquiry_metric(inquiry))) {
+        for (uint32_t id = 0; id < metrics_count(metrics); id++)
+            inquiry->operands[id] = inquiry->metric == NO_METRIC
+                                        ? metric_is_cost(metrics_get(metrics, id))
+                                        : id == inquiry->metric;
+        return true;
+    }
+    if (!derived_metrics_bind(&inquiry->derived, metrics, error))
+        return false;
+    while (inquiry->derived.list.items[inquiry->formula].metric != inquiry->metric)
+        inquiry->formula++;
+    const struct formula *formula = &inquiry->derived.list.items[inquiry->formula].formula;
+    for (size_t i = 0; i < formula->steps.count; i++) {
+        const struct formula_step *step = &formula->steps.items[i];
+        if (step->operation == FORMULA_METRIC)
+            inquiry->operands[step->metric] = metric_is_cost(metrics_get(metrics, step->metric));
+    }
+    return true;
+}
+
+static void find_calls(struct inquiry *inquiry) {
+    const struct metrics *metrics = &inquiry->run->dataset.metrics;
+    for (uint32_t id = 0; id < metrics_count(metrics); id++) {
+        const struct metric *metric = metrics_get(metrics, id);
+        if (id != inquiry->metric && metric_is_cost(metric) && metric_answers_to(metric, "calls"))
+            inquiry->calls = id;
+        inquiry->wanted[id] = inquiry->operands[id] || id == inquiry->calls;
+    }
+}
+
+/* Subtree sizes, summed from the leaves, give every context its position without a walk. */
+static void list_visits(struct inquiry *inquiry, const struct profile *sums) {
+    const struct cct *tree = inquiry->tree;
+    uint32_t *sizes = allocate(cct_size(tree), sizeof *sizes);
+    bool *has_own_cost = allocate(cct_size(tree), sizeof *has_own_cost);
+    for (size_t i = 0; i < sums->values.count; i++)
+        has_own_cost[sums->values.items[i].context] = true;
+    for (uint32_t context = (uint32_t)cct_size(tree) - 1; context != CCT_ROOT; context--) {
+        if (sizes[context] || has_own_cost[context])
+            sizes[cct_parent(tree, context)] += ++sizes[context];
+    }
+    array_extend(&inquiry->visits, (size_t)sizes[CCT_ROOT] + 1);
+    inquiry->visits.items[0] = (struct visit){CCT_ROOT, sizes[CCT_ROOT] + 1, has_own_cost[0]};
+    uint32_t *next = sizes; /* once a context is placed: where its next child goes */
+    next[CCT_ROOT] = 1;
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        if (!sizes[context])
+            continue;
+        uint32_t position = next[cct_parent(tree, context)];
+        uint32_t end = next[cct_parent(tree, context)] = position + sizes[context];
+        inquiry->visits.items[position] = (struct visit){context, end, has_own_cost[context]};
+        next[context] = position + 1;
+    }
+    free(sizes);
+    free(has_own_cost);
+}
+
+const char *inquiry_file(const struct inquiry *inquiry, const struct scope *scope) {
+    const char *file = cct_name(inquiry->tree, scope->file);
+    bool is_made_up = (file[0] == '<' && text_starts_with(file, "<unknown file>")) ||
+                      (file[0] == '[' && text_ends_with(file, "]"));
+    return is_made_up ? "" : file;
+}
+
+static void list_functions(struct inquiry *inquiry) {
+    struct frames *frames = &inquiry->frames;
+    const struct scopes *scopes = inquiry->tree->scopes;
+    for (uint32_t id = 0; id < scopes->list.count; id++)
+        array_push(&inquiry->function_of_scope, frames_of_scope(frames, scopes, id));
+    array_push(&inquiry->functions, place_named("<no function>"));
+    for (uint32_t frame = 1; frame < frames->list.count; frame++) {
+        const struct scope *scope = scopes_get(scopes, frames->list.items[frame].scope);
+        const char *file = inquiry_file(inquiry, scope);
+        struct place place = {.name = frames_name(frames, frame),
+                              .file = file,
+                              .module = frames_module(frames, frame),
+                              .line = *file ? scope->line : 0,
+                              .is_inlined = scope->relation == RELATION_INLINED};
+        array_push(&inquiry->functions, place);
+    }
+}
+
+bool inquiry_init(struct inquiry *inquiry, const struct run *run, uint32_t metric,
+                  struct error *error) {
+    const struct metrics *metrics = &run->dataset.metrics;
+    *inquiry = (struct inquiry){.run = run,
+                                .tree = &run->dataset.tree,
+                                .metric = metric,
+                                .calls = NO_METRIC,
+                                .operands = allocate(metrics_count(metrics), sizeof(bool)),
+                                .wanted = allocate(metrics_count(metrics), sizeof(bool))};
+    if (!find_operands(inquiry, error))
+        return false;
+    find_calls(inquiry);
+    struct profile sums = {0};
+    run_add_sums(run, RUN_BUSY, inquiry->wanted, &sums);
+    run_add_sums(run, RUN_IDLE, inquiry->wanted, &sums);
+    propagation_run(&inquiry->sums, inquiry->tree, metrics, &sums);
+    list_visits(inquiry, &sums);
+    profile_free(&sums);
+    list_functions(inquiry);
+    return true;
+}
+
+void inquiry_free(struct inquiry *inquiry) {
+    free(inquiry->operands);
+    free(inquiry->wanted);
+    derived_metrics_free(&inquiry->derived);
+    propagation_free(&inquiry->sums);
+    array_free(&inquiry->visits);
+    frames_free(&inquiry->frames);
+    array_free(&inquiry->functions);
+    array_free(&inquiry->function_of_scope);
+}
+
+double inquiry_value(struct inquiry *inquiry, const struct accumulator_table *table, uint32_t key,
+                     enum summary_part part) {
+    if (!metric_is_derived(inquiry_metric(inquiry))) {
+        const struct accumulator *row = accumulator_table_find(table, key, inquiry->metric);
+        return row ? row[part].sum : 0;
+    }
+    double value;
+    if (derived_metrics_evaluate(&inquiry->derived, inquiry->formula, table, key, part, &value))
+        return value;
+    return NAN;
+}

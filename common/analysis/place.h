@@ -1,0 +1,21 @@
+/* What a row of a report stands for. The strings are borrowed, and "" where nothing is known. */
+#ifndef ANALYSIS_PLACE_H
+#define ANALYSIS_PLACE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct place {
+    const char *name, *file, *module;
+    uint32_t line;   /* or 0 */
+    uint32_t parent; /* the earlier row that it hangs from, or 0 */
+    uint32_t depth;  /* the number of rows above it */
+    bool is_inlined; /* every copy of it is */
+    bool is_loop;
+};
+
+static inline struct place place_named(const char *name) {
+    return (struct place){.name = name, .file = "", .module = ""};
+}
+
+#endif

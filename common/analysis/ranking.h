@@ -1,0 +1,27 @@
+/* Chooses the rows that a report shows, and their order. A ranking owns its array. */
+#ifndef ANALYSIS_RANKING_H
+#define ANALYSIS_RANKING_H
+
+#include "analysis/place.h"
+#include "base/memory.h"
+
+struct ranking_request {
+    const struct place *rows; /* row 0 is never shown */
+    double *weights;          /* by row; NaN leaves a row out */
+    size_t count;
+    double least;   /* lighter rows are left out */
+    size_t most;    /* rows; 0 for no limit */
+    unsigned depth; /* of a tree; 0 for no limit */
+    bool is_tree;   /* a row then brings along those above it, and precedes those below it */
+    bool by_name;   /* orders what was chosen by name, not by weight */
+};
+
+struct ranking {
+    ARRAY(uint32_t) rows;
+    size_t left_out; /* by `most` */
+};
+
+/* In a tree this raises each weight to the greatest one below it. */
+struct ranking ranking_make(const struct ranking_request *request);
+
+#endif

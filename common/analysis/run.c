@@ -1,0 +1,179 @@
+#include "analysis/run.h"
+
+#include "metric/idle.h"
+#include "stream/reader.h"
+
+#include <math.h>
+
+enum {
+    MOST_RECENT_BYTES = 8 << 20
+};
+
+struct reading {
+    struct run *run;
+    struct idle_test idle;
+};
+
+/* Profiles mostly measure what the one before did, and then share its list. */
+static void list_metrics(struct run *run, struct run_thread *thread,
+                         const struct profile *profile) {
+    size_t count = thread->metric_count = profile->metrics.count;
+    const struct run_thread *last = run->threads.count ? &array_last(&run->threads) : NULL;
+    if (count && last && last->metric_count == count &&
+        memcmp(run->metric_lists.items + last->first_metric, profile->metrics.items,
+               count * sizeof(uint32_t)) == 0) {
+        thread->first_metric = last->first_metric;
+        return;
+    }
+    thread->first_metric = run->metric_lists.count;
+    for (size_t i = 0; i < count; i++)
+        array_push(&run->metric_lists, profile->metrics.items[i]);
+}
+
+static bool keep_values(struct run *run, struct run_thread *thread, const struct profile *profile,
+                        struct error *error) {
+    if (run->recent.count > MOST_RECENT_BYTES) {
+        if ((!run->spool.size && !spool_open(&run->spool, NULL, error)) ||
+            !spool_append(&run->spool, buffer_bytes(&run->recent), error))
+            return false;
+        run->recent.count = 0;
+    }
+    thread->position = run->spool.size + run->recent.count;
+    thread->value_count = profile->values.count;
+    buffer_add(&run->recent, profile->values.items, thread->value_count * sizeof(struct value));
+    return true;
+}
+
+static const char *keep_text(struct run *run, const char *text) {
+    return names_get(&run->texts, names_add(&run->texts, text));
+}
+
+static bool add_profile(struct profile *profile, void *argument, struct error *error) {
+    struct reading *reading = argument;
+    struct run *run = reading->run;
+    const struct metrics *metrics = &run->dataset.metrics;
+    struct run_thread thread = {
+        .rank = profile->rank,
+        .thread = profile->thread,
+        .pid = profile->pid,
+        .host = keep_text(run, profile_string(profile, PROFILE_HOST)),
+        .program = keep_text(run, profile_string(profile, PROFILE_PROGRAM)),
+        .is_idle = profile_is_idle(&reading->idle, &run->dataset.tree, metrics, profile),
+    };
+    struct accumulator_table *sums = &run->sums[thread.is_idle ? RUN_IDLE : RUN_BUSY];
+    for (size_t i = 0; i < profile->values.count; i++) {
+        const struct value *value = &profile->values.items[i];
+        if (!metrics_get(metrics, value->metric)->is_address && value->cost != 0)
+            accumulator_add(accumulator_table_row(sums, value->context, value->metric),
+                            value->cost);
+    }
+    list_metrics(run, &thread, profile);
+    if (run->keeps_values && !keep_values(run, &thread, profile, error))
+        return false;
+    array_push(&run->threads, thread);
+    return true;
+}
+
+/* Summaries hold no context's own cost, but it is what its children leave of its inclusive cost. */
+static void recover_sums(struct run *run) {
+    const double rounding = 1e-12;
+    const struct accumulator_table *summaries = &run->dataset.summaries.table;
+    struct accumulator_table children = {.width = 1};
+    for (size_t i = 0; i < summaries->rows.count; i++) {
+        struct row_key row = summaries->rows.items[i];
+        uint32_t parent = cct_parent(&run->dataset.tree, row.key);
+        if (row.key != CCT_ROOT)
+            accumulator_add(accumulator_table_row(&children, parent, row.metric),
+                            accumulator_table_at(summaries, i)[SUMMARY_INCLUSIVE].sum);
+    }
+    for (size_t i = 0; i < summaries->rows.count; i++) {
+        struct row_key row = summaries->rows.items[i];
+        const struct accumulator *parts = accumulator_table_at(summaries, i);
+        const struct accumulator *below = accumulator_table_find(&children, row.key, row.metric);
+        double own = parts[SUMMARY_INCLUSIVE].sum - (below ? below->sum : 0);
+        if (parts[SUMMARY_EXCLUSIVE].count > 0 &&
+            fabs(own) > rounding * fabs(parts[SUMMARY_INCLUSIVE].sum))
+            accumulator_add(accumulator_table_row(&run->sums[RUN_BUSY], row.key, row.metric), own);
+    }
+    accumulator_table_free(&children);
+}
+
+static void add_up_totals(struct run *run) {
+    array_extend(&run->totals, metrics_count(&run->dataset.metrics));
+    for (const struct accumulator_table *sums = run->sums; sums < run->sums + RUN_SHARES; sums++) {
+        for (size_t i = 0; i < sums->rows.count; i++)
+            run->totals.items[sums->rows.items[i].metric] += accumulator_table_at(sums, i)->sum;
+    }
+}
+
+bool run_read(struct run *run, struct operands paths, enum run_needs needs, struct error *error) {
+    *run = (struct run){.sums = {{.width = 1}, {.width = 1}}};
+    dataset_init(&run->dataset);
+    bool needs_profiles = needs == RUN_NEEDS_THREADS || needs == RUN_NEEDS_VALUES;
+    struct stream_request request = {.paths = paths,
+                                     .needs = STAGE_MERGE | STAGE_OVERLAY,
+                                     .refuses = needs_profiles ? STAGE_DROP_PROFILES : 0,
+                                     .skips_summaries = true};
+    struct stream_reader *reader = stream_reader_open(&request, &run->dataset, error);
+    if (!reader)
+        return false;
+    run->keeps_values = needs >= RUN_WANTS_VALUES && run_has_profiles(run);
+    struct reading reading = {.run = run};
+    bool done = stream_reader_visit(reader, add_profile, &reading, error);
+    stream_reader_close(reader);
+    idle_test_free(&reading.idle);
+    if (done && !run_has_profiles(run))
+        recover_sums(run);
+    add_up_totals(run);
+    return done;
+}
+
+void run_free(struct run *run) {
+    dataset_free(&run->dataset);
+    for (size_t share = 0; share < RUN_SHARES; share++)
+        accumulator_table_free(&run->sums[share]);
+    array_free(&run->totals);
+    array_free(&run->threads);
+    array_free(&run->metric_lists);
+    names_free(&run->texts);
+    array_free(&run->recent);
+    if (run->spool.name)
+        spool_close(&run->spool);
+}
+
+bool run_thread_measures(const struct run *run, const struct run_thread *thread,
+                         const bool *wanted) {
+    for (size_t i = 0; i < thread->metric_count; i++) {
+        if (wanted[run->metric_lists.items[thread->first_metric + i]])
+            return true;
+    }
+    return false;
+}
+
+void run_add_sums(const struct run *run, enum run_share share, const bool *wanted,
+                  struct profile *profile) {
+    const struct accumulator_table *sums = &run->sums[share];
+    for (size_t i = 0; i < sums->rows.count; i++) {
+        struct row_key row = sums->rows.items[i];
+        if (wanted[row.metric])
+            profile_add_cost(profile, row.key, row.metric, accumulator_table_at(sums, i)->sum);
+    }
+}
+
+bool run_add_values(const struct run *run, const struct run_thread *thread, const bool *wanted,
+                    struct profile *profile, struct error *error) {
+    if (thread->value_count == 0)
+        return true;
+    array_reserve(&profile->values, profile->values.count + thread->value_count);
+    struct value *values = profile->values.items + profile->values.count;
+    size_t size = thread->value_count * sizeof *values;
+    if (thread->position >= run->spool.size)
+        memcpy(values, run->recent.items + (thread->position - run->spool.size), size);
+    else if (!spool_read(&run->spool, thread->position, values, size, error))
+        return false;
+    for (size_t i = 0; i < thread->value_count; i++) {
+        if (wanted[values[i].metric] && values[i].cost != 0)
+            profile->values.items[profile->values.count++] = values[i];
+    }
+    return true;
+}

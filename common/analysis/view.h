@@ -1,0 +1,49 @@
+/* A view joins the contexts of a tree into the rows of a report: functions, loops, call paths and
+ * so on. A row's exclusive cost is the own cost of the contexts that it owns. Its inclusive cost is
+ * that of the contexts that open it, and none of these lies below another, so recursion counts
+ * once. A view owns its arrays and borrows the inquiry's names. */
+#ifndef ANALYSIS_VIEW_H
+#define ANALYSIS_VIEW_H
+
+#include "analysis/inquiry.h"
+#include "base/pattern.h"
+
+/* In the order of hpc-report --by. */
+enum view_kind {
+    VIEW_FUNCTION,
+    VIEW_LOOP,
+    VIEW_LINE,
+    VIEW_FILE,
+    VIEW_MODULE,
+    VIEW_GROUP,
+    VIEW_VARIABLE,
+    VIEW_RANK,   /* these two have one row, for the functions that match or else for everything, */
+    VIEW_THREAD, /* which is looked at in each unit */
+    VIEW_PATHS,
+    VIEW_CALLERS,
+};
+
+struct view_request {
+    enum view_kind kind;
+    const regex_t *pattern; /* the functions where paths and callers start; NULL for all */
+    unsigned levels;        /* of callers */
+    bool has_loops;         /* in paths */
+};
+
+struct view_context {
+    uint32_t owner;
+    uint32_t opens, already_open; /* it opens the first row and those above, up to the second */
+};
+
+struct view {
+    ARRAY(struct place) rows; /* row 0 is the total */
+    struct view_context *contexts;
+    bool is_nested; /* a row's exclusive cost also counts for the rows above it */
+    struct names names;
+};
+
+void view_build(struct view *view, const struct inquiry *inquiry,
+                const struct view_request *request);
+void view_free(struct view *view);
+
+#endif

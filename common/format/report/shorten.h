@@ -1,0 +1,11 @@
+/* Shortens C++ names by leaving out what says least. */
+#ifndef FORMAT_REPORT_SHORTEN_H
+#define FORMAT_REPORT_SHORTEN_H
+
+#include "base/buffer.h"
+
+/* While the name has more than `length` bytes: empties its template arguments, then its
+ * parameters, then drops its return type and outer namespaces. It may still be longer. */
+void name_shorten(struct buffer *name, size_t length);
+
+#endif
