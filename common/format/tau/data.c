@@ -151,6 +151,25 @@ static bool read_section(struct tau_reader *reader, struct bytes line, const cha
     return true;
 }
 
+static bool read_counter_name(struct tau_reader *reader, struct bytes line, struct error *error) {
+    return tau_read_counter(&reader->counters, line) || fail(error, "expected a number and a name");
+}
+
+/* libhpcprobe puts its aggregates last, where TAU's pprof does not stumble over them, after the
+ * names of their counters: each process numbers its own, so one profile.ctab would not do. */
+static bool read_probe_aggregates(struct tau_reader *reader, struct bytes line,
+                                  struct error *error) {
+    tau_free_table(&reader->counters);
+    reader->counters.is_inline = true;
+    bool done = read_section(reader, line, "counters", read_counter_name, error);
+    if (done) {
+        next_entry(&reader->lines, &line);
+        done = read_section(reader, line, "aggregates", read_aggregate, error);
+    }
+    tau_free_table(&reader->counters);
+    return done;
+}
+
 bool tau_read_data(struct tau_reader *reader, struct error *error) {
     struct bytes line;
     next_entry(&reader->lines, &line);
@@ -158,6 +177,11 @@ bool tau_read_data(struct tau_reader *reader, struct error *error) {
         (next_entry(&reader->lines, &line) &&
          !read_section(reader, line, "userevents", read_event, error)))
         return false;
-    return !next_entry(&reader->lines, &line) ||
-           fail_at_line(error, &reader->lines, "expected the end of the file");
+    bool has_more = next_entry(&reader->lines, &line);
+    if (has_more && bytes_end_with(line, " counters")) {
+        if (!read_probe_aggregates(reader, line, error))
+            return false;
+        has_more = next_entry(&reader->lines, &line);
+    }
+    return !has_more || fail_at_line(error, &reader->lines, "expected the end of the file");
 }

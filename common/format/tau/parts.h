@@ -40,6 +40,7 @@ struct tau_table {
     char *path; /* that it was read from; NULL if none has been */
     struct names names;
     struct id_map ids; /* from the profile's number to a name */
+    bool is_inline;    /* the profile being read has given the names itself */
 };
 
 /* It lives from file to file, so that names and tables are parsed once. */
@@ -84,6 +85,9 @@ bool tau_read_data(struct tau_reader *reader, struct error *error);
 /* tables.c. Loading reads profile.ftab or profile.ctab, if it is there and not yet known. */
 bool tau_load_table(struct tau_reader *reader, struct tau_table *table, struct error *error);
 void tau_free_table(struct tau_table *table);
+
+/* Adds a line of profile.ctab, ID "NAME". False if it is not that. */
+bool tau_read_counter(struct tau_table *table, struct bytes line);
 
 /* The name of a function or counter, which the caller frees. */
 char *tau_table_name(struct tau_reader *reader, struct tau_table *table, uint64_t number);

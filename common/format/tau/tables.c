@@ -32,8 +32,7 @@ static bool read_function(struct tau_table *table, struct bytes line, uint64_t p
     return true;
 }
 
-/* ID "NAME" */
-static bool read_counter(struct tau_table *table, struct bytes line) {
+bool tau_read_counter(struct tau_table *table, struct bytes line) {
     struct buffer name = {0};
     uint64_t id;
     bool done = take_count(&line, &id) && tau_take_name(&line, &name) && line.size == 0;
@@ -55,13 +54,15 @@ static bool read_table(struct tau_table *table, bool has_functions, struct bytes
     for (uint64_t i = 0; i < count; i++) {
         if (!lines_next(&lines, &line))
             return fail(error, "cut short after %" PRIu64 " of its %" PRIu64 " names", i, count);
-        if (has_functions ? !read_function(table, line, i) : !read_counter(table, line))
+        if (has_functions ? !read_function(table, line, i) : !tau_read_counter(table, line))
             return fail_at_line(error, &lines, "expected a number and a name");
     }
     return true;
 }
 
 bool tau_load_table(struct tau_reader *reader, struct tau_table *table, struct error *error) {
+    if (table->is_inline)
+        return true;
     bool has_functions = table == &reader->functions;
     char *directory = path_directory(reader->path);
     char *path = path_join(directory, has_functions ? "profile.ftab" : "profile.ctab");
