@@ -1,0 +1,31 @@
+/* What can be called: a named region, or a function at an address in a module. There is one record
+ * of each for the whole process, which outlives a library that is unloaded. */
+#ifndef PROBE_CALLEE_H
+#define PROBE_CALLEE_H
+
+#include "table.h"
+
+#include <sys/stat.h>
+
+struct module {
+    struct entry entry;      /* the key is the name that the dynamic linker has for it */
+    const char *path;        /* absolute */
+    struct stat identity;    /* when first called, to notice a file that is replaced later */
+    struct symbols *symbols; /* the writer's */
+};
+
+struct hpcprobe_region {
+    struct entry entry; /* a region's key is its name */
+    const char *file;
+    int line;
+    struct module *module; /* NULL for a region */
+    uintptr_t address;     /* as in the module's file */
+    const char *label;     /* the writer's */
+};
+
+typedef struct hpcprobe_region callee;
+
+/* NULL for want of memory. */
+callee *callee_of_function(void *address);
+
+#endif

@@ -1,0 +1,96 @@
+#include "file.h"
+
+#include "clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+bool report_failure(const char *path, int error) {
+    static pid_t reporter;
+    if (reporter != getpid())
+        dprintf(STDERR_FILENO, "hpcprobe: cannot write %s: %s\n", path, strerror(error));
+    reporter = getpid();
+    return false;
+}
+
+void file_open(struct file *file, const char *directory, const char *name) {
+    file->count = 0;
+    file->descriptor = -1;
+    file->error = ENAMETOOLONG;
+    /* Process ids alone repeat across the hosts that share a directory. */
+    if (snprintf(file->path, PATH_MAX, "%s/%s", directory, name) >= PATH_MAX ||
+        snprintf(file->temporary, PATH_MAX, "%s/.hpcprobe-%d-%" PRIx64, directory, getpid(),
+                 clock_nanoseconds(CLOCK_REALTIME)) >= PATH_MAX)
+        return;
+    file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    file->error = file->descriptor < 0 ? errno : 0;
+}
+
+static void flush(struct file *file) {
+    for (size_t done = 0; done < file->count && !file->error;) {
+        ssize_t written = write(file->descriptor, file->pending + done, file->count - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            file->error = errno;
+    }
+    file->count = 0;
+}
+
+void file_add(struct file *file, const char *text) {
+    while (*text) {
+        size_t size = strnlen(text, sizeof file->pending - file->count);
+        memcpy(file->pending + file->count, text, size);
+        file->count += size;
+        text += size;
+        if (file->count == sizeof file->pending)
+            flush(file);
+    }
+}
+
+void file_printf(struct file *file, const char *format, ...) {
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    file_add(file, text);
+}
+
+bool file_commit(struct file *file) {
+    if (file->descriptor >= 0) {
+        flush(file);
+        if (close(file->descriptor) != 0 && !file->error)
+            file->error = errno;
+        if (!file->error && rename(file->temporary, file->path) != 0)
+            file->error = errno;
+        if (file->error)
+            unlink(file->temporary);
+    }
+    return !file->error || report_failure(file->path, file->error);
+}
+
+void file_read_start(const char *path, char *text, size_t size) {
+    ssize_t count = 0;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor >= 0) {
+        count = read(descriptor, text, size - 1);
+        close(descriptor);
+    }
+    text[count > 0 ? count : 0] = '\0';
+}
+
+void file_make_absolute(const char *path, char *absolute) {
+    size_t size = strnlen(path, PATH_MAX - 1), start = 0;
+    if (path[0] != '/' && size + 2 < PATH_MAX && getcwd(absolute, PATH_MAX - size - 1)) {
+        start = strlen(absolute);
+        absolute[start++] = '/';
+    }
+    memcpy(absolute + start, path, size);
+    absolute[start + size] = '\0';
+}

@@ -1,0 +1,14 @@
+/* What a function or region is called in a profile: `name [{file} {line,1}-{line,1}]`. TAU's rows
+ * have no escapes, so whatever would break one is spelled \xHH. Only the writer calls this. */
+#ifndef PROBE_LABEL_H
+#define PROBE_LABEL_H
+
+#include "callee.h"
+
+/* Lasts as long as the process. NULL for want of memory. */
+const char *label_of(callee *called);
+
+/* Spells `byte`, which follows `previous`, so that it ends no line and completes no arrow. */
+void label_spell(char previous, char byte, char spelling[static 5]);
+
+#endif

@@ -1,0 +1,213 @@
+#include "process.h"
+
+#include "aggregate.h"
+#include "directory.h"
+#include "file.h"
+#include "guard.h"
+#include "hpcprobe.h"
+#include "settings.h"
+#include "symbols.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    WRITER_STACK = 8 * 1024 * 1024
+};
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_key_t exit_key;
+static atomic_bool has_exit_key, has_lost_thread, is_finished;
+
+/* Under the tables' lock. Thread 0 is the main thread even if it makes no call, and stays to the
+ * end, because its file holds the aggregates. */
+static struct recorder *threads, *_Atomic main_thread;
+static uint32_t thread_count;
+
+/* Held while writing, and to take a thread off the list. It comes before the tables' lock. */
+static pthread_mutex_t writer_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct recorder *enlist(struct recorder *recorder) {
+    if (!recorder)
+        return NULL;
+    recorder->id = thread_count++;
+    recorder->link = &threads;
+    recorder->next = threads;
+    if (threads)
+        threads->link = &recorder->next;
+    threads = recorder;
+    return recorder;
+}
+
+static void delist(struct recorder *recorder) {
+    struct guard guard;
+    guard_lock_tables(&guard);
+    *recorder->link = recorder->next;
+    if (recorder->next)
+        recorder->next->link = recorder->link;
+    guard_unlock_tables(&guard);
+}
+
+struct job {
+    struct recorder *only; /* NULL for all threads */
+    uint64_t now;
+    bool is_done;
+};
+
+static void *run_job(void *argument) {
+    local.is_muted = true;
+    struct job *job = argument;
+    struct guard guard;
+    guard_lock_tables(&guard);
+    if (!main_thread && aggregates_are_used())
+        main_thread = enlist(recorder_create());
+    struct recorder *first = threads;
+    uint32_t count = thread_count;
+    guard_unlock_tables(&guard);
+
+    job->is_done = !has_lost_thread || report_failure(settings.directory, ENOMEM);
+    if (!first)
+        return NULL;
+    if (!directory_claim(count))
+        job->is_done = false;
+    else if (job->only)
+        job->is_done &= directory_write(job->only, job->now);
+    else
+        for (struct recorder *recorder = first; recorder; recorder = recorder->next)
+            job->is_done &= directory_write(recorder, job->now);
+    return NULL;
+}
+
+/* In a thread of its own: reading DWARF takes more stack than the program's thread may have, and a
+ * SIGXFSZ or SIGPIPE, which the guard has blocked, ends with that thread. */
+static bool write_profiles(struct recorder *only) {
+    if (is_finished || !(main_thread || has_lost_thread || aggregates_are_used()))
+        return !is_finished;
+    struct job job = {.only = only, .now = clock_ticks()};
+    pthread_t writer;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, WRITER_STACK);
+    if (pthread_create(&writer, &attributes, run_job, &job) == 0)
+        pthread_join(writer, NULL);
+    else
+        run_job(&job);
+    pthread_attr_destroy(&attributes);
+    return job.is_done;
+}
+
+static void retire(struct recorder *recorder) {
+    recorder_charge(recorder, &recorder->root);
+    recorder->has_ended = true;
+    pthread_mutex_lock(&writer_lock);
+    write_profiles(recorder);
+    if (recorder != main_thread) {
+        delist(recorder);
+        recorder_destroy(recorder);
+    }
+    pthread_mutex_unlock(&writer_lock);
+}
+
+/* Other keys' destructors may be instrumented, so it waits for later rounds of them; but not for
+ * the last, in which the sanitizers take the thread apart. */
+static void end_thread(void *argument) {
+    struct recorder *recorder = argument;
+    struct guard guard;
+    guard_enter(&guard);
+    recorder_pop_to(recorder, &recorder->bottom);
+    if (++recorder->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
+        pthread_setspecific(exit_key, recorder);
+    } else {
+        retire(recorder);
+        guard.outside = (struct local){.is_muted = true};
+    }
+    guard_leave(&guard);
+}
+
+/* The child measures only its own work, as thread 0 of another context. */
+static void start_child(void) {
+    struct guard guard;
+    guard_enter(&guard);
+    guard_after_fork();
+    if (pthread_mutex_trylock(&writer_lock) == 0)
+        pthread_mutex_unlock(&writer_lock);
+    else
+        symbols_abandon();
+    writer_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    threads = NULL;
+    thread_count = 0;
+    main_thread = enlist(guard.outside.recorder);
+    if (main_thread)
+        recorder_restart(main_thread);
+    aggregates_restart();
+    directory_after_fork();
+    guard_leave(&guard);
+}
+
+static void start_once(void) {
+    settings_read();
+    clock_start(settings.may_use_counter);
+    has_exit_key = pthread_key_create(&exit_key, end_thread) == 0;
+    pthread_atfork(NULL, NULL, start_child);
+}
+
+/* Instrumented constructors may run earlier, so the first hook starts the library too. */
+__attribute__((constructor(101))) static void start_process(void) {
+    struct guard guard;
+    guard_enter(&guard);
+    pthread_once(&once, start_once);
+    settings_export();
+    guard_leave(&guard);
+}
+
+struct recorder *process_add_thread(void) {
+    pthread_once(&once, start_once);
+    if (is_finished)
+        return NULL;
+    struct guard guard;
+    guard_lock_tables(&guard);
+    if (!main_thread)
+        main_thread = enlist(recorder_create());
+    struct recorder *recorder = main_thread;
+    if (recorder && syscall(SYS_gettid) != getpid())
+        recorder = enlist(recorder_create());
+    guard_unlock_tables(&guard);
+    if (!recorder)
+        has_lost_thread = true;
+    else if (has_exit_key)
+        pthread_setspecific(exit_key, recorder);
+    return recorder;
+}
+
+static bool write_all(bool is_last) {
+    struct guard guard;
+    guard_enter(&guard);
+    pthread_once(&once, start_once);
+    pthread_mutex_lock(&writer_lock);
+    bool is_done = write_profiles(NULL);
+    if (is_last)
+        is_finished = true;
+    pthread_mutex_unlock(&writer_lock);
+    guard_leave(&guard);
+    return is_done;
+}
+
+int hpcprobe_write(void) {
+    return write_all(false) ? 0 : -1;
+}
+
+void process_finish(void) {
+    /* Before the writing, which is not the program's time. */
+    struct recorder *recorder = local.recorder;
+    local = (struct local){.is_muted = true};
+    if (recorder) {
+        recorder_charge(recorder, recorder->top->timed);
+        recorder->has_ended = true;
+    }
+    write_all(true);
+    /* The static library may be part of a plug-in whose code is about to be unmapped. */
+    if (atomic_exchange(&has_exit_key, false))
+        pthread_key_delete(exit_key);
+}

@@ -1,0 +1,170 @@
+/* One thread's measurements: a tree of call paths and a stack of open frames, all in one arena.
+ *
+ * Only exclusive time is kept. Each hook gives the time since the last one to the innermost timed
+ * frame, so the parts always add up, whatever is still open or was left by a jump.
+ *
+ * Only its own thread changes a recorder, but a signal handler's hooks may run between any two
+ * instructions of a hook, and the writer reads it at any time. So nothing moves, and each change
+ * takes effect with a single store. */
+#ifndef PROBE_RECORDER_H
+#define PROBE_RECORDER_H
+
+#include "callee.h"
+#include "clock.h"
+
+#include <stdatomic.h>
+
+#define PEEK(place) atomic_load_explicit(&(place), memory_order_relaxed)
+
+struct path {
+    struct entry entry; /* the key is parent and callee */
+    struct path *parent;
+    callee *callee;
+    uint32_t depth, distinct_callees; /* from the root to here */
+    struct site *_Atomic sites;       /* a trie of the calls made from this path */
+    _Atomic uint64_t ticks;
+    struct row *row; /* the writer's */
+};
+
+/* The bits of a hook's kind. */
+enum {
+    HOOK_TIMED = 1,
+    HOOK_FUNCTION = 2, /* else a region */
+    HOOK_ON_STACK = 4, /* it cannot outlast the stack frame that it was called from */
+};
+
+/* One call of an entry hook. */
+struct hook {
+    void *target;     /* the function or region */
+    uintptr_t code;   /* where the hook was called */
+    intptr_t stack;   /* the stack pointer there */
+    uintptr_t caller; /* the return address of that stack frame */
+    unsigned kind;
+};
+
+/* A place in the code that enters a target, as reached by one path. */
+struct site {
+    void *target;
+    uintptr_t code;
+    unsigned kind;
+    bool is_timed;
+    intptr_t least_gap; /* any nearer to the top frame's stack, and that frame may be gone */
+    struct path *path;  /* a child of `from`, or for folded recursion an ancestor */
+    _Atomic uint64_t calls;
+    struct site *_Atomic branches[TRIE_WAYS];
+    uintptr_t function; /* the start of the machine code around `code`, or 0 */
+    struct path *from;
+    struct site *older;
+};
+
+/* The stack frame that an open call stands or falls with. */
+struct anchor {
+    intptr_t stack; /* 0 on a signal stack, whose addresses say nothing */
+    uintptr_t caller;
+    const struct site *site; /* NULL if there is no such frame */
+};
+
+struct frame {
+    void *target;
+    struct path *path;
+    struct path *_Atomic timed; /* where the time goes: a count-only call leaves it as it was */
+    struct anchor anchor;
+    struct frame *below;
+    struct frame *spare; /* the next to use after this one */
+};
+
+struct recorder {
+    struct frame *_Atomic top, *_Atomic spare;
+    _Atomic uint64_t charged_until;
+    struct frame bottom;
+    struct path root;
+    struct table paths; /* all but the root, parents first */
+    struct site *_Atomic newest_site;
+    struct arena arena;
+    atomic_bool is_out_of_memory, has_ended;
+    uint32_t id;
+    int exit_rounds;
+    struct recorder *next, **link; /* among the process's threads */
+};
+
+/* NULL for want of memory. */
+struct recorder *recorder_create(void);
+void recorder_destroy(struct recorder *recorder);
+
+/* Drops what was measured, and keeps the open frames. */
+void recorder_restart(struct recorder *recorder);
+
+/* The slow way in: closes frames that a jump has left, and makes a site and a spare frame.
+ * Call it within a guard. Returns false for want of memory. */
+bool recorder_enter(struct recorder *recorder, struct hook hook);
+
+/* An addition that a signal cannot split. No other processor adds, so it needs no bus lock. */
+static inline void add_unsplit(_Atomic uint64_t *sum, uint64_t amount) {
+#ifdef __x86_64__
+    __asm__ volatile("addq %1, %0" : "+m"(*sum) : "er"(amount) : "cc");
+#else
+    atomic_fetch_add_explicit(sum, amount, memory_order_relaxed);
+#endif
+}
+
+static inline void recorder_charge(struct recorder *recorder, struct path *path) {
+    uint64_t now = clock_ticks();
+    atomic_signal_fence(memory_order_seq_cst);
+    int64_t elapsed = (int64_t)(now - PEEK(recorder->charged_until));
+    if (__builtin_expect(elapsed > 0, true)) { /* else a handler has just charged it */
+        add_unsplit(&recorder->charged_until, (uint64_t)elapsed);
+        add_unsplit(&path->ticks, (uint64_t)elapsed);
+    }
+}
+
+/* Returns the site, and in *link the place where it hangs or would hang. */
+static inline struct site *path_find_site(struct path *path, struct hook hook,
+                                          struct site *_Atomic **link) {
+    *link = &path->sites;
+    for (uint64_t hash = (hook.code + (uintptr_t)hook.target) * 0x9e3779b97f4a7c15U;;
+         hash <<= TRIE_BITS) {
+        struct site *site = PEEK(**link);
+        if (!site ||
+            (site->code == hook.code && site->target == hook.target && site->kind == hook.kind))
+            return site;
+        *link = &site->branches[hash >> (64 - TRIE_BITS)];
+    }
+}
+
+/* `frame` is the recorder's spare frame, and has a spare of its own. */
+static inline void recorder_push(struct recorder *recorder, struct frame *top, struct frame *frame,
+                                 struct site *site, struct hook hook) {
+    /* Taken before it is filled, so that a handler uses the next one. */
+    atomic_store_explicit(&recorder->spare, frame->spare, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    bool is_timed = hook.kind & HOOK_TIMED && site->is_timed;
+    frame->target = hook.target;
+    frame->path = site->path;
+    frame->anchor =
+        hook.kind & HOOK_ON_STACK ? (struct anchor){hook.stack, hook.caller, site} : top->anchor;
+    frame->below = top;
+    atomic_store_explicit(&frame->timed, is_timed ? site->path : PEEK(top->timed),
+                          memory_order_release);
+    add_unsplit(&site->calls, 1);
+    if (is_timed)
+        recorder_charge(recorder, PEEK(top->timed));
+    atomic_store_explicit(&recorder->top, frame, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
+    /* Again, in case a handler closed dead frames meanwhile. */
+    atomic_store_explicit(&recorder->spare, frame->spare, memory_order_relaxed);
+}
+
+/* Closes the frames from `top` down to `frame`. */
+static inline void recorder_pop(struct recorder *recorder, struct frame *top, struct frame *frame) {
+    struct frame *below = frame->below;
+    if (PEEK(top->timed) != PEEK(below->timed))
+        recorder_charge(recorder, PEEK(top->timed));
+    atomic_store_explicit(&recorder->top, below, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
+    atomic_store_explicit(&recorder->spare, frame, memory_order_relaxed);
+}
+
+/* Closes every frame above `survivor`. */
+void recorder_pop_to(struct recorder *recorder, const struct frame *survivor);
+
+#endif
