@@ -109,7 +109,8 @@ static struct question make_question(void) {
         .sort = given.sort == UNSET ? SORT_EXCLUSIVE : (enum sort_order)given.sort,
         .most = is_data || is_tree || given.source ? 0 : USUAL_ROWS,
         .depth = has_paths ? given.depth : 0,
-        .threshold = given.hot_path || (is_tree && !is_data) ? USUAL_THRESHOLD : 0,
+        .threshold =
+            given.hot_path || (is_tree && !is_data && given.rows == UINT_MAX) ? USUAL_THRESHOLD : 0,
         .is_hot_path = given.hot_path,
         .has_statistics =
             given.stats || given.imbalance || given.across != UNSET || (is_data && !is_plain),

@@ -1,6 +1,5 @@
 #include "analysis/census.h"
 
-#include "analysis/findings.h"
 #include "analysis/tally.h"
 
 #include <math.h>

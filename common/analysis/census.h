@@ -13,4 +13,9 @@ struct census {
 
 struct census census_take(struct inquiry *inquiry);
 
+/* Whether idle threads have enough of the total to mislead. */
+static inline bool census_is_skewed(const struct census *census) {
+    return census->idle_percent >= 1;
+}
+
 #endif

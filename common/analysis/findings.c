@@ -1,7 +1,9 @@
 #include "analysis/findings.h"
 
+#include "analysis/census.h"
 #include "analysis/ranking.h"
 #include "analysis/tally.h"
+#include "cct/placeholder.h"
 
 #include <math.h>
 
@@ -18,10 +20,6 @@ struct search {
 /* Sums taken in different orders differ in their last bits, but no part may exceed the whole. */
 static double within(double part, double total) {
     return fabs(part - total) <= 1e-12 * fabs(total) ? total : part;
-}
-
-double percent_of(double part, double total) {
-    return total != 0 ? 100 * (part / total) : NAN;
 }
 
 static enum summary_part sorted_part(const struct question *question) {
@@ -147,24 +145,42 @@ static void list_rows(struct search *search) {
     array_free(&ranking.rows);
 }
 
+static double size_of(struct search *search, uint32_t row) {
+    return row ? fmax(fabs(sum_of(search, row, SUMMARY_INCLUSIVE)), 0) : 0;
+}
+
 /* Follows the heaviest callee for as long as it outweighs its caller's own cost. */
-static void list_hot_path(struct search *search) {
+static void follow_heaviest(struct search *search, const uint32_t *heaviest, uint32_t start) {
+    double least = size_of(search, start) * search->question->threshold / 100;
+    for (uint32_t row = start; row; row = heaviest[row]) {
+        struct place place = search->findings->view.rows.items[row];
+        double own = add_finding(search, row, place)->exclusive.sum;
+        if (size_of(search, heaviest[row]) < fmax(fabs(own), least) ||
+            place.depth + 1 == search->question->depth)
+            break;
+    }
+}
+
+/* Workers that spin can outweigh the main thread, and a main thread can do nothing but wait for
+ * its workers. So each kind of thread that matters gets a path. */
+static void list_hot_paths(struct search *search) {
+    static const enum entry_point entries[] = {ENTRY_MAIN_THREAD, ENTRY_APPLICATION_THREAD};
+    const double least_share = 0.1;
     const struct view *view = &search->findings->view;
     uint32_t *heaviest = allocate(view->rows.count, sizeof *heaviest);
+    uint32_t starts[LENGTH(entries) + 1] = {0};
     for (uint32_t row = 1; row < view->rows.count; row++) {
-        uint32_t *best = &heaviest[view->rows.items[row].parent];
-        double weight = fabs(sum_of(search, row, SUMMARY_INCLUSIVE));
-        if (weight > (*best ? fabs(sum_of(search, *best, SUMMARY_INCLUSIVE)) : 0))
-            *best = row;
+        const struct place *place = &view->rows.items[row];
+        if (size_of(search, row) > size_of(search, heaviest[place->parent]))
+            heaviest[place->parent] = row;
+        for (size_t i = 0; !place->parent && i < LENGTH(entries); i++)
+            starts[i] = strcmp(place->name, entry_point_names[entries[i]]) ? starts[i] : row;
     }
-    unsigned depth = search->question->depth;
-    for (uint32_t row = heaviest[0]; row; row = heaviest[row]) {
-        double own = add_finding(search, row, view->rows.items[row])->exclusive.sum;
-        double start = search->findings->list.items[0].inclusive.sum;
-        double next = fabs(sum_of(search, heaviest[row], SUMMARY_INCLUSIVE));
-        if (next < fabs(own) || percent_of(next, fabs(start)) < search->question->threshold ||
-            search->findings->list.count == depth)
-            break;
+    if (heaviest[0] != starts[0] && heaviest[0] != starts[1])
+        starts[LENGTH(entries)] = heaviest[0];
+    for (size_t i = 0; heaviest[0] && i < LENGTH(starts); i++) {
+        if (size_of(search, starts[i]) >= least_share * size_of(search, heaviest[0]))
+            follow_heaviest(search, heaviest, starts[i]);
     }
     free(heaviest);
 }
@@ -257,11 +273,10 @@ static void list_units_across(struct search *search, enum across across) {
 
 /* Idle threads can outweigh all others, and a path into poll helps nobody. */
 static void leave_out_idle(struct search *search) {
-    const struct inquiry *inquiry = search->inquiry;
-    struct profile idle = {0};
+    struct inquiry *inquiry = search->inquiry;
+    struct census census = census_take(inquiry);
     struct profile busy = {0};
-    run_add_sums(inquiry->run, RUN_IDLE, inquiry->operands, &idle);
-    if (idle.values.count)
+    if (census_is_skewed(&census))
         run_add_sums(inquiry->run, RUN_BUSY, inquiry->wanted, &busy);
     if (busy.values.count) {
         struct propagation cells = {0};
@@ -271,7 +286,6 @@ static void leave_out_idle(struct search *search) {
         propagation_free(&cells);
         search->findings->omits_idle = true;
     }
-    profile_free(&idle);
     profile_free(&busy);
 }
 
@@ -291,7 +305,7 @@ static bool answer(struct search *search, struct error *error) {
     if (question->is_hot_path) {
         if (!question->view.pattern)
             leave_out_idle(search);
-        list_hot_path(search);
+        list_hot_paths(search);
         return true;
     }
     bool is_formula = metric_is_derived(inquiry_metric(inquiry));

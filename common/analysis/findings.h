@@ -19,10 +19,6 @@ enum across {
     ACROSS_RANKS_IF_MANY, /* and otherwise threads */
 };
 
-enum {
-    USUAL_THRESHOLD = 1
-};
-
 struct question {
     struct view_request view; /* in a flat view its pattern selects rows by name or file */
     enum sort_order sort;
@@ -67,8 +63,5 @@ struct findings {
 bool findings_make(struct findings *findings, struct inquiry *inquiry,
                    const struct question *question, struct error *error);
 void findings_free(struct findings *findings);
-
-/* NaN if the total is 0. */
-double percent_of(double part, double total);
 
 #endif

@@ -7,8 +7,11 @@
 #include "analysis/run.h"
 #include "metric/frames.h"
 
+#include <math.h>
+
 enum {
-    NO_METRIC = MOST_METRICS + 1
+    NO_METRIC = MOST_METRICS + 1,
+    USUAL_THRESHOLD = 1, /* percent: what a tree needs to show a row */
 };
 
 /* A context that has cost at or below it. */
@@ -53,6 +56,11 @@ static inline bool inquiry_has_shares(const struct inquiry *inquiry) {
 
 static inline uint32_t inquiry_function(const struct inquiry *inquiry, uint32_t context) {
     return inquiry->function_of_scope.items[cct_scope_id(inquiry->tree, context)];
+}
+
+/* NaN if the total is 0. */
+static inline double percent_of(double part, double total) {
+    return total != 0 ? 100 * (part / total) : NAN;
 }
 
 /* A scope's source file, or "" for none and for the names that hpcstruct makes up. */

@@ -51,6 +51,10 @@ static void order_as_tree(struct ranking *ranking, const struct ranking_request 
     free(next);
 }
 
+static bool is_kept(const struct ranking_request *request, uint32_t row) {
+    return request->is_kept && request->is_kept[row];
+}
+
 struct ranking ranking_make(const struct ranking_request *request) {
     struct ranking ranking = {0};
     struct ranking_request order = *request;
@@ -62,14 +66,19 @@ struct ranking ranking_make(const struct ranking_request *request) {
             continue;
         if (request->is_tree)
             weights[place->parent] = fmax(weights[place->parent], weights[row]);
-        if (weights[row] >= request->least)
+        if (request->is_tree && is_kept(request, row))
+            request->is_kept[place->parent] = true;
+        if (weights[row] >= request->least || is_kept(request, row))
             array_push(&ranking.rows, row);
     }
     qsort_r(ranking.rows.items, ranking.rows.count, sizeof(uint32_t), compare_weights, &order);
-    if (request->most && ranking.rows.count > request->most) {
-        ranking.left_out = ranking.rows.count - request->most;
-        ranking.rows.count = request->most;
+    size_t count = 0;
+    for (size_t i = 0; i < ranking.rows.count; i++) {
+        if (!request->most || i < request->most || is_kept(request, ranking.rows.items[i]))
+            ranking.rows.items[count++] = ranking.rows.items[i];
     }
+    ranking.left_out = ranking.rows.count - count;
+    ranking.rows.count = count;
     if (request->by_name)
         qsort_r(ranking.rows.items, ranking.rows.count, sizeof(uint32_t), compare_names, &order);
     if (request->is_tree)

@@ -8,6 +8,7 @@
 struct ranking_request {
     const struct place *rows; /* row 0 is never shown */
     double *weights;          /* by row; NaN leaves a row out */
+    bool *is_kept;            /* by row, or NULL: shown whatever `least` and `most` say */
     size_t count;
     double least;   /* lighter rows are left out */
     size_t most;    /* rows; 0 for no limit */
@@ -21,7 +22,8 @@ struct ranking {
     size_t left_out; /* by `most` */
 };
 
-/* In a tree this raises each weight to the greatest one below it. */
+/* In a tree this raises each weight to the greatest one below it, and keeps what is above a kept
+ * row. */
 struct ranking ranking_make(const struct ranking_request *request);
 
 #endif

@@ -32,6 +32,12 @@ static void add_location(struct buffer *text, const struct place *place) {
     }
 }
 
+/* Nameless code is called after its module, which then need not be said again. */
+static bool names_module(const struct place *place) {
+    return text_starts_with(place->name, "<unknown procedure> in ") ||
+           text_starts_with(place->name, path_base(place->module));
+}
+
 void label_make(struct label_text *text, const struct printer *printer, enum label label,
                 const struct place *place) {
     text->name.count = text->detail.count = 0;
@@ -48,7 +54,8 @@ void label_make(struct label_text *text, const struct printer *printer, enum lab
     } else if (label != LABEL_NONE) {
         add_name(&text->name, printer, place->name);
         text->note = place->is_inlined ? " (inlined)" : "";
-        add_location(&text->detail, place);
+        if (*place->file || !names_module(place))
+            add_location(&text->detail, place);
     }
 }
 
@@ -74,9 +81,9 @@ void label_fit(struct label_text *text, const struct printer *printer, enum labe
     if (label_name_width(text, printer) + spared <= room)
         return;
     size_t name_room = label == LABEL_CALLER ? MAX(minus(room, spared), room / 3) : room;
-    if (label_name_width(text, printer) > name_room)
-        text->note = "";
-    printer_cut_middle(printer, &text->name, name_room);
+    if (*text->note && label_name_width(text, printer) + spared > room)
+        text->note = " [I]";
+    printer_cut_middle(printer, &text->name, minus(name_room, strlen(text->note)));
     size_t left = minus(room, label_name_width(text, printer) + 2);
     if (detail > left && (label == LABEL_FUNCTION || left < LEAST_DETAIL))
         text->detail.count = 0;

@@ -7,7 +7,7 @@
 
 struct label_text {
     struct buffer name, detail;
-    const char *note; /* follows the name: " (inlined)" or "" */
+    const char *note; /* follows the name: " (inlined)", " [I]" where room is short, or "" */
 };
 
 /* The label with no limit but that on the length of C++ names. */

@@ -24,6 +24,8 @@ struct overview {
     struct inquiry all_metrics; /* for the counters of variables */
     struct question questions[SECTIONS];
     struct findings findings[SECTIONS];
+    size_t cost_width;
+    double longest_bar;
 };
 
 static bool has_variables(const struct scopes *scopes) {
@@ -77,15 +79,15 @@ static size_t print_other_metrics(struct printer *printer, const struct inquiry 
     return lines;
 }
 
-/* Deals the screen's lines out in turn; functions and the hot path get two at a time. */
+/* Deals the screen's lines out in turn. */
 static void share_lines(const struct overview *overview, size_t lines, size_t *rows) {
     size_t used = 0;
     for (size_t i = 0; i < SECTIONS; i++) {
         rows[i] = MIN(overview->findings[i].list.count, LEAST_ROWS);
         used += rows[i] ? rows[i] + 2 : 0;
     }
-    static const enum section turns[] = {FUNCTIONS, HOT_PATH,  LOOPS,
-                                         FUNCTIONS, VARIABLES, HOT_PATH};
+    static const enum section turns[] = {HOT_PATH,  FUNCTIONS, HOT_PATH, LOOPS,
+                                         VARIABLES, HOT_PATH,  FUNCTIONS};
     for (size_t turn = 0; used < lines && turn < LENGTH(turns) * MOST_ON_SCREEN; turn++) {
         enum section section = turns[turn % LENGTH(turns)];
         if (rows[section] < overview->findings[section].list.count) {
@@ -106,17 +108,23 @@ static int compare_losses(const void *left, const void *right) {
     return a->loss != b->loss ? COMPARE(b->loss, a->loss) : COMPARE(a->position, b->position);
 }
 
-/* Keeps the frames at which the path loses most, and its end: the others only pass cost on. */
+/* The ends of paths come first, and so do their starts if there are several. */
+static double loss_at(const struct finding *frames, size_t count, size_t position) {
+    bool has_several = frames[count - 1].place.depth + 1 < count;
+    if (position + 1 == count || frames[position + 1].place.depth == 0 ||
+        (has_several && frames[position].place.depth == 0))
+        return INFINITY;
+    return fabs(frames[position].inclusive.sum - frames[position + 1].inclusive.sum);
+}
+
+/* Keeps the frames at which a path loses most: the others only pass cost on. */
 static void thin_path(struct findings *path, size_t kept) {
     struct finding *frames = path->list.items;
     size_t count = path->list.count;
     struct step *steps = allocate(count, sizeof *steps);
     bool *is_kept = allocate(count, sizeof *is_kept);
-    for (size_t i = 0; i < count; i++) {
-        double loss =
-            i + 1 < count ? frames[i].inclusive.sum - frames[i + 1].inclusive.sum : INFINITY;
-        steps[i] = (struct step){i, fabs(loss)};
-    }
+    for (size_t i = 0; i < count; i++)
+        steps[i] = (struct step){i, loss_at(frames, count, i)};
     qsort(steps, count, sizeof *steps, compare_losses);
     for (size_t i = 0; i < kept; i++)
         is_kept[steps[i].position] = true;
@@ -142,15 +150,35 @@ static void print_section(struct printer *printer, struct overview *overview, en
                                 findings->omits_idle ? " of busy threads" : "", rows, count);
     if (section == HOT_PATH && rows < count)
         table.label_title = title;
+    table.least_cost_width = overview->cost_width;
+    table.least_bar = overview->longest_bar;
     printer_end_line(printer);
     table_print_text(&table, printer);
     free(title);
+}
+
+/* The sections line up, and the bars of functions and loops are to one scale. */
+static void measure_sections(const struct printer *printer, struct overview *overview) {
+    struct buffer cost = {0};
+    for (enum section section = 0; section < SECTIONS; section++) {
+        const struct findings *findings = &overview->findings[section];
+        for (size_t i = 0; section != VARIABLES && i < MIN(findings->list.count, 10); i++) {
+            const struct finding *finding = &findings->list.items[i];
+            cost.count = 0;
+            printer_add_cost(printer, &cost, finding->inclusive.sum);
+            overview->cost_width = MAX(overview->cost_width, cost.count);
+            if (section == FUNCTIONS)
+                overview->longest_bar = fmax(overview->longest_bar, finding->exclusive.percent);
+        }
+    }
+    array_free(&cost);
 }
 
 static void print_text(struct printer *printer, struct overview *overview, const unsigned *most) {
     struct inquiry *inquiry = overview->inquiries[FUNCTIONS];
     size_t used = section_print_heading(printer, inquiry);
     used += print_other_metrics(printer, inquiry) + 1; /* and the next prompt */
+    measure_sections(printer, overview);
     size_t rows[SECTIONS];
     share_lines(overview, MAX(printer->height, used) - used, rows);
     for (enum section section = 0; section < SECTIONS; section++) {

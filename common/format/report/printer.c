@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "metric/choice.h"
 
 #include <langinfo.h>
 #include <math.h>
@@ -120,12 +119,6 @@ void buffer_add_percent(struct buffer *text, double percent) {
 
 void buffer_add_counted(struct buffer *text, size_t count, const char *noun) {
     buffer_printf(text, "%zu %s%s", count, noun, count == 1 ? "" : "s");
-}
-
-void buffer_add_metric_name(struct buffer *text, const struct metric *metric) {
-    bool is_time = metric_seconds(metric) != 0;
-    buffer_add(text, metric->name,
-               is_time ? metric_stem_length(metric->name) : strlen(metric->name));
 }
 
 /* Steps over one character and returns its columns. */

@@ -5,7 +5,6 @@
 
 #include "base/options.h"
 #include "base/output.h"
-#include "metric/metric.h"
 
 #include <locale.h>
 
@@ -61,9 +60,6 @@ void printer_add_cost(const struct printer *printer, struct buffer *text, double
 void buffer_add_rounded(struct buffer *text, double number, unsigned decimals);
 void buffer_add_percent(struct buffer *text, double percent);
 void buffer_add_counted(struct buffer *text, size_t count, const char *noun); /* "2 ranks" */
-
-/* The metric's name, without a unit that the scale has replaced. */
-void buffer_add_metric_name(struct buffer *text, const struct metric *metric);
 
 /* The columns that valid text takes on a terminal. */
 size_t printer_text_width(const struct printer *printer, const char *text);

@@ -1,6 +1,5 @@
 #include "format/report/sections.h"
 
-#include "analysis/census.h"
 #include "base/file.h"
 #include "metric/choice.h"
 
@@ -56,7 +55,7 @@ static void add_unit_text(struct table *table, const struct question *question, 
 
 static void add_imbalance_text(struct table *table, size_t lead) {
     table_add(table, "Excess", CELL_COST, AT(excess));
-    table_add_optional(table, "", CELL_PERCENT, AT(excess_percent));
+    table_add(table, "", CELL_PERCENT_CHANGE, AT(excess_percent));
     table_add(table, "Mean", CELL_COST, IN(lead, mean));
     table_add(table, "Max", CELL_COST, IN(lead, max));
     table_add(table, "Rank", CELL_COUNT, AT(rank));
@@ -77,9 +76,9 @@ struct table section_text_table(const struct inquiry *inquiry, const struct ques
     struct table table = TABLE_OF(&findings->list);
     table.label = labels[kind].label;
     table.label_title = labels[kind].title;
-    table.is_tree = kind >= VIEW_PATHS && !question->is_hot_path;
+    table.is_tree = kind >= VIEW_PATHS;
     if (question->is_hot_path)
-        table.label_title = findings->omits_idle ? "Hot path, without idle threads" : "Hot path";
+        table.label_title = findings->omits_idle ? "Hot path of busy threads" : "Hot path";
     bool is_inclusive = leads_with_inclusive(question);
     size_t lead = is_inclusive ? AT(inclusive) : AT(exclusive);
     size_t other = is_inclusive ? AT(exclusive) : AT(inclusive);
@@ -153,18 +152,25 @@ struct table section_data_table(const struct inquiry *inquiry, const struct ques
     return table;
 }
 
+void section_add_total(struct buffer *line, const struct printer *printer,
+                       const struct metric *metric, const struct census *census) {
+    bool is_time = metric_seconds(metric) != 0;
+    printer_add_cost(printer, line, census->total);
+    buffer_add_text(line, is_time ? " s of " : " ");
+    buffer_add(line, metric->name,
+               is_time ? metric_stem_length(metric->name) : strlen(metric->name));
+    buffer_add_text(line, " in ");
+    buffer_add_counted(line, census->threads, "thread");
+    if (census->ranks > 1)
+        buffer_printf(line, " on %zu ranks", census->ranks);
+}
+
 static void print_total(struct printer *printer, const struct inquiry *inquiry,
                         const struct census *census) {
     const char *title = inquiry->run->dataset.title;
     struct buffer line = {0};
     buffer_add_text(&line, "Total ");
-    printer_add_cost(printer, &line, census->total);
-    buffer_printf(&line, "%s%s", printer->unit, *printer->unit ? " of " : " ");
-    buffer_add_metric_name(&line, inquiry_metric(inquiry));
-    buffer_add_text(&line, " in ");
-    buffer_add_counted(&line, census->threads, "thread");
-    if (census->ranks > 1)
-        buffer_printf(&line, " on %zu ranks", census->ranks);
+    section_add_total(&line, printer, inquiry_metric(inquiry), census);
     if (title)
         buffer_printf(&line, " (%s)", path_base(title));
     printer_put_line(printer, STYLE_BOLD, &line);
@@ -177,7 +183,7 @@ size_t section_print_heading(struct printer *printer, struct inquiry *inquiry) {
     bool is_whole = inquiry_has_shares(inquiry) && census.total == floor(census.total);
     printer_set_scale(printer, metric_seconds(metric), census.total, is_whole);
     print_total(printer, inquiry, &census);
-    if (!(census.idle_threads && census.idle_percent > 0))
+    if (!census_is_skewed(&census))
         return 1;
     struct buffer line = {0};
     buffer_add_percent(&line, census.idle_percent);

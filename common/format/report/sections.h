@@ -2,6 +2,7 @@
 #ifndef FORMAT_REPORT_SECTIONS_H
 #define FORMAT_REPORT_SECTIONS_H
 
+#include "analysis/census.h"
 #include "analysis/findings.h"
 #include "format/report/table.h"
 
@@ -10,6 +11,10 @@ struct table section_text_table(const struct inquiry *inquiry, const struct ques
                                 const struct findings *findings);
 struct table section_data_table(const struct inquiry *inquiry, const struct question *question,
                                 const struct findings *findings);
+
+/* Appends "2.500 s of CPUTIME in 8 threads on 4 ranks". */
+void section_add_total(struct buffer *line, const struct printer *printer,
+                       const struct metric *metric, const struct census *census);
 
 /* Sets the printer's scale, prints the total and any idle threads, and returns the lines taken. */
 size_t section_print_heading(struct printer *printer, struct inquiry *inquiry);

@@ -63,7 +63,21 @@ static void drop_namespaces(struct buffer *name, size_t length) {
     memmove(name->items, kept, name->count);
 }
 
+static void drop_anonymous(struct buffer *name) {
+    static const char words[] = "(anonymous namespace)::";
+    char *kept = buffer_text(name);
+    for (const char *at = kept; *at;) {
+        if (*at == '(' && text_starts_with(at, words))
+            at += strlen(words);
+        else
+            *kept++ = *at++;
+    }
+    name->count = (size_t)(kept - (char *)name->items);
+}
+
 void name_shorten(struct buffer *name, size_t length) {
+    if (name->count > length)
+        drop_anonymous(name);
     if (name->count > length)
         empty_brackets(name, '<', '>');
     if (name->count > length)

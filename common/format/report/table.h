@@ -45,7 +45,9 @@ struct table {
     /* For text. */
     enum label label;
     const char *label_title;
-    bool is_tree; /* draws the branches that the places' depths describe */
+    size_t least_cost_width;
+    double least_bar; /* the longest bar stands for at least this percentage */
+    bool is_tree;     /* draws the branches that the places' depths describe */
 };
 
 #define TABLE_OF(list)                                                                             \

@@ -73,7 +73,8 @@ static const char *format_cell(struct layout *layout, size_t row, size_t positio
     } else {
         buffer_add_percent(text, *(const double *)cell);
     }
-    return buffer_text(text);
+    const char *result = buffer_text(text);
+    return result + (is_change && result[0] == '+' && !strpbrk(result, "123456789"));
 }
 
 static void measure_column(struct layout *layout, size_t position) {
@@ -81,6 +82,9 @@ static void measure_column(struct layout *layout, size_t position) {
     const struct column *column = &layout->table->columns.items[position];
     size_t *width = &layout->widths[position];
     bool has_content = false;
+    *width = column->type == CELL_COST      ? layout->table->least_cost_width
+             : column->type == CELL_PERCENT ? strlen("99.9%")
+                                            : 0;
     for (size_t row = 0; row < layout->table->count; row++) {
         if (is_bar(column)) {
             layout->longest_bar = fmax(layout->longest_bar, fabs(number_at(layout, row, column)));
@@ -108,7 +112,8 @@ static void measure_labels(struct layout *layout) {
         size_t name = printer_text_width(printer, make_label(layout, row));
         name += label_name_width(&layout->label, printer);
         size_t detail = printer_text_width(printer, buffer_text(&layout->label.detail));
-        layout->name_width = MAX(layout->name_width, MIN(name, MOST_ALIGNED_NAME));
+        layout->name_width =
+            MAX(layout->name_width, printer->width ? name : MIN(name, MOST_ALIGNED_NAME));
         layout->detail_width = MAX(layout->detail_width, detail);
     }
 }
@@ -128,16 +133,13 @@ static size_t figures_width(const struct layout *layout) {
 
 static void fit_to_screen(struct layout *layout) {
     size_t screen = layout->printer->width;
-    size_t wanted = MIN(layout->name_width + 2 + layout->detail_width, screen * 5 / 8);
-    if (layout->table->label == LABEL_NONE)
-        wanted = 0;
+    bool has_labels = layout->table->label != LABEL_NONE;
     for (size_t i = layout->table->columns.count; i-- > 0;) {
-        if (layout->table->columns.items[i].is_optional && figures_width(layout) + wanted > screen)
+        if (layout->table->columns.items[i].is_optional &&
+            (has_labels ? screen < WIDE_SCREEN : figures_width(layout) > screen))
             layout->widths[i] = 0;
     }
     layout->room = MAX(screen, figures_width(layout) + screen / 4) - figures_width(layout);
-    size_t detail = MIN(layout->detail_width + 2, layout->room / 2);
-    layout->name_width = MIN(layout->name_width, layout->room - detail);
 }
 
 static enum style style_of(const struct layout *layout, size_t row, const struct column *column) {
@@ -176,7 +178,7 @@ static void put_label(struct layout *layout, size_t row) {
     used += label_name_width(label, printer) + 2;
     size_t start = layout->name_width + 2;
     size_t detail = printer_text_width(printer, buffer_text(&label->detail));
-    if (printer->width && start + detail > layout->room)
+    if (printer->width && start + layout->detail_width > layout->room)
         start = MAX(layout->room, detail) - detail;
     printer_put_blanks(printer, 2 + MAX(start, used) - used);
     printer_put(printer, STYLE_FAINT, buffer_text(&label->detail));
@@ -198,7 +200,7 @@ static void put_titles(struct layout *layout) {
 }
 
 void table_print_text(struct table *table, struct printer *printer) {
-    struct layout layout = {table, printer,
+    struct layout layout = {table, printer, .longest_bar = table->least_bar,
                             .widths = allocate(table->columns.count, sizeof(size_t))};
     branches_init(&layout.branches, table);
     for (size_t i = 0; i < table->columns.count; i++)
