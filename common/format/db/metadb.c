@@ -137,13 +137,27 @@ static void add_kinds(struct building *building) {
     end_section(building, SECTION_KINDS);
 }
 
+static bool is_ascii(const char *text) {
+    while (*text && !(*text & 0x80))
+        text++;
+    return !*text;
+}
+
+static void add_some_strings(struct building *building, bool are_ascii) {
+    for (uint32_t id = 1; id < names_count(&building->strings); id++) {
+        const char *text = names_get(&building->strings, id);
+        if (is_ascii(text) == are_ascii)
+            building->string_positions[id] = metadb_add_string(&building->file, text);
+    }
+}
+
+/* Pipit counts characters for bytes, and so loses every string after one that is not ASCII. */
 static void add_strings(struct building *building) {
-    size_t count = names_count(&building->strings);
-    building->string_positions = allocate(count, sizeof *building->string_positions);
+    building->string_positions =
+        allocate(names_count(&building->strings), sizeof *building->string_positions);
     begin_section(building, SECTION_STRINGS);
-    for (uint32_t id = 1; id < count; id++)
-        building->string_positions[id] =
-            metadb_add_string(&building->file, names_get(&building->strings, id));
+    add_some_strings(building, true);
+    add_some_strings(building, false);
     end_section(building, SECTION_STRINGS);
     for (enum entry_point entry = 0; entry < ENTRY_POINTS; entry++)
         building->pointers.entry_names[entry] =
