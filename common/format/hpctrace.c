@@ -43,18 +43,14 @@ static bool read_header(struct trace *trace, const char *path, struct error *err
                     is_trace ? "a trace of a version other than 01.00 and 01.01" : "not a trace");
     }
     trace->header_size = has_flags ? HPCTRACE_HEADER_SIZE : MAGIC_SIZE;
-    if (file.size < trace->header_size) {
-        if (!trace->is_quiet)
-            message_warning("%s: cut short in its header, so it has no records", path);
+    trace->is_cut = file.size < trace->header_size;
+    if (trace->is_cut)
         return true;
-    }
     uint64_t flags = has_flags ? load_be64(file.data + MAGIC_SIZE) : 0;
     trace->is_call_trace = flags & FLAG_CALL_TRACE;
     trace->record_size = flags & FLAG_DATA_CENTRIC ? DATA_CENTRIC_RECORD_SIZE : RECORD_SIZE;
     trace->count = (file.size - trace->header_size) / trace->record_size;
-    if ((file.size - trace->header_size) % trace->record_size && !trace->is_quiet)
-        message_warning("%s: cut short in its last record; keeping the %zu whole ones", path,
-                        trace->count);
+    trace->is_cut = (file.size - trace->header_size) % trace->record_size != 0;
     return true;
 }
 
@@ -177,18 +173,28 @@ static bool convert_to_nanoseconds(struct trace *trace, const struct profile *pr
     return true;
 }
 
+/* A cut between two records shows only against the last time that the profile gives. */
+static void warn_of_losses(const struct trace *trace, const struct profile *profile) {
+    const char *path = profile->strings[PROFILE_TRACE];
+    uint64_t last = trace->count ? trace->records[trace->count - 1].time : 0;
+    if (trace->is_cut || last < profile->trace_end)
+        message_warning("%s: cut short; keeping its %zu whole records", path, trace->count);
+    if (trace->unknown_count)
+        message_warning("%s: %zu of %zu records have an id that is not in the profile; they count "
+                        "as " TRACE_UNKNOWN_NAME,
+                        path, trace->unknown_count, trace->count);
+}
+
 bool trace_decode(struct trace *trace, const struct profile *profile, struct error *error) {
-    if (trace->count == 0)
+    if (!profile->strings[PROFILE_TRACE])
         return true;
     if (!index_links(trace, profile, error))
         return false;
     if (!translate_records(trace))
         sort_records(trace->records, trace->count);
-    if (trace->unknown_count && !trace->is_quiet)
-        message_warning("%s: %zu of %zu records have an id that is not in the profile; they count "
-                        "as " TRACE_UNKNOWN_NAME,
-                        profile->strings[PROFILE_TRACE], trace->unknown_count, trace->count);
-    return convert_to_nanoseconds(trace, profile, error);
+    if (!trace->is_quiet)
+        warn_of_losses(trace, profile);
+    return trace->count == 0 || convert_to_nanoseconds(trace, profile, error);
 }
 
 bool trace_read(struct trace *trace, const struct profile *profile, struct error *error) {

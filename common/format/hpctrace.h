@@ -29,6 +29,7 @@ struct trace {
 
     struct buffer file;
     size_t header_size, record_size;
+    bool is_cut;
     struct hash_index links;
     ARRAY(bool) is_used; /* by slot of `links` */
 };

@@ -15,3 +15,6 @@ $(BUILD)/obj/export_page.o: $(BUILD)/obj/export_page.c
 	@$(COMPILE) -c -o $@ $<
 
 $(BUILD)/bin/hpc-export: $(BUILD)/obj/export_page.o
+
+# The page's tests need a browser. Ubuntu has Chromium only as a snap, so there they are skipped.
+PACKAGES += $(if $(shell grep -sx ID=debian /etc/os-release),chromium)

@@ -11,10 +11,13 @@ struct folder {
     ARRAY(size_t) lengths; /* of the path before each of its frames */
 };
 
-/* The format has no quoting. flamegraph.pl takes a last word that is a number for a second count.
+/* The format has no quoting. flamegraph.pl takes a last word that is a number for a second count,
+ * and other readers take a line that starts with # for a comment.
  */
 static void add_name(struct buffer *path, const char *name) {
     size_t start = path->count;
+    if (start == 0 && name[0] == '#')
+        buffer_add_u8(path, '_');
     buffer_add_printable(path, name);
     for (size_t i = start; i < path->count; i++) {
         if (path->items[i] == ';')
