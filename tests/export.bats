@@ -82,7 +82,7 @@ in_seconds() {
     is "$(read_as pprof run)" $'a/count b/count left/count\nf:0 7 2 10\ng:0 0 1 -2'
     is "$(page_data -m left run | jq -c '[.metrics[] | [.name, .total]]')" '[["left",8],["a",7],["b",3]]'
     fails_with 1 "'ratio' is a formula whose values do not add up" hpc-export -f folded -m ratio run
-    is "$(overlaid bytes-2020 | hpc-export -f folded -m 'Bytes Leaked' | sum_of_last_words)" 500
+    contains "$(overlaid bytes-2020 | hpc-export -f folded -m 'Bytes Leaked')" ';worker;leak;malloc 500'
 }
 
 @test "pprof gets the line of each call and sample" {

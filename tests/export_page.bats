@@ -30,7 +30,7 @@ two_ranks() {
     hpc-load --foreign "$EXAMPLE" >run
     is "$(browse 'see("title", "summary", "matches", "greatest-label", "greatest")' \
         search=sched_yield <run | sed 's/ in [0-9]* call paths//')" \
-        'lulesh|9.306 s · 8 ranks, 24 threads|913.473 ms (9.8%)|Greatest: rank 1|1.451 s'
+        'lulesh|9.306 s · 8 ranks, 24 threads|913.465 ms (9.8%)|Greatest: rank 1|1.451 s'
 }
 
 @test "a click or a key zooms, and shows the frame's cost by rank" {

@@ -64,7 +64,7 @@ trace_lines() {
 }
 
 @test "microseconds stay in *.hpctrace, and become nanoseconds in trace.db" {
-    export FORMAT='hpcrun 02.10'
+    local FORMAT='hpcrun 02.10'
     traces write a.hpctrace us 1:11 2:15
     is "$(rewritten a.hpctrace | jq -r .end)" 1798761600000002
     is "$(traces hpctrace db/a.hpctrace us)" '1:3 2:7'
@@ -78,7 +78,7 @@ trace_lines() {
 }
 
 @test "all *.hpctrace take the unit of the first record" {
-    export FORMAT='hpcrun 02.00'
+    local FORMAT='hpcrun 02.00'
     traces write empty.hpctrace
     traces write old.hpctrace us 1:11
     traces write new.hpctrace 2000:15 3001:11
@@ -108,7 +108,7 @@ trace_lines() {
 }
 
 @test "a trace cut at any byte keeps its whole records, with a warning" {
-    export LAST_TIME=1798761600000000002
+    local LAST_TIME=1798761600000000002
     traces write whole 1:11 2:15
     for size in 0 10 24 31 32 33 43 44 45 55; do
         head -c "$size" whole >a.hpctrace
