@@ -58,15 +58,17 @@ static bool add_profile(struct profile *profile, void *experiment, struct error 
 int main(int argc, char **argv) {
     struct error error;
     struct stream_request request = {.paths = options_parse(&command, argc, argv),
-                                     .needs = STAGE_MERGE | STAGE_OVERLAY | STAGE_SUMMARIZE,
-                                     .refuses = STAGE_TRACEDB};
+                                     .needs = STAGE_MERGE | STAGE_OVERLAY | STAGE_SUMMARIZE};
     check_options();
     if (experiment_needs_profiles(&options))
-        request.refuses |= STAGE_DROP_PROFILES;
+        request.refuses = STAGE_DROP_PROFILES;
     dataset_init(&dataset);
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
     if (!reader)
         die(&error);
+    if (dataset.stages & STAGE_TRACEDB)
+        die_with("the stream's traces went to trace.db; experiment.xml needs "
+                 "hpc-trace-rewrite -f hpctrace");
     struct experiment *experiment = experiment_open(&options, &dataset, &error);
     if (!experiment || !stream_reader_visit(reader, add_profile, experiment, &error))
         die(&error);

@@ -156,7 +156,8 @@ static void add_summaries(struct chunk *chunk, const struct body *body, uint32_t
 static void add_thread_cost(struct buffer *out, const struct columns *columns,
                             const struct element_cost *cost) {
     const struct column_pair *ids = &columns->threads.items[cost->metric].ids;
-    for (size_t part = 0; part < (columns->are_threads_raw ? 1 : SUMMARY_PARTS); part++) {
+    bool is_raw = columns_are_raw(columns, columns->threads.items[cost->metric].metric);
+    for (size_t part = 0; part < (is_raw ? 1 : SUMMARY_PARTS); part++) {
         bool is_total = shows_total_as_exclusive(ids, cost->element);
         double value = cost->parts[is_total ? SUMMARY_INCLUSIVE : part];
         if (ids->first[part] != NO_COLUMN && value != 0)

@@ -43,14 +43,12 @@ static void plan_block(struct columns *columns, unsigned selection) {
 
 /* An inclusive formula needs the inclusive column of every operand. */
 static void plan_parts(struct columns *columns, const struct metrics *metrics) {
-    for (uint32_t id = 0; id < metrics_count(metrics); id++) {
-        const struct metric *metric = metrics_get(metrics, id);
-        columns->has_inclusive[id] =
-            metric->visibility != METRIC_EXCLUSIVE_ONLY || !metric->moves_to_function;
-    }
+    for (uint32_t id = 0; id < metrics_count(metrics); id++)
+        columns->has_inclusive[id] = !metric_counts_frames(metrics_get(metrics, id));
     for (size_t i = 0; i < columns->derived.list.count; i++) {
         const struct derived_metric *derived = &columns->derived.list.items[i];
         columns->formulas[derived->metric] = &derived->formula;
+        columns->has_inclusive[derived->metric] = true;
         for (size_t step = 0; step < derived->formula.steps.count; step++) {
             if (derived->formula.steps.items[step].operation == FORMULA_METRIC)
                 columns->has_inclusive[derived->formula.steps.items[step].metric] = true;
@@ -88,8 +86,8 @@ void columns_select(const struct columns *columns, bool *is_present) {
     }
 }
 
-/* hpcviewer makes two columns of a raw one and numbers them afresh. Formulas refer to its numbers,
- * so a raw column takes two ids. */
+/* hpcviewer makes two columns of a raw one, and would confuse the second with another of that id.
+ * So a raw column takes two ids like any other. */
 static void plan_threads(struct columns *columns, size_t metric_count) {
     bool *is_present = allocate(metric_count + 1, sizeof *is_present);
     array_push(&columns->thread_starts, 0);
@@ -102,9 +100,9 @@ static void plan_threads(struct columns *columns, size_t metric_count) {
         for (uint32_t id = 0; id < metric_count; id++) {
             if (!is_present[id])
                 continue;
-            bool has_inclusive = columns->has_inclusive[id] || columns->are_threads_raw;
-            struct thread_column column = {id,
-                                           column_pair_claim(&columns->count, has_inclusive, 1)};
+
+            struct thread_column column = {
+                id, column_pair_claim(&columns->count, columns->has_inclusive[id], 1)};
             array_push(&columns->threads, column);
         }
         array_push(&columns->thread_starts, columns->threads.count);
@@ -112,19 +110,40 @@ static void plan_threads(struct columns *columns, size_t metric_count) {
     free(is_present);
 }
 
+/* Whether the formula of a sum is the sum of the formulas. To be safe, only for plain sums and
+ * differences of metrics, such as hpcrun's own. */
+static bool is_additive(const struct formula *formula) {
+    for (size_t i = 0; i < formula->steps.count; i++) {
+        enum operation operation = formula->steps.items[i].operation;
+        if (operation != FORMULA_METRIC && operation != FORMULA_ADD &&
+            operation != FORMULA_SUBTRACT)
+            return false;
+    }
+    return true;
+}
+
+/* hpcviewer adds raw columns up, so it would miss what pruning has removed. It also gets the totals
+ * of formulas and statistics wrong once there is a raw column. */
+static bool can_be_raw(const struct columns *columns, const struct experiment_options *options) {
+    for (size_t i = 0; i < columns->derived.list.count; i++) {
+        if (!is_additive(&columns->derived.list.items[i].formula))
+            return false;
+    }
+    return options->columns == XML_THREADS && options->prune_percent == 0;
+}
+
 bool columns_init(struct columns *columns, const struct survey *survey,
                   const struct experiment_options *options, struct error *error) {
     const struct metrics *metrics = &survey->dataset->metrics;
     size_t room = metrics_count(metrics) + 1;
-    /* The viewer could not add up what pruning has removed. */
+
     *columns = (struct columns){.survey = survey,
                                 .formulas = allocate(room, sizeof(const struct formula *)),
                                 .has_inclusive = allocate(room, sizeof *columns->has_inclusive),
-                                .summaries = allocate(room, sizeof *columns->summaries),
-                                .are_threads_raw =
-                                    options->columns == XML_THREADS && options->prune_percent == 0};
+                                .summaries = allocate(room, sizeof *columns->summaries)};
     if (!derived_metrics_bind(&columns->derived, metrics, error))
         return false;
+    columns->are_threads_raw = can_be_raw(columns, options);
     plan_block(columns, options->columns);
     plan_parts(columns, metrics);
     plan_summaries(columns, metrics);

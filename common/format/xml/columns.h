@@ -50,7 +50,7 @@ struct columns {
 
     ARRAY(struct thread_column) threads; /* by kept profile, then by metric */
     ARRAY(size_t) thread_starts;         /* by kept profile, and one more */
-    bool are_threads_raw;                /* only own costs are written, for the viewer to add up */
+    bool are_threads_raw;
     uint32_t count;
 };
 
@@ -58,6 +58,11 @@ struct columns {
 bool columns_init(struct columns *columns, const struct survey *survey,
                   const struct experiment_options *options, struct error *error);
 void columns_free(struct columns *columns);
+
+/* Whether the metric's columns per thread hold only own costs, for the viewer to add up. */
+static inline bool columns_are_raw(const struct columns *columns, uint32_t metric) {
+    return columns->are_threads_raw && columns->has_inclusive[metric];
+}
 
 /* Marks in `is_present`, by metric, the formulas whose operands are all present, and no others, nor
  * any metric of addresses. */

@@ -13,6 +13,15 @@ struct table_writer {
     struct names thread_names;
 };
 
+/* Beside raw columns, hpcviewer would give a derived-incr one the total of its neighbour. */
+enum form {
+    FORM_INCREMENTAL,
+    FORM_RAW,
+    FORM_FINAL,
+};
+
+static const char *const form_words[] = {"derived-incr", "raw", "final"};
+
 /* A column, apart from its name and description. */
 struct column {
     uint32_t metric;
@@ -20,7 +29,7 @@ struct column {
     uint32_t position; /* within the part's block */
     struct statistic_column role;
     struct population sampling;
-    bool is_raw;
+    enum form form;
 };
 
 static const struct metric *metric_of(const struct table_writer *writer, uint32_t id) {
@@ -106,26 +115,27 @@ static void add_column(struct table_writer *writer, const struct column *column)
     uint32_t partner =
         first[!column->part] == NO_COLUMN ? id : first[!column->part] + column->position;
     bool is_sum = column->role.statistic == STATISTIC_SUM;
+    bool is_raw = column->form == FORM_RAW;
     bool leads = is_sum && id <= partner;
     buffer_add_text(out, "    <Metric");
     markup_add_number(out, "i", id);
     markup_add_text(out, "n", buffer_text(&writer->name));
     buffer_printf(out, " o=\"%d\"", leads ? (int)column->metric : -1);
-    markup_add_text(out, "v", column->is_raw ? "raw" : "derived-incr");
+    markup_add_text(out, "v", form_words[column->form]);
     markup_add_text(out, "md", buffer_text(&writer->description));
     add_sampling(out, &column->sampling);
-    markup_add_text(out, "t", column->is_raw ? "nil" : part_words[column->part]);
-    if (!column->is_raw)
+    markup_add_text(out, "t", is_raw ? "nil" : part_words[column->part]);
+    if (!is_raw)
         markup_add_number(out, "partner", partner);
     if (metric->format[0])
         markup_add_text(out, "fmt", metric->format);
     markup_add_number(out, "show", visibility_of(writer, column));
     markup_add_number(out, "show-percent", is_sum && metric->shows_percent);
     buffer_add_text(out, ">\n");
-    if (!column->is_raw)
+    if (column->form == FORM_INCREMENTAL)
         add_formulas(writer, column, id);
     buffer_add_text(out, "      <Info><NV n=\"units\" v=\"events\"/>");
-    if (column->is_raw)
+    if (is_raw)
         buffer_printf(out, "<NV n=\"period\" v=\"%" PRIu64 "\"/>", metric->period);
     buffer_add_text(out, "</Info>\n    </Metric>\n");
     writer->name.count = writer->description.count = 0;
@@ -171,12 +181,14 @@ static void add_thread_metric(struct table_writer *writer, const struct profile 
     uint32_t name = names_add_unique(&writer->thread_names, buffer_bytes(&writer->name));
     writer->name.count = 0;
     struct column column = {.metric = id, .sampling = sampling_of(profile, id)};
-    column.is_raw = writer->columns->are_threads_raw && !metric_is_derived(metric);
-    for (; column.part < (column.is_raw ? 1 : SUMMARY_PARTS); column.part++) {
+    if (writer->columns->are_threads_raw)
+        column.form = columns_are_raw(writer->columns, id) ? FORM_RAW : FORM_FINAL;
+    bool is_raw = column.form == FORM_RAW;
+    for (; column.part < (is_raw ? 1 : SUMMARY_PARTS); column.part++) {
         if (writer->ids[id].first[column.part] == NO_COLUMN)
             continue;
         buffer_printf(&writer->name, "%s%s", names_get(&writer->thread_names, name),
-                      column.is_raw ? "" : part_suffixes[column.part]);
+                      is_raw ? "" : part_suffixes[column.part]);
         buffer_add_text(&writer->description, description_of(metric));
         add_column(writer, &column);
     }

@@ -44,11 +44,11 @@ void costs_free(struct costs *costs);
 void costs_get(const struct costs *costs, uint32_t context, enum share share,
                struct shown_costs *shown);
 
-/* Whether the context's own cost, such as a return count, belongs to its frame and to no S. */
+/* Whether the context's own cost belongs to its frame and to no S. */
 static inline bool cost_stays_on_frame(const struct survey *survey, uint32_t context,
                                        uint32_t metric) {
     return !(survey->marks.items[context] & CONTEXT_IS_STATEMENT) && context != CCT_ROOT &&
-           metrics_get(&survey->dataset->metrics, metric)->moves_to_function;
+           metric_counts_frames(metrics_get(&survey->dataset->metrics, metric));
 }
 
 #endif

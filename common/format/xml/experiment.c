@@ -12,9 +12,6 @@
 
 #define XML_FILE "experiment.xml"
 
-/* No clock has reached this many microseconds since 1970, and all have passed it in nanoseconds. */
-#define LEAST_NANOSECONDS UINT64_C(100000000000000000)
-
 struct experiment {
     const struct experiment_options *options;
     struct survey survey;
@@ -101,7 +98,7 @@ static void add_trace_table(struct buffer *out, const struct survey *survey) {
     if (!survey->trace_end)
         return;
     buffer_add_text(out, "  <TraceDBTable>\n    <TraceDB i=\"0\"");
-    markup_add_number(out, "u", survey->trace_end >= LEAST_NANOSECONDS ? 1000000000 : 1000000);
+    markup_add_number(out, "u", survey->is_in_microseconds ? 1000000 : 1000000000);
     markup_add_text(out, "db-glob", "*.hpctrace");
     markup_add_number(out, "db-min-time", survey->trace_start);
     markup_add_number(out, "db-max-time", survey->trace_end);

@@ -1,5 +1,7 @@
 #include "format/xml/survey.h"
 
+#include "format/hpctrace.h"
+
 bool survey_open(struct survey *survey, const struct experiment_options *options,
                  const struct dataset *dataset, struct error *error) {
     *survey = (struct survey){.dataset = dataset, .trace_start = UINT64_MAX, .own_costs.width = 1};
@@ -19,10 +21,12 @@ void survey_follow_tree(struct survey *survey) {
 static void note_trace(struct survey *survey, const struct profile *profile) {
     for (size_t i = 0; i < profile->trace_links.count; i++)
         survey->marks.items[profile->trace_links.items[i].context] |= CONTEXT_IS_TRACED;
-    if (profile->trace_end) {
-        survey->trace_start = MIN(survey->trace_start, profile->trace_start);
-        survey->trace_end = MAX(survey->trace_end, profile->trace_end);
-    }
+    if (!profile->trace_end)
+        return;
+    if (!survey->trace_end) /* the first trace has set the unit of all */
+        survey->is_in_microseconds = trace_time_is_microseconds(profile, profile->trace_end);
+    survey->trace_start = MIN(survey->trace_start, profile->trace_start);
+    survey->trace_end = MAX(survey->trace_end, profile->trace_end);
 }
 
 static void note_own_costs(struct survey *survey, const struct profile *profile) {

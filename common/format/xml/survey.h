@@ -19,10 +19,16 @@ enum {
     CONTEXT_IS_STATEMENT = 1 << 1, /* a line or an instruction, whose cost makes a true S */
 };
 
+/* A return count says something of one frame alone: it has no inclusive column, and no S. */
+static inline bool metric_counts_frames(const struct metric *metric) {
+    return metric->moves_to_function && metric->visibility == METRIC_EXCLUSIVE_ONLY;
+}
+
 struct survey {
     const struct dataset *dataset;
     ARRAY(uint8_t) marks;            /* by context */
     uint64_t trace_start, trace_end; /* the end is 0 if there are no traces */
+    bool is_in_microseconds;
     /* The cost of contexts other than statements, without what they enclose. */
     struct accumulator_table own_costs;
     ARRAY(struct kept_profile) profiles; /* only if the options need them */

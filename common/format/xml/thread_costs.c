@@ -24,19 +24,23 @@ static inline void add(struct element_costs *list, uint32_t element, const struc
     array_push(list, (struct element_cost){element, cell->metric, {inclusive, exclusive}});
 }
 
+/* A raw column has the cost once: on the S, or on the frame if it stays there. */
+static bool shows_own_cost(const struct element *element, bool stays_on_frame, bool is_raw) {
+    if (stays_on_frame)
+        return is_raw && element->share == SHARE_WHOLE;
+    return is_raw ? element->kind == ELEMENT_STATEMENT : element->share == SHARE_OWN;
+}
+
 static void add_own(struct element_costs *list, const struct element_map *map,
                     const struct cell *cell, bool is_raw) {
     const struct survey *survey = map->columns->survey;
-    bool stays = cost_stays_on_frame(survey, cell->context, cell->metric);
+    bool stays_on_frame = cost_stays_on_frame(survey, cell->context, cell->metric);
     uint32_t context = xml_statement_context(&survey->dataset->tree, cell->context);
     for (uint32_t i = map->first[context]; i; i = map->next[i]) {
-        const struct element *element = &map->elements->items[i];
-        bool is_shown = stays    ? is_raw && element->share == SHARE_WHOLE
-                        : is_raw ? element->kind == ELEMENT_STATEMENT
-                                 : element->share == SHARE_OWN;
-        if (is_shown)
-            add(list, i, cell, cell->point, cell->point);
-        if (is_shown && is_raw)
+        if (!shows_own_cost(&map->elements->items[i], stays_on_frame, is_raw))
+            continue;
+        add(list, i, cell, cell->point, cell->point);
+        if (is_raw)
             break;
     }
 }
@@ -116,14 +120,14 @@ static void finish(struct thread_costs *costs, const struct derived_metrics *der
         }
         if (i + 1 < sorted->count && cost[1].element == cost->element)
             continue;
-        if (derived)
+        if (derived->list.count)
             add_derived(costs, derived, start);
         start = list->count;
     }
 }
 
 bool thread_costs_find(struct thread_costs *costs, const struct element_map *map, size_t profile,
-                       bool is_raw, struct error *error) {
+                       bool for_columns, struct error *error) {
     const struct survey *survey = map->columns->survey;
     const struct dataset *dataset = survey->dataset;
     if (!survey_load_values(survey, &survey->profiles.items[profile], &costs->profile, error))
@@ -132,6 +136,7 @@ bool thread_costs_find(struct thread_costs *costs, const struct element_map *map
     costs->list.count = 0;
     for (size_t i = 0; i < costs->propagation.cells.count; i++) {
         const struct cell *cell = &costs->propagation.cells.items[i];
+        bool is_raw = for_columns && columns_are_raw(map->columns, cell->metric);
         if (cell->point != 0)
             add_own(&costs->list, map, cell, is_raw);
         if (!is_raw)
@@ -139,8 +144,7 @@ bool thread_costs_find(struct thread_costs *costs, const struct element_map *map
     }
     sort_by_element(&costs->list, &costs->spare, map->elements->count);
     array_extend(&costs->operands, metrics_count(&dataset->metrics));
-    const struct derived_metrics *derived = &map->columns->derived;
-    finish(costs, is_raw || !derived->list.count ? NULL : derived);
+    finish(costs, &map->columns->derived);
     return true;
 }
 
@@ -163,7 +167,7 @@ bool thread_costs_gather(struct element_costs *all, const struct element_map *ma
         const size_t *range = &columns->thread_starts.items[profile];
         for (size_t i = range[0]; i < range[1]; i++)
             ends[columns->threads.items[i].metric] = (uint32_t)i + 1;
-        done = thread_costs_find(&costs, map, profile, columns->are_threads_raw, error);
+        done = thread_costs_find(&costs, map, profile, true, error);
         for (size_t i = 0; done && i < costs.list.count; i++) {
             struct element_cost cost = costs.list.items[i];
             if (ends[cost.metric] <= range[0])

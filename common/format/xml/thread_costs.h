@@ -38,9 +38,9 @@ struct thread_costs {
     ARRAY(double) operands;
 };
 
-/* With `is_raw`, gives only own costs, and no formula metrics. */
+/* With `for_columns`, gives only own costs of the metrics whose columns are raw. */
 bool thread_costs_find(struct thread_costs *costs, const struct element_map *map, size_t profile,
-                       bool is_raw, struct error *error);
+                       bool for_columns, struct error *error);
 void thread_costs_free(struct thread_costs *costs);
 
 /* For the columns per thread: the costs of all profiles by rising element, each with its position
