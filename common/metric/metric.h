@@ -62,6 +62,14 @@ static inline bool metric_is_derived(const struct metric *metric) {
     return metric->formula[0] != '\0';
 }
 
+/* The name without its group's prefix. */
+static inline const char *metric_name_in_group(const struct metric *metric) {
+    size_t length = strlen(metric->group);
+    bool has_prefix =
+        length && strncmp(metric->name, metric->group, length) == 0 && metric->name[length] == '.';
+    return has_prefix ? metric->name + length + 1 : metric->name;
+}
+
 /* Whether it has measured values that add up. */
 static inline bool metric_is_cost(const struct metric *metric) {
     return !metric_is_derived(metric) && !metric->is_address;
