@@ -1,10 +1,14 @@
 /* hpc-overlay: puts functions, loops, inlined calls and lines around each instruction. */
+#include "base/number.h"
 #include "overlay/overlay.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
 
+#include <ctype.h>
+
 static struct resolver_options options;
 static struct stream_output output;
+static const char *dwarf_limit = "100M";
 
 static const struct flag flags[] = {
     {'S', "structure", "FILE", FLAG_LIST, &options.structure_files, "use this structure file"},
@@ -16,6 +20,8 @@ static const struct flag flags[] = {
      "look for no file outside the measurement directories"},
     {0, "ignore-structs", NULL, FLAG_SWITCH, &options.ignores_structs,
      "do not use the measurement's structs directory"},
+    {0, "dwarf-max-size", "SIZE", FLAG_TEXT, &dwarf_limit,
+     "read no DWARF from a larger binary: N[KMGT] or unlimited (default: 100M)"},
     STREAM_OUTPUT_FLAGS(&output),
     JOBS_FLAG(&options.jobs),
     {0},
@@ -35,7 +41,23 @@ static bool pass_profile(struct profile *profile, void *writer, struct error *er
            stream_writer_profile(writer, profile, error);
 }
 
+/* A bare number counts in K, as in hpcprof. */
+static uint64_t parse_size(const char *text) {
+    static const char units[] = "KMGT";
+    if (strcmp(text, "unlimited") == 0)
+        return UINT64_MAX;
+    struct bytes digits = {(const uint8_t *)text, strspn(text, "0123456789")};
+    const char *suffix = text + digits.size;
+    const char *unit = *suffix ? strchr(units, toupper((unsigned char)*suffix)) : units;
+    uint64_t number;
+    if (!parse_unsigned(digits, 10, &number) || !unit || strlen(suffix) > 1)
+        die_usage("--dwarf-max-size takes N[KMGT] or unlimited, not '%s'", text);
+    long shift = 10 * (unit - units + 1);
+    return number > UINT64_MAX >> shift ? UINT64_MAX : number << shift;
+}
+
 static void check_usage(void) {
+    options.dwarf_limit = parse_size(dwarf_limit);
     struct path_rules rules = {0};
     struct error error;
     for (size_t i = 0; i < options.replacements.count; i++) {
@@ -58,8 +80,9 @@ int main(int argc, char **argv) {
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
     if (!reader)
         die(&error);
-    struct stream_writer *writer = stream_writer_open(
-        &output, &dataset, &overlay.tree, STAGE_READ | STAGE_MERGE | STAGE_OVERLAY, &error);
+    struct stream_writer *writer =
+        stream_writer_open(&output, &dataset, &overlay.grafting.tree,
+                           STAGE_READ | STAGE_MERGE | STAGE_OVERLAY, &error);
     if (!writer || !stream_reader_visit(reader, pass_profile, writer, &error) ||
         !overlay_finish(&overlay, &error) || !stream_writer_close(writer, &error))
         die(&error);

@@ -1,18 +1,21 @@
-/* Grows a tree with source structure beside a dataset's tree of instructions, over the same scopes,
- * and moves profiles from the one to the other. It borrows the dataset and the options. */
+/* Moves profiles from a dataset's tree of instructions to a tree with source structure, which it
+ * grows as the dataset does. It borrows the dataset and the options, and must not move. */
 #ifndef OVERLAY_OVERLAY_H
 #define OVERLAY_OVERLAY_H
 
-#include "stream/dataset.h"
-#include "structure/resolver.h"
+#include "overlay/gpu.h"
+#include "overlay/missing.h"
 
 struct overlay {
-    struct cct tree;
     struct dataset *dataset;
-    struct resolver *resolver;
-    size_t measurements;      /* how many the resolver has been told of */
-    ARRAY(uint32_t) places;   /* by context of the dataset: the end of its expansion */
-    ARRAY(uint32_t) standins; /* by function scope: itself, or its entry or placeholder */
+    struct grafting grafting;
+    struct gpu_sharing gpu;
+    struct missing_modules missing;
+    bool has_gpu_samples;
+    size_t measurements; /* how many the resolver has been told of */
+    /* By context of the dataset: the end of its expansion. A GPU sample has many, so 0 here until
+     * something needs a single one. */
+    ARRAY(uint32_t) places;
 };
 
 bool overlay_init(struct overlay *overlay, struct dataset *dataset,

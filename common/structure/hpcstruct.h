@@ -17,11 +17,12 @@ struct structure_node {
 /* A C with a target. */
 struct structure_call {
     uint64_t address, target;
-    uint32_t procedure; /* the node that it lies in */
+    uint32_t procedure; /* that it lies in */
 };
 
 struct structure_procedure {
     struct bytes text; /* still to be parsed; empty afterwards */
+    uint64_t entry;
     uint32_t file;
     struct ranges statements; /* of its S and C */
     struct ranges extents;    /* its own, where an old file gives more than the entry */
@@ -66,6 +67,10 @@ bool hpcstruct_has_several_modules(struct bytes contents);
 bool hpcstruct_load(struct structure_file *file, const char *path, struct bytes contents,
                     struct error *error);
 void hpcstruct_free(struct structure_file *file);
+
+static inline bool hpcstruct_is_empty(const struct structure_module *module) {
+    return module->procedures.count == 0 && module->variables.count == 0;
+}
 
 /* The chain is empty if nothing covers the address. */
 bool hpcstruct_find_code(struct structure_module *module, uint64_t address, struct chain *chain,

@@ -133,13 +133,16 @@ static bool open_deferred(struct parse *parse, const struct frame *frame) {
 
 static bool open_procedure(struct parse *parse, struct frame *frame,
                            const struct attributes *given) {
-    if (parse->adds_procedures && !frame->procedure_node)
+    bool is_outermost = !frame->procedure_node;
+    if (parse->adds_procedures && is_outermost)
         add_procedure(parse, frame, (struct bytes){0});
     frame->node = 0;
     uint32_t node = add_node(parse, frame, SCOPE_FUNCTION, RELATION_CALLED, given);
     frame->node = frame->procedure_node = node;
     if (!set_entry(parse, node, given))
         return false;
+    if (is_outermost)
+        current_procedure(parse)->entry = parse->module->nodes.items[node].address;
     for (size_t i = 0; i < parse->ranges.count; i++) {
         if (parse->ranges.items[i].end - parse->ranges.items[i].start > 1)
             array_push(&current_procedure(parse)->extents, parse->ranges.items[i]);
@@ -178,8 +181,7 @@ static bool open_statement(struct parse *parse, const struct frame *frame,
         return false;
     if (given->target[0] == '\0' || statements->count == first)
         return true;
-    struct structure_call call = {statements->items[first].start,
-                                  .procedure = frame->procedure_node};
+    struct structure_call call = {statements->items[first].start, .procedure = parse->procedure};
     if (!parse_unsigned(bytes_of_string(given->target), 16, &call.target))
         return fail(parse->error, "'%.40s' is not an address", given->target);
     array_push(&parse->module->calls, call);

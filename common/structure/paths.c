@@ -97,16 +97,27 @@ char *path_replace(const struct path_rules *rules, const char *name) {
     return path;
 }
 
-const char *path_lasting_part(const char *path) {
+static const char *part_in_measurement(const char *path) {
     static const char *const kept[] = {"vdso/", "gpubins/", "cubins/", "kernel_symbols/",
                                        "logical/"};
     size_t directory = (size_t)(path_base(path) - path);
     for (size_t i = 0; i < LENGTH(kept); i++) {
         size_t length = strlen(kept[i]);
-        if (directory > length && path[directory - length - 1] == '/' &&
+        if ((directory == length || (directory > length && path[directory - length - 1] == '/')) &&
             text_starts_with(path + directory - length, kept[i]))
             return path + directory - length;
     }
+    return NULL;
+}
+
+bool path_is_in_measurement(const char *path) {
+    return part_in_measurement(path) != NULL;
+}
+
+const char *path_lasting_part(const char *path) {
+    const char *part = part_in_measurement(path);
+    if (part)
+        return part;
     while (text_starts_with(path, "./"))
         path += 2;
     return path;

@@ -32,4 +32,7 @@ char *path_locate(const struct path_rules *rules, const char *name);
  * part that survives a move of that directory; else the whole path without a leading "./". */
 const char *path_lasting_part(const char *path);
 
+/* Whether it is such a file. */
+bool path_is_in_measurement(const char *path);
+
 #endif

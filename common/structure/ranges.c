@@ -39,7 +39,12 @@ static void drop_overlaps(struct range *tangle, size_t count) {
 }
 
 void ranges_sort(struct ranges *ranges) {
-    array_sort(ranges, compare_starts);
+    for (size_t i = 1; i < ranges->count; i++) {
+        if (compare_starts(&ranges->items[i - 1], &ranges->items[i]) > 0) {
+            array_sort(ranges, compare_starts);
+            return;
+        }
+    }
 }
 
 void ranges_settle(struct ranges *ranges) {
@@ -59,6 +64,45 @@ void ranges_settle(struct ranges *ranges) {
         }
     }
     ranges->count = kept;
+}
+
+static int compare_addresses(const void *left, const void *right) {
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* Cuts the addresses into pieces at both ends of every range. */
+static struct ranges cut_into_pieces(const struct ranges *ranges) {
+    ARRAY(uint64_t) cuts = {0};
+    for (size_t i = 0; i < ranges->count; i++) {
+        array_push(&cuts, ranges->items[i].start);
+        array_push(&cuts, ranges->items[i].end);
+    }
+    array_sort(&cuts, compare_addresses);
+    struct ranges pieces = {0};
+    for (size_t i = 1; i < cuts.count; i++) {
+        if (cuts.items[i - 1] < cuts.items[i])
+            array_push(&pieces, (struct range){cuts.items[i - 1], cuts.items[i], 0, 0});
+    }
+    array_free(&cuts);
+    return pieces;
+}
+
+void ranges_flatten(struct ranges *ranges) {
+    struct ranges pieces = cut_into_pieces(ranges);
+    for (size_t i = 0; i < ranges->count; i++) {
+        const struct range *range = &ranges->items[i];
+        size_t at = (size_t)(ranges_find(&pieces, range->start) - pieces.items);
+        for (; at < pieces.count && pieces.items[at].start < range->end; at++) {
+            pieces.items[at].id = range->id;
+            pieces.items[at].precedence = 1; /* covered */
+        }
+    }
+    ranges->count = 0;
+    for (size_t i = 0; i < pieces.count; i++) {
+        if (pieces.items[i].precedence)
+            array_push(ranges, pieces.items[i]);
+    }
+    array_free(&pieces);
 }
 
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address) {

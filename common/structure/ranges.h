@@ -21,6 +21,9 @@ void ranges_sort(struct ranges *ranges);
 /* Sorts, and drops whole each range that overlaps one that stays. */
 void ranges_settle(struct ranges *ranges);
 
+/* Settles the set in another way: each range hides what lies under it of those before it. */
+void ranges_flatten(struct ranges *ranges);
+
 /* In a settled set; NULL if none covers the address. */
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
 

@@ -1,9 +1,12 @@
 #include "structure/resolver.h"
 
+#include "structure/binary.h"
+
 struct module {
-    bool is_prefetched, is_opened;
+    bool is_prefetched, is_opened, is_missing;
     uint32_t shown_name; /* after the replacements */
     struct structure_module *structure;
+    struct binary *binary; /* only if there is no structure */
 };
 
 struct known_expansion {
@@ -77,6 +80,16 @@ void resolver_prefetch(struct resolver *resolver, uint32_t scope_id) {
     module->is_prefetched = true;
 }
 
+static void open_binary(struct resolver *resolver, struct module *module, const char *name) {
+    if (!module->binary)
+        module->binary = binary_open(name, &resolver->rules, resolver->options->dwarf_limit);
+    if (!module->binary)
+        module->is_missing = !module->structure && binary_is_expected(name, &resolver->rules);
+    else if (binary_shared_name(module->binary))
+        module->shown_name =
+            names_add(&resolver->scopes->names, binary_shared_name(module->binary));
+}
+
 static bool open_module(struct resolver *resolver, uint32_t name, struct module **opened,
                         struct error *error) {
     struct module *module = *opened = module_named(resolver, name);
@@ -87,7 +100,25 @@ static bool open_module(struct resolver *resolver, uint32_t name, struct module 
     module->shown_name = names_add(names, shown);
     module->is_opened = true;
     free(shown);
-    return library_find(&resolver->library, names_get(names, name), &module->structure, error);
+    if (!library_find(&resolver->library, names_get(names, name), &module->structure, error))
+        return false;
+    module->is_missing = false;
+    /* hpcstruct leaves a module empty if it cannot analyse the binary. */
+    if (!module->structure || hpcstruct_is_empty(module->structure))
+        open_binary(resolver, module, names_get(names, name));
+    return true;
+}
+
+bool resolver_find_structure(struct resolver *resolver, uint32_t module,
+                             struct structure_module **structure, struct error *error) {
+    struct module *opened;
+    bool done = open_module(resolver, module, &opened, error);
+    *structure = opened->structure;
+    return done;
+}
+
+bool resolver_is_missing(const struct resolver *resolver, uint32_t module) {
+    return module < resolver->modules.count && resolver->modules.items[module].is_missing;
 }
 
 /* Where the source file is now, if the user has said where to look. */
@@ -130,11 +161,16 @@ static void add_chain(struct resolver *resolver, const struct module *module) {
 static bool find_chain(struct resolver *resolver, const struct module *module,
                        const struct scope *scope, struct error *error) {
     resolver->chain.count = 0;
-    if (!module->structure)
-        return true;
-    if (scope->kind == SCOPE_INSTRUCTION)
-        return hpcstruct_find_code(module->structure, scope->address, &resolver->chain, error);
-    hpcstruct_find_variable(module->structure, scope->address, &resolver->chain);
+    bool is_code = scope->kind == SCOPE_INSTRUCTION;
+    if (module->structure && !hpcstruct_is_empty(module->structure)) {
+        if (is_code)
+            return hpcstruct_find_code(module->structure, scope->address, &resolver->chain, error);
+        hpcstruct_find_variable(module->structure, scope->address, &resolver->chain);
+    } else if (module->binary && is_code) {
+        binary_find_code(module->binary, scope->address, &resolver->chain);
+    } else if (module->binary) {
+        binary_find_variable(module->binary, scope->address, &resolver->chain);
+    }
     return true;
 }
 
@@ -145,11 +181,18 @@ static bool add_expansion(struct resolver *resolver, struct scope scope, struct 
             !find_chain(resolver, module, &scope, error))
             return false;
         add_chain(resolver, module);
-        if (resolver->chain.count && scope.kind == SCOPE_VARIABLE)
+        bool is_logical = module->binary && binary_is_logical(module->binary);
+        if (resolver->chain.count && (scope.kind == SCOPE_VARIABLE || is_logical))
             return true;
+        if (scope.role == ROLE_GPU_SAMPLE)
+            scope.role = ROLE_SAMPLE;
         scope.module = module->shown_name;
         scope.relation = resolver->chain.count ? RELATION_ENCLOSED : RELATION_CALLED;
     }
+    if (scope.kind == SCOPE_VARIABLE && !scope.name)
+        scope = (struct scope){.name = names_add(&resolver->scopes->names, "<unknown variable>"),
+                               .module = scope.module,
+                               .kind = SCOPE_VARIABLE};
     add_scope(resolver, scope);
     return true;
 }
@@ -169,12 +212,20 @@ bool resolver_expand(struct resolver *resolver, uint32_t scope, struct expansion
 }
 
 bool resolver_finish(struct resolver *resolver, struct error *error) {
+    for (size_t i = 0; i < resolver->modules.count; i++) {
+        if (resolver->modules.items[i].binary)
+            binary_finish(resolver->modules.items[i].binary);
+    }
     return library_check_unused(&resolver->library, error);
 }
 
 void resolver_free(struct resolver *resolver) {
     workers_destroy(resolver->library.workers);
     library_free(&resolver->library);
+    for (size_t i = 0; i < resolver->modules.count; i++) {
+        if (resolver->modules.items[i].binary)
+            binary_free(resolver->modules.items[i].binary);
+    }
     path_rules_free(&resolver->rules);
     array_free(&resolver->modules);
     array_free(&resolver->shown_files);

@@ -8,6 +8,7 @@
 struct resolver_options {
     struct string_list structure_files, directories, replacements;
     bool is_foreign, ignores_structs;
+    uint64_t dwarf_limit; /* in bytes */
     unsigned jobs;
 };
 
@@ -29,6 +30,13 @@ void resolver_prefetch(struct resolver *resolver, uint32_t scope);
 
 bool resolver_expand(struct resolver *resolver, uint32_t scope, struct expansion *expansion,
                      struct error *error);
+
+/* The structure file's part for the module of that name, or NULL. */
+bool resolver_find_structure(struct resolver *resolver, uint32_t module,
+                             struct structure_module **structure, struct error *error);
+
+/* Whether a scope of the module was expanded, and its binary was needed but not found. */
+bool resolver_is_missing(const struct resolver *resolver, uint32_t module);
 
 /* After the last expansion: gives the warnings that had to wait. */
 bool resolver_finish(struct resolver *resolver, struct error *error);
