@@ -236,12 +236,13 @@ finish_stages() {
         unset 'stage_pids[i]'
         output=${stage_outputs[i]-}
         case $status in
-        0) [[ ! $output ]] || exec {output}>&- ;;
+        0) ;;
         1 | 2) exit "$status" ;;
         141) [[ $output ]] || exit "$status" ;; # SIGPIPE: the cause lies further on
         129 | 1[3-9]?) die "${stage_names[i]} was killed by signal $(kill -l "$status")" ;;
         *) die "${stage_names[i]} ended with status $status" ;;
         esac
+        [[ ! $output ]] || exec {output}>&-
     done
     stage_names=() stage_pids=() stage_outputs=()
 }
