@@ -1,15 +1,12 @@
 load helpers
 load pipelines
 
-# The project's make on a copy of the build, so that the tests leave the real one alone.
+# The project's make, which takes the build as it is.
 project_make() {
-    make -s -C "$ROOT" -o all BUILD="$BATS_FILE_TMPDIR/build" "$@"
+    make -s -C "$ROOT" -o all BUILD="$BUILD" "$@"
 }
 
 setup_file() {
-    mkdir "$BATS_FILE_TMPDIR/build"
-    find "$BUILD" -mindepth 1 -maxdepth 1 \( -name bin -o -name share -o -name 'lib*' \) \
-        -exec cp -a -t "$BATS_FILE_TMPDIR/build" {} +
     project_make install DESTDIR="$BATS_FILE_TMPDIR/stage" PREFIX=/opt/hpc
     export INSTALLED="$BATS_FILE_TMPDIR/moved 'here'"
     mv "$BATS_FILE_TMPDIR/stage/opt/hpc" "$INSTALLED"
@@ -38,16 +35,16 @@ setup_file() {
 }
 
 @test "make demo makes a database, prints the report and names the flame graph" {
-    demo=$BATS_FILE_TMPDIR/build/demo
-    project_make demo >/dev/null
-    project_make demo >printed
+    demo=$PWD/demo
+    project_make demo DEMO="$demo" >/dev/null
+    project_make demo DEMO="$demo" >printed
     [[ -f $demo/database/meta.db && -s $demo/flame.html ]]
     contains "$(cat printed)" "$(hpc-load --foreign "$EXAMPLE" | hpc-report)"
     contains "$(tail -n 1 printed)" "$demo/flame.html"
 }
 
 @test "make dist packs the sources, and the unpacked tree packs the same" {
-    project_make dist
+    project_make dist BUILD="$BATS_FILE_TMPDIR/build"
     tar -xzf "$BATS_FILE_TMPDIR"/build/hpc-filters-*.tar.gz
     is "$(listing)" "hpc-filters-$(hpc-read -V | cut -d ' ' -f 3)"
     cd hpc-filters-*
