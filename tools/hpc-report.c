@@ -63,16 +63,23 @@ static bool lists_units(void) {
     return given.by == VIEW_RANK || given.by == VIEW_THREAD;
 }
 
+static bool wants_spread(void) {
+    return given.stats || given.imbalance || given.across != UNSET;
+}
+
+static bool lists_counters(void) {
+    return given.by == VIEW_VARIABLE && !given.metric && !wants_spread();
+}
+
 static void check_usage(void) {
     bool is_table = given.by != UNSET || given.imbalance;
     bool has_paths = given.tree || given.hot_path;
-    bool has_spread = given.stats || given.imbalance || given.across != UNSET;
     refuse_if(is_table + given.tree + given.hot_path + !!given.callers + !!given.source > 1,
               "choose one of --by or --imbalance, --tree, --hot-path, --callers and --source");
     refuse_if(given.print.is_csv && given.print.is_json, "choose one of --csv and --json");
     refuse_if(given.match && (given.callers || given.source),
               "--match does not go with --callers or --source");
-    refuse_if(has_spread && (lists_units() || given.hot_path || given.source),
+    refuse_if(wants_spread() && (lists_units() || given.hot_path || given.source),
               "--stats, --across and --imbalance do not go with --by rank, --by thread, "
               "--hot-path or --source");
     refuse_if(given.loops && !has_paths, "--loops goes with --tree or --hot-path");
@@ -98,7 +105,7 @@ static struct question make_question(void) {
     bool has_paths = given.tree || given.hot_path;
     bool is_tree = has_paths || given.callers;
     enum view_kind flat = given.by == UNSET ? VIEW_FUNCTION : (enum view_kind)given.by;
-    bool is_plain = given.hot_path || given.source || lists_units();
+    bool is_plain = given.hot_path || given.source || lists_units() || lists_counters();
     struct question question = {
         .view = {.kind = given.callers ? VIEW_CALLERS
                          : has_paths   ? VIEW_PATHS
@@ -106,17 +113,18 @@ static struct question make_question(void) {
                  .pattern = compile(given.callers ? given.callers : given.match),
                  .levels = given.depth ? given.depth : USUAL_CALLER_LEVELS,
                  .has_loops = given.loops},
-        .sort = given.sort == UNSET ? SORT_EXCLUSIVE : (enum sort_order)given.sort,
+        .sort = lists_counters() ? SORT_NAME : SORT_EXCLUSIVE,
         .most = is_data || is_tree || given.source ? 0 : USUAL_ROWS,
         .depth = has_paths ? given.depth : 0,
         .threshold =
             given.hot_path || (is_tree && !is_data && given.rows == UINT_MAX) ? USUAL_THRESHOLD : 0,
         .is_hot_path = given.hot_path,
-        .has_statistics =
-            given.stats || given.imbalance || given.across != UNSET || (is_data && !is_plain),
+        .has_statistics = wants_spread() || (is_data && !is_plain),
         .is_imbalance = given.imbalance,
         .across = given.imbalance ? ACROSS_RANKS_IF_MANY : ACROSS_THREADS,
     };
+    if (given.sort != UNSET)
+        question.sort = (enum sort_order)given.sort;
     if (given.rows != UINT_MAX)
         question.most = given.rows;
     if (given.threshold != UNSET)
@@ -135,7 +143,7 @@ static bool wants_overview(void) {
 }
 
 static enum run_needs needs_of(const struct question *question) {
-    if (given.stats || given.imbalance || given.across != UNSET || lists_units())
+    if (wants_spread() || lists_units())
         return RUN_NEEDS_VALUES;
     return question->has_statistics && !wants_overview() ? RUN_WANTS_VALUES : RUN_NEEDS_SUMS;
 }
@@ -153,12 +161,10 @@ int main(int argc, char **argv) {
     struct operands paths = options_parse(&command, argc, argv);
     check_usage();
     struct question question = make_question();
-    bool lists_counters = given.by == VIEW_VARIABLE && !given.metric && !given.stats &&
-                          !given.imbalance && given.across == UNSET;
     uint32_t metric = NO_METRIC;
     struct error error;
     if (!run_read(&run, paths, needs_of(&question), &error) ||
-        (!lists_counters &&
+        (!lists_counters() &&
          !metrics_choose(&run.dataset.metrics, given.metric, run.totals.items, &metric, &error)) ||
         !inquiry_init(&inquiry, &run, metric, &error) ||
         !printer_open(&printer, &given.print, &error) || !report(&question, &error) ||

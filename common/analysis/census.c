@@ -32,8 +32,12 @@ struct census census_take(struct inquiry *inquiry) {
     units_list(&ranks, inquiry, true);
     struct census census = {
         .total = total_of(inquiry), .threads = ranks.threads.count, .ranks = ranks.list.count};
-    for (size_t i = 0; i < ranks.threads.count; i++)
+    census.program = dataset->title ? dataset->title : "";
+    for (size_t i = 0; i < ranks.threads.count; i++) {
         census.idle_threads += ranks.threads.items[i]->is_idle;
+        if (ranks.threads.items[i]->program != ranks.threads.items[0]->program)
+            census.program = "";
+    }
     units_free(&ranks);
     census.idle_percent = metric_is_derived(inquiry_metric(inquiry))
                               ? NAN

@@ -8,7 +8,8 @@ struct census {
     double total;        /* NaN if a formula has none */
     double idle_percent; /* of the total; NaN for a formula */
     size_t threads, idle_threads;
-    size_t ranks; /* 0 if the profiles were dropped */
+    const char *program; /* "" if there are several */
+    size_t ranks;        /* 0 if the profiles were dropped */
 };
 
 struct census census_take(struct inquiry *inquiry);

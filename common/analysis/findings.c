@@ -1,6 +1,7 @@
 #include "analysis/findings.h"
 
 #include "analysis/census.h"
+#include "analysis/counters.h"
 #include "analysis/ranking.h"
 #include "analysis/tally.h"
 #include "cct/placeholder.h"
@@ -32,6 +33,10 @@ static double sum_of(struct search *search, uint32_t row, enum summary_part part
                   search->findings->total);
 }
 
+static double size_of(struct search *search, uint32_t row) {
+    return row ? fmax(fabs(sum_of(search, row, SUMMARY_INCLUSIVE)), 0) : 0;
+}
+
 static struct statistics statistics_of(const struct search *search, uint32_t row,
                                        enum summary_part part) {
     static const struct accumulator nothing;
@@ -53,14 +58,13 @@ static struct figures figures_of(struct search *search, uint32_t row, enum summa
 
 static void name_unit(const struct search *search, size_t id, struct finding *finding) {
     const struct unit *unit = &search->units.list.items[id];
-    const struct run_thread *thread = units_thread(&search->units, id);
-    finding->rank = thread->rank;
-    finding->thread = search->findings->is_across_ranks ? NAN : (double)thread->thread;
+    finding->rank = unit->common.rank;
+    finding->thread = search->findings->is_across_ranks ? NAN : (double)unit->common.thread;
     finding->threads = (double)unit->count;
-    finding->pid = thread->pid ? (double)thread->pid : NAN;
-    finding->host = thread->host;
-    finding->program = thread->program;
-    finding->state = unit->is_idle ? "idle" : "";
+    finding->pid = unit->common.pid ? (double)unit->common.pid : NAN;
+    finding->host = unit->common.host;
+    finding->program = unit->common.program;
+    finding->state = unit->common.is_idle ? "idle" : "";
 }
 
 static struct finding *add_finding(struct search *search, uint32_t row, struct place place) {
@@ -72,6 +76,9 @@ static struct finding *add_finding(struct search *search, uint32_t row, struct p
         .exclusive = figures_of(search, row, SUMMARY_EXCLUSIVE),
         .calls = calls ? calls[SUMMARY_EXCLUSIVE].sum : 0,
     };
+    if (within(finding.exclusive.sum, finding.inclusive.sum) == finding.inclusive.sum &&
+        finding.inclusive.sum != 0)
+        finding.exclusive = finding.inclusive;
     array_push(&search->findings->list, finding);
     return &array_last(&search->findings->list);
 }
@@ -94,6 +101,8 @@ static double weight_of(struct search *search, uint32_t row) {
     if (!(fabs(inclusive) > 0 || fabs(exclusive) > 0 || calls) ||
         !is_selected(search->question, &search->findings->view.rows.items[row]))
         return NAN;
+    if (search->question->needs_own_cost && !(fabs(exclusive) > 0) && !calls)
+        return NAN;
     if (!search->question->is_imbalance)
         return fmax(fabs(part == SUMMARY_INCLUSIVE ? inclusive : exclusive), 0);
     struct statistics statistics = statistics_of(search, row, part);
@@ -101,7 +110,7 @@ static double weight_of(struct search *search, uint32_t row) {
 }
 
 static struct ranking rank(const struct search *search, const struct place *rows, double *weights,
-                           size_t count) {
+                           const double *ties, size_t count) {
     const struct question *question = search->question;
     double whole = search->findings->total;
     if (question->view.kind >= VIEW_PATHS && question->view.pattern) {
@@ -113,6 +122,7 @@ static struct ranking rank(const struct search *search, const struct place *rows
     struct ranking ranking = ranking_make(&(struct ranking_request){
         .rows = rows,
         .weights = weights,
+        .ties = ties,
         .count = count,
         .least = has_threshold ? fabs(whole) * question->threshold / 100 : 0,
         .most = question->most,
@@ -129,9 +139,13 @@ static void list_rows(struct search *search) {
     const struct view *view = &search->findings->view;
     enum summary_part part = sorted_part(search->question);
     double *weights = allocate(view->rows.count, sizeof *weights);
-    for (uint32_t row = 1; row < view->rows.count; row++)
+    double *ties = allocate(view->rows.count, sizeof *ties);
+    for (uint32_t row = 1; row < view->rows.count; row++) {
         weights[row] = weight_of(search, row);
-    struct ranking ranking = rank(search, view->rows.items, weights, view->rows.count);
+        ties[row] = size_of(search, row);
+    }
+    struct ranking ranking = rank(search, view->rows.items, weights, ties, view->rows.count);
+    free(ties);
     for (size_t i = 0; i < ranking.rows.count; i++) {
         uint32_t row = ranking.rows.items[i];
         struct finding *finding = add_finding(search, row, view->rows.items[row]);
@@ -143,10 +157,6 @@ static void list_rows(struct search *search) {
         name_unit(search, search->spread.peaks[row][part], finding);
     }
     array_free(&ranking.rows);
-}
-
-static double size_of(struct search *search, uint32_t row) {
-    return row ? fmax(fabs(sum_of(search, row, SUMMARY_INCLUSIVE)), 0) : 0;
 }
 
 /* Follows the heaviest callee for as long as it outweighs its caller's own cost. */
@@ -186,14 +196,11 @@ static void list_hot_paths(struct search *search) {
 }
 
 static struct place unit_place(struct search *search, size_t unit) {
-    const struct run_thread *thread = units_thread(&search->units, unit);
-    struct names *names = &search->findings->view.names;
+    const struct run_thread *thread = &search->units.list.items[unit].common;
     char *name = search->findings->is_across_ranks
                      ? format_string("rank %u", thread->rank)
                      : format_string("rank %u thread %u", thread->rank, thread->thread);
-    struct place place = place_named(names_get(names, names_add(names, name)));
-    free(name);
-    return place;
+    return place_named(view_keep(&search->findings->view, name));
 }
 
 static bool list_units(struct search *search, struct error *error) {
@@ -213,7 +220,7 @@ static bool list_units(struct search *search, struct error *error) {
         accumulator_add(&all, isnan(sum) ? 0 : sum);
     }
     findings->unit_mean = accumulator_statistics(&all, count - 1).mean;
-    struct ranking ranking = rank(search, rows, weights, count);
+    struct ranking ranking = rank(search, rows, weights, NULL, count);
     for (size_t i = 0; i < ranking.rows.count; i++) {
         uint32_t row = ranking.rows.items[i];
         struct finding *finding = add_finding(search, row, rows[row]);
@@ -224,40 +231,6 @@ static bool list_units(struct search *search, struct error *error) {
     array_free(&ranking.rows);
     free(rows);
     return true;
-}
-
-static int compare_counters(const void *left, const void *right) {
-    const struct finding *a = left;
-    const struct finding *b = right;
-    int order = COMPARE(b->inclusive.sum, a->inclusive.sum);
-    order = order ? order : strcmp(a->place.name, b->place.name);
-    return order ? order : strcmp(a->metric, b->metric);
-}
-
-/* A variable's counters are metrics of their own, so each pair is a row. */
-static void list_counters(struct search *search) {
-    struct findings *findings = search->findings;
-    const struct run *run = search->inquiry->run;
-    for (size_t i = 0; i < search->sums.rows.count; i++) {
-        struct row_key key = search->sums.rows.items[i];
-        const struct place *place = &findings->view.rows.items[key.key];
-        const struct accumulator *parts = accumulator_table_at(&search->sums, i);
-        if (key.key == 0 || !is_selected(search->question, place))
-            continue;
-        struct finding finding = {
-            .place = *place,
-            .inclusive.sum = parts[SUMMARY_INCLUSIVE].sum,
-            .exclusive.sum = parts[SUMMARY_EXCLUSIVE].sum,
-            .metric = metrics_get(&run->dataset.metrics, key.metric)->name,
-        };
-        double total = run->totals.items[key.metric];
-        finding.inclusive.percent = percent_of(within(finding.inclusive.sum, total), total);
-        array_push(&findings->list, finding);
-    }
-    array_sort(&findings->list, compare_counters);
-    size_t most = search->question->most;
-    findings->left_out = most && findings->list.count > most ? findings->list.count - most : 0;
-    findings->list.count -= findings->left_out;
 }
 
 static void list_units_across(struct search *search, enum across across) {
@@ -294,7 +267,7 @@ static bool answer(struct search *search, struct error *error) {
     struct inquiry *inquiry = search->inquiry;
     enum view_kind kind = question->view.kind;
     if (inquiry->metric == NO_METRIC) {
-        list_counters(search);
+        counters_list(search->findings, inquiry, question, &search->sums);
         return true;
     }
     search->findings->total = inquiry_value(inquiry, &search->sums, 0, SUMMARY_INCLUSIVE);

@@ -25,7 +25,7 @@ struct question {
     size_t most;      /* rows; 0 for all */
     unsigned depth;   /* of a tree; 0 for all */
     double threshold; /* percent of the total, or for callers of what they call */
-    bool needs_source;
+    bool needs_source, needs_own_cost;
     bool is_hot_path;
     bool has_statistics; /* if the run has kept its values */
     bool is_imbalance;   /* ranks rows by their excess */

@@ -24,6 +24,8 @@ static int compare_weights(const void *left, const void *right, void *argument) 
     int order = COMPARE(request->weights[b], request->weights[a]);
     if (!order)
         order = COMPARE(request->rows[a].depth, request->rows[b].depth);
+    if (!order && request->ties)
+        order = COMPARE(request->ties[b], request->ties[a]);
     return order ? order : compare_names(left, right, argument);
 }
 

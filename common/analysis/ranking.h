@@ -8,6 +8,7 @@
 struct ranking_request {
     const struct place *rows; /* row 0 is never shown */
     double *weights;          /* by row; NaN leaves a row out */
+    const double *ties;       /* by row, or NULL: orders rows of equal weight and depth */
     bool *is_kept;            /* by row, or NULL: shown whatever `least` and `most` say */
     size_t count;
     double least;   /* lighter rows are left out */

@@ -91,8 +91,11 @@ static void recover_sums(struct run *run) {
         const struct accumulator *parts = accumulator_table_at(summaries, i);
         const struct accumulator *below = accumulator_table_find(&children, row.key, row.metric);
         double own = parts[SUMMARY_INCLUSIVE].sum - (below ? below->sum : 0);
-        if (parts[SUMMARY_EXCLUSIVE].count > 0 &&
-            fabs(own) > rounding * fabs(parts[SUMMARY_INCLUSIVE].sum))
+        if (!below && parts[SUMMARY_INCLUSIVE].count > 0)
+            *accumulator_table_row(&run->sums[RUN_BUSY], row.key, row.metric) =
+                parts[SUMMARY_INCLUSIVE];
+        else if (parts[SUMMARY_EXCLUSIVE].count > 0 &&
+                 fabs(own) > rounding * fabs(parts[SUMMARY_INCLUSIVE].sum))
             accumulator_add(accumulator_table_row(&run->sums[RUN_BUSY], row.key, row.metric), own);
     }
     accumulator_table_free(&children);

@@ -98,6 +98,16 @@ static int compare_threads(const void *left, const void *right) {
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a, b);
 }
 
+/* A run keeps each text once, so equal texts have equal addresses. */
+static void add_thread(struct unit *unit, const struct run_thread *thread) {
+    struct run_thread *common = &unit->common;
+    unit->count++;
+    common->is_idle &= thread->is_idle;
+    common->pid = common->pid == thread->pid ? common->pid : 0;
+    common->host = common->host == thread->host ? common->host : "";
+    common->program = common->program == thread->program ? common->program : "";
+}
+
 void units_list(struct units *units, const struct inquiry *inquiry, bool joins_ranks) {
     const struct run *run = inquiry->run;
     *units = (struct units){0};
@@ -109,9 +119,8 @@ void units_list(struct units *units, const struct inquiry *inquiry, bool joins_r
     for (size_t i = 0; i < units->threads.count; i++) {
         const struct run_thread *thread = units->threads.items[i];
         if (!joins_ranks || i == 0 || thread->rank != units->threads.items[i - 1]->rank)
-            array_push(&units->list, (struct unit){.first = i, .is_idle = true});
-        array_last(&units->list).count++;
-        array_last(&units->list).is_idle &= thread->is_idle;
+            array_push(&units->list, (struct unit){.first = i, .common = *thread});
+        add_thread(&array_last(&units->list), thread);
     }
 }
 

@@ -11,7 +11,8 @@ void tally_cells(const struct view *view, const struct propagation *cells,
 
 struct unit {
     size_t first, count; /* in `threads` */
-    bool is_idle;
+    struct run_thread
+        common; /* the identity that they share: without MPI, all processes are rank 0 */
 };
 
 /* The ranks, or the threads, that measure the inquiry's metric, in the order of their numbers. */
@@ -22,11 +23,6 @@ struct units {
 
 void units_list(struct units *units, const struct inquiry *inquiry, bool joins_ranks);
 void units_free(struct units *units);
-
-/* Any one of a unit's threads. */
-static inline const struct run_thread *units_thread(const struct units *units, size_t unit) {
-    return units->threads.items[units->list.items[unit].first];
-}
 
 /* A row's spread: each unit's total for the row is one observation. */
 struct spread {

@@ -16,6 +16,7 @@ struct builder {
     struct surroundings *around; /* by context */
     struct id_map rows, sites;
     ARRAY(uint32_t) open_until; /* by row: the end of the last visit that opened it */
+    ARRAY(bool) is_shared;      /* by row */
     uint32_t *row_of_scope;     /* a cache, where the row follows from the scope alone */
     uint32_t *callers;          /* by function: the farthest row of its outermost activation */
     bool *matches;              /* by function */
@@ -31,6 +32,12 @@ static uint64_t pair(uint32_t first, uint32_t second) {
     return (uint64_t)first << 32 | second;
 }
 
+const char *view_keep(struct view *view, char *text) {
+    uint32_t id = names_add(&view->names, text);
+    free(text);
+    return names_get(&view->names, id);
+}
+
 static uint32_t add_row(struct builder *builder, uint64_t key, struct place place) {
     struct view *view = builder->view;
     uint32_t *id = id_map_place(&builder->rows, key);
@@ -39,9 +46,16 @@ static uint32_t add_row(struct builder *builder, uint64_t key, struct place plac
         place.depth = place.parent ? view->rows.items[place.parent].depth + 1 : 0;
         array_push(&view->rows, place);
         array_push(&builder->open_until, 0);
+        array_extend(&builder->is_shared, view->rows.count);
     }
     struct place *row = &view->rows.items[*id];
     row->is_inlined &= place.is_inlined;
+    if (!builder->is_shared.items[*id] && row->name != place.name &&
+        strcmp(row->name, place.name) != 0) {
+        /* A line of a template or a macro lies in several functions. */
+        row->name = view_keep(view, format_string("%s and others", row->name));
+        builder->is_shared.items[*id] = true;
+    }
     if (row->module != place.module && strcmp(row->module, place.module) != 0)
         row->module = "";
     return *id;
@@ -186,10 +200,18 @@ static uint32_t own_by_group(struct builder *builder) {
     return builder->visit->has_own_cost ? add_row(builder, 0, place_named("<no group>")) : 0;
 }
 
+/* One of TAU's aggregates hangs from its type, and is called "Vector<double> x". */
 static uint32_t own_by_variable(struct builder *builder) {
-    if (builder->scope->kind == SCOPE_VARIABLE)
+    if (builder->scope->kind != SCOPE_VARIABLE)
+        return builder->function ? 0 : builder->inherited;
+    const struct cct *tree = builder->inquiry->tree;
+    const struct scope *above = cct_scope(tree, cct_parent(tree, builder->context));
+    if (above->kind != SCOPE_PLACEHOLDER || *cct_name(tree, above->name) == '<')
         return opened(builder, function_row(builder));
-    return builder->function ? 0 : builder->inherited;
+    struct place place = host_place(builder);
+    place.name =
+        view_keep(builder->view, format_string("%s %s", cct_name(tree, above->name), place.name));
+    return opened(builder, add_row(builder, pair(above->name, builder->function), place));
 }
 
 static uint32_t own_by_match(struct builder *builder) {
@@ -319,6 +341,7 @@ void view_build(struct view *view, const struct inquiry *inquiry,
     id_map_free(&builder.rows);
     id_map_free(&builder.sites);
     array_free(&builder.open_until);
+    array_free(&builder.is_shared);
 }
 
 void view_free(struct view *view) {

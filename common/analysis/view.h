@@ -46,4 +46,7 @@ void view_build(struct view *view, const struct inquiry *inquiry,
                 const struct view_request *request);
 void view_free(struct view *view);
 
+/* Frees the text, and returns a copy that lives as long as the view. */
+const char *view_keep(struct view *view, char *text);
+
 #endif

@@ -28,6 +28,13 @@ double metric_seconds(const struct metric *metric) {
     return is_clock && !metric_is_derived(metric) ? 1e-9 : 0;
 }
 
+enum combination metric_combination(const char *name) {
+    static const char *const greatest[] = {"EVENT MAX", "DIMENSION", "SIZE"};
+    if (strcmp(name, "EVENT MIN") == 0)
+        return COMBINED_LEAST;
+    return text_find(greatest, LENGTH(greatest), name) >= 0 ? COMBINED_GREATEST : COMBINED_SUM;
+}
+
 size_t metric_stem_length(const char *name) {
     const char *unit = strrchr(name, '(');
     bool has_unit = unit && unit > name + 1 && unit[-1] == ' ' && text_ends_with(name, ")");
@@ -78,11 +85,13 @@ static bool choose_by_name(const struct metrics *metrics, const char *name, uint
     }
     if (metrics_get(metrics, *id)->is_address)
         return fail(error, "metric '%s' holds addresses, which do not add up", name);
+    if (metric_combination(metrics_get(metrics, *id)->name) != COMBINED_SUM)
+        return fail(error, "metric '%s' does not add up; hpc-report --by variable shows it", name);
     return true;
 }
 
 static unsigned merit(const struct metric *metric, bool has_cost) {
-    if (!metric_is_cost(metric))
+    if (!metric_is_cost(metric) || metric_combination(metric->name) != COMBINED_SUM)
         return 0;
     bool is_shown = metric->visibility != METRIC_HIDDEN && metric->visibility != METRIC_INVISIBLE;
     return 1 + (has_cost ? 8U : 0) + (metric_seconds(metric) != 0 ? 4U : 0) + (is_shown ? 2U : 0);

@@ -7,6 +7,15 @@
 /* The seconds in one unit of a time metric, such as 1e-6 for "CPUTIME (usec)"; 0 for any other. */
 double metric_seconds(const struct metric *metric);
 
+/* How the values of several threads become one. Some figures of TAU's variables do not add up. */
+enum combination {
+    COMBINED_SUM,
+    COMBINED_LEAST,
+    COMBINED_GREATEST,
+};
+
+enum combination metric_combination(const char *name);
+
 /* The length of the name without its unit: 7 for "CPUTIME (sec)". */
 size_t metric_stem_length(const char *name);
 
@@ -15,7 +24,7 @@ bool metric_answers_to(const struct metric *metric, const char *name);
 
 /* Finds the metric that `name` means; the error lists the known ones. A `name` of NULL gives the
  * default: the first time, or else the first cost, preferring those that are shown and, if `totals`
- * (by metric) is not NULL, not zero. Only a name can give a formula, and nothing gives an address.
+ * (by metric) is not NULL, not zero. Only a name can give a formula, and nothing gives a metric that does not add up.
  * Metrics can appear late in a stream, so the choice is final only at its end. */
 bool metrics_choose(const struct metrics *metrics, const char *name, const double *totals,
                     uint32_t *id, struct error *error);

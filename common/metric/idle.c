@@ -40,25 +40,26 @@ static void follow_tree(struct idle_test *test, const struct cct *tree) {
 bool profile_is_idle(struct idle_test *test, const struct cct *tree, const struct metrics *metrics,
                      const struct profile *profile) {
     follow_tree(test, tree);
-    for (size_t i = 0; i < profile->metrics.count; i++) {
-        uint32_t metric = profile->metrics.items[i];
-        if (metric_seconds(metrics_get(metrics, metric)) == 0)
+    for (uint32_t id = (uint32_t)test->metric_is_time.count; id < metrics_count(metrics); id++)
+        array_push(&test->metric_is_time, metric_seconds(metrics_get(metrics, id)) != 0);
+    uint32_t time = UINT32_MAX;
+    double total = 0;
+    double waiting = 0;
+    for (size_t i = 0; i < profile->values.count; i++) {
+        const struct value *value = &profile->values.items[i];
+        if (value->metric > time || !test->metric_is_time.items[value->metric] || value->cost == 0)
             continue;
-        double total = 0;
-        double waiting = 0;
-        for (size_t j = 0; j < profile->values.count; j++) {
-            const struct value *value = &profile->values.items[j];
-            double cost = value->metric == metric ? value->cost : 0;
-            total += cost;
-            waiting += test->context_waits.items[value->context] ? cost : 0;
-        }
-        if (total > 0)
-            return waiting >= IDLE_SHARE * total;
+        if (value->metric < time)
+            total = waiting = 0;
+        time = value->metric;
+        total += value->cost;
+        waiting += test->context_waits.items[value->context] ? value->cost : 0;
     }
-    return false;
+    return total > 0 && waiting >= IDLE_SHARE * total;
 }
 
 void idle_test_free(struct idle_test *test) {
+    array_free(&test->metric_is_time);
     array_free(&test->scope_waits);
     array_free(&test->context_waits);
 }

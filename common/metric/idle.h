@@ -9,6 +9,7 @@
 #include "metric/metric.h"
 
 struct idle_test {
+    ARRAY(bool) metric_is_time;
     ARRAY(bool) scope_waits;
     ARRAY(bool) context_waits;
 };

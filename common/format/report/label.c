@@ -108,11 +108,13 @@ void branches_init(struct branches *branches, const struct table *table) {
         size_t depth = depth_of(table, row);
         array_extend(&previous, depth + 1);
         previous.count = depth + 1;
-        if (array_last(&previous)) {
+        if (array_last(&previous) && (depth || table->label != LABEL_CALLER)) {
             branches->kinds.items[array_last(&previous) - 1] = BRANCH_MIDDLE;
             branches->kinds.items[row] = BRANCH_LAST;
         }
         array_last(&previous) = row + 1;
+        if (table->label == LABEL_CALLER)
+            branches->kinds.items[row] = depth ? BRANCH_LAST : BRANCH_ONLY;
     }
     array_free(&previous);
 }

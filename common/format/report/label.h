@@ -24,7 +24,7 @@ size_t label_name_width(struct label_text *text, const struct printer *printer);
 void label_free(struct label_text *text);
 
 /* The branches of a tree whose rows come in order. An only child stands directly below its parent,
- * so that long chains of calls stay narrow. A zeroed struct is ready. */
+ * so that long chains of calls stay narrow; but every caller is indented. */
 struct branches {
     ARRAY(uint8_t) kinds; /* by row */
     ARRAY(uint32_t) open; /* the rows above the current one that have siblings */

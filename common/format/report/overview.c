@@ -40,10 +40,11 @@ static bool ask(struct overview *overview, struct inquiry *inquiry, size_t most,
                 struct error *error) {
     *overview = (struct overview){
         .inquiries = {inquiry, inquiry, &overview->all_metrics, inquiry},
-        .questions = {{.view.kind = VIEW_FUNCTION, .most = most},
-                      {.view.kind = VIEW_LOOP, .most = most, .needs_source = true},
-                      {.view.kind = VIEW_VARIABLE, .most = most},
-                      {.view.kind = VIEW_PATHS, .is_hot_path = true, .threshold = USUAL_THRESHOLD}},
+        .questions =
+            {{.view.kind = VIEW_FUNCTION, .most = most, .needs_own_cost = true},
+             {.view.kind = VIEW_LOOP, .most = most, .needs_source = true, .needs_own_cost = true},
+             {.view.kind = VIEW_VARIABLE, .most = most},
+             {.view.kind = VIEW_PATHS, .is_hot_path = true, .threshold = USUAL_THRESHOLD}},
     };
     overview->all_metrics.metric = NO_METRIC;
     bool lists_variables = has_variables(inquiry->tree->scopes);
@@ -66,6 +67,7 @@ static size_t print_other_metrics(struct printer *printer, const struct inquiry 
     for (uint32_t id = 0; id < metrics_count(metrics); id++) {
         const struct metric *metric = metrics_get(metrics, id);
         if (id != inquiry->metric && metric->visibility != METRIC_INVISIBLE &&
+            metric_combination(metric->name) == COMBINED_SUM &&
             (inquiry->run->totals.items[id] != 0 || metric_is_derived(metric)))
             buffer_printf(&line, "%s%s",
                           line.count ? ", " : "Other metrics, for -m: ", metric->name);

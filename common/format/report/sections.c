@@ -22,7 +22,7 @@ static const struct {
     [VIEW_RANK] = {LABEL_NONE, ""},
     [VIEW_THREAD] = {LABEL_NONE, ""},
     [VIEW_PATHS] = {LABEL_FUNCTION, "Call tree"},
-    [VIEW_CALLERS] = {LABEL_CALLER, "Function, and below it its callers"},
+    [VIEW_CALLERS] = {LABEL_CALLER, "Function and its callers"},
 };
 
 static bool lists_units(const struct question *question) {
@@ -167,12 +167,11 @@ void section_add_total(struct buffer *line, const struct printer *printer,
 
 static void print_total(struct printer *printer, const struct inquiry *inquiry,
                         const struct census *census) {
-    const char *title = inquiry->run->dataset.title;
     struct buffer line = {0};
     buffer_add_text(&line, "Total ");
     section_add_total(&line, printer, inquiry_metric(inquiry), census);
-    if (title)
-        buffer_printf(&line, " (%s)", path_base(title));
+    if (*census->program)
+        buffer_printf(&line, " (%s)", path_base(census->program));
     printer_put_line(printer, STYLE_BOLD, &line);
     array_free(&line);
 }

@@ -63,21 +63,31 @@ static void drop_namespaces(struct buffer *name, size_t length) {
     memmove(name->items, kept, name->count);
 }
 
-static void drop_anonymous(struct buffer *name) {
-    static const char words[] = "(anonymous namespace)::";
+/* " [clone ._omp_fn.0]" becomes "._omp_fn.0", as in C. */
+static void drop_filler(struct buffer *name) {
+    static const char anonymous[] = "(anonymous namespace)::";
+    static const char clone[] = " [clone ";
     char *kept = buffer_text(name);
+    bool is_in_clone = false;
     for (const char *at = kept; *at;) {
-        if (*at == '(' && text_starts_with(at, words))
-            at += strlen(words);
-        else
+        if (*at == '(' && text_starts_with(at, anonymous)) {
+            at += strlen(anonymous);
+        } else if (*at == ' ' && text_starts_with(at, clone)) {
+            at += strlen(clone);
+            is_in_clone = true;
+        } else if (*at == ']' && is_in_clone) {
+            at++;
+            is_in_clone = false;
+        } else {
             *kept++ = *at++;
+        }
     }
     name->count = (size_t)(kept - (char *)name->items);
 }
 
 void name_shorten(struct buffer *name, size_t length) {
     if (name->count > length)
-        drop_anonymous(name);
+        drop_filler(name);
     if (name->count > length)
         empty_brackets(name, '<', '>');
     if (name->count > length)

@@ -10,8 +10,9 @@
 enum {
     NARROW_BAR = 5,
     WIDE_BAR = 12,
+    NARROW_SCREEN = 70,
     WIDE_SCREEN = 110,
-    MOST_ALIGNED_NAME = 56,
+    MOST_ALIGNED_NAME = 72,
     MOST_TEXT = 40,
 };
 
@@ -135,8 +136,9 @@ static void fit_to_screen(struct layout *layout) {
     size_t screen = layout->printer->width;
     bool has_labels = layout->table->label != LABEL_NONE;
     for (size_t i = layout->table->columns.count; i-- > 0;) {
-        if (layout->table->columns.items[i].is_optional &&
-            (has_labels ? screen < WIDE_SCREEN : figures_width(layout) > screen))
+        const struct column *column = &layout->table->columns.items[i];
+        bool is_crowded = has_labels ? screen < WIDE_SCREEN : figures_width(layout) > screen;
+        if ((column->is_optional && is_crowded) || (is_bar(column) && screen < NARROW_SCREEN))
             layout->widths[i] = 0;
     }
     layout->room = MAX(screen, figures_width(layout) + screen / 4) - figures_width(layout);
