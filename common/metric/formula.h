@@ -57,6 +57,9 @@ void formula_add_text(struct buffer *text, const struct formula *formula,
                       void (*add_operand)(struct buffer *, const struct formula_step *, void *),
                       void *argument);
 
+/* Appends ${NAME}. */
+void formula_add_name(struct buffer *text, const char *name);
+
 void formula_free(struct formula *formula);
 
 #endif

@@ -9,15 +9,19 @@ struct printer {
     void *argument;
 };
 
-static void add_braced_name(struct buffer *text, const struct formula_step *step, void *unused) {
-    (void)unused;
+void formula_add_name(struct buffer *text, const char *name) {
     buffer_add_text(text, "${");
-    for (const char *at = step->name; *at; at++) {
+    for (const char *at = name; *at; at++) {
         if (*at == '}' || *at == '\\')
             buffer_add_u8(text, '\\');
         buffer_add(text, at, 1);
     }
     buffer_add_u8(text, '}');
+}
+
+static void add_braced_name(struct buffer *text, const struct formula_step *step, void *unused) {
+    (void)unused;
+    formula_add_name(text, step->name);
 }
 
 /* Operators within others always get parentheses, so no reader's precedence rules matter. */

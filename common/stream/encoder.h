@@ -12,6 +12,7 @@ struct encoder {
     const struct dataset *dataset;
     const struct cct *tree;
     unsigned stages;
+    const struct metrics *metrics;
 };
 
 /* One state serves one stream, from begin() to finish(). */

@@ -44,7 +44,7 @@ static void put_path(struct json_writer *json, const char *key, const char *path
 }
 
 static const struct metric *metric_of(const struct encoder *encoder, uint32_t metric) {
-    return metrics_get(&encoder->dataset->metrics, metric);
+    return metrics_get(encoder->metrics, metric);
 }
 
 static void begin(struct encoder *encoder) {

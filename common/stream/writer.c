@@ -40,9 +40,14 @@ struct stream_writer *stream_writer_open(const struct stream_output *output,
     }
     const struct encoding *encoding =
         output->is_json || is_terminal ? &json_encoding : &binary_encoding;
-    writer->model = (struct encoder){encoding, &writer->sink, dataset, tree, stages};
+    writer->model =
+        (struct encoder){encoding, &writer->sink, dataset, tree, stages, &dataset->metrics};
     stream_writer_restart(writer, stages);
     return writer;
+}
+
+void stream_writer_use_metrics(struct stream_writer *writer, const struct metrics *metrics) {
+    writer->model.metrics = writer->encoder->metrics = metrics;
 }
 
 static void send_definitions(struct stream_writer *writer) {
@@ -56,8 +61,8 @@ static void send_definitions(struct stream_writer *writer) {
         encoding->title(encoder, dataset->title);
         sent->title = true;
     }
-    for (; sent->metrics < metrics_count(&dataset->metrics); sent->metrics++)
-        encoding->metric(encoder, metrics_get(&dataset->metrics, (uint32_t)sent->metrics));
+    for (; sent->metrics < metrics_count(encoder->metrics); sent->metrics++)
+        encoding->metric(encoder, metrics_get(encoder->metrics, (uint32_t)sent->metrics));
     if (sent->clearings != encoder->tree->clearings)
         sent->contexts = 1;
     sent->clearings = encoder->tree->clearings;

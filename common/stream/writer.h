@@ -27,6 +27,9 @@ struct stream_writer *stream_writer_open(const struct stream_output *output,
                                          const struct dataset *dataset, const struct cct *tree,
                                          unsigned stages, struct error *error);
 
+/* Before the first profile of a stream without summaries: these in place of the dataset's. */
+void stream_writer_use_metrics(struct stream_writer *writer, const struct metrics *metrics);
+
 bool stream_writer_profile(struct stream_writer *writer, const struct profile *profile,
                            struct error *error);
 
