@@ -8,6 +8,7 @@
 
 static struct resolver_options options;
 static struct stream_output output;
+static int runtime = RUNTIME_NONE;
 static const char *dwarf_limit = "100M";
 
 static const struct flag flags[] = {
@@ -16,6 +17,10 @@ static const struct flag flags[] = {
      "look for sources and binaries in DIR, or below DIR/+"},
     {'R', "replace-path", "OLD=NEW", FLAG_LIST, &options.replacements,
      "replace this prefix of module and source paths"},
+    {'G', "groups", "FILE", FLAG_LIST, &options.group_files,
+     "put modules, files and procedures into the groups of this file"},
+    {0, "agent", "pthread|cilk", FLAG_CHOICE, &runtime,
+     "split time into work and the overhead of this runtime"},
     {0, "foreign", NULL, FLAG_SWITCH, &options.is_foreign,
      "look for no file outside the measurement directories"},
     {0, "ignore-structs", NULL, FLAG_SWITCH, &options.ignores_structs,
@@ -75,7 +80,7 @@ int main(int argc, char **argv) {
                                      .refuses = STAGE_OVERLAY | STAGE_DROP_PROFILES};
     check_usage();
     dataset_init(&dataset);
-    if (!overlay_init(&overlay, &dataset, &options, &error))
+    if (!overlay_init(&overlay, &dataset, &options, (enum runtime)runtime, &error))
         die(&error);
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
     if (!reader)
@@ -83,7 +88,10 @@ int main(int argc, char **argv) {
     struct stream_writer *writer =
         stream_writer_open(&output, &dataset, &overlay.grafting.tree,
                            STAGE_READ | STAGE_MERGE | STAGE_OVERLAY, &error);
-    if (!writer || !stream_reader_visit(reader, pass_profile, writer, &error) ||
+    if (!writer)
+        die(&error);
+    stream_writer_use_metrics(writer, overlay_metrics(&overlay));
+    if (!stream_reader_visit(reader, pass_profile, writer, &error) ||
         !overlay_finish(&overlay, &error) || !stream_writer_close(writer, &error))
         die(&error);
     stream_reader_close(reader);

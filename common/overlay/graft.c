@@ -2,15 +2,26 @@
 
 #include "cct/placeholder.h"
 
-/* Profiles before 04.00 mark entries and placeholders by procedures of the measuring library. */
-static uint32_t standin_for(struct grafting *grafting, uint32_t function) {
+/* Profiles before 04.00 mark entries and placeholders by procedures of the measuring library, and
+ * Cilk compiles a procedure into several of one name. */
+static uint32_t make_standin(struct grafting *grafting, uint32_t id) {
     struct scopes *scopes = grafting->tree.scopes;
+    struct scope scope = *scopes_get(scopes, id);
+    const char *name = names_get(&scopes->names, scope.name);
+    if (scope.kind != SCOPE_FUNCTION)
+        return id;
+    if (grafting->joins_cilk_main && strcmp(name, "cilk_main") == 0) {
+        scope.address = scope.line = 0;
+        return scopes_add(scopes, scope);
+    }
+    uint32_t marker = scopes_add_for_procedure(scopes, name);
+    return marker ? marker : id;
+}
+
+static uint32_t standin_for(struct grafting *grafting, uint32_t function) {
     array_extend(&grafting->standins, (size_t)function + 1);
     uint32_t *standin = &grafting->standins.items[function];
-    if (!*standin && scopes_get(scopes, function)->kind == SCOPE_FUNCTION)
-        *standin = scopes_add_for_procedure(
-            scopes, names_get(&scopes->names, scopes_get(scopes, function)->name));
-    return *standin ? *standin : (*standin = function);
+    return *standin ? *standin : (*standin = make_standin(grafting, function));
 }
 
 bool graft(struct grafting *grafting, uint32_t parent, uint32_t scope, uint32_t *context,

@@ -9,7 +9,8 @@
 struct grafting {
     struct cct tree;
     struct resolver *resolver;
-    ARRAY(uint32_t) standins; /* by function scope: itself, or its entry or placeholder */
+    bool joins_cilk_main;
+    ARRAY(uint32_t) standins; /* by function scope: itself, or what is shown in its place */
 };
 
 /* Puts the expansion of a scope of hpc-read below `parent`, and gives its innermost context. */

@@ -1,8 +1,10 @@
 #include "overlay/overlay.h"
 
 bool overlay_init(struct overlay *overlay, struct dataset *dataset,
-                  const struct resolver_options *options, struct error *error) {
-    *overlay = (struct overlay){.dataset = dataset};
+                  const struct resolver_options *options, enum runtime runtime,
+                  struct error *error) {
+    *overlay = (struct overlay){.dataset = dataset, .agent.runtime = runtime};
+    overlay->grafting.joins_cilk_main = runtime == RUNTIME_CILK;
     overlay->grafting.resolver = resolver_create(options, &dataset->scopes, error);
     if (!overlay->grafting.resolver)
         return false;
@@ -58,7 +60,8 @@ static bool follow_dataset(struct overlay *overlay, struct error *error) {
         if (!follow_context(overlay, context, error))
             return false;
     }
-    return true;
+    return overlay->agent.runtime == RUNTIME_NONE ||
+           agent_follow_metrics(&overlay->agent, &dataset->metrics, error);
 }
 
 static bool move_with_gpu_samples(struct overlay *overlay, struct profile *profile,
@@ -88,18 +91,28 @@ bool overlay_profile(struct overlay *overlay, struct profile *profile, struct er
         if (metrics_get(&overlay->dataset->metrics, value->metric)->moves_to_function)
             value->context = cct_frame(&overlay->grafting.tree, value->context);
     }
+    if (overlay->agent.runtime != RUNTIME_NONE)
+        agent_split(&overlay->agent, &overlay->grafting.tree, profile);
     return true;
+}
+
+const struct metrics *overlay_metrics(const struct overlay *overlay) {
+    return overlay->agent.runtime == RUNTIME_NONE ? &overlay->dataset->metrics
+                                                  : &overlay->agent.metrics;
 }
 
 bool overlay_finish(struct overlay *overlay, struct error *error) {
     if (!follow_dataset(overlay, error) || !resolver_finish(overlay->grafting.resolver, error))
         return false;
+    if (overlay->agent.runtime != RUNTIME_NONE)
+        agent_finish(&overlay->agent);
     gpu_sharing_finish(&overlay->gpu);
     missing_modules_warn(&overlay->missing, overlay->dataset);
     return true;
 }
 
 void overlay_free(struct overlay *overlay) {
+    agent_free(&overlay->agent);
     gpu_sharing_free(&overlay->gpu);
     missing_modules_free(&overlay->missing);
     grafting_free(&overlay->grafting);

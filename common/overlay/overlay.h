@@ -3,6 +3,7 @@
 #ifndef OVERLAY_OVERLAY_H
 #define OVERLAY_OVERLAY_H
 
+#include "overlay/agent.h"
 #include "overlay/gpu.h"
 #include "overlay/missing.h"
 
@@ -11,6 +12,7 @@ struct overlay {
     struct grafting grafting;
     struct gpu_sharing gpu;
     struct missing_modules missing;
+    struct agent agent;
     bool has_gpu_samples;
     size_t measurements; /* how many the resolver has been told of */
     /* By context of the dataset: the end of its expansion. A GPU sample has many, so 0 here until
@@ -19,8 +21,12 @@ struct overlay {
 };
 
 bool overlay_init(struct overlay *overlay, struct dataset *dataset,
-                  const struct resolver_options *options, struct error *error);
+                  const struct resolver_options *options, enum runtime runtime,
+                  struct error *error);
 bool overlay_profile(struct overlay *overlay, struct profile *profile, struct error *error);
+
+/* What the profiles' metrics are after the move. */
+const struct metrics *overlay_metrics(const struct overlay *overlay);
 
 /* After the last profile. */
 bool overlay_finish(struct overlay *overlay, struct error *error);

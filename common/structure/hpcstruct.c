@@ -1,9 +1,5 @@
 /* Loading structure files, and looking addresses up in them. */
-#include "base/text.h"
 #include "structure/hpcstruct_parts.h"
-
-#include <ctype.h>
-#include <expat.h>
 
 /* A smaller file is parsed whole, and so checked whole, in about a millisecond. */
 enum {
@@ -65,12 +61,7 @@ static void free_modules(struct structure_file *file) {
 
 bool hpcstruct_load(struct structure_file *file, const char *path, struct bytes contents,
                     struct error *error) {
-    *file = (struct structure_file){.path = copy_string(path)};
-    if (contents.size == 0)
-        return fail(error, "%s: the file is empty", path);
-    if (bytes_start_with(contents, "\xff\xfe") || bytes_start_with(contents, "\xfe\xff"))
-        return fail(error, "%s: the text is UTF-16; save it as UTF-8", path);
-    file->text = text_repair(hpcstruct_skip_blank_start(contents), &file->repaired);
+    *file = (struct structure_file){.path = copy_string(path), .text = contents};
     struct skim skim = {0};
     bool done = file->text.size >= LEAST_SKIMMED_SIZE && hpcstruct_skim(&skim, file->text) &&
                 hpcstruct_parse_file(file, &skim, error);
@@ -84,19 +75,10 @@ bool hpcstruct_load(struct structure_file *file, const char *path, struct bytes 
     return done;
 }
 
-struct bytes hpcstruct_skip_blank_start(struct bytes contents) {
-    struct bytes text = text_skip_mark(contents);
-    while (text.size && isspace(text.data[0]))
-        text = (struct bytes){text.data + 1, text.size - 1};
-    return text;
-}
-
 void hpcstruct_free(struct structure_file *file) {
     free_modules(file);
     free(file->path);
-    array_free(&file->repaired);
-    if (file->parser)
-        XML_ParserFree(file->parser);
+    xml_input_free(&file->input);
     *file = (struct structure_file){0};
 }
 

@@ -6,6 +6,7 @@
 
 #include "structure/chain.h"
 #include "structure/ranges.h"
+#include "structure/xml_input.h"
 
 /* A P, L, A, S, C or V. Node 0 is none. name and file are ids of the module's names. */
 struct structure_node {
@@ -52,9 +53,8 @@ struct structure_module {
 struct structure_file {
     char *path;
     struct bytes text;
-    struct buffer repaired;
     ARRAY(struct structure_module *) modules;
-    struct XML_ParserStruct *parser;
+    struct xml_input input;
 };
 
 /* The name of the first module, which the caller frees; NULL if the start does not give one. */

@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "structure/hpcstruct_parts.h"
 
-#include <expat.h>
-
 struct attributes {
     const char *name, *file, *line, *addresses, *target, *has_calls, *version;
 };
@@ -26,7 +24,6 @@ struct parse {
     size_t deferred; /* how many of the skim's procedures have been met */
     ARRAY(struct frame) frames;
     struct ranges ranges;
-    bool has_failed;
     struct error *error;
 };
 
@@ -245,104 +242,64 @@ static bool open_element(struct parse *parse, const char *element, const char **
     return fail(parse->error, "unknown element %s", element);
 }
 
-static void on_start(void *argument, const char *element, const char **pairs) {
-    struct parse *parse = argument;
-    if (!parse->has_failed && !open_element(parse, element, pairs)) {
-        parse->has_failed = true;
-        XML_StopParser(parse->file->parser, XML_FALSE);
-    }
+static bool on_open(void *state, const char *element, const char **pairs, struct error *error) {
+    struct parse *parse = state;
+    parse->error = error;
+    return open_element(parse, element, pairs);
 }
 
-static void on_end(void *argument, const char *element) {
-    struct parse *parse = argument;
-    (void)element;
-    parse->frames.count -= !parse->has_failed;
+static bool on_close(void *state, struct error *error) {
+    struct parse *parse = state;
+    (void)error;
+    parse->frames.count--;
+    return true;
 }
 
-static size_t line_of(struct bytes text, const uint8_t *place) {
-    size_t line = 1;
-    for (const uint8_t *at = text.data; at < place; at++)
-        line += *at == '\n';
-    return line;
-}
-
-/* `first_byte` is where the text lies in the file, for the line in a message. */
-static bool run(struct parse *parse, struct bytes text, const uint8_t *first_byte) {
-    enum {
-        PIECE_SIZE = 1 << 20
-    };
-    struct structure_file *file = parse->file;
-    if (file->parser)
-        XML_ParserReset(file->parser, "UTF-8");
-    else if (!(file->parser = XML_ParserCreate("UTF-8")))
-        return fail(parse->error, "out of memory");
-    XML_SetHashSalt(file->parser, (uintptr_t)file); /* or each procedure costs a system call */
-    XML_SetUserData(file->parser, parse);
-    XML_SetElementHandler(file->parser, on_start, on_end);
-    bool done;
-    do {
-        size_t size = MIN(text.size, PIECE_SIZE);
-        done = XML_Parse(file->parser, (const char *)text.data, (int)size, size == text.size) ==
-               XML_STATUS_OK;
-        text = (struct bytes){text.data + size, text.size - size};
-    } while (done && text.size);
+static bool run(struct parse *parse, struct bytes text, const uint8_t *start, struct error *error) {
+    static const struct xml_handlers handlers = {on_open, on_close};
+    bool done = xml_input_parse(&parse->file->input, text, start, &handlers, parse, error);
     array_free(&parse->frames);
     array_free(&parse->ranges);
-    if (done)
-        return true;
-    if (!parse->has_failed)
-        error_set(parse->error, "not well-formed XML: %s",
-                  XML_ErrorString(XML_GetErrorCode(file->parser)));
-    return fail_in(parse->error, "%s: line %zu", file->path,
-                   line_of(file->text, first_byte) + XML_GetCurrentLineNumber(file->parser) - 1);
+    return done || fail_in(error, "%s", parse->file->path);
 }
 
 bool hpcstruct_parse_file(struct structure_file *file, const struct skim *skim,
                           struct error *error) {
-    struct parse parse = {file, .adds_procedures = true, .skim = skim, .error = error};
-    return run(&parse, skim ? buffer_bytes(&skim->outline) : file->text, file->text.data);
+    struct parse parse = {file, .adds_procedures = true, .skim = skim};
+    struct bytes text = skim ? buffer_bytes(&skim->outline) : file->text;
+    return run(&parse, text, text.data, error);
 }
 
 bool hpcstruct_parse_procedure(struct structure_module *module, uint32_t procedure,
                                struct error *error) {
-    struct parse parse = {module->file, module, procedure, .error = error};
+    struct parse parse = {module->file, module, .procedure = procedure};
     struct structure_procedure *deferred = current_procedure(&parse);
     struct bytes text = deferred->text;
     if (text.size == 0)
         return true;
     deferred->text.size = 0;
     array_push(&parse.frames, (struct frame){.file = deferred->file, .is_in_module = true});
-    return run(&parse, text, text.data);
+    return run(&parse, text, module->file->text.data, error);
 }
 
-struct peek {
-    XML_Parser parser;
-    char *name;
-};
-
-static void on_start_while_peeking(void *argument, const char *element, const char **pairs) {
-    struct peek *peek = argument;
-    if (!peek->name && strcmp(element, "LM") == 0) {
-        peek->name = copy_string(gather(pairs).name);
-        XML_StopParser(peek->parser, XML_FALSE);
-    }
+static bool on_open_while_peeking(void *name, const char *element, const char **pairs,
+                                  struct error *error) {
+    (void)error;
+    if (strcmp(element, "LM") == 0)
+        *(char **)name = copy_string(xml_attribute(pairs, "n"));
+    return !*(char **)name;
 }
 
 char *hpcstruct_first_module(struct bytes contents) {
     enum {
         PEEK_SIZE = 16 * 1024
     };
-    struct peek peek = {.parser = XML_ParserCreate("UTF-8")};
-    if (!peek.parser)
-        return NULL;
-    contents = hpcstruct_skip_blank_start(contents);
-    struct buffer scratch = {0};
-    struct bytes start =
-        text_repair((struct bytes){contents.data, MIN(contents.size, PEEK_SIZE)}, &scratch);
-    XML_SetUserData(peek.parser, &peek);
-    XML_SetStartElementHandler(peek.parser, on_start_while_peeking);
-    XML_Parse(peek.parser, (const char *)start.data, (int)start.size, true);
-    XML_ParserFree(peek.parser);
-    array_free(&scratch);
-    return peek.name;
+    static const struct xml_handlers handlers = {on_open_while_peeking, NULL};
+    struct xml_input input = {0};
+    struct error ignored = {""};
+    char *name = NULL;
+    contents.size = MIN(contents.size, PEEK_SIZE);
+    xml_input_parse(&input, contents, contents.data, &handlers, &name, &ignored);
+    xml_input_free(&input);
+    return name;
 }

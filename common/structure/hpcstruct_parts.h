@@ -18,9 +18,6 @@ struct skim {
     struct ranges claims;
 };
 
-/* hpcstruct.c. XML allows nothing before its declaration, but editors leave blank lines there. */
-struct bytes hpcstruct_skip_blank_start(struct bytes contents);
-
 /* hpcstruct_skim.c. False if the text is not laid out plainly enough to be cut up safely. */
 bool hpcstruct_skim(struct skim *skim, struct bytes text);
 void hpcstruct_skim_free(struct skim *skim);

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/message.h"
-#include "base/text.h"
 
 #include <strings.h>
 
@@ -15,12 +14,6 @@ struct library_file {
     bool is_sound;
     struct structure_file structure;
     struct error *error;
-};
-
-enum likeness {
-    UNLIKE,
-    SAME_TAIL, /* one of the two is relative, and the other ends with it */
-    SAME_PATH,
 };
 
 static void load(struct task *task) {
@@ -80,25 +73,14 @@ bool library_add_measurement(struct library *library, const char *directory, str
     return done;
 }
 
-static bool is_tail(const char *tail, const char *path) {
-    return tail[0] != '/' && strlen(path) > strlen(tail) && text_ends_with(path, tail) &&
-           path[strlen(path) - strlen(tail) - 1] == '/';
-}
-
-static enum likeness compare_modules(const char *left, const char *right) {
-    const char *a = path_lasting_part(left);
-    const char *b = path_lasting_part(right);
-    return strcmp(a, b) == 0 ? SAME_PATH : is_tail(a, b) || is_tail(b, a) ? SAME_TAIL : UNLIKE;
-}
-
 static struct library_file *find_by_first_module(const struct library *library, const char *path,
-                                                 enum likeness least) {
+                                                 enum path_likeness least) {
     struct library_file *found = NULL;
     for (size_t i = 0; i < library->files.count; i++) {
         struct library_file *file = library->files.items[i];
-        enum likeness likeness =
-            file->first_module ? compare_modules(file->first_module, path) : UNLIKE;
-        if (likeness == SAME_PATH)
+        enum path_likeness likeness =
+            file->first_module ? path_compare(file->first_module, path) : PATHS_UNLIKE;
+        if (likeness == PATHS_SAME)
             return file;
         if (likeness < least)
             continue;
@@ -111,7 +93,7 @@ static struct library_file *find_by_first_module(const struct library *library, 
 
 void library_prefetch(struct library *library, const char *module) {
     char *path = path_replace(library->rules, module);
-    struct library_file *file = find_by_first_module(library, path, SAME_PATH);
+    struct library_file *file = find_by_first_module(library, path, PATHS_SAME);
     if (file)
         start_loading(library, file);
     free(path);
@@ -119,11 +101,11 @@ void library_prefetch(struct library *library, const char *module) {
 
 static struct structure_module *module_of_file(const struct library *library,
                                                struct library_file *file, const char *path,
-                                               enum likeness least) {
+                                               enum path_likeness least) {
     for (size_t i = 0; i < file->structure.modules.count; i++) {
         struct structure_module *module = file->structure.modules.items[i];
         char *own = path_replace(library->rules, module->path);
-        enum likeness likeness = compare_modules(own, path);
+        enum path_likeness likeness = path_compare(own, path);
         free(own);
         if (likeness >= least) {
             file->is_used = true;
@@ -146,13 +128,14 @@ static bool find_among_later_modules(struct library *library, const char *path,
             continue;
         if (!finish_loading(library, file, error))
             return false;
-        *found = module_of_file(library, file, path, SAME_PATH);
+        *found = module_of_file(library, file, path, PATHS_SAME);
     }
     return true;
 }
 
-static bool find_in_first_modules(struct library *library, const char *path, enum likeness least,
-                                  struct structure_module **found, struct error *error) {
+static bool find_in_first_modules(struct library *library, const char *path,
+                                  enum path_likeness least, struct structure_module **found,
+                                  struct error *error) {
     struct library_file *file = *found ? NULL : find_by_first_module(library, path, least);
     if (file && !finish_loading(library, file, error))
         return false;
@@ -165,9 +148,9 @@ bool library_find(struct library *library, const char *module, struct structure_
                   struct error *error) {
     char *path = path_replace(library->rules, module);
     *found = NULL;
-    bool done = find_in_first_modules(library, path, SAME_PATH, found, error) &&
+    bool done = find_in_first_modules(library, path, PATHS_SAME, found, error) &&
                 find_among_later_modules(library, path, found, error) &&
-                find_in_first_modules(library, path, SAME_TAIL, found, error);
+                find_in_first_modules(library, path, PATHS_SAME_TAIL, found, error);
     free(path);
     return done;
 }
@@ -180,7 +163,7 @@ bool library_check_unused(struct library *library, struct error *error) {
         if (!finish_loading(library, file, error))
             return false;
         if (file->first_module &&
-            find_by_first_module(library, file->first_module, SAME_PATH)->is_used)
+            find_by_first_module(library, file->first_module, PATHS_SAME)->is_used)
             continue;
         message_warning("%s describes %s, which matches no sampled module; if that has moved, give "
                         "-R OLD=NEW",

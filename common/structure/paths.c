@@ -123,6 +123,19 @@ const char *path_lasting_part(const char *path) {
     return path;
 }
 
+static bool is_tail(const char *tail, const char *path) {
+    return tail[0] != '/' && strlen(path) > strlen(tail) && text_ends_with(path, tail) &&
+           path[strlen(path) - strlen(tail) - 1] == '/';
+}
+
+enum path_likeness path_compare(const char *left, const char *right) {
+    const char *a = path_lasting_part(left);
+    const char *b = path_lasting_part(right);
+    return strcmp(a, b) == 0                ? PATHS_SAME
+           : is_tail(a, b) || is_tail(b, a) ? PATHS_SAME_TAIL
+                                            : PATHS_UNLIKE;
+}
+
 static char *find_in(const struct string_list *directories, const char *tail) {
     for (size_t i = 0; i < directories->count; i++) {
         char *path = path_join(directories->items[i], tail);

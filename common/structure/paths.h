@@ -35,4 +35,13 @@ const char *path_lasting_part(const char *path);
 /* Whether it is such a file. */
 bool path_is_in_measurement(const char *path);
 
+enum path_likeness {
+    PATHS_UNLIKE,
+    PATHS_SAME_TAIL, /* one of the two is relative, and the other ends with it */
+    PATHS_SAME,
+};
+
+/* Compares their lasting parts. */
+enum path_likeness path_compare(const char *left, const char *right);
+
 #endif

@@ -1,6 +1,8 @@
 #include "structure/resolver.h"
 
+#include "base/message.h"
 #include "structure/binary.h"
+#include "structure/groups.h"
 
 struct module {
     bool is_prefetched, is_opened, is_missing;
@@ -18,11 +20,13 @@ struct resolver {
     struct scopes *scopes;
     struct path_rules rules;
     struct library library;
+    struct groups groups;
     ARRAY(struct module) modules;        /* by the id of the name */
     ARRAY(uint32_t) shown_files;         /* likewise; 0 until looked for */
     ARRAY(struct known_expansion) known; /* by scope */
     ARRAY(uint32_t) expanded;
     struct chain chain;
+    uint32_t enclosing_group; /* of the last function in the expansion that is being made */
 };
 
 struct resolver *resolver_create(const struct resolver_options *options, struct scopes *scopes,
@@ -40,6 +44,8 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
         done = path_rules_add_directory(rules, options->directories.items[i], error);
     for (size_t i = 0; done && i < options->structure_files.count; i++)
         done = library_add_file(&resolver->library, options->structure_files.items[i], true, error);
+    for (size_t i = 0; done && i < options->group_files.count; i++)
+        done = groups_read(&resolver->groups, options->group_files.items[i], error);
     if (done)
         return resolver;
     resolver_free(resolver);
@@ -138,23 +144,50 @@ static uint32_t shown_file(struct resolver *resolver, uint32_t file) {
     return resolver->shown_files.items[file];
 }
 
-static void add_scope(struct resolver *resolver, struct scope scope) {
+static uint32_t listed_group(struct resolver *resolver, struct scope scope, bool may_be_by_module) {
+    struct names *names = &resolver->scopes->names;
+    const char *const parts[GROUP_LEVELS] = {
+        names_get(names, scope.module), names_get(names, scope.file), names_get(names, scope.name)};
+    const char *path =
+        groups_find(&resolver->groups, parts, may_be_by_module ? GROUP_MODULE : GROUP_FILE);
+    return path ? names_add(names, path) : 0;
+}
+
+/* A group file may give paths as they were measured, or as they are now. An inlined function that
+ * it does not list goes with the function that it lies in. */
+static uint32_t group_of(struct resolver *resolver, struct scope measured, struct scope shown) {
+    bool is_called = shown.relation == RELATION_CALLED;
+    if (shown.kind != SCOPE_FUNCTION && !(shown.kind == SCOPE_INSTRUCTION && is_called))
+        return shown.group;
+    uint32_t group = listed_group(resolver, measured, is_called);
+    if (!group && (shown.file != measured.file || shown.module != measured.module))
+        group = listed_group(resolver, shown, is_called);
+    if (!group)
+        group = is_called ? shown.group : resolver->enclosing_group;
+    return resolver->enclosing_group = group;
+}
+
+static void add_scope(struct resolver *resolver, struct scope measured, uint32_t shown_module) {
+    struct scope scope = measured;
     scope.file = shown_file(resolver, scope.file);
+    scope.module = shown_module;
+    if (resolver->options->group_files.count)
+        scope.group = group_of(resolver, measured, scope);
     array_push(&resolver->expanded, scopes_add(resolver->scopes, scope));
 }
 
-static void add_chain(struct resolver *resolver, const struct module *module) {
+static void add_chain(struct resolver *resolver, uint32_t module, uint32_t shown_module) {
     struct names *names = &resolver->scopes->names;
     for (size_t i = 0; i < resolver->chain.count; i++) {
         const struct chain_link *link = &resolver->chain.items[i];
         struct scope scope = {.address = link->address,
-                              .module = module->shown_name,
+                              .module = module,
                               .line = link->line,
                               .kind = (uint8_t)link->kind,
                               .relation = (uint8_t)link->relation};
         scope.name = link->name ? names_add(names, link->name) : 0;
         scope.file = link->file ? names_add(names, link->file) : 0;
-        add_scope(resolver, scope);
+        add_scope(resolver, scope, shown_module);
     }
 }
 
@@ -175,25 +208,27 @@ static bool find_chain(struct resolver *resolver, const struct module *module,
 }
 
 static bool add_expansion(struct resolver *resolver, struct scope scope, struct error *error) {
+    uint32_t shown_module = scope.module;
+    resolver->enclosing_group = 0;
     if (needs_structure(&scope)) {
         struct module *module;
         if (!open_module(resolver, scope.module, &module, error) ||
             !find_chain(resolver, module, &scope, error))
             return false;
-        add_chain(resolver, module);
+        shown_module = module->shown_name;
+        add_chain(resolver, scope.module, shown_module);
         bool is_logical = module->binary && binary_is_logical(module->binary);
         if (resolver->chain.count && (scope.kind == SCOPE_VARIABLE || is_logical))
             return true;
         if (scope.role == ROLE_GPU_SAMPLE)
             scope.role = ROLE_SAMPLE;
-        scope.module = module->shown_name;
         scope.relation = resolver->chain.count ? RELATION_ENCLOSED : RELATION_CALLED;
     }
     if (scope.kind == SCOPE_VARIABLE && !scope.name)
         scope = (struct scope){.name = names_add(&resolver->scopes->names, "<unknown variable>"),
                                .module = scope.module,
                                .kind = SCOPE_VARIABLE};
-    add_scope(resolver, scope);
+    add_scope(resolver, scope, shown_module);
     return true;
 }
 
@@ -216,6 +251,9 @@ bool resolver_finish(struct resolver *resolver, struct error *error) {
         if (resolver->modules.items[i].binary)
             binary_finish(resolver->modules.items[i].binary);
     }
+    if (resolver->options->group_files.count && !resolver->groups.has_matched)
+        message_warning("%s: no group holds anything that was sampled",
+                        resolver->options->group_files.items[0]);
     return library_check_unused(&resolver->library, error);
 }
 
@@ -227,6 +265,7 @@ void resolver_free(struct resolver *resolver) {
             binary_free(resolver->modules.items[i].binary);
     }
     path_rules_free(&resolver->rules);
+    groups_free(&resolver->groups);
     array_free(&resolver->modules);
     array_free(&resolver->shown_files);
     array_free(&resolver->known);

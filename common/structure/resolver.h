@@ -6,7 +6,7 @@
 #include "structure/library.h"
 
 struct resolver_options {
-    struct string_list structure_files, directories, replacements;
+    struct string_list structure_files, group_files, directories, replacements;
     bool is_foreign, ignores_structs;
     uint64_t dwarf_limit; /* in bytes */
     unsigned jobs;
