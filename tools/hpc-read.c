@@ -90,8 +90,12 @@ static bool take_profile(struct profile *profile, void *argument, struct error *
 static void print_names(const struct inputs *inputs) {
     struct buffer text = {0};
     struct error error;
-    for (size_t i = 0; i < inputs->files.count; i++)
-        add_field(&text, inputs->files.items[i].path, '\n');
+    for (size_t i = 0; i < inputs->files.count; i++) {
+        const struct input *input = &inputs->files.items[i];
+        add_field(&text, input->path, '\n');
+        for (size_t part = 0; part < input->parts.count; part++)
+            add_field(&text, input->parts.items[part], '\n');
+    }
     if (!output_whole_file(given.output.path, buffer_bytes(&text), &error))
         die(&error);
     array_free(&text);

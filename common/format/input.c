@@ -22,6 +22,14 @@ static const struct input_format *format_by_name(const char *name, struct input_
     return NULL;
 }
 
+static bool is_companion(const char *name) {
+    for (size_t i = 0; i < LENGTH(formats); i++) {
+        if (formats[i]->is_companion && formats[i]->is_companion(name))
+            return true;
+    }
+    return false;
+}
+
 static const struct input_format *format_by_contents(struct bytes contents) {
     for (size_t i = 0; i < LENGTH(formats); i++) {
         if (formats[i]->recognizes(contents))
@@ -93,6 +101,8 @@ bool inputs_add(struct inputs *inputs, const char *path, struct error *error) {
         return add_directory_files(inputs, path, error);
     if (!is_standard && access(path, F_OK) != 0)
         return fail_errno(error, path);
+    if (is_companion(path_base(path)))
+        return true;
     struct input input = {0};
     if (is_standard || !path_is_file(path)) {
         input.path = copy_string(path); /* a pipe has no directory to speak of */
@@ -151,9 +161,14 @@ static bool absorb(struct input *earlier, const struct input *later) {
     enum input_join join = format->join(earlier->path, later->path);
     if (join == INPUT_APART)
         return false;
-    string_list_add(&earlier->parts, join == INPUT_LEADS ? earlier->path : later->path);
-    if (join == INPUT_LEADS)
-        replace_string(&earlier->path, copy_string(later->path));
+    string_list_add(&earlier->parts, later->path);
+    if (join == INPUT_LEADS) {
+        char **parts = earlier->parts.items;
+        char *leader = array_last(&earlier->parts);
+        memmove(parts + 1, parts, (earlier->parts.count - 1) * sizeof *parts);
+        parts[0] = earlier->path;
+        earlier->path = leader;
+    }
     return true;
 }
 

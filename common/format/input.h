@@ -23,6 +23,10 @@ struct input_format {
      * as the name tells. NULL for a format whose files must be named one by one. */
     bool (*claims_name)(const char *name, struct input_order *order);
 
+    /* Whether a file of this name is one that the codec finds by itself, so that a pattern which
+     * also matches it does no harm. May be NULL. */
+    bool (*is_companion)(const char *name);
+
     /* For a format that spreads a profile over files, else NULL: whether a subdirectory holds such
      * files, and which belong together. They are decoded in turn into the same struct. */
     bool (*claims_directory)(const char *name);

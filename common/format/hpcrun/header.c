@@ -1,6 +1,7 @@
 /* The names and the header of .hpcrun files. */
 #include "base/file.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "format/hpcrun/parts.h"
 
 #include <inttypes.h>
@@ -8,6 +9,7 @@
 #include <strings.h>
 
 #define EXTENSION ".hpcrun"
+#define TRACE_EXTENSION ".hpctrace"
 
 /* The length without the extension, or the whole length if it has another. */
 static size_t stem_length(const char *name) {
@@ -33,6 +35,10 @@ static bool claims_name(const char *name, struct input_order *order) {
         end = start;
     }
     return true;
+}
+
+static bool is_companion(const char *name) {
+    return text_ends_with(name, TRACE_EXTENSION);
 }
 
 static bool recognizes(struct bytes contents) {
@@ -94,7 +100,7 @@ static bool read_header(struct profile *profile, struct cursor *cursor, struct e
 }
 
 static void find_trace(struct profile *profile, const char *path) {
-    char *trace = format_string("%.*s.hpctrace", (int)stem_length(path), path);
+    char *trace = format_string("%.*s" TRACE_EXTENSION, (int)stem_length(path), path);
     if (path_is_file(trace)) {
         replace_string(&profile->strings[PROFILE_TRACE], trace);
         return;
@@ -143,6 +149,7 @@ static bool decode(struct decoded *decoded, const char *path, struct bytes conte
 
 const struct input_format hpcrun_format = {
     .claims_name = claims_name,
+    .is_companion = is_companion,
     .recognizes = recognizes,
     .decode = decode,
 };

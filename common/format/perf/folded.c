@@ -13,11 +13,6 @@ struct folded {
     ARRAY(struct frame) last; /* the stack before, whose start the next usually shares */
 };
 
-static bool claims_name(const char *name, struct input_order *order) {
-    (void)order;
-    return bytes_end_with(bytes_of_string(name), ".folded");
-}
-
 static bool take_last_count(struct bytes *line, double *count) {
     return parse_cost(take_last_word(line), count) && *count >= 0;
 }
@@ -104,8 +99,4 @@ static bool decode(struct decoded *decoded, const char *path, struct bytes conte
     return done;
 }
 
-const struct input_format folded_format = {
-    .claims_name = claims_name,
-    .recognizes = recognizes,
-    .decode = decode,
-};
+const struct input_format folded_format = {.recognizes = recognizes, .decode = decode};

@@ -165,8 +165,7 @@ static bool read_line(struct script *script, struct bytes raw, struct error *err
         return true;
     if (raw.data[0] == '\t')
         return push_frame(script, line) || fail(error, "expected a frame, ADDRESS SYMBOL (MODULE)");
-    if (bytes_start_with(raw, "    ") && bytes_end_with(line, ")"))
-        push_frame(script, line);
+    push_frame(script, line); /* if it is one */
     return true;
 }
 

@@ -17,6 +17,10 @@ static bool claims_name(const char *name, struct input_order *order) {
            order->rank <= UINT32_MAX && order->thread <= UINT32_MAX;
 }
 
+static bool is_companion(const char *name) {
+    return strcmp(name, FUNCTION_TABLE) == 0 || strcmp(name, COUNTER_TABLE) == 0;
+}
+
 static bool claims_directory(const char *name) {
     return bytes_start_with(bytes_of_string(name), METRIC_DIRECTORY);
 }
@@ -134,6 +138,15 @@ static bool read_header(struct tau_reader *reader, uint64_t *count, struct error
     return true;
 }
 
+/* Figures that are each in range may have a sum or product that is not. */
+static bool check_values(const struct profile *profile, struct error *error) {
+    for (size_t i = 0; i < profile->values.count; i++) {
+        if (!cost_is_valid(profile->values.items[i].cost))
+            return fail(error, "its figures are out of range");
+    }
+    return true;
+}
+
 static void free_reader(void *memory) {
     struct tau_reader *reader = memory;
     free(reader->metric);
@@ -160,11 +173,13 @@ static bool decode(struct decoded *decoded, const char *path, struct bytes conte
     }
     uint64_t count;
     return read_header(reader, &count, error) && tau_read_rows(reader, count, error) &&
-           tau_place_rows(reader, error) && tau_read_data(reader, error);
+           tau_place_rows(reader, error) && tau_read_data(reader, error) &&
+           check_values(reader->profile, error);
 }
 
 const struct input_format tau_format = {
     .claims_name = claims_name,
+    .is_companion = is_companion,
     .claims_directory = claims_directory,
     .join = join,
     .recognizes = recognizes,

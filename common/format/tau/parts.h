@@ -6,6 +6,9 @@
 #include "format/lines.h"
 #include "format/tau.h"
 
+#define FUNCTION_TABLE "profile.ftab"
+#define COUNTER_TABLE "profile.ctab"
+
 enum tau_measure {
     TAU_COST, /* time, or a hardware counter */
     TAU_CALLS,

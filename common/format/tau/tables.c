@@ -65,7 +65,7 @@ bool tau_load_table(struct tau_reader *reader, struct tau_table *table, struct e
         return true;
     bool has_functions = table == &reader->functions;
     char *directory = path_directory(reader->path);
-    char *path = path_join(directory, has_functions ? "profile.ftab" : "profile.ctab");
+    char *path = path_join(directory, has_functions ? FUNCTION_TABLE : COUNTER_TABLE);
     bool has_directory = strcmp(reader->path, "-") != 0;
     bool done = true;
     if (!has_directory || !table->path || strcmp(table->path, path) != 0) {
