@@ -18,7 +18,9 @@ static void run_making(struct task *task) {
 
 bool ordered_run(const struct ordered_work *work, void *shared, size_t count,
                  struct workers *workers, size_t slot_count, struct error *error) {
-    slot_count = MIN(slot_count, count);
+    if (count == 0)
+        return true;
+    slot_count = MAX(MIN(slot_count, count), 1);
     struct making *makings = allocate(slot_count, sizeof *makings);
     for (size_t i = 0; i < slot_count; i++) {
         makings[i] = (struct making){.task.run = run_making, .make = work->make, .item = i};

@@ -1,5 +1,6 @@
 #include "format/db/values.h"
 
+#include "base/message.h"
 #include "base/ordered.h"
 #include "format/db/cctdb.h"
 
@@ -139,7 +140,7 @@ static bool make_batch(void *shared, void *slot, size_t item, struct error *erro
 static bool take_batch(void *shared, void *slot, size_t item, struct error *error) {
     struct writing *writing = shared;
     const struct batch *batch = slot;
-    (void)item;
+    message_progress(item + 1, writing->batch_starts.count - 1, "parts of profile.db");
     return profiledb_write_threads(&writing->profiledb, &batch->threads, error) &&
            transposer_store(&writing->transposer, &batch->run, error);
 }
@@ -172,7 +173,7 @@ static bool make_range(void *shared, void *slot, size_t item, struct error *erro
 static bool take_range(void *shared, void *slot, size_t item, struct error *error) {
     struct writing *writing = shared;
     const struct range *range = slot;
-    (void)item;
+    message_progress(item + 1, transposer_ranges(&writing->transposer), "parts of cct.db");
     return cctdb_write(&writing->cctdb, &range->blocks, error) &&
            profiledb_write_summary(&writing->profiledb, &range->summary, error);
 }
@@ -195,6 +196,8 @@ bool db_values_write(struct db_values *values, const struct listing *listing,
     size_t slots = jobs > 1 ? jobs + 1 : 1;
     array_extend(&values->value_counts, cct_size(&listing->tree));
     plan_batches(&writing);
+    message_note("writing %zu profiles over %u contexts", values->profiles.count,
+                 listing->id_count);
     bool done =
         flush_pending(values, error) && plan_ranges(&writing, error) &&
         profiledb_open(&writing.profiledb, values->directory, &values->tuples, error) &&
