@@ -45,13 +45,14 @@ static const char *add_directory(struct inputs *inputs, const char *path, struct
         error_set_errno(error, path);
         return NULL;
     }
-    for (size_t i = inputs->directories.count; i-- > 0;) {
-        if (strcmp(inputs->directories.items[i], real) == 0) {
-            free(real);
-            return inputs->directories.items[i];
-        }
+    uint32_t *number =
+        id_map_place(&inputs->directory_numbers, hash_bytes(bytes_of_string(real), 0));
+    if (*number && strcmp(inputs->directories.items[*number - 1], real) == 0) {
+        free(real);
+        return inputs->directories.items[*number - 1];
     }
     array_push(&inputs->directories, real);
+    *number = (uint32_t)inputs->directories.count;
     return real;
 }
 
@@ -193,6 +194,7 @@ void inputs_free(struct inputs *inputs) {
     }
     array_free(&inputs->files);
     string_list_free(&inputs->directories);
+    id_map_free(&inputs->directory_numbers);
 }
 
 const char *input_name(const char *path) {

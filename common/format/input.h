@@ -3,6 +3,7 @@
 #ifndef FORMAT_INPUT_H
 #define FORMAT_INPUT_H
 
+#include "base/id_map.h"
 #include "base/string_list.h"
 #include "format/decoded.h"
 
@@ -50,7 +51,8 @@ struct input {
 /* A zeroed list is empty; it owns its strings. */
 struct inputs {
     ARRAY(struct input) files;
-    struct string_list directories; /* those that hold the files; absolute */
+    struct string_list directories;  /* those that hold the files; absolute */
+    struct id_map directory_numbers; /* from the hash of a path to its position + 1 */
 };
 
 /* Adds a file, or the profiles in a directory, which must have some. */

@@ -19,6 +19,7 @@ void dataset_free(struct dataset *dataset) {
         free(dataset->measurements.items[i].group);
     }
     array_free(&dataset->measurements);
+    names_free(&dataset->directories);
     scopes_free(&dataset->scopes);
     cct_free(&dataset->tree);
     metrics_free(&dataset->metrics);
@@ -48,7 +49,9 @@ bool dataset_add_measurement(struct dataset *dataset, const struct measurement *
     const char *group = added.group ? added.group : "";
     if (added.shard >= added.shard_count)
         return fail(error, "there is no shard %u/%u", added.shard, added.shard_count);
-    for (size_t i = 0; i < dataset->measurements.count; i++) {
+    size_t first_new = names_count(&dataset->directories);
+    bool is_known = names_add(&dataset->directories, added.directory) < first_new;
+    for (size_t i = 0; is_known && i < dataset->measurements.count; i++) {
         const struct measurement *known = &dataset->measurements.items[i];
         if (!shards_meet(known, &added) || strcmp(known->directory, added.directory) != 0 ||
             strcmp(known->group, group) != 0)

@@ -37,6 +37,7 @@ struct dataset {
     unsigned stages;
     char *title; /* the first profile's program; NULL until there is one */
     ARRAY(struct measurement) measurements;
+    struct names directories; /* theirs, to tell a new one at once */
     struct scopes scopes;
     struct cct tree;
     struct metrics metrics;
