@@ -1,18 +1,24 @@
 /* hpc-export: writes an overlaid stream in the format of another tool, or as a web page. */
 #include "format/export/export.h"
+#include "format/hpcrun_write.h"
 
 #include <unistd.h>
+
+static bool export_hpcrun(const struct export_request *request, struct error *error) {
+    return hpcrun_write(request->reader, request->dataset, request->output, error);
+}
 
 /* In the order of --format. */
 static const struct format {
     exporter *write;
-    bool is_binary, takes_metric;
+    bool is_binary, takes_metric, takes_addresses;
     unsigned refuses;
 } formats[] = {
     {export_folded, .takes_metric = true},
     {export_pprof, .takes_metric = true, .is_binary = true},
     {export_perfetto, .refuses = STAGE_TRACE_REWRITE},
     {export_html, .takes_metric = true},
+    {export_hpcrun, .is_binary = true, .takes_addresses = true},
 };
 
 static struct {
@@ -21,7 +27,8 @@ static struct {
 } given = {.format = -1};
 
 static const struct flag flags[] = {
-    {'f', "format", "folded|pprof|perfetto|html", FLAG_CHOICE, &given.format, "what to write"},
+    {'f', "format", "folded|pprof|perfetto|html|hpcrun", FLAG_CHOICE, &given.format,
+     "what to write"},
     {'m', "metric", "METRIC", FLAG_TEXT, &given.metric, "the metric (default: the first time)"},
     {'o', "output", "FILE", FLAG_TEXT, &given.output, "write to FILE, not to standard output"},
     {0},
@@ -51,7 +58,8 @@ int main(int argc, char **argv) {
         die_usage("binary data is not written to a terminal; use -o FILE");
 
     struct stream_request input = {.paths = paths,
-                                   .needs = STAGE_MERGE | STAGE_OVERLAY,
+                                   .needs =
+                                       STAGE_MERGE | (format->takes_addresses ? 0 : STAGE_OVERLAY),
                                    .refuses = STAGE_DROP_PROFILES | format->refuses,
                                    .skips_summaries = true};
     dataset_init(&dataset);
