@@ -64,11 +64,10 @@ trace_lines() {
 }
 
 @test "microseconds stay in *.hpctrace, and become nanoseconds in trace.db" {
-    local FORMAT='hpcrun 02.10'
     traces write a.hpctrace us 1:11 2:15
-    is "$(rewritten a.hpctrace | jq -r .end)" 1798761600000002
+    is "$(FORMAT='hpcrun 02.10' rewritten a.hpctrace | jq -r .end)" 1798761600000002
     is "$(traces hpctrace db/a.hpctrace us)" '1:3 2:7'
-    is "$(trace_lines a.hpctrace)" '1000:3 2000:7'
+    is "$(FORMAT='hpcrun 02.10' trace_lines a.hpctrace)" '1000:3 2000:7'
 }
 
 @test "a profile of version 03.00 or later has nanoseconds, even from a clock that was never set" {
@@ -78,13 +77,12 @@ trace_lines() {
 }
 
 @test "all *.hpctrace take the unit of the first record" {
-    local FORMAT='hpcrun 02.00'
     traces write empty.hpctrace
     traces write old.hpctrace us 1:11
     traces write new.hpctrace 2000:15 3001:11
-    rewritten empty.hpctrace new.hpctrace old.hpctrace
+    FORMAT='hpcrun 02.00' rewritten empty.hpctrace new.hpctrace old.hpctrace
     is "$(traces hpctrace db/old.hpctrace)" 1000:3
-    rewritten empty.hpctrace old.hpctrace new.hpctrace 2>message
+    FORMAT='hpcrun 02.00' rewritten empty.hpctrace old.hpctrace new.hpctrace 2>message
     is "$(traces hpctrace db/new.hpctrace us)" '2:7 3:3'
     contains "$(cat message)" "cut to microseconds"
 }
@@ -108,7 +106,7 @@ trace_lines() {
 }
 
 @test "a trace cut at any byte keeps its whole records, with a warning" {
-    local LAST_TIME=1798761600000000002
+    local -x LAST_TIME=1798761600000000002
     traces write whole 1:11 2:15
     for size in 0 10 24 31 32 33 43 44 45 55; do
         head -c "$size" whole >a.hpctrace
