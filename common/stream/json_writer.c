@@ -11,7 +11,7 @@ static void append(void *destination, const char *text, size_t length) {
 }
 
 void json_writer_init(struct json_writer *json, struct buffer *destination) {
-    *json = (struct json_writer){.generator = yajl_gen_alloc(NULL)};
+    *json = (struct json_writer){yajl_gen_alloc(NULL), .destination = destination};
     if (!json->generator)
         die_with("out of memory");
     yajl_gen_config(json->generator, yajl_gen_print_callback, append, destination);
@@ -56,9 +56,27 @@ void json_end_array(struct json_writer *json) {
     yajl_gen_array_close(json->generator);
 }
 
+/* yajl leaves DEL and the C1 controls as they are, and a terminal would obey them. */
+static void escape_controls(struct buffer *written, size_t start) {
+    char *copy = copy_string(buffer_text(written) + start);
+    written->count = start;
+    for (const uint8_t *at = (const uint8_t *)copy; *at; at++) {
+        if (at[0] == 0xc2 && at[1] < 0xa0)
+            buffer_printf(written, "\\u%04x", *++at);
+        else if (*at == 0x7f)
+            buffer_add_text(written, "\\u007f");
+        else
+            buffer_add_u8(written, *at);
+    }
+    free(copy);
+}
+
 void json_put_text(struct json_writer *json, const char *key, const char *text) {
     put_string(json, key);
+    size_t start = json->destination->count;
     put_string(json, text);
+    if (text && strpbrk(text, "\x7f\xc2"))
+        escape_controls(json->destination, start);
 }
 
 void json_put_count(struct json_writer *json, const char *key, uint64_t number) {

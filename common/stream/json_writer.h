@@ -7,6 +7,7 @@
 
 struct json_writer {
     struct yajl_gen_t *generator;
+    struct buffer *destination;
     struct buffer scratch;
 };
 
