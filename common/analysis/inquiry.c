@@ -106,6 +106,9 @@ bool inquiry_init(struct inquiry *inquiry, const struct run *run, uint32_t metri
     run_add_sums(run, RUN_IDLE, inquiry->wanted, &sums);
     propagation_run(&inquiry->sums, inquiry->tree, metrics, &sums);
     list_visits(inquiry, &sums);
+    inquiry->is_whole = metric == NO_METRIC || inquiry_has_shares(inquiry);
+    for (size_t i = 0; i < sums.values.count; i++)
+        inquiry->is_whole &= sums.values.items[i].cost == floor(sums.values.items[i].cost);
     profile_free(&sums);
     list_functions(inquiry);
     return true;

@@ -32,6 +32,7 @@ struct inquiry {
     size_t formula; /* its position in `derived` */
 
     struct propagation sums;
+    bool is_whole;              /* the metric is a sum of whole numbers */
     ARRAY(struct visit) visits; /* parents before children, each subtree in one piece */
 
     struct frames frames;

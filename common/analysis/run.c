@@ -1,5 +1,6 @@
 #include "analysis/run.h"
 
+#include "base/file.h"
 #include "metric/idle.h"
 #include "stream/reader.h"
 
@@ -112,6 +113,11 @@ static void add_up_totals(struct run *run) {
 bool run_read(struct run *run, struct operands paths, enum run_needs needs, struct error *error) {
     *run = (struct run){.sums = {{.width = 1}, {.width = 1}}};
     dataset_init(&run->dataset);
+    for (size_t i = 0; i < paths.count; i++) {
+        if (strcmp(paths.items[i], "-") != 0 && path_is_directory(paths.items[i]))
+            return fail(error, "%s: a directory; hpc-load makes a stream of a measurement",
+                        paths.items[i]);
+    }
     bool needs_profiles = needs == RUN_NEEDS_THREADS || needs == RUN_NEEDS_VALUES;
     struct stream_request request = {.paths = paths,
                                      .needs = STAGE_MERGE | STAGE_OVERLAY,

@@ -103,9 +103,8 @@ static struct table text_table(const struct comparison *comparison,
 static void print_text(struct printer *printer, const struct comparison *comparison,
                        const struct comparison_request *request, const char *const labels[SIDES]) {
     const struct difference *total = &comparison->total.parts[SUMMARY_INCLUSIVE];
-    bool is_whole = inquiry_has_shares(&comparison->inquiries[SIDE_A]) &&
-                    total->a == floor(total->a) && total->b == floor(total->b) &&
-                    request->scaling != SCALING_WEAK;
+    bool is_whole = comparison->inquiries[SIDE_A].is_whole &&
+                    comparison->inquiries[SIDE_B].is_whole && request->scaling != SCALING_WEAK;
     printer_set_scale(printer, metric_seconds(metric_of(comparison, SIDE_A)) != 0 ? 1 : 0,
                       fmax(fabs(total->a), fabs(total->b)), is_whole);
     print_side(printer, comparison, SIDE_A, labels[SIDE_A]);

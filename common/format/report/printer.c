@@ -80,10 +80,9 @@ void printer_set_scale(struct printer *printer, double seconds, double total, bo
     printer->factor = seconds != 0 ? seconds : 1;
     printer->unit = seconds != 0 ? " s" : "";
     double size = fabs(total) * printer->factor;
-    if (seconds == 0 && (is_whole || size >= 1e6))
-        printer->decimals = 0;
-    else
-        printer->decimals = size > 0 && size < 1e-3 ? 9 : size > 0 && size < 1 ? 6 : 3;
+    unsigned decimals = size > 0 && size < 1e-3 ? 9 : size > 0 && size < 1 ? 6 : 3;
+    printer->mean_decimals = seconds == 0 && size >= 1e9 ? 0 : decimals;
+    printer->decimals = seconds == 0 && is_whole ? 0 : printer->mean_decimals;
 }
 
 void buffer_add_rounded(struct buffer *text, double number, unsigned decimals) {
@@ -109,6 +108,10 @@ void buffer_add_rounded(struct buffer *text, double number, unsigned decimals) {
 
 void printer_add_cost(const struct printer *printer, struct buffer *text, double cost) {
     buffer_add_rounded(text, cost * printer->factor, printer->decimals);
+}
+
+void printer_add_mean(const struct printer *printer, struct buffer *text, double mean) {
+    buffer_add_rounded(text, mean * printer->factor, printer->mean_decimals);
 }
 
 void buffer_add_percent(struct buffer *text, double percent) {

@@ -41,7 +41,7 @@ struct printer {
 
     /* How costs are written as text. */
     double factor;
-    unsigned decimals;
+    unsigned decimals, mean_decimals;
     const char *unit; /* " s" or "" */
 
     bool has_failed;
@@ -57,6 +57,7 @@ void printer_set_scale(struct printer *printer, double seconds, double total, bo
 
 /* These append to any buffer. NaN gives "-". */
 void printer_add_cost(const struct printer *printer, struct buffer *text, double cost);
+void printer_add_mean(const struct printer *printer, struct buffer *text, double mean);
 void buffer_add_rounded(struct buffer *text, double number, unsigned decimals);
 void buffer_add_percent(struct buffer *text, double percent);
 void buffer_add_counted(struct buffer *text, size_t count, const char *noun); /* "2 ranks" */

@@ -10,7 +10,7 @@ static void print_population(struct printer *printer, const struct question *que
     struct buffer line = {0};
     if (lists_units) {
         buffer_add_text(&line, "The mean is ");
-        printer_add_cost(printer, &line, findings->unit_mean);
+        printer_add_mean(printer, &line, findings->unit_mean);
         buffer_printf(&line, "%s over ", printer->unit);
     } else if (question->is_imbalance) {
         buffer_printf(&line, "Excess is the greatest %s's %s cost minus the mean of ", unit,

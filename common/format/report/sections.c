@@ -54,9 +54,9 @@ static void add_unit_text(struct table *table, const struct question *question, 
 }
 
 static void add_imbalance_text(struct table *table, size_t lead) {
-    table_add(table, "Excess", CELL_COST, AT(excess));
+    table_add(table, "Excess", CELL_MEAN, AT(excess));
     table_add(table, "", CELL_PERCENT_CHANGE, AT(excess_percent));
-    table_add(table, "Mean", CELL_COST, IN(lead, mean));
+    table_add(table, "Mean", CELL_MEAN, IN(lead, mean));
     table_add(table, "Max", CELL_COST, IN(lead, max));
     table_add(table, "Rank", CELL_COUNT, AT(rank));
     table_add(table, "Thread", CELL_COUNT, AT(thread));
@@ -64,8 +64,8 @@ static void add_imbalance_text(struct table *table, size_t lead) {
 
 static void add_statistics_text(struct table *table, const char *title, size_t lead) {
     table_add(table, title, CELL_COST, IN(lead, sum));
-    table_add(table, "Mean", CELL_COST, IN(lead, mean));
-    table_add(table, "Stddev", CELL_COST, IN(lead, stddev));
+    table_add(table, "Mean", CELL_MEAN, IN(lead, mean));
+    table_add(table, "Stddev", CELL_MEAN, IN(lead, stddev));
     table_add(table, "Min", CELL_COST, IN(lead, min));
     table_add(table, "Max", CELL_COST, IN(lead, max));
 }
@@ -179,8 +179,7 @@ static void print_total(struct printer *printer, const struct inquiry *inquiry,
 size_t section_print_heading(struct printer *printer, struct inquiry *inquiry) {
     const struct metric *metric = inquiry_metric(inquiry);
     struct census census = census_take(inquiry);
-    bool is_whole = inquiry_has_shares(inquiry) && census.total == floor(census.total);
-    printer_set_scale(printer, metric_seconds(metric), census.total, is_whole);
+    printer_set_scale(printer, metric_seconds(metric), census.total, inquiry->is_whole);
     print_total(printer, inquiry, &census);
     if (!census_is_skewed(&census))
         return 1;

@@ -14,6 +14,7 @@ enum cell_type {
     CELL_LINE,  /* uint32_t; 0 is none */
     CELL_COUNT, /* the rest are doubles, and NaN is none */
     CELL_COST,
+    CELL_MEAN, /* a cost that has decimals even if costs are whole */
     CELL_PERCENT,
     CELL_COST_CHANGE, /* with a sign */
     CELL_PERCENT_CHANGE,

@@ -66,6 +66,8 @@ static const char *format_cell(struct layout *layout, size_t row, size_t positio
         buffer_add_rounded(text, count, count == floor(count) ? 0 : 3);
     } else if (column->type == CELL_COST || column->type == CELL_COST_CHANGE) {
         printer_add_cost(layout->printer, text, *(const double *)cell);
+    } else if (column->type == CELL_MEAN) {
+        printer_add_mean(layout->printer, text, *(const double *)cell);
     } else if (is_bar(column)) {
         add_bar(layout, *(const double *)cell, layout->widths[position]);
     } else if (isinf(*(const double *)cell)) {
