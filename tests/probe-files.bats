@@ -158,6 +158,14 @@ __cyg_profile_func_exit"
     is "$stderr" "hpcprobe: cannot write $PWD/file/out: Not a directory"
 }
 
+@test "lack of memory is reported, and the program goes on" {
+    without_sanitizers
+    limited() { ulimit -v 16384 && "$PROGRAMS/regions" many; }
+    run -0 limited
+    is "$output" "hpcprobe: cannot write $PWD/./profile.0.0.0: Cannot allocate memory"
+    is "$(files)" ""
+}
+
 @test "a file size limit is reported, kills nothing and leaves no file" {
     limited() { ulimit -f 1 && "$PROGRAMS/calls" deep 100; }
     HPCPROBE_DIR=out run -0 limited

@@ -1,5 +1,5 @@
 /* A program whose own malloc is instrumented, and which has names that the library has too. */
-#include <stddef.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +10,7 @@ static _Atomic size_t used;
 
 void *malloc(size_t size) {
     size_t step = (size + 15) / 16 * 16;
-    size_t end = used += step;
+    size_t end = atomic_fetch_add(&used, step) + step;
     return end <= sizeof heap ? heap + end - step : NULL;
 }
 
@@ -20,7 +20,7 @@ void free(void *block) {
 
 void *calloc(size_t count, size_t size) {
     size_t step = (count * size + 15) / 16 * 16;
-    return heap + (used += step) - step;
+    return heap + atomic_fetch_add(&used, step);
 }
 
 void *realloc(void *block, size_t size) {

@@ -61,13 +61,14 @@ static bool settle(struct arena *arena, const void *address, struct aggregate mo
                                          model.size};
     for (size_t i = 0; i < AGGREGATE_NAMES; i++) {
         struct bytes text = bytes_of_string(model.names[i] ? model.names[i] : "");
-        struct entry *name = table_intern(&names, arena, text, &(struct entry){0}, sizeof *name);
+        struct entry *name =
+            table_intern(&names, arena, text, &(struct entry){.key = NULL}, sizeof *name);
         if (!name)
             return false;
         model.names[i] = name->key;
         key[4 + i] = (uintptr_t)name;
     }
-    struct residence vacant = {0};
+    struct residence vacant = {.entry.key = NULL};
     struct residence *residence =
         table_intern(&residences, arena, KEY_OF(address), &vacant, sizeof vacant);
     if (!residence)

@@ -9,6 +9,9 @@
 
 static struct table regions, modules, functions;
 
+/* So that calls are not lost unseen when there is no room for a name. */
+static callee nameless = {.entry.key = "<out of memory>"};
+
 hpcprobe_region *hpcprobe_region_named(const char *name, const char *file, int line) {
     struct bytes key = bytes_of_string(name && *name ? name : "<unnamed>");
     callee *region = table_find(&regions, key);
@@ -19,7 +22,7 @@ hpcprobe_region *hpcprobe_region_named(const char *name, const char *file, int l
     callee model = {.file = file ? arena_copy(arena, file) : NULL, .line = line};
     region = table_intern(&regions, arena, key, &model, sizeof model);
     guard_unlock_tables(&guard);
-    return region;
+    return region ? region : &nameless;
 }
 
 static const struct link_map *find_link_map(void *address) {

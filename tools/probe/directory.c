@@ -124,7 +124,7 @@ static bool write_event_table(void) {
 static bool write_profile(struct recorder *recorder, uint64_t now) {
     char path[PATH_SIZE];
     const char *name = profile_path(claimed, recorder->id, path);
-    struct snapshot snapshot = {0};
+    struct snapshot snapshot = {.newest = NULL};
     bool is_done = snapshot_take(&snapshot, recorder, now) || report_failure(path, ENOMEM);
     if (is_done) {
         file_open(&output, settings.directory, name);

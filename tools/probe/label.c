@@ -9,11 +9,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void label_spell(char previous, char byte, char spelling[static 5]) {
-    spelling[0] = byte;
+void label_spell(const char *text, const char *at, char spelling[static 5]) {
+    uint8_t byte = (uint8_t)*at;
+    spelling[0] = *at;
     spelling[1] = '\0';
-    if ((uint8_t)byte < ' ' || byte == 0x7f || (previous == '=' && byte == '>'))
-        snprintf(spelling, 5, "\\x%02x", (uint8_t)byte);
+    if (byte < ' ' || byte == 0x7f || (byte == '>' && at > text && at[-1] == '='))
+        snprintf(spelling, 5, "\\x%02x", byte);
 }
 
 /* Braces announce the place to Hatchet, so {lambda()#1} becomes <lambda()#1>. */
@@ -24,20 +25,22 @@ static char *demangle(const char *name) {
     return plain;
 }
 
-/* The caller frees it. */
-static char *name_function(const callee *function, const char *symbol) {
-    char *name = NULL;
-    if (!symbol) {
-        const char *module = function->module->entry.key;
-        module = *module ? strrchr(function->module->path, '/') : NULL;
-        return asprintf(&name, "%s+0x%" PRIxPTR,
-                        module ? module + 1 : program_invocation_short_name, function->address) < 0
-                   ? NULL
-                   : name;
-    }
+/* The functions from here to label_of() return text that the caller frees, or NULL for want of
+ * memory. */
+static char *name_address(const callee *function) {
+    const char *module = function->module->entry.key;
+    char *name;
+    int size =
+        asprintf(&name, "%s+0x%" PRIxPTR,
+                 *module ? basename(module) : program_invocation_short_name, function->address);
+    return size < 0 ? NULL : name;
+}
+
+static char *name_symbol(const char *symbol) {
     /* Without a symbol version, or the suffix that link-time optimization gives a static name. */
     char *bare = strndup(symbol, 1 + strcspn(symbol + 1, "@."));
-    if (!bare || !(name = demangle(bare)))
+    char *name = bare ? demangle(bare) : NULL;
+    if (!name)
         return bare;
     free(bare);
     return name;
@@ -58,17 +61,16 @@ static char *describe(const callee *called) {
         return add_place(called->entry.key,
                          (struct symbol){.file = called->file, .line = called->line});
     struct symbol symbol = symbols_find(called->module, called->address);
-    char *name = name_function(called, symbol.name);
+    char *name = symbol.name ? name_symbol(symbol.name) : name_address(called);
     char *text = name ? add_place(name, symbol) : NULL;
     free(name);
     return text;
 }
 
-/* The caller frees it. */
 static char *spell(const char *text) {
     char *spelled = malloc(4 * strlen(text) + 5), *end = spelled;
     for (const char *at = text; spelled && *at; at++, end += strlen(end))
-        label_spell(at == text ? ' ' : at[-1], *at, end);
+        label_spell(text, at, end);
     if (spelled)
         *end = '\0';
     return spelled;

@@ -8,7 +8,7 @@
 /* Lasts as long as the process. NULL for want of memory. */
 const char *label_of(callee *called);
 
-/* Spells `byte`, which follows `previous`, so that it ends no line and completes no arrow. */
-void label_spell(char previous, char byte, char spelling[static 5]);
+/* Spells the byte of `text` at `at` so that it ends no line and completes no arrow. */
+void label_spell(const char *text, const char *at, char spelling[static 5]);
 
 #endif

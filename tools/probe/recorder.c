@@ -58,15 +58,16 @@ void recorder_pop_to(struct recorder *recorder, const struct frame *survivor) {
  * stack, and its inclusive time stays right. */
 static struct path *extend_path(struct recorder *recorder, struct path *from, callee *called) {
     struct path *earlier = from;
-    while (earlier && earlier->callee != called)
+    while (earlier->parent && earlier->callee != called)
         earlier = earlier->parent;
-    if (earlier && from->depth >= settings.exact_depth &&
+    bool is_recursive = earlier->callee == called;
+    if (is_recursive && from->depth >= settings.exact_depth &&
         earlier->distinct_callees == from->distinct_callees)
         return earlier;
     struct path model = {.parent = from,
                          .callee = called,
                          .depth = from->depth + 1,
-                         .distinct_callees = from->distinct_callees + !earlier};
+                         .distinct_callees = from->distinct_callees + !is_recursive};
     const void *key[] = {from, called};
     return table_intern(&recorder->paths, &recorder->arena, KEY_OF(key), &model, sizeof model);
 }

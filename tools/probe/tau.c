@@ -96,7 +96,7 @@ static void add_quoted(struct file *file, const char *text) {
     file_add(file, " \"");
     for (const char *at = text; *at; at++) {
         char spelling[5];
-        label_spell(at == text ? ' ' : at[-1], *at, spelling);
+        label_spell(text, at, spelling);
         if (spelling[0] == '"' || spelling[0] == '\\')
             file_add(file, "\\");
         file_add(file, spelling);
