@@ -160,15 +160,13 @@ __cyg_profile_func_exit"
 
 @test "lack of memory is reported, and the program goes on" {
     without_sanitizers
-    limited() { ulimit -v 16384 && "$PROGRAMS/regions" many; }
-    run -0 limited
+    output=$(ulimit -v 16384 && "$PROGRAMS/regions" many 2>&1)
     is "$output" "hpcprobe: cannot write $PWD/./profile.0.0.0: Cannot allocate memory"
     is "$(files)" ""
 }
 
 @test "a file size limit is reported, kills nothing and leaves no file" {
-    limited() { ulimit -f 1 && "$PROGRAMS/calls" deep 100; }
-    HPCPROBE_DIR=out run -0 limited
+    output=$(ulimit -f 1 && HPCPROBE_DIR=out "$PROGRAMS/calls" deep 100 2>&1)
     contains "$output" "hpcprobe: cannot write $PWD/out/profile.0.0.0: File too large"
     contains "$output" "done"
     is "$(files out)" ""
