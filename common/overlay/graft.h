@@ -3,6 +3,7 @@
 #ifndef OVERLAY_GRAFT_H
 #define OVERLAY_GRAFT_H
 
+#include "base/id_map.h"
 #include "cct/cct.h"
 #include "structure/resolver.h"
 
@@ -10,7 +11,9 @@ struct grafting {
     struct cct tree;
     struct resolver *resolver;
     bool joins_cilk_main;
-    ARRAY(uint32_t) standins; /* by function scope: itself, or what is shown in its place */
+    ARRAY(uint32_t) standins;       /* by function scope: itself, or what is shown in its place */
+    ARRAY(uint32_t) first_children; /* by context */
+    struct id_map later_children;   /* by parent and scope */
 };
 
 /* Puts the expansion of a scope of hpc-read below `parent`, and gives its innermost context. */

@@ -11,6 +11,7 @@ struct chain_link {
     const char *name, *file; /* may be NULL */
     uint32_t line;
     uint64_t address;
+    uint32_t id; /* small, and the same whenever the source gives this link; or 0 */
 };
 
 struct chain {

@@ -11,7 +11,6 @@
 struct instance {
     Dwarf_Die die;
     uint32_t caller; /* the instance that it is inlined in */
-    bool is_described;
     struct chain_link function, call;
 };
 
@@ -27,6 +26,7 @@ struct debug_info {
     ARRAY(struct unit) units;
     struct ranges unit_ranges;
     ARRAY(struct instance) instances;
+    uint32_t described; /* how many of them have their links */
     struct names names;
     struct id_map made_names; /* from the address of a string of libdw to the name made of it */
 };
@@ -203,17 +203,17 @@ static const char *function_name(struct debug_info *info, Dwarf_Die *die) {
 }
 
 static void describe(struct debug_info *info, struct instance *instance) {
+    instance->function.id = 2 * ++info->described;
     Dwarf_Die *die = &instance->die;
-    instance->is_described = true;
     instance->function.kind = SCOPE_FUNCTION;
     instance->function.relation = instance->caller ? RELATION_INLINED : RELATION_CALLED;
     instance->function.name = function_name(info, die);
     instance->function.file = file_attribute(info, die, DW_AT_decl_file);
     instance->function.line = line_attribute(die, DW_AT_decl_line);
     if (instance->caller)
-        instance->call = (struct chain_link){SCOPE_LINE, RELATION_ENCLOSED,
-                                             .file = file_attribute(info, die, DW_AT_call_file),
-                                             .line = line_attribute(die, DW_AT_call_line)};
+        instance->call = (struct chain_link){
+            SCOPE_LINE, RELATION_ENCLOSED, .file = file_attribute(info, die, DW_AT_call_file),
+            .line = line_attribute(die, DW_AT_call_line), .id = instance->function.id - 1};
 }
 
 void debug_info_find_functions(struct debug_info *info, uint64_t address, struct chain *chain) {
@@ -225,7 +225,7 @@ void debug_info_find_functions(struct debug_info *info, uint64_t address, struct
     const struct range *range = ranges_find(&unit->innermost, address);
     for (uint32_t id = range ? range->id : 0; id; id = info->instances.items[id].caller) {
         struct instance *instance = &info->instances.items[id];
-        if (!instance->is_described)
+        if (!instance->function.id)
             describe(info, instance);
         array_push(chain, instance->function);
         if (instance->caller)

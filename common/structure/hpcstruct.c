@@ -122,9 +122,10 @@ static void make_chain(const struct structure_module *module, const struct range
     chain->count = 0;
     for (uint32_t id = range ? range->id : 0; id; id = module->nodes.items[id].parent) {
         const struct structure_node *node = &module->nodes.items[id];
-        array_push(chain, (struct chain_link){
-                              node->kind, node->relation, names_get(&module->names, node->name),
-                              names_get(&module->names, node->file), node->line, node->address});
+        array_push(chain, (struct chain_link){node->kind, node->relation,
+                                              names_get(&module->names, node->name),
+                                              names_get(&module->names, node->file), node->line,
+                                              node->address, id});
     }
     chain_reverse(chain);
 }

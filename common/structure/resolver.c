@@ -8,7 +8,8 @@ struct module {
     bool is_prefetched, is_opened, is_missing;
     uint32_t shown_name; /* after the replacements */
     struct structure_module *structure;
-    struct binary *binary; /* only if there is no structure */
+    struct binary *binary;       /* only if there is no structure */
+    ARRAY(uint32_t) link_scopes; /* by the id of a link */
 };
 
 struct known_expansion {
@@ -25,8 +26,8 @@ struct resolver {
     ARRAY(uint32_t) shown_files;         /* likewise; 0 until looked for */
     ARRAY(struct known_expansion) known; /* by scope */
     ARRAY(uint32_t) expanded;
+    size_t expansion_start;
     struct chain chain;
-    uint32_t enclosing_group; /* of the last function in the expansion that is being made */
 };
 
 struct resolver *resolver_create(const struct resolver_options *options, struct scopes *scopes,
@@ -58,8 +59,11 @@ bool resolver_add_measurement(struct resolver *resolver, const char *directory,
         return true;
     string_list_add(&resolver->rules.measurements, directory);
     /* A module that had no structure so far may have some here. */
-    for (size_t i = 0; i < resolver->modules.count; i++)
-        resolver->modules.items[i].is_opened = resolver->modules.items[i].structure != NULL;
+    for (size_t i = 0; i < resolver->modules.count; i++) {
+        struct module *module = &resolver->modules.items[i];
+        module->is_opened = module->structure != NULL;
+        module->link_scopes.count = 0;
+    }
     resolver->known.count = resolver->expanded.count = 0;
     return resolver->options->ignores_structs ||
            library_add_measurement(&resolver->library, directory, error);
@@ -153,6 +157,16 @@ static uint32_t listed_group(struct resolver *resolver, struct scope scope, bool
     return path ? names_add(names, path) : 0;
 }
 
+/* That of the last function so far in the expansion that is being made. */
+static uint32_t enclosing_group(const struct resolver *resolver) {
+    for (size_t i = resolver->expanded.count; i > resolver->expansion_start; i--) {
+        const struct scope *scope = scopes_get(resolver->scopes, resolver->expanded.items[i - 1]);
+        if (scope->kind == SCOPE_FUNCTION)
+            return scope->group;
+    }
+    return 0;
+}
+
 /* A group file may give paths as they were measured, or as they are now. An inlined function that
  * it does not list goes with the function that it lies in. */
 static uint32_t group_of(struct resolver *resolver, struct scope measured, struct scope shown) {
@@ -162,9 +176,7 @@ static uint32_t group_of(struct resolver *resolver, struct scope measured, struc
     uint32_t group = listed_group(resolver, measured, is_called);
     if (!group && (shown.file != measured.file || shown.module != measured.module))
         group = listed_group(resolver, shown, is_called);
-    if (!group)
-        group = is_called ? shown.group : resolver->enclosing_group;
-    return resolver->enclosing_group = group;
+    return group ? group : is_called ? shown.group : enclosing_group(resolver);
 }
 
 static void add_scope(struct resolver *resolver, struct scope measured, uint32_t shown_module) {
@@ -176,18 +188,29 @@ static void add_scope(struct resolver *resolver, struct scope measured, uint32_t
     array_push(&resolver->expanded, scopes_add(resolver->scopes, scope));
 }
 
-static void add_chain(struct resolver *resolver, uint32_t module, uint32_t shown_module) {
+static void add_link(struct resolver *resolver, const struct chain_link *link, uint32_t module,
+                     uint32_t shown_module) {
     struct names *names = &resolver->scopes->names;
+    struct scope scope = {.address = link->address,
+                          .module = module,
+                          .line = link->line,
+                          .kind = (uint8_t)link->kind,
+                          .relation = (uint8_t)link->relation};
+    scope.name = link->name ? names_add(names, link->name) : 0;
+    scope.file = link->file ? names_add(names, link->file) : 0;
+    add_scope(resolver, scope, shown_module);
+}
+
+static void add_chain(struct resolver *resolver, struct module *module, uint32_t name) {
     for (size_t i = 0; i < resolver->chain.count; i++) {
         const struct chain_link *link = &resolver->chain.items[i];
-        struct scope scope = {.address = link->address,
-                              .module = module,
-                              .line = link->line,
-                              .kind = (uint8_t)link->kind,
-                              .relation = (uint8_t)link->relation};
-        scope.name = link->name ? names_add(names, link->name) : 0;
-        scope.file = link->file ? names_add(names, link->file) : 0;
-        add_scope(resolver, scope, shown_module);
+        array_extend(&module->link_scopes, (size_t)link->id + 1);
+        uint32_t *known = &module->link_scopes.items[link->id];
+        if (link->id && *known)
+            array_push(&resolver->expanded, *known);
+        else
+            add_link(resolver, link, name, module->shown_name);
+        *known = array_last(&resolver->expanded);
     }
 }
 
@@ -209,14 +232,13 @@ static bool find_chain(struct resolver *resolver, const struct module *module,
 
 static bool add_expansion(struct resolver *resolver, struct scope scope, struct error *error) {
     uint32_t shown_module = scope.module;
-    resolver->enclosing_group = 0;
     if (needs_structure(&scope)) {
         struct module *module;
         if (!open_module(resolver, scope.module, &module, error) ||
             !find_chain(resolver, module, &scope, error))
             return false;
         shown_module = module->shown_name;
-        add_chain(resolver, scope.module, shown_module);
+        add_chain(resolver, module, scope.module);
         bool is_logical = module->binary && binary_is_logical(module->binary);
         if (resolver->chain.count && (scope.kind == SCOPE_VARIABLE || is_logical))
             return true;
@@ -237,7 +259,7 @@ bool resolver_expand(struct resolver *resolver, uint32_t scope, struct expansion
     array_extend(&resolver->known, (size_t)scope + 1);
     struct known_expansion *known = &resolver->known.items[scope];
     if (known->count == 0) {
-        known->first = (uint32_t)resolver->expanded.count;
+        resolver->expansion_start = known->first = (uint32_t)resolver->expanded.count;
         if (!add_expansion(resolver, *scopes_get(resolver->scopes, scope), error))
             return false;
         known->count = (uint32_t)resolver->expanded.count - known->first;
@@ -263,6 +285,7 @@ void resolver_free(struct resolver *resolver) {
     for (size_t i = 0; i < resolver->modules.count; i++) {
         if (resolver->modules.items[i].binary)
             binary_free(resolver->modules.items[i].binary);
+        array_free(&resolver->modules.items[i].link_scopes);
     }
     path_rules_free(&resolver->rules);
     groups_free(&resolver->groups);
