@@ -17,7 +17,8 @@ static bool repairs_to(const char *raw, const char *expected) {
 }
 
 static void check_repair(void) {
-    CHECK(repairs_to("gr\xc3\xbc\xc3\x9f \xf0\x9f\x99\x82\t", "gr\xc3\xbc\xc3\x9f \xf0\x9f\x99\x82\t"));
+    CHECK(repairs_to("gr\xc3\xbc\xc3\x9f \xf0\x9f\x99\x82\t",
+                     "gr\xc3\xbc\xc3\x9f \xf0\x9f\x99\x82\t"));
     CHECK(repairs_to("a\x01\xff", "a\\x01\\xff"));
     CHECK(repairs_to("\xc0\x80", "\\xc0\\x80"));          /* too long a form */
     CHECK(repairs_to("\xed\xa0\x80", "\\xed\\xa0\\x80")); /* a surrogate */
