@@ -68,7 +68,14 @@ load emitxml
     records "$(profile 1 '"pid":7,"program":"a-000-b","host":"n-1.x","path":"/m/x.hpcrun"')" \
         "$(profile 2 '"pid":8')" "$(profile 3 '"pid":8')" | emit --metric-db 2>warnings
     is "$(cd db && echo *.metric-db)$(cat warnings)" "1.a_000_b-000000-000-n_1_x-7-0.metric-db \
-1.profile-000001-000-00000000-8-0.metric-db 1.profile-000002-000-00000000-8-0.metric-db"
+1.profile.0.0-000001-000-00000000-8-0.metric-db 1.profile.0.0-000002-000-00000000-8-0.metric-db"
+}
+
+@test "ranks with different threads become one rank for each profile" {
+    stream_of {0.0,0.1,1.0}' t f 1' | emit --metric-db 2>warnings
+    is "$(cd db && printf '%s\n' *.metric-db | cut -d - -f 1-3 | LC_ALL=C sort | xargs)" \
+        '1.app-000000-000 1.app.0.1-000001-000 1.app.1.0-000002-000'
+    contains "$(cat warnings)" 'a rank of its own'
 }
 
 @test "two profiles never share a file" {
@@ -76,7 +83,7 @@ load emitxml
     records "$(profile 1 "$same")" "$(profile 2 "$same")" "$(profile 3 "$same")" |
         emit --metric-db 2>warnings
     is "$(find db -name '*.metric-db' | wc -l)" 3
-    contains "$(cat warnings)" 'Hatchet will misread'
+    contains "$(cat warnings)" 'will misread'
 }
 
 @test "an earlier database leaves no file that would be taken for this one's" {

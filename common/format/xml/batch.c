@@ -21,7 +21,7 @@ bool batch_run(const struct batch *batch, unsigned threads, struct error *error)
     if (batch->count == 0)
         return true;
     threads = (unsigned)MIN(threads, batch->count);
-    size_t width = 2 * (size_t)threads - 1;
+    size_t width = MAX(2 * (size_t)threads - 1, 1);
     struct workers *workers = workers_create(threads);
     struct job *jobs = allocate(width, sizeof *jobs);
     for (size_t i = 0; i < width; i++)

@@ -24,11 +24,12 @@ const struct statistic xml_statistics[STATISTICS] = {
 };
 
 static void plan_block(struct columns *columns, unsigned selection) {
-    for (uint8_t which = 0; which < STATISTICS; which++) {
+    for (size_t which = 0; which < STATISTICS; which++) {
         const struct statistic *statistic = &xml_statistics[which];
         if (!(statistic->selected_by & selection))
             continue;
-        struct statistic_column column = {.statistic = which, .figure = (uint8_t)statistic->figure};
+        struct statistic_column column = {.statistic = (uint8_t)which,
+                                          .figure = (uint8_t)statistic->figure};
         column.is_linear = statistic->figure == FIGURE_SUM && !statistic_uses(statistic, 'B');
         array_push(&columns->block, column);
         for (const char *operand = "BN"; *operand; operand++) {

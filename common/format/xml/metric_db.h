@@ -29,7 +29,8 @@ void metric_db_write_table(const struct metric_db *db, struct buffer *out);
 bool metric_db_write_files(struct metric_db *db, unsigned jobs, struct error *error);
 
 /* Gives each kept profile a distinct name, GROUP.PROGRAM-RANK-THREAD-HOST-PID-G.metric-db, from
- * which readers take its identity. Warns if Hatchet cannot read such a set. */
+ * which readers take its identity. Where Hatchet could not place the true ranks and threads, it
+ * renumbers them or warns. */
 void metric_db_name_files(struct string_list *names, const struct survey *survey,
                           const uint32_t *group_of);
 

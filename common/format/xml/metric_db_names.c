@@ -128,6 +128,8 @@ static char *name_file(const struct identity *identity, struct names *taken) {
         buffer_printf(&name, "%" PRIu32 ".%s", identity->group + 1, attempt == 0 ? stem : "");
         if (attempt > 0) {
             add_word(&name, path_base(profile_string(profile, PROFILE_PROGRAM)), "profile");
+            if (identity->rank != profile->rank || identity->thread != profile->thread)
+                buffer_printf(&name, ".%" PRIu32 ".%" PRIu32, profile->rank, profile->thread);
             if (attempt > 1)
                 buffer_printf(&name, ".%zu", names_count(taken) + attempt - 2);
             buffer_add_text(&name, numbers);
@@ -160,9 +162,13 @@ void metric_db_name_files(struct string_list *names, const struct survey *survey
     }
     if (!has_hpcprof_names && have_twins(identities, count))
         number_processes(identities, count);
-    if (!has_groups && !suit_hatchet(identities, count))
-        message_warning("Hatchet will misread the *.metric-db files: it needs ranks from 0 that "
-                        "all have the same threads from 0");
+    if (!has_groups && !suit_hatchet(identities, count)) {
+        message_warning("Hatchet needs ranks from 0 that all have the same threads from 0, so %s",
+                        has_hpcprof_names ? "it will misread the *.metric-db files"
+                                          : "each *.metric-db file is named as a rank of its own");
+        for (uint32_t i = 0; !has_hpcprof_names && i < count; i++)
+            identities[i] = (struct identity){.profile = identities[i].profile, .rank = i};
+    }
     struct names taken = {0};
     for (size_t i = 0; i < count; i++)
         array_push(names, name_file(&identities[i], &taken));
