@@ -7,6 +7,7 @@ load helpers
     for page in "$ROOT/README.md" "$ROOT"/man/*.[1-8]; do
         mkdir "${page##*/}"
         cp -r "$EXAMPLE" "${page##*/}/m"
+        ln -s "$ROOT/pipelines" "${page##*/}"
         (cd "${page##*/}" && "$ROOT/tests/lib/manual.py" examples "$page")
     done
 }
