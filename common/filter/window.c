@@ -97,6 +97,7 @@ bool time_window_release(struct time_window *window, struct cct *tree, struct me
         return fail(error, "--time needs traces, and no selected profile has one");
     bool done = metrics_add(metrics, &traced, &metric, error);
     uint64_t position = 0;
+    window->trace.is_quiet = true; /* each was read, and warned of, when it was held */
     for (size_t i = 0; done && i < window->held.count; i++) {
         struct profile *profile = &window->held.items[i].profile;
         array_extend(&profile->trace_links, window->held.items[i].link_count);
