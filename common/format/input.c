@@ -10,11 +10,11 @@
 
 /* Folded stacks come last, since many a line ends with a number. */
 static const struct input_format *const formats[] = {
-    &hpcrun_format, &hpcrun_flat_format, &tau_format, &perf_script_format, &folded_format,
+    &hpcrun_format, &hpcrun_flat_format, &tau_format, &perf_script_format, &folded_format, NULL,
 };
 
 static const struct input_format *format_by_name(const char *name, struct input_order *order) {
-    for (size_t i = 0; i < LENGTH(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         *order = (struct input_order){0};
         if (formats[i]->claims_name && formats[i]->claims_name(name, order))
             return formats[i];
@@ -23,7 +23,7 @@ static const struct input_format *format_by_name(const char *name, struct input_
 }
 
 static bool is_companion(const char *name) {
-    for (size_t i = 0; i < LENGTH(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         if (formats[i]->is_companion && formats[i]->is_companion(name))
             return true;
     }
@@ -31,7 +31,7 @@ static bool is_companion(const char *name) {
 }
 
 static const struct input_format *format_by_contents(struct bytes contents) {
-    for (size_t i = 0; i < LENGTH(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         if (formats[i]->recognizes(contents))
             return formats[i];
     }
@@ -57,7 +57,7 @@ static const char *add_directory(struct inputs *inputs, const char *path, struct
 }
 
 static bool is_claimed_directory(const char *name) {
-    for (size_t i = 0; i < LENGTH(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         if (formats[i]->claims_directory && formats[i]->claims_directory(name))
             return true;
     }

@@ -3,6 +3,8 @@
 #include "base/workers.h"
 #include "format/import.h"
 
+#include <assert.h>
+
 /* One thread takes over what the others decode, and cannot keep more than this many busy. */
 enum {
     MOST_USEFUL_JOBS = 8
@@ -71,6 +73,7 @@ static bool run_ring(struct intake *intake, const struct inputs *inputs, struct 
                      size_t slot_count, struct workers *workers, struct error *error) {
     size_t count = inputs->files.count;
     size_t submitted = 0;
+    assert(slot_count > 0);
     for (size_t next = 0; next < count; next++) {
         for (; submitted < MIN(next + slot_count, count); submitted++) {
             struct slot *slot = &slots[submitted % slot_count];
