@@ -60,6 +60,12 @@ COSTS='\(.name) \(.inclusive) \(.exclusive)'
     is "$(rows '\(.name) \(.inclusive)' hpc-report --hot-path run)" "main 12, f 7"
 }
 
+@test "a hot path that must be short keeps its end and the frames that lose cost" {
+    stream_of '0.0 t main/a/b/c/d 9' '0.0 t main/a/b/e 5' >run
+    is "$(rows '\(.name)' hpc-report --hot-path -n 2 run)" "b, d"
+    contains "$(hpc-report -n 2 run)" "Hot path, abridged"
+}
+
 @test "the main thread and the other threads have a hot path each, without idle threads" {
     overlaid mpi-2024 >run
     path=$(rows '\(.name)' hpc-report --hot-path run)

@@ -60,7 +60,7 @@ static void refuse_if(bool is_wrong, const char *message) {
 }
 
 static bool lists_units(void) {
-    return given.by == VIEW_RANK || given.by == VIEW_THREAD;
+    return given.by != UNSET && view_lists_units((enum view_kind)given.by);
 }
 
 static bool wants_spread(void) {

@@ -2,6 +2,7 @@
 
 #include "analysis/census.h"
 #include "analysis/counters.h"
+#include "analysis/hot_path.h"
 #include "analysis/ranking.h"
 #include "analysis/tally.h"
 #include "cct/placeholder.h"
@@ -24,7 +25,7 @@ static double within(double part, double total) {
 }
 
 static enum summary_part sorted_part(const struct question *question) {
-    bool is_tree = question->view.kind >= VIEW_PATHS;
+    bool is_tree = view_is_tree(question->view.kind);
     return is_tree || question->sort == SORT_INCLUSIVE ? SUMMARY_INCLUSIVE : SUMMARY_EXCLUSIVE;
 }
 
@@ -84,7 +85,7 @@ static struct finding *add_finding(struct search *search, uint32_t row, struct p
 }
 
 static bool is_selected(const struct question *question, const struct place *place) {
-    const regex_t *pattern = question->view.kind < VIEW_RANK ? question->view.pattern : NULL;
+    const regex_t *pattern = view_is_flat(question->view.kind) ? question->view.pattern : NULL;
     if (question->needs_source && !place->line)
         return false;
     if (!pattern || pattern_matches(pattern, place->name))
@@ -113,7 +114,7 @@ static struct ranking rank(const struct search *search, const struct place *rows
                            const double *ties, size_t count) {
     const struct question *question = search->question;
     double whole = search->findings->total;
-    if (question->view.kind >= VIEW_PATHS && question->view.pattern) {
+    if (view_is_tree(question->view.kind) && question->view.pattern) {
         whole = 0;
         for (size_t row = 1; row < count; row++)
             whole = rows[row].parent ? whole : fmax(whole, weights[row]);
@@ -127,7 +128,7 @@ static struct ranking rank(const struct search *search, const struct place *rows
         .least = has_threshold ? fabs(whole) * question->threshold / 100 : 0,
         .most = question->most,
         .depth = question->depth,
-        .is_tree = question->view.kind >= VIEW_PATHS,
+        .is_tree = view_is_tree(question->view.kind),
         .by_name = question->sort == SORT_NAME,
     });
     search->findings->left_out = ranking.left_out;
@@ -271,7 +272,7 @@ static bool answer(struct search *search, struct error *error) {
         return true;
     }
     search->findings->total = inquiry_value(inquiry, &search->sums, 0, SUMMARY_INCLUSIVE);
-    if (kind == VIEW_RANK || kind == VIEW_THREAD) {
+    if (view_lists_units(kind)) {
         list_units_across(search, kind == VIEW_RANK ? ACROSS_RANKS : ACROSS_THREADS);
         return list_units(search, error);
     }
@@ -279,6 +280,8 @@ static bool answer(struct search *search, struct error *error) {
         if (!question->view.pattern)
             leave_out_idle(search);
         list_hot_paths(search);
+        if (question->most)
+            hot_path_thin(search->findings, question->most);
         return true;
     }
     bool is_formula = metric_is_derived(inquiry_metric(inquiry));
@@ -300,7 +303,7 @@ bool findings_make(struct findings *findings, struct inquiry *inquiry,
     *findings = (struct findings){0};
     struct search search = {findings, inquiry, question, .sums.width = SUMMARY_PARTS};
     struct view_request request = question->view;
-    if (request.kind < VIEW_RANK)
+    if (view_is_flat(request.kind))
         request.pattern = NULL;
     view_build(&findings->view, inquiry, &request);
     tally_cells(&findings->view, &inquiry->sums, &search.sums);

@@ -23,6 +23,19 @@ enum view_kind {
     VIEW_CALLERS,
 };
 
+static inline bool view_lists_units(enum view_kind kind) {
+    return kind == VIEW_RANK || kind == VIEW_THREAD;
+}
+
+static inline bool view_is_tree(enum view_kind kind) {
+    return kind == VIEW_PATHS || kind == VIEW_CALLERS;
+}
+
+/* Whether each row is a part of the program, wherever it is called. */
+static inline bool view_is_flat(enum view_kind kind) {
+    return !view_lists_units(kind) && !view_is_tree(kind);
+}
+
 struct view_request {
     enum view_kind kind;
     const regex_t *pattern; /* the functions where paths and callers start; NULL for all */

@@ -1,6 +1,7 @@
 /* The report that is given when no question is asked. */
 #include "format/report/report.h"
 
+#include "analysis/hot_path.h"
 #include "format/report/sections.h"
 #include "metric/choice.h"
 
@@ -99,64 +100,18 @@ static void share_lines(const struct overview *overview, size_t lines, size_t *r
     }
 }
 
-struct step {
-    size_t position;
-    double loss; /* what the path loses below it */
-};
-
-static int compare_losses(const void *left, const void *right) {
-    const struct step *a = left;
-    const struct step *b = right;
-    return a->loss != b->loss ? COMPARE(b->loss, a->loss) : COMPARE(a->position, b->position);
-}
-
-/* The ends of paths come first, and so do their starts if there are several. */
-static double loss_at(const struct finding *frames, size_t count, size_t position) {
-    bool has_several = frames[count - 1].place.depth + 1 < count;
-    if (position + 1 == count || frames[position + 1].place.depth == 0 ||
-        (has_several && frames[position].place.depth == 0))
-        return INFINITY;
-    return fabs(frames[position].inclusive.sum - frames[position + 1].inclusive.sum);
-}
-
-/* Keeps the frames at which a path loses most: the others only pass cost on. */
-static void thin_path(struct findings *path, size_t kept) {
-    struct finding *frames = path->list.items;
-    size_t count = path->list.count;
-    struct step *steps = allocate(count, sizeof *steps);
-    bool *is_kept = allocate(count, sizeof *is_kept);
-    for (size_t i = 0; i < count; i++)
-        steps[i] = (struct step){i, loss_at(frames, count, i)};
-    qsort(steps, count, sizeof *steps, compare_losses);
-    for (size_t i = 0; i < kept; i++)
-        is_kept[steps[i].position] = true;
-    path->list.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (is_kept[i])
-            frames[path->list.count++] = frames[i];
-    }
-    free(steps);
-    free(is_kept);
-}
-
 static void print_section(struct printer *printer, struct overview *overview, enum section section,
                           size_t rows) {
     struct findings *findings = &overview->findings[section];
-    size_t count = findings->list.count;
     if (section == HOT_PATH)
-        thin_path(findings, rows);
+        hot_path_thin(findings, rows);
     findings->list.count = rows;
     struct table table =
         section_text_table(overview->inquiries[section], &overview->questions[section], findings);
-    char *title = format_string("Hot path%s, %zu of %zu frames",
-                                findings->omits_idle ? " of busy threads" : "", rows, count);
-    if (section == HOT_PATH && rows < count)
-        table.label_title = title;
     table.least_cost_width = overview->cost_width;
     table.least_bar = overview->longest_bar;
     printer_end_line(printer);
     table_print_text(&table, printer);
-    free(title);
 }
 
 /* The sections line up, and the bars of functions and loops are to one scale. */

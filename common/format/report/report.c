@@ -6,9 +6,8 @@
 static void print_population(struct printer *printer, const struct question *question,
                              const struct findings *findings) {
     const char *unit = findings->is_across_ranks ? "rank" : "thread";
-    bool lists_units = question->view.kind == VIEW_RANK || question->view.kind == VIEW_THREAD;
     struct buffer line = {0};
-    if (lists_units) {
+    if (view_lists_units(question->view.kind)) {
         buffer_add_text(&line, "The mean is ");
         printer_add_mean(printer, &line, findings->unit_mean);
         buffer_printf(&line, "%s over ", printer->unit);

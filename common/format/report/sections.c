@@ -25,12 +25,13 @@ static const struct {
     [VIEW_CALLERS] = {LABEL_CALLER, "Function and its callers"},
 };
 
-static bool lists_units(const struct question *question) {
-    return question->view.kind == VIEW_RANK || question->view.kind == VIEW_THREAD;
-}
+static const char *const hot_path_titles[2][2] = {
+    {"Hot path", "Hot path, abridged"},
+    {"Hot path of busy threads", "Hot path of busy threads, abridged"},
+};
 
 static bool leads_with_inclusive(const struct question *question) {
-    return question->view.kind >= VIEW_PATHS || question->sort == SORT_INCLUSIVE;
+    return view_is_tree(question->view.kind) || question->sort == SORT_INCLUSIVE;
 }
 
 static void add_share(struct table *table, const char *title, size_t figures) {
@@ -76,16 +77,16 @@ struct table section_text_table(const struct inquiry *inquiry, const struct ques
     struct table table = TABLE_OF(&findings->list);
     table.label = labels[kind].label;
     table.label_title = labels[kind].title;
-    table.is_tree = kind >= VIEW_PATHS;
+    table.is_tree = view_is_tree(kind);
     if (question->is_hot_path)
-        table.label_title = findings->omits_idle ? "Hot path of busy threads" : "Hot path";
+        table.label_title = hot_path_titles[findings->omits_idle][findings->left_out > 0];
     bool is_inclusive = leads_with_inclusive(question);
     size_t lead = is_inclusive ? AT(inclusive) : AT(exclusive);
     size_t other = is_inclusive ? AT(exclusive) : AT(inclusive);
     if (inquiry->metric == NO_METRIC) {
         table_add(&table, "Value", CELL_COUNT, AT(inclusive.sum));
         table_add(&table, "Metric", CELL_TEXT, AT(metric));
-    } else if (lists_units(question)) {
+    } else if (view_lists_units(question->view.kind)) {
         add_unit_text(&table, question, lead);
     } else if (question->is_imbalance) {
         add_imbalance_text(&table, lead);
@@ -95,7 +96,7 @@ struct table section_text_table(const struct inquiry *inquiry, const struct ques
         add_share(&table, is_inclusive ? "Incl." : "Excl.", lead);
         if (kind != VIEW_CALLERS)
             table_add(&table, is_inclusive ? "Excl." : "Incl.", CELL_COST, IN(other, sum));
-        if (kind < VIEW_PATHS)
+        if (!view_is_tree(kind))
             table_add_optional(&table, "", CELL_PERCENT, IN(other, percent));
         if (inquiry->calls != NO_METRIC)
             table_add(&table, "Calls", CELL_COUNT, AT(calls));
@@ -137,17 +138,17 @@ struct table section_data_table(const struct inquiry *inquiry, const struct ques
     }
     table_add(&table, "inclusive_percent", CELL_PERCENT, AT(inclusive.percent));
     table_add(&table, "exclusive_percent", CELL_PERCENT, AT(exclusive.percent));
-    if (!lists_units(question))
+    if (!view_lists_units(question->view.kind))
         table_add(&table, "inlined", CELL_FLAG, AT(place.is_inlined));
-    if (question->view.kind >= VIEW_PATHS)
+    if (view_is_tree(question->view.kind))
         table_add(&table, "depth", CELL_INDEX, AT(place.depth));
     if (question->view.has_loops)
         table_add(&table, "loop", CELL_FLAG, AT(place.is_loop));
-    if (inquiry->calls != NO_METRIC && !lists_units(question))
+    if (inquiry->calls != NO_METRIC && !view_lists_units(question->view.kind))
         table_add(&table, "calls", CELL_COUNT, AT(calls));
-    if (question->has_statistics && !lists_units(question))
+    if (question->has_statistics && !view_lists_units(question->view.kind))
         add_statistics_data(&table);
-    if (question->is_imbalance || lists_units(question))
+    if (question->is_imbalance || view_lists_units(question->view.kind))
         add_unit_data(&table);
     return table;
 }
@@ -228,7 +229,7 @@ void section_print_data(struct printer *printer, struct inquiry *inquiry,
     }
     struct json_writer json;
     section_begin_json(&json, printer, inquiry);
-    if (lists_units(question))
+    if (view_lists_units(question->view.kind))
         json_put_number(&json, "mean", findings->unit_mean);
     table_print_json(&table, printer, &json, "rows");
     section_end_json(&json);
