@@ -16,9 +16,14 @@ enum {
     PIPE_SIZE = 1024 * 1024,
 };
 
-/* The outputs whose temporary files exist. A signal handler reads the list, hence a spin lock that
+/* The temporary files that exist. A signal handler reads the list, hence a spin lock that
  * is only taken with signals blocked. */
-static struct output *unfinished;
+struct unfinished_file {
+    const char *path;
+    struct unfinished_file *previous, *next;
+};
+
+static struct unfinished_file *unfinished;
 static atomic_flag unfinished_lock = ATOMIC_FLAG_INIT;
 
 static sigset_t lock_unfinished(void) {
@@ -38,8 +43,8 @@ static void unlock_unfinished(const sigset_t *before) {
 
 static void remove_unfinished(void) {
     sigset_t before = lock_unfinished();
-    for (const struct output *output = unfinished; output; output = output->next)
-        unlink(output->temporary);
+    for (const struct unfinished_file *file = unfinished; file; file = file->next)
+        unlink(file->path);
     unlock_unfinished(&before);
 }
 
@@ -62,22 +67,25 @@ static void arrange_cleanup(void) {
 static void remember(struct output *output) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, arrange_cleanup);
+    struct unfinished_file *file = output->unfinished = allocate(1, sizeof *file);
     sigset_t before = lock_unfinished();
-    output->next = unfinished;
+    *file = (struct unfinished_file){output->temporary, .next = unfinished};
     if (unfinished)
-        unfinished->previous = output;
-    unfinished = output;
+        unfinished->previous = file;
+    unfinished = file;
     unlock_unfinished(&before);
 }
 
 static void release(struct output *output) {
-    if (output->temporary) {
+    struct unfinished_file *file = output->unfinished;
+    if (file) {
         sigset_t before = lock_unfinished();
-        *(output->previous ? &output->previous->next : &unfinished) = output->next;
-        if (output->next)
-            output->next->previous = output->previous;
+        *(file->previous ? &file->previous->next : &unfinished) = file->next;
+        if (file->next)
+            file->next->previous = file->previous;
         unlock_unfinished(&before);
     }
+    free(file);
     free(output->path);
     free(output->temporary);
     array_free(&output->pending);

@@ -11,10 +11,10 @@ struct output {
     char *path;            /* for messages, and where the file will appear */
     char *temporary;       /* NULL when writing directly: standard output, a pipe or a device */
     struct buffer pending; /* append here, and call output_drain() now and then */
-    struct output *previous, *next;
+    struct unfinished_file *unfinished;
 };
 
-/* A path of NULL or "-" is standard output. The output must not move while it is open. */
+/* A path of NULL or "-" is standard output. */
 bool output_open(struct output *output, const char *path, struct error *error);
 
 /* For a file in a database: whatever has that name is replaced, also a link or a device. */

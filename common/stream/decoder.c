@@ -5,10 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-bool decoder_fail_cut_short(struct error *error) {
-    return fail(error, "the stream is cut short: it has no end record");
-}
-
 bool decoder_check_version(uint64_t version, struct error *error) {
     return version == STREAM_VERSION ||
            fail(error, "the stream has version %" PRIu64 ", and this release reads version %d",

@@ -28,7 +28,10 @@ struct decoding {
 
 extern const struct decoding binary_decoding, json_decoding;
 
-bool decoder_fail_cut_short(struct error *error);
+static inline bool decoder_fail_cut_short(struct error *error) {
+    return fail(error, "the stream is cut short: it has no end record");
+}
+
 bool decoder_check_version(uint64_t version, struct error *error);
 bool decoder_add_scope(struct decoder *decoder, struct scope scope, uint32_t *id,
                        struct error *error);
