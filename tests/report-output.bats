@@ -67,6 +67,10 @@ print(*(row["name"] + " " + row["exclusive"] for row in csv.DictReader(sys.stdin
         "'=cmd() 0.1234567890123 '-x 0.1 a,\"b\" 0.01"
 }
 
+@test "a function without source is shown with its module, whatever its name" {
+    contains "$(stream_of '0.0 t app_setup 1' | squeezed hpc-report)" "app_setup app"
+}
+
 @test "fractions are shown even if the total is whole" {
     contains "$(stream_of '0.0 t f 1.5' '0.0 t g 0.5' | squeezed hpc-report)" "0.500 25.0%"
 }

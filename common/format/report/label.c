@@ -34,8 +34,9 @@ static void add_location(struct buffer *text, const struct place *place) {
 
 /* Nameless code is called after its module, which then need not be said again. */
 static bool names_module(const struct place *place) {
+    const char *module = path_base(place->module);
     return text_starts_with(place->name, "<unknown procedure> in ") ||
-           text_starts_with(place->name, path_base(place->module));
+           (text_starts_with(place->name, module) && place->name[strlen(module)] == '+');
 }
 
 void label_make(struct label_text *text, const struct printer *printer, enum label label,
