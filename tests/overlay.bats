@@ -88,6 +88,11 @@ EOF
     is "$(merged '/opt/b+0x100 = 1' | overlay -S both)" 'g > a.c:1 = 1'
     is "$(merged '/opt/a+0x100 > /opt/b+0x100 = 1' | overlay -S both)" 'f > a.c:1 > g > a.c:1 = 1'
     is "$(cat warnings)" ""
+    mkdir -p m/structs
+    mv both m/structs/both.hpcstruct
+    is "$(MEASUREMENTS=$PWD/m samples /opt/b 0x100 | overlay)" 'g > a.c:1 = 1'
+    one /opt/b h >m/structs/later.hpcstruct
+    is "$(MEASUREMENTS=$PWD/m samples /opt/b 0x100 | overlay -S m/structs/both.hpcstruct)" 'g > a.c:1 = 1'
 }
 
 @test "structs is found through the stream, -S goes before it, and --ignore-structs skips it" {

@@ -45,7 +45,8 @@ static bool follow_context(struct overlay *overlay, uint32_t context, struct err
     return true;
 }
 
-static bool follow_dataset(struct overlay *overlay, struct error *error) {
+/* The new contexts came with the profile at that path. */
+static bool follow_dataset(struct overlay *overlay, const char *path, struct error *error) {
     const struct dataset *dataset = overlay->dataset;
     struct resolver *resolver = overlay->grafting.resolver;
     for (; overlay->measurements < dataset->measurements.count; overlay->measurements++) {
@@ -53,6 +54,7 @@ static bool follow_dataset(struct overlay *overlay, struct error *error) {
         if (!resolver_add_measurement(resolver, directory, error))
             return false;
     }
+    resolver_note_profile(resolver, path);
     uint32_t first_new = (uint32_t)overlay->places.count;
     for (uint32_t context = first_new; context < cct_size(&dataset->tree); context++)
         resolver_prefetch(resolver, cct_scope_id(&dataset->tree, context));
@@ -79,7 +81,7 @@ static bool move_with_gpu_samples(struct overlay *overlay, struct profile *profi
 }
 
 bool overlay_profile(struct overlay *overlay, struct profile *profile, struct error *error) {
-    if (!follow_dataset(overlay, error))
+    if (!follow_dataset(overlay, profile_string(profile, PROFILE_PATH), error))
         return false;
     missing_modules_count(&overlay->missing, overlay->dataset, profile);
     if (!overlay->has_gpu_samples)
@@ -102,7 +104,7 @@ const struct metrics *overlay_metrics(const struct overlay *overlay) {
 }
 
 bool overlay_finish(struct overlay *overlay, struct error *error) {
-    if (!follow_dataset(overlay, error) || !resolver_finish(overlay->grafting.resolver, error))
+    if (!follow_dataset(overlay, "", error) || !resolver_finish(overlay->grafting.resolver, error))
         return false;
     if (overlay->agent.runtime != RUNTIME_NONE)
         agent_finish(&overlay->agent);

@@ -11,7 +11,8 @@
 
 struct binary {
     char *path, *shared_name;
-    bool is_logical, has_read_variables;
+    bool is_logical, is_kernel, has_read_variables;
+    bool is_resting, has_rested;
     struct logical_frames frames;
     struct elf_file file, debug_file, shared_debug_file;
     struct ranges code;
@@ -136,7 +137,8 @@ struct binary *binary_open(const char *module, const struct path_rules *rules,
     if (is_old_kernel_name(module))
         binary->shared_name = copy_string("<vmlinux>");
     struct error error;
-    if (!(is_kernel(module) ? read_kernel(binary, &error)
+    binary->is_kernel = is_kernel(module);
+    if (!(binary->is_kernel ? read_kernel(binary, &error)
                             : read_any(binary, rules, dwarf_limit, &error)))
         message_warning("%s; %s", error.message,
                         binary->is_logical ? "the frames from there on are unknown"
@@ -152,11 +154,34 @@ bool binary_is_logical(const struct binary *binary) {
     return binary->is_logical;
 }
 
+bool binary_is_kernel(const struct binary *binary) {
+    return binary->is_kernel;
+}
+
+bool binary_is_current(const struct binary *binary, const char *module,
+                       const struct path_rules *rules) {
+    char *path = locate(module, rules);
+    bool is_same = !path || strcmp(path, binary->path) == 0;
+    free(path);
+    return is_same;
+}
+
+void binary_rest(struct binary *binary) {
+    if (!binary->is_kernel || binary->has_rested || binary->functions.ranges.count == 0)
+        return;
+    symbols_free(&binary->functions);
+    binary->is_resting = binary->has_rested = true;
+}
+
 void binary_find_code(struct binary *binary, uint64_t address, struct chain *chain) {
     if (binary->is_logical) {
         logical_frames_find(&binary->frames, address, chain);
         return;
     }
+    struct error error;
+    if (binary->is_resting && !read_kernel(binary, &error))
+        message_warning("%s; its cost is shown by address", error.message);
+    binary->is_resting = false;
     binary->strays += binary->code.count && address && !ranges_find(&binary->code, address);
     if (binary->debug_info)
         debug_info_find_functions(binary->debug_info, address, chain);

@@ -28,6 +28,16 @@ bool binary_is_logical(const struct binary *binary);
 void binary_find_code(struct binary *binary, uint64_t address, struct chain *chain);
 void binary_find_variable(struct binary *binary, uint64_t address, struct chain *chain);
 
+bool binary_is_kernel(const struct binary *binary);
+
+/* Whether the rules still lead from the module to the file that was opened. */
+bool binary_is_current(const struct binary *binary, const char *module,
+                       const struct path_rules *rules);
+
+/* Frees a kernel's symbols, of which each host has megabytes. If they are needed again after all,
+ * they are read again, and then stay. */
+void binary_rest(struct binary *binary);
+
 /* After the last lookup: gives the warnings that had to wait. */
 void binary_finish(const struct binary *binary);
 void binary_free(struct binary *binary);

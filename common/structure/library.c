@@ -8,13 +8,38 @@
 struct library_file {
     struct task task;
     char *path;
+    size_t number; /* in the order of adding */
     struct mapped_file contents;
-    char *first_module; /* after the replacements; NULL if only loading can tell */
-    bool is_named_by_user, is_submitted, is_searched, is_used;
+    const char *first_module; /* its entry's path */
+    bool is_named_by_user, is_submitted, is_used;
+    bool is_listed; /* all of its modules have entries */
     bool is_sound;
     struct structure_file structure;
     struct error *error;
 };
+
+/* A module that a file describes. */
+struct library_entry {
+    char *path; /* after the replacements */
+    struct library_file *file;
+    size_t position;   /* among the file's modules */
+    uint32_t previous; /* one more than the number of the last entry with the same key */
+};
+
+/* What any two paths that match have in common. */
+static uint64_t key_of(const char *path) {
+    return hash_bytes(bytes_of_string(path_base(path)), 0);
+}
+
+static void add_entry(struct library *library, struct library_file *file, size_t position,
+                      const char *module) {
+    char *path = path_replace(library->rules, module);
+    uint32_t *last = id_map_place(&library->last_entries, key_of(path));
+    array_push(&library->entries, (struct library_entry){path, file, position, *last});
+    *last = (uint32_t)library->entries.count;
+    if (position == 0)
+        file->first_module = path;
+}
 
 static void load(struct task *task) {
     struct library_file *file = (struct library_file *)task;
@@ -40,18 +65,30 @@ static bool finish_loading(struct library *library, struct library_file *file,
     return file->is_sound;
 }
 
+static bool add_loaded_entries(struct library *library, struct library_file *file,
+                               struct error *error) {
+    if (!finish_loading(library, file, error))
+        return false;
+    for (size_t i = file->first_module ? 1 : 0; i < file->structure.modules.count; i++)
+        add_entry(library, file, i, file->structure.modules.items[i]->path);
+    file->is_listed = true;
+    return true;
+}
+
 bool library_add_file(struct library *library, const char *path, bool is_named_by_user,
                       struct error *error) {
     struct library_file *file = allocate(1, sizeof *file);
-    *file = (struct library_file){
-        .task.run = load, .path = copy_string(path), .is_named_by_user = is_named_by_user};
+    *file = (struct library_file){.task.run = load,
+                                  .path = copy_string(path),
+                                  .number = library->files.count,
+                                  .is_named_by_user = is_named_by_user};
     array_push(&library->files, file);
     if (!file_map(path, &file->contents, error))
         return false;
     char *name = hpcstruct_first_module(file->contents.bytes);
     if (!name)
-        return finish_loading(library, file, error);
-    file->first_module = path_replace(library->rules, name);
+        return add_loaded_entries(library, file, error);
+    add_entry(library, file, 0, name);
     free(name);
     return true;
 }
@@ -73,85 +110,71 @@ bool library_add_measurement(struct library *library, const char *directory, str
     return done;
 }
 
-static struct library_file *find_by_first_module(const struct library *library, const char *path,
-                                                 enum path_likeness least) {
-    struct library_file *found = NULL;
-    for (size_t i = 0; i < library->files.count; i++) {
-        struct library_file *file = library->files.items[i];
-        enum path_likeness likeness =
-            file->first_module ? path_compare(file->first_module, path) : PATHS_UNLIKE;
-        if (likeness == PATHS_SAME)
-            return file;
-        if (likeness < least)
+/* The earliest entry that is as alike as asked. */
+static const struct library_entry *find_entry(struct library *library, const char *path,
+                                              enum path_likeness likeness) {
+    const struct library_entry *found = NULL;
+    for (uint32_t next = id_map_get(&library->last_entries, key_of(path)); next;) {
+        const struct library_entry *entry = &library->entries.items[next - 1];
+        next = entry->previous;
+        if (path_compare(entry->path, path) != likeness)
             continue;
-        if (found && strcmp(found->first_module, file->first_module) != 0)
+        if (found && likeness != PATHS_SAME && path_compare(found->path, entry->path) != PATHS_SAME)
             return NULL; /* a guess between two binaries could be wrong */
-        found = found ? found : file;
+        if (!found || entry->file->number <= found->file->number)
+            found = entry;
     }
     return found;
 }
 
 void library_prefetch(struct library *library, const char *module) {
     char *path = path_replace(library->rules, module);
-    struct library_file *file = find_by_first_module(library, path, PATHS_SAME);
-    if (file)
-        start_loading(library, file);
+    const struct library_entry *entry = find_entry(library, path, PATHS_SAME);
+    if (entry)
+        start_loading(library, entry->file);
     free(path);
 }
 
-static struct structure_module *module_of_file(const struct library *library,
-                                               struct library_file *file, const char *path,
-                                               enum path_likeness least) {
-    for (size_t i = 0; i < file->structure.modules.count; i++) {
-        struct structure_module *module = file->structure.modules.items[i];
-        char *own = path_replace(library->rules, module->path);
-        enum path_likeness likeness = path_compare(own, path);
-        free(own);
-        if (likeness >= least) {
-            file->is_used = true;
-            return module;
-        }
-    }
-    return NULL;
-}
-
-/* hpcstruct writes one module to a file, but the format allows more. */
-static bool find_among_later_modules(struct library *library, const char *path,
-                                     struct structure_module **found, struct error *error) {
-    for (size_t i = 0; !*found && i < library->files.count; i++) {
-        struct library_file *file = library->files.items[i];
-        if (!file->is_submitted && !file->is_searched &&
-            hpcstruct_has_several_modules(file->contents.bytes))
-            start_loading(library, file);
-        file->is_searched = true;
-        if (!file->is_submitted)
-            continue;
-        if (!finish_loading(library, file, error))
+/* hpcstruct writes one module to a file, but the format allows more. To know takes a pass over the
+ * file, so those that the user did not name get it only when a module is not found otherwise. */
+static bool list_later_modules(struct library *library, bool of_all, struct error *error) {
+    for (; library->searched < library->files.count; library->searched++) {
+        struct library_file *file = library->files.items[library->searched];
+        if (!of_all && !file->is_named_by_user)
+            break;
+        bool must_load = !file->is_listed && (file->is_submitted ||
+                                              hpcstruct_has_several_modules(file->contents.bytes));
+        if (must_load && !add_loaded_entries(library, file, error))
             return false;
-        *found = module_of_file(library, file, path, PATHS_SAME);
     }
     return true;
 }
 
-static bool find_in_first_modules(struct library *library, const char *path,
-                                  enum path_likeness least, struct structure_module **found,
-                                  struct error *error) {
-    struct library_file *file = *found ? NULL : find_by_first_module(library, path, least);
-    if (file && !finish_loading(library, file, error))
+static bool find_among_all(struct library *library, const char *path,
+                           const struct library_entry **entry, struct error *error) {
+    if (!list_later_modules(library, false, error))
         return false;
-    if (file)
-        *found = module_of_file(library, file, path, least);
+    if ((*entry = find_entry(library, path, PATHS_SAME)))
+        return true;
+    if (!list_later_modules(library, true, error))
+        return false;
+    if (!(*entry = find_entry(library, path, PATHS_SAME)))
+        *entry = find_entry(library, path, PATHS_SAME_TAIL);
     return true;
 }
 
 bool library_find(struct library *library, const char *module, struct structure_module **found,
                   struct error *error) {
     char *path = path_replace(library->rules, module);
-    *found = NULL;
-    bool done = find_in_first_modules(library, path, PATHS_SAME, found, error) &&
-                find_among_later_modules(library, path, found, error) &&
-                find_in_first_modules(library, path, PATHS_SAME_TAIL, found, error);
+    const struct library_entry *entry = NULL;
+    bool done = find_among_all(library, path, &entry, error) &&
+                (!entry || finish_loading(library, entry->file, error));
     free(path);
+    *found = NULL;
+    if (done && entry) {
+        *found = entry->file->structure.modules.items[entry->position];
+        entry->file->is_used = true;
+    }
     return done;
 }
 
@@ -163,7 +186,7 @@ bool library_check_unused(struct library *library, struct error *error) {
         if (!finish_loading(library, file, error))
             return false;
         if (file->first_module &&
-            find_by_first_module(library, file->first_module, PATHS_SAME)->is_used)
+            find_entry(library, file->first_module, PATHS_SAME)->file->is_used)
             continue;
         message_warning("%s describes %s, which matches no sampled module; if that has moved, give "
                         "-R OLD=NEW",
@@ -178,9 +201,12 @@ void library_free(struct library *library) {
         hpcstruct_free(&file->structure);
         file_unmap(&file->contents);
         free(file->path);
-        free(file->first_module);
         free(file->error);
         free(file);
     }
+    for (size_t i = 0; i < library->entries.count; i++)
+        free(library->entries.items[i].path);
+    array_free(&library->entries);
+    id_map_free(&library->last_entries);
     array_free(&library->files);
 }

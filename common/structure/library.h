@@ -4,16 +4,21 @@
 #ifndef STRUCTURE_LIBRARY_H
 #define STRUCTURE_LIBRARY_H
 
+#include "base/id_map.h"
 #include "base/workers.h"
 #include "structure/hpcstruct.h"
 #include "structure/paths.h"
 
 struct library_file;
+struct library_entry;
 
 struct library {
     const struct path_rules *rules;
     struct workers *workers;
     ARRAY(struct library_file *) files;
+    size_t searched; /* how many of them have been searched for further modules */
+    ARRAY(struct library_entry) entries;
+    struct id_map last_entries; /* from a key to one more than the number */
 };
 
 /* Of two files for one module the earlier counts. */

@@ -1,5 +1,6 @@
 #include "structure/resolver.h"
 
+#include "base/file.h"
 #include "base/message.h"
 #include "structure/binary.h"
 #include "structure/groups.h"
@@ -26,6 +27,7 @@ struct resolver {
     ARRAY(uint32_t) shown_files;         /* likewise; 0 until looked for */
     ARRAY(struct known_expansion) known; /* by scope */
     ARRAY(uint32_t) expanded;
+    ARRAY(uint32_t) kernels; /* their names, in the order of opening */
     size_t expansion_start;
     struct chain chain;
 };
@@ -69,6 +71,21 @@ bool resolver_add_measurement(struct resolver *resolver, const char *directory,
            library_add_measurement(&resolver->library, directory, error);
 }
 
+void resolver_note_profile(struct resolver *resolver, const char *path) {
+    struct string_list *measurements = &resolver->rules.measurements;
+    size_t length = (size_t)(path_base(path) - path);
+    for (size_t i = 1; length && i < measurements->count; i++) {
+        char *directory = measurements->items[i];
+        if (!bytes_are((struct bytes){(const uint8_t *)path, length - 1}, directory))
+            continue;
+        measurements->items[i] = measurements->items[0];
+        measurements->items[0] = directory;
+        for (size_t j = 0; j < resolver->kernels.count; j++)
+            resolver->modules.items[resolver->kernels.items[j]].is_opened = false;
+        return;
+    }
+}
+
 static struct module *module_named(struct resolver *resolver, uint32_t name) {
     array_extend(&resolver->modules, (size_t)name + 1);
     return &resolver->modules.items[name];
@@ -90,9 +107,27 @@ void resolver_prefetch(struct resolver *resolver, uint32_t scope_id) {
     module->is_prefetched = true;
 }
 
-static void open_binary(struct resolver *resolver, struct module *module, const char *name) {
+static void note_kernel(struct resolver *resolver, uint32_t name) {
+    struct binary *last = resolver->kernels.count
+                              ? module_named(resolver, array_last(&resolver->kernels))->binary
+                              : NULL;
+    if (last)
+        binary_rest(last);
+    array_push(&resolver->kernels, name);
+}
+
+static void open_binary(struct resolver *resolver, struct module *module, uint32_t name_id) {
+    const char *name = names_get(&resolver->scopes->names, name_id);
+    bool is_new = !module->binary;
+    if (!is_new && binary_is_kernel(module->binary) &&
+        !binary_is_current(module->binary, name, &resolver->rules)) {
+        binary_free(module->binary);
+        module->binary = NULL;
+    }
     if (!module->binary)
         module->binary = binary_open(name, &resolver->rules, resolver->options->dwarf_limit);
+    if (is_new && module->binary && binary_is_kernel(module->binary))
+        note_kernel(resolver, name_id);
     if (!module->binary)
         module->is_missing = !module->structure && binary_is_expected(name, &resolver->rules);
     else if (binary_shared_name(module->binary))
@@ -115,7 +150,7 @@ static bool open_module(struct resolver *resolver, uint32_t name, struct module 
     module->is_missing = false;
     /* hpcstruct leaves a module empty if it cannot analyse the binary. */
     if (!module->structure || hpcstruct_is_empty(module->structure))
-        open_binary(resolver, module, names_get(names, name));
+        open_binary(resolver, module, name);
     return true;
 }
 
@@ -292,6 +327,7 @@ void resolver_free(struct resolver *resolver) {
     array_free(&resolver->modules);
     array_free(&resolver->shown_files);
     array_free(&resolver->known);
+    array_free(&resolver->kernels);
     array_free(&resolver->expanded);
     array_free(&resolver->chain);
     free(resolver);

@@ -25,6 +25,10 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
 bool resolver_add_measurement(struct resolver *resolver, const char *directory,
                               struct error *error);
 
+/* Says which file the coming scopes are from. Two measurements can each have a list of kernel
+ * symbols under one name, and after a reboot those differ. */
+void resolver_note_profile(struct resolver *resolver, const char *path);
+
 /* Starts work on the scope's module in the background. */
 void resolver_prefetch(struct resolver *resolver, uint32_t scope);
 
