@@ -254,8 +254,8 @@ in_kernel() {
     printf '100 T read\n200 T write\n' >a/kernel_symbols/vmlinux.1
     printf '200 T read\n300 T write\n' >b/kernel_symbols/vmlinux.1
     k=kernel_symbols/vmlinux.1
-    MEASUREMENTS=$(lines "$PWD"/{a,b}) merged "$k+0x110 = 1" '' "$k+0x210 = 2" '' "$k+0x220 = 4" |
-        jq -c 'if .type == "profile" then .path = env.PWD + ["", "/a", "/b", "/a"][.id] + "/p" else . end' >in
+    MEASUREMENTS=$(lines "$PWD"/{a,b}) merged "$k+0x110 = 1" '' "$k+0x210 = 2" '' "$k+0x210 = 4" |
+        from a b a >in
     is "$(overlay in)" "$(lines 'read [vmlinux] = 3' 'write [vmlinux] = 4')"
 }
 

@@ -13,6 +13,12 @@ samples() {
     done | "$ROOT/tests/lib/instructions_to_stream.py"
 }
 
+# from DIRECTORY... < NDJSON: says which measurement each profile in turn was read from.
+from() {
+    jq -c --args 'if .type == "profile" then .path = "\(env.PWD)/\($ARGS.positional[.id - 1])/p"
+        else . end' "$@"
+}
+
 # call_paths [METRIC] < NDJSON: "PATH = SUM" lines in order. A step is a function's NAME, +NAME if it
 # is inlined, @LINE for a loop, FILE:LINE, ?FILE for a guard, or the address of an instruction that
 # lies in nothing. Anything in a group ends with {GROUP}.

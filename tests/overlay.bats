@@ -105,6 +105,29 @@ EOF
     is "$(overlay in --ignore-structs)" '0x100 = 1'
 }
 
+@test "each measurement has its own structure for a program that was rebuilt between them" {
+    mkdir -p {a,b,c}/structs d
+    one /opt/app before | tee a/structs/app.hpcstruct >c/structs/app.hpcstruct
+    one /opt/app after >b/structs/app.hpcstruct
+    path='/opt/app+0x110 > /opt/app+0x100'
+    MEASUREMENTS=$(lines "$PWD"/{a,b,c,d}) merged "$path = 1" '' "$path = 2" '' "$path = 4" '' \
+        "$path = 8" | from b a c d >in
+    is "$(overlay in)" \
+        "$(lines 'after > a.c:1 > after > a.c:1 = 1' 'before > a.c:1 > before > a.c:1 = 14')"
+    is "$(overlay in -S <(one /opt/app named))" 'named > a.c:1 > named > a.c:1 = 15'
+}
+
+@test "measurements that are read together have the paths that each has alone" {
+    for name in serial-2024 threads-2024 mpi-2024; do
+        hpc-read --group $name "$DATA/$name"
+    done | hpc-merge | hpc-overlay --foreign --json >together
+    for name in serial-2024 threads-2024 mpi-2024; do
+        overlaid $name | hpc-cat --json >alone
+        metric=$(jq -rn 'first(inputs | select(.type == "metric").name)' alone)
+        is "$(call_paths "$name.$metric" <together)" "$(call_paths "$metric" <alone)"
+    done
+}
+
 @test "a measurement directory that has moved gives the same result" {
     cp -r "$DATA/serial-2024" "./-moved 'here' é"
     hpc-read "./-moved 'here' é" | hpc-merge | overlay --foreign >moved

@@ -12,23 +12,24 @@ static int runtime = RUNTIME_NONE;
 static const char *dwarf_limit = "100M";
 
 static const struct flag flags[] = {
-    {'S', "structure", "FILE", FLAG_LIST, &options.structure_files, "use this structure file"},
-    {'I', "include", "DIR", FLAG_LIST, &options.directories,
+    {'S', "structure", "FILE", FLAG_LIST, &options.modules.structure_files,
+     "use this structure file"},
+    {'I', "include", "DIR", FLAG_LIST, &options.modules.directories,
      "look for sources and binaries in DIR, or below DIR/+"},
-    {'R', "replace-path", "OLD=NEW", FLAG_LIST, &options.replacements,
+    {'R', "replace-path", "OLD=NEW", FLAG_LIST, &options.modules.replacements,
      "replace this prefix of module and source paths"},
     {'G', "groups", "FILE", FLAG_LIST, &options.group_files,
      "put modules, files and procedures into the groups of this file"},
     {0, "agent", "pthread|cilk", FLAG_CHOICE, &runtime,
      "split time into work and the overhead of this runtime"},
-    {0, "foreign", NULL, FLAG_SWITCH, &options.is_foreign,
+    {0, "foreign", NULL, FLAG_SWITCH, &options.modules.is_foreign,
      "look for no file outside the measurement directories"},
-    {0, "ignore-structs", NULL, FLAG_SWITCH, &options.ignores_structs,
+    {0, "ignore-structs", NULL, FLAG_SWITCH, &options.modules.ignores_structs,
      "do not use the measurement's structs directory"},
     {0, "dwarf-max-size", "SIZE", FLAG_TEXT, &dwarf_limit,
      "read no DWARF from a larger binary: N[KMGT] or unlimited (default: 100M)"},
     STREAM_OUTPUT_FLAGS(&output),
-    JOBS_FLAG(&options.jobs),
+    JOBS_FLAG(&options.modules.jobs),
     {0},
 };
 
@@ -62,11 +63,11 @@ static uint64_t parse_size(const char *text) {
 }
 
 static void check_usage(void) {
-    options.dwarf_limit = parse_size(dwarf_limit);
+    options.modules.dwarf_limit = parse_size(dwarf_limit);
     struct path_rules rules = {0};
     struct error error;
-    for (size_t i = 0; i < options.replacements.count; i++) {
-        if (!path_rules_add_replacement(&rules, options.replacements.items[i], &error))
+    for (size_t i = 0; i < options.modules.replacements.count; i++) {
+        if (!path_rules_add_replacement(&rules, options.modules.replacements.items[i], &error))
             die_usage("%s", error.message);
     }
     path_rules_free(&rules);

@@ -57,13 +57,12 @@ static struct gpu_paths *open_module(struct gpu_sharing *sharing, uint32_t modul
     array_extend(&sharing->modules, (size_t)module + 1);
     if (sharing->modules.items[module])
         return sharing->modules.items[module];
-    struct structure_module *structure;
-    if (!resolver_find_structure(sharing->grafting->resolver, module, &structure, error) ||
-        (structure && !hpcstruct_parse_all(structure, error)))
+    struct module *opened = modules_open(&sharing->grafting->resolver.modules, module, error);
+    if (!opened || (opened->structure && !hpcstruct_parse_all(opened->structure, error)))
         return NULL;
     struct gpu_paths *paths = sharing->modules.items[module] = allocate(1, sizeof *paths);
     paths->module = module;
-    build_graph(sharing, paths, structure);
+    build_graph(sharing, paths, opened->structure);
     return paths;
 }
 
@@ -74,7 +73,7 @@ static bool locate(struct gpu_sharing *sharing, struct gpu_paths *paths, uint32_
     if (instruction->is_known)
         return true;
     struct expansion expansion;
-    if (!resolver_expand(sharing->grafting->resolver, scope, &expansion, error))
+    if (!resolver_expand(&sharing->grafting->resolver, scope, &expansion, error))
         return false;
     const struct scopes *scopes = sharing->instructions->scopes;
     const struct scope *outermost = scopes_get(scopes, expansion.scopes[0]);
@@ -105,29 +104,15 @@ static void note_run(struct gpu_sharing *sharing, struct gpu_paths *paths,
     }
 }
 
-static bool graft_sample(struct gpu_sharing *sharing, uint32_t caller, uint32_t scope,
-                         uint32_t *context, struct error *error) {
-    uint32_t *leaf = id_map_place(&sharing->leaves, (uint64_t)caller << 32 | scope);
-    if (!*leaf && !graft(sharing->grafting, caller, scope, leaf, error))
-        return false;
-    *context = *leaf;
-    return true;
-}
-
-bool gpu_graft_unshared(struct gpu_sharing *sharing, uint32_t site, uint32_t scope,
-                        uint32_t *context, struct error *error) {
-    return graft_sample(sharing, graft_unknown(sharing->grafting, site), scope, context, error);
-}
-
 static bool add_share(struct gpu_sharing *sharing, const struct gpu_run *run,
                       const struct value *values, struct gpu_path path, struct error *error) {
-    uint32_t context;
-    if (!graft_sample(sharing, path.context, run->scope, &context, error))
+    uint32_t *leaf = id_map_place(&sharing->leaves, (uint64_t)path.context << 32 | run->scope);
+    if (!*leaf && !graft(sharing->grafting, path.context, run->scope, leaf, error))
         return false;
     for (size_t i = run->first; i < run->end; i++) {
         struct value value = values[i];
         const struct metric *metric = metrics_get(sharing->metrics, value.metric);
-        value.context = context;
+        value.context = *leaf;
         if (!metric->is_address && !cost_is_valid(value.cost *= path.weight))
             return fail(error, "a GPU sample of '%s' is out of range when scaled", metric->name);
         array_push(&sharing->shared, value);

@@ -29,10 +29,6 @@ static inline bool is_gpu_sample(const struct scope *scope) {
 bool gpu_share_samples(struct gpu_sharing *sharing, struct profile *profile, const uint32_t *places,
                        struct error *error);
 
-/* Gives the context of a sample whose calls are unknown. */
-bool gpu_graft_unshared(struct gpu_sharing *sharing, uint32_t site, uint32_t scope,
-                        uint32_t *context, struct error *error);
-
 /* After the last profile: gives the warnings that had to wait. */
 void gpu_sharing_finish(const struct gpu_sharing *sharing);
 void gpu_sharing_free(struct gpu_sharing *sharing);

@@ -38,7 +38,7 @@ bool graft(struct grafting *grafting, uint32_t parent, uint32_t scope, uint32_t 
            struct error *error) {
     struct cct *tree = &grafting->tree;
     struct expansion expansion;
-    if (!resolver_expand(grafting->resolver, scope, &expansion, error))
+    if (!resolver_expand(&grafting->resolver, scope, &expansion, error))
         return false;
     uint32_t first = expansion.scopes[0];
     uint32_t standin = expansion.count > 1 ? standin_for(grafting, first) : first;
@@ -63,7 +63,7 @@ uint32_t graft_unknown(struct grafting *grafting, uint32_t parent) {
 }
 
 void grafting_free(struct grafting *grafting) {
-    resolver_free(grafting->resolver);
+    resolver_free(&grafting->resolver);
     cct_free(&grafting->tree);
     array_free(&grafting->standins);
     array_free(&grafting->first_children);

@@ -9,7 +9,7 @@
 
 struct grafting {
     struct cct tree;
-    struct resolver *resolver;
+    struct resolver resolver;
     bool joins_cilk_main;
     ARRAY(uint32_t) standins;       /* by function scope: itself, or what is shown in its place */
     ARRAY(uint32_t) first_children; /* by context */

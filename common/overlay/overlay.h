@@ -7,6 +7,12 @@
 #include "overlay/gpu.h"
 #include "overlay/missing.h"
 
+/* By context of the dataset: the end of its expansion, or 0 if none has been needed yet. */
+struct places {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
 struct overlay {
     struct dataset *dataset;
     struct grafting grafting;
@@ -14,10 +20,10 @@ struct overlay {
     struct missing_modules missing;
     struct agent agent;
     bool has_gpu_samples;
-    size_t measurements; /* how many the resolver has been told of */
-    /* By context of the dataset: the end of its expansion. A GPU sample has many, so 0 here until
-     * something needs a single one. */
-    ARRAY(uint32_t) places;
+    size_t measurements;        /* how many the resolver has been told of */
+    ARRAY(struct places) views; /* as the resolver's modules number them */
+    ARRAY(uint32_t) unplaced;
+    size_t contexts; /* how many of the dataset's have been met */
 };
 
 bool overlay_init(struct overlay *overlay, struct dataset *dataset,

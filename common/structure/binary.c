@@ -47,27 +47,42 @@ bool binary_is_expected(const char *module, const struct path_rules *rules) {
            !text_starts_with(module, "linux-vdso");
 }
 
+bool binary_repeats_a_kernel(const char *measurement, const struct path_rules *rules) {
+    char *directory = path_join(measurement, KERNEL_DIRECTORY);
+    struct string_list hosts = {0};
+    struct error ignored;
+    bool is_repeated = false;
+    if (rules->measurements.count)
+        directory_list(directory, &hosts, &ignored);
+    for (size_t i = 0; !is_repeated && i < hosts.count; i++) {
+        char *module = format_string(KERNEL_DIRECTORY "%s", hosts.items[i]);
+        char *path = path_locate(rules, module);
+        is_repeated = path != NULL;
+        free(path);
+        free(module);
+    }
+    string_list_free(&hosts);
+    free(directory);
+    return is_repeated;
+}
+
 static bool read_kernel(struct binary *binary, struct error *error) {
-    struct buffer contents = {0};
-    bool done = file_read(binary->path, &contents, error) &&
-                (symbols_read_kernel(&binary->functions, buffer_bytes(&contents), error) ||
+    struct mapped_file file;
+    bool done = file_map(binary->path, &file, error) &&
+                (symbols_read_kernel(&binary->functions, file.bytes, error) ||
                  fail_in(error, "%s", binary->path));
     if (!done)
         symbols_free(&binary->functions);
-    array_free(&contents);
+    file_unmap(&file);
     return done;
 }
 
 /* Each process writes a file GENERATOR.SUFFIX of its own. */
-static bool read_logical(struct binary *binary, struct error *error) {
+static bool read_logical(struct binary *binary, struct bytes contents, struct error *error) {
     const char *base = path_base(binary->path);
     binary->shared_name = format_string("<logical %.*s>", (int)strcspn(base, "."), base);
-    struct buffer contents = {0};
-    bool done = file_read(binary->path, &contents, error) &&
-                (logical_frames_read(&binary->frames, buffer_bytes(&contents), error) ||
-                 fail_in(error, "%s", binary->path));
-    array_free(&contents);
-    return done;
+    return logical_frames_read(&binary->frames, contents, error) ||
+           fail_in(error, "%s", binary->path);
 }
 
 static void read_symbols(const struct binary *binary, struct symbols *symbols,
@@ -117,12 +132,14 @@ static bool read_elf(struct binary *binary, const struct path_rules *rules, uint
 
 static bool read_any(struct binary *binary, const struct path_rules *rules, uint64_t dwarf_limit,
                      struct error *error) {
-    struct buffer start = {0};
-    bool done = file_read_start(binary->path, strlen(LOGICAL_MAGIC), &start, error);
-    binary->is_logical = done && bytes_are(buffer_bytes(&start), LOGICAL_MAGIC);
-    array_free(&start);
-    return done && (binary->is_logical ? read_logical(binary, error)
-                                       : read_elf(binary, rules, dwarf_limit, error));
+    struct mapped_file file;
+    if (!file_map(binary->path, &file, error))
+        return false;
+    binary->is_logical = bytes_start_with(file.bytes, LOGICAL_MAGIC);
+    bool done = binary->is_logical ? read_logical(binary, file.bytes, error)
+                                   : read_elf(binary, rules, dwarf_limit, error);
+    file_unmap(&file);
+    return done;
 }
 
 struct binary *binary_open(const char *module, const struct path_rules *rules,
@@ -131,8 +148,7 @@ struct binary *binary_open(const char *module, const struct path_rules *rules,
     if (!path)
         return NULL;
     struct binary *binary = allocate(1, sizeof *binary);
-    binary->path = strcmp(path, "-") == 0 ? copy_string("./-") : copy_string(path);
-    free(path);
+    binary->path = path;
     message_note("reading %s", binary->path);
     if (is_old_kernel_name(module))
         binary->shared_name = copy_string("<vmlinux>");
@@ -160,7 +176,7 @@ bool binary_is_kernel(const struct binary *binary) {
 
 bool binary_is_current(const struct binary *binary, const char *module,
                        const struct path_rules *rules) {
-    char *path = locate(module, rules);
+    char *path = binary->is_kernel ? locate(module, rules) : NULL;
     bool is_same = !path || strcmp(path, binary->path) == 0;
     free(path);
     return is_same;

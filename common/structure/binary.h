@@ -18,6 +18,9 @@ struct binary *binary_open(const char *module, const struct path_rules *rules,
 /* Whether there ought to be a file for the module where the rules allow a search. */
 bool binary_is_expected(const char *module, const struct path_rules *rules);
 
+/* Whether a measurement has kernel symbols of a host that the rules already find some for. */
+bool binary_repeats_a_kernel(const char *measurement, const struct path_rules *rules);
+
 /* The name that it shares with the files of other hosts or processes, or NULL. */
 const char *binary_shared_name(const struct binary *binary);
 
@@ -30,7 +33,7 @@ void binary_find_variable(struct binary *binary, uint64_t address, struct chain 
 
 bool binary_is_kernel(const struct binary *binary);
 
-/* Whether the rules still lead from the module to the file that was opened. */
+/* False for a kernel if the rules now lead from the module to another file. */
 bool binary_is_current(const struct binary *binary, const char *module,
                        const struct path_rules *rules);
 

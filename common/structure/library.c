@@ -11,7 +11,8 @@ struct library_file {
     size_t number; /* in the order of adding */
     struct mapped_file contents;
     const char *first_module; /* its entry's path */
-    bool is_named_by_user, is_submitted, is_used;
+    const char *measurement;  /* NULL if the user named the file */
+    bool is_submitted, is_used, is_copy;
     bool is_listed; /* all of its modules have entries */
     bool is_sound;
     struct structure_file structure;
@@ -75,13 +76,35 @@ static bool add_loaded_entries(struct library *library, struct library_file *fil
     return true;
 }
 
-bool library_add_file(struct library *library, const char *path, bool is_named_by_user,
-                      struct error *error) {
+static uint64_t precedence(const struct library *library, const struct library_file *file) {
+    bool is_first = !file->measurement || file->measurement == library->rules->own_measurement;
+    return (uint64_t)!is_first << 32 | file->number;
+}
+
+/* The entry that counts first among those that are just as alike. */
+static const struct library_entry *find_entry(struct library *library, const char *path,
+                                              enum path_likeness likeness) {
+    const struct library_entry *found = NULL;
+    for (uint32_t next = id_map_get(&library->last_entries, key_of(path)); next;) {
+        const struct library_entry *entry = &library->entries.items[next - 1];
+        next = entry->previous;
+        if (entry->file->is_copy || path_compare(entry->path, path) != likeness)
+            continue;
+        if (found && likeness != PATHS_SAME && path_compare(found->path, entry->path) != PATHS_SAME)
+            return NULL; /* a guess between two binaries could be wrong */
+        if (!found || precedence(library, entry->file) <= precedence(library, found->file))
+            found = entry;
+    }
+    return found;
+}
+
+static bool add_file(struct library *library, const char *path, const char *measurement,
+                     struct error *error) {
     struct library_file *file = allocate(1, sizeof *file);
     *file = (struct library_file){.task.run = load,
                                   .path = copy_string(path),
                                   .number = library->files.count,
-                                  .is_named_by_user = is_named_by_user};
+                                  .measurement = measurement};
     array_push(&library->files, file);
     if (!file_map(path, &file->contents, error))
         return false;
@@ -93,7 +116,25 @@ bool library_add_file(struct library *library, const char *path, bool is_named_b
     return true;
 }
 
-bool library_add_measurement(struct library *library, const char *directory, struct error *error) {
+bool library_add_file(struct library *library, const char *path, struct error *error) {
+    return add_file(library, path, NULL, error);
+}
+
+/* A copy of an earlier file is not worth loading. */
+static bool differs_from_earlier(struct library *library, struct library_file *file) {
+    if (!file->first_module)
+        return false;
+    const struct library_entry *first = find_entry(library, file->first_module, PATHS_SAME);
+    if (!first->file->measurement || first->file->measurement == file->measurement)
+        return false;
+    struct bytes theirs = first->file->contents.bytes;
+    file->is_copy = theirs.size == file->contents.bytes.size &&
+                    memcmp(theirs.data, file->contents.bytes.data, theirs.size) == 0;
+    return !file->is_copy;
+}
+
+bool library_add_measurement(struct library *library, const char *directory, bool *differs,
+                             struct error *error) {
     char *structs = path_join(directory, "structs");
     struct string_list names = {0};
     bool done = !path_is_directory(structs) || directory_list(structs, &names, error);
@@ -102,29 +143,13 @@ bool library_add_measurement(struct library *library, const char *directory, str
         if (!extension || strcasecmp(extension, ".hpcstruct") != 0)
             continue;
         char *path = path_join(structs, names.items[i]);
-        done = library_add_file(library, path, false, error);
+        done = add_file(library, path, directory, error);
+        *differs |= done && differs_from_earlier(library, array_last(&library->files));
         free(path);
     }
     string_list_free(&names);
     free(structs);
     return done;
-}
-
-/* The earliest entry that is as alike as asked. */
-static const struct library_entry *find_entry(struct library *library, const char *path,
-                                              enum path_likeness likeness) {
-    const struct library_entry *found = NULL;
-    for (uint32_t next = id_map_get(&library->last_entries, key_of(path)); next;) {
-        const struct library_entry *entry = &library->entries.items[next - 1];
-        next = entry->previous;
-        if (path_compare(entry->path, path) != likeness)
-            continue;
-        if (found && likeness != PATHS_SAME && path_compare(found->path, entry->path) != PATHS_SAME)
-            return NULL; /* a guess between two binaries could be wrong */
-        if (!found || entry->file->number <= found->file->number)
-            found = entry;
-    }
-    return found;
 }
 
 void library_prefetch(struct library *library, const char *module) {
@@ -140,7 +165,7 @@ void library_prefetch(struct library *library, const char *module) {
 static bool list_later_modules(struct library *library, bool of_all, struct error *error) {
     for (; library->searched < library->files.count; library->searched++) {
         struct library_file *file = library->files.items[library->searched];
-        if (!of_all && !file->is_named_by_user)
+        if (!of_all && file->measurement)
             break;
         bool must_load = !file->is_listed && (file->is_submitted ||
                                               hpcstruct_has_several_modules(file->contents.bytes));
@@ -181,7 +206,7 @@ bool library_find(struct library *library, const char *module, struct structure_
 bool library_check_unused(struct library *library, struct error *error) {
     for (size_t i = 0; i < library->files.count; i++) {
         struct library_file *file = library->files.items[i];
-        if (!file->is_named_by_user || file->is_used)
+        if (file->measurement || file->is_used)
             continue;
         if (!finish_loading(library, file, error))
             return false;

@@ -21,12 +21,14 @@ struct library {
     struct id_map last_entries; /* from a key to one more than the number */
 };
 
-/* Of two files for one module the earlier counts. */
-bool library_add_file(struct library *library, const char *path, bool is_named_by_user,
-                      struct error *error);
+/* Of two files for one module, one that is added this way counts first; then one in the rules' own
+ * measurement; then the earlier. */
+bool library_add_file(struct library *library, const char *path, struct error *error);
 
-/* Adds DIRECTORY/structs/NAME.hpcstruct, if there are any. */
-bool library_add_measurement(struct library *library, const char *directory, struct error *error);
+/* Adds DIRECTORY/structs/NAME.hpcstruct, if there are any, and borrows `directory`. Sets *differs
+ * if another measurement has a different file for one of those modules. */
+bool library_add_measurement(struct library *library, const char *directory, bool *differs,
+                             struct error *error);
 
 /* Starts to load the file for a module, so that several load side by side. */
 void library_prefetch(struct library *library, const char *module);

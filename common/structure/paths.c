@@ -136,14 +136,18 @@ enum path_likeness path_compare(const char *left, const char *right) {
                                             : PATHS_UNLIKE;
 }
 
+static char *find_file(const char *directory, const char *tail) {
+    char *path = path_join(directory, tail);
+    if (!path_is_file(path))
+        replace_string(&path, NULL);
+    return path;
+}
+
 static char *find_in(const struct string_list *directories, const char *tail) {
-    for (size_t i = 0; i < directories->count; i++) {
-        char *path = path_join(directories->items[i], tail);
-        if (path_is_file(path))
-            return path;
-        free(path);
-    }
-    return NULL;
+    char *found = NULL;
+    for (size_t i = 0; !found && i < directories->count; i++)
+        found = find_file(directories->items[i], tail);
+    return found;
 }
 
 static size_t shared_components(const char *a, const char *b) {
@@ -187,7 +191,10 @@ char *path_locate(const struct path_rules *rules, const char *name) {
     char *original = text_restore(name);
     const char *lasting = path_lasting_part(original);
     char *found = NULL;
-    if (lasting[0] != '/' && !(rules->is_foreign && strstr(lasting, "../")))
+    bool may_be_inside = lasting[0] != '/' && !(rules->is_foreign && strstr(lasting, "../"));
+    if (may_be_inside && rules->own_measurement)
+        found = find_file(rules->own_measurement, lasting);
+    if (may_be_inside && !found)
         found = find_in(&rules->measurements, lasting);
     if (!found && !rules->is_foreign && path_is_file(replaced))
         found = copy_string(replaced);

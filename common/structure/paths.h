@@ -11,7 +11,8 @@ struct path_rules {
     struct string_list directories;  /* searched as they are */
     struct string_list files;        /* all those below recursive ones, ordered by last component */
     struct string_list measurements;
-    bool is_foreign; /* only the measurement and search directories may be looked at */
+    const char *own_measurement; /* NULL, or the one of them that goes first */
+    bool is_foreign;             /* only the measurement and search directories may be looked at */
 };
 
 /* OLD=NEW, where \= is a plain '=' and a component * of OLD matches any one. */

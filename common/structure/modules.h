@@ -1,0 +1,78 @@
+/* Which source of structure describes each module: a structure file, or else the module's own file.
+ * Two measurements can hold different files for one name, as when the program was rebuilt between
+ * them. The later then gets a view of its own; all others share view 0. The table owns the sources,
+ * borrows the names, and must not move. */
+#ifndef STRUCTURE_MODULES_H
+#define STRUCTURE_MODULES_H
+
+#include "structure/binary.h"
+#include "structure/library.h"
+
+struct module_options {
+    struct string_list structure_files, directories, replacements;
+    bool is_foreign, ignores_structs;
+    uint64_t dwarf_limit; /* in bytes */
+    unsigned jobs;
+};
+
+struct module {
+    uint32_t name;
+    uint32_t shown_name; /* after the replacements */
+    bool is_missing;     /* it needs its binary, which should be there and is not */
+    struct structure_module *structure;
+    struct binary *binary;       /* only if the structure is absent or empty */
+    struct module *previous;     /* of the same name, in another view */
+    ARRAY(uint32_t) link_scopes; /* for the caller: by the id of a link in a chain */
+};
+
+struct module_name {
+    bool is_prefetched;
+    struct module *last;
+};
+
+struct module_view {
+    char *directory;
+    ARRAY(struct module *) opened; /* by the id of the name */
+};
+
+struct modules {
+    const struct module_options *options;
+    struct names *names;
+    struct path_rules rules;
+    struct library library;
+    ARRAY(struct module_name) by_name;
+    ARRAY(struct module_view) views;
+    size_t view; /* the current one */
+    struct module *last_kernel;
+};
+
+/* Free the table after a failure too. */
+bool modules_init(struct modules *modules, const struct module_options *options,
+                  struct names *names, struct error *error);
+
+bool modules_add_measurement(struct modules *modules, const char *directory, struct error *error);
+
+/* Takes the view of the measurement that holds the profile at that path. */
+void modules_choose_view(struct modules *modules, const char *profile);
+
+/* Starts to load the module's structure file in the background. */
+void modules_prefetch(struct modules *modules, uint32_t name);
+
+/* NULL after an error. */
+struct module *modules_open(struct modules *modules, uint32_t name, struct error *error);
+
+/* NULL if it has not been opened in this view. */
+static inline struct module *modules_get(const struct modules *modules, uint32_t name) {
+    const struct module_view *view = &modules->views.items[modules->view];
+    return name < view->opened.count ? view->opened.items[name] : NULL;
+}
+
+/* The chain around an instruction or a variable; empty if nothing covers it. */
+bool module_find(struct module *module, const struct scope *scope, struct chain *chain,
+                 struct error *error);
+
+/* After the last lookup: gives the warnings that had to wait. */
+bool modules_finish(struct modules *modules, struct error *error);
+void modules_free(struct modules *modules);
+
+#endif
