@@ -19,6 +19,17 @@ RECIPES=$BUILD/share/hpc-filters/jq
         cmp - piped.json
 }
 
+@test "groups, agents and the DWARF limit reach the overlay, in hpc-prof too" {
+    echo '<HPCToolkitStructure><G n="C"><LM n="libc.so.6"/></G></HPCToolkitStructure>' >groups.xml
+    set -- --foreign -G groups.xml --agent pthread
+    hpc-read "$EXAMPLE" | hpc-merge | hpc-overlay "$@" | hpc-summarize --json >piped.json
+    hpc-load --json "$@" "$EXAMPLE" | cmp - piped.json
+    grep -q '"group":"C"' piped.json
+    hpc-prof -f xml --agent-pthread -o db "$EXAMPLE"
+    contains "$(xmllint --xpath '//Metric/@n' db/experiment.xml)" overhead
+    fails_with 2 "hpc-overlay: --dwarf-max-size" hpc-load --dwarf-max-size big "$EXAMPLE"
+}
+
 @test "options are spelled as getopt spells them" {
     hpc-load --json -o plain.json "$EXAMPLE"
     hpc-load "$EXAMPLE" --js --output=equals.json -qj2
