@@ -30,6 +30,18 @@ void decoder_restart_numbering(struct decoder *decoder) {
         cct_clear(&decoder->dataset->tree);
 }
 
+/* Sums of valid costs lie far below these bounds, and sums of such figures are still finite. */
+static bool is_possible_sum(double sum) {
+    return fabs(sum) < 1e140;
+}
+
+static bool is_possible(const struct accumulator *figures) {
+    return is_possible_sum(figures->sum) && figures->squares >= 0 && figures->squares < 1e290 &&
+           figures->least <= figures->greatest && is_possible_sum(figures->least) &&
+           is_possible_sum(figures->greatest) && (figures->count > 0 || figures->sum == 0) &&
+           figures->count <= UINT32_MAX;
+}
+
 bool decoder_add_summary(struct decoder *decoder, uint32_t context, uint32_t metric,
                          struct accumulator parts[SUMMARY_PARTS], struct error *error) {
     struct accumulator *row =
@@ -38,19 +50,20 @@ bool decoder_add_summary(struct decoder *decoder, uint32_t context, uint32_t met
         struct accumulator *part = &parts[i];
         if (part->count == 1)
             *part = (struct accumulator){1, part->sum, part->sum * part->sum, part->sum, part->sum};
-        if (!(fabs(part->sum) < 1e140 && part->squares >= 0 && part->squares < 1e290 &&
-              part->least <= part->greatest && isfinite(part->greatest - part->least)) ||
-            (part->count == 0 && part->sum != 0) || part->count + row[i].count > UINT32_MAX)
-            return fail(error, "a summary has impossible figures");
         accumulator_join(&row[i], part);
+        if (!is_possible(part) || !is_possible(&row[i]))
+            return fail(error, "a summary has impossible figures");
     }
     return true;
 }
 
 bool decoder_add_population(struct decoder *decoder, uint32_t metric,
                             const struct population *population, struct error *error) {
-    if (!cost_is_valid(population->period_sum) || population->profiles > UINT32_MAX)
+    struct summaries *summaries = &decoder->dataset->summaries;
+    summaries_join_population(summaries, metric, population);
+    struct population joined = summaries_population(summaries, metric);
+    if (!is_possible_sum(joined.period_sum) ||
+        MAX(population->profiles, joined.profiles) > UINT32_MAX)
         return fail(error, "a summary has impossible figures");
-    summaries_join_population(&decoder->dataset->summaries, metric, population);
     return true;
 }
