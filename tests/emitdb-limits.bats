@@ -74,14 +74,6 @@ END
     diff -r before out
 }
 
-@test "an earlier meta.db does not stay beside new traces" {
-    overlaid serial-2024 | hpc-emitdb -d out
-    overlaid mpi-2024 | hpc-trace-rewrite -f tracedb -d out >run
-    head -c -20 run >short
-    fails_with 1 short hpc-emitdb -d out short
-    [ ! -e out/meta.db ]
-}
-
 @test "an earlier trace.db does not stay beside a new meta.db" {
     overlaid mpi-2024 | hpc-trace-rewrite -f tracedb -d out | hpc-emitdb -d out
     [ -e out/trace.db ]

@@ -63,10 +63,10 @@ void cctdb_encode(const struct slab *slab, const struct db_columns *columns,
         encode_context(slab, offset, columns, blocks, summary);
 }
 
-bool cctdb_open(struct cctdb *db, const char *directory, uint32_t id_count, struct error *error) {
+bool cctdb_open(struct cctdb *db, struct staging *staging, uint32_t id_count, struct error *error) {
     struct db_section table = sparse_add_head(&db->head, DB_CCT, id_count, SPARSE_HEADER_SIZE);
     db_store_header(db->head.items, DB_CCT, &table);
-    return sparse_file_open(&db->file, directory, DB_CCT, table.position + table.size, error);
+    return sparse_file_open(&db->file, staging, DB_CCT, table.position + table.size, error);
 }
 
 bool cctdb_write(struct cctdb *db, const struct sparse_blocks *blocks, struct error *error) {
@@ -76,16 +76,15 @@ bool cctdb_write(struct cctdb *db, const struct sparse_blocks *blocks, struct er
         sparse_store_header(buffer_claim(&db->records, SPARSE_HEADER_SIZE),
                             &blocks->headers.items[i], db->file.end);
     db->contexts += blocks->headers.count;
-    return output_write_at(&db->file.output, buffer_bytes(&db->records), records_at, error) &&
+    return output_write_at(db->file.output, buffer_bytes(&db->records), records_at, error) &&
            sparse_file_append(&db->file, buffer_bytes(&blocks->bytes), error);
 }
 
-bool cctdb_commit(struct cctdb *db, struct error *error) {
-    return sparse_file_commit(&db->file, buffer_bytes(&db->head), error);
+bool cctdb_finish(struct cctdb *db, struct error *error) {
+    return sparse_file_finish(&db->file, buffer_bytes(&db->head), error);
 }
 
 void cctdb_free(struct cctdb *db) {
-    output_abandon(&db->file.output);
     array_free(&db->head);
     array_free(&db->records);
 }

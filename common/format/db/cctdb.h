@@ -17,11 +17,10 @@ struct cctdb {
     uint64_t contexts; /* that have been written */
 };
 
-bool cctdb_open(struct cctdb *db, const char *directory, uint32_t id_count, struct error *error);
+bool cctdb_open(struct cctdb *db, struct staging *staging, uint32_t id_count, struct error *error);
 bool cctdb_write(struct cctdb *db, const struct sparse_blocks *blocks, struct error *error);
-bool cctdb_commit(struct cctdb *db, struct error *error);
+bool cctdb_finish(struct cctdb *db, struct error *error);
 
-/* Abandons the file unless it was committed. */
 void cctdb_free(struct cctdb *db);
 
 #endif

@@ -7,9 +7,6 @@
 #include "format/db/taxonomy.h"
 #include "format/db/values.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 /* One thread writes the files, so more than these would only take memory. */
 enum {
     MOST_JOBS = 6
@@ -28,7 +25,7 @@ static const char taxonomy_note[] =
 struct meta_task {
     struct task task;
     struct metadb_contents contents;
-    struct output output;
+    struct output *output;
     bool is_done;
     struct error error;
 };
@@ -36,6 +33,7 @@ struct meta_task {
 struct database {
     const struct database_options *options;
     struct dataset *dataset;
+    struct staging staging;
     struct listing listing;
     struct db_values values;
     struct db_columns columns;
@@ -45,10 +43,7 @@ struct database {
 };
 
 static bool remove_file(const struct database *database, enum db_file file, struct error *error) {
-    char *path = path_join(database->options->directory, db_file_name(file));
-    bool done = unlink(path) == 0 || errno == ENOENT || fail_errno(error, path);
-    free(path);
-    return done;
+    return directory_remove_file(database->options->directory, db_file_name(file), error);
 }
 
 static bool add_profile(struct profile *profile, void *argument, struct error *error) {
@@ -58,12 +53,10 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
     return db_values_add(&database->values, &database->listing, profile, error);
 }
 
-/* The ids in trace.db mean something only beside the meta.db of the same stream. */
 static bool read_stream(struct database *database, struct stream_reader *reader,
                         struct error *error) {
     bool has_tracedb = database->dataset->stages & STAGE_TRACEDB;
-    if ((has_tracedb && !remove_file(database, DB_META, error)) ||
-        !stream_reader_visit(reader, add_profile, database, error))
+    if (!stream_reader_visit(reader, add_profile, database, error))
         return false;
     listing_finish(&database->listing, &database->dataset->tree);
     char *path = path_join(database->options->directory, db_file_name(DB_TRACE));
@@ -73,43 +66,43 @@ static bool read_stream(struct database *database, struct stream_reader *reader,
     return true;
 }
 
-/* Renaming over an old file would also make some file systems write the new one out at once. */
+/* The ids in each file mean something only beside the meta.db of the same stream. Renaming over an
+ * old file would also make some file systems write the new one out at once. */
 static bool remove_old_files(const struct database *database, struct error *error) {
     return remove_file(database, DB_META, error) && remove_file(database, DB_PROFILE, error) &&
            remove_file(database, DB_CCT, error) &&
            (database->dataset->stages & STAGE_TRACEDB || remove_file(database, DB_TRACE, error));
 }
 
-static bool write_text(const char *directory, const char *name, const char *text,
+static bool write_text(struct staging *staging, const char *name, const char *text,
                        struct error *error) {
-    char *path = path_join(directory, name);
-    bool done = output_whole_file(path, bytes_of_string(text), error);
-    free(path);
-    return done;
+    struct output *output = staging_open(staging, name, error);
+    return output && output_write(output, bytes_of_string(text), error) &&
+           output_set_aside(output, error);
 }
 
 static bool write_texts(struct database *database, struct error *error) {
-    char *metrics = path_join(database->options->directory, "metrics");
-    bool done = directory_create(metrics, error) &&
-                write_text(metrics, "default.yaml", buffer_text(&database->taxonomy), error) &&
-                write_text(metrics, "METRICS.yaml.ex", taxonomy_note, error) &&
-                write_text(database->options->directory, "FORMATS.md", formats_note, error);
+    struct staging *staging = &database->staging;
+    char *metrics = path_join(staging->directory, "metrics");
+    bool done =
+        directory_create(metrics, error) &&
+        write_text(staging, "metrics/default.yaml", buffer_text(&database->taxonomy), error) &&
+        write_text(staging, "metrics/METRICS.yaml.ex", taxonomy_note, error) &&
+        write_text(staging, "FORMATS.md", formats_note, error);
     free(metrics);
     return done;
 }
 
 static void run_meta(struct task *task) {
     struct meta_task *meta = (struct meta_task *)task;
-    meta->is_done = metadb_write(&meta->output, &meta->contents, &meta->error);
+    meta->is_done = metadb_write(meta->output, &meta->contents, &meta->error);
 }
 
 static bool write_binaries(struct database *database, struct error *error) {
     const struct database_options *options = database->options;
     struct meta_task *meta = &database->meta;
-    char *path = path_join(options->directory, db_file_name(DB_META));
-    bool done = output_open(&meta->output, path, error);
-    free(path);
-    if (!done)
+    meta->output = staging_open(&database->staging, db_file_name(DB_META), error);
+    if (!meta->output)
         return false;
     const char *given_title = options->title ? options->title : database->dataset->title;
     char *title = text_copy(bytes_of_string(given_title ? given_title : ""));
@@ -124,29 +117,30 @@ static bool write_binaries(struct database *database, struct error *error) {
     unsigned jobs = MIN(options->jobs, MOST_JOBS);
     struct workers *workers = workers_create(jobs);
     workers_submit(workers, &meta->task);
-    done = db_values_write(&database->values, &database->listing, &database->columns, workers, jobs,
-                           error);
+    bool done = db_values_write(&database->values, &database->listing, &database->columns, workers,
+                                jobs, error);
     workers_wait(workers, &meta->task);
     workers_destroy(workers);
     free(title);
     if (done && !meta->is_done)
         *error = meta->error;
-    return done && meta->is_done && output_commit(&meta->output, error);
+    return done && meta->is_done && output_set_aside(meta->output, error);
 }
 
 bool database_write(struct stream_reader *reader, struct dataset *dataset,
                     const struct database_options *options, struct error *error) {
-    struct database database = {.options = options, .dataset = dataset};
+    struct database database = {
+        .options = options, .dataset = dataset, .staging.directory = options->directory};
     listing_init(&database.listing, &dataset->scopes);
     bool done =
         directory_create(options->directory, error) &&
-        db_values_open(&database.values, options->directory, error) &&
+        db_values_open(&database.values, &database.staging, error) &&
         read_stream(&database, reader, error) &&
         db_columns_assign(&database.columns, &dataset->metrics, options->statistics, error) &&
         taxonomy_add(&database.taxonomy, &database.columns, error) &&
-        remove_old_files(&database, error) && write_texts(&database, error) &&
-        write_binaries(&database, error);
-    output_abandon(&database.meta.output);
+        write_binaries(&database, error) && write_texts(&database, error) &&
+        remove_old_files(&database, error) && staging_commit(&database.staging, error);
+    staging_free(&database.staging);
     array_free(&database.taxonomy);
     db_columns_free(&database.columns);
     db_values_free(&database.values);

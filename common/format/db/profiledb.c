@@ -125,7 +125,7 @@ static uint8_t *record_of(const struct profiledb *db, size_t profile) {
     return db->head.items + sparse_table_at(DB_PROFILE) + profile * RECORD_SIZE;
 }
 
-bool profiledb_open(struct profiledb *db, const char *directory, const struct db_tuples *tuples,
+bool profiledb_open(struct profiledb *db, struct staging *staging, const struct db_tuples *tuples,
                     struct error *error) {
     size_t count = tuples->offsets.count + 1;
     struct db_section sections[2] = {sparse_add_head(&db->head, DB_PROFILE, count, RECORD_SIZE)};
@@ -138,7 +138,7 @@ bool profiledb_open(struct profiledb *db, const char *directory, const struct db
     for (size_t i = 0; i < tuples->offsets.count; i++)
         store_le64(record_of(db, i + 1) + TUPLE_POINTER_AT,
                    sections[1].position + tuples->offsets.items[i]);
-    return sparse_file_open(&db->file, directory, DB_PROFILE, db->head.count, error);
+    return sparse_file_open(&db->file, staging, DB_PROFILE, db->head.count, error);
 }
 
 bool profiledb_write_threads(struct profiledb *db, const struct thread_blocks *threads,
@@ -160,7 +160,7 @@ bool profiledb_write_summary(struct profiledb *db, const struct summary_piece *p
     return sparse_file_append(&db->file, buffer_bytes(&piece->values), error);
 }
 
-bool profiledb_commit(struct profiledb *db, struct error *error) {
+bool profiledb_finish(struct profiledb *db, struct error *error) {
     struct sparse_header summary = {
         .value_count = db->summary_values,
         .values_at = db->file.end - db->summary_values * SPARSE_SHORT_PAIR,
@@ -170,11 +170,10 @@ bool profiledb_commit(struct profiledb *db, struct error *error) {
     sparse_store_header(record_of(db, 0), &summary, 0);
     db->file.end = summary.index_at;
     return sparse_file_append(&db->file, buffer_bytes(&db->summary_index), error) &&
-           sparse_file_commit(&db->file, buffer_bytes(&db->head), error);
+           sparse_file_finish(&db->file, buffer_bytes(&db->head), error);
 }
 
 void profiledb_free(struct profiledb *db) {
-    output_abandon(&db->file.output);
     array_free(&db->head);
     array_free(&db->summary_index);
 }

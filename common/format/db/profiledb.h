@@ -46,15 +46,14 @@ struct profiledb {
 };
 
 /* Call these in this order: all threads come before the summary. */
-bool profiledb_open(struct profiledb *db, const char *directory, const struct db_tuples *tuples,
+bool profiledb_open(struct profiledb *db, struct staging *staging, const struct db_tuples *tuples,
                     struct error *error);
 bool profiledb_write_threads(struct profiledb *db, const struct thread_blocks *threads,
                              struct error *error);
 bool profiledb_write_summary(struct profiledb *db, const struct summary_piece *piece,
                              struct error *error);
-bool profiledb_commit(struct profiledb *db, struct error *error);
+bool profiledb_finish(struct profiledb *db, struct error *error);
 
-/* Abandons the file unless it was committed. */
 void profiledb_free(struct profiledb *db);
 
 #endif

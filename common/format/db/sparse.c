@@ -1,7 +1,5 @@
 #include "format/db/sparse.h"
 
-#include "base/file.h"
-
 enum {
     TABLE_HEADER_SIZE = 16
 };
@@ -50,22 +48,19 @@ struct db_section sparse_add_head(struct buffer *head, enum db_file kind, size_t
     return (struct db_section){db_header_size(kind), TABLE_HEADER_SIZE + count * record_size};
 }
 
-bool sparse_file_open(struct sparse_file *file, const char *directory, enum db_file kind,
+bool sparse_file_open(struct sparse_file *file, struct staging *staging, enum db_file kind,
                       uint64_t start, struct error *error) {
-    *file = (struct sparse_file){.kind = kind, .end = start};
-    char *path = path_join(directory, db_file_name(kind));
-    bool done = output_open(&file->output, path, error);
-    free(path);
-    return done;
+    *file = (struct sparse_file){staging_open(staging, db_file_name(kind), error), kind, start};
+    return file->output != NULL;
 }
 
 bool sparse_file_append(struct sparse_file *file, struct bytes bytes, struct error *error) {
     file->end += bytes.size;
-    return output_write_at(&file->output, bytes, file->end - bytes.size, error);
+    return output_write_at(file->output, bytes, file->end - bytes.size, error);
 }
 
-bool sparse_file_commit(struct sparse_file *file, struct bytes head, struct error *error) {
+bool sparse_file_finish(struct sparse_file *file, struct bytes head, struct error *error) {
     file->end = db_align(file->end, DB_FOOTER_SIZE);
     return sparse_file_append(file, db_footer(file->kind), error) &&
-           output_write_at(&file->output, head, 0, error) && output_commit(&file->output, error);
+           output_write_at(file->output, head, 0, error) && output_set_aside(file->output, error);
 }

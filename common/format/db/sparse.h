@@ -4,7 +4,7 @@
 #ifndef FORMAT_DB_SPARSE_H
 #define FORMAT_DB_SPARSE_H
 
-#include "base/output.h"
+#include "base/staging.h"
 #include "format/db/container.h"
 
 enum {
@@ -53,17 +53,17 @@ struct db_section sparse_add_head(struct buffer *head, enum db_file kind, size_t
 uint64_t sparse_table_at(enum db_file kind);
 
 struct sparse_file {
-    struct output output;
+    struct output *output; /* the staging's */
     enum db_file kind;
     uint64_t end; /* of the blocks so far */
 };
 
 /* The blocks start at `start`. */
-bool sparse_file_open(struct sparse_file *file, const char *directory, enum db_file kind,
+bool sparse_file_open(struct sparse_file *file, struct staging *staging, enum db_file kind,
                       uint64_t start, struct error *error);
 bool sparse_file_append(struct sparse_file *file, struct bytes bytes, struct error *error);
 
 /* Adds the first bytes of the file and its footer. */
-bool sparse_file_commit(struct sparse_file *file, struct bytes head, struct error *error);
+bool sparse_file_finish(struct sparse_file *file, struct bytes head, struct error *error);
 
 #endif

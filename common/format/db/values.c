@@ -14,9 +14,9 @@ enum {
     MOST_PARTS = 1024,
 };
 
-bool db_values_open(struct db_values *values, const char *directory, struct error *error) {
-    values->directory = directory;
-    return spool_open(&values->spool, directory, error);
+bool db_values_open(struct db_values *values, struct staging *staging, struct error *error) {
+    values->staging = staging;
+    return spool_open(&values->spool, staging->directory, error);
 }
 
 static bool flush_pending(struct db_values *values, struct error *error) {
@@ -97,7 +97,7 @@ static bool plan_ranges(struct writing *writing, struct error *error) {
         total += weight;
         counts[cct_parent(&listing->tree, node)] += counts[node];
     }
-    bool done = transposer_open(&writing->transposer, values->directory,
+    bool done = transposer_open(&writing->transposer, values->staging->directory,
                                 metrics_count(writing->columns->metrics), weights,
                                 listing->id_count, part_weight(RANGE_WEIGHT, total), error);
     free(weights);
@@ -200,12 +200,12 @@ bool db_values_write(struct db_values *values, const struct listing *listing,
                  listing->id_count);
     bool done =
         flush_pending(values, error) && plan_ranges(&writing, error) &&
-        profiledb_open(&writing.profiledb, values->directory, &values->tuples, error) &&
-        cctdb_open(&writing.cctdb, values->directory, listing->id_count, error) &&
+        profiledb_open(&writing.profiledb, values->staging, &values->tuples, error) &&
+        cctdb_open(&writing.cctdb, values->staging, listing->id_count, error) &&
         ordered_run(&batches, &writing, writing.batch_starts.count - 1, workers, slots, error) &&
         ordered_run(&ranges, &writing, transposer_ranges(&writing.transposer), workers, slots,
                     error) &&
-        profiledb_commit(&writing.profiledb, error) && cctdb_commit(&writing.cctdb, error);
+        profiledb_finish(&writing.profiledb, error) && cctdb_finish(&writing.cctdb, error);
     array_free(&writing.batch_starts);
     transposer_close(&writing.transposer);
     profiledb_free(&writing.profiledb);

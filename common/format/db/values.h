@@ -5,6 +5,7 @@
 #define FORMAT_DB_VALUES_H
 
 #include "base/spool.h"
+#include "base/staging.h"
 #include "base/workers.h"
 #include "format/db/columns.h"
 #include "format/db/listing.h"
@@ -16,7 +17,7 @@ struct spooled_profile {
 };
 
 struct db_values {
-    const char *directory; /* borrowed */
+    struct staging *staging; /* borrowed */
     struct spool spool;
     ARRAY(struct value) pending; /* on nodes of the listing, like those in the spool */
     ARRAY(struct spooled_profile) profiles;
@@ -27,7 +28,7 @@ struct db_values {
 };
 
 /* Free the values also after a failure. */
-bool db_values_open(struct db_values *values, const char *directory, struct error *error);
+bool db_values_open(struct db_values *values, struct staging *staging, struct error *error);
 void db_values_free(struct db_values *values);
 
 /* The listing must have followed the tree of the profile. */

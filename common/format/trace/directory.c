@@ -3,9 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "format/db/container.h"
-
-#include <errno.h>
-#include <unistd.h>
+#include "format/xml/experiment.h"
 
 #define EXTENSION ".hpctrace"
 
@@ -23,6 +21,9 @@ bool trace_directory_open(struct trace_directory *directory, const char *path, b
     directory->path = realpath(path, NULL);
     if (!directory->path)
         return fail_errno(error, path);
+    /* First the file that gives the earlier traces' ids their meaning, and would give ours a false
+     * one. */
+    string_list_add(&directory->earlier, for_tracedb ? db_file_name(DB_META) : EXPERIMENT_FILE);
     struct string_list names = {0};
     bool done = directory_list(path, &names, error);
     for (size_t i = 0; done && i < names.count; i++) {
@@ -37,7 +38,7 @@ bool trace_directory_open(struct trace_directory *directory, const char *path, b
 
 bool trace_directory_check_input(const struct trace_directory *directory, const char *input,
                                  struct error *error) {
-    char *real = directory->earlier.count ? realpath(input, NULL) : NULL;
+    char *real = directory->earlier.count > 1 ? realpath(input, NULL) : NULL;
     if (!real)
         return true;
     char *parent = path_directory(real);
@@ -81,11 +82,8 @@ bool trace_file_write(struct trace_file *file, struct bytes contents, struct err
 
 bool trace_directory_commit(struct trace_directory *directory, struct error *error) {
     bool done = true;
-    for (size_t i = 0; done && i < directory->earlier.count; i++) {
-        char *path = path_join(directory->path, directory->earlier.items[i]);
-        done = unlink(path) == 0 || errno == ENOENT || fail_errno(error, path);
-        free(path);
-    }
+    for (size_t i = 0; done && i < directory->earlier.count; i++)
+        done = directory_remove_file(directory->path, directory->earlier.items[i], error);
     for (size_t i = 0; done && i < directory->files.count; i++) {
         struct output *output = &directory->files.items[i]->output;
         done = !output->path || output_commit(output, error);

@@ -15,7 +15,7 @@ struct trace_file {
 
 struct trace_directory {
     char *path;                 /* absolute */
-    struct string_list earlier; /* the names of the files to be replaced */
+    struct string_list earlier; /* the names of the files to be removed */
     struct names names;
     ARRAY(uint32_t) uses; /* by name */
     ARRAY(struct trace_file *) files;
@@ -35,7 +35,7 @@ struct trace_file *trace_directory_add(struct trace_directory *directory, const 
 /* Different files may be written from different threads. */
 bool trace_file_write(struct trace_file *file, struct bytes contents, struct error *error);
 
-/* Removes the earlier traces, and gives the written files their names. */
+/* Removes the earlier traces and their index, and gives the written files their names. */
 bool trace_directory_commit(struct trace_directory *directory, struct error *error);
 
 void trace_directory_free(struct trace_directory *directory);

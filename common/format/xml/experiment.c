@@ -6,14 +6,11 @@
 #include "format/xml/body.h"
 #include "format/xml/metric_db.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
-
-#define XML_FILE "experiment.xml"
 
 struct experiment {
     const struct experiment_options *options;
+    struct staging staging;
     struct survey survey;
     struct costs costs;
     struct elements elements;
@@ -30,6 +27,7 @@ struct experiment *experiment_open(const struct experiment_options *options,
         return NULL;
     struct experiment *experiment = allocate(1, sizeof *experiment);
     experiment->options = options;
+    experiment->staging.directory = options->directory;
     if (survey_open(&experiment->survey, options, dataset, error))
         return experiment;
     experiment_free(experiment);
@@ -54,27 +52,21 @@ static bool lay_out(struct experiment *experiment, struct error *error) {
         return true;
     element_map_init(&experiment->map, &experiment->columns, &experiment->elements);
     if (options->writes_metric_db)
-        metric_db_init(&experiment->metric_db, &experiment->map, options->directory);
+        metric_db_init(&experiment->metric_db, &experiment->map, &experiment->staging);
     return thread_costs_gather(&experiment->thread_costs, &experiment->map, error);
-}
-
-static bool remove_file(const char *directory, const char *name, struct error *error) {
-    char *path = path_join(directory, name);
-    bool done = unlink(path) == 0 || errno == ENOENT || fail_errno(error, path);
-    free(path);
-    return done;
 }
 
 /* Readers find *.metric-db by pattern, and hpcviewer joins them into experiment-N.mdb. Those of an
  * earlier database would be taken for ours, with every row in the wrong place. */
 static bool remove_earlier_database(const char *directory, struct error *error) {
     struct string_list names = {0};
-    bool done = remove_file(directory, XML_FILE, error) && directory_list(directory, &names, error);
+    bool done = directory_remove_file(directory, EXPERIMENT_FILE, error) &&
+                directory_list(directory, &names, error);
     for (size_t i = 0; done && i < names.count; i++) {
         const char *name = names.items[i];
         if (text_ends_with(name, ".metric-db") ||
             (text_starts_with(name, "experiment") && text_ends_with(name, ".mdb")))
-            done = remove_file(directory, name, error);
+            done = directory_remove_file(directory, name, error);
     }
     string_list_free(&names);
     return done;
@@ -95,7 +87,7 @@ static void add_opening(struct buffer *out, const struct experiment *experiment)
 }
 
 static void add_trace_table(struct buffer *out, const struct survey *survey) {
-    if (!survey->trace_end)
+    if (survey->trace_start == UINT64_MAX)
         return;
     buffer_add_text(out, "  <TraceDBTable>\n    <TraceDB i=\"0\"");
     markup_add_number(out, "u", survey->is_in_microseconds ? 1000000 : 1000000000);
@@ -126,16 +118,21 @@ static bool write_document(const struct experiment *experiment, struct output *o
     return true;
 }
 
+static bool write_database(struct experiment *experiment, struct error *error) {
+    struct staging *staging = &experiment->staging;
+    struct output *output = staging_open(staging, EXPERIMENT_FILE, error);
+    return output && write_document(experiment, output, error) && output_set_aside(output, error) &&
+           metric_db_write_files(&experiment->metric_db, experiment->options->jobs, error) &&
+           remove_earlier_database(staging->directory, error) && staging_commit(staging, error);
+}
+
 bool experiment_write(struct experiment *experiment, struct error *error) {
-    const char *directory = experiment->options->directory;
-    if (!lay_out(experiment, error) || (directory && !remove_earlier_database(directory, error)) ||
-        !metric_db_write_files(&experiment->metric_db, experiment->options->jobs, error))
+    if (!lay_out(experiment, error))
         return false;
-    char *path = directory ? path_join(directory, XML_FILE) : NULL;
+    if (experiment->options->directory)
+        return write_database(experiment, error);
     struct output output;
-    bool is_open = output_open(&output, path, error);
-    free(path);
-    if (!is_open)
+    if (!output_open(&output, NULL, error))
         return false;
     if (write_document(experiment, &output, error))
         return output_commit(&output, error);
@@ -144,6 +141,7 @@ bool experiment_write(struct experiment *experiment, struct error *error) {
 }
 
 void experiment_free(struct experiment *experiment) {
+    staging_free(&experiment->staging);
     metric_db_free(&experiment->metric_db);
     array_free(&experiment->thread_costs);
     element_map_free(&experiment->map);

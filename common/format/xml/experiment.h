@@ -5,6 +5,8 @@
 
 #include "stream/dataset.h"
 
+#define EXPERIMENT_FILE "experiment.xml"
+
 /* The kinds of column that can be asked for. */
 enum {
     XML_SUM = 1 << 0,

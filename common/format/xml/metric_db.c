@@ -1,6 +1,5 @@
 #include "format/xml/metric_db.h"
 
-#include "base/file.h"
 #include "base/message.h"
 #include "base/output.h"
 #include "format/xml/batch.h"
@@ -28,10 +27,10 @@ static void find_groups(struct metric_db *db, const struct survey *survey) {
     names_free(&names);
 }
 
-void metric_db_init(struct metric_db *db, const struct element_map *map, const char *directory) {
+void metric_db_init(struct metric_db *db, const struct element_map *map, struct staging *staging) {
     const struct survey *survey = map->columns->survey;
     size_t metric_count = metrics_count(&survey->dataset->metrics);
-    *db = (struct metric_db){.map = map, .directory = directory};
+    *db = (struct metric_db){.map = map, .staging = staging};
     find_groups(db, survey);
     bool *is_present = allocate(db->groups.count * metric_count + 1, sizeof *is_present);
     for (size_t i = 0; i < survey->profiles.count; i++) {
@@ -101,13 +100,13 @@ void metric_db_write_table(const struct metric_db *db, struct buffer *out) {
 
 struct file_writer {
     struct thread_costs costs;
-    struct output output;
+    struct output *output;
     struct buffer run; /* the bytes from run_start on */
     uint64_t run_start;
 };
 
 static bool write_run(struct file_writer *writer, struct error *error) {
-    return output_write_at(&writer->output, buffer_bytes(&writer->run), writer->run_start, error);
+    return output_write_at(writer->output, buffer_bytes(&writer->run), writer->run_start, error);
 }
 
 /* Makes the run reach from `start` to `end`. Most rows are zeros, and long stretches of them are
@@ -150,17 +149,13 @@ static bool write_rows(struct file_writer *writer, const struct metric_db_group 
 static bool write_file(void *argument, void *slot, size_t profile, struct error *error) {
     const struct metric_db *db = argument;
     struct file_writer *writer = slot;
-    char *path = path_join(db->directory, db->file_names.items[profile]);
-    bool is_open = thread_costs_find(&writer->costs, db->map, profile, false, error) &&
-                   output_open(&writer->output, path, error);
-    free(path);
-    if (!is_open)
+    if (!thread_costs_find(&writer->costs, db->map, profile, false, error))
         return false;
-    if (write_rows(writer, &db->groups.items[db->group_of.items[profile]], db->map->elements->count,
-                   error))
-        return output_commit(&writer->output, error);
-    output_abandon(&writer->output);
-    return false;
+    writer->output = staging_open(db->staging, db->file_names.items[profile], error);
+    return writer->output &&
+           write_rows(writer, &db->groups.items[db->group_of.items[profile]],
+                      db->map->elements->count, error) &&
+           output_set_aside(writer->output, error);
 }
 
 static bool show_progress(void *argument, void *slot, size_t profile, struct error *error) {

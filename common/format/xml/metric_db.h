@@ -1,9 +1,10 @@
 /* *.metric-db: for each profile, a dense matrix of its inclusive and exclusive costs by element.
- * The profiles of one group have the same columns. The struct owns its parts and borrows the map.
- */
+ * The profiles of one group have the same columns. The struct owns its parts and borrows the map
+ * and the staging. */
 #ifndef FORMAT_XML_METRIC_DB_H
 #define FORMAT_XML_METRIC_DB_H
 
+#include "base/staging.h"
 #include "base/string_list.h"
 #include "format/xml/thread_costs.h"
 
@@ -14,13 +15,13 @@ struct metric_db_group {
 
 struct metric_db {
     const struct element_map *map;
-    const char *directory;
+    struct staging *staging;
     ARRAY(struct metric_db_group) groups;
     ARRAY(uint32_t) group_of;      /* by kept profile */
     struct string_list file_names; /* by kept profile */
 };
 
-void metric_db_init(struct metric_db *db, const struct element_map *map, const char *directory);
+void metric_db_init(struct metric_db *db, const struct element_map *map, struct staging *staging);
 void metric_db_free(struct metric_db *db);
 
 /* Appends the MetricDBTable, which is empty for a zeroed struct. */

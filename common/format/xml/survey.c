@@ -21,9 +21,9 @@ void survey_follow_tree(struct survey *survey) {
 static void note_trace(struct survey *survey, const struct profile *profile) {
     for (size_t i = 0; i < profile->trace_links.count; i++)
         survey->marks.items[profile->trace_links.items[i].context] |= CONTEXT_IS_TRACED;
-    if (!profile->trace_end)
+    if (profile->trace_links.count == 0)
         return;
-    if (!survey->trace_end) /* the first trace has set the unit of all */
+    if (survey->trace_start == UINT64_MAX) /* the first trace has set the unit of all */
         survey->is_in_microseconds = trace_time_is_microseconds(profile, profile->trace_end);
     survey->trace_start = MIN(survey->trace_start, profile->trace_start);
     survey->trace_end = MAX(survey->trace_end, profile->trace_end);

@@ -27,7 +27,7 @@ static inline bool metric_counts_frames(const struct metric *metric) {
 struct survey {
     const struct dataset *dataset;
     ARRAY(uint8_t) marks;            /* by context */
-    uint64_t trace_start, trace_end; /* the end is 0 if there are no traces */
+    uint64_t trace_start, trace_end; /* the start is UINT64_MAX if there are no traces */
     bool is_in_microseconds;
     /* The cost of contexts other than statements, without what they enclose. */
     struct accumulator_table own_costs;
