@@ -91,7 +91,7 @@ take_shared_option() {
     jobs) [[ $2 == 0 ]] && jobs=() || jobs=(-j "$2") ;;
     quiet) verbosity=(-q) ;;
     verbose) [[ $2 == 0 || ${verbosity[*]} == -q ]] || verbosity=(-v) ;;
-    help) print_help && exit || exit 1 ;;
+    help) printf '%s\n' "$(print_help)" && exit || exit 1 ;;
     version)
         local version
         version=$("$bin/hpc-read" -V) && echo "$program ${version#* }" && exit || exit 1
