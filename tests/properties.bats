@@ -41,3 +41,29 @@ holds() {
         diff -r xml1 xml$jobs
     done
 }
+
+# Streams that no measurement would give: any context under any other, wild values and names.
+holds_for_odd_streams() {
+    # shellcheck disable=SC2086 # a list of words
+    "$ROOT/tests/lib/odd_properties.py" "$1" ${ODD_SEEDS:-1 3 5 6 8 61}
+}
+
+@test "every filter takes an odd stream, and keeps its totals" {
+    holds_for_odd_streams filters
+}
+
+@test "an odd stream gives a sound experiment.xml with its totals" {
+    holds_for_odd_streams xml_databases
+}
+
+@test "an odd stream gives a sound meta.db with its totals" {
+    holds_for_odd_streams meta_databases
+}
+
+@test "every report of an odd stream is well formed, and has its totals" {
+    holds_for_odd_streams reports
+}
+
+@test "every export of an odd stream is well formed, and has its totals" {
+    holds_for_odd_streams exported
+}

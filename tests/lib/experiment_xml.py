@@ -131,4 +131,5 @@ def main(command, path, *arguments):
         print("ok")
 
 
-main(*sys.argv[1:])
+if __name__ == "__main__":
+    main(*sys.argv[1:])

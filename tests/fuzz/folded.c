@@ -1,0 +1,8 @@
+/* Folded stacks. */
+#include "profiles.h"
+
+#include "format/perf.h"
+
+static void fuzz(struct bytes input) {
+    fuzz_profiles(&folded_format, "-", input);
+}

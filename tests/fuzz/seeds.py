@@ -1,0 +1,160 @@
+#!/usr/bin/env python3
+"""Write first inputs for a fuzz target into the current directory: seeds.py TARGET"""
+
+import lzma
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import hpcrun_files as files
+import odd_streams
+import traces
+from hpcrun_files import Epoch, Metric, Node, pack, string
+
+DATA = Path(__file__).resolve().parent.parent / "data"
+SCRATCH = Path("scratch")
+
+
+def parts(*texts):
+    return b"\n--\n".join(text.encode() if isinstance(text, str) else text for text in texts)
+
+
+def stored(pattern):
+    return [path.read_bytes() for path in sorted(DATA.glob(pattern))]
+
+
+def written(write, *arguments, **options):
+    write(SCRATCH, *arguments, **options)
+    contents = SCRATCH.read_bytes()
+    SCRATCH.unlink()
+    return contents
+
+
+def through(command, stream):
+    return subprocess.run(command.split(), input=stream, stdout=subprocess.PIPE, check=True).stdout
+
+
+def stream_json():
+    odd = [odd_streams.Stream(random.Random(seed), size=8).text() for seed in range(8)]
+    summarized = [through("hpc-summarize --json", odd_streams.overlaid(stream)) for stream in odd[:4]]
+    return stored("streams/*.ndjson") + odd + summarized + [odd[0] + odd[1], through("hpc-cat -z", odd[0])]
+
+
+def stream_binary():
+    return [through("hpc-cat", stream) for stream in stream_json()]
+
+
+def epochs():
+    metrics = [Metric("A", 10, samples=3), Metric("Start", 1, files.ADDRESS, "min($1)"),
+               Metric("R", 2, files.REAL, "$0/2"), Metric("S", formula="#0+#2"), Metric("RETCNT")]
+    nodes = [Node(4, 2, 1, 0x111, [1], association=0x136, logical_ip=(1, 0x200)),
+             Node(6, 4, 1, 0x210, [10, 0, 0.5, 0, 1], files.LEAF),
+             Node(8, 2, 1, 0x901, type=files.SEPARATE_ROOT), Node(10, 8, 1, 0x4000, [0, 9], files.VARIABLE),
+             Node(12, 10, 1, 0x121, [7], files.ALLOCATION), Node(15, 12, 0, 0x931, [1], files.ACCESS)]
+    return Epoch([files.ROOT] + nodes, metrics), Epoch([files.ROOT] + nodes[:2], is_logical=True)
+
+
+def hpcrun_dense():
+    made = [written(files.dense, *epochs(), layout=layout) for layout in files.LAYOUTS]
+    return made + [parts(made[0], made[3], made[3])] + stored("[br]*-20[12][09]/*-000-*.hpcrun")
+
+
+def hpcrun_sparse():
+    def sections(file):
+        bounds = files.Cursor(file[-112:]).take("12Q")
+        return parts(*(file[start:end] for start, end in zip(bounds[::2], bounds[1::2])))
+
+    epoch = epochs()[0]
+    epoch.nodes[0] = files.SPARSE_ROOT
+    whole = [written(files.sparse, epoch)] + stored("[bcrs]*-2024/*-000-*.hpcrun")
+    return whole[:1] + [sections(file) for file in whole]
+
+
+def hpcrun_flat():
+    events = [("PAPI_TOT_CYC", 1000, {0x10: 3, 0x20: 1}), ("PAPI_FP_OPS", 10, {0x10: 2})]
+    return [written(files.flat, ("/app", 0x400000, events), ("/lib.so", 0x7F000000, events[:1]))]
+
+
+def tau():
+    def profile(*rows, rest="0 aggregates\n"):
+        lines = "".join('"{}" {} 0 GROUP="TAU_DEFAULT"\n'.format(*row.split("|")) for row in rows)
+        return (f"{len(rows)} templated_functions_MULTI_TIME\n# Name Calls Subrs Excl Incl ProfileCalls # "
+                "<metadata><attribute><name>Executable</name><value>r&amp;d</value></attribute>"
+                f"</metadata>\n{lines}{rest}")
+
+    flat = ["m|1 2 1 31", "a [{a.c} {1,1}-{2,1}]|1 1 2 22", "f|2 2 7 28", "g [THROTTLED]|2 1 21 21"]
+    data = ('1 aggregates\n2 1000 2 8 3 50 18 7 "Vector" "long" "the \\"x\\""\n1 userevents\n'
+            '# eventname numevents max min mean sumsqr\n"size" 4 10 2 6 184\n')
+    profiles = [
+        profile(*flat, rest=data),
+        profile(*flat, "m => a|1 1 2 22", "m => f|1 1 3 8", "a => f|1 1 4 20", "f => g|2 0 21 21", "f => f|1 0 1 1"),
+        profile(*flat, "m => a|1 1 2 22", "m => a => f|1 1 4 20", "a => f => g|1 1 6 16"),
+        profile("f|1 0 9 9", "f => [CONTEXT] f|9 0 0 8", "f => [CONTEXT] f => [SAMPLE] sin [{s.c} {7}]|9 0 8 8",
+                "[CALLSITE] f [@] [m]|9 0 2 2", "f [ <size> = <4> ]|9 0 2 2"),
+        '1 templated_functions\n# Name Calls Subrs Excl Incl SumExclSqr ProfileCalls\n"m" 2 0 2 2 2 1\n1 1\n0 aggregates\n',
+        "3 func\n1 2.5E+06 4E+06\n0 0 0\n7 -300 0\n1 aggregates\n1 64 1 8 18 9  DVector double my grid\n",
+    ]
+    tables = "app.C\n3\n12 main\n-1 unused\n30 f(int)\n", '2\n3 "read"\n18 lock\n'
+    return [parts(*tables, one) for one in profiles] + [parts("", "", *profiles)]
+
+
+def perf_script():
+    return [b"\n\n".join(stored("perf/*.perf")[0].split(b"\n\n")[:4]) + b"\n\n",
+            b"# hostname : n\na b 10/12 [003] U 1.5: 300 cycles:u:\n\t11a4 f<int>(int)+0xe (/a (deleted))\n"
+            b"  f.cc:7\n\t11d1 g+0x2a (inlined)\n\t0 [unknown] ([unknown])\n\n"
+            b"sh 10/11 [000] 1.6: PERF_RECORD_COMM exec: a:10/11\n",
+            b"  app 7 [000] 2.5: 250 cpu-clock: 401136 add+0x1 (/app)\n  app 7 2.7: sched:switch: pid=7\n"]
+
+
+def folded():
+    return [b"main;f(int, int);g 5\nmain 1\nmain;h_[k] 0.5\n 4\n", b"\xef\xbb\xbf# note\r\na;b 1e3\r\n\r\na\t2"]
+
+
+def hpctrace():
+    variants = [], ["us"], ["01.00", "us"], ["flags=1"], ["flags=4", "raw"]
+    return [written(traces.write, words + ["5:1", "3:2", "9:70", "3:9"]) for words in variants]
+
+
+def structure(body, version="4.9"):
+    return f'<HPCToolkitStructure version="{version}">{body}</HPCToolkitStructure>'.encode()
+
+
+def hpcstruct():
+    def procedure(entry, *targets):
+        calls = "".join(f'<C l="2" v="{{[{entry + i:#x}-{entry + i + 1:#x})}}" t="{target:#x}" d="NVIDIA"/>'
+                        for i, target in enumerate(targets, 1))
+        return f'<P n="p{entry}" l="1" v="{{[{entry:#x}-{entry + 1:#x})}}">{calls}</P>'
+
+    graph = procedure(16, 32, 48) + procedure(32, 48) + procedure(48, 32, 64) + procedure(64, 64)
+    old = ('<V n="grid" v="{[0x90-0x98)}"/><F n="a.c"><P n="f" ln="_f" l="1-9" v="{[0x10-0x40)}"><L l="2-3" v="{}">'
+           '<A n="g" f="a.h" l="4-4"><S l="5-5" v="{[0x10-0x18) [0x20-0x28)}"/></A></L></P></F>')
+    real = [re.sub(rb"(?s)<!DOCTYPE.*?\]>", b"", file) for file in stored("[cr]*/structs/*")]
+    return [file for file in real if len(file) < 5000] + [
+        structure(f'<LM n="/gpu" has-calls="1"><F n="k.cu">{graph}</F></LM>'),
+        structure(f'<LM n="/a">{old}</LM><G n="g"><LM n="/b">{old}</LM></G>', "4.6")]
+
+
+def groups():
+    one = structure('<G n="a"><LM n="/app"><F n="x/a.c"><P n="f"><S l="1"/></P></F></LM><G n="b"/></G>')
+    return [parts(one, structure('<G n="b"><G n="c"><F n="a.c"/><P n="f(int)"/></G><LM n="libm.so"/></G>'))]
+
+
+def kernel_symbols():
+    text = b"0 A percpu\nffffffff81000200 t second\nffffffff81000100 T first\r\nffffffffc0000000 t poll\t[mlx5]\n"
+    return [text, lzma.compress(text, preset=0)]
+
+
+def logical_frames():
+    frames = [("step", 0, "sim.py"), ("_Z1fi", 1, ""), ("", 0, "top.py")]
+    return [b"HPCLOGICAL" + b"".join(pack("I", number) + string(name) + bytes([mangling]) + string(file) + pack("I", 9)
+                                     for number, (name, mangling, file) in enumerate(frames, 1))]
+
+
+def formula():
+    return [parts("", "", "a/b + -2.5e3^(c - 1)", "min(a, sqrt(c), 3) * max(#0, $1)", r"${odd \} \\ name} - (d - e)")]
+
+
+for index, seed in enumerate(globals()[sys.argv[1].replace("-", "_")]()):
+    Path(f"seed-{index}").write_bytes(seed)
