@@ -2,10 +2,13 @@
 
 /* What is on its way up. All zero between runs. */
 struct propagation_node {
-    double point;
     double enclosed;      /* of the children that it encloses */
     double outside_loops; /* the part of that which lies in no further loop */
     double below;         /* of all children */
+    double point;
+};
+
+struct propagation_link {
     uint32_t parent;
     bool is_enclosed, is_loop;
 };
@@ -16,11 +19,11 @@ static void follow_tree(struct propagation *propagation, const struct cct *tree)
     array_extend(&propagation->waiting, cct_size(tree) / 64 + 1);
     array_extend(&propagation->waiting_words, propagation->waiting.count / 64 + 1);
     for (; context < cct_size(tree); context++) {
-        struct propagation_node *node = &propagation->nodes.items[context];
         const struct scope *scope = cct_scope(tree, context);
-        node->parent = cct_parent(tree, context);
-        node->is_enclosed = scope->relation == RELATION_ENCLOSED;
-        node->is_loop = scope->kind == SCOPE_LOOP;
+        array_push(&propagation->links,
+                   (struct propagation_link){cct_parent(tree, context),
+                                             scope->relation == RELATION_ENCLOSED,
+                                             scope->kind == SCOPE_LOOP});
     }
 }
 
@@ -40,50 +43,58 @@ static void sort_by_metric(struct propagation *propagation, size_t metric_count,
         propagation->sorted.items[ends[values[i].metric]++] = values[i];
 }
 
-static inline void mark_waiting(struct propagation *propagation, uint32_t context) {
-    propagation->waiting.items[context / 64] |= UINT64_C(1) << context % 64;
-    propagation->waiting_words.items[context / 4096] |= UINT64_C(1) << context / 64 % 64;
+static inline void mark_waiting(uint64_t *bits, uint64_t *words, uint32_t context) {
+    bits[context / 64] |= UINT64_C(1) << context % 64;
+    words[context / 4096] |= UINT64_C(1) << context / 64 % 64;
 }
 
 static inline unsigned highest_bit(uint64_t word) {
     return 63 - (unsigned)__builtin_clzll(word);
 }
 
-/* Emits a context's cell and hands its costs to its parent. */
-static inline void finish(struct propagation *propagation, uint32_t context, uint32_t metric) {
-    struct propagation_node *node = &propagation->nodes.items[context];
-    double function = node->point + node->enclosed;
-    double outside_loops = node->point + node->outside_loops;
-    double inclusive = node->point + node->below;
-    array_push(&propagation->cells,
-               (struct cell){context, metric, node->point, function,
-                             node->is_loop ? outside_loops : function, inclusive});
-    node->point = node->enclosed = node->outside_loops = node->below = 0;
-    if (context == CCT_ROOT)
-        return;
-    struct propagation_node *parent = &propagation->nodes.items[node->parent];
+/* Gives a context's cell and hands its costs to its parent. Which kind of context comes next cannot
+ * be predicted, so the kind selects by arithmetic and not by branches. */
+static inline struct cell finish(struct propagation_node *nodes, struct propagation_link link,
+                                 uint32_t context, uint32_t metric) {
+    struct propagation_node node = nodes[context];
+    const double own[2] = {node.point + node.enclosed, node.point + node.outside_loops};
+    double inclusive = node.point + node.below;
+    struct propagation_node *parent = &nodes[link.parent];
     parent->below += inclusive;
-    if (node->is_enclosed) {
-        parent->enclosed += function;
-        parent->outside_loops += node->is_loop ? 0 : outside_loops;
+    parent->enclosed += own[0] * link.is_enclosed;
+    parent->outside_loops += own[1] * (link.is_enclosed & !link.is_loop);
+    nodes[context] = (struct propagation_node){0}; /* last, as the root is its own parent */
+    return (struct cell){context, metric, node.point, own[0], own[link.is_loop], inclusive};
+}
+
+/* Finishes the waiting contexts among 64, and those that this makes wait there. */
+static inline void finish_word(struct propagation *propagation, uint32_t word, uint32_t metric) {
+    array_reserve(&propagation->cells, propagation->cells.count + 64);
+    struct cell *cell = propagation->cells.items + propagation->cells.count;
+    struct propagation_node *nodes = propagation->nodes.items;
+    const struct propagation_link *links = propagation->links.items;
+    uint64_t *waiting = propagation->waiting.items;
+    uint64_t *waiting_words = propagation->waiting_words.items;
+    for (uint64_t bits = waiting[word]; bits;) {
+        unsigned bit = highest_bit(bits);
+        struct propagation_link link = links[word * 64 + bit];
+        *cell++ = finish(nodes, link, word * 64 + bit, metric);
+        mark_waiting(waiting, waiting_words, link.parent);
+        bits |= (uint64_t)(link.parent / 64 == word) << link.parent % 64;
+        bits &= ~(UINT64_C(1) << bit);
     }
-    mark_waiting(propagation, node->parent);
+    waiting[word] = 0;
+    propagation->cells.count = (size_t)(cell - propagation->cells.items);
 }
 
 /* The two bit sets are a queue that gives the highest waiting context: all of its children have
  * higher ids, so it is complete. */
 static void finish_waiting(struct propagation *propagation, uint32_t metric) {
-    for (size_t group = propagation->waiting_words.count; group-- > 0;) {
+    for (uint32_t group = (uint32_t)propagation->waiting_words.count; group-- > 0;) {
         uint64_t *words = &propagation->waiting_words.items[group];
         while (*words) {
             unsigned word = highest_bit(*words);
-            size_t position = group * 64 + word;
-            uint64_t *bits = &propagation->waiting.items[position];
-            while (*bits) {
-                unsigned bit = highest_bit(*bits);
-                *bits ^= UINT64_C(1) << bit;
-                finish(propagation, (uint32_t)(position * 64 + bit), metric);
-            }
+            finish_word(propagation, group * 64 + word, metric);
             *words ^= UINT64_C(1) << word;
         }
     }
@@ -101,7 +112,8 @@ void propagation_run(struct propagation *propagation, const struct cct *tree,
             for (size_t i = start; i < end; i++) {
                 const struct value *value = &propagation->sorted.items[i];
                 propagation->nodes.items[value->context].point += value->cost;
-                mark_waiting(propagation, value->context);
+                mark_waiting(propagation->waiting.items, propagation->waiting_words.items,
+                             value->context);
             }
             finish_waiting(propagation, metric);
         }
@@ -112,6 +124,7 @@ void propagation_run(struct propagation *propagation, const struct cct *tree,
 void propagation_free(struct propagation *propagation) {
     array_free(&propagation->cells);
     array_free(&propagation->nodes);
+    array_free(&propagation->links);
     array_free(&propagation->waiting);
     array_free(&propagation->waiting_words);
     array_free(&propagation->sorted);

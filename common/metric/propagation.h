@@ -17,6 +17,7 @@ struct cell {
 };
 
 struct propagation_node;
+struct propagation_link;
 
 struct propagation {
     /* The result: a cell for each context that has a value at or below it. Ordered by rising
@@ -24,6 +25,7 @@ struct propagation {
     ARRAY(struct cell) cells;
 
     ARRAY(struct propagation_node) nodes;
+    ARRAY(struct propagation_link) links;
     ARRAY(uint64_t) waiting;       /* a bit for each context */
     ARRAY(uint64_t) waiting_words; /* a bit for each word of those */
     ARRAY(struct value) sorted;

@@ -40,14 +40,33 @@ void summaries_count_profile(struct summaries *summaries, const struct profile *
     }
 }
 
-void summaries_add_cells(struct summaries *summaries, const struct propagation *propagation) {
-    for (size_t i = 0; i < propagation->cells.count; i++) {
-        const struct cell *cell = &propagation->cells.items[i];
-        struct accumulator *row =
-            accumulator_table_row(&summaries->table, cell->context, cell->metric);
+enum {
+    BATCH_SIZE = 128
+};
+
+/* Most exclusive costs are 0, in no order that a branch could predict. So the others are gathered
+ * without one, and added afterwards. */
+static void add_batch(struct accumulator_table *table, const struct cell *cells, size_t count) {
+    struct {
+        struct accumulator *total;
+        double cost;
+    } exclusive[BATCH_SIZE];
+    size_t exclusive_count = 0;
+    for (const struct cell *cell = cells; cell < cells + count; cell++) {
+        struct accumulator *row = accumulator_table_row(table, cell->context, cell->metric);
         accumulator_add(&row[SUMMARY_INCLUSIVE], cell->inclusive);
-        accumulator_add(&row[SUMMARY_EXCLUSIVE], cell->exclusive);
+        exclusive[exclusive_count].total = &row[SUMMARY_EXCLUSIVE];
+        exclusive[exclusive_count].cost = cell->exclusive;
+        exclusive_count += cell->exclusive != 0;
     }
+    for (size_t i = 0; i < exclusive_count; i++)
+        accumulator_add(exclusive[i].total, exclusive[i].cost);
+}
+
+void summaries_add_cells(struct summaries *summaries, const struct propagation *propagation) {
+    for (size_t done = 0; done < propagation->cells.count; done += BATCH_SIZE)
+        add_batch(&summaries->table, propagation->cells.items + done,
+                  MIN(propagation->cells.count - done, BATCH_SIZE));
 }
 
 struct population summaries_population(const struct summaries *summaries, uint32_t metric) {
