@@ -49,14 +49,13 @@ at_work() {
 }
 
 @test "functions, inlined calls and lines of a C program are those of addr2line" {
-    for flags in -gdwarf-5 -gdwarf-4 '-g -gz' '-g -no-pie' '-g -O0' '-g -flto' \
+    for flags in -gdwarf-5 -gdwarf-4 '-g -gz' '-g -no-pie' '-g -O0' '-gdwarf-4 -flto' \
         '-g -ffunction-sections -Wl,--gc-sections'; do
         # shellcheck disable=SC2086 # several flags
         gcc -O2 $flags -o app "$ROOT/tests/overlay/inlines.c"
         mapfile -t addresses < <(instructions app '<(work|main)')
         stacks "$PWD/app" "${addresses[@]}" >ours
-        contains "$(cat ours)" work
-        [[ $flags == *lto ]] || diff ours <(reference app "${addresses[@]}")
+        diff ours <(reference app "${addresses[@]}")
     done
     grep -q $'\tsquare\t.*\tsum_of_squares\t.*\twork\t' ours
 }
@@ -82,6 +81,35 @@ at_work() {
     mapfile -t addresses < <(instructions app '<work')
     contains "$(samples "$PWD/app" "${addresses[@]}" | overlay)" \
         'work > inlines.c:21 > +sum_of_squares > inlines.c:14 > +square > inlines.c:8'
+}
+
+@test "DWARF that dwz has moved is followed, and missed with a warning" {
+    mapfile -t addresses < <(instructions cxx '<_ZN4mesh')
+    samples "$PWD/cxx" "${addresses[@]}" >in
+    expected=$(overlay in)
+    cp cxx twin && dwz -m shared.debug cxx twin
+    is "$(overlay in)" "$expected"
+    rm shared.debug
+    lacks "$(overlay in)" templates.cpp
+    contains "$(cat warnings)" 'shared.debug, which is missing'
+}
+
+@test "the lines of a function that the linker dropped are given to no other" {
+    { echo 'volatile int x; void dropped(void) {' && printf 'x++;\n%.0s' {1..1000} && echo '}' &&
+        echo 'int main(void) { x++; x++; x++; x++; return 0; }'; } >dead.c
+    gcc -g -ffunction-sections -Wl,--gc-sections -o dead dead.c
+    mapfile -t addresses < <(instructions dead '<main')
+    is "$(samples "$PWD/dead" "${addresses[@]}" | overlay | sed 's/ > dead.c:1003//')" \
+        "main = ${#addresses[@]}"
+}
+
+@test "a function of an NVIDIA binary lies at the file offset of its section" {
+    gcc -O2 -ffunction-sections -c -o k.gpubin "$ROOT/tests/overlay/inlines.c"
+    offset=0x$(objdump -h k.gpubin | awk '$2 == ".text.work" { print $6 }')
+    lacks "$(samples "$PWD/k.gpubin" "$offset" | overlay)" work
+    contains "$(cat warnings)" 'an object file has no addresses'
+    printf '\xbe' | dd of=k.gpubin bs=1 seek=18 conv=notrunc status=none
+    is "$(samples "$PWD/k.gpubin" "$offset" | overlay)" 'work = 1'
 }
 
 @test "without DWARF a function is its symbol, demangled, up to its last byte" {

@@ -78,6 +78,18 @@ LAUNCH='<k> > k+0x100 = GKER:COUNT 1'
         "$(lines 'unknown > 0x900 = 2' 'unknown > indirect > :1 = 1')"
 }
 
+@test "a trace that names a sample leads below unknown" {
+    graph 'kernel 0x100'
+    merged "$LAUNCH" '<k> > ~k+0x110 = GINS 3' |
+        jq -c 'if .type == "profile"
+            then ., {type: "trace", profile: 1, path: "t", ids: [7], contexts: [3]} else . end' |
+        hpc-overlay -S s --json >out
+    is "$(jq -rs '(map(select(.type == "context")) | INDEX(.id)) as $all
+        | $all[.[] | select(.type == "trace").contexts[0] | tostring]
+        | [recurse($all["\(.parent)"] | values).kind] | join(" ")' out)" \
+        'instruction line function unknown placeholder'
+}
+
 @test "without a call graph samples lie below unknown, and a warning names the remedy" {
     procedure kernel 0x100 | structure k >s
     is "$(shared GINS "$LAUNCH" '<k> > ~k+0x110 = GINS 3')" 'unknown > kernel > :1 = 3'

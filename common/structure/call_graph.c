@@ -112,6 +112,7 @@ static void share_calls_into_cycles(struct call_graph *graph, const uint32_t *re
 static void remove_recursion(struct call_graph *graph) {
     struct search search = {graph,
                             .visits = allocate(graph->functions.count, sizeof(struct visit))};
+    array_reserve(&search.representatives, graph->functions.count);
     sort_calls(graph);
     for (uint32_t function = 0; function < graph->functions.count; function++) {
         if (!search.visits[function].order)

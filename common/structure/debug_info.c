@@ -17,6 +17,7 @@ struct instance {
 struct unit {
     Dwarf_Die die; /* has the lines; with split DWARF it is only a skeleton */
     bool is_read;
+    uint64_t dropped_end;    /* how far the functions that the linker dropped reach */
     struct ranges innermost; /* id: the instance */
 };
 
@@ -32,7 +33,7 @@ struct debug_info {
 };
 
 /* The linker leaves the functions that it drops in the DWARF, at or near address 0. */
-static void add_ranges(struct debug_info *info, Dwarf_Die *die, uint32_t id,
+static void add_ranges(struct debug_info *info, struct unit *unit, Dwarf_Die *die, uint32_t id,
                        struct ranges *ranges) {
     Dwarf_Addr base;
     Dwarf_Addr start;
@@ -41,6 +42,8 @@ static void add_ranges(struct debug_info *info, Dwarf_Die *die, uint32_t id,
     while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
         if (start < end && ranges_find(info->code, start))
             array_push(ranges, (struct range){start, end, id, (uint32_t)ranges->count});
+        else if (start == 0)
+            unit->dropped_end = MAX(unit->dropped_end, end);
     }
     info->is_damaged |= next < 0;
 }
@@ -58,7 +61,8 @@ struct debug_info *debug_info_create(Dwarf *dwarf, const struct ranges *code,
     while ((status = dwarf_get_units(dwarf, handle, &handle, NULL, &type, &unit.die, NULL)) == 0) {
         if (!unit.die.cu || (type != DW_UT_compile && type != DW_UT_skeleton))
             continue;
-        add_ranges(info, &unit.die, (uint32_t)info->units.count, &info->unit_ranges);
+        unit.dropped_end = 0;
+        add_ranges(info, &unit, &unit.die, (uint32_t)info->units.count, &info->unit_ranges);
         array_push(&info->units, unit);
     }
     info->is_damaged |= status < 0;
@@ -92,7 +96,7 @@ static uint32_t visit(struct debug_info *info, struct unit *unit, Dwarf_Die *die
         return around;
     uint32_t id = (uint32_t)info->instances.count;
     size_t known_ranges = unit->innermost.count;
-    add_ranges(info, die, id, &unit->innermost);
+    add_ranges(info, unit, die, id, &unit->innermost);
     if (!is_inlined && unit->innermost.count == known_ranges)
         return 0;
     array_push(&info->instances, (struct instance){*die, .caller = is_inlined ? around : 0});
@@ -236,7 +240,10 @@ void debug_info_find_functions(struct debug_info *info, uint64_t address, struct
 
 void debug_info_find_line(struct debug_info *info, uint64_t address, struct chain *chain) {
     struct unit *unit = unit_at(info, address);
-    Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
+    /* libdw sorts the rows of dropped functions in among the real ones. */
+    if (!unit || address <= unit->dropped_end)
+        return;
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
     Dwarf_Files *files;
     size_t index;
     int line;

@@ -138,9 +138,10 @@ enum path_likeness path_compare(const char *left, const char *right) {
 
 static char *find_file(const char *directory, const char *tail) {
     char *path = path_join(directory, tail);
-    if (!path_is_file(path))
-        replace_string(&path, NULL);
-    return path;
+    if (path_is_file(path))
+        return path;
+    free(path);
+    return NULL;
 }
 
 static char *find_in(const struct string_list *directories, const char *tail) {
@@ -168,16 +169,19 @@ static char *find_below(const struct string_list *files, const char *path) {
             high = middle;
     }
     const char *best = NULL;
+    size_t most = 0;
     for (; low < files->count && strcmp(path_base(files->items[low]), path_base(path)) == 0;
          low++) {
-        if (!best || shared_components(path, files->items[low]) > shared_components(path, best))
+        size_t shared = shared_components(path, files->items[low]);
+        if (!best || shared > most)
             best = files->items[low];
+        most = MAX(most, shared);
     }
     return best && path_is_file(best) ? copy_string(best) : NULL;
 }
 
 static char *search(const struct path_rules *rules, const char *path) {
-    for (const char *tail = path; tail; tail = strchr(tail, '/')) {
+    for (const char *tail = path; *tail; tail = strchrnul(tail, '/')) {
         tail += strspn(tail, "/");
         char *found = find_in(&rules->directories, tail);
         if (found)
