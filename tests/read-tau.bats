@@ -203,17 +203,39 @@ EOF
     local vector='<aggregates> > Vector<unsigned long>' x=$'the "x" \\'
     is "$(hpc-read . | costs 'my event')" "$vector > $x 7"
     are "$(hpc-read . | costs ELEMENTS)" "$vector > $x 1000" "$vector > y 10"
-    is "$(for metric in global_ptr_read DIMENSION SIZE CALLS 'CALLS (counter)' "$TIME"; do
+    are "$(hpc-read . | costs DIMENSION)" "$vector > $x 2" "$vector > y 1"
+    are "$(hpc-read . | costs SIZE)" "$vector > $x 8" "$vector > y 4"
+    is "$(for metric in global_ptr_read CALLS 'CALLS (counter)' "$TIME"; do
         hpc-read . | total "$metric"
-    done | xargs)" "50 3 12 5 6 100"
+    done | xargs)" "50 5 6 100"
     is "$(hpc-read . | records context 'select(.name == "y") | .kind')" variable
 }
 
 @test "user events are variables with count, sum and extremes" {
     with_data >profile.0.0.0
     is "$(hpc-read -q . | costs EVENTS)" '<user events> > Message "size" 4'
-    is "$(for figure in SUM MIN MAX SQUARES; do hpc-read -q . | total "EVENT $figure"; done | xargs)" \
-        "24 2 10 184"
+    is "$(hpc-read -q . | records value 'select(.metric | test("^EVENT ")) | .metric, .value' | xargs)" \
+        "EVENT SUM 24 EVENT MIN 2 EVENT MAX 10 EVENT SQUARES 184"
+}
+
+@test "shapes and extremes keep each thread's value, and are summed nowhere" {
+    mkdir m
+    with_data | tee m/profile.{0,1}.0.0 >/dev/null
+    hpc-load -q m >run
+    is "$(hpc-cat --json run | records metric 'select(.combine) | .name, .combine' | xargs)" \
+        "DIMENSION max SIZE max EVENT MIN min EVENT MAX max"
+    is "$(hpc-filter run | records value 'select(.metric == "EVENT MAX") | .value' | xargs)" "10 10"
+    records summary .metric <run >summaries
+    hpc-cat --check run >totals
+    hpc-emitxml -M stats run >stats
+    hpc-emitxml -M thread run >threads
+    hpc-emitdb -d db run
+    hpc-export -f html run >page
+    hpc-export -f pprof run | zcat >pprof
+    hpc-export -q -f hpcrun run >hpcrun
+    for file in summaries totals stats threads db/meta.db db/metrics/default.yaml page pprof hpcrun; do
+        is "$file: $(grep -aoE 'EVENT (SUM|MIN|MAX)|DIMENSION' $file | sort -u)" "$file: EVENT SUM"
+    done
 }
 
 @test "a profile of 1997 takes its names from profile.ftab and profile.ctab" {

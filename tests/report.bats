@@ -181,14 +181,17 @@ write_tau_profiles() {
 
 @test "a variable's shape and an event's extremes are not summed over threads" {
     write_tau_profiles
-    for summaries in "" --drop-profiles; do
-        counters=$(hpc-load $summaries . | rows '\(.metric)=\(.inclusive)' hpc-report --by variable)
+    for group in "" --group=a; do
+        counters=$(hpc-load $group . | rows '\(.metric)=\(.inclusive)' hpc-report --by variable)
         for figure in reads=80 DIMENSION=2 SIZE=8 EVENTS=4 "EVENT MAX=10" "EVENT MIN=0"; do
             contains "$counters," "$figure,"
         done
     done
     hpc-load . >run
     fails_with 1 "does not add up" hpc-report -m DIMENSION run
+    is "$(hpc-load --drop-profiles . | rows '\(.metric)=\(.inclusive)' hpc-report --by variable --match x)" \
+        "reads=80, ELEMENTS=200"
+    is "$(stream_of '0.0 SIZE f 2' '1.0 SIZE f 3' | rows '\(.inclusive)' hpc-report --by function)" 5
 }
 
 @test "summaries change nothing, and are enough for every sum" {

@@ -28,7 +28,7 @@ static struct propagation propagation;
 
 static bool summarize(struct profile *profile, void *writer, struct error *error) {
     propagation_run(&propagation, &dataset.tree, &dataset.metrics, profile);
-    summaries_count_profile(&dataset.summaries, profile);
+    summaries_count_profile(&dataset.summaries, &dataset.metrics, profile);
     summaries_add_cells(&dataset.summaries, &propagation);
     return given.drops_profiles || stream_writer_profile(writer, profile, error);
 }

@@ -42,6 +42,7 @@ struct finding {
     struct figures inclusive, exclusive;
     double calls;
     const char *metric;            /* of a variable's row */
+    bool is_description;           /* that metric says what the variable is like */
     double excess, excess_percent; /* the greatest, or this unit's, cost above the mean */
     double rank, thread;           /* of the unit, or of the greatest */
     double threads, pid;

@@ -9,9 +9,7 @@ static bool find_operands(struct inquiry *inquiry, struct error *error) {
     const struct metrics *metrics = &inquiry->run->dataset.metrics;
     if (inquiry->metric == NO_METRIC || !metric_is_derived(inquiry_metric(inquiry))) {
         for (uint32_t id = 0; id < metrics_count(metrics); id++)
-            inquiry->operands[id] = inquiry->metric == NO_METRIC
-                                        ? metric_is_cost(metrics_get(metrics, id))
-                                        : id == inquiry->metric;
+            inquiry->operands[id] = inquiry->metric == NO_METRIC || id == inquiry->metric;
         return true;
     }
     if (!derived_metrics_bind(&inquiry->derived, metrics, error))

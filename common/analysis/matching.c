@@ -14,13 +14,13 @@ static const struct metric *metric_of(const struct run *run, uint32_t id) {
 static bool are_alike(const struct metric *a, const struct metric *b) {
     size_t stem = metric_stem_length(a->name);
     if (metric_seconds(a) == 0 || metric_seconds(b) == 0)
-        return strcasecmp(a->name, b->name) == 0 && !b->is_address;
+        return strcasecmp(a->name, b->name) == 0 && metric_adds_up(b);
     return stem == metric_stem_length(b->name) && strncasecmp(a->name, b->name, stem) == 0;
 }
 
 static bool find_alike(const struct run *run, const struct metric *wanted, uint32_t *id) {
     if (metrics_find(&run->dataset.metrics, wanted->name, id))
-        return !metric_of(run, *id)->is_address;
+        return metric_adds_up(metric_of(run, *id));
     for (*id = 0; *id < metrics_count(&run->dataset.metrics); ++*id) {
         if (are_alike(wanted, metric_of(run, *id)))
             return true;

@@ -64,9 +64,12 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
     struct accumulator_table *sums = &run->sums[thread.is_idle ? RUN_IDLE : RUN_BUSY];
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct value *value = &profile->values.items[i];
-        if (!metrics_get(metrics, value->metric)->is_address && value->cost != 0)
-            accumulator_add(accumulator_table_row(sums, value->context, value->metric),
-                            value->cost);
+        const struct metric *metric = metrics_get(metrics, value->metric);
+        double cost = value->cost;
+        /* A zero is no cost, but it can be the least of a variable's figures. */
+        if (!metric->is_address && (cost != 0 || metric->combination != COMBINED_SUM))
+            accumulator_join(accumulator_table_row(sums, value->context, value->metric),
+                             &(struct accumulator){1, cost, cost * cost, cost, cost});
     }
     list_metrics(run, &thread, profile);
     if (run->keeps_values && !keep_values(run, &thread, profile, error))

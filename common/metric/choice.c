@@ -17,7 +17,7 @@ static const struct {
 };
 
 double metric_seconds(const struct metric *metric) {
-    if (metric->is_address)
+    if (!metric_adds_up(metric))
         return 0;
     for (size_t i = 0; i < LENGTH(time_units); i++) {
         if (text_ends_with(metric->name, time_units[i].unit))
@@ -26,13 +26,6 @@ double metric_seconds(const struct metric *metric) {
     /* The kernel's software clocks count nanoseconds, and no tool says so in their names. */
     bool is_clock = strcasestr(metric->name, "cpu-clock") || strcasestr(metric->name, "task-clock");
     return is_clock && !metric_is_derived(metric) ? 1e-9 : 0;
-}
-
-enum combination metric_combination(const char *name) {
-    static const char *const greatest[] = {"EVENT MAX", "DIMENSION", "SIZE"};
-    if (strcmp(name, "EVENT MIN") == 0)
-        return COMBINED_LEAST;
-    return text_find(greatest, LENGTH(greatest), name) >= 0 ? COMBINED_GREATEST : COMBINED_SUM;
 }
 
 size_t metric_stem_length(const char *name) {
@@ -85,13 +78,13 @@ static bool choose_by_name(const struct metrics *metrics, const char *name, uint
     }
     if (metrics_get(metrics, *id)->is_address)
         return fail(error, "metric '%s' holds addresses, which do not add up", name);
-    if (metric_combination(metrics_get(metrics, *id)->name) != COMBINED_SUM)
+    if (!metric_adds_up(metrics_get(metrics, *id)))
         return fail(error, "metric '%s' does not add up; hpc-report --by variable shows it", name);
     return true;
 }
 
 static unsigned merit(const struct metric *metric, bool has_cost) {
-    if (!metric_is_cost(metric) || metric_combination(metric->name) != COMBINED_SUM)
+    if (!metric_is_cost(metric))
         return 0;
     bool is_shown = metric->visibility != METRIC_HIDDEN && metric->visibility != METRIC_INVISIBLE;
     return 1 + (has_cost ? 8U : 0) + (metric_seconds(metric) != 0 ? 4U : 0) + (is_shown ? 2U : 0);

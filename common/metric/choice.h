@@ -7,15 +7,6 @@
 /* The seconds in one unit of a time metric, such as 1e-6 for "CPUTIME (usec)"; 0 for any other. */
 double metric_seconds(const struct metric *metric);
 
-/* How the values of several threads become one. Some figures of TAU's variables do not add up. */
-enum combination {
-    COMBINED_SUM,
-    COMBINED_LEAST,
-    COMBINED_GREATEST,
-};
-
-enum combination metric_combination(const char *name);
-
 /* The length of the name without its unit: 7 for "CPUTIME (sec)". */
 size_t metric_stem_length(const char *name);
 

@@ -5,6 +5,8 @@
 const char *const visibility_names[METRIC_VISIBILITIES] = {"hidden", "shown", "inclusive",
                                                            "exclusive", "invisible"};
 
+const char *const combination_names[COMBINATIONS] = {"sum", "min", "max"};
+
 static const char *keep(struct metrics *metrics, const char *text) {
     return names_get(&metrics->texts, text ? names_add(&metrics->texts, text) : 0);
 }
@@ -24,7 +26,8 @@ bool metrics_add(struct metrics *metrics, const struct metric *metric, uint32_t 
     kept.formula = keep(metrics, metric->formula);
     if (metrics_find(metrics, kept.name, id)) {
         const struct metric *known = metrics_get(metrics, *id);
-        if (strcmp(known->formula, kept.formula) != 0 || known->is_address != kept.is_address)
+        if (strcmp(known->formula, kept.formula) != 0 || known->is_address != kept.is_address ||
+            known->combination != kept.combination)
             return fail(error, "metric '%s' is already defined differently", kept.name);
         return true;
     }
@@ -32,6 +35,9 @@ bool metrics_add(struct metrics *metrics, const struct metric *metric, uint32_t 
         return fail(error, "a metric has no name");
     if (metrics_count(metrics) == MOST_METRICS)
         return fail(error, "more than %d metrics", MOST_METRICS);
+    if (kept.combination != COMBINED_SUM && (kept.is_address || metric_is_derived(&kept)))
+        return fail(error, "metric '%s' is an address or a formula, and cannot combine by %s",
+                    kept.name, combination_names[kept.combination]);
     if (metric_is_derived(&kept) && !check_formula(&kept, error))
         return false;
     kept.description = keep(metrics, metric->description);

@@ -22,6 +22,16 @@ enum visibility {
 
 extern const char *const visibility_names[METRIC_VISIBILITIES];
 
+/* How several values become one. Some figures of TAU's variables do not add up. */
+enum combination {
+    COMBINED_SUM,
+    COMBINED_LEAST,
+    COMBINED_GREATEST,
+    COMBINATIONS,
+};
+
+extern const char *const combination_names[COMBINATIONS];
+
 /* In a table no string is NULL. */
 struct metric {
     const char *name; /* with its group's prefix, as in "2.CPUTIME (sec)" */
@@ -30,7 +40,7 @@ struct metric {
     const char *format;  /* for printf, as the profile gave it; never used as one here */
     const char *group;
     uint64_t period; /* informational: values already include it */
-    uint8_t visibility;
+    uint8_t visibility, combination;
     bool shows_percent;
     bool moves_to_function; /* its cost belongs to the called function, not to the instruction */
     bool is_address;        /* its values are addresses, which are neither scaled nor summed */
@@ -70,9 +80,14 @@ static inline const char *metric_name_in_group(const struct metric *metric) {
     return has_prefix ? metric->name + length + 1 : metric->name;
 }
 
+/* Any other metric is not propagated, and is in no summary, database or export. */
+static inline bool metric_adds_up(const struct metric *metric) {
+    return !metric->is_address && metric->combination == COMBINED_SUM;
+}
+
 /* Whether it has measured values that add up. */
 static inline bool metric_is_cost(const struct metric *metric) {
-    return !metric_is_derived(metric) && !metric->is_address;
+    return !metric_is_derived(metric) && metric_adds_up(metric);
 }
 
 #endif

@@ -26,17 +26,21 @@ void summaries_join_population(struct summaries *summaries, uint32_t metric,
     total->is_multiplexed |= part->is_multiplexed;
 }
 
-void summaries_count_profile(struct summaries *summaries, const struct profile *profile) {
-    for (size_t i = 0; i < profile->metrics.count; i++)
-        summaries_join_population(summaries, profile->metrics.items[i],
-                                  &(struct population){.profiles = 1});
+void summaries_count_profile(struct summaries *summaries, const struct metrics *metrics,
+                             const struct profile *profile) {
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        uint32_t metric = profile->metrics.items[i];
+        if (metric_adds_up(metrics_get(metrics, metric)))
+            summaries_join_population(summaries, metric, &(struct population){.profiles = 1});
+    }
     for (size_t i = 0; i < profile->samplings.count; i++) {
         const struct sampling *sampling = &profile->samplings.items[i];
         struct population part = {.sampled_profiles = 1,
                                   .samples = sampling->samples,
                                   .period_sum = sampling->mean_period,
                                   .is_multiplexed = sampling->is_multiplexed};
-        summaries_join_population(summaries, sampling->metric, &part);
+        if (metric_adds_up(metrics_get(metrics, sampling->metric)))
+            summaries_join_population(summaries, sampling->metric, &part);
     }
 }
 

@@ -31,8 +31,9 @@ struct summaries {
 void summaries_init(struct summaries *summaries);
 void summaries_free(struct summaries *summaries); /* they stay usable, and empty */
 
-/* Counts a profile among the populations. */
-void summaries_count_profile(struct summaries *summaries, const struct profile *profile);
+/* Counts a profile among the populations of its metrics that add up. */
+void summaries_count_profile(struct summaries *summaries, const struct metrics *metrics,
+                             const struct profile *profile);
 
 /* Adds the cells of one profile. */
 void summaries_add_cells(struct summaries *summaries, const struct propagation *propagation);

@@ -17,7 +17,7 @@ void missing_modules_count(struct missing_modules *missing, const struct dataset
     array_extend(&missing->totals, metrics_count(&dataset->metrics));
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct value *value = &profile->values.items[i];
-        if (metrics_get(&dataset->metrics, value->metric)->is_address)
+        if (!metric_adds_up(metrics_get(&dataset->metrics, value->metric)))
             continue;
         missing->totals.items[value->metric] += fabs(value->cost);
         uint32_t name =

@@ -34,6 +34,8 @@ enum metric_bit {
     METRIC_BIT_PERCENT = 1 << 0,
     METRIC_BIT_MOVES = 1 << 1,
     METRIC_BIT_ADDRESS = 1 << 2,
+    METRIC_BIT_LEAST = 1 << 3,
+    METRIC_BIT_GREATEST = 1 << 4,
 };
 
 /* The seed makes a block that is lost, repeated or retyped show too. */

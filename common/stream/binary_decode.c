@@ -112,6 +112,8 @@ static bool read_metric(struct binary_decoder *state, struct cursor *payload, st
     metric.shows_percent = bits & METRIC_BIT_PERCENT;
     metric.moves_to_function = bits & METRIC_BIT_MOVES;
     metric.is_address = bits & METRIC_BIT_ADDRESS;
+    if (bits & (METRIC_BIT_LEAST | METRIC_BIT_GREATEST))
+        metric.combination = bits & METRIC_BIT_LEAST ? COMBINED_LEAST : COMBINED_GREATEST;
     uint32_t id;
     bool done = metric.visibility < METRIC_VISIBILITIES
                     ? metrics_add(&state->base.dataset->metrics, &metric, &id, error)

@@ -87,7 +87,9 @@ static void write_metric(struct encoder *encoder, const struct metric *metric) {
     buffer_add_u8(out, metric->visibility);
     buffer_add_u8(out, (uint8_t)(metric->shows_percent * METRIC_BIT_PERCENT |
                                  metric->moves_to_function * METRIC_BIT_MOVES |
-                                 metric->is_address * METRIC_BIT_ADDRESS));
+                                 metric->is_address * METRIC_BIT_ADDRESS |
+                                 (metric->combination == COMBINED_LEAST) * METRIC_BIT_LEAST |
+                                 (metric->combination == COMBINED_GREATEST) * METRIC_BIT_GREATEST));
     end_block(encoder);
 }
 

@@ -139,6 +139,8 @@ static bool read_metric(struct json_decoder *state, struct error *error) {
         .period = json_member(record, 0, "period") ? get_u64(record, 0, "period") : 1,
         .visibility = (uint8_t)json_get_word(record, 0, "show", visibility_names,
                                              METRIC_VISIBILITIES, METRIC_SHOWN),
+        .combination = (uint8_t)json_get_word(record, 0, "combine", combination_names, COMBINATIONS,
+                                              COMBINED_SUM),
         .shows_percent = json_get_bool(record, 0, "percent", true),
         .moves_to_function = json_get_bool(record, 0, "moves_to_function", false),
         .is_address = json_get_bool(record, 0, "is_address", false),

@@ -95,6 +95,8 @@ static void write_metric(struct encoder *encoder, const struct metric *metric) {
         json_put_bool(json, "percent", false);
     put_if_true(json, "moves_to_function", metric->moves_to_function);
     put_if_true(json, "is_address", metric->is_address);
+    if (metric->combination != COMBINED_SUM)
+        json_put_text(json, "combine", combination_names[metric->combination]);
     end_record(encoder);
 }
 

@@ -222,6 +222,8 @@ static bool check_summaries(const struct stream_reader *reader, struct error *er
     if (!(reader->request.needs & STAGE_SUMMARIZE) || dataset->stages & STAGE_DROP_PROFILES)
         return true;
     for (uint32_t metric = 0; metric < metrics_count(&dataset->metrics); metric++) {
+        if (!metric_adds_up(metrics_get(&dataset->metrics, metric)))
+            continue;
         struct tally tally =
             metric < reader->tallies.count ? reader->tallies.items[metric] : (struct tally){0};
         double sum = summaries_get(&dataset->summaries, CCT_ROOT, metric, SUMMARY_INCLUSIVE)->sum;

@@ -24,7 +24,7 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
     stacks_move_profile(&costs->stacks, profile);
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct value *value = &profile->values.items[i];
-        if (!metrics_get(costs->metrics, value->metric)->is_address)
+        if (metric_adds_up(metrics_get(costs->metrics, value->metric)))
             accumulator_add(accumulator_table_row(&costs->table, value->context, value->metric),
                             value->cost);
     }

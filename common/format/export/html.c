@@ -59,7 +59,7 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
                           .first_value = all->values.count,
                           .first_metric = all->metrics.count};
     for (size_t i = 0; i < profile->values.count; i++) {
-        if (!metrics_get(page->metrics, profile->values.items[i].metric)->is_address)
+        if (metric_adds_up(metrics_get(page->metrics, profile->values.items[i].metric)))
             array_push(&all->values, profile->values.items[i]);
     }
     for (size_t i = 0; i < profile->metrics.count; i++)

@@ -90,7 +90,7 @@ bool shown_metrics_choose(struct shown_metrics *shown, const struct export_reque
         return fail(error, "metric '%s' is a formula whose values do not add up along a call stack",
                     metrics_get(metrics, chosen)->name);
     for (uint32_t id = 0; wants_all && id < metrics_count(metrics); id++) {
-        if (id != chosen && shown->has_values.items[id] && !metrics_get(metrics, id)->is_address)
+        if (id != chosen && shown->has_values.items[id] && metric_adds_up(metrics_get(metrics, id)))
             array_push(&shown->ids, id);
     }
     return true;

@@ -119,15 +119,15 @@ static bool add_metrics(struct writer *writer, struct error *error) {
     const struct metrics *metrics = &writer->dataset->metrics;
     array_extend(&writer->columns, metrics_count(metrics));
     for (uint32_t id = 0; id < metrics_count(metrics); id++) {
-        if (metrics_get(metrics, id)->is_address)
-            message_warning("left out '%s': addresses cannot be summed over profiles",
+        if (!metric_adds_up(metrics_get(metrics, id)))
+            message_warning("left out '%s': its values do not add up over profiles",
                             metrics_get(metrics, id)->name);
         else
             writer->columns.items[id].position = writer->column_count++;
     }
     buffer_add_be32(&writer->output->pending, writer->column_count);
     for (uint32_t id = 0; id < metrics_count(metrics); id++) {
-        if (!metrics_get(metrics, id)->is_address && !add_descriptor(writer, id, error))
+        if (metric_adds_up(metrics_get(metrics, id)) && !add_descriptor(writer, id, error))
             return false;
     }
     return true;

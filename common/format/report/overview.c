@@ -68,7 +68,7 @@ static size_t print_other_metrics(struct printer *printer, const struct inquiry 
     for (uint32_t id = 0; id < metrics_count(metrics); id++) {
         const struct metric *metric = metrics_get(metrics, id);
         if (id != inquiry->metric && metric->visibility != METRIC_INVISIBLE &&
-            metric_combination(metric->name) == COMBINED_SUM &&
+            metric_adds_up(metric) &&
             (inquiry->run->totals.items[id] != 0 || metric_is_derived(metric)))
             buffer_printf(&line, "%s%s",
                           line.count ? ", " : "Other metrics, for -m: ", metric->name);

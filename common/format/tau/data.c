@@ -5,9 +5,18 @@
 
 #include <inttypes.h>
 
-static const char *const shape_metrics[] = {"ELEMENTS", "DIMENSION", "SIZE"};
-static const char *const event_metrics[] = {"EVENTS", "EVENT SUM", "EVENT MIN", "EVENT MAX",
-                                            "EVENT SQUARES"};
+struct figure {
+    const char *name;
+    enum combination combination;
+};
+
+static const struct figure shape_metrics[] = {
+    {"ELEMENTS", COMBINED_SUM}, {"DIMENSION", COMBINED_GREATEST}, {"SIZE", COMBINED_GREATEST}};
+static const struct figure event_metrics[] = {{"EVENTS", COMBINED_SUM},
+                                              {"EVENT SUM", COMBINED_SUM},
+                                              {"EVENT MIN", COMBINED_LEAST},
+                                              {"EVENT MAX", COMBINED_GREATEST},
+                                              {"EVENT SQUARES", COMBINED_SUM}};
 
 static uint32_t add_named(struct tau_reader *reader, uint32_t parent, enum scope_kind kind,
                           struct bytes name) {
@@ -17,13 +26,19 @@ static uint32_t add_named(struct tau_reader *reader, uint32_t parent, enum scope
     return cct_child(&decoded->tree, parent, scopes_add(&decoded->scopes, scope));
 }
 
-static bool add_figure(struct tau_reader *reader, uint32_t context, const char *name, double figure,
-                       struct error *error) {
-    uint32_t metric;
-    if (!decoded_add_metric(reader->decoded, name, METRIC_SHOWN, &metric, error))
+static bool add_figure(struct tau_reader *reader, uint32_t context, struct figure figure,
+                       double value, struct error *error) {
+    bool adds_up = figure.combination == COMBINED_SUM;
+    struct metric metric = {.name = figure.name,
+                            .period = 1,
+                            .visibility = METRIC_SHOWN,
+                            .combination = (uint8_t)figure.combination,
+                            .shows_percent = adds_up};
+    uint32_t id;
+    if (!metrics_add(&reader->decoded->metrics, &metric, &id, error))
         return false;
-    if (figure != 0)
-        profile_add_cost(reader->profile, context, metric, figure);
+    if (value != 0 || !adds_up)
+        profile_add_cost(reader->profile, context, id, value);
     return true;
 }
 
@@ -52,11 +67,17 @@ static uint32_t add_aggregate(struct tau_reader *reader, struct bytes names) {
     return context;
 }
 
+static bool has_figure(const struct figure *figures, size_t count, const char *name) {
+    while (count && strcmp(figures[count - 1].name, name) != 0)
+        count--;
+    return count > 0;
+}
+
 static bool is_reserved(const struct tau_reader *reader, const char *name) {
     static const char *const others[] = {"CALLS", "SAMPLES"};
     return strcmp(name, reader->metric) == 0 || text_find(others, LENGTH(others), name) >= 0 ||
-           text_find(shape_metrics, LENGTH(shape_metrics), name) >= 0 ||
-           text_find(event_metrics, LENGTH(event_metrics), name) >= 0;
+           has_figure(shape_metrics, LENGTH(shape_metrics), name) ||
+           has_figure(event_metrics, LENGTH(event_metrics), name);
 }
 
 static bool add_counter(struct tau_reader *reader, uint32_t context, uint64_t id, double count,
@@ -64,7 +85,7 @@ static bool add_counter(struct tau_reader *reader, uint32_t context, uint64_t id
     char *name = tau_table_name(reader, &reader->counters, id);
     if (is_reserved(reader, name))
         replace_string(&name, format_string("%s (counter)", name));
-    bool done = add_figure(reader, context, name, count, error);
+    bool done = add_figure(reader, context, (struct figure){name, COMBINED_SUM}, count, error);
     free(name);
     return done;
 }

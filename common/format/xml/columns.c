@@ -71,7 +71,7 @@ static void plan_summaries(struct columns *columns, const struct metrics *metric
         size_t width = columns->formulas[id] ? MIN(columns->block.count, 1) : columns->block.count;
         columns->summaries[id] =
             column_pair_claim(&columns->count, columns->has_inclusive[id],
-                              metrics_get(metrics, id)->is_address ? 0 : width);
+                              metric_adds_up(metrics_get(metrics, id)) ? width : 0);
     }
 }
 
@@ -79,7 +79,7 @@ void columns_select(const struct columns *columns, bool *is_present) {
     const struct metrics *metrics = &columns->survey->dataset->metrics;
     for (uint32_t id = 0; id < metrics_count(metrics); id++) {
         const struct formula *formula = columns->formulas[id];
-        is_present[id] = formula || (is_present[id] && !metrics_get(metrics, id)->is_address);
+        is_present[id] = formula || (is_present[id] && metric_adds_up(metrics_get(metrics, id)));
         for (size_t i = 0; formula && i < formula->steps.count; i++) {
             const struct formula_step *step = &formula->steps.items[i];
             is_present[id] &= step->operation != FORMULA_METRIC || is_present[step->metric];
