@@ -150,6 +150,15 @@ PF <unknown procedure> 0x10 [a.so] 5 0, C 0 5 0, PF <unknown procedure> 0x2f [b.
     is "$(hpc-emitxml --prune 100 in | grep -c ' it=')" "$(hpc-emitxml in | grep -c ' it=')"
 }
 
+@test "only a hidden metric has no say in pruning" {
+    for show in inclusive exclusive invisible hidden; do
+        stream_of '0.0 t f/:1 99' '0.0 t f/:2 1' '0.0 u f/:2 1' |
+            jq -c --arg show $show 'if .name == "u" then .show = $show else . end' |
+            hpc-summarize | hpc-emitxml --prune 5 | grep -c '<S ' >>statements
+    done
+    is "$(paste -sd ' ' statements)" '2 2 2 1'
+}
+
 @test "a chain of 100,000 calls is written" {
     awk 'BEGIN { for (i = 1; i <= 100000; i++) printf "{\"type\":\"context\",\"id\":%d," \
         "\"parent\":%d,\"kind\":\"function\",\"name\":\"f\"}\n", i, i - 1 }' >chain

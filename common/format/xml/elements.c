@@ -110,8 +110,7 @@ static double *pruning_totals(const struct dataset *dataset) {
     double *totals = allocate(metrics_count(&dataset->metrics) + 1, sizeof *totals);
     bool has_any = false;
     for (uint32_t id = 0; id < metrics_count(&dataset->metrics); id++) {
-        enum visibility visibility = metrics_get(&dataset->metrics, id)->visibility;
-        if (visibility == METRIC_SHOWN || visibility == METRIC_INCLUSIVE_ONLY)
+        if (metrics_get(&dataset->metrics, id)->visibility != METRIC_HIDDEN)
             totals[id] =
                 fabs(summaries_get(&dataset->summaries, CCT_ROOT, id, SUMMARY_INCLUSIVE)->sum);
         has_any |= totals[id] != 0;
