@@ -165,14 +165,14 @@ at_work() {
 }
 
 @test "--dwarf-max-size leaves larger binaries to their symbols" {
-    for size in 4 4k 0; do
+    for size in 4 4k 0.004M 0; do
         is "$(at_work --dwarf-max-size $size)" 'work = 1'
         contains "$(cat warnings)" 'more than --dwarf-max-size'
     done
-    for size in 1000 1M 99999999999T unlimited; do
+    for size in 1000 1M 0.5g 99999999999T unlimited; do
         contains "$(at_work --dwarf-max-size $size)" 'work > inlines.c:'
     done
-    for size in '' M 1.5G 1MB -1; do
+    for size in '' M 1,5G 1MB -1 nan; do
         fails_with 2 'N[KMGT] or unlimited' hpc-overlay --dwarf-max-size "$size"
     done
 }

@@ -1,5 +1,4 @@
 /* hpc-overlay: puts functions, loops, inlined calls and lines around each instruction. */
-#include "base/number.h"
 #include "overlay/overlay.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
@@ -52,14 +51,13 @@ static uint64_t parse_size(const char *text) {
     static const char units[] = "KMGT";
     if (strcmp(text, "unlimited") == 0)
         return UINT64_MAX;
-    struct bytes digits = {(const uint8_t *)text, strspn(text, "0123456789")};
-    const char *suffix = text + digits.size;
+    char *suffix;
+    double number = strtod(text, &suffix);
     const char *unit = *suffix ? strchr(units, toupper((unsigned char)*suffix)) : units;
-    uint64_t number;
-    if (!parse_unsigned(digits, 10, &number) || !unit || strlen(suffix) > 1)
+    if (!isdigit((unsigned char)*text) || !unit || strlen(suffix) > 1)
         die_usage("--dwarf-max-size takes N[KMGT] or unlimited, not '%s'", text);
-    long shift = 10 * (unit - units + 1);
-    return number > UINT64_MAX >> shift ? UINT64_MAX : number << shift;
+    double size = number * (double)(UINT64_C(1) << 10 * (unit - units + 1));
+    return size >= (double)UINT64_MAX ? UINT64_MAX : (uint64_t)size;
 }
 
 static void check_usage(void) {
