@@ -88,7 +88,11 @@ take_shared_option() {
         [[ $2 =~ ^[1-9][0-9]{0,4}$ ]] || die_usage "--shards takes 1 to 99999, not '$2'"
         shards=$2
         ;;
-    jobs) [[ $2 == 0 ]] && jobs=() || jobs=(-j "$2") ;;
+    jobs)
+        [[ $2 =~ ^[0-9]{1,4}$ && $((10#$2)) -le 1024 ]] ||
+            die_usage "--jobs takes 0 to 1024, not '$2'"
+        ((10#$2 == 0)) && jobs=() || jobs=(-j "$2")
+        ;;
     quiet) verbosity=(-q) ;;
     verbose) [[ $2 == 0 || ${verbosity[*]} == -q ]] || verbosity=(-v) ;;
     help) printf '%s\n' "$(print_help)" && exit || exit 1 ;;

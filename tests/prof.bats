@@ -94,6 +94,23 @@ old/experiment.xml new/meta.db old-as-new/meta.db new/trace.db old-as-new/trace.
     contains "$(cat a/experiment.xml)" 'n="T"'
 }
 
+@test "--metric-db takes the old hpcprof's words for yes and no" {
+    for word in true on 1; do
+        hpc-prof --foreign --metric-db $word -O db "$OLD"
+        is "$(find db -name '*.metric-db' | wc -l)" 12
+    done
+    for word in false off 0; do
+        hpc-prof --foreign --metric-db yes --metric-db $word -O db "$OLD"
+        is "$(find db -name '*.metric-db' | wc -l)" 0
+    done
+}
+
+@test "a bad number of threads is refused once, not by each stage" {
+    for jobs in many -1 1025; do
+        fails_with 2 "hpc-prof: --jobs takes 0 to 1024, not '$jobs'" hpc-prof -Q -j $jobs "$OLD"
+    done
+}
+
 @test "-v takes a level or none" {
     for option in -v -vv -v2 '-v 2' --verbose=1 --debug '--debug 3'; do
         # shellcheck disable=SC2086
