@@ -2,8 +2,12 @@
 
 #include "base/message.h"
 
+#include <malloc.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void *checked(void *memory) {
     if (!memory)
@@ -11,12 +15,25 @@ static void *checked(void *memory) {
     return memory;
 }
 
+/* The arrays of a large tree cost more in page faults and TLB misses than in work. */
+static void *with_huge_pages(void *memory, size_t size) {
+    enum {
+        LEAST_SIZE = 4 << 20
+    };
+    if (size >= LEAST_SIZE) {
+        size_t offset = (uintptr_t)memory % (size_t)getpagesize();
+        madvise((char *)memory - offset, offset + malloc_usable_size(memory),
+                MADV_HUGEPAGE); /* only a hint */
+    }
+    return memory;
+}
+
 void *allocate(size_t count, size_t size) {
-    return checked(calloc(MAX(count, 1), size));
+    return with_huge_pages(checked(calloc(MAX(count, 1), size)), count * size);
 }
 
 void *reallocate(void *memory, size_t count, size_t size) {
-    return checked(reallocarray(memory, MAX(count, 1), size));
+    return with_huge_pages(checked(reallocarray(memory, MAX(count, 1), size)), count * size);
 }
 
 char *copy_string(const char *text) {

@@ -1,41 +1,55 @@
 #include "cct/cct.h"
 
 void cct_init(struct cct *tree, struct scopes *scopes) {
-    *tree = (struct cct){.scopes = scopes, .indexed = 1};
+    *tree = (struct cct){.scopes = scopes};
     cct_append(tree, CCT_ROOT, 0);
 }
 
 void cct_clear(struct cct *tree) {
-    tree->contexts.count = tree->indexed = 1;
+    tree->contexts.count = 1;
+    tree->first_children.count = 0;
     tree->clearings++;
-    hash_index_clear(&tree->index);
+    hash_index_clear(&tree->later_children);
 }
 
 void cct_free(struct cct *tree) {
     array_free(&tree->contexts);
-    hash_index_free(&tree->index);
+    array_free(&tree->first_children);
+    hash_index_free(&tree->later_children);
 }
 
 /* Returns the context that equals `wanted`; if there is none, that is from now on `id`. */
 static inline uint32_t intern(struct cct *tree, struct context wanted, uint32_t id) {
+    uint32_t *first = &tree->first_children.items[wanted.parent];
+    if (!*first)
+        return *first = id;
+    if (cct_scope_id(tree, *first) == wanted.scope)
+        return *first;
     uint32_t hash = hash_pair(wanted.parent, wanted.scope);
-    struct hash_slot *slot = hash_index_first(&tree->index, hash);
-    for (; slot->id; slot = hash_index_next(&tree->index, slot)) {
+    struct hash_slot *slot = hash_index_first(&tree->later_children, hash);
+    for (; slot->id; slot = hash_index_next(&tree->later_children, slot)) {
         const struct context *known = &tree->contexts.items[slot->id];
         if (slot->hash == hash && known->parent == wanted.parent && known->scope == wanted.scope)
             return slot->id;
     }
-    hash_index_fill(&tree->index, slot, hash, id);
+    hash_index_fill(&tree->later_children, slot, hash, id);
     return id;
 }
 
+static void index_new_contexts(struct cct *tree) {
+    uint32_t context = (uint32_t)MAX(tree->first_children.count, 1);
+    array_extend(&tree->first_children, cct_size(tree));
+    for (; context < cct_size(tree); context++)
+        intern(tree, tree->contexts.items[context], context);
+}
+
 uint32_t cct_child(struct cct *tree, uint32_t parent, uint32_t scope) {
-    for (; tree->indexed < cct_size(tree); tree->indexed++)
-        intern(tree, tree->contexts.items[tree->indexed], (uint32_t)tree->indexed);
+    if (tree->first_children.count < cct_size(tree))
+        index_new_contexts(tree);
     uint32_t id = intern(tree, (struct context){parent, scope}, (uint32_t)cct_size(tree));
     if (id == cct_size(tree)) {
         cct_append(tree, parent, scope);
-        tree->indexed++;
+        array_push(&tree->first_children, 0);
     }
     return id;
 }

@@ -17,9 +17,12 @@ struct context {
 struct cct {
     ARRAY(struct context) contexts;
     struct scopes *scopes;
-    struct hash_index index;
     size_t clearings; /* so that a watcher can tell that the numbering started afresh */
-    size_t indexed;   /* the index is built only when cct_child() needs it */
+
+    /* Built only when cct_child() needs them. Most contexts have one child, so most need no hash.
+     */
+    ARRAY(uint32_t) first_children;
+    struct hash_index later_children;
 };
 
 void cct_init(struct cct *tree, struct scopes *scopes);

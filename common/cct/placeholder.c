@@ -43,15 +43,19 @@ static const struct {
     {NULL, "<memory access call-path>", {"DATACENTRIC_MemoryAccess"}},
 };
 
-static uint32_t add_named(struct scopes *scopes, enum scope_kind kind, uint64_t address,
-                          struct bytes name) {
-    struct scope scope = {.kind = (uint8_t)kind, .address = address};
+static uint32_t add_placeholder(struct scopes *scopes, uint64_t code, struct bytes name) {
+    struct scope scope = {.kind = SCOPE_PLACEHOLDER, .address = code};
     scope.name = names_add_bytes(&scopes->names, name);
     return scopes_add(scopes, scope);
 }
 
+struct scope entry_point_scope(struct scopes *scopes, enum entry_point entry) {
+    uint32_t name = names_add(&scopes->names, entry_point_names[entry]);
+    return (struct scope){.kind = SCOPE_ENTRY, .address = entry, .name = name};
+}
+
 uint32_t scopes_add_entry(struct scopes *scopes, enum entry_point entry) {
-    return add_named(scopes, SCOPE_ENTRY, entry, bytes_of_string(entry_point_names[entry]));
+    return scopes_add(scopes, entry_point_scope(scopes, entry));
 }
 
 uint64_t entry_point_code(enum entry_point entry) {
@@ -78,7 +82,7 @@ uint32_t scopes_add_code(struct scopes *scopes, uint64_t code) {
         if (placeholders[i].code && PLACEHOLDER_CODE(placeholders[i].code) == code)
             name = bytes_of_string(placeholders[i].name);
     }
-    return add_named(scopes, SCOPE_PLACEHOLDER, code, name);
+    return add_placeholder(scopes, code, name);
 }
 
 static bool is_fence(struct bytes word, const char *prefix) {
@@ -95,8 +99,8 @@ uint32_t scopes_add_for_procedure(struct scopes *scopes, const char *name) {
         for (size_t j = 0; j < 2 && placeholders[i].procedures[j]; j++) {
             const char *code = placeholders[i].code;
             if (bytes_are(word, placeholders[i].procedures[j]))
-                return add_named(scopes, SCOPE_PLACEHOLDER, code ? PLACEHOLDER_CODE(code) : 0,
-                                 bytes_of_string(placeholders[i].name));
+                return add_placeholder(scopes, code ? PLACEHOLDER_CODE(code) : 0,
+                                       bytes_of_string(placeholders[i].name));
         }
     }
     return 0;

@@ -28,6 +28,7 @@ extern const char *const entry_frame_names[ENTRY_POINTS];
 enum entry_point entry_point_of_code(uint64_t code);
 uint64_t entry_point_code(enum entry_point entry);
 
+struct scope entry_point_scope(struct scopes *scopes, enum entry_point entry);
 uint32_t scopes_add_entry(struct scopes *scopes, enum entry_point entry);
 
 /* The placeholder or unknown scope that a code stands for anywhere else. */

@@ -11,7 +11,7 @@ const char *const relation_names[RELATIONS] = {"called", "inlined", "enclosed"};
 const char *const role_names[ROLES] = {"", "call", "sample", "gpu-sample"};
 
 void scopes_init(struct scopes *scopes) {
-    *scopes = (struct scopes){0};
+    *scopes = (struct scopes){.indexed = 1};
     array_push(&scopes->list, (struct scope){.kind = SCOPE_ROOT});
 }
 
@@ -27,7 +27,8 @@ static bool are_equal(const struct scope *a, const struct scope *b) {
            a->relation == b->relation && a->role == b->role && a->group == b->group;
 }
 
-uint32_t scopes_add(struct scopes *scopes, struct scope scope) {
+/* Returns the scope that equals this one; if there is none, that is from now on `id`. */
+static inline uint32_t intern(struct scopes *scopes, struct scope scope, uint32_t id) {
     uint64_t source = ((uint64_t)scope.name << 32 | scope.line) * 0x2545f4914f6cdd1dU + scope.file;
     uint64_t sort = (uint64_t)scope.module << 12 | (unsigned)scope.kind << 4 |
                     (unsigned)scope.relation << 2 | scope.role;
@@ -37,9 +38,19 @@ uint32_t scopes_add(struct scopes *scopes, struct scope scope) {
         if (slot->hash == hash && are_equal(&scopes->list.items[slot->id], &scope))
             return slot->id;
     }
-    hash_index_fill(&scopes->index, slot, hash, (uint32_t)scopes->list.count);
-    array_push(&scopes->list, scope);
-    return slot->id;
+    hash_index_fill(&scopes->index, slot, hash, id);
+    return id;
+}
+
+uint32_t scopes_add(struct scopes *scopes, struct scope scope) {
+    for (; scopes->indexed < scopes->list.count; scopes->indexed++)
+        intern(scopes, scopes->list.items[scopes->indexed], (uint32_t)scopes->indexed);
+    uint32_t id = intern(scopes, scope, (uint32_t)scopes->list.count);
+    if (id == scopes->list.count) {
+        scopes_append(scopes, scope);
+        scopes->indexed++;
+    }
+    return id;
 }
 
 uint32_t scopes_import(struct scopes *scopes, const struct scopes *other, uint32_t id) {

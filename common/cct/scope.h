@@ -47,6 +47,7 @@ struct scope {
 struct scopes {
     ARRAY(struct scope) list;
     struct hash_index index;
+    size_t indexed; /* the index is built only when scopes_add() needs it */
     struct names names;
 };
 
@@ -55,6 +56,12 @@ void scopes_free(struct scopes *scopes);
 
 /* Pointers to scopes are valid until the next call. */
 uint32_t scopes_add(struct scopes *scopes, struct scope scope);
+
+/* Adds a scope without looking for an equal one. */
+static inline uint32_t scopes_append(struct scopes *scopes, struct scope scope) {
+    array_push(&scopes->list, scope);
+    return (uint32_t)scopes->list.count - 1;
+}
 
 /* Adds a scope of another table, with its names. */
 uint32_t scopes_import(struct scopes *scopes, const struct scopes *other, uint32_t id);

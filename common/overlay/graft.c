@@ -24,16 +24,6 @@ static uint32_t standin_for(struct grafting *grafting, uint32_t function) {
     return *standin ? *standin : (*standin = make_standin(grafting, function));
 }
 
-/* Most contexts are the only child of their parent, and so never touch the map. */
-static inline uint32_t child_of(struct grafting *grafting, uint32_t parent, uint32_t scope) {
-    struct cct *tree = &grafting->tree;
-    array_extend(&grafting->first_children, (size_t)parent + 1);
-    uint32_t *child = &grafting->first_children.items[parent];
-    if (*child && cct_scope_id(tree, *child) != scope)
-        child = id_map_place(&grafting->later_children, (uint64_t)parent << 32 | scope);
-    return *child ? *child : (*child = cct_append(tree, parent, scope));
-}
-
 bool graft(struct grafting *grafting, uint32_t parent, uint32_t scope, uint32_t *context,
            struct error *error) {
     struct cct *tree = &grafting->tree;
@@ -50,22 +40,19 @@ bool graft(struct grafting *grafting, uint32_t parent, uint32_t scope, uint32_t 
             scopes_get(tree->scopes, expansion.scopes[expansion.count - 2])->line == 0)
             expansion.count = 1;
     }
-    *context = child_of(grafting, parent, first);
+    *context = cct_child(tree, parent, first);
     for (size_t i = 1; i < expansion.count; i++)
-        *context = child_of(grafting, *context, expansion.scopes[i]);
+        *context = cct_child(tree, *context, expansion.scopes[i]);
     return true;
 }
 
 uint32_t graft_unknown(struct grafting *grafting, uint32_t parent) {
     struct cct *tree = &grafting->tree;
-    return child_of(grafting, parent,
-                    scopes_add(tree->scopes, (struct scope){.kind = SCOPE_UNKNOWN}));
+    return cct_child(tree, parent, scopes_add(tree->scopes, (struct scope){.kind = SCOPE_UNKNOWN}));
 }
 
 void grafting_free(struct grafting *grafting) {
     resolver_free(&grafting->resolver);
     cct_free(&grafting->tree);
     array_free(&grafting->standins);
-    array_free(&grafting->first_children);
-    id_map_free(&grafting->later_children);
 }

@@ -11,9 +11,7 @@ struct grafting {
     struct cct tree;
     struct resolver resolver;
     bool joins_cilk_main;
-    ARRAY(uint32_t) standins;       /* by function scope: itself, or what is shown in its place */
-    ARRAY(uint32_t) first_children; /* by context */
-    struct id_map later_children;   /* by parent and scope */
+    ARRAY(uint32_t) standins; /* by function scope: itself, or what is shown in its place */
 };
 
 /* Puts the expansion of a scope of hpc-read below `parent`, and gives its innermost context. */

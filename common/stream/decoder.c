@@ -20,8 +20,9 @@ bool decoder_add_scope(struct decoder *decoder, struct scope scope, uint32_t *id
         return fail(error, "an instruction needs a role, and nothing else has one");
     if (scope.kind == SCOPE_ENTRY && scope.address >= ENTRY_POINTS)
         return fail(error, "an entry is not one of the three known ones");
-    *id = scope.kind == SCOPE_ENTRY ? scopes_add_entry(scopes, (enum entry_point)scope.address)
-                                    : scopes_add(scopes, scope);
+    if (scope.kind == SCOPE_ENTRY)
+        scope = entry_point_scope(scopes, (enum entry_point)scope.address);
+    *id = decoder->has_new_scopes ? scopes_append(scopes, scope) : scopes_add(scopes, scope);
     return true;
 }
 

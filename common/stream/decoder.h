@@ -14,6 +14,7 @@ struct decoder {
     uint64_t place; /* the block or line being read */
     unsigned stages;
     bool takes_summaries;
+    bool has_new_scopes;  /* none can equal another, or one that the dataset has */
     bool keeps_numbering; /* contexts are appended as they come, not merged */
 };
 

@@ -118,10 +118,10 @@ static bool begin_stream(struct stream_reader *reader, const struct decoding *de
         return fail_in(error, "%s", reader->name);
     decoder->takes_summaries =
         stages & STAGE_SUMMARIZE && (!request->skips_summaries || stages & STAGE_DROP_PROFILES);
-    /* A tool wrote a binary stream from a merged tree; people may have edited NDJSON. */
-    decoder->keeps_numbering = stages & STAGE_MERGE
-                                   ? reader->streams_of_dataset == 0 && decoding == &binary_decoding
-                                   : request->keeps_apart;
+    /* A tool wrote a binary stream, with each thing once; people may have edited NDJSON. */
+    decoder->has_new_scopes = reader->streams_of_dataset == 0 && decoding == &binary_decoding;
+    decoder->keeps_numbering =
+        stages & STAGE_MERGE ? decoder->has_new_scopes : request->keeps_apart;
     dataset->stages = request->keeps_apart ? stages : stages | STAGE_MERGE;
     reader->streams_of_input++;
     reader->streams_of_dataset++;

@@ -82,9 +82,9 @@ def deep(directory, size):
 
 
 def wide(directory, size):
-    """1,000,000 children of one node."""
+    """1,000,000 children of one node, none with structure."""
     write_structure(directory, 1000)
-    nodes = [Node(7 + 2 * i, MAIN.id, 1, address(0, 0) + i, [0.01]) for i in range(int(10**6 * size))]
+    nodes = [Node(7 + 2 * i, MAIN.id, 1, address(1000, 0) + i, [0.01]) for i in range(int(10**6 * size))]
     write_profile(directory, 0, nodes, records=1000)
 
 
