@@ -179,6 +179,14 @@ write_tau_profiles() {
     contains "$report" "80 reads Vector<double> x"
 }
 
+@test "calls are those of the metric's own group, and no row is without cost or calls" {
+    write_tau_profiles
+    { hpc-read --group a . && hpc-read --group b profile.0.0.0; } | hpc-merge | hpc-overlay >run
+    is "$(rows '\(.name) \(.calls)' hpc-report --by function -m a.TIME run)" "solve 14"
+    is "$(rows '\(.name) \(.calls)' hpc-report --by function -m b.TIME run)" "solve 7"
+    lacks "$(hpc-load . | hpc-report)" "<no function>"
+}
+
 @test "a variable's shape and an event's extremes are not summed over threads" {
     write_tau_profiles
     for group in "" --group=a; do

@@ -68,14 +68,18 @@ static void name_unit(const struct search *search, size_t id, struct finding *fi
     finding->state = unit->common.is_idle ? "idle" : "";
 }
 
-static struct finding *add_finding(struct search *search, uint32_t row, struct place place) {
-    const struct accumulator *calls =
+static double calls_of(const struct search *search, uint32_t row) {
+    const struct accumulator *parts =
         accumulator_table_find(&search->sums, row, search->inquiry->calls);
+    return parts ? parts[SUMMARY_EXCLUSIVE].sum : 0;
+}
+
+static struct finding *add_finding(struct search *search, uint32_t row, struct place place) {
     struct finding finding = {
         .place = place,
         .inclusive = figures_of(search, row, SUMMARY_INCLUSIVE),
         .exclusive = figures_of(search, row, SUMMARY_EXCLUSIVE),
-        .calls = calls ? calls[SUMMARY_EXCLUSIVE].sum : 0,
+        .calls = calls_of(search, row),
     };
     if (within(finding.exclusive.sum, finding.inclusive.sum) == finding.inclusive.sum &&
         finding.inclusive.sum != 0)
@@ -95,14 +99,11 @@ static bool is_selected(const struct question *question, const struct place *pla
 
 static double weight_of(struct search *search, uint32_t row) {
     enum summary_part part = sorted_part(search->question);
-    const struct accumulator *calls =
-        accumulator_table_find(&search->sums, row, search->inquiry->calls);
     double inclusive = sum_of(search, row, SUMMARY_INCLUSIVE);
     double exclusive = sum_of(search, row, SUMMARY_EXCLUSIVE);
-    if (!(fabs(inclusive) > 0 || fabs(exclusive) > 0 || calls) ||
-        !is_selected(search->question, &search->findings->view.rows.items[row]))
-        return NAN;
-    if (search->question->needs_own_cost && !(fabs(exclusive) > 0) && !calls)
+    bool has_own_cost = fabs(exclusive) > 0 || calls_of(search, row) != 0;
+    bool has_cost = has_own_cost || (fabs(inclusive) > 0 && !search->question->needs_own_cost);
+    if (!has_cost || !is_selected(search->question, &search->findings->view.rows.items[row]))
         return NAN;
     if (!search->question->is_imbalance)
         return fmax(fabs(part == SUMMARY_INCLUSIVE ? inclusive : exclusive), 0);

@@ -1,9 +1,9 @@
 #include "analysis/inquiry.h"
 
 #include "base/text.h"
-#include "metric/choice.h"
 
 #include <math.h>
+#include <strings.h>
 
 static bool find_operands(struct inquiry *inquiry, struct error *error) {
     const struct metrics *metrics = &inquiry->run->dataset.metrics;
@@ -25,11 +25,16 @@ static bool find_operands(struct inquiry *inquiry, struct error *error) {
     return true;
 }
 
+static bool counts_calls(const struct metric *metric, const char *group) {
+    return metric_is_cost(metric) && strcmp(metric->group, group) == 0 &&
+           strcasecmp(metric_name_in_group(metric), "calls") == 0;
+}
+
 static void find_calls(struct inquiry *inquiry) {
     const struct metrics *metrics = &inquiry->run->dataset.metrics;
     for (uint32_t id = 0; id < metrics_count(metrics); id++) {
-        const struct metric *metric = metrics_get(metrics, id);
-        if (id != inquiry->metric && metric_is_cost(metric) && metric_answers_to(metric, "calls"))
+        if (inquiry->metric != NO_METRIC && id != inquiry->metric &&
+            counts_calls(metrics_get(metrics, id), inquiry_metric(inquiry)->group))
             inquiry->calls = id;
         inquiry->wanted[id] = inquiry->operands[id] || id == inquiry->calls;
     }
