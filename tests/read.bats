@@ -82,6 +82,15 @@ EOF
     fails_with 1 "list: m/other-2-0-7f-1-0.hpcrunm/absent: No such file" hpc-read --files-from list
 }
 
+@test "--files-from drops blanks around a path, unless they are part of a name" {
+    twelve_ranks
+    is "$(printf ' m/other-2-0-7f-1-0.hpcrun \t\r\n \n' | hpc-read --files-from - --names)" \
+        "$(pwd -P)/m/other-2-0-7f-1-0.hpcrun"
+    mkdir 'm '
+    cp m/other-0-0-7f-1-0.hpcrun 'm '
+    is "$(printf 'm \r\n' | hpc-read --files-from - --names)" "$(pwd -P)/m /other-0-0-7f-1-0.hpcrun"
+}
+
 @test "--group prefixes metrics and the operands of their formulas" {
     for group in old new; do
         hpc-read --group "$group" "$DATA/bytes-2020"

@@ -1,8 +1,8 @@
 #include "format/input.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "format/hpcrun.h"
+#include "format/lines.h"
 #include "format/perf.h"
 #include "format/tau.h"
 
@@ -120,17 +120,25 @@ bool inputs_add(struct inputs *inputs, const char *path, struct error *error) {
     return true;
 }
 
+/* Blanks around a path may be part of it, but are mostly an editor's. */
+static bool add_listed(struct inputs *inputs, struct bytes line, struct error *error) {
+    struct bytes trimmed = bytes_trim(line);
+    char *path = copy_bytes(line.data, line.size);
+    if (trimmed.size < line.size && access(path, F_OK) != 0)
+        replace_string(&path, copy_bytes(trimmed.data, trimmed.size));
+    bool done = trimmed.size == 0 || inputs_add(inputs, path, error);
+    free(path);
+    return done;
+}
+
 bool inputs_add_listed(struct inputs *inputs, const char *list_path, struct error *error) {
     struct buffer list = {0};
     bool done = file_read(list_path, &list, error);
-    char *text = buffer_text(&list);
-    if (done && strlen(text) != list.count)
+    if (done && strlen(buffer_text(&list)) != list.count)
         done = fail(error, "%s: not a text file with one path on each line", list_path);
-    text += list.count - text_skip_mark(buffer_bytes(&list)).size;
-    for (const char *line; done && (line = strsep(&text, "\r\n"));) {
-        if (line[strspn(line, " \t")] != '\0')
-            done = inputs_add(inputs, line, error) || fail_in(error, "%s", list_path);
-    }
+    struct lines lines = lines_over(buffer_bytes(&list));
+    for (struct bytes line; done && lines_next_raw(&lines, &line);)
+        done = add_listed(inputs, line, error) || fail_in(error, "%s", list_path);
     array_free(&list);
     return done;
 }

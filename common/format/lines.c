@@ -16,6 +16,7 @@ bool lines_next_raw(struct lines *lines, struct bytes *line) {
         return false;
     const uint8_t *end = memchr(rest->at, lines->terminator, cursor_left(rest));
     *line = bytes_between(rest->at, end ? end : rest->end);
+    take_suffix(line, "\r");
     rest->at = end ? end + 1 : rest->end;
     lines->is_unended = !end;
     lines->number++;

@@ -114,7 +114,6 @@ static void put_line(struct listing *listing, const struct finding *finding, siz
     put_figures(listing, finding);
     buffer_add_decimal(cell, number);
     put_right(listing, 2 + listing->number_width, STYLE_FAINT);
-    take_suffix(&line, "\r");
     line = text_repair(line, &listing->scratch);
     for (size_t i = 0; i < line.size; i++) {
         size_t count = line.data[i] == '\t' ? TAB_STOP - cell->count % TAB_STOP : 1;
