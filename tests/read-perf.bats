@@ -76,6 +76,11 @@ EOF
     is "$(hpc-read script | total 'sched:sched_switch (samples)')" 1
 }
 
+@test "samples of a clock that come without periods are no time" {
+    printf '%s\n' 'app 7 2.8: cpu-clock: 401136 add (/app)' 'app 7 2.9: cpu-clock: 401136 add (/app)' >script
+    contains "$(hpc-load script | hpc-report)" "Total 2 cpu-clock (samples) in 1 thread"
+}
+
 @test "perf script output survives CRLF, a byte order mark and expanded tabs" {
     hpc-read - <"$STORED" >clean.cct
     { printf '\xef\xbb\xbf' && sed 's/$/\r/' "$STORED"; } | hpc-read - | cmp - clean.cct

@@ -23,9 +23,10 @@ double metric_seconds(const struct metric *metric) {
         if (text_ends_with(metric->name, time_units[i].unit))
             return time_units[i].seconds;
     }
-    /* The kernel's software clocks count nanoseconds, and no tool says so in their names. */
+    /* The kernel's software clocks count nanoseconds, and hpcrun does not say so in their names. */
     bool is_clock = strcasestr(metric->name, "cpu-clock") || strcasestr(metric->name, "task-clock");
-    return is_clock && !metric_is_derived(metric) ? 1e-9 : 0;
+    bool has_unit = metric_stem_length(metric->name) < strlen(metric->name);
+    return is_clock && !has_unit && !metric_is_derived(metric) ? 1e-9 : 0;
 }
 
 size_t metric_stem_length(const char *name) {
