@@ -255,6 +255,11 @@ EOF
     is "$(grep -c 'are numbered' warnings)" 2
 }
 
+@test "metadata may spell characters by their numbers, as libhpcprobe does" {
+    whole_paths | sed 's/r&amp;d/r\&#38;d\&#x23;\&#0;\&#1/' >profile.0.0.0
+    is "$(hpc-read . | records profile .program)" 'r&d#&#0;&#1'
+}
+
 @test "CRLF, a byte order mark and blank lines change nothing" {
     with_data >profile.0.0.0
     hpc-read -q . >clean.cct

@@ -66,8 +66,25 @@ static bool recognizes(struct bytes contents) {
     return take_first_line(&lines, &count, &kind);
 }
 
+/* &#38; or &#xa;. Writers spell only ASCII so. */
+static bool take_numbered_character(struct bytes *text, uint64_t *code) {
+    struct bytes rest = {text->data, MIN(text->size, strlen("&#x007f;"))};
+    size_t size = rest.size;
+    struct bytes digits;
+    if (!take_prefix(&rest, "&#") || !take_until(&rest, ";", &digits))
+        return false;
+    unsigned base = take_prefix(&digits, "x") ? 16 : 10;
+    if (!parse_unsigned(digits, base, code) || *code == 0 || *code > 0x7f)
+        return false;
+    *text = bytes_from(*text, size - rest.size);
+    return true;
+}
+
 static uint8_t take_xml_character(struct bytes *text) {
     static const char *const entities[] = {"<&lt;", ">&gt;", "&&amp;", "'&apos;", "\"&quot;"};
+    uint64_t code;
+    if (take_numbered_character(text, &code))
+        return (uint8_t)code;
     uint8_t byte = text->data[0];
     for (size_t i = 0; byte == '&' && i < LENGTH(entities); i++) {
         if (take_prefix(text, entities[i] + 1))
