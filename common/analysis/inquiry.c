@@ -77,8 +77,7 @@ const char *inquiry_file(const struct inquiry *inquiry, const struct scope *scop
 static void list_functions(struct inquiry *inquiry) {
     struct frames *frames = &inquiry->frames;
     const struct scopes *scopes = inquiry->tree->scopes;
-    for (uint32_t id = 0; id < scopes->list.count; id++)
-        array_push(&inquiry->function_of_scope, frames_of_scope(frames, scopes, id));
+    frames_follow(frames, scopes);
     array_push(&inquiry->functions, place_named("<no function>"));
     for (uint32_t frame = 1; frame < frames->list.count; frame++) {
         const struct scope *scope = scopes_get(scopes, frames->list.items[frame].scope);
@@ -125,7 +124,6 @@ void inquiry_free(struct inquiry *inquiry) {
     array_free(&inquiry->visits);
     frames_free(&inquiry->frames);
     array_free(&inquiry->functions);
-    array_free(&inquiry->function_of_scope);
 }
 
 double inquiry_value(struct inquiry *inquiry, const struct accumulator_table *table, uint32_t key,

@@ -36,8 +36,7 @@ struct inquiry {
     ARRAY(struct visit) visits; /* parents before children, each subtree in one piece */
 
     struct frames frames;
-    ARRAY(struct place) functions;     /* by frame */
-    ARRAY(uint32_t) function_of_scope; /* a frame, or 0 */
+    ARRAY(struct place) functions; /* by frame */
 };
 
 /* Free the inquiry also after a failure. */
@@ -56,7 +55,7 @@ static inline bool inquiry_has_shares(const struct inquiry *inquiry) {
 }
 
 static inline uint32_t inquiry_function(const struct inquiry *inquiry, uint32_t context) {
-    return inquiry->function_of_scope.items[cct_scope_id(inquiry->tree, context)];
+    return inquiry->frames.of_scope.items[cct_scope_id(inquiry->tree, context)];
 }
 
 /* NaN if the total is 0. */

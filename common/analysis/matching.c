@@ -130,8 +130,8 @@ void match_functions(struct inquiry *inquiry, struct names *names, bool hides_me
         if (is_measuring_library(shown->module) || (shown->is_inlined && !function->is_inlined))
             *shown = *function;
     }
-    for (size_t scope = 0; scope < inquiry->function_of_scope.count; scope++)
-        inquiry->function_of_scope.items[scope] = joined[inquiry->function_of_scope.items[scope]];
+    for (size_t scope = 0; scope < inquiry->frames.of_scope.count; scope++)
+        inquiry->frames.of_scope.items[scope] = joined[inquiry->frames.of_scope.items[scope]];
     free(joined);
     id_map_free(&first_of_name);
     array_free(&name);

@@ -324,7 +324,7 @@ void view_build(struct view *view, const struct inquiry *inquiry,
         .inquiry = inquiry,
         .request = request,
         .around = allocate(cct_size(inquiry->tree), sizeof *builder.around),
-        .row_of_scope = allocate(inquiry->function_of_scope.count, sizeof(uint32_t)),
+        .row_of_scope = allocate(inquiry->tree->scopes->list.count, sizeof(uint32_t)),
         .callers = allocate(function_count, sizeof(uint32_t)),
         .matches = allocate(function_count, sizeof(bool)),
     };

@@ -63,6 +63,13 @@ static inline uint32_t scopes_append(struct scopes *scopes, struct scope scope) 
     return (uint32_t)scopes->list.count - 1;
 }
 
+/* A scope that has nothing but a name, such as a placeholder without a code. */
+static inline uint32_t scopes_add_named(struct scopes *scopes, enum scope_kind kind,
+                                        struct bytes name) {
+    return scopes_add(scopes, (struct scope){.kind = (uint8_t)kind,
+                                             .name = names_add_bytes(&scopes->names, name)});
+}
+
 /* Adds a scope of another table, with its names. */
 uint32_t scopes_import(struct scopes *scopes, const struct scopes *other, uint32_t id);
 

@@ -122,9 +122,9 @@ static uint32_t place(struct reshape *reshape, uint32_t context) {
 }
 
 static uint32_t placeholder(struct reshape *reshape, const char *name) {
-    struct scopes *scopes = reshape->tree.scopes;
-    struct scope scope = {.kind = SCOPE_PLACEHOLDER, .name = names_add(&scopes->names, name)};
-    return cct_child(&reshape->tree, CCT_ROOT, scopes_add(scopes, scope));
+    struct cct *tree = &reshape->tree;
+    return cct_child(tree, CCT_ROOT,
+                     scopes_add_named(tree->scopes, SCOPE_PLACEHOLDER, bytes_of_string(name)));
 }
 
 /* The cost of an elided frame becomes a sample at the instruction that called it. */

@@ -52,9 +52,9 @@ static uint64_t nanoseconds(double seconds) {
 static uint32_t charged_context(struct cct *tree, uint32_t context) {
     if (context != TRACE_UNKNOWN)
         return cct_frame(tree, context);
-    struct scope scope = {.kind = SCOPE_PLACEHOLDER,
-                          .name = names_add(&tree->scopes->names, TRACE_UNKNOWN_NAME)};
-    return cct_child(tree, CCT_ROOT, scopes_add(tree->scopes, scope));
+    return cct_child(
+        tree, CCT_ROOT,
+        scopes_add_named(tree->scopes, SCOPE_PLACEHOLDER, bytes_of_string(TRACE_UNKNOWN_NAME)));
 }
 
 /* A record lasts until the next, so the last one has no duration. */

@@ -21,9 +21,7 @@ static const struct figure event_metrics[] = {{"EVENTS", COMBINED_SUM},
 static uint32_t add_named(struct tau_reader *reader, uint32_t parent, enum scope_kind kind,
                           struct bytes name) {
     struct decoded *decoded = reader->decoded;
-    struct scope scope = {.kind = (uint8_t)kind};
-    scope.name = names_add_bytes(&decoded->scopes.names, name);
-    return cct_child(&decoded->tree, parent, scopes_add(&decoded->scopes, scope));
+    return cct_child(&decoded->tree, parent, scopes_add_named(&decoded->scopes, kind, name));
 }
 
 static bool add_figure(struct tau_reader *reader, uint32_t context, struct figure figure,

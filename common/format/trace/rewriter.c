@@ -150,11 +150,10 @@ static void move_records(struct job *job, struct cct *tree, uint32_t from, uint3
 static void place_stray_records(struct job *job, struct cct *tree) {
     if (names_root(job))
         move_records(job, tree, CCT_ROOT, scopes_add_code(tree->scopes, PLACEHOLDER_IDLE));
-    if (job->trace.unknown_count) {
-        struct scope unknown = {.kind = SCOPE_PLACEHOLDER,
-                                .name = names_add(&tree->scopes->names, TRACE_UNKNOWN_NAME)};
-        move_records(job, tree, TRACE_UNKNOWN, scopes_add(tree->scopes, unknown));
-    }
+    if (job->trace.unknown_count)
+        move_records(
+            job, tree, TRACE_UNKNOWN,
+            scopes_add_named(tree->scopes, SCOPE_PLACEHOLDER, bytes_of_string(TRACE_UNKNOWN_NAME)));
 }
 
 static bool finish_oldest(struct rewriter *rewriter, struct error *error) {
