@@ -92,6 +92,8 @@ grouped() {
     fails_with 1 'G here' hpc-overlay -G <(group_file '<P n="f"><G n="g"/></P>') in
     fails_with 1 's: not a group file: it has no G' hpc-overlay -G s in
     fails_with 1 'not well-formed' hpc-overlay -G <(group_file '<G n="g"/>' | head -c -5) in
+    chain=$(for i in {1..100}; do printf '<G n="%d"><G n="%d"/></G>' "$i" $((i + 1)); done)
+    fails_with 1 'more than 100 nested groups' hpc-overlay -G <(group_file "$chain") in
     overlay --foreign -G <(group_file '<G n="g"><P n="absent"/></G>') in
     contains "$(cat warnings)" 'no group holds anything that was sampled'
 }

@@ -85,7 +85,10 @@ static void add_member(struct groups *groups, struct group_member member, enum g
 /* An empty G within another takes in the outermost group of that name, wherever that is defined. */
 static bool adopt(struct groups *groups, struct group reference, struct error *error) {
     uint32_t group = group_below(groups, 0, reference.name);
+    unsigned depth = 1;
     for (uint32_t above = reference.parent; above; above = groups->list.items[above].parent) {
+        if (++depth > MOST_DEPTH)
+            return fail(error, "more than %d nested groups", MOST_DEPTH);
         if (above == group)
             return fail(error, "the group '%s' holds itself",
                         names_get(&groups->names, reference.name));
