@@ -4,21 +4,19 @@
 
 #include <unistd.h>
 
-static bool export_hpcrun(const struct export_request *request, struct error *error) {
-    return hpcrun_write(request->reader, request->dataset, request->output, error);
-}
-
-/* In the order of --format. */
+/* In the order of --format. Each has one of the two functions. */
 static const struct format {
-    exporter *write;
-    bool is_binary, takes_metric, takes_addresses;
-    unsigned refuses;
+    run_exporter *write_run;
+    enum run_needs run_needs;
+    stream_exporter *write_stream;
+    unsigned needs, refuses;
+    bool is_binary;
 } formats[] = {
-    {export_folded, .takes_metric = true},
-    {export_pprof, .takes_metric = true, .is_binary = true},
-    {export_perfetto, .refuses = STAGE_TRACE_REWRITE},
-    {export_html, .takes_metric = true},
-    {export_hpcrun, .is_binary = true, .takes_addresses = true},
+    {.write_run = export_folded, .run_needs = RUN_NEEDS_THREADS},
+    {.write_run = export_pprof, .run_needs = RUN_NEEDS_THREADS, .is_binary = true},
+    {.write_stream = export_perfetto, .needs = STAGE_OVERLAY, .refuses = STAGE_TRACE_REWRITE},
+    {.write_run = export_html, .run_needs = RUN_NEEDS_VALUES},
+    {.write_stream = hpcrun_write, .is_binary = true},
 };
 
 static struct {
@@ -41,8 +39,28 @@ static const struct command command = {
     .flags = flags,
 };
 
-static struct dataset dataset;
 static struct output output;
+
+static bool export_run(const struct format *format, struct operands paths, struct error *error) {
+    static struct run run;
+    return run_read(&run, paths, format->run_needs, error) &&
+           format->write_run(&run, given.metric, &output, error);
+}
+
+static bool export_stream(const struct format *format, struct operands paths, struct error *error) {
+    static struct dataset dataset;
+    struct stream_request request = {.paths = paths,
+                                     .needs = STAGE_MERGE | format->needs,
+                                     .refuses = STAGE_DROP_PROFILES | format->refuses,
+                                     .skips_summaries = true};
+    dataset_init(&dataset);
+    struct stream_reader *reader = stream_reader_open(&request, &dataset, error);
+    if (!reader)
+        return false;
+    bool done = format->write_stream(reader, &dataset, &output, error);
+    stream_reader_close(reader);
+    return done;
+}
 
 int main(int argc, char **argv) {
     struct error error;
@@ -50,25 +68,15 @@ int main(int argc, char **argv) {
     if (given.format < 0)
         die_usage("-f is needed: %s", flags[0].argument);
     const struct format *format = &formats[given.format];
-    if (given.metric && !format->takes_metric)
+    if (given.metric && !format->write_run)
         die_usage("-m does not apply to this format");
     if (!output_open(&output, given.output, &error))
         die(&error);
     if (format->is_binary && isatty(output.descriptor))
         die_usage("binary data is not written to a terminal; use -o FILE");
-
-    struct stream_request input = {.paths = paths,
-                                   .needs =
-                                       STAGE_MERGE | (format->takes_addresses ? 0 : STAGE_OVERLAY),
-                                   .refuses = STAGE_DROP_PROFILES | format->refuses,
-                                   .skips_summaries = true};
-    dataset_init(&dataset);
-    struct stream_reader *reader = stream_reader_open(&input, &dataset, &error);
-    if (!reader)
+    bool done = format->write_run ? export_run(format, paths, &error)
+                                  : export_stream(format, paths, &error);
+    if (!done || !output_commit(&output, &error))
         die(&error);
-    struct export_request request = {reader, &dataset, given.metric, &output};
-    if (!format->write(&request, &error) || !output_commit(&output, &error))
-        die(&error);
-    stream_reader_close(reader);
     return EXIT_SUCCESS;
 }

@@ -1,6 +1,6 @@
 #include "analysis/census.h"
 
-#include "analysis/tally.h"
+#include "analysis/units.h"
 
 #include <math.h>
 
@@ -29,7 +29,7 @@ static double idle_total(const struct inquiry *inquiry) {
 struct census census_take(struct inquiry *inquiry) {
     const struct dataset *dataset = &inquiry->run->dataset;
     struct units ranks;
-    units_list(&ranks, inquiry, true);
+    units_list(&ranks, inquiry->run, inquiry->operands, ACROSS_RANKS);
     struct census census = {
         .total = total_of(inquiry), .threads = ranks.threads.count, .ranks = ranks.list.count};
     census.program = dataset->title ? dataset->title : "";

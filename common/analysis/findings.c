@@ -236,13 +236,9 @@ static bool list_units(struct search *search, struct error *error) {
 }
 
 static void list_units_across(struct search *search, enum across across) {
-    units_list(&search->units, search->inquiry, across != ACROSS_THREADS);
+    const struct inquiry *inquiry = search->inquiry;
     search->findings->is_across_ranks =
-        across == ACROSS_RANKS || (across == ACROSS_RANKS_IF_MANY && search->units.list.count > 1);
-    if (across == ACROSS_RANKS_IF_MANY && !search->findings->is_across_ranks) {
-        units_free(&search->units);
-        units_list(&search->units, search->inquiry, false);
-    }
+        units_list(&search->units, inquiry->run, inquiry->operands, across);
     search->findings->unit_count = search->units.list.count;
 }
 

@@ -4,19 +4,14 @@
 #ifndef ANALYSIS_FINDINGS_H
 #define ANALYSIS_FINDINGS_H
 
+#include "analysis/units.h"
 #include "analysis/view.h"
 
-/* In the order of hpc-report --sort and --across. */
+/* In the order of hpc-report --sort. */
 enum sort_order {
     SORT_EXCLUSIVE,
     SORT_INCLUSIVE,
     SORT_NAME,
-};
-
-enum across {
-    ACROSS_RANKS,
-    ACROSS_THREADS,
-    ACROSS_RANKS_IF_MANY, /* and otherwise threads */
 };
 
 struct question {

@@ -90,45 +90,6 @@ void tally_cells(const struct view *view, const struct propagation *cells,
     tally_end(&tally);
 }
 
-static int compare_threads(const void *left, const void *right) {
-    const struct run_thread *a = *(const struct run_thread *const *)left;
-    const struct run_thread *b = *(const struct run_thread *const *)right;
-    if (a->rank != b->rank)
-        return COMPARE(a->rank, b->rank);
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a, b);
-}
-
-/* A run keeps each text once, so equal texts have equal addresses. */
-static void add_thread(struct unit *unit, const struct run_thread *thread) {
-    struct run_thread *common = &unit->common;
-    unit->count++;
-    common->is_idle &= thread->is_idle;
-    common->pid = common->pid == thread->pid ? common->pid : 0;
-    common->host = common->host == thread->host ? common->host : "";
-    common->program = common->program == thread->program ? common->program : "";
-}
-
-void units_list(struct units *units, const struct inquiry *inquiry, bool joins_ranks) {
-    const struct run *run = inquiry->run;
-    *units = (struct units){0};
-    for (size_t i = 0; i < run->threads.count; i++) {
-        if (run_thread_measures(run, &run->threads.items[i], inquiry->operands))
-            array_push(&units->threads, &run->threads.items[i]);
-    }
-    array_sort(&units->threads, compare_threads);
-    for (size_t i = 0; i < units->threads.count; i++) {
-        const struct run_thread *thread = units->threads.items[i];
-        if (!joins_ranks || i == 0 || thread->rank != units->threads.items[i - 1]->rank)
-            array_push(&units->list, (struct unit){.first = i, .common = *thread});
-        add_thread(&array_last(&units->list), thread);
-    }
-}
-
-void units_free(struct units *units) {
-    array_free(&units->list);
-    array_free(&units->threads);
-}
-
 static bool add_units(struct tally *tally, const struct inquiry *inquiry, const struct units *units,
                       struct error *error) {
     struct profile values = {0};
@@ -136,11 +97,7 @@ static bool add_units(struct tally *tally, const struct inquiry *inquiry, const 
     bool done = true;
     tally_begin(tally);
     for (tally->unit = 0; done && tally->unit < units->list.count; tally->unit++) {
-        const struct unit *unit = &units->list.items[tally->unit];
-        values.values.count = 0;
-        for (size_t i = unit->first; done && i < unit->first + unit->count; i++)
-            done = run_add_values(inquiry->run, units->threads.items[i], inquiry->operands, &values,
-                                  error);
+        done = units_read(units, tally->unit, inquiry->run, inquiry->operands, &values, error);
         propagation_run(&propagation, inquiry->tree, &inquiry->run->dataset.metrics, &values);
         add_cells(tally, &propagation);
     }

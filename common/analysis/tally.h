@@ -1,28 +1,14 @@
-/* Adds propagated costs up in the rows of a view: over the whole run, or unit by unit, where a unit
- * is a rank or a thread. The caller frees what these functions fill in. */
+/* Adds propagated costs up in the rows of a view: over the whole run, or unit by unit. The caller
+ * frees what these functions fill in. */
 #ifndef ANALYSIS_TALLY_H
 #define ANALYSIS_TALLY_H
 
+#include "analysis/units.h"
 #include "analysis/view.h"
 
 /* Adds one observation to `table`, which is keyed by row and has SUMMARY_PARTS. */
 void tally_cells(const struct view *view, const struct propagation *cells,
                  struct accumulator_table *table);
-
-struct unit {
-    size_t first, count; /* in `threads` */
-    struct run_thread
-        common; /* the identity that they share: without MPI, all processes are rank 0 */
-};
-
-/* The ranks, or the threads, that measure the inquiry's metric, in the order of their numbers. */
-struct units {
-    ARRAY(struct unit) list;
-    ARRAY(const struct run_thread *) threads;
-};
-
-void units_list(struct units *units, const struct inquiry *inquiry, bool joins_ranks);
-void units_free(struct units *units);
 
 /* A row's spread: each unit's total for the row is one observation. */
 struct spread {

@@ -17,18 +17,14 @@ struct extent {
     bool is_shown, has_fractions;
 };
 
-static bool add_profile(struct profile *profile, void *argument, struct error *error) {
-    (void)error;
-    struct stack_costs *costs = argument;
-    shown_metrics_note(&costs->shown, costs->metrics, profile);
-    stacks_move_profile(&costs->stacks, profile);
-    for (size_t i = 0; i < profile->values.count; i++) {
-        const struct value *value = &profile->values.items[i];
-        if (metric_adds_up(metrics_get(costs->metrics, value->metric)))
-            accumulator_add(accumulator_table_row(&costs->table, value->context, value->metric),
-                            value->cost);
+static void add_sums(struct stack_costs *costs, const struct accumulator_table *sums) {
+    for (size_t i = 0; i < sums->rows.count; i++) {
+        struct row_key key = sums->rows.items[i];
+        uint32_t stack = costs->stacks.of_context.items[key.key];
+        if (metric_adds_up(metrics_get(costs->metrics, key.metric)))
+            accumulator_join(accumulator_table_row(&costs->table, stack, key.metric),
+                             accumulator_table_at(sums, i));
     }
-    return true;
 }
 
 static struct integer_column make_column(const struct metrics *metrics, uint32_t metric,
@@ -77,13 +73,14 @@ static bool make_columns(struct stack_costs *costs, struct error *error) {
     return done;
 }
 
-bool stack_costs_read(struct stack_costs *costs, const struct export_request *request,
+bool stack_costs_make(struct stack_costs *costs, const struct run *run, const char *metric,
                       struct stack_costs_options options, struct error *error) {
-    *costs = (struct stack_costs){.metrics = &request->dataset->metrics, .table.width = 1};
-    stacks_init(&costs->stacks, &request->dataset->tree, options.keeps_lines);
-    if (!stream_reader_visit(request->reader, add_profile, costs, error) ||
-        !shown_metrics_choose(&costs->shown, request, options.wants_all_metrics, error))
+    *costs = (struct stack_costs){.metrics = &run->dataset.metrics, .table.width = 1};
+    stacks_init(&costs->stacks, &run->dataset.tree, options.keeps_lines);
+    if (!shown_metrics_choose(&costs->shown, run, metric, options.wants_all_metrics, error))
         return false;
+    for (size_t share = 0; share < RUN_SHARES; share++)
+        add_sums(costs, &run->sums[share]);
     shown_metrics_derive(&costs->shown, &costs->table);
     return make_columns(costs, error);
 }

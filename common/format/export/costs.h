@@ -31,8 +31,8 @@ struct stack_costs_options {
     bool keeps_lines, wants_all_metrics;
 };
 
-/* Reads the stream to its end. */
-bool stack_costs_read(struct stack_costs *costs, const struct export_request *request,
+/* Borrows the run. `metric` is as the user named it, or NULL. */
+bool stack_costs_make(struct stack_costs *costs, const struct run *run, const char *metric,
                       struct stack_costs_options options, struct error *error);
 
 /* To be called once for each stack and column. */

@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "format/export/costs.h"
+#include "format/export/export.h"
 
 /* The walk keeps the current stack as text, so a line costs no more than copying it. */
 struct folder {
@@ -83,9 +84,11 @@ static void tell_unit(const struct stack_costs *costs) {
         message_note("the numbers are '%s'%s", name, column->is_time ? " in nanoseconds" : "");
 }
 
-bool export_folded(const struct export_request *request, struct error *error) {
-    struct folder folder = {.output = request->output};
-    bool done = stack_costs_read(&folder.costs, request, (struct stack_costs_options){0}, error);
+bool export_folded(const struct run *run, const char *metric, struct output *output,
+                   struct error *error) {
+    struct folder folder = {.output = output};
+    bool done =
+        stack_costs_make(&folder.costs, run, metric, (struct stack_costs_options){0}, error);
     if (done)
         tell_unit(&folder.costs);
     done = done && write_lines(&folder, error);

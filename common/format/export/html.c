@@ -1,5 +1,7 @@
 /* One page with a flame graph: the template in page/, around the data that its scripts draw.
  * page/model.js describes the data. */
+#include "analysis/units.h"
+#include "format/export/export.h"
 #include "format/export/shown.h"
 #include "format/export/stacks.h"
 #include "metric/choice.h"
@@ -18,22 +20,15 @@ enum part {
     PARTS,
 };
 
-/* A profile's values wait here until its whole rank is known. */
-struct share {
-    uint32_t rank, thread;
-    uint64_t pid;
-    size_t position; /* in the stream */
-    size_t first_value, end_value, first_metric, end_metric;
-};
-
 struct page {
-    const struct export_request *request;
+    const struct run *run;
+    struct output *output;
     const struct metrics *metrics;
     struct stacks stacks;
     struct shown_metrics shown;
-    ARRAY(struct share) shares;
-    struct profile all; /* the values and metrics of every share */
-    bool has_ranks;     /* or else each profile stands alone */
+    bool *adds_up; /* by metric */
+    struct units units;
+    bool has_ranks; /* or else each thread stands alone */
 
     struct metrics columns;      /* the shown metrics, each with values of its own */
     ARRAY(uint32_t) column_ends; /* by metric: its column plus one, or 0 */
@@ -46,34 +41,9 @@ struct page {
     struct buffer text;
 };
 
-static bool add_profile(struct profile *profile, void *argument, struct error *error) {
-    (void)error;
-    struct page *page = argument;
-    struct profile *all = &page->all;
-    shown_metrics_note(&page->shown, page->metrics, profile);
-    stacks_move_profile(&page->stacks, profile);
-    struct share share = {.rank = profile->rank,
-                          .thread = profile->thread,
-                          .pid = profile->pid,
-                          .position = page->shares.count,
-                          .first_value = all->values.count,
-                          .first_metric = all->metrics.count};
-    for (size_t i = 0; i < profile->values.count; i++) {
-        if (metric_adds_up(metrics_get(page->metrics, profile->values.items[i].metric)))
-            array_push(&all->values, profile->values.items[i]);
-    }
-    for (size_t i = 0; i < profile->metrics.count; i++)
-        array_push(&all->metrics, profile->metrics.items[i]);
-    share.end_value = all->values.count;
-    share.end_metric = all->metrics.count;
-    array_push(&page->shares, share);
-    page->has_ranks |= share.rank != page->shares.items[0].rank;
-    return true;
-}
-
 /* No text may end the script element that holds the data. In JSON, '<' occurs only in strings. */
 static bool drain(struct page *page, struct error *error) {
-    struct output *output = page->request->output;
+    struct output *output = page->output;
     for (const char *text = buffer_text(&page->text); *text;) {
         size_t plain = strcspn(text, "<");
         buffer_add(&output->pending, text, plain);
@@ -100,18 +70,27 @@ static bool make_columns(struct page *page, struct error *error) {
     return true;
 }
 
-/* Sums the shares into page->rank. A rank that measures a metric has at least a zero at the root.
- */
-static void join_shares(struct page *page, const struct share *share, const struct share *end) {
+/* A rank that measures a metric has at least a zero at the root. */
+static void mark_metrics(const struct page *page, const struct unit *unit,
+                         struct accumulator_table *sums) {
+    for (size_t i = unit->first; i < unit->first + unit->count; i++) {
+        const struct run_thread *thread = page->units.threads.items[i];
+        for (size_t at = 0; at < thread->metric_count; at++)
+            accumulator_table_row(sums, CCT_ROOT,
+                                  page->run->metric_lists.items[thread->first_metric + at]);
+    }
+}
+
+/* Leaves a unit's sums in page->rank. */
+static bool read_rank(struct page *page, size_t unit, struct error *error) {
+    if (!units_read(&page->units, unit, page->run, page->adds_up, &page->rank, error))
+        return false;
     struct accumulator_table sums = {.width = 1};
-    for (; share < end; share++) {
-        for (size_t i = share->first_metric; i < share->end_metric; i++)
-            accumulator_table_row(&sums, CCT_ROOT, page->all.metrics.items[i]);
-        for (size_t i = share->first_value; i < share->end_value; i++) {
-            const struct value *value = &page->all.values.items[i];
-            accumulator_add(accumulator_table_row(&sums, value->context, value->metric),
-                            value->cost);
-        }
+    mark_metrics(page, &page->units.list.items[unit], &sums);
+    for (size_t i = 0; i < page->rank.values.count; i++) {
+        const struct value *value = &page->rank.values.items[i];
+        uint32_t stack = page->stacks.of_context.items[value->context];
+        accumulator_add(accumulator_table_row(&sums, stack, value->metric), value->cost);
     }
     shown_metrics_derive(&page->shown, &sums);
     page->rank.values.count = 0;
@@ -123,14 +102,15 @@ static void join_shares(struct page *page, const struct share *share, const stru
                              accumulator_table_at(&sums, row)->sum);
     }
     accumulator_table_free(&sums);
+    return true;
 }
 
-static void put_rank(struct page *page, const struct share *share) {
+static void put_rank(struct page *page, const struct run_thread *owner) {
     struct json_writer *json = &page->json;
-    char *name = page->has_ranks ? format_string("rank %u", share->rank)
-                 : share->pid
-                     ? format_string("pid %" PRIu64 " thread %u", share->pid, share->thread)
-                     : format_string("thread %u", share->thread);
+    char *name = page->has_ranks ? format_string("rank %u", owner->rank)
+                 : owner->pid
+                     ? format_string("pid %" PRIu64 " thread %u", owner->pid, owner->thread)
+                     : format_string("thread %u", owner->thread);
     json_begin_object(json, NULL);
     json_put_text(json, "name", name);
     json_begin_array(json, "self");
@@ -156,24 +136,14 @@ static void count_rank(struct page *page) {
     }
 }
 
-static int compare_shares(const void *left, const void *right) {
-    const struct share *a = left;
-    const struct share *b = right;
-    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->position, b->position);
-}
-
 static bool write_ranks(struct page *page, struct error *error) {
-    array_sort(&page->shares, compare_shares);
-    const struct share *shares = page->shares.items;
+    page->has_ranks = units_list(&page->units, page->run, page->adds_up, ACROSS_RANKS_IF_MANY);
     json_put_text(&page->json, "divided_by", page->has_ranks ? "rank" : "thread");
     json_begin_array(&page->json, "ranks");
-    for (size_t first = 0, end = 0; first < page->shares.count; first = end) {
-        do {
-            end++;
-        } while (page->has_ranks && end < page->shares.count &&
-                 shares[end].rank == shares[first].rank);
-        join_shares(page, &shares[first], &shares[end]);
-        put_rank(page, &shares[first]);
+    for (size_t unit = 0; unit < page->units.list.count; unit++) {
+        if (!read_rank(page, unit, error))
+            return false;
+        put_rank(page, &page->units.list.items[unit].common);
         count_rank(page);
         if (!drain(page, error))
             return false;
@@ -247,12 +217,12 @@ static void put_tree(struct page *page) {
 static bool write_page(struct page *page, struct error *error) {
     const char *template = (const char *)export_page;
     const char *mark = strstr(template, DATA_MARK);
-    const char *title = page->request->dataset->title;
-    struct buffer *pending = &page->request->output->pending;
+    const char *title = page->run->dataset.title;
+    struct buffer *pending = &page->output->pending;
     buffer_add(pending, template, (size_t)(mark - template));
     json_begin_object(&page->json, NULL);
     json_put_text(&page->json, "title", title ? title : "");
-    json_put_count(&page->json, "profiles", page->shares.count);
+    json_put_count(&page->json, "profiles", page->run->threads.count);
     if (!write_ranks(page, error) || !write_costs(page, error))
         return false;
     put_metrics(page);
@@ -264,18 +234,20 @@ static bool write_page(struct page *page, struct error *error) {
     return true;
 }
 
-bool export_html(const struct export_request *request, struct error *error) {
-    struct page page = {
-        .request = request, .metrics = &request->dataset->metrics, .table.width = PARTS};
-    stacks_init(&page.stacks, &request->dataset->tree, false);
+bool export_html(const struct run *run, const char *metric, struct output *output,
+                 struct error *error) {
+    struct page page = {run, output, &run->dataset.metrics, .table.width = PARTS};
+    page.adds_up = allocate(metrics_count(page.metrics), sizeof *page.adds_up);
+    for (uint32_t id = 0; id < metrics_count(page.metrics); id++)
+        page.adds_up[id] = metric_adds_up(metrics_get(page.metrics, id));
+    stacks_init(&page.stacks, &run->dataset.tree, false);
     json_writer_init(&page.json, &page.text);
-    bool done = stream_reader_visit(request->reader, add_profile, &page, error) &&
-                shown_metrics_choose(&page.shown, request, true, error) &&
+    bool done = shown_metrics_choose(&page.shown, run, metric, true, error) &&
                 make_columns(&page, error) && write_page(&page, error);
     stacks_free(&page.stacks);
     shown_metrics_free(&page.shown);
-    array_free(&page.shares);
-    profile_free(&page.all);
+    free(page.adds_up);
+    units_free(&page.units);
     metrics_free(&page.columns);
     array_free(&page.column_ends);
     profile_free(&page.rank);

@@ -14,7 +14,9 @@ struct slice {
 };
 
 struct timeline {
-    const struct export_request *request;
+    struct stream_reader *reader;
+    const struct dataset *dataset;
+    struct output *output;
     struct stacks stacks;
     ARRAY(uint32_t) depths;         /* by stack */
     ARRAY(struct profile) profiles; /* those with records, without their values */
@@ -42,7 +44,6 @@ static bool keep_profile(struct profile *profile, void *argument, struct error *
 
 static void measure_depths(struct timeline *timeline) {
     const struct cct *tree = &timeline->stacks.tree;
-    stacks_follow(&timeline->stacks);
     array_extend(&timeline->depths, cct_size(tree));
     for (uint32_t stack = 1; stack < cct_size(tree); stack++)
         timeline->depths.items[stack] = timeline->depths.items[cct_parent(tree, stack)] + 1;
@@ -170,14 +171,14 @@ static bool write_track(struct timeline *timeline, size_t number, struct error *
         json_put_number(json, "ts", (double)(slice->start - timeline->origin) / 1000);
         json_put_number(json, "dur", (double)(slice->end - slice->start) / 1000);
         json_end_object(json);
-        if (!output_drain(timeline->request->output, error))
+        if (!output_drain(timeline->output, error))
             return false;
     }
     return true;
 }
 
 static void put_other_data(struct timeline *timeline) {
-    const struct dataset *dataset = timeline->request->dataset;
+    const struct dataset *dataset = timeline->dataset;
     struct json_writer *json = &timeline->json;
     json_begin_object(json, "otherData");
     json_put_text(json, "title", dataset->title ? dataset->title : "");
@@ -186,7 +187,7 @@ static void put_other_data(struct timeline *timeline) {
     for (uint32_t id = 0; id < metrics_count(&dataset->metrics); id++) {
         const struct metric *metric = metrics_get(&dataset->metrics, id);
         if (metric_is_cost(metric))
-            json_put_number(json, metric->name, stream_reader_total(timeline->request->reader, id));
+            json_put_number(json, metric->name, stream_reader_total(timeline->reader, id));
     }
     json_end_object(json);
     json_end_object(json);
@@ -197,6 +198,7 @@ static bool write_timeline(struct timeline *timeline, struct error *error) {
     struct json_writer *json = &timeline->json;
     if (timeline->profiles.count == 0)
         return fail(error, "the stream has no traces; hpcrun records them with -t");
+    stacks_init(&timeline->stacks, &timeline->dataset->tree, false);
     measure_depths(timeline);
     timeline->trace.is_quiet = true; /* each has been read once before */
     json_begin_object(json, NULL);
@@ -214,11 +216,11 @@ static bool write_timeline(struct timeline *timeline, struct error *error) {
     return true;
 }
 
-bool export_perfetto(const struct export_request *request, struct error *error) {
-    struct timeline timeline = {.request = request, .origin = UINT64_MAX};
-    stacks_init(&timeline.stacks, &request->dataset->tree, false);
-    json_writer_init(&timeline.json, &request->output->pending);
-    bool done = stream_reader_visit(request->reader, keep_profile, &timeline, error) &&
+bool export_perfetto(struct stream_reader *reader, const struct dataset *dataset,
+                     struct output *output, struct error *error) {
+    struct timeline timeline = {reader, dataset, output, .origin = UINT64_MAX};
+    json_writer_init(&timeline.json, &output->pending);
+    bool done = stream_reader_visit(reader, keep_profile, &timeline, error) &&
                 write_timeline(&timeline, error);
     for (size_t i = 0; i < timeline.profiles.count; i++)
         profile_free(&timeline.profiles.items[i]);

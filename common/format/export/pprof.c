@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "format/export/costs.h"
+#include "format/export/export.h"
 #include "metric/choice.h"
 
 #define ZLIB_CONST
@@ -232,15 +233,15 @@ static bool write_profile(struct pprof *pprof, const char *title, struct error *
     return done && compress_profile(pprof, Z_FINISH, error);
 }
 
-bool export_pprof(const struct export_request *request, struct error *error) {
-    struct pprof pprof = {.output = request->output};
+bool export_pprof(const struct run *run, const char *metric, struct output *output,
+                  struct error *error) {
+    struct pprof pprof = {.output = output};
     if (deflateInit2(&pprof.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, ZLIB_MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         return fail(error, "out of memory");
-    struct stack_costs_options options = {.keeps_lines = true,
-                                          .wants_all_metrics = !request->metric};
-    bool done = stack_costs_read(&pprof.costs, request, options, error) &&
-                write_profile(&pprof, request->dataset->title, error);
+    struct stack_costs_options options = {.keeps_lines = true, .wants_all_metrics = !metric};
+    bool done = stack_costs_make(&pprof.costs, run, metric, options, error) &&
+                write_profile(&pprof, run->dataset.title, error);
     deflateEnd(&pprof.gzip);
     stack_costs_free(&pprof.costs);
     array_free(&pprof.profile);

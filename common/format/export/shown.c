@@ -36,11 +36,12 @@ static bool is_linear(const struct formula *formula) {
     return last == LINEAR;
 }
 
-void shown_metrics_note(struct shown_metrics *shown, const struct metrics *metrics,
-                        const struct profile *profile) {
-    array_extend(&shown->has_values, metrics_count(metrics));
-    for (size_t i = 0; i < profile->values.count; i++)
-        shown->has_values.items[profile->values.items[i].metric] = true;
+static void find_values(struct shown_metrics *shown, const struct run *run) {
+    array_extend(&shown->has_values, metrics_count(&run->dataset.metrics));
+    for (const struct accumulator_table *sums = run->sums; sums < run->sums + RUN_SHARES; sums++) {
+        for (size_t i = 0; i < sums->rows.count; i++)
+            shown->has_values.items[sums->rows.items[i].metric] = true;
+    }
 }
 
 static bool has_operands(const struct shown_metrics *shown, const struct formula *formula) {
@@ -73,19 +74,15 @@ static bool choose_formulas(struct shown_metrics *shown, bool wants_all) {
     return is_chosen_linear;
 }
 
-bool shown_metrics_choose(struct shown_metrics *shown, const struct export_request *request,
+bool shown_metrics_choose(struct shown_metrics *shown, const struct run *run, const char *name,
                           bool wants_all, struct error *error) {
-    const struct metrics *metrics = &request->dataset->metrics;
-    double *totals = allocate(metrics_count(metrics), sizeof *totals);
-    for (uint32_t id = 0; id < metrics_count(metrics); id++)
-        totals[id] = stream_reader_total(request->reader, id);
+    const struct metrics *metrics = &run->dataset.metrics;
     uint32_t chosen;
-    bool found = metrics_choose(metrics, request->metric, totals, &chosen, error);
-    free(totals);
-    if (!found || !derived_metrics_bind(&shown->derived, metrics, error))
+    if (!metrics_choose(metrics, name, run->totals.items, &chosen, error) ||
+        !derived_metrics_bind(&shown->derived, metrics, error))
         return false;
     array_push(&shown->ids, chosen);
-    array_extend(&shown->has_values, metrics_count(metrics));
+    find_values(shown, run);
     if (!choose_formulas(shown, wants_all))
         return fail(error, "metric '%s' is a formula whose values do not add up along a call stack",
                     metrics_get(metrics, chosen)->name);

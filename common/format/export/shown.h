@@ -4,7 +4,7 @@
 #ifndef FORMAT_EXPORT_SHOWN_H
 #define FORMAT_EXPORT_SHOWN_H
 
-#include "format/export/export.h"
+#include "analysis/run.h"
 
 struct shown_metrics {
     ARRAY(uint32_t) ids;            /* the chosen one first */
@@ -12,13 +12,9 @@ struct shown_metrics {
     ARRAY(bool) has_values;         /* by metric */
 };
 
-/* To be called for each profile. */
-void shown_metrics_note(struct shown_metrics *shown, const struct metrics *metrics,
-                        const struct profile *profile);
-
-/* Once the stream has ended, chooses the metric of the request, or the default. With `wants_all`,
- * adds every other that has values. */
-bool shown_metrics_choose(struct shown_metrics *shown, const struct export_request *request,
+/* Chooses the metric that `name` means, or for NULL the default. With `wants_all`, adds every other
+ * that has values. */
+bool shown_metrics_choose(struct shown_metrics *shown, const struct run *run, const char *name,
                           bool wants_all, struct error *error);
 
 /* Adds rows for the shown formulas to a table of width 1, at each key that has an operand. */

@@ -1,20 +1,5 @@
 #include "format/export/stacks.h"
 
-void stacks_init(struct stacks *stacks, const struct cct *source, bool keeps_lines) {
-    *stacks = (struct stacks){.source = source, .keeps_lines = keeps_lines};
-    scopes_init(&stacks->places);
-    cct_init(&stacks->tree, &stacks->places);
-    array_push(&stacks->of_context, CCT_ROOT);
-    frames_follow(&stacks->frames, source->scopes);
-}
-
-void stacks_free(struct stacks *stacks) {
-    frames_free(&stacks->frames);
-    scopes_free(&stacks->places);
-    cct_free(&stacks->tree);
-    array_free(&stacks->of_context);
-}
-
 static uint32_t add_stack(struct stacks *stacks, uint32_t caller, uint32_t frame,
                           const struct scope *position) {
     struct scope place = {.kind = SCOPE_FUNCTION, .address = frame};
@@ -36,14 +21,21 @@ static uint32_t find_stack(struct stacks *stacks, uint32_t context) {
     return add_stack(stacks, cct_parent(&stacks->tree, outer), stacks_frame(stacks, outer), scope);
 }
 
-void stacks_follow(struct stacks *stacks) {
-    while (stacks->of_context.count < cct_size(stacks->source)) {
-        uint32_t stack = find_stack(stacks, (uint32_t)stacks->of_context.count);
+void stacks_init(struct stacks *stacks, const struct cct *source, bool keeps_lines) {
+    *stacks = (struct stacks){.source = source, .keeps_lines = keeps_lines};
+    scopes_init(&stacks->places);
+    cct_init(&stacks->tree, &stacks->places);
+    array_push(&stacks->of_context, CCT_ROOT);
+    frames_follow(&stacks->frames, source->scopes);
+    for (uint32_t context = 1; context < cct_size(source); context++) {
+        uint32_t stack = find_stack(stacks, context);
         array_push(&stacks->of_context, stack);
     }
 }
 
-void stacks_move_profile(struct stacks *stacks, struct profile *profile) {
-    stacks_follow(stacks);
-    profile_move_contexts(profile, stacks->of_context.items);
+void stacks_free(struct stacks *stacks) {
+    frames_free(&stacks->frames);
+    scopes_free(&stacks->places);
+    cct_free(&stacks->tree);
+    array_free(&stacks->of_context);
 }

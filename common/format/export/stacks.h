@@ -1,9 +1,8 @@
 /* The tree of call stacks: the calling context tree with only its frames (metric/frames.h), equal
- * siblings joined. It borrows the dataset's tree, which may grow, and must not move. */
+ * siblings joined. It borrows a finished tree, and must not move. */
 #ifndef FORMAT_EXPORT_STACKS_H
 #define FORMAT_EXPORT_STACKS_H
 
-#include "cct/profile.h"
 #include "metric/frames.h"
 
 /* For a format that has no way to give the root a cost of its own. */
@@ -22,12 +21,6 @@ struct stacks {
 
 void stacks_init(struct stacks *stacks, const struct cct *source, bool keeps_lines);
 void stacks_free(struct stacks *stacks);
-
-/* Takes in the contexts that are new since the last call. */
-void stacks_follow(struct stacks *stacks);
-
-/* Replaces the profile's contexts by their stacks. */
-void stacks_move_profile(struct stacks *stacks, struct profile *profile);
 
 /* The innermost frame; 0 for the root. */
 static inline uint32_t stacks_frame(const struct stacks *stacks, uint32_t stack) {
