@@ -56,6 +56,13 @@ load paths
         '0.0 t wrap 8' | hpc-filter --elide wrap | paths)" "<elided> 8, main/:1 1, main/:1/work 6"
 }
 
+@test "--elide does not add a function's calls to its caller's" {
+    for metric in CALLS RETCNT; do
+        is "$(stream_of "0.0 $metric main 1" "0.0 $metric main/wrap 20" "0.0 $metric main/wrap/work 300" |
+            hpc-filter --elide wrap | paths)" "main 1, main/work 300"
+    done
+}
+
 @test "--fold-recursion folds direct and mutual recursion" {
     is "$(stream_of '0.0 t main/f/:1/f/:1/f/:2 1' '0.0 t main/f/:2 2' '0.0 t main/a/b/a/b/c 4' \
         '0.0 t main/b/c 8' | hpc-filter --fold-recursion | paths)" \

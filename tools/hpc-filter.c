@@ -74,7 +74,7 @@ static bool follow_input(struct error *error) {
 static bool write_profile(struct profile *profile, void *unused, struct error *error) {
     (void)unused;
     kept_profiles++;
-    reshape_profile(&reshape, profile);
+    reshape_profile(&reshape, &output.metrics, profile);
     return stream_writer_profile(writer, profile, error);
 }
 

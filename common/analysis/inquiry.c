@@ -25,6 +25,7 @@ static bool find_operands(struct inquiry *inquiry, struct error *error) {
     return true;
 }
 
+/* RETCNT will not do: it has only the returns from frames that a sample met. */
 static bool counts_calls(const struct metric *metric, const char *group) {
     return metric_is_cost(metric) && strcmp(metric->group, group) == 0 &&
            strcasecmp(metric_name_in_group(metric), "calls") == 0;

@@ -1,6 +1,7 @@
 #include "filter/reshape.h"
 
 #include "cct/placeholder.h"
+#include "metric/choice.h"
 
 struct reshape_state {
     uint32_t place;     /* in the output, once is_placed */
@@ -147,12 +148,21 @@ static bool is_kept(const struct reshape *reshape, uint32_t context) {
     return !(rules & 1 << RULE_DROP) && (!reshape->has_focus || rules & 1 << RULE_FOCUS);
 }
 
-void reshape_profile(struct reshape *reshape, struct profile *profile) {
+/* An elided function's calls are not calls of its caller. */
+static bool keeps_value(const struct reshape *reshape, const struct metrics *metrics,
+                        const struct value *value) {
+    return is_kept(reshape, value->context) &&
+           !(reshape->states.items[value->context].is_elided &&
+             metric_counts_calls(metrics_get(metrics, value->metric)));
+}
+
+void reshape_profile(struct reshape *reshape, const struct metrics *metrics,
+                     struct profile *profile) {
     follow_input(reshape);
     size_t count = 0;
     for (size_t i = 0; i < profile->values.count; i++) {
         struct value value = profile->values.items[i];
-        if (is_kept(reshape, value.context)) {
+        if (keeps_value(reshape, metrics, &value)) {
             value.context = place_cost(reshape, value.context);
             profile->values.items[count++] = value;
         }

@@ -6,6 +6,7 @@
 #include "base/pattern.h"
 #include "cct/profile.h"
 #include "metric/frames.h"
+#include "metric/metric.h"
 
 enum reshape_rule {
     RULE_FOCUS, /* keep only the paths through a matching frame */
@@ -45,7 +46,8 @@ bool reshape_add_pattern(struct reshape *reshape, enum reshape_rule rule, const 
                          struct error *error);
 
 /* Moves the profile to the new tree. A trace id whose path is removed stays, as "<filtered out>".
- */
-void reshape_profile(struct reshape *reshape, struct profile *profile);
+ * `metrics` are those that the profile's values refer to. */
+void reshape_profile(struct reshape *reshape, const struct metrics *metrics,
+                     struct profile *profile);
 
 #endif

@@ -29,6 +29,12 @@ double metric_seconds(const struct metric *metric) {
     return is_clock && !has_unit && !metric_is_derived(metric) ? 1e-9 : 0;
 }
 
+bool metric_counts_calls(const struct metric *metric) {
+    const char *name = metric_name_in_group(metric);
+    return metric_is_cost(metric) &&
+           (strcasecmp(name, "CALLS") == 0 || strcmp(name, "RETCNT") == 0);
+}
+
 size_t metric_stem_length(const char *name) {
     const char *unit = strrchr(name, '(');
     bool has_unit = unit && unit > name + 1 && unit[-1] == ' ' && text_ends_with(name, ")");

@@ -7,6 +7,10 @@
 /* The seconds in one unit of a time metric, such as 1e-6 for "CPUTIME (usec)"; 0 for any other. */
 double metric_seconds(const struct metric *metric);
 
+/* Whether it counts the calls of functions, as TAU's CALLS does, or their returns, as RETCNT does.
+ */
+bool metric_counts_calls(const struct metric *metric);
+
 /* The length of the name without its unit: 7 for "CPUTIME (sec)". */
 size_t metric_stem_length(const char *name);
 
