@@ -161,10 +161,3 @@ bool comparison_make(struct comparison *comparison, const struct run runs[SIDES]
     id_map_free(&join.ids);
     return true;
 }
-
-void comparison_free(struct comparison *comparison) {
-    for (size_t side = 0; side < SIDES; side++)
-        inquiry_free(&comparison->inquiries[side]);
-    array_free(&comparison->list);
-    names_free(&comparison->names);
-}

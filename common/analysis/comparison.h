@@ -1,5 +1,5 @@
 /* Two runs side by side, by function or by call path. Times are in seconds. A comparison borrows
- * the runs and owns the rest. */
+ * the runs, and lasts as long as the process. */
 #ifndef ANALYSIS_COMPARISON_H
 #define ANALYSIS_COMPARISON_H
 
@@ -50,11 +50,9 @@ struct comparison {
     struct names names;
 };
 
-/* Free the comparison also after a failure. */
 bool comparison_make(struct comparison *comparison, const struct run runs[SIDES],
                      const uint32_t metrics[SIDES], const struct comparison_request *request,
                      struct error *error);
-void comparison_free(struct comparison *comparison);
 
 static inline bool comparison_is_over(const struct comparison *comparison) {
     return comparison->over > 0 || comparison->total.is_over;

@@ -140,19 +140,6 @@ bool run_read(struct run *run, struct operands paths, enum run_needs needs, stru
     return done;
 }
 
-void run_free(struct run *run) {
-    dataset_free(&run->dataset);
-    for (size_t share = 0; share < RUN_SHARES; share++)
-        accumulator_table_free(&run->sums[share]);
-    array_free(&run->totals);
-    array_free(&run->threads);
-    array_free(&run->metric_lists);
-    names_free(&run->texts);
-    array_free(&run->recent);
-    if (run->spool.name)
-        spool_close(&run->spool);
-}
-
 bool run_thread_measures(const struct run *run, const struct run_thread *thread,
                          const bool *wanted) {
     for (size_t i = 0; i < thread->metric_count; i++) {

@@ -1,6 +1,6 @@
 /* A run: an overlaid stream read to its end, with each context's own cost summed over all profiles.
- * Questions are answered afterwards, when the tree and the metrics are final. A run owns its parts
- * and must not move. */
+ * Questions are answered afterwards, when the tree and the metrics are final. A run lasts as long
+ * as the process, and must not move. */
 #ifndef ANALYSIS_RUN_H
 #define ANALYSIS_RUN_H
 
@@ -44,9 +44,7 @@ struct run {
     struct buffer recent; /* the values that follow those in the spool */
 };
 
-/* Free the run also after a failure. */
 bool run_read(struct run *run, struct operands paths, enum run_needs needs, struct error *error);
-void run_free(struct run *run);
 
 static inline bool run_has_profiles(const struct run *run) {
     return !(run->dataset.stages & STAGE_DROP_PROFILES);

@@ -13,7 +13,8 @@ static bool names_module(const char *inside, size_t length, const char *module) 
            (inside[stem] == '.' || inside[stem] == '-');
 }
 
-void scope_add_plain_name(struct buffer *name, const struct scopes *scopes, uint32_t id) {
+/* Appends a scope's label without the " [MODULE]" that hpcstruct adds to some names. */
+static void add_plain_name(struct buffer *name, const struct scopes *scopes, uint32_t id) {
     size_t start = name->count;
     scope_add_label(name, scopes, id);
     if (name->count == start || array_last(name) != ']')
@@ -32,7 +33,7 @@ void scope_add_plain_name(struct buffer *name, const struct scopes *scopes, uint
 static uint32_t join(struct frames *frames, const struct scopes *scopes, uint32_t id) {
     const struct scope *scope = scopes_get(scopes, id);
     frames->scratch.count = 0;
-    scope_add_plain_name(&frames->scratch, scopes, id);
+    add_plain_name(&frames->scratch, scopes, id);
     struct frame frame = {.name = names_add_bytes(&frames->names, buffer_bytes(&frames->scratch)),
                           .scope = id};
     frame.module = names_add(&frames->names, names_get(&scopes->names, scope->module));

@@ -23,9 +23,6 @@ static inline bool scope_is_frame(const struct scope *scope) {
     }
 }
 
-/* Appends a scope's label without the " [MODULE]" that hpcstruct adds to some names. */
-void scope_add_plain_name(struct buffer *name, const struct scopes *scopes, uint32_t id);
-
 struct frame {
     uint32_t name, module; /* ids in the table's names; the module is its whole path */
     uint32_t scope;        /* for its file and line: the first called copy, or else the first */
