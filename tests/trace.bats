@@ -82,9 +82,11 @@ trace_lines() {
     traces write new.hpctrace 2000:15 3001:11
     FORMAT='hpcrun 02.00' rewritten empty.hpctrace new.hpctrace old.hpctrace
     is "$(traces hpctrace db/old.hpctrace)" 1000:3
-    FORMAT='hpcrun 02.00' rewritten empty.hpctrace old.hpctrace new.hpctrace 2>message
+    FORMAT='hpcrun 02.00' fails_with 1 "new.hpctrace: its nanoseconds would be cut" \
+        rewritten empty.hpctrace old.hpctrace new.hpctrace
+    traces write new.hpctrace 2000:15 3000:11
+    FORMAT='hpcrun 02.00' rewritten empty.hpctrace old.hpctrace new.hpctrace
     is "$(traces hpctrace db/new.hpctrace us)" '2:7 3:3'
-    contains "$(cat message)" "cut to microseconds"
 }
 
 @test "a record with an unknown id is kept under a context that says so" {

@@ -40,7 +40,7 @@ struct job {
     enum unit unit;
     struct trace_file *file; /* for hpctrace */
     struct bytes line;       /* for tracedb */
-    bool is_sound, is_encoded, loses_digits;
+    bool is_sound, is_encoded;
     struct error error;
 };
 
@@ -54,7 +54,6 @@ struct rewriter {
     size_t started, finished, bytes_in_work;
     ARRAY(struct target) targets; /* by context; zero until it is needed */
     enum unit unit;               /* of the output: for hpctrace, that of the first record */
-    bool has_lost_digits;
 };
 
 static struct target find_target(struct rewriter *rewriter, uint32_t context) {
@@ -74,9 +73,17 @@ static void set_bounds(struct job *job) {
     uint64_t divisor = job->unit == UNIT_MICROSECONDS ? 1000 : 1;
     job->profile.trace_start = trace->count ? trace->records[0].time / divisor : 0;
     job->profile.trace_end = trace->count ? trace->records[trace->count - 1].time / divisor : 0;
-    job->loses_digits = false;
-    for (size_t i = 0; divisor > 1 && !trace->was_in_microseconds && i < trace->count; i++)
-        job->loses_digits |= trace->records[i].time % divisor != 0;
+}
+
+static bool fits_unit(const struct job *job) {
+    const struct trace *trace = &job->trace;
+    if (job->unit != UNIT_MICROSECONDS || trace->was_in_microseconds)
+        return true;
+    for (size_t i = 0; i < trace->count; i++) {
+        if (trace->records[i].time % 1000 != 0)
+            return false;
+    }
+    return true;
 }
 
 static bool encode(struct job *job) {
@@ -89,6 +96,11 @@ static bool encode(struct job *job) {
         job->profile.trace_links.count = 0;
         return true;
     }
+    if (!fits_unit(job))
+        return fail(&job->error,
+                    "%s: its nanoseconds would be cut to the microseconds of the earlier traces; "
+                    "put this run first, or write trace.db",
+                    job->profile.strings[PROFILE_TRACE]);
     set_bounds(job);
     const char *path = trace->count ? job->file->path : "";
     profile_set_string(&job->profile, PROFILE_TRACE, bytes_of_string(path));
@@ -165,10 +177,6 @@ static bool finish_oldest(struct rewriter *rewriter, struct error *error) {
     }
     if (!job->is_sound)
         return fail(error, "%s", job->error.message);
-    if (job->loses_digits && !rewriter->has_lost_digits)
-        message_warning("%s: times are cut to microseconds, the unit of the earlier traces",
-                        job->file->path);
-    rewriter->has_lost_digits |= job->loses_digits;
     rewriter->unit = job->unit;
     rewriter->bytes_in_work -= job->size;
     if (job->format == TRACE_FORMAT_TRACEDB && !tracedb_add(&rewriter->tracedb, job->line, error))
