@@ -18,7 +18,7 @@ setup() {
 
 # is ACTUAL EXPECTED
 is() {
-    [[ $1 == "$2" ]] || { printf 'got:      %s\nexpected: %s\n' "$1" "$2" >&2 && false; }
+    [[ $1 == "$2" ]] || { printf 'got:      %.2000s\nexpected: %.2000s\n' "$1" "$2" >&2 && false; }
 }
 
 # is_close ACTUAL EXPECTED [RELATIVE_TOLERANCE]

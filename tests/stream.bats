@@ -114,6 +114,24 @@ load paths
         paths)" "main/f 30"
 }
 
+@test "definitions may come after the profile that needs them" {
+    cat >run.json <<'END'
+{"type":"stream","version":1,"stages":["read"]}
+{"type":"profile","id":1}
+{"type":"metric","name":"t"}
+{"type":"context","id":1,"parent":0,"kind":"function","name":"f"}
+{"type":"value","profile":1,"context":1,"metric":"t","value":1}
+{"type":"context","id":2,"parent":1,"kind":"function","name":"g"}
+{"type":"value","profile":1,"context":2,"metric":"t","value":2}
+{"type":"context","id":1,"parent":0,"kind":"function","name":"h"}
+{"type":"profile","id":2}
+{"type":"value","profile":2,"context":1,"metric":"t","value":4}
+{"type":"end"}
+END
+    is "$(hpc-merge run.json | paths)" "f 1, f/g 2, h 4"
+    is "$(hpc-cat run.json | hpc-merge | paths)" "f 1, f/g 2, h 4"
+}
+
 @test "context ids may have gaps" {
     is "$(stream_of '0.0 t main/f 1' | jq -c '
         if .type == "context" then .id *= 1000 | .parent *= 1000
@@ -131,7 +149,7 @@ load paths
     sed '3s/,/;/' good.json >bad.json
     fails_with 1 "bad.json: line 3:" hpc-cat bad.json
     sed 5d good.json >bad.json
-    fails_with 1 "profile 1 must directly follow it" hpc-cat bad.json
+    fails_with 1 "profile 1 must follow it" hpc-cat bad.json
 }
 
 @test "names that are not valid text are spelled out and stay distinct" {

@@ -15,6 +15,7 @@ struct json_decoder {
     struct id_map contexts;
     struct profile *profile;
     bool has_profile;
+    bool is_defined; /* the profile said so, and any further definition is the next profile's */
     uint64_t profile_id;
 };
 
@@ -180,10 +181,14 @@ static struct scope get_scope(struct json_decoder *state, uint32_t parent) {
     return scope;
 }
 
+static bool restarts_numbering(struct json_decoder *state) {
+    return !(state->base.stages & STAGE_MERGE) && get_u64(&state->record, 0, "id") == 1;
+}
+
 static bool read_context(struct json_decoder *state, struct error *error) {
     json_require(&state->record, 0, "id");
     uint64_t id = get_u64(&state->record, 0, "id");
-    if (id == 1 && !(state->base.stages & STAGE_MERGE)) {
+    if (restarts_numbering(state)) {
         decoder_restart_numbering(&state->base);
         id_map_clear(&state->contexts);
     }
@@ -251,6 +256,7 @@ static bool read_profile(struct json_decoder *state, struct error *error) {
     struct profile *profile = state->profile;
     json_require(record, 0, "id");
     state->has_profile = true;
+    state->is_defined = json_get_bool(record, 0, "defined", false);
     state->profile_id = get_u64(record, 0, "id");
     profile->rank = get_u32(record, 0, "rank");
     profile->thread = get_u32(record, 0, "thread");
@@ -266,7 +272,7 @@ static bool check_owner(struct json_decoder *state, struct error *error) {
     json_require(&state->record, 0, "profile");
     uint64_t id = get_u64(&state->record, 0, "profile");
     return (state->has_profile && id == state->profile_id) ||
-           fail(error, "the records of profile %" PRIu64 " must directly follow it", id);
+           fail(error, "the records of profile %" PRIu64 " must follow it, and stay together", id);
 }
 
 static bool read_value(struct json_decoder *state, struct error *error) {
@@ -353,17 +359,33 @@ static bool read_summary(struct json_decoder *state, struct error *error) {
     return decoder_add_summary(&state->base, context, metric, parts, error);
 }
 
+/* How a record stands to the profile before it. */
+enum sequel {
+    SEQUEL_PART,
+    SEQUEL_DEFINITION,
+    SEQUEL_END,
+};
+
 static const struct record_type {
     const char *name;
     bool (*read)(struct json_decoder *, struct error *); /* NULL for the end */
-    bool continues_profile;
+    enum sequel sequel;
 } record_types[] = {
-    {"value", read_value, true},          {"context", read_context, false},
-    {"summary", read_summary, false},     {"profile", read_profile, false},
-    {"trace", read_trace, true},          {"metric", read_metric, false},
-    {"title", read_title, false},         {"measurement", read_measurement, false},
-    {"stream", read_header_again, false}, {"end", NULL, false},
+    {"value", read_value, SEQUEL_PART},        {"context", read_context, SEQUEL_DEFINITION},
+    {"summary", read_summary, SEQUEL_END},     {"profile", read_profile, SEQUEL_END},
+    {"trace", read_trace, SEQUEL_PART},        {"metric", read_metric, SEQUEL_DEFINITION},
+    {"title", read_title, SEQUEL_DEFINITION},  {"measurement", read_measurement, SEQUEL_DEFINITION},
+    {"stream", read_header_again, SEQUEL_END}, {"end", NULL, SEQUEL_END},
 };
+
+/* People also write definitions after the profile that needs them. */
+static bool ends_profile(struct json_decoder *state, const struct record_type *type) {
+    if (type->sequel != SEQUEL_DEFINITION)
+        return type->sequel == SEQUEL_END;
+    return state->is_defined ||
+           (type->read == read_context && restarts_numbering(state) &&
+            state->profile->values.count + state->profile->trace_links.count > 0);
+}
 
 static const struct record_type *find_type(const char *name) {
     for (size_t i = 0; i < LENGTH(record_types); i++) {
@@ -382,7 +404,7 @@ static enum stream_event next(struct decoder *decoder, struct profile *profile,
         const struct record_type *type = find_type(name);
         if (!type)
             continue;
-        state->is_held = state->has_profile && !type->continues_profile;
+        state->is_held = state->has_profile && ends_profile(state, type);
         if (state->is_held)
             return STREAM_PROFILE;
         if (!type->read)

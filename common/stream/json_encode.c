@@ -212,6 +212,7 @@ static void write_profile(struct encoder *encoder, const struct profile *profile
     put_if_any(json, "group", profile->strings[PROFILE_GROUP]);
     put_if_any(json, "format", profile->strings[PROFILE_FORMAT]);
     put_path(json, "path", profile_string(profile, PROFILE_PATH));
+    json_put_bool(json, "defined", true);
     put_tuple(json, profile);
     put_metrics(encoder, profile);
     end_record(encoder);
