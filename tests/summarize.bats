@@ -75,6 +75,10 @@ summary() {
     fails_with 2 "expected" hpc-summarize --derive 'x=t+' run
     fails_with 1 "'u', which is no metric" hpc-summarize --derive 'x=u' run
     fails_with 1 "already defined" hpc-summarize --derive 't=2*t' run
+    for fields in '{is_address: true}' '{combine: "max"}'; do
+        jq -c "if .type == \"metric\" then . + $fields else . end" run >unsummed
+        fails_with 1 "'t' does not add up" hpc-summarize --derive 'x=1+t' unsummed
+    done
 }
 
 @test "summarizing again changes nothing" {

@@ -42,12 +42,24 @@ static void check_definition(const char *definition) {
         die_usage("--derive '%s': %s", definition, error.message);
 }
 
+/* An operand that has no sums would pass for 0. */
+static bool check_operands(const struct formula *formula, struct error *error) {
+    for (size_t i = 0; i < formula->steps.count; i++) {
+        const struct formula_step *step = &formula->steps.items[i];
+        if (step->operation == FORMULA_METRIC &&
+            !metric_adds_up(metrics_get(&dataset.metrics, step->metric)))
+            return fail(error, "'%s' does not add up, so it has no sums", step->name);
+    }
+    return true;
+}
+
 /* Only at the end of the stream are all of its metrics known. */
 static void derive(const char *definition) {
     size_t equals = strcspn(definition, "=");
     struct formula formula;
     struct error error;
-    if (!formula_bind(&formula, definition + equals + 1, &dataset.metrics, &error))
+    if (!formula_bind(&formula, definition + equals + 1, &dataset.metrics, &error) ||
+        !check_operands(&formula, &error))
         die_with("--derive '%s': %s", definition, error.message);
     struct buffer text = {0};
     formula_add_text(&text, &formula, NULL, NULL);
