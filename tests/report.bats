@@ -187,6 +187,12 @@ write_tau_profiles() {
     lacks "$(hpc-load . | hpc-report)" "<no function>"
 }
 
+@test "a small figure of a variable is not shown as zero" {
+    write_tau_profiles
+    sed -i '$s/.*/"residual" 1 2E-05 2E-05 2E-05 4E-10/' profile.0.0.0
+    contains "$(hpc-load . | squeezed hpc-report --by variable)" "0.000020000 EVENT MAX residual"
+}
+
 @test "a variable's shape and an event's extremes are not summed over threads" {
     write_tau_profiles
     for group in "" --group=a; do

@@ -76,12 +76,16 @@ void printer_drain(struct printer *printer) {
         printer->has_failed = !output_drain(&printer->output, &printer->failure);
 }
 
+unsigned decimals_for(double number) {
+    double size = fabs(number);
+    return size > 0 && size < 1e-3 ? 9 : size > 0 && size < 1 ? 6 : 3;
+}
+
 void printer_set_scale(struct printer *printer, double seconds, double total, bool is_whole) {
     printer->factor = seconds != 0 ? seconds : 1;
     printer->unit = seconds != 0 ? " s" : "";
     double size = fabs(total) * printer->factor;
-    unsigned decimals = size > 0 && size < 1e-3 ? 9 : size > 0 && size < 1 ? 6 : 3;
-    printer->mean_decimals = seconds == 0 && size >= 1e9 ? 0 : decimals;
+    printer->mean_decimals = seconds == 0 && size >= 1e9 ? 0 : decimals_for(size);
     printer->decimals = seconds == 0 && is_whole ? 0 : printer->mean_decimals;
 }
 

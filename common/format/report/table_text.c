@@ -63,7 +63,7 @@ static const char *format_cell(struct layout *layout, size_t row, size_t positio
             printer_cut_middle(layout->printer, text, MOST_TEXT);
     } else if (column->type == CELL_COUNT) {
         double count = *(const double *)cell;
-        buffer_add_rounded(text, count, count == floor(count) ? 0 : 3);
+        buffer_add_rounded(text, count, count == floor(count) ? 0 : decimals_for(count));
     } else if (column->type == CELL_COST || column->type == CELL_COST_CHANGE) {
         printer_add_cost(layout->printer, text, *(const double *)cell);
     } else if (column->type == CELL_MEAN) {
