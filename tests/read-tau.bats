@@ -227,13 +227,13 @@ EOF
     is "$(hpc-filter run | records value 'select(.metric == "EVENT MAX") | .value' | xargs)" "10 10"
     records summary .metric <run >summaries
     hpc-cat --check run >totals
-    hpc-emitxml -M stats run >stats
-    hpc-emitxml -M thread run >threads
+    hpc-emitxml -M stats run >stats.xml
+    hpc-emitxml -M thread run >threads.xml
     hpc-emitdb -d db run
     hpc-export -f html run >page
-    hpc-export -f pprof run | zcat >pprof
-    hpc-export -q -f hpcrun run >hpcrun
-    for file in summaries totals stats threads db/meta.db db/metrics/default.yaml page pprof hpcrun; do
+    hpc-export -f pprof run | zcat >out.pb
+    hpc-export -q -f hpcrun run >out.hpcrun
+    for file in summaries totals {stats,threads}.xml db/meta.db db/metrics/default.yaml page out.{pb,hpcrun}; do
         is "$file: $(grep -aoE 'EVENT (SUM|MIN|MAX)|DIMENSION' $file | sort -u)" "$file: EVENT SUM"
     done
 }
