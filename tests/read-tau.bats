@@ -234,7 +234,7 @@ EOF
     hpc-export -f pprof run | zcat >out.pb
     hpc-export -q -f hpcrun run >out.hpcrun
     for file in summaries totals {stats,threads}.xml db/meta.db db/metrics/default.yaml page out.{pb,hpcrun}; do
-        is "$file: $(grep -aoE 'EVENT (SUM|MIN|MAX)|DIMENSION' $file | sort -u)" "$file: EVENT SUM"
+        is "$file: $(grep -aoE 'EVENT (SUM|MIN|MAX)|DIMENSION' "$file" | sort -u)" "$file: EVENT SUM"
     done
 }
 
