@@ -174,8 +174,9 @@ kill_while_reading() {
     is "$("${turkish[@]}" printf %.1f 1)" 1,0
     for command in "${COMMANDS[@]}" 'hpc-report -m cputime --threshold 0.5 --tree run' \
         'hpc-load --foreign --json --derive x=1.5 m' \
-        'hpc-prof --foreign -f xml --prune 0.5 --metric-db YES -O db m && cat db/*'; do
-        cmp <(LC_ALL=C bash -c "$command") <("${turkish[@]}" bash -c "$command")
+        'hpc-prof --foreign -f xml --prune 0.5 --metric-db YES -O db m && cat db/*.*'; do
+        LC_ALL=C bash -c "$command" >plain
+        "${turkish[@]}" bash -c "$command" | cmp - plain
     done
 }
 

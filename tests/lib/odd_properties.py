@@ -27,7 +27,8 @@ import metadb
 import odd_streams
 
 # What a tool may answer in place of a result.
-REFUSALS = re.compile("not add up|no measured metric|has no traces|needs traces|no line of it has|has no imbalance")
+REFUSALS = re.compile("not add up|no measured metric|has no traces|needs traces|no line of it has|has no imbalance|"
+                      "hpc-export: the values of .* are out of range", re.DOTALL)
 
 
 class Refused(Exception):
