@@ -4,5 +4,5 @@
 #include "format/perf.h"
 
 static void fuzz(struct bytes input) {
-    fuzz_profiles(&folded_format, "-", input);
+    fuzz_profiles(&folded_format, input);
 }

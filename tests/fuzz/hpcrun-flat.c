@@ -4,5 +4,5 @@
 #include "format/hpcrun.h"
 
 static void fuzz(struct bytes input) {
-    fuzz_profiles(&hpcrun_flat_format, "-", input);
+    fuzz_profiles(&hpcrun_flat_format, input);
 }

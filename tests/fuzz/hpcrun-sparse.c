@@ -18,7 +18,7 @@ static void fuzz(struct bytes input) {
         buffer_add_text(&footer, "HPCRUNsm");
         buffer_add(&file, footer.items, footer.count);
     }
-    fuzz_profiles(&hpcrun_format, "-", buffer_bytes(&file));
+    fuzz_profiles(&hpcrun_format, buffer_bytes(&file));
     array_free(&footer);
     array_free(&file);
 }

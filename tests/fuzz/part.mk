@@ -32,6 +32,7 @@ sanitize-address:
 	ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
 	    $(MAKE) BUILD=$(BUILD)/address CFLAGS='$(SANITIZE_FLAGS) $(MEMORY_SANITIZERS)' test
 
+# TSan would wait a second whenever a tool refuses its input with threads still running.
 sanitize-thread:
-	TSAN_OPTIONS=halt_on_error=1 \
+	TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0 \
 	    $(MAKE) BUILD=$(BUILD)/thread CFLAGS='$(SANITIZE_FLAGS) -fsanitize=thread' test

@@ -4,5 +4,5 @@
 #include "format/perf.h"
 
 static void fuzz(struct bytes input) {
-    fuzz_profiles(&perf_script_format, "-", input);
+    fuzz_profiles(&perf_script_format, input);
 }

@@ -58,7 +58,8 @@ def epochs():
 
 def hpcrun_dense():
     made = [written(files.dense, *epochs(), layout=layout) for layout in files.LAYOUTS]
-    return made + [parts(made[0], made[3], made[3])] + stored("[br]*-20[12][09]/*-000-*.hpcrun")
+    named = b"@app-000001-002-7f01-9-0.hpcrun\n" + made[3]
+    return made + [parts(made[0], made[3], named)] + stored("[br]*-20[12][09]/*-000-*.hpcrun")
 
 
 def hpcrun_sparse():
@@ -74,14 +75,15 @@ def hpcrun_sparse():
 
 def hpcrun_flat():
     events = [("PAPI_TOT_CYC", 1000, {0x10: 3, 0x20: 1}), ("PAPI_FP_OPS", 10, {0x10: 2})]
-    return [written(files.flat, ("/app", 0x400000, events), ("/lib.so", 0x7F000000, events[:1]))]
+    file = written(files.flat, ("/app", 0x400000, events), ("/lib.so", 0x7F000000, events[:1]))
+    return [file, b"@app.hpcrun-flat.host.9.0x1f.2\n" + file]
 
 
 def tau():
     def profile(*rows, rest="0 aggregates\n"):
         lines = "".join('"{}" {} 0 GROUP="TAU_DEFAULT"\n'.format(*row.split("|")) for row in rows)
         return (f"{len(rows)} templated_functions_MULTI_TIME\n# Name Calls Subrs Excl Incl ProfileCalls # "
-                "<metadata><attribute><name>Executable</name><value>r&amp;d</value></attribute>"
+                "<metadata><attribute><name>Executable</name><value>r&amp;d&#x41;</value></attribute>"
                 f"</metadata>\n{lines}{rest}")
 
     flat = ["m|1 2 1 31", "a [{a.c} {1,1}-{2,1}]|1 1 2 22", "f|2 2 7 28", "g [THROTTLED]|2 1 21 21"]
@@ -89,6 +91,7 @@ def tau():
             '# eventname numevents max min mean sumsqr\n"size" 4 10 2 6 184\n')
     profiles = [
         profile(*flat, rest=data),
+        profile(*flat, rest='0 aggregates\n0 userevents\n1 counters\n3 "CALLS"\n1 aggregates\n1 9 1 8 3 5 "V" "" "x"\n'),
         profile(*flat, "m => a|1 1 2 22", "m => f|1 1 3 8", "a => f|1 1 4 20", "f => g|2 0 21 21", "f => f|1 0 1 1"),
         profile(*flat, "m => a|1 1 2 22", "m => a => f|1 1 4 20", "a => f => g|1 1 6 16"),
         profile("f|1 0 9 9", "f => [CONTEXT] f|9 0 0 8", "f => [CONTEXT] f => [SAMPLE] sin [{s.c} {7}]|9 0 8 8",
@@ -97,7 +100,8 @@ def tau():
         "3 func\n1 2.5E+06 4E+06\n0 0 0\n7 -300 0\n1 aggregates\n1 64 1 8 18 9  DVector double my grid\n",
     ]
     tables = "app.C\n3\n12 main\n-1 unused\n30 f(int)\n", '2\n3 "read"\n18 lock\n'
-    return [parts(*tables, one) for one in profiles] + [parts("", "", *profiles)]
+    joined = [f"@MULTI__{metric}/profile.0.0.0\n" + profiles[2].replace("TIME", metric) for metric in ("TIME", "OPS")]
+    return [parts(*tables, one) for one in profiles] + [parts("", "", *profiles), parts("", "", *joined)]
 
 
 def perf_script():

@@ -13,5 +13,5 @@ static void place_table(const char *path, struct bytes contents) {
 static void fuzz(struct bytes input) {
     place_table("profile.ftab", take_part(&input));
     place_table("profile.ctab", take_part(&input));
-    fuzz_profiles(&tau_format, "./profile.1.0.2", input);
+    fuzz_profiles(&tau_format, input);
 }

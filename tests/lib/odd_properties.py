@@ -28,7 +28,7 @@ import odd_streams
 
 # What a tool may answer in place of a result.
 REFUSALS = re.compile("not add up|no measured metric|has no traces|needs traces|no line of it has|has no imbalance|"
-                      "hpc-export: the values of .* are out of range", re.DOTALL)
+                      "would be cut to the microseconds|hpc-export: the values of .* are out of range", re.DOTALL)
 
 
 class Refused(Exception):
@@ -76,6 +76,8 @@ def check_total(stream, metric, total, place):
 def check_stream(stream, command, output, keeps_cost=True):
     records = [strict_json(line) for line in output.split(b"\n")[:-1]]
     for metric in stream.totals if keeps_cost else []:
+        if "--elide" in command and metric.endswith(("CALLS", "RETCNT")):
+            continue  # these go with their function
         values = [r["value"] for r in records if r["type"] == "value" and r["metric"] == metric]
         check_total(stream, metric, sum(values), command)
 

@@ -68,6 +68,8 @@ class Stream:
             metric["formula"] = shape.format(*rng.choices(operands, k=2))
         elif rng.random() < 0.15:
             metric["is_address"] = True
+        elif rng.random() < 0.15:
+            metric["combine"] = rng.choice(["min", "max"])
         else:
             self.totals[name] = 0
         self.metrics[name] = metric
@@ -99,7 +101,7 @@ class Stream:
         self.profiles += 1
         self.add("profile", fields, id=self.profiles)
         for name in rng.choices(measured, k=rng.choice([0, 2, 20]) if measured else 0):
-            value = rng.choice(self.costs) if name in self.totals else hex(rng.choice(WIDER))
+            value = hex(rng.choice(WIDER)) if "is_address" in self.metrics[name] else rng.choice(self.costs)
             self.add("value", profile=self.profiles, context=rng.randint(0, self.contexts), metric=name, value=value)
             if name in self.totals:
                 self.totals[name] += value
