@@ -28,7 +28,7 @@ load paths
         hpc-read --shard $shard/3 "$DATA/mpi-2024" | hpc-merge | hpc-overlay --foreign |
             hpc-summarize --drop-profiles -o $shard.cct
     done
-    is "$(hpc-merge --json ?.cct | figures)" "$(overlaid mpi-2024 | hpc-summarize --json | figures)"
+    is "$(hpc-merge --json ./?.cct | figures)" "$(overlaid mpi-2024 | hpc-summarize --json | figures)"
 }
 
 @test "a shard given twice, or within another, is refused" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The stream and its encodings, through hpc-cat.
+# shellcheck disable=SC2154 # fails_with sets $message
 
 load helpers
 load paths
