@@ -45,26 +45,24 @@ void summaries_count_profile(struct summaries *summaries, const struct metrics *
 }
 
 enum {
-    BATCH_SIZE = 128
+    BATCH_SIZE = 64
 };
 
-/* Most exclusive costs are 0, in no order that a branch could predict. So the others are gathered
- * without one, and added afterwards. */
+/* Most exclusive costs are 0, in no order that a branch could predict. So the others are noted in
+ * a word of bits, and added afterwards. */
 static void add_batch(struct accumulator_table *table, const struct cell *cells, size_t count) {
-    struct {
-        struct accumulator *total;
-        double cost;
-    } exclusive[BATCH_SIZE];
-    size_t exclusive_count = 0;
-    for (const struct cell *cell = cells; cell < cells + count; cell++) {
-        struct accumulator *row = accumulator_table_row(table, cell->context, cell->metric);
-        accumulator_add(&row[SUMMARY_INCLUSIVE], cell->inclusive);
-        exclusive[exclusive_count].total = &row[SUMMARY_EXCLUSIVE];
-        exclusive[exclusive_count].cost = cell->exclusive;
-        exclusive_count += cell->exclusive != 0;
+    struct accumulator *rows[BATCH_SIZE];
+    uint64_t has_exclusive = 0;
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = accumulator_table_row(table, cells[i].context, cells[i].metric);
+        accumulator_add(&rows[i][SUMMARY_INCLUSIVE], cells[i].inclusive);
+        has_exclusive |= (uint64_t)(cells[i].exclusive != 0) << i;
     }
-    for (size_t i = 0; i < exclusive_count; i++)
-        accumulator_add(exclusive[i].total, exclusive[i].cost);
+    for (; has_exclusive; has_exclusive &= has_exclusive - 1) {
+        size_t i = (size_t)__builtin_ctzll(has_exclusive);
+        if (i < count)
+            accumulator_add(&rows[i][SUMMARY_EXCLUSIVE], cells[i].exclusive);
+    }
 }
 
 void summaries_add_cells(struct summaries *summaries, const struct propagation *propagation) {
