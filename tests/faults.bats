@@ -170,7 +170,8 @@ kill_while_reading() {
 
 @test "a locale with a decimal comma and a dotless i changes no byte" {
     localedef -i tr_TR -f UTF-8 ./tr_TR.UTF-8
-    local turkish=(env LOCPATH="$PWD" LC_ALL=tr_TR.UTF-8)
+    # glibc's newlocale() leaks its copy of LOCPATH.
+    local turkish=(env LOCPATH="$PWD" LC_ALL=tr_TR.UTF-8 ASAN_OPTIONS=detect_leaks=0)
     is "$("${turkish[@]}" printf %.1f 1)" 1,0
     for command in "${COMMANDS[@]}" 'hpc-report -m cputime --threshold 0.5 --tree run' \
         'hpc-load --foreign --json --derive x=1.5 m' \
