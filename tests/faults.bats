@@ -199,3 +199,8 @@ kill_while_reading() {
         fails_with 1 "impossible figures" hpc-merge huge huge
     done
 }
+
+@test "a measurement without a directory, which NDJSON could not pass on, is refused" {
+    hpc-cat --json run | jq -c 'if .type == "measurement" then .directory = "" else . end' >in
+    fails_with 1 "a measurement has no directory" hpc-cat in
+}

@@ -47,6 +47,8 @@ bool dataset_add_measurement(struct dataset *dataset, const struct measurement *
                              struct error *error) {
     struct measurement added = *measurement;
     const char *group = added.group ? added.group : "";
+    if (!*added.directory)
+        return fail(error, "a measurement has no directory");
     if (added.shard >= added.shard_count)
         return fail(error, "there is no shard %u/%u", added.shard, added.shard_count);
     size_t first_new = names_count(&dataset->directories);
