@@ -34,7 +34,10 @@ static inline void check_copy(struct stream_writer *writer) {
     dataset_init(&dataset);
     struct stream_request request = {.paths = {.items = &copy_path, .count = 1}};
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
-    if (!reader || !stream_reader_visit(reader, NULL, NULL, &error))
+    /* A forged binary stream can hold a context twice. NDJSON joins the two, unless ids are fixed.
+     */
+    if (!reader || (!stream_reader_visit(reader, NULL, NULL, &error) &&
+                    !strstr(error.message, "which fixes their ids")))
         die(&error);
     stream_reader_close(reader);
     dataset_free(&dataset);
