@@ -8,7 +8,6 @@ enum {
     FIRST_RECORD = 4 * sizeof(struct trace_record),
     SECTION_START_SIZE = 32,
     LINE_HEADER_SIZE = 24,
-    SHORT_LINE = 16 * 1024,
 };
 
 void tracedb_join_idle(struct trace *trace) {
@@ -50,10 +49,7 @@ bool tracedb_add(struct tracedb *tracedb, struct bytes line, struct error *error
     const uint8_t *last = line.data + line.size - sizeof(struct trace_record);
     tracedb->first_time = MIN(tracedb->first_time, load_le64(line.data));
     tracedb->last_time = MAX(tracedb->last_time, load_le64(last));
-    if (line.size > SHORT_LINE)
-        return output_write(output, line, error);
-    buffer_add(&output->pending, line.data, line.size);
-    return output_drain(output, error);
+    return output_append(output, line, error);
 }
 
 static struct db_section add_headers(struct tracedb *tracedb) {
