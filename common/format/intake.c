@@ -1,9 +1,7 @@
 #include "format/intake.h"
 
-#include "base/workers.h"
+#include "base/ordered.h"
 #include "format/import.h"
-
-#include <assert.h>
 
 /* One thread takes over what the others decode, and cannot keep more than this many busy. */
 enum {
@@ -11,8 +9,7 @@ enum {
 };
 
 struct slot {
-    struct task task;
-    const struct input *input;
+    const struct input *input; /* NULL until the slot is first used */
     struct buffer contents;
     struct decoded decoded;
     struct import import;
@@ -21,6 +18,7 @@ struct slot {
 };
 
 struct intake {
+    const struct inputs *inputs;
     const struct intake_options *options;
     struct dataset *dataset;
     profile_visitor *visit;
@@ -29,9 +27,17 @@ struct intake {
     struct string_list warnings; /* those that have been shown */
 };
 
-static void decode(struct task *task) {
-    struct slot *slot = (struct slot *)task;
+/* A damaged file does not stop the rest, so that all of them can be listed. */
+static bool decode(void *shared, void *own, size_t item, struct error *error) {
+    const struct intake *intake = shared;
+    struct slot *slot = own;
+    (void)error;
+    if (!slot->input)
+        decoded_init(&slot->decoded);
+    slot->input = &intake->inputs->files.items[item];
+    slot->import.group = intake->options->group;
     slot->is_sound = input_decode(slot->input, &slot->contents, &slot->decoded, &slot->error);
+    return true;
 }
 
 static void show_warnings(struct intake *intake, const struct slot *slot) {
@@ -44,8 +50,11 @@ static void show_warnings(struct intake *intake, const struct slot *slot) {
     }
 }
 
-static bool hand_over(struct intake *intake, struct slot *slot, struct error *error) {
+static bool hand_over(void *shared, void *own, size_t item, struct error *error) {
+    struct intake *intake = shared;
+    struct slot *slot = own;
     const struct intake_options *options = intake->options;
+    message_progress(item + 1, intake->inputs->files.count, "files");
     if (!slot->is_sound) {
         intake->damaged++;
         if (options->skips_damaged)
@@ -69,46 +78,22 @@ static bool hand_over(struct intake *intake, struct slot *slot, struct error *er
     return true;
 }
 
-static bool run_ring(struct intake *intake, const struct inputs *inputs, struct slot *slots,
-                     size_t slot_count, struct workers *workers, struct error *error) {
-    size_t count = inputs->files.count;
-    size_t submitted = 0;
-    assert(slot_count > 0);
-    for (size_t next = 0; next < count; next++) {
-        for (; submitted < MIN(next + slot_count, count); submitted++) {
-            struct slot *slot = &slots[submitted % slot_count];
-            slot->input = &inputs->files.items[submitted];
-            workers_submit(workers, &slot->task);
-        }
-        workers_wait(workers, &slots[next % slot_count].task);
-        if (!hand_over(intake, &slots[next % slot_count], error))
-            return false;
-        message_progress(next + 1, count, "files");
-    }
-    return true;
+static void free_slot(void *own) {
+    struct slot *slot = own;
+    array_free(&slot->contents);
+    decoded_free(&slot->decoded);
+    import_free(&slot->import);
 }
 
 bool intake_run(const struct inputs *inputs, const struct intake_options *options,
                 struct dataset *dataset, profile_visitor *visit, void *argument,
                 struct error *error) {
+    static const struct ordered_work work = {sizeof(struct slot), decode, hand_over, free_slot};
     unsigned jobs = MIN(options->jobs, MOST_USEFUL_JOBS);
-    size_t slot_count = jobs > 1 ? 2 * (size_t)jobs : 1;
-    struct slot *slots = allocate(slot_count, sizeof *slots);
-    for (size_t i = 0; i < slot_count; i++) {
-        slots[i].task.run = decode;
-        slots[i].import.group = options->group;
-        decoded_init(&slots[i].decoded);
-    }
     struct workers *workers = workers_create(jobs);
-    struct intake intake = {options, dataset, visit, argument, 0, {0}};
-    bool done = run_ring(&intake, inputs, slots, slot_count, workers, error);
+    struct intake intake = {inputs, options, dataset, visit, argument, 0, {0}};
+    bool done = ordered_run(&work, &intake, inputs->files.count, workers, 2 * jobs - 1, error);
     workers_destroy(workers);
-    for (size_t i = 0; i < slot_count; i++) {
-        array_free(&slots[i].contents);
-        decoded_free(&slots[i].decoded);
-        import_free(&slots[i].import);
-    }
-    free(slots);
     string_list_free(&intake.warnings);
     if (done && intake.damaged && !options->skips_damaged)
         return fail(error, "%zu of %zu files cannot be read; --skip-damaged goes on without them",

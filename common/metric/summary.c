@@ -55,9 +55,11 @@ static void add_batch(struct accumulator_table *table, const struct cell *cells,
     uint64_t has_exclusive = 0;
     for (size_t i = 0; i < count; i++) {
         rows[i] = accumulator_table_row(table, cells[i].context, cells[i].metric);
-        accumulator_add(&rows[i][SUMMARY_INCLUSIVE], cells[i].inclusive);
+        __builtin_prefetch(rows[i], 1);
         has_exclusive |= (uint64_t)(cells[i].exclusive != 0) << i;
     }
+    for (size_t i = 0; i < count; i++)
+        accumulator_add(&rows[i][SUMMARY_INCLUSIVE], cells[i].inclusive);
     for (; has_exclusive; has_exclusive &= has_exclusive - 1) {
         size_t i = (size_t)__builtin_ctzll(has_exclusive);
         if (i < count)
