@@ -92,7 +92,8 @@ bool intake_run(const struct inputs *inputs, const struct intake_options *option
     unsigned jobs = MIN(options->jobs, MOST_USEFUL_JOBS);
     struct workers *workers = workers_create(jobs);
     struct intake intake = {inputs, options, dataset, visit, argument, 0, {0}};
-    bool done = ordered_run(&work, &intake, inputs->files.count, workers, 2 * jobs - 1, error);
+    size_t slots = jobs > 1 ? 2 * (size_t)jobs : 1;
+    bool done = ordered_run(&work, &intake, inputs->files.count, workers, slots, error);
     workers_destroy(workers);
     string_list_free(&intake.warnings);
     if (done && intake.damaged && !options->skips_damaged)
