@@ -5,7 +5,6 @@ struct propagation_node {
     double enclosed;      /* of the children that it encloses */
     double outside_loops; /* the part of that which lies in no further loop */
     double below;         /* of all children */
-    double point;
 };
 
 struct propagation_link {
@@ -16,6 +15,7 @@ struct propagation_link {
 static void follow_tree(struct propagation *propagation, const struct cct *tree) {
     uint32_t context = (uint32_t)propagation->nodes.count;
     array_extend(&propagation->nodes, cct_size(tree));
+    array_extend(&propagation->points, cct_size(tree));
     array_extend(&propagation->waiting, cct_size(tree) / 64 + 1);
     array_extend(&propagation->waiting_words, propagation->waiting.count / 64 + 1);
     for (; context < cct_size(tree); context++) {
@@ -55,16 +55,16 @@ static inline unsigned highest_bit(uint64_t word) {
 /* Gives a context's cell and hands its costs to its parent. Which kind of context comes next cannot
  * be predicted, so the kind selects by arithmetic and not by branches. */
 static inline struct cell finish(struct propagation_node *nodes, struct propagation_link link,
-                                 uint32_t context, uint32_t metric) {
+                                 double point, uint32_t context, uint32_t metric) {
     struct propagation_node node = nodes[context];
-    const double own[2] = {node.point + node.enclosed, node.point + node.outside_loops};
-    double inclusive = node.point + node.below;
+    const double own[2] = {point + node.enclosed, point + node.outside_loops};
+    double inclusive = point + node.below;
     struct propagation_node *parent = &nodes[link.parent];
     parent->below += inclusive;
     parent->enclosed += own[0] * link.is_enclosed;
     parent->outside_loops += own[1] * (link.is_enclosed & !link.is_loop);
     nodes[context] = (struct propagation_node){0}; /* last, as the root is its own parent */
-    return (struct cell){context, metric, node.point, own[0], own[link.is_loop], inclusive};
+    return (struct cell){context, metric, point, own[0], own[link.is_loop], inclusive};
 }
 
 /* Finishes the waiting contexts among 64, and those that this makes wait there. */
@@ -73,12 +73,14 @@ static inline void finish_word(struct propagation *propagation, uint32_t word, u
     struct cell *cell = propagation->cells.items + propagation->cells.count;
     struct propagation_node *nodes = propagation->nodes.items;
     const struct propagation_link *links = propagation->links.items;
+    double *points = propagation->points.items;
     uint64_t *waiting = propagation->waiting.items;
     uint64_t *waiting_words = propagation->waiting_words.items;
     for (uint64_t bits = waiting[word]; bits;) {
         unsigned bit = highest_bit(bits);
         struct propagation_link link = links[word * 64 + bit];
-        *cell++ = finish(nodes, link, word * 64 + bit, metric);
+        *cell++ = finish(nodes, link, points[word * 64 + bit], word * 64 + bit, metric);
+        points[word * 64 + bit] = 0;
         mark_waiting(waiting, waiting_words, link.parent);
         bits |= (uint64_t)(link.parent / 64 == word) << link.parent % 64;
         bits &= ~(UINT64_C(1) << bit);
@@ -111,7 +113,7 @@ void propagation_run(struct propagation *propagation, const struct cct *tree,
         if (end > start && metric_is_cost(metrics_get(metrics, metric))) {
             for (size_t i = start; i < end; i++) {
                 const struct value *value = &propagation->sorted.items[i];
-                propagation->nodes.items[value->context].point += value->cost;
+                propagation->points.items[value->context] += value->cost;
                 mark_waiting(propagation->waiting.items, propagation->waiting_words.items,
                              value->context);
             }
@@ -125,6 +127,7 @@ void propagation_free(struct propagation *propagation) {
     array_free(&propagation->cells);
     array_free(&propagation->nodes);
     array_free(&propagation->links);
+    array_free(&propagation->points);
     array_free(&propagation->waiting);
     array_free(&propagation->waiting_words);
     array_free(&propagation->sorted);
