@@ -47,3 +47,11 @@ bool ordered_run(const struct ordered_work *work, void *shared, size_t count,
     free(makings);
     return done;
 }
+
+bool ordered_run_jobs(const struct ordered_work *work, void *shared, size_t count, unsigned jobs,
+                      struct error *error) {
+    struct workers *workers = workers_create(jobs);
+    bool done = ordered_run(work, shared, count, workers, jobs > 1 ? 2 * (size_t)jobs : 1, error);
+    workers_destroy(workers);
+    return done;
+}

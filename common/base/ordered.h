@@ -21,4 +21,8 @@ struct ordered_work {
 bool ordered_run(const struct ordered_work *work, void *shared, size_t count,
                  struct workers *workers, size_t slot_count, struct error *error);
 
+/* The same on workers of its own, with enough slots to keep them busy. */
+bool ordered_run_jobs(const struct ordered_work *work, void *shared, size_t count, unsigned jobs,
+                      struct error *error);
+
 #endif

@@ -90,11 +90,8 @@ bool intake_run(const struct inputs *inputs, const struct intake_options *option
                 struct error *error) {
     static const struct ordered_work work = {sizeof(struct slot), decode, hand_over, free_slot};
     unsigned jobs = MIN(options->jobs, MOST_USEFUL_JOBS);
-    struct workers *workers = workers_create(jobs);
     struct intake intake = {inputs, options, dataset, visit, argument, 0, {0}};
-    size_t slots = jobs > 1 ? 2 * (size_t)jobs : 1;
-    bool done = ordered_run(&work, &intake, inputs->files.count, workers, slots, error);
-    workers_destroy(workers);
+    bool done = ordered_run_jobs(&work, &intake, inputs->files.count, jobs, error);
     string_list_free(&intake.warnings);
     if (done && intake.damaged && !options->skips_damaged)
         return fail(error, "%zu of %zu files cannot be read; --skip-damaged goes on without them",

@@ -26,7 +26,7 @@ struct propagation {
 
     ARRAY(struct propagation_node) nodes;
     ARRAY(struct propagation_link) links;
-    ARRAY(double) points; /* each context's own cost; all zero between runs */
+    ARRAY(double) points;          /* each context's own cost; all zero between runs */
     ARRAY(uint64_t) waiting;       /* a bit for each context */
     ARRAY(uint64_t) waiting_words; /* a bit for each word of those */
     ARRAY(struct value) sorted;

@@ -1,10 +1,11 @@
 #include "format/xml/body.h"
 
-#include "format/xml/batch.h"
+#include "base/ordered.h"
 
 /* Few enough that their text stays in the cache until it is written. */
 enum {
-    CHUNK_ELEMENTS = 1024
+    MOST_CHUNK_ELEMENTS = 1024,
+    MOST_CHUNK_VALUES = 64 * 1024,
 };
 
 struct chunk {
@@ -187,6 +188,12 @@ static void add_end_tags(struct buffer *out, const struct elements *elements, ui
     }
 }
 
+/* A chunk's text is held in memory, so with many columns it has few elements. */
+static uint32_t chunk_elements(const struct body *body) {
+    size_t elements = MOST_CHUNK_VALUES / MAX(body->columns->count, 1);
+    return (uint32_t)MAX(MIN(elements, MOST_CHUNK_ELEMENTS), 1);
+}
+
 static bool render(void *argument, void *slot, size_t job, struct error *error) {
     (void)error;
     const struct body *body = argument;
@@ -196,8 +203,8 @@ static bool render(void *argument, void *slot, size_t job, struct error *error) 
     struct buffer *out = &chunk->text;
     array_extend(&chunk->operands, metrics_count(&body->costs->survey->dataset->metrics));
     out->count = 0;
-    uint32_t position = (uint32_t)job * CHUNK_ELEMENTS;
-    size_t end = MIN(elements->count, (size_t)position + CHUNK_ELEMENTS);
+    uint32_t position = (uint32_t)job * chunk_elements(body);
+    size_t end = MIN(elements->count, (size_t)position + chunk_elements(body));
     for (size_t cost = first_cost_from(threads, position); position < end; position++) {
         if (position > 0) {
             buffer_add_u8(out, '<');
@@ -232,11 +239,7 @@ static void free_chunk(void *slot) {
 }
 
 bool body_write(struct body body, unsigned jobs, struct error *error) {
-    struct batch batch = {.count = (body.tables->elements->count - 1) / CHUNK_ELEMENTS + 1,
-                          .slot_size = sizeof(struct chunk),
-                          .argument = &body,
-                          .run = render,
-                          .take = write_chunk,
-                          .free_slot = free_chunk};
-    return batch_run(&batch, jobs, error);
+    static const struct ordered_work work = {sizeof(struct chunk), render, write_chunk, free_chunk};
+    size_t count = (body.tables->elements->count - 1) / chunk_elements(&body) + 1;
+    return ordered_run_jobs(&work, &body, count, jobs, error);
 }

@@ -1,8 +1,8 @@
 #include "format/xml/metric_db.h"
 
 #include "base/message.h"
+#include "base/ordered.h"
 #include "base/output.h"
-#include "format/xml/batch.h"
 
 #include <inttypes.h>
 
@@ -173,12 +173,8 @@ static void free_writer(void *slot) {
 }
 
 bool metric_db_write_files(struct metric_db *db, unsigned jobs, struct error *error) {
-    struct batch batch = {.count = db->file_names.count,
-                          .slot_size = sizeof(struct file_writer),
-                          .argument = db,
-                          .run = write_file,
-                          .take = show_progress,
-                          .free_slot = free_writer};
+    static const struct ordered_work work = {sizeof(struct file_writer), write_file, show_progress,
+                                             free_writer};
     /* Each thread holds a file open, and descriptors may be few. */
-    return batch_run(&batch, MIN(jobs, 32), error);
+    return ordered_run_jobs(&work, db, db->file_names.count, MIN(jobs, 32), error);
 }
