@@ -1,6 +1,7 @@
 /* The bytes of a profile of version 03.00. */
 #include "base/number.h"
 #include "base/text.h"
+#include "cct/value_sums.h"
 #include "format/hpcrun/nodes.h"
 #include "format/hpcrun/parts.h"
 #include "format/hpcrun_write.h"
@@ -13,8 +14,7 @@ struct column {
 struct writer {
     const struct dataset *dataset;
     struct output *output;
-    struct profile sum;
-    struct id_map sum_numbers;    /* from context and metric to position + 1 */
+    struct value_sums sums;
     ARRAY(struct column) columns; /* by metric */
     uint32_t column_count;
     struct hpcrun_nodes nodes;
@@ -26,15 +26,8 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
     const struct metrics *metrics = &writer->dataset->metrics;
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct value *value = &profile->values.items[i];
-        if (!metric_is_cost(metrics_get(metrics, value->metric)))
-            continue;
-        uint32_t *number =
-            id_map_place(&writer->sum_numbers, (uint64_t)value->context << 32 | value->metric);
-        if (!*number) {
-            profile_add_cost(&writer->sum, value->context, value->metric, 0);
-            *number = (uint32_t)writer->sum.values.count;
-        }
-        writer->sum.values.items[*number - 1].cost += value->cost;
+        if (metric_is_cost(metrics_get(metrics, value->metric)))
+            value_sums_add(&writer->sums, value);
     }
     array_extend(&writer->columns, metrics_count(metrics));
     for (size_t i = 0; i < profile->samplings.count; i++) {
@@ -167,7 +160,7 @@ static void add_node(struct writer *writer, uint32_t node, bool is_leaf, struct 
     size_t size = sizeof(double) * writer->column_count;
     uint8_t *costs = memset(buffer_claim(bytes, size), 0, size);
     for (uint32_t number = chains.first[node]; number; number = chains.next[number - 1]) {
-        const struct value *value = &writer->sum.values.items[number - 1];
+        const struct value *value = &writer->sums.profile.values.items[number - 1];
         uint8_t *cost = costs + sizeof(double) * writer->columns.items[value->metric].position;
         store_be64(cost, bits_of_double(double_of_bits(load_be64(cost)) + value->cost));
     }
@@ -186,10 +179,10 @@ static uint32_t next_in_preorder(const struct cct *tree, struct cct_children chi
 static bool write_nodes(struct writer *writer, struct error *error) {
     const struct cct *tree = &writer->nodes.tree;
     struct chains chains = {allocate(cct_size(tree), sizeof(uint32_t)),
-                            allocate(writer->sum.values.count, sizeof(uint32_t))};
-    for (uint32_t i = 0; i < writer->sum.values.count; i++) {
-        chains.next[i] = chains.first[writer->sum.values.items[i].context];
-        chains.first[writer->sum.values.items[i].context] = i + 1;
+                            allocate(writer->sums.profile.values.count, sizeof(uint32_t))};
+    for (uint32_t i = 0; i < writer->sums.profile.values.count; i++) {
+        chains.next[i] = chains.first[writer->sums.profile.values.items[i].context];
+        chains.first[writer->sums.profile.values.items[i].context] = i + 1;
     }
     struct cct_children children = cct_children_list(tree);
     buffer_add_be64(&writer->output->pending, cct_size(tree));
@@ -210,16 +203,16 @@ bool hpcrun_write(struct stream_reader *reader, const struct dataset *dataset,
                   struct output *output, struct error *error) {
     struct writer writer = {.dataset = dataset, .output = output};
     bool done = stream_reader_visit(reader, add_profile, &writer, error);
-    id_map_free(&writer.sum_numbers);
+    id_map_free(&writer.sums.numbers); /* makes room for the nodes */
     if (done) {
-        hpcrun_nodes_make(&writer.nodes, &dataset->tree, &writer.sum);
+        hpcrun_nodes_make(&writer.nodes, &dataset->tree, &writer.sums.profile);
         add_headers(&output->pending, dataset->title ? dataset->title : "");
         done = add_metrics(&writer, error) &&
                add_load_map(&output->pending, &writer.nodes.scopes.names, error) &&
                write_nodes(&writer, error);
         hpcrun_nodes_free(&writer.nodes);
     }
-    profile_free(&writer.sum);
+    value_sums_free(&writer.sums);
     array_free(&writer.columns);
     return done;
 }

@@ -35,22 +35,14 @@ static void note_own_costs(struct survey *survey, const struct profile *profile)
         if (survey->marks.items[value->context] & CONTEXT_IS_STATEMENT ||
             !metric_is_cost(metrics_get(&survey->dataset->metrics, value->metric)))
             continue;
-        uint32_t *place =
-            id_map_place(&survey->own_places, (uint64_t)value->context << 32 | value->metric);
-        if (*place) {
-            survey->own_values.items[*place - 1].cost += value->cost;
-        } else {
-            array_push(&survey->own_values, *value);
-            *place = (uint32_t)survey->own_values.count;
-        }
+        value_sums_add(&survey->own_values, value);
     }
-    for (size_t i = 0; i < survey->own_values.count; i++) {
-        const struct value *value = &survey->own_values.items[i];
+    for (size_t i = 0; i < survey->own_values.profile.values.count; i++) {
+        const struct value *value = &survey->own_values.profile.values.items[i];
         accumulator_add(accumulator_table_row(&survey->own_costs, value->context, value->metric),
                         value->cost);
     }
-    survey->own_values.count = 0;
-    id_map_clear(&survey->own_places);
+    value_sums_clear(&survey->own_values);
 }
 
 static bool keep(struct survey *survey, const struct profile *profile, struct error *error) {
@@ -93,6 +85,5 @@ void survey_free(struct survey *survey) {
     array_free(&survey->marks);
     accumulator_table_free(&survey->own_costs);
     spool_close(&survey->spool);
-    id_map_free(&survey->own_places);
-    array_free(&survey->own_values);
+    value_sums_free(&survey->own_values);
 }

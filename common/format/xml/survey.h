@@ -3,8 +3,8 @@
 #ifndef FORMAT_XML_SURVEY_H
 #define FORMAT_XML_SURVEY_H
 
-#include "base/id_map.h"
 #include "base/spool.h"
+#include "cct/value_sums.h"
 #include "format/xml/experiment.h"
 
 /* A profile without its values, which wait in the spool, and without its trace links. */
@@ -34,8 +34,7 @@ struct survey {
     ARRAY(struct kept_profile) profiles; /* only if the options need them */
     struct spool spool;
 
-    struct id_map own_places;
-    ARRAY(struct value) own_values;
+    struct value_sums own_values; /* of the profile at hand */
 };
 
 /* Free the survey also after a failure. */
