@@ -1,5 +1,13 @@
 #include "metric/summary.h"
 
+void population_join(struct population *total, const struct population *part) {
+    total->profiles += part->profiles;
+    total->sampled_profiles += part->sampled_profiles;
+    total->samples += part->samples;
+    total->period_sum += part->period_sum;
+    total->is_multiplexed |= part->is_multiplexed;
+}
+
 void summaries_init(struct summaries *summaries) {
     *summaries = (struct summaries){.table.width = SUMMARY_PARTS};
 }
@@ -19,11 +27,7 @@ void summaries_join_population(struct summaries *summaries, uint32_t metric,
     struct population *total = population_of(summaries, metric);
     if (total->profiles == 0 && part->profiles > 0)
         accumulator_table_row(&summaries->table, CCT_ROOT, metric);
-    total->profiles += part->profiles;
-    total->sampled_profiles += part->sampled_profiles;
-    total->samples += part->samples;
-    total->period_sum += part->period_sum;
-    total->is_multiplexed |= part->is_multiplexed;
+    population_join(total, part);
 }
 
 void summaries_count_profile(struct summaries *summaries, const struct metrics *metrics,
@@ -35,10 +39,7 @@ void summaries_count_profile(struct summaries *summaries, const struct metrics *
     }
     for (size_t i = 0; i < profile->samplings.count; i++) {
         const struct sampling *sampling = &profile->samplings.items[i];
-        struct population part = {.sampled_profiles = 1,
-                                  .samples = sampling->samples,
-                                  .period_sum = sampling->mean_period,
-                                  .is_multiplexed = sampling->is_multiplexed};
+        struct population part = population_of_sampling(sampling);
         if (metric_adds_up(metrics_get(metrics, sampling->metric)))
             summaries_join_population(summaries, sampling->metric, &part);
     }

@@ -23,6 +23,20 @@ struct population {
     bool is_multiplexed;
 };
 
+/* What one profile's sampling adds; that profile itself is counted apart. */
+static inline struct population population_of_sampling(const struct sampling *sampling) {
+    return (struct population){.sampled_profiles = 1,
+                               .samples = sampling->samples,
+                               .period_sum = sampling->mean_period,
+                               .is_multiplexed = sampling->is_multiplexed};
+}
+
+void population_join(struct population *total, const struct population *part);
+
+static inline double population_mean_period(const struct population *population) {
+    return population->period_sum / (double)MAX(population->sampled_profiles, 1);
+}
+
 struct summaries {
     struct accumulator_table table; /* keyed by context; a measured metric has a row for the root */
     ARRAY(struct population) populations;

@@ -32,11 +32,8 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
     array_extend(&writer->columns, metrics_count(metrics));
     for (size_t i = 0; i < profile->samplings.count; i++) {
         const struct sampling *sampling = &profile->samplings.items[i];
-        struct population *population = &writer->columns.items[sampling->metric].population;
-        population->sampled_profiles++;
-        population->samples += sampling->samples;
-        population->period_sum += sampling->mean_period;
-        population->is_multiplexed |= sampling->is_multiplexed;
+        struct population part = population_of_sampling(sampling);
+        population_join(&writer->columns.items[sampling->metric].population, &part);
     }
     return true;
 }
@@ -102,8 +99,7 @@ static bool add_descriptor(struct writer *writer, uint32_t id, struct error *err
     add_string(bytes, metric->format);
     buffer_add_be16(bytes, 0); /* whether a frequency was asked for */
     buffer_add_be16(bytes, population->is_multiplexed);
-    buffer_add_be64(bytes, bits_of_double(population->period_sum /
-                                          (double)MAX(population->sampled_profiles, 1)));
+    buffer_add_be64(bytes, bits_of_double(population_mean_period(population)));
     buffer_add_be64(bytes, population->samples);
     return true;
 }

@@ -92,7 +92,7 @@ static void add_formulas(struct table_writer *writer, const struct column *colum
 static void add_sampling(struct buffer *out, const struct population *sampling) {
     markup_add_number(out, "em", sampling->is_multiplexed);
     markup_add_number(out, "es", sampling->samples);
-    double period = sampling->period_sum / (double)MAX(sampling->sampled_profiles, 1);
+    double period = population_mean_period(sampling);
     markup_add_name(out, "ep");
     buffer_add_double(out, isfinite(period) ? period : 0);
     buffer_add_u8(out, '"');
@@ -167,8 +167,7 @@ static struct population sampling_of(const struct profile *profile, uint32_t met
     for (size_t i = 0; i < profile->samplings.count; i++) {
         const struct sampling *sampling = &profile->samplings.items[i];
         if (sampling->metric == metric)
-            return (struct population){1, 1, sampling->samples, sampling->mean_period,
-                                       sampling->is_multiplexed};
+            return population_of_sampling(sampling);
     }
     return (struct population){0};
 }
