@@ -21,6 +21,7 @@ bool trace_directory_open(struct trace_directory *directory, const char *path, b
     directory->path = realpath(path, NULL);
     if (!directory->path)
         return fail_errno(error, path);
+    directory->staging.directory = directory->path;
     /* First the file that gives the earlier traces' ids their meaning, and would give ours a false
      * one. */
     string_list_add(&directory->earlier, for_tracedb ? db_file_name(DB_META) : EXPERIMENT_FILE);
@@ -58,7 +59,7 @@ static uint32_t use_name(struct trace_directory *directory, const char *name) {
 
 /* hpcviewer finds rank and thread from the end of a name, so a repeated one changes at its start.
  */
-struct trace_file *trace_directory_add(struct trace_directory *directory, const char *input) {
+char *trace_directory_name(struct trace_directory *directory, const char *input) {
     const char *extension = text_ends_with(input, EXTENSION) ? "" : EXTENSION;
     char *wanted = format_string("%s%s", path_base(input), extension);
     char *name = copy_string(wanted);
@@ -67,37 +68,19 @@ struct trace_file *trace_directory_add(struct trace_directory *directory, const 
         replace_string(&name, format_string("%u.%s", number, wanted));
         number = use_name(directory, name) == 1 ? 1 : use_name(directory, wanted);
     }
-    struct trace_file *file = allocate(1, sizeof *file);
-    file->path = path_join(directory->path, name);
-    array_push(&directory->files, file);
-    free(name);
     free(wanted);
-    return file;
-}
-
-bool trace_file_write(struct trace_file *file, struct bytes contents, struct error *error) {
-    return output_open_replacing(&file->output, file->path, error) &&
-           output_write(&file->output, contents, error) && output_set_aside(&file->output, error);
+    return name;
 }
 
 bool trace_directory_commit(struct trace_directory *directory, struct error *error) {
     bool done = true;
     for (size_t i = 0; done && i < directory->earlier.count; i++)
         done = directory_remove_file(directory->path, directory->earlier.items[i], error);
-    for (size_t i = 0; done && i < directory->files.count; i++) {
-        struct output *output = &directory->files.items[i]->output;
-        done = !output->path || output_commit(output, error);
-    }
-    return done;
+    return done && staging_commit(&directory->staging, error);
 }
 
 void trace_directory_free(struct trace_directory *directory) {
-    for (size_t i = 0; i < directory->files.count; i++) {
-        output_abandon(&directory->files.items[i]->output);
-        free(directory->files.items[i]->path);
-        free(directory->files.items[i]);
-    }
-    array_free(&directory->files);
+    staging_free(&directory->staging);
     array_free(&directory->uses);
     names_free(&directory->names);
     string_list_free(&directory->earlier);

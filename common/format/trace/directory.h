@@ -5,20 +5,15 @@
 #define FORMAT_TRACE_DIRECTORY_H
 
 #include "base/names.h"
-#include "base/output.h"
+#include "base/staging.h"
 #include "base/string_list.h"
-
-struct trace_file {
-    char *path;
-    struct output output; /* set aside once it is written */
-};
 
 struct trace_directory {
     char *path;                 /* absolute */
     struct string_list earlier; /* the names of the files to be removed */
     struct names names;
-    ARRAY(uint32_t) uses; /* by name */
-    ARRAY(struct trace_file *) files;
+    ARRAY(uint32_t) uses;   /* by name */
+    struct staging staging; /* of the new *.hpctrace files */
 };
 
 /* Creates the directory. Fails for one with measurements. Free it also after a failure. */
@@ -29,11 +24,8 @@ bool trace_directory_open(struct trace_directory *directory, const char *path, b
 bool trace_directory_check_input(const struct trace_directory *directory, const char *input,
                                  struct error *error);
 
-/* Chooses the name for the rewritten copy of an input. A file that is never written is left out. */
-struct trace_file *trace_directory_add(struct trace_directory *directory, const char *input);
-
-/* Different files may be written from different threads. */
-bool trace_file_write(struct trace_file *file, struct bytes contents, struct error *error);
+/* Chooses the name for the rewritten copy of an input. The caller frees it. */
+char *trace_directory_name(struct trace_directory *directory, const char *input);
 
 /* Removes the earlier traces and their index, and gives the written files their names. */
 bool trace_directory_commit(struct trace_directory *directory, struct error *error);

@@ -38,8 +38,9 @@ struct job {
     size_t size;
     enum trace_format format;
     enum unit unit;
-    struct trace_file *file; /* for hpctrace */
-    struct bytes line;       /* for tracedb */
+    struct staging *staging;
+    char *name;        /* for hpctrace */
+    struct bytes line; /* for tracedb */
     bool is_sound, is_encoded;
     struct error error;
 };
@@ -86,6 +87,15 @@ static bool fits_unit(const struct job *job) {
     return true;
 }
 
+static bool write_file(struct job *job) {
+    struct output *output = staging_open(job->staging, job->name, &job->error);
+    if (!output)
+        return false;
+    profile_set_string(&job->profile, PROFILE_TRACE, bytes_of_string(output->path));
+    struct bytes contents = trace_encode(&job->trace, job->unit == UNIT_MICROSECONDS);
+    return output_write(output, contents, &job->error) && output_set_aside(output, &job->error);
+}
+
 static bool encode(struct job *job) {
     struct trace *trace = &job->trace;
     job->is_encoded = true;
@@ -102,11 +112,8 @@ static bool encode(struct job *job) {
                     "put this run first, or write trace.db",
                     job->profile.strings[PROFILE_TRACE]);
     set_bounds(job);
-    const char *path = trace->count ? job->file->path : "";
-    profile_set_string(&job->profile, PROFILE_TRACE, bytes_of_string(path));
-    return trace->count == 0 ||
-           trace_file_write(job->file, trace_encode(trace, job->unit == UNIT_MICROSECONDS),
-                            &job->error);
+    profile_set_string(&job->profile, PROFILE_TRACE, bytes_of_string(""));
+    return trace->count == 0 || write_file(job);
 }
 
 /* experiment.xml has no statement for the root. */
@@ -198,6 +205,7 @@ static void start_job(struct rewriter *rewriter, struct profile *profile, size_t
     job->profile = *profile;
     *profile = spare;
     job->size = size;
+    job->staging = &rewriter->directory.staging;
     job->format = rewriter->request.format;
     job->unit = rewriter->unit;
     rewriter->bytes_in_work += size;
@@ -209,7 +217,7 @@ static void start_job(struct rewriter *rewriter, struct profile *profile, size_t
 
     const char *input = job->profile.strings[PROFILE_TRACE];
     if (input && job->format == TRACE_FORMAT_HPCTRACE)
-        job->file = trace_directory_add(&rewriter->directory, input);
+        replace_string(&job->name, trace_directory_name(&rewriter->directory, input));
     job->task.run = run_job;
     if (input)
         workers_submit(rewriter->workers, &job->task);
@@ -265,6 +273,7 @@ void rewriter_close(struct rewriter *rewriter) {
         profile_free(&rewriter->jobs[i].profile);
         array_free(&rewriter->jobs[i].targets);
         trace_free(&rewriter->jobs[i].trace);
+        free(rewriter->jobs[i].name);
     }
     tracedb_free(&rewriter->tracedb);
     trace_directory_free(&rewriter->directory);
