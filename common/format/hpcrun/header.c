@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "format/hpcrun/parts.h"
+#include "format/lines.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,20 +21,14 @@ static size_t stem_length(const char *name) {
 
 /* PROGRAM-RANK-THREAD-HOST-PID-GENERATION.hpcrun, where the program may contain dashes. */
 static bool claims_name(const char *name, struct input_order *order) {
-    size_t end = stem_length(name);
-    if (name[end] == '\0')
+    struct bytes stem = {(const uint8_t *)name, stem_length(name)};
+    if (name[stem.size] == '\0')
         return false;
     uint64_t *const fields[] = {&order->generation, &order->pid, &order->host, &order->thread,
                                 &order->rank};
-    for (size_t i = 0; i < LENGTH(fields); i++) {
-        const uint8_t *dash = memrchr(name, '-', end);
-        if (!dash)
-            break;
-        size_t start = (size_t)(dash - (const uint8_t *)name);
-        parse_unsigned((struct bytes){dash + 1, end - start - 1},
-                       fields[i] == &order->host ? 16 : 10, fields[i]);
-        end = start;
-    }
+    struct bytes field;
+    for (size_t i = 0; i < LENGTH(fields) && take_from_last(&stem, "-", &field); i++)
+        parse_unsigned(field, fields[i] == &order->host ? 16 : 10, fields[i]);
     return true;
 }
 
