@@ -195,16 +195,6 @@ void inputs_select(struct inputs *inputs, uint32_t shard, uint32_t shard_count) 
     inputs->files.count = kept;
 }
 
-void inputs_free(struct inputs *inputs) {
-    for (size_t i = 0; i < inputs->files.count; i++) {
-        free(inputs->files.items[i].path);
-        string_list_free(&inputs->files.items[i].parts);
-    }
-    array_free(&inputs->files);
-    string_list_free(&inputs->directories);
-    id_map_free(&inputs->directory_numbers);
-}
-
 const char *input_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }

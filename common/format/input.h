@@ -48,7 +48,7 @@ struct input {
     struct string_list parts; /* further files of the same profile */
 };
 
-/* A zeroed list is empty; it owns its strings. */
+/* A zeroed list is empty; it owns its strings, and lasts as long as the process. */
 struct inputs {
     ARRAY(struct input) files;
     struct string_list directories;  /* those that hold the files; absolute */
@@ -63,8 +63,6 @@ bool inputs_add_listed(struct inputs *inputs, const char *list_path, struct erro
 
 /* Keeps the files of one shard, in order and each once. */
 void inputs_select(struct inputs *inputs, uint32_t shard, uint32_t shard_count);
-
-void inputs_free(struct inputs *inputs);
 
 /* What messages call a path. */
 const char *input_name(const char *path);
