@@ -1,6 +1,6 @@
 /* hpc-export: writes an overlaid stream in the format of another tool, or as a web page. */
 #include "format/export/export.h"
-#include "format/hpcrun_write.h"
+#include "format/hpcrun/write.h"
 
 #include <unistd.h>
 

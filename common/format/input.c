@@ -1,10 +1,10 @@
 #include "format/input.h"
 
 #include "base/file.h"
-#include "format/hpcrun.h"
+#include "format/hpcrun/hpcrun.h"
 #include "format/lines.h"
-#include "format/perf.h"
-#include "format/tau.h"
+#include "format/perf/perf.h"
+#include "format/tau/tau.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
  * that a section can change its size. A single part is a whole file. */
 #include "profiles.h"
 
-#include "format/hpcrun.h"
+#include "format/hpcrun/hpcrun.h"
 
 static void fuzz(struct bytes input) {
     struct buffer file = {0};

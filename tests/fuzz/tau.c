@@ -1,7 +1,7 @@
 /* TAU's profiles. The first two parts are the tables that lie beside them. */
 #include "profiles.h"
 
-#include "format/tau.h"
+#include "format/tau/tau.h"
 
 static void place_table(const char *path, struct bytes contents) {
     if (contents.size)

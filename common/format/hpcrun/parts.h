@@ -3,7 +3,7 @@
 #define FORMAT_HPCRUN_PARTS_H
 
 #include "base/id_map.h"
-#include "format/hpcrun.h"
+#include "format/hpcrun/hpcrun.h"
 #include "metric/formula.h"
 
 #define HPCRUN_MAGIC "HPCRUN-profile____"

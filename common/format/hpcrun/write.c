@@ -1,10 +1,10 @@
 /* The bytes of a profile of version 03.00. */
+#include "format/hpcrun/write.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cct/value_sums.h"
 #include "format/hpcrun/nodes.h"
 #include "format/hpcrun/parts.h"
-#include "format/hpcrun_write.h"
 
 struct column {
     uint32_t position; /* in the file's table, which has no address-valued metrics */

@@ -1,6 +1,6 @@
 /* Folded stacks: on each line the frames from the outermost, parted by semicolons, and a count. */
 #include "format/lines.h"
-#include "format/perf.h"
+#include "format/perf/perf.h"
 
 struct frame {
     struct bytes name;

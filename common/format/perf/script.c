@@ -1,8 +1,8 @@
 /* The output of `perf script`: for each sample a heading, and its stack from the innermost frame.
  * Each thread becomes a profile, and each event a metric. */
 #include "base/id_map.h"
-#include "format/perf.h"
 #include "format/perf/fields.h"
+#include "format/perf/perf.h"
 
 /* The samples of one event in one thread. */
 struct series {

@@ -4,7 +4,7 @@
 
 #include "base/id_map.h"
 #include "format/lines.h"
-#include "format/tau.h"
+#include "format/tau/tau.h"
 
 #define FUNCTION_TABLE "profile.ftab"
 #define COUNTER_TABLE "profile.ctab"

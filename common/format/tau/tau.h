@@ -1,7 +1,7 @@
 /* The text profiles of TAU and libhpcprobe, profile.NODE.CONTEXT.THREAD: today's and those of
  * HPC++ in 1997. profile.ftab and profile.ctab are looked for beside the profile. */
-#ifndef FORMAT_TAU_H
-#define FORMAT_TAU_H
+#ifndef FORMAT_TAU_TAU_H
+#define FORMAT_TAU_TAU_H
 
 #include "format/input.h"
 

@@ -1,6 +1,6 @@
 /* Call stacks as text: the output of `perf script`, and the folded stacks of flame graphs. */
-#ifndef FORMAT_PERF_H
-#define FORMAT_PERF_H
+#ifndef FORMAT_PERF_PERF_H
+#define FORMAT_PERF_PERF_H
 
 #include "format/input.h"
 
