@@ -66,7 +66,7 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(COMMON_LIBRARY)
 # Debian and Ubuntu packages: to build, to test, and to lint.
 PACKAGES += gcc make libc6-dev libyajl-dev libzstd-dev libexpat1-dev libdw-dev libelf-dev
 PACKAGES += libiberty-dev liblzma-dev zlib1g-dev libxxhash-dev
-PACKAGES += bats jq zstd xz-utils python3 python3-yaml g++ binutils dwz pkg-config libxml2-utils
+PACKAGES += bats git jq zstd xz-utils python3 python3-yaml g++ binutils dwz pkg-config libxml2-utils
 PACKAGES += $(if $(shell grep -sx ID=debian /etc/os-release),linux-perf)
 PACKAGES += clang-format clang-tidy shellcheck mandoc
 
