@@ -89,6 +89,11 @@ load paths
     fails_with 1 "version 2" hpc-cat new.json
 }
 
+@test "-v names the streams that a tool reads" {
+    stream_of '0.0 t main 1' >run
+    is "$(hpc-cat -v run 2>&1 >/dev/null)" "hpc-cat: reading run"
+}
+
 @test "bad usage is status 2" {
     fails_with 2 "unknown option '--nonsense'" hpc-cat --nonsense
     fails_with 2 "--output needs an argument" hpc-cat -o

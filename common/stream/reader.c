@@ -135,6 +135,7 @@ static bool open_next_input(struct stream_reader *reader, struct error *error) {
     reader->name = strcmp(path, "-") == 0 ? "standard input" : path;
     reader->streams_of_input = 0;
     reader->line = 1;
+    message_note("reading %s", reader->name);
     if (request->bytes.size == 0)
         return source_open(&reader->source, path, error);
     source_open_bytes(&reader->source, request->bytes);
