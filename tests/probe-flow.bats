@@ -46,7 +46,7 @@ $deep/destruct 1"
 
 @test "the main thread may end first" {
     without_sanitizers
-    "$PROGRAMS/endings" main-first
+    timeout 60 "$PROGRAMS/endings" main-first
     is "$(paths profile.0.0.0 | grep main)" "/main 1
 /main/quit 1"
     is "$(paths profile.0.0.1)" "/survivor 1

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -54,6 +55,7 @@ struct job {
     struct recorder *only; /* NULL for all threads */
     uint64_t now;
     bool is_done;
+    sem_t has_ended; /* for the last job only */
 };
 
 static void *run_job(void *argument) {
@@ -80,18 +82,37 @@ static void *run_job(void *argument) {
     return NULL;
 }
 
+/* This thread must not end. If the program's last thread has, the C library would take this one for
+ * the last and call exit() a second time, which deadlocks from glibc 2.41 on. */
+static void *run_last_job(void *argument) {
+    struct job *job = argument;
+    run_job(job);
+    sem_post(&job->has_ended);
+    while (pause() < 0)
+        continue;
+    return NULL;
+}
+
+static void wait_for(pthread_t writer, struct job *job, bool is_last) {
+    if (!is_last)
+        pthread_join(writer, NULL);
+    while (is_last && sem_wait(&job->has_ended) != 0)
+        continue;
+}
+
 /* In a thread of its own: reading DWARF takes more stack than the program's thread may have, and a
  * SIGXFSZ or SIGPIPE, which the guard has blocked, ends with that thread. */
-static bool write_profiles(struct recorder *only) {
+static bool write_profiles(struct recorder *only, bool is_last) {
     if (is_finished || !(main_thread || has_lost_thread || aggregates_are_used()))
         return !is_finished;
     struct job job = {.only = only, .now = clock_ticks()};
+    sem_init(&job.has_ended, 0, 0);
     pthread_t writer;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WRITER_STACK);
-    if (pthread_create(&writer, &attributes, run_job, &job) == 0)
-        pthread_join(writer, NULL);
+    if (pthread_create(&writer, &attributes, is_last ? run_last_job : run_job, &job) == 0)
+        wait_for(writer, &job, is_last);
     else
         run_job(&job);
     pthread_attr_destroy(&attributes);
@@ -102,7 +123,7 @@ static void retire(struct recorder *recorder) {
     recorder_charge(recorder, &recorder->root);
     recorder->has_ended = true;
     pthread_mutex_lock(&writer_lock);
-    write_profiles(recorder);
+    write_profiles(recorder, false);
     if (recorder != main_thread) {
         delist(recorder);
         recorder_destroy(recorder);
@@ -186,7 +207,7 @@ static bool write_all(bool is_last) {
     guard_enter(&guard);
     pthread_once(&once, start_once);
     pthread_mutex_lock(&writer_lock);
-    bool is_done = write_profiles(NULL);
+    bool is_done = write_profiles(NULL, is_last);
     if (is_last)
         is_finished = true;
     pthread_mutex_unlock(&writer_lock);
