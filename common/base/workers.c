@@ -6,7 +6,13 @@
 #include <sched.h>
 #include <unistd.h>
 
+/* Not left to `ulimit -s`, which on clusters may be anything. */
+enum {
+    STACK_SIZE = 4 << 20
+};
+
 struct workers {
+    pthread_attr_t attributes;
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_result;
     struct task *first, *last;
@@ -52,6 +58,8 @@ static void *work(void *argument) {
 
 struct workers *workers_create(unsigned jobs) {
     struct workers *workers = allocate(1, sizeof *workers);
+    pthread_attr_init(&workers->attributes);
+    pthread_attr_setstacksize(&workers->attributes, STACK_SIZE);
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->has_work, NULL);
     pthread_cond_init(&workers->has_result, NULL);
@@ -69,7 +77,7 @@ void workers_submit(struct workers *workers, struct task *task) {
     /* Threads start as work appears. If one cannot, the others and the waiter do its share. */
     pthread_t thread;
     if ((has_backlog || !workers->idle_threads) && workers->threads.count < workers->most_threads &&
-        pthread_create(&thread, NULL, work, workers) == 0)
+        pthread_create(&thread, &workers->attributes, work, workers) == 0)
         array_push(&workers->threads, thread);
     pthread_cond_signal(&workers->has_work);
     pthread_mutex_unlock(&workers->lock);
@@ -97,5 +105,6 @@ void workers_destroy(struct workers *workers) {
     pthread_cond_destroy(&workers->has_work);
     pthread_cond_destroy(&workers->has_result);
     pthread_mutex_destroy(&workers->lock);
+    pthread_attr_destroy(&workers->attributes);
     free(workers);
 }
