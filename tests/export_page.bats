@@ -19,6 +19,7 @@ browse() {
 
 setup_file() {
     command -v chromium || skip "Chromium is not installed"
+    ((EUID == 0)) || unshare --user true || skip "Chromium's sandbox is not allowed here"
 }
 
 two_ranks() {

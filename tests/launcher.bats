@@ -6,6 +6,12 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 MPIRUN='mpirun --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo'
 XARGS='xargs -n 1 -P 2'
 
+# Open MPI 5 refuses to keep to the loopback interface while there is another.
+needs_loopback_mpi() {
+    [[ $(mpirun --version) == *"Open MPI) "[1-4].* ]] || $MPIRUN -n 1 true ||
+        skip "this mpirun does not start on the loopback interface alone"
+}
+
 # A launcher in the manner of srun: "./srun N I..." runs the tasks I... of N.
 make_srun() {
     cat >srun <<'END'
@@ -26,6 +32,7 @@ gives_serial_result() {
 }
 
 @test "Open MPI gives the serial result" {
+    needs_loopback_mpi
     gives_serial_result --launcher "$MPIRUN -n 3"
 }
 
@@ -94,6 +101,7 @@ END
 }
 
 @test "failed tasks are named after their messages, each of which is shown once" {
+    needs_loopback_mpi
     damaged_copy m
     fails_with 1 "of 3 tasks, these failed: " hpc-prof --launcher "$MPIRUN -n 3" -o db m
     is "$(grep -o 'lulesh-00000.' <<<"$message" | sort | xargs)" "lulesh-000002 lulesh-000005"
