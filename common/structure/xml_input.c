@@ -61,7 +61,6 @@ bool xml_input_parse(struct xml_input *input, struct bytes text, const uint8_t *
     else if (!(input->parser = XML_ParserCreate("UTF-8")))
         return fail(error, "out of memory");
     struct run run = {input->parser, handlers, state, error, false};
-    XML_SetHashSalt(run.parser, (uintptr_t)input); /* or each text costs a system call */
     XML_SetUserData(run.parser, &run);
     XML_SetElementHandler(run.parser, on_start, on_end);
     if (feed(run.parser, text_repair(text, &input->repaired)))
