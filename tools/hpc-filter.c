@@ -41,7 +41,8 @@ static const struct command command = {
     .flags = flags,
 };
 
-static struct dataset input, output;
+static struct dataset input;
+static struct metrics kept_metrics;
 static struct reshape reshape;
 static struct time_window window;
 static struct stream_writer *writer;
@@ -65,22 +66,20 @@ static void read_options(void) {
     reshape.folds_recursion = given.folds_recursion;
 }
 
-static bool follow_input(struct error *error) {
-    return dataset_follow_origin(&output, &input, error) &&
-           (given.time ||
-            metric_selection_follow(&metrics, &input.metrics, &output.metrics, error));
+static bool follow_metrics(struct error *error) {
+    return given.time || metric_selection_follow(&metrics, &input.metrics, &kept_metrics, error);
 }
 
 static bool write_profile(struct profile *profile, void *unused, struct error *error) {
     (void)unused;
     kept_profiles++;
-    reshape_profile(&reshape, &output.metrics, profile);
+    reshape_profile(&reshape, &kept_metrics, profile);
     return stream_writer_profile(writer, profile, error);
 }
 
 static bool take_profile(struct profile *profile, void *unused, struct error *error) {
     bool is_selected = profile_is_selected(&profiles, &input.tree, &input.metrics, profile);
-    if (!follow_input(error))
+    if (!follow_metrics(error))
         return false;
     if (given.time)
         return time_window_hold(&window, profile, is_selected, error);
@@ -107,7 +106,6 @@ int main(int argc, char **argv) {
                                      .refuses = STAGE_TRACE_REWRITE | STAGE_DROP_PROFILES,
                                      .skips_summaries = true};
     dataset_init(&input);
-    dataset_init(&output);
     reshape_init(&reshape, &input.tree);
     read_options();
     if (profiles.skips_idle || reshape.folds_recursion || reshape.patterns.count)
@@ -115,13 +113,16 @@ int main(int argc, char **argv) {
     struct stream_reader *reader = stream_reader_open(&request, &input, &error);
     if (!reader)
         die(&error);
-    writer = stream_writer_open(&given.output, &output, &reshape.tree,
+    writer = stream_writer_open(&given.output, &input, &reshape.tree,
                                 input.stages & ~(unsigned)STAGE_SUMMARIZE, &error);
-    if (!writer || !stream_reader_visit(reader, take_profile, NULL, &error) ||
-        !follow_input(&error) || !metric_selection_check(&metrics, &input.metrics, &error))
+    if (!writer)
+        die(&error);
+    stream_writer_use_metrics(writer, &kept_metrics);
+    if (!stream_reader_visit(reader, take_profile, NULL, &error) || !follow_metrics(&error) ||
+        !metric_selection_check(&metrics, &input.metrics, &error))
         die(&error);
     if (given.time &&
-        !time_window_release(&window, &input.tree, &output.metrics, write_profile, NULL, &error))
+        !time_window_release(&window, &input.tree, &kept_metrics, write_profile, NULL, &error))
         die(&error);
     if (!stream_writer_close(writer, &error))
         die(&error);

@@ -71,14 +71,3 @@ bool dataset_add_measurement(struct dataset *dataset, const struct measurement *
     array_push(&dataset->measurements, added);
     return true;
 }
-
-bool dataset_follow_origin(struct dataset *dataset, const struct dataset *origin,
-                           struct error *error) {
-    if (origin->title)
-        dataset_offer_title(dataset, bytes_of_string(origin->title));
-    for (size_t i = dataset->measurements.count; i < origin->measurements.count; i++) {
-        if (!dataset_add_measurement(dataset, &origin->measurements.items[i], error))
-            return false;
-    }
-    return true;
-}

@@ -54,8 +54,4 @@ void dataset_offer_title(struct dataset *dataset, struct bytes title);
 bool dataset_add_measurement(struct dataset *dataset, const struct measurement *measurement,
                              struct error *error);
 
-/* For a filter that writes from a dataset of its own: copies the title and any new measurements. */
-bool dataset_follow_origin(struct dataset *dataset, const struct dataset *origin,
-                           struct error *error);
-
 #endif
