@@ -1,5 +1,5 @@
 /* hpc-diff: compares two runs by function or by call path. */
-#include "format/report/changes.h"
+#include "report/changes.h"
 
 #include <limits.h>
 

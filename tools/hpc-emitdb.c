@@ -1,6 +1,6 @@
 /* hpc-emitdb: writes meta.db, profile.db and cct.db, the database of today's HPCToolkit. */
-#include "format/db/columns.h"
-#include "format/db/database.h"
+#include "format/metadb/columns.h"
+#include "format/metadb/database.h"
 
 static struct database_options options = {.statistics = DB_SUM};
 static struct string_list statistics;

@@ -1,6 +1,6 @@
 /* hpc-emitxml: writes a summarized stream as an experiment.xml database. */
 #include "base/text.h"
-#include "format/xml/experiment.h"
+#include "format/experiment/experiment.h"
 #include "stream/reader.h"
 
 static struct experiment_options options;

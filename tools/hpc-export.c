@@ -1,5 +1,5 @@
 /* hpc-export: writes an overlaid stream in the format of another tool, or as a web page. */
-#include "format/export/export.h"
+#include "export/export.h"
 #include "format/hpcrun/write.h"
 
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "base/number.h"
 #include "base/output.h"
 #include "base/text.h"
-#include "format/intake.h"
+#include "read/intake.h"
 #include "stream/writer.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* hpc-report: answers questions about a stream as text, CSV or JSON. */
-#include "format/report/report.h"
 #include "metric/choice.h"
+#include "report/report.h"
 
 #include <limits.h>
 

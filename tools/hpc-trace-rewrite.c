@@ -1,7 +1,7 @@
 /* hpc-trace-rewrite: writes a database's traces with the ids of the merged tree, and passes the
  * stream on to the emitter. */
-#include "format/trace/rewriter.h"
 #include "stream/writer.h"
+#include "trace/rewriter.h"
 
 static struct {
     struct stream_output output;

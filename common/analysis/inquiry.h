@@ -5,7 +5,7 @@
 
 #include "analysis/place.h"
 #include "analysis/run.h"
-#include "metric/frames.h"
+#include "cct/frames.h"
 
 #include <math.h>
 

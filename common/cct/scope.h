@@ -44,6 +44,11 @@ struct scope {
     uint8_t kind, relation, role;
 };
 
+/* An instruction within a known line or function. Any other stands for a frame of its own. */
+static inline bool scope_is_enclosed_instruction(const struct scope *scope) {
+    return scope->kind == SCOPE_INSTRUCTION && scope->relation == RELATION_ENCLOSED;
+}
+
 struct scopes {
     ARRAY(struct scope) list;
     struct hash_index index;

@@ -4,8 +4,8 @@
 #define FILTER_RESHAPE_H
 
 #include "base/pattern.h"
+#include "cct/frames.h"
 #include "cct/profile.h"
-#include "metric/frames.h"
 #include "metric/metric.h"
 
 enum reshape_rule {

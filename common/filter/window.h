@@ -5,7 +5,7 @@
 #define FILTER_WINDOW_H
 
 #include "base/spool.h"
-#include "format/hpctrace.h"
+#include "format/hpctrace/hpctrace.h"
 #include "stream/reader.h"
 
 struct window_profile;

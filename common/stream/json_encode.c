@@ -1,7 +1,7 @@
 /* Writes the NDJSON encoding. A field that has its default is left out. */
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "stream/encoder.h"
-#include "stream/json_writer.h"
 
 struct json_encoder {
     struct encoder base;

@@ -1,7 +1,7 @@
 /* Traces: records come out in order, with the profile's contexts, and survive being written. */
 #include "fuzz.h"
 
-#include "format/hpctrace.h"
+#include "format/hpctrace/hpctrace.h"
 
 enum {
     IDS = 64,

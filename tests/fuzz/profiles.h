@@ -5,8 +5,8 @@
 #include "streams.h"
 
 #include "base/file.h"
-#include "format/import.h"
-#include "format/input.h"
+#include "read/import.h"
+#include "read/input.h"
 
 static inline void write_decoded(struct decoded *decoded, struct import *import,
                                  struct dataset *dataset, struct stream_writer *writer) {

@@ -1,7 +1,7 @@
 # The page of hpc-export -f html. A line @NAME@ in the template stands for the file of that name,
 # and the whole becomes an array in the executable.
 
-PAGE := common/format/export/page
+PAGE := common/export/page
 PAGE_PARTS := $(notdir $(wildcard $(PAGE)/*.css $(PAGE)/*.js))
 
 $(BUILD)/obj/export_page.c: $(wildcard $(PAGE)/*)

@@ -1,9 +1,9 @@
 /* The flat profile of hpcrun-flat: for each module and event a histogram of addresses, and no call
  * paths. Unlike .hpcrun it is little-endian. */
 #include "base/file.h"
+#include "base/lines.h"
 #include "base/number.h"
 #include "format/hpcrun/parts.h"
-#include "format/lines.h"
 
 #define FLAT_MAGIC "HPCRUN-FLAT_______"
 

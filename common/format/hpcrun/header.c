@@ -1,9 +1,9 @@
 /* The names and the header of .hpcrun files. */
 #include "base/file.h"
+#include "base/lines.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "format/hpcrun/parts.h"
-#include "format/lines.h"
 
 #include <inttypes.h>
 #include <stdio.h>

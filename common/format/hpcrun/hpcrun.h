@@ -3,7 +3,7 @@
 #ifndef FORMAT_HPCRUN_HPCRUN_H
 #define FORMAT_HPCRUN_HPCRUN_H
 
-#include "format/input.h"
+#include "format/input_format.h"
 
 extern const struct input_format hpcrun_format, hpcrun_flat_format;
 

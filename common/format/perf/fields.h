@@ -3,7 +3,7 @@
 #ifndef FORMAT_PERF_FIELDS_H
 #define FORMAT_PERF_FIELDS_H
 
-#include "format/lines.h"
+#include "base/lines.h"
 
 /* COMMAND [PID/]TID [[CPU]] [MODE] [TIME:] [PERIOD] [EVENT:] REST */
 struct perf_heading {

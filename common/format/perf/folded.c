@@ -1,5 +1,5 @@
 /* Folded stacks: on each line the frames from the outermost, parted by semicolons, and a count. */
-#include "format/lines.h"
+#include "base/lines.h"
 #include "format/perf/perf.h"
 
 struct frame {

@@ -2,7 +2,7 @@
 #ifndef FORMAT_PERF_PERF_H
 #define FORMAT_PERF_PERF_H
 
-#include "format/input.h"
+#include "format/input_format.h"
 
 extern const struct input_format perf_script_format, folded_format;
 

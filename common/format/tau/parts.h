@@ -3,7 +3,7 @@
 #define FORMAT_TAU_PARTS_H
 
 #include "base/id_map.h"
-#include "format/lines.h"
+#include "base/lines.h"
 #include "format/tau/tau.h"
 
 #define FUNCTION_TABLE "profile.ftab"

@@ -3,7 +3,7 @@
 #ifndef FORMAT_TAU_TAU_H
 #define FORMAT_TAU_TAU_H
 
-#include "format/input.h"
+#include "format/input_format.h"
 
 extern const struct input_format tau_format;
 

@@ -1,0 +1,64 @@
+/* Frames: the scopes that a person sees in a call stack, and their join by name and module, so that
+ * all copies of a function, inlined ones too, are one. A zeroed table is empty; it owns its names
+ * and serves one table of scopes, which may grow. metric/choice.h picks the metric to show. */
+#ifndef CCT_FRAMES_H
+#define CCT_FRAMES_H
+
+#include "base/id_map.h"
+#include "cct/cct.h"
+
+/* Called and inlined functions, bare instructions, entries, placeholders, variables and unknown
+ * scopes are frames. The root, loops, lines, guards and the instructions in them are not. */
+static inline bool scope_is_frame(const struct scope *scope) {
+    switch (scope->kind) {
+    case SCOPE_ROOT:
+    case SCOPE_LOOP:
+    case SCOPE_LINE:
+    case SCOPE_GUARD:
+        return false;
+    case SCOPE_INSTRUCTION:
+        return scope->relation != RELATION_ENCLOSED;
+    default:
+        return true;
+    }
+}
+
+struct frame {
+    uint32_t name, module; /* ids in the table's names; the module is its whole path */
+    uint32_t scope;        /* for its file and line: the first called copy, or else the first */
+};
+
+struct frames {
+    ARRAY(struct frame) list; /* by id; 0 is no frame */
+    struct names names;
+    struct id_map ids;
+    ARRAY(uint32_t) of_scope;
+    struct buffer scratch;
+};
+
+/* Takes in the scopes that are new since the last call. */
+void frames_follow(struct frames *frames, const struct scopes *scopes);
+void frames_free(struct frames *frames);
+
+/* The dense id of a scope's frame, or 0 if the scope is not a frame. */
+static inline uint32_t frames_of_scope(struct frames *frames, const struct scopes *scopes,
+                                       uint32_t scope) {
+    if (scope >= frames->of_scope.count)
+        frames_follow(frames, scopes);
+    return frames->of_scope.items[scope];
+}
+
+static inline uint32_t frames_of_context(struct frames *frames, const struct cct *tree,
+                                         uint32_t context) {
+    return frames_of_scope(frames, tree->scopes, cct_scope_id(tree, context));
+}
+
+static inline const char *frames_name(const struct frames *frames, uint32_t frame) {
+    return names_get(&frames->names, frames->list.items[frame].name);
+}
+
+static inline const char *frames_module(const struct frames *frames, uint32_t frame) {
+    return names_get(&frames->names, frames->list.items[frame].module);
+}
+
+#endif

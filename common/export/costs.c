@@ -1,0 +1,105 @@
+#include "export/costs.h"
+
+#include "metric/choice.h"
+
+#include <math.h>
+
+/* A total of fractions gets at least nine digits, and every total fits 63 bits. */
+#define LEAST_TOTAL 1e9
+#define GREATEST_TOTAL 9e18
+
+enum {
+    LEAST_EXPONENT = -300
+};
+
+struct extent {
+    double magnitude;
+    bool is_shown, has_fractions;
+};
+
+static void add_sums(struct stack_costs *costs, const struct accumulator_table *sums) {
+    for (size_t i = 0; i < sums->rows.count; i++) {
+        struct row_key key = sums->rows.items[i];
+        uint32_t stack = costs->stacks.of_context.items[key.key];
+        if (metric_adds_up(metrics_get(costs->metrics, key.metric)))
+            accumulator_join(accumulator_table_row(&costs->table, stack, key.metric),
+                             accumulator_table_at(sums, i));
+    }
+}
+
+static struct integer_column make_column(const struct metrics *metrics, uint32_t metric,
+                                         struct extent extent) {
+    double seconds = metric_seconds(metrics_get(metrics, metric));
+    struct integer_column column = {.metric = metric, .is_time = seconds != 0, .scale = 1};
+    if (column.is_time) {
+        column.exponent = NANOSECOND_EXPONENT;
+        column.scale = round(seconds * 1e9);
+    }
+    while (!column.is_time && extent.has_fractions && column.exponent > LEAST_EXPONENT &&
+           extent.magnitude * column.scale < LEAST_TOTAL) {
+        column.exponent -= 3;
+        column.scale *= 1000;
+    }
+    while (extent.magnitude * column.scale > GREATEST_TOTAL) {
+        column.exponent += 3;
+        column.scale /= 1000;
+    }
+    return column;
+}
+
+static bool make_columns(struct stack_costs *costs, struct error *error) {
+    struct extent *extents = allocate(metrics_count(costs->metrics), sizeof *extents);
+    for (size_t i = 0; i < costs->shown.ids.count; i++)
+        extents[costs->shown.ids.items[i]].is_shown = true;
+    array_extend(&costs->has_cost, cct_size(&costs->stacks.tree));
+    for (size_t row = 0; row < costs->table.rows.count; row++) {
+        struct row_key key = costs->table.rows.items[row];
+        struct extent *extent = &extents[key.metric];
+        double cost = accumulator_table_at(&costs->table, row)->sum;
+        extent->magnitude += fabs(cost);
+        extent->has_fractions |= cost != floor(cost);
+        costs->has_cost.items[key.key] |= extent->is_shown && cost != 0;
+    }
+    bool done = true;
+    for (size_t i = 0; done && i < costs->shown.ids.count; i++) {
+        uint32_t metric = costs->shown.ids.items[i];
+        done =
+            extents[metric].magnitude < 1e200 || fail(error, "the values of '%s' are out of range",
+                                                      metrics_get(costs->metrics, metric)->name);
+        if (done)
+            array_push(&costs->columns, make_column(costs->metrics, metric, extents[metric]));
+    }
+    free(extents);
+    return done;
+}
+
+bool stack_costs_make(struct stack_costs *costs, const struct run *run, const char *metric,
+                      struct stack_costs_options options, struct error *error) {
+    *costs = (struct stack_costs){.metrics = &run->dataset.metrics, .table.width = 1};
+    stacks_init(&costs->stacks, &run->dataset.tree, options.keeps_lines);
+    if (!shown_metrics_choose(&costs->shown, run, metric, options.wants_all_metrics, error))
+        return false;
+    for (size_t share = 0; share < RUN_SHARES; share++)
+        add_sums(costs, &run->sums[share]);
+    shown_metrics_derive(&costs->shown, &costs->table);
+    return make_columns(costs, error);
+}
+
+int64_t stack_costs_take(struct stack_costs *costs, uint32_t stack, size_t column) {
+    struct integer_column *integers = &costs->columns.items[column];
+    const struct accumulator *row = accumulator_table_find(&costs->table, stack, integers->metric);
+    if (!row || row->sum == 0)
+        return 0;
+    double wanted = row->sum * integers->scale + integers->carry;
+    double rounded = rint(wanted);
+    integers->carry = wanted - rounded;
+    return (int64_t)rounded;
+}
+
+void stack_costs_free(struct stack_costs *costs) {
+    stacks_free(&costs->stacks);
+    shown_metrics_free(&costs->shown);
+    accumulator_table_free(&costs->table);
+    array_free(&costs->columns);
+    array_free(&costs->has_cost);
+}

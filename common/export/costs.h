@@ -1,0 +1,43 @@
+/* What each call stack costs by itself over all profiles, for the formats that have only integers.
+ * The struct owns its parts, also after a failure, and must not move. */
+#ifndef EXPORT_COSTS_H
+#define EXPORT_COSTS_H
+
+#include "export/shown.h"
+#include "export/stacks.h"
+
+enum {
+    NANOSECOND_EXPONENT = -9
+};
+
+/* Rounding errors are carried from each integer to the next, so that the total stays right. */
+struct integer_column {
+    uint32_t metric;
+    bool is_time;
+    int exponent; /* an integer counts 10^exponent seconds, or else units of the metric */
+    double scale, carry;
+};
+
+struct stack_costs {
+    const struct metrics *metrics;
+    struct stacks stacks;
+    struct shown_metrics shown;
+    struct accumulator_table table;
+    ARRAY(struct integer_column) columns; /* of the shown metrics */
+    ARRAY(bool) has_cost;                 /* by stack, in any column */
+};
+
+struct stack_costs_options {
+    bool keeps_lines, wants_all_metrics;
+};
+
+/* Borrows the run. `metric` is as the user named it, or NULL. */
+bool stack_costs_make(struct stack_costs *costs, const struct run *run, const char *metric,
+                      struct stack_costs_options options, struct error *error);
+
+/* To be called once for each stack and column. */
+int64_t stack_costs_take(struct stack_costs *costs, uint32_t stack, size_t column);
+
+void stack_costs_free(struct stack_costs *costs);
+
+#endif

@@ -1,0 +1,25 @@
+/* The formats of hpc-export. Each function writes one document: of a run, which has been read, or
+ * of a stream, which it reads to its end. The caller owns everything in the request, and commits
+ * the output. */
+#ifndef EXPORT_EXPORT_H
+#define EXPORT_EXPORT_H
+
+#include "analysis/run.h"
+#include "base/output.h"
+#include "stream/reader.h"
+
+/* `metric` is as the user named it, or NULL. */
+typedef bool run_exporter(const struct run *run, const char *metric, struct output *output,
+                          struct error *error);
+
+run_exporter export_folded; /* a line for each call stack, for flame graph tools */
+run_exporter export_pprof;  /* profile.proto, compressed with gzip */
+run_exporter export_html;   /* a page with a flame graph; needs the run's values */
+
+/* `dataset` is the reader's. */
+typedef bool stream_exporter(struct stream_reader *reader, const struct dataset *dataset,
+                             struct output *output, struct error *error);
+
+stream_exporter export_perfetto; /* the traces as Trace Event JSON */
+
+#endif

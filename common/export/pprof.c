@@ -1,0 +1,254 @@
+/* pprof's profile.proto: a protocol buffer, compressed with gzip. A location is a place of the
+ * stacks, a function is a frame in one file, and a mapping is a module. */
+#include "base/file.h"
+#include "base/text.h"
+#include "export/costs.h"
+#include "export/export.h"
+#include "metric/choice.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+/* The field numbers of each message. */
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING_TABLE = 6,
+    PROFILE_DEFAULT_SAMPLE_TYPE = 14,
+
+    VALUE_TYPE_TYPE = 1,
+    VALUE_TYPE_UNIT = 2,
+
+    SAMPLE_LOCATION_ID = 1,
+    SAMPLE_VALUE = 2,
+
+    MAPPING_ID = 1,
+    MAPPING_FILENAME = 5,
+    MAPPING_HAS_FUNCTIONS = 7,
+    MAPPING_HAS_INLINE_FRAMES = 10,
+
+    LOCATION_ID = 1,
+    LOCATION_MAPPING_ID = 2,
+    LOCATION_LINE = 4,
+
+    LINE_FUNCTION_ID = 1,
+    LINE_LINE = 2,
+
+    FUNCTION_ID = 1,
+    FUNCTION_NAME = 2,
+    FUNCTION_FILENAME = 4,
+    FUNCTION_START_LINE = 5,
+};
+
+enum {
+    WIRE_VARINT = 0,
+    WIRE_BYTES = 2,
+    CHUNK_SIZE = 64 * 1024,
+    GZIP_WINDOW = 16 + MAX_WBITS,
+    ZLIB_MEMORY_LEVEL = 8,
+};
+
+struct pprof {
+    struct stack_costs costs;
+    struct output *output;
+    z_stream gzip;
+    struct buffer profile; /* the part that has yet to be compressed */
+    struct buffer message, inner;
+    struct names strings;
+    struct id_map functions, mappings;
+};
+
+static inline void add_varint(struct buffer *buffer, uint64_t number) {
+    for (; number >= 0x80; number >>= 7)
+        buffer_add_u8(buffer, (uint8_t)(number | 0x80));
+    buffer_add_u8(buffer, (uint8_t)number);
+}
+
+static void add_number(struct buffer *message, unsigned field, uint64_t number) {
+    add_varint(message, field << 3 | WIRE_VARINT);
+    add_varint(message, number);
+}
+
+static void add_bytes(struct buffer *message, unsigned field, struct bytes bytes) {
+    add_varint(message, field << 3 | WIRE_BYTES);
+    add_varint(message, bytes.size);
+    buffer_add(message, bytes.data, bytes.size);
+}
+
+/* Empties `part`. */
+static void add_part(struct buffer *message, unsigned field, struct buffer *part) {
+    add_bytes(message, field, buffer_bytes(part));
+    part->count = 0;
+}
+
+static void add_string(struct pprof *pprof, unsigned field, const char *text) {
+    add_number(&pprof->message, field, names_add(&pprof->strings, text));
+}
+
+static bool compress_profile(struct pprof *pprof, int flush, struct error *error) {
+    if (flush == Z_NO_FLUSH && pprof->profile.count < CHUNK_SIZE)
+        return true;
+    struct buffer *pending = &pprof->output->pending;
+    pprof->gzip.next_in = pprof->profile.items;
+    pprof->gzip.avail_in = (uInt)pprof->profile.count;
+    do {
+        pprof->gzip.next_out = buffer_claim(pending, CHUNK_SIZE);
+        pprof->gzip.avail_out = CHUNK_SIZE;
+        deflate(&pprof->gzip, flush);
+        pending->count -= pprof->gzip.avail_out;
+    } while (pprof->gzip.avail_out == 0);
+    pprof->profile.count = 0;
+    return output_drain(pprof->output, error);
+}
+
+static char *unit_name(const struct integer_column *column, const char *metric) {
+    static const char *const times[] = {"nanoseconds", "microseconds", "milliseconds", "seconds"};
+    if (column->is_time && column->exponent <= 0)
+        return copy_string(times[(column->exponent - NANOSECOND_EXPONENT) / 3]);
+    bool is_size = strcasestr(metric, "bytes") || text_ends_with(metric, " (B)");
+    const char *unit = is_size ? "bytes" : "count";
+    if (column->exponent == 0)
+        return copy_string(unit);
+    return format_string("x1e%d %s", column->exponent, column->is_time ? "seconds" : unit);
+}
+
+/* A time's name loses its unit, unless it could then be taken for another. */
+static uint32_t add_type_name(struct pprof *pprof, const struct integer_column *column) {
+    const char *name = metrics_get(pprof->costs.metrics, column->metric)->name;
+    char *stem = copy_bytes(name, metric_stem_length(name));
+    uint32_t other;
+    bool is_free =
+        !metrics_find(pprof->costs.metrics, stem, &other) && !names_find(&pprof->strings, stem);
+    uint32_t id = names_add(&pprof->strings, column->is_time && is_free ? stem : name);
+    free(stem);
+    return id;
+}
+
+static void add_sample_types(struct pprof *pprof) {
+    for (size_t i = 0; i < pprof->costs.columns.count; i++) {
+        const struct integer_column *column = &pprof->costs.columns.items[i];
+        uint32_t name = add_type_name(pprof, column);
+        char *unit = unit_name(column, metrics_get(pprof->costs.metrics, column->metric)->name);
+        add_number(&pprof->message, VALUE_TYPE_TYPE, name);
+        add_string(pprof, VALUE_TYPE_UNIT, unit);
+        add_part(&pprof->profile, PROFILE_SAMPLE_TYPE, &pprof->message);
+        if (i == 0)
+            add_number(&pprof->profile, PROFILE_DEFAULT_SAMPLE_TYPE, name);
+        free(unit);
+    }
+}
+
+/* Location ids start at 1, and the root's place is 0. */
+static void add_sample(struct pprof *pprof, uint32_t stack) {
+    const struct cct *tree = &pprof->costs.stacks.tree;
+    uint32_t caller = stack;
+    do {
+        add_varint(&pprof->inner, cct_scope_id(tree, caller) + 1);
+        caller = cct_parent(tree, caller);
+    } while (caller != CCT_ROOT);
+    add_part(&pprof->message, SAMPLE_LOCATION_ID, &pprof->inner);
+    for (size_t i = 0; i < pprof->costs.columns.count; i++)
+        add_varint(&pprof->inner, (uint64_t)stack_costs_take(&pprof->costs, stack, i));
+    add_part(&pprof->message, SAMPLE_VALUE, &pprof->inner);
+    add_part(&pprof->profile, PROFILE_SAMPLE, &pprof->message);
+}
+
+/* A mapping says that it has all symbols, so that pprof does not look for them in the binary. */
+static uint32_t find_mapping(struct pprof *pprof, const char *module) {
+    if (!module[0])
+        return 0;
+    uint32_t *id = id_map_place(&pprof->mappings, names_add(&pprof->strings, module));
+    if (!*id) {
+        *id = (uint32_t)pprof->mappings.entries.count;
+        add_number(&pprof->message, MAPPING_ID, *id);
+        add_string(pprof, MAPPING_FILENAME, module);
+        for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINE_FRAMES; field++)
+            add_number(&pprof->message, field, true);
+        add_part(&pprof->profile, PROFILE_MAPPING, &pprof->message);
+    }
+    return *id;
+}
+
+/* pprof takes the first mapping for the program. */
+static void add_program_mapping(struct pprof *pprof, const char *title) {
+    const struct frames *frames = &pprof->costs.stacks.frames;
+    for (uint32_t frame = 1; title && frame < frames->list.count; frame++) {
+        if (strcmp(path_base(frames_module(frames, frame)), title) == 0)
+            find_mapping(pprof, frames_module(frames, frame));
+    }
+}
+
+/* With a system name, pprof would cut all that is in <> or () from the name. */
+static uint32_t find_function(struct pprof *pprof, const struct scope *place) {
+    const struct stacks *stacks = &pprof->costs.stacks;
+    uint32_t *id = id_map_place(&pprof->functions, place->address << 32 | place->file);
+    if (!*id) {
+        const struct scope *definition = stacks_frame_scope(stacks, (uint32_t)place->address);
+        *id = (uint32_t)pprof->functions.entries.count;
+        add_number(&pprof->message, FUNCTION_ID, *id);
+        add_string(pprof, FUNCTION_NAME, stacks_frame_name(stacks, (uint32_t)place->address));
+        add_string(pprof, FUNCTION_FILENAME, cct_name(stacks->source, place->file));
+        if (definition->file == place->file)
+            add_number(&pprof->message, FUNCTION_START_LINE, definition->line);
+        add_part(&pprof->profile, PROFILE_FUNCTION, &pprof->message);
+    }
+    return *id;
+}
+
+static void add_location(struct pprof *pprof, uint32_t id) {
+    const struct stacks *stacks = &pprof->costs.stacks;
+    const struct scope *place = scopes_get(&stacks->places, id);
+    uint32_t mapping =
+        find_mapping(pprof, frames_module(&stacks->frames, (uint32_t)place->address));
+    add_number(&pprof->inner, LINE_FUNCTION_ID, find_function(pprof, place));
+    add_number(&pprof->inner, LINE_LINE, place->line);
+    add_number(&pprof->message, LOCATION_ID, id + 1);
+    add_number(&pprof->message, LOCATION_MAPPING_ID, mapping);
+    add_part(&pprof->message, LOCATION_LINE, &pprof->inner);
+    add_part(&pprof->profile, PROFILE_LOCATION, &pprof->message);
+}
+
+static bool write_profile(struct pprof *pprof, const char *title, struct error *error) {
+    const struct stacks *stacks = &pprof->costs.stacks;
+    add_sample_types(pprof);
+    add_program_mapping(pprof, title);
+    bool done = true;
+    for (uint32_t stack = 0; done && stack < cct_size(&stacks->tree); stack++) {
+        if (pprof->costs.has_cost.items[stack])
+            add_sample(pprof, stack);
+        done = compress_profile(pprof, Z_NO_FLUSH, error);
+    }
+    for (uint32_t place = 0; done && place < stacks->places.list.count; place++) {
+        add_location(pprof, place);
+        done = compress_profile(pprof, Z_NO_FLUSH, error);
+    }
+    for (uint32_t id = 0; done && id < names_count(&pprof->strings); id++) {
+        add_bytes(&pprof->profile, PROFILE_STRING_TABLE,
+                  bytes_of_string(names_get(&pprof->strings, id)));
+        done = compress_profile(pprof, Z_NO_FLUSH, error);
+    }
+    return done && compress_profile(pprof, Z_FINISH, error);
+}
+
+bool export_pprof(const struct run *run, const char *metric, struct output *output,
+                  struct error *error) {
+    struct pprof pprof = {.output = output};
+    if (deflateInit2(&pprof.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, ZLIB_MEMORY_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        return fail(error, "out of memory");
+    struct stack_costs_options options = {.keeps_lines = true, .wants_all_metrics = !metric};
+    bool done = stack_costs_make(&pprof.costs, run, metric, options, error) &&
+                write_profile(&pprof, run->dataset.title, error);
+    deflateEnd(&pprof.gzip);
+    stack_costs_free(&pprof.costs);
+    array_free(&pprof.profile);
+    array_free(&pprof.message);
+    array_free(&pprof.inner);
+    names_free(&pprof.strings);
+    id_map_free(&pprof.functions);
+    id_map_free(&pprof.mappings);
+    return done;
+}

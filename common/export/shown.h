@@ -1,0 +1,25 @@
+/* Which metrics an export shows. Only those qualify whose costs add up along a call stack: measured
+ * ones, and linear formulas such as the difference of two. A zeroed struct is empty; it owns its
+ * parts, also after a failure. */
+#ifndef EXPORT_SHOWN_H
+#define EXPORT_SHOWN_H
+
+#include "analysis/run.h"
+
+struct shown_metrics {
+    ARRAY(uint32_t) ids;            /* the chosen one first */
+    struct derived_metrics derived; /* the formulas among them */
+    ARRAY(bool) has_values;         /* by metric */
+};
+
+/* Chooses the metric that `name` means, or for NULL the default. With `wants_all`, adds every other
+ * that has values. */
+bool shown_metrics_choose(struct shown_metrics *shown, const struct run *run, const char *name,
+                          bool wants_all, struct error *error);
+
+/* Adds rows for the shown formulas to a table of width 1, at each key that has an operand. */
+void shown_metrics_derive(struct shown_metrics *shown, struct accumulator_table *table);
+
+void shown_metrics_free(struct shown_metrics *shown);
+
+#endif

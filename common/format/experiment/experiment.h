@@ -1,0 +1,45 @@
+/* Writes the database of the legacy hpcprof: experiment.xml 2.2, *.metric-db and copied sources.
+ * It borrows the options and the dataset, which must be summarized by the end. */
+#ifndef FORMAT_EXPERIMENT_EXPERIMENT_H
+#define FORMAT_EXPERIMENT_EXPERIMENT_H
+
+#include "stream/dataset.h"
+
+#define EXPERIMENT_FILE "experiment.xml"
+
+/* The kinds of column that can be asked for. */
+enum {
+    XML_SUM = 1 << 0,
+    XML_STATISTICS = 1 << 1,
+    XML_PERCENT_CFVAR = 1 << 2,
+    XML_THREADS = 1 << 3,
+};
+
+struct experiment_options {
+    const char *directory; /* NULL: only the XML, on standard output */
+    const char *title;     /* NULL: the dataset's */
+    unsigned columns;      /* with any statistic, also XML_SUM */
+    double prune_percent;  /* 0 keeps all */
+    bool writes_metric_db, skips_sources;
+    unsigned jobs;
+};
+
+static inline bool experiment_needs_profiles(const struct experiment_options *options) {
+    return options->writes_metric_db || options->columns & XML_THREADS;
+}
+
+struct experiment;
+
+/* Creates the directory. */
+struct experiment *experiment_open(const struct experiment_options *options,
+                                   const struct dataset *dataset, struct error *error);
+
+bool experiment_add_profile(struct experiment *experiment, const struct profile *profile,
+                            struct error *error);
+
+/* Writes everything, experiment.xml last. A database that was there is replaced. */
+bool experiment_write(struct experiment *experiment, struct error *error);
+
+void experiment_free(struct experiment *experiment);
+
+#endif

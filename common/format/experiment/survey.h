@@ -1,0 +1,54 @@
+/* What the XML database needs to know of profiles beyond their summaries, noted as they pass. A
+ * survey owns its parts. */
+#ifndef FORMAT_EXPERIMENT_SURVEY_H
+#define FORMAT_EXPERIMENT_SURVEY_H
+
+#include "base/spool.h"
+#include "cct/value_sums.h"
+#include "format/experiment/experiment.h"
+
+/* A profile without its values, which wait in the spool, and without its trace links. */
+struct kept_profile {
+    struct profile profile;
+    uint64_t position;
+    size_t value_count;
+};
+
+enum {
+    CONTEXT_IS_TRACED = 1 << 0,
+    CONTEXT_IS_STATEMENT = 1 << 1, /* a line or an instruction, whose cost makes a true S */
+};
+
+/* A return count says something of one frame alone: it has no inclusive column, and no S. */
+static inline bool metric_counts_frames(const struct metric *metric) {
+    return metric->moves_to_function && metric->visibility == METRIC_EXCLUSIVE_ONLY;
+}
+
+struct survey {
+    const struct dataset *dataset;
+    ARRAY(uint8_t) marks;            /* by context */
+    uint64_t trace_start, trace_end; /* the start is UINT64_MAX if there are no traces */
+    bool is_in_microseconds;
+    /* The cost of contexts other than statements, without what they enclose. */
+    struct accumulator_table own_costs;
+    ARRAY(struct kept_profile) profiles; /* only if the options need them */
+    struct spool spool;
+
+    struct value_sums own_values; /* of the profile at hand */
+};
+
+/* Free the survey also after a failure. */
+bool survey_open(struct survey *survey, const struct experiment_options *options,
+                 const struct dataset *dataset, struct error *error);
+bool survey_add_profile(struct survey *survey, const struct profile *profile, struct error *error);
+
+/* Gives marks to the contexts that are new. */
+void survey_follow_tree(struct survey *survey);
+
+/* Replaces the values of `into` by those of a kept profile. Safe from several threads. */
+bool survey_load_values(const struct survey *survey, const struct kept_profile *kept,
+                        struct profile *into, struct error *error);
+
+void survey_free(struct survey *survey);
+
+#endif

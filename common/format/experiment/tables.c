@@ -1,0 +1,244 @@
+#include "format/experiment/tables.h"
+
+#include "base/file.h"
+#include "cct/placeholder.h"
+#include "format/experiment/markup.h"
+#include "format/experiment/statement.h"
+#include "structure/source_copy.h"
+
+/* The `f` of a procedure, which tells hpcviewer how to show it. */
+enum procedure_feature {
+    FEATURE_NONE,
+    FEATURE_PLACEHOLDER,
+    FEATURE_TRACES_ONLY = 3,
+    FEATURE_TOP_DOWN_ONLY,
+};
+
+const struct scope *element_source(const struct cct *tree, const struct element *element) {
+    return cct_scope(tree, xml_statement_context(tree, element->place));
+}
+
+static uint64_t pair(uint32_t high, uint32_t low) {
+    return (uint64_t)high << 32 | low;
+}
+
+static uint32_t intern(struct tables *tables, struct table *table, uint64_t key,
+                       struct table_entry entry) {
+    uint32_t *id = id_map_place(&table->ids, key);
+    if (!*id) {
+        entry.id = *id = ++tables->last_id;
+        array_push(&table->entries, entry);
+    }
+    return *id;
+}
+
+static uint32_t intern_file(struct tables *tables, uint32_t module, uint32_t name) {
+    return intern(tables, &tables->files, pair(module, name),
+                  (struct table_entry){.name = name, .module = module});
+}
+
+static bool is_named_procedure(enum element_kind kind) {
+    return kind == ELEMENT_FRAME || kind == ELEMENT_INLINED;
+}
+
+/* Inlined copies of a function are one procedure, though each guesses its own first line. So are
+ * the call and the sample at one address without structure. */
+static uint32_t procedure_of(struct scopes *procedures, const struct element *element,
+                             struct scope scope) {
+    scope.relation = element->kind == ELEMENT_FRAME ? RELATION_CALLED : RELATION_INLINED;
+    scope.role = ROLE_NONE;
+    if (scope.relation == RELATION_INLINED)
+        scope.line = 0;
+    return scopes_add(procedures, scope);
+}
+
+/* hpcviewer packs the `s` of a call and of its callee into 32 bits, so procedures get small ids. */
+static void number_procedures(struct tables *tables) {
+    struct scopes procedures;
+    scopes_init(&procedures);
+    struct static_ids(*known)[2] = allocate(tables->tree->scopes->list.count, sizeof *known);
+    for (uint32_t i = 1; i < tables->elements->count; i++) {
+        const struct element *element = &tables->elements->items[i];
+        if (!is_named_procedure(element->kind))
+            continue;
+        const struct scope *scope = cct_scope(tables->tree, element->place);
+        struct static_ids *ids =
+            &known[cct_scope_id(tables->tree, element->place)][element->kind == ELEMENT_FRAME];
+        if (!ids->scope) {
+            ids->module = intern(tables, &tables->modules, scope->module,
+                                 (struct table_entry){.name = scope->module});
+            ids->file = intern_file(tables, scope->module, scope->file);
+            ids->scope =
+                intern(tables, &tables->procedures, procedure_of(&procedures, element, *scope),
+                       (struct table_entry){.element = i});
+        }
+        tables->ids[i] = *ids;
+    }
+    free(known);
+    scopes_free(&procedures);
+}
+
+/* The ids of what lies within a procedure follow from those of the element around it. */
+static struct static_ids number_inner(struct tables *tables, uint32_t position,
+                                      const struct element *procedure) {
+    const struct element *element = &tables->elements->items[position];
+    const struct scope *source = element_source(tables->tree, element);
+    const struct scope *outer = element_source(tables->tree, procedure);
+    struct static_ids ids = {.scope = ++tables->last_id,
+                             .module = tables->ids[element->parent].module};
+    bool is_line = element->kind == ELEMENT_STATEMENT || element->kind == ELEMENT_CALL;
+    uint32_t file = source->file ? source->file : outer->file;
+    if (!is_line || file != outer->file)
+        ids.file = intern_file(tables, outer->module, file);
+    if (element->kind == ELEMENT_INLINE_SITE || element->kind == ELEMENT_GUARD)
+        array_push(&tables->procedures.entries,
+                   (struct table_entry){.id = ids.scope, .element = position});
+    return ids;
+}
+
+static void number_the_rest(struct tables *tables) {
+    const struct element *elements = tables->elements->items;
+    struct id_map firsts[ELEMENT_KINDS] = {0};
+    uint32_t *procedures = allocate(tables->elements->count, sizeof *procedures);
+    for (uint32_t i = 1; i < tables->elements->count; i++) {
+        const struct element *element = &elements[i];
+        bool is_procedure = is_named_procedure(element->kind) || element->kind == ELEMENT_GUARD;
+        procedures[i] = is_procedure ? i : procedures[element->parent];
+        if (is_named_procedure(element->kind))
+            continue;
+        uint32_t *first =
+            id_map_place(&firsts[element->kind], pair(tables->ids[element->parent].scope,
+                                                      cct_scope_id(tables->tree, element->place)));
+        if (!*first) {
+            *first = i;
+            tables->ids[i] = number_inner(tables, i, &elements[procedures[element->parent]]);
+        }
+        tables->ids[i] = tables->ids[*first];
+    }
+    for (size_t kind = 0; kind < ELEMENT_KINDS; kind++)
+        id_map_free(&firsts[kind]);
+    free(procedures);
+}
+
+void tables_init(struct tables *tables, const struct cct *tree, const struct elements *elements) {
+    /* hpcviewer keeps the ids 0 and 1 for its roots. */
+    *tables = (struct tables){.tree = tree, .elements = elements, .last_id = 1};
+    tables->ids = allocate(elements->count, sizeof *tables->ids);
+    number_procedures(tables);
+    number_the_rest(tables);
+}
+
+void tables_free(struct tables *tables) {
+    struct table *all[] = {&tables->modules, &tables->files, &tables->procedures};
+    for (size_t i = 0; i < LENGTH(all); i++) {
+        array_free(&all[i]->entries);
+        id_map_free(&all[i]->ids);
+    }
+    free(tables->ids);
+}
+
+static void start_entry(struct buffer *out, const char *tag, uint32_t id, const char *name) {
+    buffer_add_text(out, "    <");
+    buffer_add_text(out, tag);
+    markup_add_number(out, "i", id);
+    markup_add_text(out, "n", name);
+}
+
+static void add_module_suffix(struct buffer *name, const struct cct *tree, uint32_t module) {
+    if (module)
+        buffer_printf(name, " [%s]", path_base(cct_name(tree, module)));
+}
+
+static void write_modules(const struct tables *tables, struct buffer *out) {
+    buffer_add_text(out, "  <LoadModuleTable>\n");
+    for (size_t i = 0; i < tables->modules.entries.count; i++) {
+        const struct table_entry *entry = &tables->modules.entries.items[i];
+        start_entry(out, "LoadModule", entry->id,
+                    entry->name ? cct_name(tables->tree, entry->name) : "<unknown load module>");
+        buffer_add_text(out, "/>\n");
+    }
+    buffer_add_text(out, "  </LoadModuleTable>\n");
+}
+
+static bool write_files(const struct tables *tables, const char *directory, struct buffer *out,
+                        struct error *error) {
+    struct buffer name = {0};
+    bool done = true;
+    buffer_add_text(out, "  <FileTable>\n");
+    for (size_t i = 0; done && i < tables->files.entries.count; i++) {
+        const struct table_entry *entry = &tables->files.entries.items[i];
+        const char *path = cct_name(tables->tree, entry->name);
+        char *copied = NULL;
+        name.count = 0;
+        if (entry->name) {
+            done = !directory || source_copy(directory, path, &copied, error);
+            buffer_printf(&name, "%s%s", copied ? "./" : "", copied ? copied : path);
+        } else {
+            buffer_add_text(&name, "<unknown file>");
+            add_module_suffix(&name, tables->tree, entry->module);
+        }
+        start_entry(out, "File", entry->id, buffer_text(&name));
+        buffer_add_text(out, "/>\n");
+        free(copied);
+    }
+    buffer_add_text(out, "  </FileTable>\n");
+    array_free(&name);
+    return done;
+}
+
+static void add_procedure_name(struct buffer *name, const struct cct *tree,
+                               const struct scope *scope) {
+    if (scope->kind == SCOPE_ENTRY && scope->address < ENTRY_POINTS) {
+        buffer_add_text(name, entry_frame_names[scope->address]);
+    } else if (is_procedure_kind(scope->kind) && scope->name) {
+        buffer_add_text(name, cct_name(tree, scope->name));
+    } else {
+        buffer_add_text(name, scope->kind == SCOPE_VARIABLE ? "<unknown variable>"
+                                                            : "<unknown procedure>");
+        if (scope->address) {
+            buffer_add_u8(name, ' ');
+            buffer_add_hex(name, scope->address);
+        }
+        add_module_suffix(name, tree, scope->module);
+    }
+}
+
+static enum procedure_feature feature_of(const struct scope *scope) {
+    if (scope->kind == SCOPE_ENTRY)
+        return FEATURE_TOP_DOWN_ONLY;
+    if (scope->kind != SCOPE_PLACEHOLDER)
+        return FEATURE_NONE;
+    bool is_for_traces = scope_is_idle(scope) || scope->address == PLACEHOLDER_CODE("GPUTrace");
+    return is_for_traces ? FEATURE_TRACES_ONLY : FEATURE_PLACEHOLDER;
+}
+
+static void write_procedures(const struct tables *tables, struct buffer *out) {
+    struct buffer name = {0};
+    buffer_add_text(out, "  <ProcedureTable>\n");
+    for (size_t i = 0; i < tables->procedures.entries.count; i++) {
+        const struct table_entry *entry = &tables->procedures.entries.items[i];
+        const struct element *element = &tables->elements->items[entry->element];
+        const struct scope *scope = cct_scope(tables->tree, element->place);
+        name.count = 0;
+        if (is_named_procedure(element->kind))
+            add_procedure_name(&name, tables->tree, scope);
+        else if (element->kind == ELEMENT_GUARD)
+            buffer_add_text(&name, "<inline>");
+        start_entry(out, "Procedure", entry->id, buffer_text(&name));
+        if (feature_of(scope) != FEATURE_NONE)
+            markup_add_number(out, "f", feature_of(scope));
+        markup_add_address(out, scope->kind == SCOPE_FUNCTION ? scope->address : 0);
+        buffer_add_text(out, "/>\n");
+    }
+    buffer_add_text(out, "  </ProcedureTable>\n");
+    array_free(&name);
+}
+
+bool tables_write(const struct tables *tables, const char *directory, struct buffer *out,
+                  struct error *error) {
+    write_modules(tables, out);
+    if (!write_files(tables, directory, out, error))
+        return false;
+    write_procedures(tables, out);
+    return true;
+}

@@ -1,0 +1,20 @@
+/* meta.db: the title, the metrics, and the tree with its functions, files and modules. */
+#ifndef FORMAT_METADB_METADB_H
+#define FORMAT_METADB_METADB_H
+
+#include "base/output.h"
+#include "format/metadb/columns.h"
+#include "format/metadb/listing.h"
+
+struct metadb_contents {
+    const char *title, *description; /* valid text */
+    const struct listing *listing;   /* finished */
+    const struct db_columns *columns;
+    const char *sources_directory; /* the database to copy source files into, or NULL */
+};
+
+/* Writes the whole file, which the caller then commits. */
+bool metadb_write(struct output *output, const struct metadb_contents *contents,
+                  struct error *error);
+
+#endif

@@ -1,0 +1,46 @@
+/* What the sections of meta.db share; private to its codec. Each function appends one section to
+ * the file, which is built in memory, so a position in the buffer is a pointer of the format. */
+#ifndef FORMAT_METADB_METADB_PARTS_H
+#define FORMAT_METADB_METADB_PARTS_H
+
+#include "format/metadb/container.h"
+#include "format/metadb/metadb.h"
+
+/* Where the records that contexts point to lie; 0 for those that no listed context needs. */
+struct metadb_pointers {
+    uint64_t *modules, *files; /* by name */
+    uint64_t *functions;       /* by scope */
+    uint64_t entry_names[ENTRY_POINTS];
+};
+
+static inline void metadb_align(struct buffer *file) {
+    array_extend(file, db_align(file->count, sizeof(uint64_t)));
+}
+
+static inline size_t metadb_add_string(struct buffer *file, const char *text) {
+    size_t position = file->count;
+    buffer_add(file, text, strlen(text) + 1);
+    return position;
+}
+
+/* Appends a string and makes the pointer at `place` point to it. */
+static inline void metadb_point_to_string(struct buffer *file, size_t place, const char *text) {
+    size_t position = metadb_add_string(file, text);
+    store_le64(file->items + place, position);
+}
+
+/* metadb_metrics.c */
+void metadb_add_metrics(struct buffer *file, const struct db_columns *columns);
+
+/* metadb_tree.c. What the record of a context refers to, as bits. */
+enum {
+    HAS_FUNCTION = 1 << 0,
+    HAS_SOURCE_LINE = 1 << 1,
+    HAS_POINT = 1 << 2,
+};
+
+unsigned metadb_context_flags(const struct scope *scope);
+void metadb_add_tree(struct buffer *file, const struct listing *listing,
+                     const struct metadb_pointers *pointers);
+
+#endif

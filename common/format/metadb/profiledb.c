@@ -1,0 +1,179 @@
+#include "format/metadb/profiledb.h"
+
+enum {
+    RECORD_SIZE = 48,
+    TUPLE_POINTER_AT = 32,
+    FLAGS_AT = 40,
+    IS_SUMMARY = 1,
+};
+
+static void merge(const uint64_t *left, const uint64_t *middle, const uint64_t *end, uint64_t *to) {
+    const uint64_t *right = middle;
+    while (left < middle && right < end) {
+        bool is_left = *left < *right;
+        *to++ = is_left ? *left : *right;
+        left += is_left;
+        right += !is_left;
+    }
+    memcpy(to, left, (size_t)(middle - left) * sizeof *to);
+    memcpy(to + (middle - left), right, (size_t)(end - right) * sizeof *to);
+}
+
+/* Returns keys that rise with the context and then the metric; their low halves are positions of
+ * cells. Read backwards, the cells are a sorted run for each metric, so the runs are merged. */
+static const uint64_t *order_by_context(struct thread_blocks *threads, const struct cell *cells,
+                                        size_t count) {
+    array_reserve(&threads->order, count);
+    array_reserve(&threads->other_order, count);
+    array_reserve(&threads->run_ends, count + 1);
+    uint64_t *keys = threads->order.items;
+    uint64_t *merged = threads->other_order.items;
+    size_t *ends = threads->run_ends.items;
+    size_t runs = 0;
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = (uint64_t)cells[count - 1 - i].context << 32 | (count - 1 - i);
+        if (i > 0 && keys[i] < keys[i - 1])
+            ends[runs++] = i;
+    }
+    ends[runs++] = count;
+    for (; runs > 1; runs = (runs + 1) / 2) {
+        for (size_t run = 0, start = 0; run < runs; run += 2) {
+            size_t end = ends[MIN(run + 1, runs - 1)];
+            merge(keys + start, keys + ends[run], keys + end, merged + start);
+            start = ends[run / 2] = end;
+        }
+        uint64_t *spare = keys;
+        keys = merged;
+        merged = spare;
+    }
+    return keys;
+}
+
+/* Every pair is stored, and then kept or overwritten: which costs are zero cannot be predicted. */
+void thread_blocks_add(struct thread_blocks *threads, const struct db_columns *columns,
+                       const struct cell *cells, size_t count) {
+    struct sparse_blocks *blocks = &threads->blocks;
+    const uint64_t *order = order_by_context(threads, cells, count);
+    array_reserve(&blocks->bytes, blocks->bytes.count + count * DB_SCOPES * SPARSE_SHORT_PAIR);
+    array_reserve(&blocks->index, count * SPARSE_LONG_PAIR);
+    uint8_t *values = blocks->bytes.items + blocks->bytes.count;
+    uint8_t *index = blocks->index.items;
+    const struct db_metric *metrics = columns->of_metric;
+    size_t value_count = 0;
+    size_t context_count = 0;
+    uint32_t last_context = UINT32_MAX;
+    for (size_t i = 0; i < count; i++) {
+        const struct cell *cell = &cells[(uint32_t)order[i]];
+        const struct db_metric *metric = &metrics[cell->metric];
+        const double costs[DB_SCOPES] = DB_COSTS(cell);
+        uint32_t context = cell->context;
+        size_t first = value_count;
+#pragma GCC unroll DB_SCOPES
+        for (size_t scope = 0; scope < DB_SCOPES; scope++) {
+            sparse_store_short(values + value_count * SPARSE_SHORT_PAIR, metric->ids[scope],
+                               bits_of_double(costs[scope]));
+            value_count += metric->has[scope] & db_is_stored(costs[scope]);
+        }
+        if (value_count == first)
+            continue;
+        sparse_store_long(index + context_count * SPARSE_LONG_PAIR, context, first);
+        context_count += context != last_context;
+        last_context = context;
+    }
+    blocks->bytes.count += value_count * SPARSE_SHORT_PAIR;
+    blocks->index.count = context_count * SPARSE_LONG_PAIR;
+    sparse_blocks_close(blocks, value_count, context_count);
+}
+
+void thread_blocks_free(struct thread_blocks *threads) {
+    sparse_blocks_free(&threads->blocks);
+    array_free(&threads->order);
+    array_free(&threads->other_order);
+    array_free(&threads->run_ends);
+}
+
+void summary_piece_add(struct summary_piece *piece, const struct db_columns *columns,
+                       uint32_t context, uint32_t metric,
+                       const struct accumulator costs[DB_SCOPES]) {
+    const struct db_metric *stored = &columns->of_metric[metric];
+    size_t start = piece->values.count;
+    for (size_t position = 0; position < columns->partial_count; position++) {
+        for (enum db_scope scope = 0; scope < DB_SCOPES; scope++) {
+            double value = db_partial_value(columns->partials[position], &costs[scope],
+                                            costs[DB_EXECUTION].count);
+            if (stored->has[scope] && db_is_stored(value))
+                sparse_store_short(buffer_claim(&piece->values, SPARSE_SHORT_PAIR),
+                                   db_statistic_id(stored, scope, position), bits_of_double(value));
+        }
+    }
+    bool is_new = !piece->contexts.count || array_last(&piece->contexts).id != context;
+    if (is_new && piece->values.count > start)
+        array_push(&piece->contexts, (struct summary_context){context, start / SPARSE_SHORT_PAIR});
+}
+
+void summary_piece_clear(struct summary_piece *piece) {
+    piece->values.count = piece->contexts.count = 0;
+}
+
+void summary_piece_free(struct summary_piece *piece) {
+    array_free(&piece->values);
+    array_free(&piece->contexts);
+}
+
+/* Profile 0 is the summary. */
+static uint8_t *record_of(const struct profiledb *db, size_t profile) {
+    return db->head.items + sparse_table_at(DB_PROFILE) + profile * RECORD_SIZE;
+}
+
+bool profiledb_open(struct profiledb *db, struct staging *staging, const struct db_tuples *tuples,
+                    struct error *error) {
+    size_t count = tuples->offsets.count + 1;
+    struct db_section sections[2] = {sparse_add_head(&db->head, DB_PROFILE, count, RECORD_SIZE)};
+    sections[1].position = sections[0].position + sections[0].size;
+    sections[1].size = tuples->section.count;
+    array_extend(&db->head, sections[1].position);
+    buffer_add(&db->head, tuples->section.items, tuples->section.count);
+    db_store_header(db->head.items, DB_PROFILE, sections);
+    store_le32(record_of(db, 0) + FLAGS_AT, IS_SUMMARY);
+    for (size_t i = 0; i < tuples->offsets.count; i++)
+        store_le64(record_of(db, i + 1) + TUPLE_POINTER_AT,
+                   sections[1].position + tuples->offsets.items[i]);
+    return sparse_file_open(&db->file, staging, DB_PROFILE, db->head.count, error);
+}
+
+bool profiledb_write_threads(struct profiledb *db, const struct thread_blocks *threads,
+                             struct error *error) {
+    const struct sparse_blocks *blocks = &threads->blocks;
+    for (size_t i = 0; i < blocks->headers.count; i++)
+        sparse_store_header(record_of(db, ++db->threads), &blocks->headers.items[i], db->file.end);
+    return sparse_file_append(&db->file, buffer_bytes(&blocks->bytes), error);
+}
+
+bool profiledb_write_summary(struct profiledb *db, const struct summary_piece *piece,
+                             struct error *error) {
+    for (size_t i = 0; i < piece->contexts.count; i++) {
+        const struct summary_context *context = &piece->contexts.items[i];
+        sparse_store_long(buffer_claim(&db->summary_index, SPARSE_LONG_PAIR), context->id,
+                          db->summary_values + context->first_value);
+    }
+    db->summary_values += piece->values.count / SPARSE_SHORT_PAIR;
+    return sparse_file_append(&db->file, buffer_bytes(&piece->values), error);
+}
+
+bool profiledb_finish(struct profiledb *db, struct error *error) {
+    struct sparse_header summary = {
+        .value_count = db->summary_values,
+        .values_at = db->file.end - db->summary_values * SPARSE_SHORT_PAIR,
+        .group_count = db->summary_index.count / SPARSE_LONG_PAIR,
+        .index_at = db_align(db->file.end, SPARSE_ALIGNMENT),
+    };
+    sparse_store_header(record_of(db, 0), &summary, 0);
+    db->file.end = summary.index_at;
+    return sparse_file_append(&db->file, buffer_bytes(&db->summary_index), error) &&
+           sparse_file_finish(&db->file, buffer_bytes(&db->head), error);
+}
+
+void profiledb_free(struct profiledb *db) {
+    array_free(&db->head);
+    array_free(&db->summary_index);
+}

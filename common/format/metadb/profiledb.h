@@ -1,0 +1,59 @@
+/* profile.db: each thread's costs by context and metric, and their summary. Zeroed structs are
+ * empty; each owns its parts. */
+#ifndef FORMAT_METADB_PROFILEDB_H
+#define FORMAT_METADB_PROFILEDB_H
+
+#include "format/metadb/columns.h"
+#include "format/metadb/sparse.h"
+#include "format/metadb/tuples.h"
+
+/* The blocks of some consecutive threads. */
+struct thread_blocks {
+    struct sparse_blocks blocks;
+    ARRAY(uint64_t) order, other_order;
+    ARRAY(size_t) run_ends;
+};
+
+/* Appends the block of one thread. The contexts of the cells are ids of the database. */
+void thread_blocks_add(struct thread_blocks *threads, const struct db_columns *columns,
+                       const struct cell *cells, size_t count);
+void thread_blocks_free(struct thread_blocks *threads);
+
+struct summary_context {
+    uint32_t id;
+    size_t first_value;
+};
+
+/* The summary of some consecutive contexts. */
+struct summary_piece {
+    struct buffer values;
+    ARRAY(struct summary_context) contexts;
+};
+
+/* Takes contexts and, within them, metrics in rising order. */
+void summary_piece_add(struct summary_piece *piece, const struct db_columns *columns,
+                       uint32_t context, uint32_t metric,
+                       const struct accumulator costs[DB_SCOPES]);
+void summary_piece_clear(struct summary_piece *piece);
+void summary_piece_free(struct summary_piece *piece);
+
+struct profiledb {
+    struct sparse_file file;
+    struct buffer head; /* all that precedes the blocks */
+    size_t threads;     /* that have been written */
+    uint64_t summary_values;
+    struct buffer summary_index;
+};
+
+/* Call these in this order: all threads come before the summary. */
+bool profiledb_open(struct profiledb *db, struct staging *staging, const struct db_tuples *tuples,
+                    struct error *error);
+bool profiledb_write_threads(struct profiledb *db, const struct thread_blocks *threads,
+                             struct error *error);
+bool profiledb_write_summary(struct profiledb *db, const struct summary_piece *piece,
+                             struct error *error);
+bool profiledb_finish(struct profiledb *db, struct error *error);
+
+void profiledb_free(struct profiledb *db);
+
+#endif

@@ -1,0 +1,92 @@
+#include "format/metadb/tracedb.h"
+
+#include "cct/cct.h"
+#include "format/metadb/container.h"
+
+enum {
+    /* hpcviewer maps the file in pages of whole records, so none may lie across their ends. */
+    FIRST_RECORD = 4 * sizeof(struct trace_record),
+    SECTION_START_SIZE = 32,
+    LINE_HEADER_SIZE = 24,
+};
+
+void tracedb_join_idle(struct trace *trace) {
+    struct trace_record *records = trace->records;
+    size_t count = trace->count;
+    size_t kept = MIN(count, 1);
+    while (kept < count && (records[kept - 1].context | records[kept].context) != CCT_ROOT)
+        kept++;
+    for (size_t i = kept; i < count; i++) {
+        if (records[i].context != CCT_ROOT || records[kept - 1].context != CCT_ROOT)
+            records[kept++] = records[i];
+    }
+    trace->count = kept;
+}
+
+/* On a little-endian machine the compiler drops this loop. */
+struct bytes tracedb_encode(struct trace *trace) {
+    struct trace_record *records = trace->records;
+    size_t count = trace->count;
+    for (size_t i = 0; i < count; i++) {
+        records[i].time = htole64(records[i].time);
+        records[i].context = htole32(records[i].context);
+    }
+    return (struct bytes){(const uint8_t *)records, count * sizeof *records};
+}
+
+bool tracedb_add(struct tracedb *tracedb, struct bytes line, struct error *error) {
+    struct output *output = &tracedb->output;
+    uint64_t start = tracedb->line_ends.count ? array_last(&tracedb->line_ends) : 0;
+    array_push(&tracedb->line_ends, start + line.size);
+    if (line.size == 0)
+        return true;
+    if (start == 0) {
+        if (!output_open_replacing(output, tracedb->path, error))
+            return false;
+        array_extend(&output->pending, FIRST_RECORD);
+        tracedb->first_time = UINT64_MAX;
+    }
+    const uint8_t *last = line.data + line.size - sizeof(struct trace_record);
+    tracedb->first_time = MIN(tracedb->first_time, load_le64(line.data));
+    tracedb->last_time = MAX(tracedb->last_time, load_le64(last));
+    return output_append(output, line, error);
+}
+
+static struct db_section add_headers(struct tracedb *tracedb) {
+    struct buffer *pending = &tracedb->output.pending;
+    size_t count = tracedb->line_ends.count;
+    uint64_t end = FIRST_RECORD + array_last(&tracedb->line_ends);
+    struct db_section section = {db_align(end, 8), SECTION_START_SIZE + count * LINE_HEADER_SIZE};
+    array_extend(pending, pending->count + section.position - end);
+    buffer_add_le64(pending, section.position + SECTION_START_SIZE);
+    buffer_add_le32(pending, (uint32_t)count);
+    buffer_add_le32(pending, LINE_HEADER_SIZE);
+    buffer_add_le64(pending, tracedb->first_time);
+    buffer_add_le64(pending, tracedb->last_time);
+    for (size_t i = 0; i < count; i++) {
+        buffer_add_le64(pending, i + 1); /* profile 0 is the summary */
+        buffer_add_le64(pending, FIRST_RECORD + (i ? tracedb->line_ends.items[i - 1] : 0));
+        buffer_add_le64(pending, FIRST_RECORD + tracedb->line_ends.items[i]);
+    }
+    return section;
+}
+
+bool tracedb_finish(struct tracedb *tracedb, struct error *error) {
+    if (!tracedb->output.path)
+        return true;
+    struct db_section section = add_headers(tracedb);
+    uint8_t header[FIRST_RECORD] = {0};
+    db_store_header(header, DB_TRACE, &section);
+    return output_write(&tracedb->output, db_footer(DB_TRACE), error) &&
+           output_write_at(&tracedb->output, (struct bytes){header, sizeof header}, 0, error) &&
+           output_set_aside(&tracedb->output, error);
+}
+
+bool tracedb_commit(struct tracedb *tracedb, struct error *error) {
+    return !tracedb->output.path || output_commit(&tracedb->output, error);
+}
+
+void tracedb_free(struct tracedb *tracedb) {
+    output_abandon(&tracedb->output);
+    array_free(&tracedb->line_ends);
+}

@@ -1,0 +1,32 @@
+/* Writes trace.db: the trace lines back to back as they come, then their headers. Line k belongs to
+ * profile k + 1. Set `path` in a zeroed struct; it borrows that and must not move. */
+#ifndef FORMAT_METADB_TRACEDB_H
+#define FORMAT_METADB_TRACEDB_H
+
+#include "base/output.h"
+#include "format/hpctrace/hpctrace.h"
+
+struct tracedb {
+    const char *path;
+    struct output output;      /* opened by the first record */
+    ARRAY(uint64_t) line_ends; /* counted from the first record */
+    uint64_t first_time, last_time;
+};
+
+/* Keeps only the first of each run of idle records, whose context is the root. */
+void tracedb_join_idle(struct trace *trace);
+
+/* Turns the records into a trace line. That uses them up, and the bytes live as long as they would
+ * have. */
+struct bytes tracedb_encode(struct trace *trace);
+
+/* Adds the next profile's line, which may be empty. */
+bool tracedb_add(struct tracedb *tracedb, struct bytes line, struct error *error);
+
+/* The first completes the file, and the second gives it its name. Without a record there is none.
+ */
+bool tracedb_finish(struct tracedb *tracedb, struct error *error);
+bool tracedb_commit(struct tracedb *tracedb, struct error *error);
+void tracedb_free(struct tracedb *tracedb);
+
+#endif

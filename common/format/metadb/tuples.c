@@ -1,0 +1,51 @@
+#include "format/metadb/tuples.h"
+
+static uint64_t hash_number(uint64_t hash, uint64_t number) {
+    uint8_t bytes[sizeof number];
+    store_le64(bytes, number);
+    return hash_bytes((struct bytes){bytes, sizeof bytes}, hash);
+}
+
+/* `prefix` is the hash of the identifiers before this one. */
+static uint64_t logical_id(struct db_tuples *tuples, const struct identifier *identifier,
+                           uint64_t prefix) {
+    bool is_local = identifier->mode == IDENTIFIER_NUMBERED_LOCALLY;
+    if (!is_local && identifier->mode != IDENTIFIER_NUMBERED_GLOBALLY)
+        return identifier->logical;
+    uint64_t series = hash_number(is_local ? prefix : 0, identifier->kind);
+    uint32_t *number = id_map_place(&tuples->numbers, hash_number(series, identifier->physical));
+    if (!*number)
+        *number = ++*id_map_place(&tuples->counts, series);
+    return *number - 1;
+}
+
+bool db_tuples_add(struct db_tuples *tuples, const struct profile *profile, struct error *error) {
+    /* Viewers keep a table with one place for each kind. */
+    if (profile->tuple.count > IDENTIFIER_KINDS)
+        return fail(error, "its identifier tuple has more than %d parts", IDENTIFIER_KINDS);
+    struct buffer *section = &tuples->section;
+    array_push(&tuples->offsets, section->count);
+    buffer_add_le64(section, profile->tuple.count);
+    uint64_t prefix = 0;
+    for (size_t i = 0; i < profile->tuple.count; i++) {
+        const struct identifier *identifier = &profile->tuple.items[i];
+        if (identifier->kind >= IDENTIFIER_KINDS)
+            return fail(error, "unknown kind %d of identifier", identifier->kind);
+        bool is_physical = identifier->mode != IDENTIFIER_LOGICAL_ONLY;
+        uint64_t logical = logical_id(tuples, identifier, prefix);
+        uint64_t physical = is_physical ? identifier->physical : logical;
+        buffer_add_le16(section, identifier->kind);
+        buffer_add_le16(section, is_physical);
+        buffer_add_le32(section, (uint32_t)logical);
+        buffer_add_le64(section, physical);
+        prefix = hash_number(hash_number(prefix, identifier->kind), physical);
+    }
+    return true;
+}
+
+void db_tuples_free(struct db_tuples *tuples) {
+    array_free(&tuples->section);
+    array_free(&tuples->offsets);
+    id_map_free(&tuples->numbers);
+    id_map_free(&tuples->counts);
+}

@@ -1,0 +1,43 @@
+/* Writes profile.db and cct.db. Ids are known only at the end of the stream, so the raw values wait
+ * in a spool. Then batches of profiles are propagated side by side, and after them ranges of
+ * contexts are transposed. A zeroed struct is empty; it owns its parts. */
+#ifndef FORMAT_METADB_VALUES_H
+#define FORMAT_METADB_VALUES_H
+
+#include "base/spool.h"
+#include "base/staging.h"
+#include "base/workers.h"
+#include "format/metadb/columns.h"
+#include "format/metadb/listing.h"
+#include "format/metadb/tuples.h"
+
+struct spooled_profile {
+    uint64_t first_value, value_count;
+    uint64_t weight; /* no less than the number of its cells */
+};
+
+struct db_values {
+    struct staging *staging; /* borrowed */
+    struct spool spool;
+    ARRAY(struct value) pending; /* on nodes of the listing, like those in the spool */
+    ARRAY(struct spooled_profile) profiles;
+    ARRAY(uint64_t) value_counts; /* by node */
+    uint64_t column_count;        /* the pairs of a profile and a metric that have values */
+    ARRAY(size_t) last_profile;   /* by metric: the number of the last that had values of it */
+    struct db_tuples tuples;
+};
+
+/* Free the values also after a failure. */
+bool db_values_open(struct db_values *values, struct staging *staging, struct error *error);
+void db_values_free(struct db_values *values);
+
+/* The listing must have followed the tree of the profile. */
+bool db_values_add(struct db_values *values, const struct listing *listing,
+                   const struct profile *profile, struct error *error);
+
+/* The listing must be finished. `jobs` is what the workers were created with. */
+bool db_values_write(struct db_values *values, const struct listing *listing,
+                     const struct db_columns *columns, struct workers *workers, unsigned jobs,
+                     struct error *error);
+
+#endif

@@ -1,0 +1,23 @@
+/* Carries decoded profiles over into a dataset. Ids are given in order of first use, so the result
+ * does not depend on which struct decoded a file happened to go through. A zeroed import is ready;
+ * it serves one struct decoded. */
+#ifndef READ_IMPORT_H
+#define READ_IMPORT_H
+
+#include "format/decoded.h"
+#include "stream/dataset.h"
+
+struct import {
+    const char *group; /* prefixes the metrics; may be NULL */
+    ARRAY(uint32_t) scopes, metrics, contexts;
+    ARRAY(uint32_t) touched; /* the contexts of the last profile */
+    size_t metrics_clearings;
+};
+
+/* Replaces the dataset's tree by that of the profile, and gives the profile the dataset's ids. */
+bool import_profile(struct import *import, const struct decoded *decoded, struct profile *profile,
+                    struct dataset *dataset, struct error *error);
+
+void import_free(struct import *import);
+
+#endif

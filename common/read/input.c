@@ -1,0 +1,236 @@
+#include "read/input.h"
+
+#include "base/file.h"
+#include "base/lines.h"
+#include "format/hpcrun/hpcrun.h"
+#include "format/perf/perf.h"
+#include "format/tau/tau.h"
+
+#include <unistd.h>
+
+/* Folded stacks come last, since many a line ends with a number. */
+static const struct input_format *const formats[] = {
+    &hpcrun_format, &hpcrun_flat_format, &tau_format, &perf_script_format, &folded_format, NULL,
+};
+
+static const struct input_format *format_by_name(const char *name, struct input_order *order) {
+    for (size_t i = 0; formats[i]; i++) {
+        *order = (struct input_order){0};
+        if (formats[i]->claims_name && formats[i]->claims_name(name, order))
+            return formats[i];
+    }
+    return NULL;
+}
+
+static bool is_companion(const char *name) {
+    for (size_t i = 0; formats[i]; i++) {
+        if (formats[i]->is_companion && formats[i]->is_companion(name))
+            return true;
+    }
+    return false;
+}
+
+static const struct input_format *format_by_contents(struct bytes contents) {
+    for (size_t i = 0; formats[i]; i++) {
+        if (formats[i]->recognizes(contents))
+            return formats[i];
+    }
+    return NULL;
+}
+
+/* Returns the absolute path, which the list owns. */
+static const char *add_directory(struct inputs *inputs, const char *path, struct error *error) {
+    char *real = realpath(path, NULL);
+    if (!real) {
+        error_set_errno(error, path);
+        return NULL;
+    }
+    uint32_t *number =
+        id_map_place(&inputs->directory_numbers, hash_bytes(bytes_of_string(real), 0));
+    if (*number && strcmp(inputs->directories.items[*number - 1], real) == 0) {
+        free(real);
+        return inputs->directories.items[*number - 1];
+    }
+    array_push(&inputs->directories, real);
+    *number = (uint32_t)inputs->directories.count;
+    return real;
+}
+
+static bool is_claimed_directory(const char *name) {
+    for (size_t i = 0; formats[i]; i++) {
+        if (formats[i]->claims_directory && formats[i]->claims_directory(name))
+            return true;
+    }
+    return false;
+}
+
+/* Adds the profiles of one directory, and notes in `pending` the subdirectories that have more. */
+static bool add_entries(struct inputs *inputs, const char *path, struct string_list *pending,
+                        struct error *error) {
+    const char *directory = add_directory(inputs, path, error);
+    struct string_list names = {0};
+    bool done = directory && directory_list(directory, &names, error);
+    for (size_t i = 0; done && i < names.count; i++) {
+        struct input input = {0};
+        input.format = format_by_name(names.items[i], &input.order);
+        if (input.format) {
+            input.path = path_join(directory, names.items[i]);
+            array_push(&inputs->files, input);
+        } else if (pending && is_claimed_directory(names.items[i])) {
+            array_push(pending, path_join(directory, names.items[i]));
+        }
+    }
+    string_list_free(&names);
+    return done;
+}
+
+static bool add_directory_files(struct inputs *inputs, const char *path, struct error *error) {
+    struct string_list pending = {0};
+    size_t before = inputs->files.count;
+    bool done = add_entries(inputs, path, &pending, error);
+    for (size_t i = 0; done && i < pending.count; i++)
+        done = !path_is_directory(pending.items[i]) ||
+               add_entries(inputs, pending.items[i], NULL, error);
+    string_list_free(&pending);
+    return done &&
+           (inputs->files.count > before || fail(error, "%s: no profiles in this directory", path));
+}
+
+bool inputs_add(struct inputs *inputs, const char *path, struct error *error) {
+    bool is_standard = strcmp(path, "-") == 0;
+    if (!is_standard && path_is_directory(path))
+        return add_directory_files(inputs, path, error);
+    if (!is_standard && access(path, F_OK) != 0)
+        return fail_errno(error, path);
+    if (is_companion(path_base(path)))
+        return true;
+    struct input input = {0};
+    if (is_standard || !path_is_file(path)) {
+        input.path = copy_string(path); /* a pipe has no directory to speak of */
+    } else {
+        char *parent = path_directory(path);
+        const char *directory = add_directory(inputs, parent, error);
+        free(parent);
+        if (!directory)
+            return false;
+        input.path = path_join(directory, path_base(path));
+        input.format = format_by_name(path_base(path), &input.order);
+    }
+    array_push(&inputs->files, input);
+    return true;
+}
+
+/* Blanks around a path may be part of it, but are mostly an editor's. */
+static bool add_listed(struct inputs *inputs, struct bytes line, struct error *error) {
+    struct bytes trimmed = bytes_trim(line);
+    char *path = copy_bytes(line.data, line.size);
+    if (trimmed.size < line.size && access(path, F_OK) != 0)
+        replace_string(&path, copy_bytes(trimmed.data, trimmed.size));
+    bool done = trimmed.size == 0 || inputs_add(inputs, path, error);
+    free(path);
+    return done;
+}
+
+bool inputs_add_listed(struct inputs *inputs, const char *list_path, struct error *error) {
+    struct buffer list = {0};
+    bool done = file_read(list_path, &list, error);
+    if (done && strlen(buffer_text(&list)) != list.count)
+        done = fail(error, "%s: not a text file with one path on each line", list_path);
+    struct lines lines = lines_over(buffer_bytes(&list));
+    for (struct bytes line; done && lines_next_raw(&lines, &line);)
+        done = add_listed(inputs, line, error) || fail_in(error, "%s", list_path);
+    array_free(&list);
+    return done;
+}
+
+static int compare_inputs(const void *left, const void *right) {
+    const struct input *a = left;
+    const struct input *b = right;
+    const int orders[] = {
+        COMPARE(a->order.rank, b->order.rank),
+        COMPARE(a->order.thread, b->order.thread),
+        COMPARE(a->order.host, b->order.host),
+        COMPARE(a->order.pid, b->order.pid),
+        COMPARE(a->order.generation, b->order.generation),
+    };
+    for (size_t i = 0; i < LENGTH(orders); i++) {
+        if (orders[i])
+            return orders[i];
+    }
+    return strcmp(a->path, b->path);
+}
+
+/* Whether `earlier` has taken over the later input, or holds its file already. */
+static bool absorb(struct input *earlier, const struct input *later) {
+    if (strcmp(earlier->path, later->path) == 0 || string_list_has(&earlier->parts, later->path))
+        return true;
+    const struct input_format *format = later->format;
+    if (!format || !format->join || format != earlier->format)
+        return false;
+    enum input_join join = format->join(earlier->path, later->path);
+    if (join == INPUT_APART)
+        return false;
+    string_list_add(&earlier->parts, later->path);
+    if (join == INPUT_LEADS) {
+        char **parts = earlier->parts.items;
+        char *leader = array_last(&earlier->parts);
+        memmove(parts + 1, parts, (earlier->parts.count - 1) * sizeof *parts);
+        parts[0] = earlier->path;
+        earlier->path = leader;
+    }
+    return true;
+}
+
+void inputs_select(struct inputs *inputs, uint32_t shard, uint32_t shard_count) {
+    array_sort(&inputs->files, compare_inputs);
+    struct input *files = inputs->files.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->files.count; i++) {
+        if (hash_bytes(bytes_of_string(path_base(files[i].path)), 0) % shard_count == shard &&
+            !(kept && absorb(&files[kept - 1], &files[i])))
+            files[kept++] = files[i];
+        else
+            free(files[i].path);
+    }
+    inputs->files.count = kept;
+}
+
+const char *input_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+static bool decode_file(const struct input_format *format, const char *path,
+                        struct buffer *contents, struct decoded *decoded, struct error *error) {
+    const char *name = input_name(path);
+    if (!file_read(path, contents, error))
+        return false;
+    struct bytes bytes = buffer_bytes(contents);
+    if (bytes.size == 0)
+        return fail(error, "%s: the file is empty", name);
+    if (bytes_start_with(bytes, "\xff\xfe") || bytes_start_with(bytes, "\xfe\xff"))
+        return fail(error, "%s: this is UTF-16 text; convert it to UTF-8", name);
+    if (bytes_start_with(bytes, "PERFILE2"))
+        return fail(error, "%s: this is perf's own file; read the output of 'perf script'", name);
+    format = format ? format : format_by_contents(bytes);
+    if (!format)
+        return fail(error, "%s: not a profile in any known format", name);
+    return format->decode(decoded, path, bytes, error) || fail_in(error, "%s", name);
+}
+
+bool input_decode(const struct input *input, struct buffer *contents, struct decoded *decoded,
+                  struct error *error) {
+    decoded_clear(decoded);
+    if (!decode_file(input->format, input->path, contents, decoded, error))
+        return false;
+    for (size_t i = 0; i < input->parts.count; i++) {
+        if (!decode_file(input->format, input->parts.items[i], contents, decoded, error))
+            return false;
+    }
+    for (size_t i = 0; i < decoded->profile_count; i++) {
+        struct profile *profile = &decoded->profiles.items[i];
+        if (!profile->strings[PROFILE_PATH])
+            profile_set_string(profile, PROFILE_PATH, bytes_of_string(input->path));
+        profile_complete_tuple(profile);
+    }
+    return true;
+}

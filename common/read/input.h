@@ -1,0 +1,39 @@
+/* Finding the files that hpc-read takes, and the codec of each. */
+#ifndef READ_INPUT_H
+#define READ_INPUT_H
+
+#include "base/id_map.h"
+#include "base/string_list.h"
+#include "format/input_format.h"
+
+struct input {
+    char *path;                        /* absolute, or "-" */
+    const struct input_format *format; /* NULL if the contents must tell */
+    struct input_order order;
+    struct string_list parts; /* further files of the same profile */
+};
+
+/* A zeroed list is empty; it owns its strings, and lasts as long as the process. */
+struct inputs {
+    ARRAY(struct input) files;
+    struct string_list directories;  /* those that hold the files; absolute */
+    struct id_map directory_numbers; /* from the hash of a path to its position + 1 */
+};
+
+/* Adds a file, or the profiles in a directory, which must have some. */
+bool inputs_add(struct inputs *inputs, const char *path, struct error *error);
+
+/* Adds the paths in a file that has one on each line. */
+bool inputs_add_listed(struct inputs *inputs, const char *list_path, struct error *error);
+
+/* Keeps the files of one shard, in order and each once. */
+void inputs_select(struct inputs *inputs, uint32_t shard, uint32_t shard_count);
+
+/* What messages call a path. */
+const char *input_name(const char *path);
+
+/* Reads a file into `contents` and decodes it. Errors name the file. */
+bool input_decode(const struct input *input, struct buffer *contents, struct decoded *decoded,
+                  struct error *error);
+
+#endif

@@ -1,0 +1,80 @@
+/* A table describes which members of an array of structs to show, and is written as aligned text,
+ * CSV or JSON. Each struct starts with a struct place. A table owns its list of columns only. */
+#ifndef REPORT_TABLE_H
+#define REPORT_TABLE_H
+
+#include "analysis/place.h"
+#include "base/json_writer.h"
+#include "report/printer.h"
+
+enum cell_type {
+    CELL_TEXT,  /* const char * */
+    CELL_FLAG,  /* bool */
+    CELL_INDEX, /* uint32_t */
+    CELL_LINE,  /* uint32_t; 0 is none */
+    CELL_COUNT, /* the rest are doubles, and NaN is none */
+    CELL_COST,
+    CELL_MEAN, /* a cost that has decimals even if costs are whole */
+    CELL_PERCENT,
+    CELL_COST_CHANGE, /* with a sign */
+    CELL_PERCENT_CHANGE,
+    CELL_BAR, /* of a percentage; only on a terminal */
+    CELL_CHANGE_BAR,
+};
+
+struct column {
+    const char *title;
+    enum cell_type type;
+    size_t offset;
+    bool is_optional; /* gives way to names on a narrow terminal */
+};
+
+/* What ends a row of text. */
+enum label {
+    LABEL_NONE,
+    LABEL_FUNCTION, /* its name, and its place if there is room */
+    LABEL_CALLER,   /* both in any case */
+    LABEL_LINE,     /* file and line, and the function */
+    LABEL_PATH,     /* a file's or module's name, and its path */
+};
+
+struct table {
+    ARRAY(struct column) columns;
+    const void *items;
+    size_t count, stride;
+
+    /* For text. */
+    enum label label;
+    const char *label_title;
+    size_t least_cost_width;
+    double least_bar; /* the longest bar stands for at least this percentage */
+    bool is_tree;     /* draws the branches that the places' depths describe */
+};
+
+#define TABLE_OF(list)                                                                             \
+    { .items = (list)->items, .count = (list)->count, .stride = sizeof *(list)->items }
+
+static inline void table_add(struct table *table, const char *title, enum cell_type type,
+                             size_t offset) {
+    array_push(&table->columns, (struct column){title, type, offset, false});
+}
+
+static inline void table_add_optional(struct table *table, const char *title, enum cell_type type,
+                                      size_t offset) {
+    array_push(&table->columns, (struct column){title, type, offset, true});
+}
+
+static inline const void *table_cell(const struct table *table, size_t row, size_t offset) {
+    return (const char *)table->items + row * table->stride + offset;
+}
+
+/* Adds name, file, line and module, for CSV and JSON. */
+void table_add_place(struct table *table);
+
+/* Each frees the table's columns. JSON is an array of objects, as the member `key`. */
+void table_print_text(struct table *table, struct printer *printer);
+void table_print_csv(struct table *table, struct printer *printer);
+void table_print_json(struct table *table, struct printer *printer, struct json_writer *json,
+                      const char *key);
+
+#endif

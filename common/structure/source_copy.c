@@ -1,0 +1,72 @@
+#include "structure/source_copy.h"
+
+#include "base/file.h"
+#include "base/output.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_invented(const char *name) {
+    return (name[0] == '[' && text_ends_with(name, "]")) || text_starts_with(name, "<unknown ") ||
+           (name[0] == '<' && text_ends_with(name, ">"));
+}
+
+static bool check_type(const char *path, mode_t type, struct error *error) {
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return errno == ENOENT || fail_errno(error, path);
+    return (status.st_mode & S_IFMT) == type ||
+           fail(error, "%s: a link or another file is in the way of a source file's copy", path);
+}
+
+/* Creates the directories of `path` that are named from position `start` on. */
+static bool make_way(char *path, size_t start, struct error *error) {
+    for (char *slash = strchr(path + start, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        bool done = mkdir(path, 0777) == 0 ||
+                    (errno == EEXIST ? check_type(path, S_IFDIR, error) : fail_errno(error, path));
+        *slash = '/';
+        if (!done)
+            return false;
+    }
+    return check_type(path, S_IFREG, error);
+}
+
+/* Reads no further than the size, so that files like those of /proc, which state none, can neither
+ * block nor leak. */
+static bool copy_file(const char *real, size_t size, const char *directory, const char *copy,
+                      struct error *error) {
+    struct buffer contents = {0};
+    char *path = path_join(directory, copy);
+    bool done = file_read_start(real, size, &contents, error) &&
+                make_way(path, strlen(path) - strlen(copy), error) &&
+                output_whole_file(path, buffer_bytes(&contents), error);
+    free(path);
+    array_free(&contents);
+    return done;
+}
+
+bool source_copy(const char *database_directory, const char *file_name, char **copied,
+                 struct error *error) {
+    *copied = NULL;
+    if (is_invented(file_name))
+        return true;
+    char *raw = text_restore(file_name);
+    char *real = realpath(raw, NULL);
+    struct stat status;
+    bool done = true;
+    if (real && stat(real, &status) == 0 && S_ISREG(status.st_mode) && access(real, R_OK) == 0) {
+        /* The copy bears the repaired name, as that is the one which a viewer will open. */
+        char *text = text_copy(bytes_of_string(real));
+        *copied = format_string("src%s", text);
+        free(text);
+        done = copy_file(real, (size_t)status.st_size, database_directory, *copied, error);
+    }
+    if (!done)
+        replace_string(copied, NULL);
+    free(real);
+    free(raw);
+    return done;
+}

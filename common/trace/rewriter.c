@@ -1,0 +1,284 @@
+#include "trace/rewriter.h"
+
+#include "base/file.h"
+#include "base/workers.h"
+#include "cct/placeholder.h"
+#include "format/experiment/statement.h"
+#include "format/metadb/container.h"
+#include "format/metadb/listed.h"
+#include "format/metadb/tracedb.h"
+#include "trace/directory.h"
+
+#include <sys/stat.h>
+
+/* How far reading runs ahead decides where definitions stand in the output, so it must not depend
+ * on the number of threads. */
+enum {
+    MOST_JOBS = 16,
+    MOST_BYTES = 64 << 20,  /* of the traces in work, unless it is only one */
+    MOST_KEPT = 1024 << 10, /* of a job's buffer, from one trace to the next */
+};
+
+enum unit {
+    UNIT_UNDECIDED,
+    UNIT_MICROSECONDS,
+    UNIT_NANOSECONDS,
+};
+
+/* What a record that names a context is written as: in an ordinary trace, and in a call trace. */
+struct target {
+    uint32_t context, frame;
+};
+
+/* The tree grows while a job runs, so the job holds all that it needs from it. */
+struct job {
+    struct task task;
+    struct profile profile;
+    ARRAY(struct target) targets; /* of each link */
+    struct trace trace;
+    size_t size;
+    enum trace_format format;
+    enum unit unit;
+    struct staging *staging;
+    char *name;        /* for hpctrace */
+    struct bytes line; /* for tracedb */
+    bool is_sound, is_encoded;
+    struct error error;
+};
+
+struct rewriter {
+    struct rewrite_request request;
+    struct trace_directory directory;
+    struct tracedb tracedb;
+    char *tracedb_path;
+    struct workers *workers;
+    struct job jobs[MOST_JOBS]; /* a ring */
+    size_t started, finished, bytes_in_work;
+    ARRAY(struct target) targets; /* by context; zero until it is needed */
+    enum unit unit;               /* of the output: for hpctrace, that of the first record */
+};
+
+static struct target find_target(struct rewriter *rewriter, uint32_t context) {
+    const struct cct *tree = rewriter->request.tree;
+    struct target *target = &rewriter->targets.items[context];
+    if (target->context == CCT_ROOT) {
+        uint32_t (*listed)(const struct cct *, uint32_t) =
+            rewriter->request.format == TRACE_FORMAT_TRACEDB ? metadb_listed_context
+                                                             : xml_statement_context;
+        *target = (struct target){listed(tree, context), listed(tree, cct_frame(tree, context))};
+    }
+    return *target;
+}
+
+static void set_bounds(struct job *job) {
+    const struct trace *trace = &job->trace;
+    uint64_t divisor = job->unit == UNIT_MICROSECONDS ? 1000 : 1;
+    job->profile.trace_start = trace->count ? trace->records[0].time / divisor : 0;
+    job->profile.trace_end = trace->count ? trace->records[trace->count - 1].time / divisor : 0;
+}
+
+static bool fits_unit(const struct job *job) {
+    const struct trace *trace = &job->trace;
+    if (job->unit != UNIT_MICROSECONDS || trace->was_in_microseconds)
+        return true;
+    for (size_t i = 0; i < trace->count; i++) {
+        if (trace->records[i].time % 1000 != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool write_file(struct job *job) {
+    struct output *output = staging_open(job->staging, job->name, &job->error);
+    if (!output)
+        return false;
+    profile_set_string(&job->profile, PROFILE_TRACE, bytes_of_string(output->path));
+    struct bytes contents = trace_encode(&job->trace, job->unit == UNIT_MICROSECONDS);
+    return output_write(output, contents, &job->error) && output_set_aside(output, &job->error);
+}
+
+static bool encode(struct job *job) {
+    struct trace *trace = &job->trace;
+    job->is_encoded = true;
+    if (job->format == TRACE_FORMAT_TRACEDB) {
+        tracedb_join_idle(trace);
+        set_bounds(job);
+        job->line = tracedb_encode(trace);
+        job->profile.trace_links.count = 0;
+        return true;
+    }
+    if (!fits_unit(job))
+        return fail(&job->error,
+                    "%s: its nanoseconds would be cut to the microseconds of the earlier traces; "
+                    "put this run first, or write trace.db",
+                    job->profile.strings[PROFILE_TRACE]);
+    set_bounds(job);
+    profile_set_string(&job->profile, PROFILE_TRACE, bytes_of_string(""));
+    return trace->count == 0 || write_file(job);
+}
+
+/* experiment.xml has no statement for the root. */
+static bool names_root(const struct job *job) {
+    return job->format == TRACE_FORMAT_HPCTRACE && job->profile.trace_links.count &&
+           job->profile.trace_links.items[0].context == CCT_ROOT;
+}
+
+static bool rewrite(struct job *job) {
+    struct profile *profile = &job->profile;
+    struct trace *trace = &job->trace;
+    if (!trace_load(trace, profile, &job->error))
+        return false;
+    for (size_t i = 0; i < profile->trace_links.count; i++) {
+        struct target target = job->targets.items[i];
+        profile->trace_links.items[i].context =
+            trace->is_call_trace ? target.frame : target.context;
+    }
+    if (!trace_decode(trace, profile, &job->error))
+        return false;
+    if (job->unit == UNIT_UNDECIDED && trace->count)
+        job->unit = trace->was_in_microseconds ? UNIT_MICROSECONDS : UNIT_NANOSECONDS;
+    if (job->format == TRACE_FORMAT_HPCTRACE)
+        trace_list_contexts(trace, profile);
+    /* Only the main thread can add contexts. */
+    return trace->unknown_count || names_root(job) || encode(job);
+}
+
+static void run_job(struct task *task) {
+    struct job *job = (struct job *)task;
+    job->is_encoded = false;
+    job->is_sound = rewrite(job);
+}
+
+/* Moves the records of the context `from` to a scope below the root. */
+static void move_records(struct job *job, struct cct *tree, uint32_t from, uint32_t scope) {
+    uint32_t to = cct_child(tree, CCT_ROOT, scope);
+    for (size_t i = 0; i < job->trace.count; i++) {
+        if (job->trace.records[i].context == from)
+            job->trace.records[i].context = to;
+    }
+    struct profile *profile = &job->profile;
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->trace_links.count; i++) {
+        struct trace_link link = profile->trace_links.items[i];
+        if (link.context != from && link.context != to)
+            profile->trace_links.items[kept++] = link;
+    }
+    profile->trace_links.count = kept;
+    array_push(&profile->trace_links, (struct trace_link){to, to});
+}
+
+static void place_stray_records(struct job *job, struct cct *tree) {
+    if (names_root(job))
+        move_records(job, tree, CCT_ROOT, scopes_add_code(tree->scopes, PLACEHOLDER_IDLE));
+    if (job->trace.unknown_count)
+        move_records(
+            job, tree, TRACE_UNKNOWN,
+            scopes_add_named(tree->scopes, SCOPE_PLACEHOLDER, bytes_of_string(TRACE_UNKNOWN_NAME)));
+}
+
+static bool finish_oldest(struct rewriter *rewriter, struct error *error) {
+    struct job *job = &rewriter->jobs[rewriter->finished++ % MOST_JOBS];
+    workers_wait(rewriter->workers, &job->task);
+    if (job->is_sound && !job->is_encoded) {
+        place_stray_records(job, rewriter->request.tree);
+        job->is_sound = encode(job);
+    }
+    if (!job->is_sound)
+        return fail(error, "%s", job->error.message);
+    rewriter->unit = job->unit;
+    rewriter->bytes_in_work -= job->size;
+    if (job->format == TRACE_FORMAT_TRACEDB && !tracedb_add(&rewriter->tracedb, job->line, error))
+        return false;
+    if (job->size > MOST_KEPT)
+        trace_free(&job->trace);
+    return rewriter->request.pass_on(&job->profile, rewriter->request.argument, error);
+}
+
+static bool must_wait(const struct rewriter *rewriter, size_t size) {
+    size_t in_work = rewriter->started - rewriter->finished;
+    return in_work && (in_work == MOST_JOBS || rewriter->bytes_in_work + size > MOST_BYTES ||
+                       rewriter->unit == UNIT_UNDECIDED);
+}
+
+static void start_job(struct rewriter *rewriter, struct profile *profile, size_t size) {
+    struct job *job = &rewriter->jobs[rewriter->started++ % MOST_JOBS];
+    struct profile spare = job->profile;
+    job->profile = *profile;
+    *profile = spare;
+    job->size = size;
+    job->staging = &rewriter->directory.staging;
+    job->format = rewriter->request.format;
+    job->unit = rewriter->unit;
+    rewriter->bytes_in_work += size;
+
+    array_extend(&rewriter->targets, cct_size(rewriter->request.tree));
+    array_reserve(&job->targets, job->profile.trace_links.count);
+    for (size_t i = 0; i < job->profile.trace_links.count; i++)
+        job->targets.items[i] = find_target(rewriter, job->profile.trace_links.items[i].context);
+
+    const char *input = job->profile.strings[PROFILE_TRACE];
+    if (input && job->format == TRACE_FORMAT_HPCTRACE)
+        replace_string(&job->name, trace_directory_name(&rewriter->directory, input));
+    job->task.run = run_job;
+    if (input)
+        workers_submit(rewriter->workers, &job->task);
+    else
+        run_job(&job->task);
+}
+
+bool rewriter_add(struct profile *profile, void *argument, struct error *error) {
+    struct rewriter *rewriter = argument;
+    const char *input = profile->strings[PROFILE_TRACE];
+    struct stat status = {0};
+    if (input && stat(input, &status) != 0)
+        return fail_errno(error, input);
+    if (input && !S_ISREG(status.st_mode))
+        return fail(error, "%s: not a regular file", input);
+    if (input && !trace_directory_check_input(&rewriter->directory, input, error))
+        return false;
+    while (must_wait(rewriter, (size_t)status.st_size)) {
+        if (!finish_oldest(rewriter, error))
+            return false;
+    }
+    start_job(rewriter, profile, (size_t)status.st_size);
+    return true;
+}
+
+struct rewriter *rewriter_open(const struct rewrite_request *request, struct error *error) {
+    struct rewriter *rewriter = allocate(1, sizeof *rewriter);
+    bool for_tracedb = request->format == TRACE_FORMAT_TRACEDB;
+    rewriter->request = *request;
+    rewriter->workers = workers_create(MIN(request->jobs, MOST_JOBS));
+    rewriter->unit = for_tracedb ? UNIT_NANOSECONDS : UNIT_UNDECIDED;
+    rewriter->tracedb_path = path_join(request->directory, db_file_name(DB_TRACE));
+    rewriter->tracedb.path = rewriter->tracedb_path;
+    if (trace_directory_open(&rewriter->directory, request->directory, for_tracedb, error))
+        return rewriter;
+    rewriter_close(rewriter);
+    return NULL;
+}
+
+bool rewriter_commit(struct rewriter *rewriter, struct error *error) {
+    while (rewriter->finished < rewriter->started) {
+        if (!finish_oldest(rewriter, error))
+            return false;
+    }
+    return tracedb_finish(&rewriter->tracedb, error) &&
+           trace_directory_commit(&rewriter->directory, error) &&
+           tracedb_commit(&rewriter->tracedb, error);
+}
+
+void rewriter_close(struct rewriter *rewriter) {
+    workers_destroy(rewriter->workers);
+    for (size_t i = 0; i < MOST_JOBS; i++) {
+        profile_free(&rewriter->jobs[i].profile);
+        array_free(&rewriter->jobs[i].targets);
+        trace_free(&rewriter->jobs[i].trace);
+        free(rewriter->jobs[i].name);
+    }
+    tracedb_free(&rewriter->tracedb);
+    trace_directory_free(&rewriter->directory);
+    array_free(&rewriter->targets);
+    free(rewriter->tracedb_path);
+    free(rewriter);
+}
