@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# hpc-export -f hpcrun, as hpc-read reads it back.
+
+load ../lib/helpers
+load ../lib/read
+
+# export_with CASE < STREAM: the profile in a directory "m", with the structure files of the case.
+export_with() {
+    rm -rf m && mkdir m && cp -r "$DATA/$1/structs" m
+    hpc-export -f hpcrun -o m/sum.hpcrun
+}
+
+# rounded_costs < STREAM: of its first metric.
+rounded_costs() {
+    cat >stream.cct
+    costs "$(records metric .name <stream.cct | sed -n 1p)" <stream.cct |
+        awk '{ $NF = sprintf("%.9f", $NF); print }'
+}
+
+@test "a run becomes one profile of version 03.00 with the same totals" {
+    hpc-read "$DATA/bytes-2020" | hpc-merge >run.cct
+    export_with bytes-2020 <run.cct
+    is "$(hpc-read --list m | cut -f 2,7)" $'hpcrun 03.00\tbytes'
+    is "$(hpc-read m | hpc-cat --check | grep ^total)" "$(hpc-cat --check run.cct | grep ^total)"
+    is "$(hpc-load --foreign m | inclusive root 'Bytes Leaked')" $((4633 - 3173))
+}
+
+@test "every call path keeps its cost, from either generation, before or after hpc-overlay" {
+    for case in threads-2020 mpi-2024 cxx-2024; do
+        overlaid "$case" | rounded_costs >expected
+        [[ -s expected ]]
+        hpc-read "$DATA/$case" | hpc-merge | export_with "$case"
+        hpc-load --foreign m | rounded_costs | diff expected -
+        overlaid "$case" | export_with "$case"
+        hpc-load --foreign m | rounded_costs | diff expected -
+    done
+}
+
+@test "counts that lie at a function return to it" {
+    overlaid retcnt-2020 | export_with retcnt-2020
+    is "$(hpc-load --foreign m | costs RETCNT)" "$(overlaid retcnt-2020 | costs RETCNT)"
+    is "$(hpc-read m | total RETCNT)" 26
+}
+
+@test "a filtered stream gives what the filter left" {
+    overlaid mpi-2024 | hpc-filter --rank 1 >rank.cct
+    export_with mpi-2024 <rank.cct
+    is "$(hpc-load --foreign m | rounded_costs)" "$(rounded_costs <rank.cct | grep .)"
+    [[ $(rounded_costs <rank.cct) != "$(overlaid mpi-2024 | rounded_costs)" ]]
+}
+
+@test "a function without an address comes back as a module of its name" {
+    printf '%s\n' 'main;solve 7' 'main 2' | hpc-read - | hpc-merge | hpc-export -f hpcrun -o a.hpcrun
+    are "$(hpc-read a.hpcrun | costs SAMPLES)" "main+0x0 2" "main+0x0 > solve+0x0 7"
+}
+
+@test "more names than a load map holds lose no cost, however deep" {
+    { seq -s ';' -f 'f%.0f' 100000 | tr '\n' ' ' && echo 3; } | hpc-read - | hpc-merge |
+        hpc-export -f hpcrun -o a.hpcrun
+    is "$(hpc-read a.hpcrun | total SAMPLES)" 3
+}
+
+@test "addresses are left out, and formulas follow the metrics that remain" {
+    write_profiles <<'EOF'
+metrics = [Metric("Start", format=ADDRESS), Metric("A"), Metric("TWICE", formula="2*#1")]
+dense("a.hpcrun", Epoch([Node(2, 0, 0, 0, [0, 1]), Node(4, 2, 1, 16, [4096, 3])], metrics), layout="03.10")
+EOF
+    hpc-read a.hpcrun | hpc-merge | hpc-export -f hpcrun -o b.hpcrun 2>warnings
+    contains "$(cat warnings)" "left out 'Start'"
+    is "$(hpc-load -q --foreign b.hpcrun | inclusive root TWICE)" 8
+}
+
+@test "a stream that is cut short leaves no profile" {
+    overlaid serial-2020 >whole.cct
+    head -c -20 whole.cct >cut.cct
+    fails_with 1 "cut short" hpc-export -f hpcrun -o a.hpcrun cut.cct
+    [[ ! -e a.hpcrun ]]
+}
