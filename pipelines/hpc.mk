@@ -74,7 +74,7 @@ $(hpc_work)/export.stamp: hpc-before
 # Each tool gives its output the final name only once it is whole.
 
 $(hpc_shards): $(hpc_work)/%.cct: $(hpc_work)/%.stamp
-	$(hpc)/hpc-read --shard $(subst -of-,/,$*) $(READ_FLAGS) -- $(hpc_paths) | $(hpc)/hpc-merge -o $@
+	$(hpc)/hpc-read --run measurements --shard $(subst -of-,/,$*) $(READ_FLAGS) -- $(hpc_paths) | $(hpc)/hpc-merge -o $@
 
 $(hpc_out)merged.cct: $(hpc_shards) $(hpc_work)/merged.stamp
 	$(hpc)/hpc-merge -o $@ -- $(hpc_shards)

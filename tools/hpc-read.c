@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "read/intake.h"
+#include "read/runs.h"
 #include "stream/writer.h"
 
 #include <inttypes.h>
@@ -11,7 +12,7 @@ static struct {
     struct intake_options intake;
     struct stream_output output;
     struct string_list lists;
-    const char *shard;
+    const char *shard, *run;
     bool only_lists, only_names;
 } given;
 
@@ -19,6 +20,7 @@ static const struct flag flags[] = {
     {0, "exe", "NAME", FLAG_LIST, &given.intake.programs, "read only this program's profiles"},
     {0, "shard", "I/N", FLAG_TEXT, &given.shard, "read only share I of N, counted from 0"},
     {0, "group", "NAME", FLAG_TEXT, &given.intake.group, "put NAME and a dot before each metric"},
+    {0, "run", "NAME", FLAG_TEXT, &given.run, "take all paths as parts of one run of this name"},
     {0, "skip-damaged", NULL, FLAG_SWITCH, &given.intake.skips_damaged,
      "warn of files that cannot be read, and go on"},
     {0, "files-from", "FILE", FLAG_LIST, &given.lists, "take more paths from FILE, one a line"},
@@ -110,7 +112,10 @@ int main(int argc, char **argv) {
     struct measurement share = parse_shard(given.shard ? given.shard : "0/1");
     if (given.intake.group && !*given.intake.group)
         die_usage("--group needs a name");
+    if (given.run && !*given.run)
+        die_usage("--run needs a name");
     find_inputs(&inputs, paths);
+    inputs_name_runs(&inputs, given.run);
     inputs_select(&inputs, share.shard, share.shard_count);
     if (given.only_names) {
         print_names(&inputs);
@@ -118,6 +123,7 @@ int main(int argc, char **argv) {
     }
 
     dataset_init(&dataset);
+    share.is_selection = inputs.has_named_files || given.intake.programs.count > 0;
     share.group = copy_string(given.intake.group ? given.intake.group : "");
     for (size_t i = 0; i < inputs.directories.count; i++) {
         share.directory = inputs.directories.items[i];

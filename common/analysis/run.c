@@ -54,6 +54,7 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
     struct run *run = reading->run;
     const struct metrics *metrics = &run->dataset.metrics;
     struct run_thread thread = {
+        .run = keep_text(run, profile_string(profile, PROFILE_RUN)),
         .rank = profile->rank,
         .thread = profile->thread,
         .pid = profile->pid,
@@ -66,10 +67,10 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
         const struct value *value = &profile->values.items[i];
         const struct metric *metric = metrics_get(metrics, value->metric);
         double cost = value->cost;
+        struct accumulator one = accumulator_of(cost);
         /* A zero is no cost, but it can be the least of a variable's figures. */
         if (!metric->is_address && (cost != 0 || metric->combination != COMBINED_SUM))
-            accumulator_join(accumulator_table_row(sums, value->context, value->metric),
-                             &(struct accumulator){1, cost, cost * cost, cost, cost});
+            accumulator_join(accumulator_table_row(sums, value->context, value->metric), &one);
     }
     list_metrics(run, &thread, profile);
     if (run->keeps_values && !keep_values(run, &thread, profile, error))

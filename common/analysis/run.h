@@ -10,6 +10,7 @@
 
 /* What is remembered of a profile. */
 struct run_thread {
+    const char *run;
     uint32_t rank, thread;
     uint64_t pid;
     const char *host, *program;

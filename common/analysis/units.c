@@ -3,6 +3,8 @@
 static int compare_threads(const void *left, const void *right) {
     const struct run_thread *a = *(const struct run_thread *const *)left;
     const struct run_thread *b = *(const struct run_thread *const *)right;
+    if (a->run != b->run)
+        return strcmp(a->run, b->run);
     if (a->rank != b->rank)
         return COMPARE(a->rank, b->rank);
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a, b);
@@ -18,6 +20,10 @@ static void add_thread(struct unit *unit, const struct run_thread *thread) {
     common->program = common->program == thread->program ? common->program : "";
 }
 
+static bool share_rank(const struct run_thread *a, const struct run_thread *b) {
+    return a->run == b->run && a->rank == b->rank;
+}
+
 bool units_list(struct units *units, const struct run *run, const bool *wanted,
                 enum across across) {
     *units = (struct units){0};
@@ -27,11 +33,11 @@ bool units_list(struct units *units, const struct run *run, const bool *wanted,
     }
     array_sort(&units->threads, compare_threads);
     bool has_many =
-        units->threads.count && units->threads.items[0]->rank != array_last(&units->threads)->rank;
+        units->threads.count && !share_rank(units->threads.items[0], array_last(&units->threads));
     bool joins_ranks = across == ACROSS_RANKS || (across == ACROSS_RANKS_IF_MANY && has_many);
     for (size_t i = 0; i < units->threads.count; i++) {
         const struct run_thread *thread = units->threads.items[i];
-        if (!joins_ranks || i == 0 || thread->rank != units->threads.items[i - 1]->rank)
+        if (!joins_ranks || i == 0 || !share_rank(thread, units->threads.items[i - 1]))
             array_push(&units->list, (struct unit){.first = i, .common = *thread});
         add_thread(&array_last(&units->list), thread);
     }

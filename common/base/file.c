@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -46,6 +47,33 @@ bool file_read_start(const char *path, size_t limit, struct buffer *contents, st
 
 bool file_read(const char *path, struct buffer *contents, struct error *error) {
     return file_read_start(path, SIZE_MAX, contents, error);
+}
+
+static bool read_slice(int descriptor, const char *path, uint64_t offset, uint64_t length,
+                       struct buffer *contents, struct error *error) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return fail_errno(error, path);
+    uint64_t size = (uint64_t)status.st_size;
+    if (offset > size || length > size - offset)
+        return fail(error, "%s: cut short: it has no %" PRIu64 " bytes at offset %" PRIu64, path,
+                    length, offset);
+    if (lseek(descriptor, (off_t)offset, SEEK_SET) < 0 ||
+        !read_descriptor(descriptor, length ? length : size - offset, contents))
+        return fail_errno(error, path);
+    return true;
+}
+
+bool file_read_slice(const char *path, uint64_t offset, uint64_t length, struct buffer *contents,
+                     struct error *error) {
+    if (offset == 0 && length == 0)
+        return file_read(path, contents, error);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_errno(error, path);
+    bool done = read_slice(descriptor, path, offset, length, contents, error);
+    close(descriptor);
+    return done;
 }
 
 bool file_map(const char *path, struct mapped_file *file, struct error *error) {

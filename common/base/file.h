@@ -12,6 +12,10 @@ bool file_read(const char *path, struct buffer *contents, struct error *error);
 /* The same for at most the first `limit` bytes. */
 bool file_read_start(const char *path, size_t limit, struct buffer *contents, struct error *error);
 
+/* The same for `length` bytes at `offset`, which must all be there. A length of 0 is the rest. */
+bool file_read_slice(const char *path, uint64_t offset, uint64_t length, struct buffer *contents,
+                     struct error *error);
+
 /* A whole file to keep for long, of which only a part may ever be looked at. It must not shrink
  * meanwhile. A pipe is read instead. */
 struct mapped_file {

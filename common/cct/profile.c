@@ -8,6 +8,8 @@ const char *const identifier_kind_names[IDENTIFIER_KINDS] = {
     "SUMMARY", "NODE", "RANK", "THREAD", "GPUDEVICE", "GPUCONTEXT", "GPUSTREAM", "CORE",
 };
 
+const char *const trace_encoding_names[TRACE_ENCODINGS] = {"hpctrace", "tracedb"};
+
 void profile_set_string(struct profile *profile, enum profile_string which, struct bytes text) {
     char *copy = NULL;
     if (text.size)
@@ -40,7 +42,9 @@ void profile_move_contexts(struct profile *profile, const uint32_t *moved) {
 void profile_clear(struct profile *profile) {
     for (size_t i = 0; i < PROFILE_STRINGS; i++)
         replace_string(&profile->strings[i], NULL);
-    profile->rank = profile->thread = 0;
+    profile->rank = profile->thread = profile->summed_threads = 0;
+    profile->is_sum = false;
+    profile->trace_slice = (struct trace_slice){0};
     profile->pid = profile->trace_start = profile->trace_end = 0;
     profile->tuple.count = profile->metrics.count = profile->samplings.count = 0;
     profile->values.count = profile->trace_links.count = 0;

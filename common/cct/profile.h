@@ -69,13 +69,34 @@ enum profile_string {
     PROFILE_HOST,
     PROFILE_GROUP,
     PROFILE_FORMAT, /* such as "hpcrun 04.00" */
+    PROFILE_RUN,    /* the name of its run; ranks and threads count within that */
     PROFILE_PATH,   /* of the file that it was read from */
     PROFILE_TRACE,  /* the path of its trace */
     PROFILE_STRINGS,
 };
 
+/* The values are stored in streams. */
+enum trace_encoding {
+    TRACE_ENCODING_HPCTRACE, /* the contents of an .hpctrace file, with its header */
+    TRACE_ENCODING_TRACEDB,  /* the records of one line of trace.db */
+    TRACE_ENCODINGS,
+};
+
+extern const char *const trace_encoding_names[TRACE_ENCODINGS];
+
+/* Where in its file a trace lies. Zeroed, it is the whole of an .hpctrace file. */
+struct trace_slice {
+    uint64_t offset;
+    uint64_t length; /* 0 for all that follows, so an empty trace needs a profile without a path */
+    enum trace_encoding encoding;
+};
+
 struct profile {
     uint32_t rank, thread;
+    /* It holds the sums of several threads that cannot be told apart, as a database without
+     * profiles does. Rank and thread then mean nothing, and no spread follows from it. */
+    bool is_sum;
+    uint32_t summed_threads; /* how many, or 0 if that is unknown */
     uint64_t pid;
     char *strings[PROFILE_STRINGS];
     ARRAY(struct identifier) tuple;
@@ -83,6 +104,7 @@ struct profile {
     ARRAY(struct sampling) samplings;
     ARRAY(struct value) values;
     ARRAY(struct trace_link) trace_links;
+    struct trace_slice trace_slice;
     /* In the trace's own unit. As the profile's header gives them, which can be wrong, until
      * hpc-trace-rewrite has set them from the records; both 0 if there are none. */
     uint64_t trace_start, trace_end;

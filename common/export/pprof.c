@@ -104,12 +104,11 @@ static bool compress_profile(struct pprof *pprof, int flush, struct error *error
     return output_drain(pprof->output, error);
 }
 
-static char *unit_name(const struct integer_column *column, const char *metric) {
+static char *unit_name(const struct integer_column *column, const struct metric *metric) {
     static const char *const times[] = {"nanoseconds", "microseconds", "milliseconds", "seconds"};
     if (column->is_time && column->exponent <= 0)
         return copy_string(times[(column->exponent - NANOSECOND_EXPONENT) / 3]);
-    bool is_size = strcasestr(metric, "bytes") || text_ends_with(metric, " (B)");
-    const char *unit = is_size ? "bytes" : "count";
+    const char *unit = metric->unit.quantity == QUANTITY_BYTES ? "bytes" : "count";
     if (column->exponent == 0)
         return copy_string(unit);
     return format_string("x1e%d %s", column->exponent, column->is_time ? "seconds" : unit);
@@ -131,7 +130,7 @@ static void add_sample_types(struct pprof *pprof) {
     for (size_t i = 0; i < pprof->costs.columns.count; i++) {
         const struct integer_column *column = &pprof->costs.columns.items[i];
         uint32_t name = add_type_name(pprof, column);
-        char *unit = unit_name(column, metrics_get(pprof->costs.metrics, column->metric)->name);
+        char *unit = unit_name(column, metrics_get(pprof->costs.metrics, column->metric));
         add_number(&pprof->message, VALUE_TYPE_TYPE, name);
         add_string(pprof, VALUE_TYPE_UNIT, unit);
         add_part(&pprof->profile, PROFILE_SAMPLE_TYPE, &pprof->message);

@@ -15,8 +15,9 @@ struct statistics accumulator_statistics(const struct accumulator *accumulator,
     double count = (double)MAX(population, accumulator->count);
     /* Rounding must not carry the mean outside the values, or the deviation beyond their range. */
     result.mean = fmin(fmax(accumulator->sum / count, result.min), result.max);
-    double variance = accumulator->squares / count - result.mean * result.mean;
-    result.stddev = fmin(variance > 0 ? sqrt(variance) : 0, (result.max - result.min) / 2);
+    struct accumulator all = {.count = (uint64_t)count - accumulator->count}; /* the zeros */
+    accumulator_join(&all, accumulator);
+    result.stddev = fmin(sqrt(all.m2 / count), (result.max - result.min) / 2);
     result.cfvar = result.mean != 0 ? result.stddev / result.mean : 0;
     return result;
 }

@@ -10,22 +10,52 @@
 /* Over the values that are not zero. All zero when there is none. */
 struct accumulator {
     uint64_t count;
-    double sum, squares, least, greatest;
+    double sum;
+    /* The sum of the squared distances from the mean. A sum of plain squares would lose a small
+     * spread among large values to cancellation. */
+    double m2;
+    double least, greatest;
 };
 
+/* The accumulator of one value, which counts even if it is zero. */
+static inline struct accumulator accumulator_of(double value) {
+    return (struct accumulator){.count = 1, .sum = value, .least = value, .greatest = value};
+}
+
+/* The update of Chan, Golub and LeVeque (1979), arranged for sums and one division. */
 static inline void accumulator_join(struct accumulator *total, const struct accumulator *part) {
     if (part->count == 0)
         return;
-    bool is_first = total->count == 0;
-    total->least = is_first ? part->least : MIN(total->least, part->least);
-    total->greatest = is_first ? part->greatest : MAX(total->greatest, part->greatest);
+    if (total->count == 0) {
+        *total = *part;
+        return;
+    }
+    double earlier = (double)(int64_t)total->count; /* a signed conversion is one instruction */
+    double added = (double)(int64_t)part->count;
+    double distance = earlier * part->sum - added * total->sum;
+    total->m2 += part->m2 + distance * distance / (earlier * added * (earlier + added));
+    total->least = MIN(total->least, part->least);
+    total->greatest = MAX(total->greatest, part->greatest);
     total->count += part->count;
     total->sum += part->sum;
-    total->squares += part->squares;
 }
 
 static inline void accumulator_add(struct accumulator *total, double value) {
-    accumulator_join(total, &(struct accumulator){value != 0, value, value * value, value, value});
+    struct accumulator part = accumulator_of(value);
+    if (value != 0)
+        accumulator_join(total, &part);
+}
+
+/* The sum of the values' squares, which both databases and version 1 of the stream store. */
+static inline double accumulator_squares(const struct accumulator *accumulator) {
+    double count = (double)MAX(accumulator->count, 1);
+    return accumulator->m2 + accumulator->sum * accumulator->sum / count;
+}
+
+/* The reverse, for an accumulator that has its count and sum. */
+static inline void accumulator_set_squares(struct accumulator *accumulator, double squares) {
+    accumulator->m2 = 0;
+    accumulator->m2 = MAX(squares - accumulator_squares(accumulator), 0);
 }
 
 /* Over all `population` profiles, zeros included. min <= mean <= max, equal values give a

@@ -1,45 +1,10 @@
 #include "metric/choice.h"
 
-#include "base/text.h"
-
 #include <strings.h>
 
 enum {
     MOST_LISTED = 60
 };
-
-static const struct {
-    const char *unit;
-    double seconds;
-} time_units[] = {
-    {" (sec)", 1},     {" (s)", 1},     {" (msec)", 1e-3}, {" (ms)", 1e-3},
-    {" (usec)", 1e-6}, {" (us)", 1e-6}, {" (nsec)", 1e-9}, {" (ns)", 1e-9},
-};
-
-double metric_seconds(const struct metric *metric) {
-    if (!metric_adds_up(metric))
-        return 0;
-    for (size_t i = 0; i < LENGTH(time_units); i++) {
-        if (text_ends_with(metric->name, time_units[i].unit))
-            return time_units[i].seconds;
-    }
-    /* The kernel's software clocks count nanoseconds, and hpcrun does not say so in their names. */
-    bool is_clock = strcasestr(metric->name, "cpu-clock") || strcasestr(metric->name, "task-clock");
-    bool has_unit = metric_stem_length(metric->name) < strlen(metric->name);
-    return is_clock && !has_unit && !metric_is_derived(metric) ? 1e-9 : 0;
-}
-
-bool metric_counts_calls(const struct metric *metric) {
-    const char *name = metric_name_in_group(metric);
-    return metric_is_cost(metric) &&
-           (strcasecmp(name, "CALLS") == 0 || strcmp(name, "RETCNT") == 0);
-}
-
-size_t metric_stem_length(const char *name) {
-    const char *unit = strrchr(name, '(');
-    bool has_unit = unit && unit > name + 1 && unit[-1] == ' ' && text_ends_with(name, ")");
-    return has_unit ? (size_t)(unit - 1 - name) : strlen(name);
-}
 
 bool metric_answers_to(const struct metric *metric, const char *name) {
     size_t length = strlen(name);

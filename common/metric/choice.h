@@ -1,18 +1,8 @@
-/* Which metric a person means, and which metrics are times. Nothing here owns memory. */
+/* Which metric a person means. Nothing here owns memory. */
 #ifndef METRIC_CHOICE_H
 #define METRIC_CHOICE_H
 
 #include "metric/metric.h"
-
-/* The seconds in one unit of a time metric, such as 1e-6 for "CPUTIME (usec)"; 0 for any other. */
-double metric_seconds(const struct metric *metric);
-
-/* Whether it counts the calls of functions, as TAU's CALLS does, or their returns, as RETCNT does.
- */
-bool metric_counts_calls(const struct metric *metric);
-
-/* The length of the name without its unit: 7 for "CPUTIME (sec)". */
-size_t metric_stem_length(const char *name);
 
 /* Whether `name` can mean this metric: letter case and the unit may be left out. */
 bool metric_answers_to(const struct metric *metric, const char *name);

@@ -19,6 +19,14 @@ static bool check_formula(const struct metric *metric, struct error *error) {
     return true;
 }
 
+static struct metric_unit unit_of(const struct metric *metric) {
+    struct metric_unit unit =
+        metric_unit_of_name(metric_name_in_group(metric), metric_is_derived(metric));
+    if (unit.quantity == QUANTITY_OTHER_TIME && quantity_is_time(metric->unit.quantity))
+        unit.quantity = metric->unit.quantity;
+    return unit;
+}
+
 bool metrics_add(struct metrics *metrics, const struct metric *metric, uint32_t *id,
                  struct error *error) {
     struct metric kept = *metric;
@@ -43,13 +51,20 @@ bool metrics_add(struct metrics *metrics, const struct metric *metric, uint32_t 
     kept.description = keep(metrics, metric->description);
     kept.format = keep(metrics, metric->format);
     kept.group = keep(metrics, metric->group);
-    *id = names_add(&metrics->names, kept.name) - 1;
+    kept.unit = unit_of(&kept);
+    char *usual = metric_usual_spelling(kept.name);
+    *id = names_add(&metrics->names, usual ? usual : kept.name) - 1;
+    free(usual);
     array_push(&metrics->list, kept);
     return true;
 }
 
 bool metrics_find(const struct metrics *metrics, const char *name, uint32_t *id) {
     uint32_t found = names_find(&metrics->names, name);
+    char *usual = found ? NULL : metric_usual_spelling(name);
+    if (usual)
+        found = names_find(&metrics->names, usual);
+    free(usual);
     if (found)
         *id = found - 1;
     return found != 0;

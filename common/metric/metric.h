@@ -4,6 +4,7 @@
 #define METRIC_METRIC_H
 
 #include "base/names.h"
+#include "metric/unit.h"
 
 /* Both databases number metrics in 16 bits. */
 enum {
@@ -40,6 +41,9 @@ struct metric {
     const char *format;  /* for printf, as the profile gave it; never used as one here */
     const char *group;
     uint64_t period; /* informational: values already include it */
+    /* metrics_add() derives this from the name. Where that tells only that it is a time, the
+     * caller's `quantity` may say which. */
+    struct metric_unit unit;
     uint8_t visibility, combination;
     bool shows_percent;
     bool moves_to_function; /* its cost belongs to the called function, not to the instruction */
@@ -48,7 +52,7 @@ struct metric {
 
 struct metrics {
     ARRAY(struct metric) list;
-    struct names names; /* name id - 1 = metric id */
+    struct names names; /* in their usual spelling; name id - 1 = metric id */
     struct names texts;
 };
 
@@ -57,6 +61,7 @@ struct metrics {
 bool metrics_add(struct metrics *metrics, const struct metric *metric, uint32_t *id,
                  struct error *error);
 
+/* Either spelling of a unit finds the metric: "CPUTIME (s)" is "CPUTIME (sec)". */
 bool metrics_find(const struct metrics *metrics, const char *name, uint32_t *id);
 void metrics_free(struct metrics *metrics);
 
@@ -88,6 +93,16 @@ static inline bool metric_adds_up(const struct metric *metric) {
 /* Whether it has measured values that add up. */
 static inline bool metric_is_cost(const struct metric *metric) {
     return !metric_is_derived(metric) && metric_adds_up(metric);
+}
+
+/* The seconds in one unit of a time that adds up, such as 1e-6 for "CPUTIME (usec)"; otherwise 0.
+ */
+static inline double metric_seconds(const struct metric *metric) {
+    return metric_adds_up(metric) ? metric->unit.seconds : 0;
+}
+
+static inline bool metric_counts_calls(const struct metric *metric) {
+    return metric_is_cost(metric) && metric->unit.quantity == QUANTITY_CALLS;
 }
 
 #endif

@@ -65,13 +65,13 @@ static bool is_claimed_directory(const char *name) {
 }
 
 /* Adds the profiles of one directory, and notes in `pending` the subdirectories that have more. */
-static bool add_entries(struct inputs *inputs, const char *path, struct string_list *pending,
-                        struct error *error) {
+static bool add_entries(struct inputs *inputs, const char *path, const char *run,
+                        struct string_list *pending, struct error *error) {
     const char *directory = add_directory(inputs, path, error);
     struct string_list names = {0};
     bool done = directory && directory_list(directory, &names, error);
     for (size_t i = 0; done && i < names.count; i++) {
-        struct input input = {0};
+        struct input input = {.run = run};
         input.format = format_by_name(names.items[i], &input.order);
         if (input.format) {
             input.path = path_join(directory, names.items[i]);
@@ -87,13 +87,25 @@ static bool add_entries(struct inputs *inputs, const char *path, struct string_l
 static bool add_directory_files(struct inputs *inputs, const char *path, struct error *error) {
     struct string_list pending = {0};
     size_t before = inputs->files.count;
-    bool done = add_entries(inputs, path, &pending, error);
+    const char *run = add_directory(inputs, path, error);
+    bool done = run && add_entries(inputs, path, run, &pending, error);
     for (size_t i = 0; done && i < pending.count; i++)
         done = !path_is_directory(pending.items[i]) ||
-               add_entries(inputs, pending.items[i], NULL, error);
+               add_entries(inputs, pending.items[i], run, NULL, error);
     string_list_free(&pending);
     return done &&
            (inputs->files.count > before || fail(error, "%s: no profiles in this directory", path));
+}
+
+/* The run of a file that was named. Its directory may be one of several that hold a run's files. */
+static const char *run_of_directory(struct inputs *inputs, const char *directory,
+                                    struct error *error) {
+    if (!is_claimed_directory(path_base(directory)))
+        return directory;
+    char *parent = path_directory(directory);
+    const char *run = add_directory(inputs, parent, error);
+    free(parent);
+    return run;
 }
 
 bool inputs_add(struct inputs *inputs, const char *path, struct error *error) {
@@ -111,10 +123,12 @@ bool inputs_add(struct inputs *inputs, const char *path, struct error *error) {
         char *parent = path_directory(path);
         const char *directory = add_directory(inputs, parent, error);
         free(parent);
-        if (!directory)
+        input.run = directory ? run_of_directory(inputs, directory, error) : NULL;
+        if (!input.run)
             return false;
         input.path = path_join(directory, path_base(path));
         input.format = format_by_name(path_base(path), &input.order);
+        inputs->has_named_files |= input.format != NULL;
     }
     array_push(&inputs->files, input);
     return true;
@@ -230,6 +244,8 @@ bool input_decode(const struct input *input, struct buffer *contents, struct dec
         struct profile *profile = &decoded->profiles.items[i];
         if (!profile->strings[PROFILE_PATH])
             profile_set_string(profile, PROFILE_PATH, bytes_of_string(input->path));
+        if (input->run)
+            profile_set_string(profile, PROFILE_RUN, bytes_of_string(input->run));
         profile_complete_tuple(profile);
     }
     return true;

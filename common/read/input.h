@@ -10,6 +10,7 @@ struct input {
     char *path;                        /* absolute, or "-" */
     const struct input_format *format; /* NULL if the contents must tell */
     struct input_order order;
+    const char *run; /* borrowed: at first its directory, or NULL for a pipe; see read/runs.h */
     struct string_list parts; /* further files of the same profile */
 };
 
@@ -18,6 +19,7 @@ struct inputs {
     ARRAY(struct input) files;
     struct string_list directories;  /* those that hold the files; absolute */
     struct id_map directory_numbers; /* from the hash of a path to its position + 1 */
+    bool has_named_files;            /* so it may lack others of their directory */
 };
 
 /* Adds a file, or the profiles in a directory, which must have some. */

@@ -3,6 +3,7 @@
 #define STREAM_BINARY_H
 
 #include "base/hash.h"
+#include "cct/profile.h"
 
 #define BINARY_MAGIC "\x89HPC-CCT"
 
@@ -36,6 +37,52 @@ enum metric_bit {
     METRIC_BIT_ADDRESS = 1 << 2,
     METRIC_BIT_LEAST = 1 << 3,
     METRIC_BIT_GREATEST = 1 << 4,
+};
+
+/* The strings in the first part of a profile's block. */
+static const enum profile_string binary_profile_strings[] = {
+    PROFILE_PROGRAM, PROFILE_HOST, PROFILE_GROUP, PROFILE_FORMAT, PROFILE_PATH, PROFILE_TRACE};
+
+/* A block of rows is stored column by column. Each constant is where a column starts, in bytes for
+ * each row, so the last of a block is the size of a row. */
+enum scope_column {
+    SCOPES_ADDRESS = 0,
+    SCOPES_NAME = 8,
+    SCOPES_FILE = 12,
+    SCOPES_MODULE = 16,
+    SCOPES_GROUP = 20,
+    SCOPES_LINE = 24,
+    SCOPES_KIND = 28,
+    SCOPES_RELATION = 29,
+    SCOPES_ROLE = 30,
+    SCOPES_ROW_SIZE = 31,
+};
+
+enum context_column {
+    CONTEXTS_DISTANCE = 0, /* from the parent's id */
+    CONTEXTS_SCOPE = 4,
+    CONTEXTS_ROW_SIZE = 8,
+};
+
+enum value_column {
+    VALUES_COST = 0,
+    VALUES_CONTEXT = 8,
+    VALUES_METRIC = 12,
+    VALUES_ROW_SIZE = 14,
+};
+
+enum link_column {
+    LINKS_ID_STEP = 0, /* from the row before */
+    LINKS_CONTEXT = 4,
+    LINKS_ROW_SIZE = 8,
+};
+
+enum summary_column {
+    SUMMARIES_CONTEXT_STEP = 0, /* from the row before */
+    SUMMARIES_INCLUSIVE_COUNT = 4,
+    SUMMARIES_EXCLUSIVE_COUNT = 8,
+    SUMMARIES_METRIC = 12,
+    SUMMARIES_ROW_SIZE = 14,
 };
 
 /* The seed makes a block that is lost, repeated or retyped show too. */

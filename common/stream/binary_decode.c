@@ -47,7 +47,7 @@ static bool begin(struct decoder *decoder, struct error *error) {
         return fail(error, "not a stream of hpc-filters");
     if (start.size < BINARY_START_SIZE)
         return decoder_fail_cut_short(error);
-    if (!decoder_check_version(load_le32(start.data + strlen(BINARY_MAGIC)), error))
+    if (!decoder_set_version(decoder, load_le32(start.data + strlen(BINARY_MAGIC)), error))
         return false;
     source_consume(decoder->source, BINARY_START_SIZE);
     uint32_t type;
@@ -95,10 +95,8 @@ static bool read_measurement(struct binary_decoder *state, struct cursor *payloa
     measurement.group = take_string(payload);
     measurement.shard = cursor_le32(payload);
     measurement.shard_count = cursor_le32(payload);
-    bool done = dataset_add_measurement(state->base.dataset, &measurement, error);
-    free(measurement.directory);
-    free(measurement.group);
-    return done;
+    measurement.is_selection = state->base.version >= 2 && cursor_u8(payload);
+    return decoder_add_measurement(&state->base, &measurement, error);
 }
 
 static bool read_metric(struct binary_decoder *state, struct cursor *payload, struct error *error) {
@@ -114,10 +112,12 @@ static bool read_metric(struct binary_decoder *state, struct cursor *payload, st
     metric.is_address = bits & METRIC_BIT_ADDRESS;
     if (bits & (METRIC_BIT_LEAST | METRIC_BIT_GREATEST))
         metric.combination = bits & METRIC_BIT_LEAST ? COMBINED_LEAST : COMBINED_GREATEST;
+    if (state->base.version >= 2)
+        metric.unit.quantity = cursor_u8(payload);
     uint32_t id;
-    bool done = metric.visibility < METRIC_VISIBILITIES
+    bool done = metric.visibility < METRIC_VISIBILITIES && metric.unit.quantity < QUANTITIES
                     ? metrics_add(&state->base.dataset->metrics, &metric, &id, error)
-                    : fail(error, "a metric has an impossible visibility");
+                    : fail(error, "a metric has an impossible visibility or quantity");
     if (done)
         array_push(&state->metrics, id);
     for (size_t i = 0; i < LENGTH(strings); i++)
@@ -135,25 +135,25 @@ static bool read_names(struct binary_decoder *state, struct cursor *payload, str
 
 static bool read_scopes(struct binary_decoder *state, struct cursor *payload, struct error *error) {
     size_t rows;
-    const uint8_t *columns = take_rows(payload, 31, &rows);
+    const uint8_t *columns = take_rows(payload, SCOPES_ROW_SIZE, &rows);
     const uint32_t *names = state->names.items;
     for (size_t i = 0; i < rows; i++) {
-        uint32_t name = load_le32(columns + 8 * rows + 4 * i);
-        uint32_t file = load_le32(columns + 12 * rows + 4 * i);
-        uint32_t module = load_le32(columns + 16 * rows + 4 * i);
-        uint32_t group = load_le32(columns + 20 * rows + 4 * i);
+        uint32_t name = load_le32(columns + SCOPES_NAME * rows + 4 * i);
+        uint32_t file = load_le32(columns + SCOPES_FILE * rows + 4 * i);
+        uint32_t module = load_le32(columns + SCOPES_MODULE * rows + 4 * i);
+        uint32_t group = load_le32(columns + SCOPES_GROUP * rows + 4 * i);
         if (MAX(MAX(name, file), MAX(module, group)) >= state->names.count)
             return fail_undefined(error, "name");
         struct scope scope = {
-            .address = load_le64(columns + 8 * i),
+            .address = load_le64(columns + SCOPES_ADDRESS * rows + 8 * i),
             .name = names[name],
             .file = names[file],
             .module = names[module],
             .group = names[group],
-            .line = load_le32(columns + 24 * rows + 4 * i),
-            .kind = columns[28 * rows + i],
-            .relation = columns[29 * rows + i],
-            .role = columns[30 * rows + i],
+            .line = load_le32(columns + SCOPES_LINE * rows + 4 * i),
+            .kind = columns[SCOPES_KIND * rows + i],
+            .relation = columns[SCOPES_RELATION * rows + i],
+            .role = columns[SCOPES_ROLE * rows + i],
         };
         uint32_t id;
         if (!decoder_add_scope(&state->base, scope, &id, error))
@@ -166,7 +166,7 @@ static bool read_scopes(struct binary_decoder *state, struct cursor *payload, st
 static bool read_contexts(struct binary_decoder *state, struct cursor *payload,
                           struct error *error) {
     size_t rows;
-    const uint8_t *columns = take_rows(payload, 8, &rows);
+    const uint8_t *columns = take_rows(payload, CONTEXTS_ROW_SIZE, &rows);
     size_t first = cursor_le32(payload);
     if (first == 1 && !(state->base.stages & STAGE_MERGE)) {
         decoder_restart_numbering(&state->base);
@@ -177,8 +177,8 @@ static bool read_contexts(struct binary_decoder *state, struct cursor *payload,
     array_reserve(&state->contexts, first + rows);
     uint32_t *contexts = state->contexts.items;
     for (size_t i = 0; i < rows; i++) {
-        uint32_t distance = load_le32(columns + 4 * i);
-        uint32_t scope = load_le32(columns + 4 * rows + 4 * i);
+        uint32_t distance = load_le32(columns + CONTEXTS_DISTANCE * rows + 4 * i);
+        uint32_t scope = load_le32(columns + CONTEXTS_SCOPE * rows + 4 * i);
         if (distance == 0 || distance > first + i || scope == 0 || scope >= state->scopes.count)
             return fail_undefined(error, "parent or scope");
         contexts[first + i] = decoder_add_context(&state->base, contexts[first + i - distance],
@@ -231,26 +231,37 @@ static bool read_profile(struct binary_decoder *state, struct cursor *payload,
     profile->pid = cursor_le64(payload);
     profile->trace_start = cursor_le64(payload);
     profile->trace_end = cursor_le64(payload);
-    for (enum profile_string which = 0; which < PROFILE_STRINGS; which++)
-        profile_set_string(profile, which, cursor_le_string(payload));
-    return read_profile_lists(state, payload, error);
+    for (size_t i = 0; i < LENGTH(binary_profile_strings); i++)
+        profile_set_string(profile, binary_profile_strings[i], cursor_le_string(payload));
+    if (!read_profile_lists(state, payload, error))
+        return false;
+    if (state->base.version == 1)
+        return true;
+    profile_set_string(profile, PROFILE_RUN, cursor_le_string(payload));
+    profile->is_sum = cursor_u8(payload);
+    profile->summed_threads = cursor_le32(payload);
+    profile->trace_slice.offset = cursor_le64(payload);
+    profile->trace_slice.length = cursor_le64(payload);
+    profile->trace_slice.encoding = cursor_u8(payload);
+    return profile->trace_slice.encoding < TRACE_ENCODINGS ||
+           fail(error, "a trace has an impossible encoding");
 }
 
 static bool read_values(struct binary_decoder *state, struct cursor *payload, struct error *error) {
     size_t rows;
-    const uint8_t *columns = take_rows(payload, 14, &rows);
+    const uint8_t *columns = take_rows(payload, VALUES_ROW_SIZE, &rows);
     if (rows > state->values_due)
         return fail(error, "there are more values than their profile announced");
     struct profile *profile = state->profile;
     array_reserve(&profile->values, profile->values.count + rows);
     struct value *values = profile->values.items + profile->values.count;
     for (size_t i = 0; i < rows; i++) {
-        uint32_t context = load_le32(columns + 8 * rows + 4 * i);
-        uint32_t metric = load_le16(columns + 12 * rows + 2 * i);
+        uint32_t context = load_le32(columns + VALUES_CONTEXT * rows + 4 * i);
+        uint32_t metric = load_le16(columns + VALUES_METRIC * rows + 2 * i);
         if (context >= state->contexts.count || metric >= state->metrics.count)
             return fail_undefined(error, "context or metric");
         values[i] = (struct value){state->contexts.items[context], state->metrics.items[metric],
-                                   .address = load_le64(columns + 8 * i)};
+                                   .address = load_le64(columns + VALUES_COST * rows + 8 * i)};
     }
     profile->values.count += rows;
     state->values_due -= rows;
@@ -260,15 +271,15 @@ static bool read_values(struct binary_decoder *state, struct cursor *payload, st
 static bool read_trace_links(struct binary_decoder *state, struct cursor *payload,
                              struct error *error) {
     size_t rows;
-    const uint8_t *columns = take_rows(payload, 8, &rows);
+    const uint8_t *columns = take_rows(payload, LINKS_ROW_SIZE, &rows);
     if (rows > state->links_due)
         return fail(error, "there are more trace ids than their profile announced");
     uint32_t id = 0;
     for (size_t i = 0; i < rows; i++) {
-        uint32_t context = load_le32(columns + 4 * rows + 4 * i);
+        uint32_t context = load_le32(columns + LINKS_CONTEXT * rows + 4 * i);
         if (context >= state->contexts.count)
             return fail_undefined(error, "context");
-        id += load_le32(columns + 4 * i);
+        id += load_le32(columns + LINKS_ID_STEP * rows + 4 * i);
         array_push(&state->profile->trace_links,
                    (struct trace_link){id, state->contexts.items[context]});
     }
@@ -291,12 +302,15 @@ static bool read_population(struct binary_decoder *state, struct cursor *payload
            decoder_add_population(&state->base, metric, &population, error);
 }
 
-static struct accumulator take_accumulator(struct cursor *numbers, uint32_t count) {
+static struct accumulator take_accumulator(struct cursor *numbers, uint32_t count,
+                                           unsigned version) {
     struct accumulator accumulator = {.count = count};
     if (count > 0)
         accumulator.sum = double_of_bits(cursor_le64(numbers));
     if (count > 1) {
-        accumulator.squares = double_of_bits(cursor_le64(numbers));
+        accumulator.m2 = double_of_bits(cursor_le64(numbers));
+        if (version == 1) /* it stored the sum of squares here */
+            accumulator_set_squares(&accumulator, accumulator.m2);
         accumulator.least = double_of_bits(cursor_le64(numbers));
         accumulator.greatest = double_of_bits(cursor_le64(numbers));
     }
@@ -306,16 +320,19 @@ static struct accumulator take_accumulator(struct cursor *numbers, uint32_t coun
 static bool read_summaries(struct binary_decoder *state, struct cursor *payload,
                            struct error *error) {
     size_t rows;
-    const uint8_t *columns = take_rows(payload, 14, &rows);
+    const uint8_t *columns = take_rows(payload, SUMMARIES_ROW_SIZE, &rows);
+    unsigned version = state->base.version;
     uint32_t context = 0;
     for (size_t i = 0; i < rows && state->base.takes_summaries; i++) {
-        context += load_le32(columns + 4 * i);
-        uint32_t metric = load_le16(columns + 12 * rows + 2 * i);
+        context += load_le32(columns + SUMMARIES_CONTEXT_STEP * rows + 4 * i);
+        uint32_t metric = load_le16(columns + SUMMARIES_METRIC * rows + 2 * i);
         if (context >= state->contexts.count || metric >= state->metrics.count)
             return fail_undefined(error, "context or metric");
         struct accumulator parts[SUMMARY_PARTS];
-        parts[SUMMARY_INCLUSIVE] = take_accumulator(payload, load_le32(columns + 4 * rows + 4 * i));
-        parts[SUMMARY_EXCLUSIVE] = take_accumulator(payload, load_le32(columns + 8 * rows + 4 * i));
+        parts[SUMMARY_INCLUSIVE] = take_accumulator(
+            payload, load_le32(columns + SUMMARIES_INCLUSIVE_COUNT * rows + 4 * i), version);
+        parts[SUMMARY_EXCLUSIVE] = take_accumulator(
+            payload, load_le32(columns + SUMMARIES_EXCLUSIVE_COUNT * rows + 4 * i), version);
         if (!decoder_add_summary(&state->base, state->contexts.items[context],
                                  state->metrics.items[metric], parts, error))
             return false;

@@ -74,6 +74,7 @@ static void write_measurement(struct encoder *encoder, const struct measurement 
     add_string(out, measurement->group);
     buffer_add_le32(out, measurement->shard);
     buffer_add_le32(out, measurement->shard_count);
+    buffer_add_u8(out, measurement->is_selection);
     end_block(encoder);
 }
 
@@ -90,6 +91,7 @@ static void write_metric(struct encoder *encoder, const struct metric *metric) {
                                  metric->is_address * METRIC_BIT_ADDRESS |
                                  (metric->combination == COMBINED_LEAST) * METRIC_BIT_LEAST |
                                  (metric->combination == COMBINED_GREATEST) * METRIC_BIT_GREATEST));
+    buffer_add_u8(out, (uint8_t)metric->unit.quantity);
     end_block(encoder);
 }
 
@@ -124,19 +126,19 @@ static void write_unsent_scopes(struct encoder *encoder) {
     }
     write_unsent_names(encoder);
     const uint32_t *names = state->names.numbers.items;
-    uint8_t *columns = begin_rows(encoder, BLOCK_SCOPES, rows, 31);
+    uint8_t *columns = begin_rows(encoder, BLOCK_SCOPES, rows, SCOPES_ROW_SIZE);
     for (size_t i = 0; i < rows; i++) {
         const struct scope *scope =
             scopes_get(encoder->tree->scopes, state->scopes.unsent.items[i]);
-        store_le64(columns + 8 * i, scope->address);
-        store_le32(columns + 8 * rows + 4 * i, names[scope->name]);
-        store_le32(columns + 12 * rows + 4 * i, names[scope->file]);
-        store_le32(columns + 16 * rows + 4 * i, names[scope->module]);
-        store_le32(columns + 20 * rows + 4 * i, names[scope->group]);
-        store_le32(columns + 24 * rows + 4 * i, scope->line);
-        columns[28 * rows + i] = scope->kind;
-        columns[29 * rows + i] = scope->relation;
-        columns[30 * rows + i] = scope->role;
+        store_le64(columns + SCOPES_ADDRESS * rows + 8 * i, scope->address);
+        store_le32(columns + SCOPES_NAME * rows + 4 * i, names[scope->name]);
+        store_le32(columns + SCOPES_FILE * rows + 4 * i, names[scope->file]);
+        store_le32(columns + SCOPES_MODULE * rows + 4 * i, names[scope->module]);
+        store_le32(columns + SCOPES_GROUP * rows + 4 * i, names[scope->group]);
+        store_le32(columns + SCOPES_LINE * rows + 4 * i, scope->line);
+        columns[SCOPES_KIND * rows + i] = scope->kind;
+        columns[SCOPES_RELATION * rows + i] = scope->relation;
+        columns[SCOPES_ROLE * rows + i] = scope->role;
     }
     end_block(encoder);
     state->scopes.unsent.count = 0;
@@ -155,10 +157,11 @@ static void write_contexts(struct encoder *encoder, uint32_t first) {
         if (state->scopes.unsent.count)
             write_unsent_scopes(encoder);
         const uint32_t *scopes = state->scopes.numbers.items;
-        uint8_t *columns = begin_rows(encoder, BLOCK_CONTEXTS, rows, 8);
+        uint8_t *columns = begin_rows(encoder, BLOCK_CONTEXTS, rows, CONTEXTS_ROW_SIZE);
         for (size_t i = 0; i < rows; i++) {
-            store_le32(columns + 4 * i, first + (uint32_t)i - contexts[i].parent);
-            store_le32(columns + 4 * rows + 4 * i, scopes[contexts[i].scope]);
+            store_le32(columns + CONTEXTS_DISTANCE * rows + 4 * i,
+                       first + (uint32_t)i - contexts[i].parent);
+            store_le32(columns + CONTEXTS_SCOPE * rows + 4 * i, scopes[contexts[i].scope]);
         }
         buffer_add_le32(&encoder->sink->bytes, first);
         end_block(encoder);
@@ -167,21 +170,21 @@ static void write_contexts(struct encoder *encoder, uint32_t first) {
 }
 
 static void write_values(struct encoder *encoder, const struct value *values, size_t rows) {
-    uint8_t *columns = begin_rows(encoder, BLOCK_VALUES, rows, 14);
+    uint8_t *columns = begin_rows(encoder, BLOCK_VALUES, rows, VALUES_ROW_SIZE);
     for (size_t i = 0; i < rows; i++) {
-        store_le64(columns + 8 * i, values[i].address);
-        store_le32(columns + 8 * rows + 4 * i, values[i].context);
-        store_le16(columns + 12 * rows + 2 * i, (uint16_t)values[i].metric);
+        store_le64(columns + VALUES_COST * rows + 8 * i, values[i].address);
+        store_le32(columns + VALUES_CONTEXT * rows + 4 * i, values[i].context);
+        store_le16(columns + VALUES_METRIC * rows + 2 * i, (uint16_t)values[i].metric);
     }
     end_block(encoder);
 }
 
 static void write_trace_links(struct encoder *encoder, const struct trace_link *links,
                               size_t rows) {
-    uint8_t *columns = begin_rows(encoder, BLOCK_TRACE_LINKS, rows, 8);
+    uint8_t *columns = begin_rows(encoder, BLOCK_TRACE_LINKS, rows, LINKS_ROW_SIZE);
     for (size_t i = 0; i < rows; i++) {
-        store_le32(columns + 4 * i, links[i].id - (i ? links[i - 1].id : 0));
-        store_le32(columns + 4 * rows + 4 * i, links[i].context);
+        store_le32(columns + LINKS_ID_STEP * rows + 4 * i, links[i].id - (i ? links[i - 1].id : 0));
+        store_le32(columns + LINKS_CONTEXT * rows + 4 * i, links[i].context);
     }
     end_block(encoder);
 }
@@ -219,9 +222,15 @@ static void write_profile(struct encoder *encoder, const struct profile *profile
     buffer_add_le64(out, profile->pid);
     buffer_add_le64(out, profile->trace_start);
     buffer_add_le64(out, profile->trace_end);
-    for (enum profile_string which = 0; which < PROFILE_STRINGS; which++)
-        add_string(out, profile_string(profile, which));
+    for (size_t i = 0; i < LENGTH(binary_profile_strings); i++)
+        add_string(out, profile_string(profile, binary_profile_strings[i]));
     add_profile_lists(out, profile);
+    add_string(out, profile_string(profile, PROFILE_RUN));
+    buffer_add_u8(out, profile->is_sum);
+    buffer_add_le32(out, profile->summed_threads);
+    buffer_add_le64(out, profile->trace_slice.offset);
+    buffer_add_le64(out, profile->trace_slice.length);
+    buffer_add_u8(out, (uint8_t)profile->trace_slice.encoding);
     end_block(encoder);
     for (size_t done = 0; done < values; done += BLOCK_ROWS)
         write_values(encoder, profile->values.items + done, MIN(values - done, BLOCK_ROWS));
@@ -247,7 +256,7 @@ static void add_accumulator(struct buffer *numbers, const struct accumulator *ac
     if (accumulator->count > 0)
         buffer_add_le64(numbers, bits_of_double(accumulator->sum));
     if (accumulator->count > 1) {
-        buffer_add_le64(numbers, bits_of_double(accumulator->squares));
+        buffer_add_le64(numbers, bits_of_double(accumulator->m2));
         buffer_add_le64(numbers, bits_of_double(accumulator->least));
         buffer_add_le64(numbers, bits_of_double(accumulator->greatest));
     }
@@ -255,14 +264,18 @@ static void add_accumulator(struct buffer *numbers, const struct accumulator *ac
 
 static void write_summary_rows(struct encoder *encoder, const uint32_t *order, size_t rows) {
     const struct accumulator_table *table = &encoder->dataset->summaries.table;
-    uint8_t *columns = begin_rows(encoder, BLOCK_SUMMARIES, rows, 14);
+    uint8_t *columns = begin_rows(encoder, BLOCK_SUMMARIES, rows, SUMMARIES_ROW_SIZE);
     for (size_t i = 0; i < rows; i++) {
         const struct accumulator *row = accumulator_table_at(table, order[i]);
         uint32_t previous = i ? table->rows.items[order[i - 1]].key : 0;
-        store_le32(columns + 4 * i, table->rows.items[order[i]].key - previous);
-        store_le32(columns + 4 * rows + 4 * i, (uint32_t)row[SUMMARY_INCLUSIVE].count);
-        store_le32(columns + 8 * rows + 4 * i, (uint32_t)row[SUMMARY_EXCLUSIVE].count);
-        store_le16(columns + 12 * rows + 2 * i, (uint16_t)table->rows.items[order[i]].metric);
+        store_le32(columns + SUMMARIES_CONTEXT_STEP * rows + 4 * i,
+                   table->rows.items[order[i]].key - previous);
+        store_le32(columns + SUMMARIES_INCLUSIVE_COUNT * rows + 4 * i,
+                   (uint32_t)row[SUMMARY_INCLUSIVE].count);
+        store_le32(columns + SUMMARIES_EXCLUSIVE_COUNT * rows + 4 * i,
+                   (uint32_t)row[SUMMARY_EXCLUSIVE].count);
+        store_le16(columns + SUMMARIES_METRIC * rows + 2 * i,
+                   (uint16_t)table->rows.items[order[i]].metric);
     }
     for (size_t i = 0; i < rows; i++) {
         const struct accumulator *row = accumulator_table_at(table, order[i]);

@@ -6,7 +6,7 @@
 #include "metric/summary.h"
 
 enum {
-    STREAM_VERSION = 1
+    STREAM_VERSION = 2
 };
 
 /* What has been done to a stream. The bits are stored in streams. */
@@ -31,6 +31,7 @@ struct measurement {
     char *directory; /* absolute, raw bytes */
     char *group;
     uint32_t shard, shard_count; /* 0 of 1 is all */
+    bool is_selection;           /* the user chose among its files, by name or by program */
 };
 
 struct dataset {

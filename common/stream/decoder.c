@@ -5,10 +5,20 @@
 #include <inttypes.h>
 #include <math.h>
 
-bool decoder_check_version(uint64_t version, struct error *error) {
-    return version == STREAM_VERSION ||
-           fail(error, "the stream has version %" PRIu64 ", and this release reads version %d",
+bool decoder_set_version(struct decoder *decoder, uint64_t version, struct error *error) {
+    decoder->version = (unsigned)version;
+    return (version >= 1 && version <= STREAM_VERSION) ||
+           fail(error, "the stream has version %" PRIu64 ", and this release reads 1 to %d",
                 version, STREAM_VERSION);
+}
+
+bool decoder_add_measurement(struct decoder *decoder, struct measurement *measurement,
+                             struct error *error) {
+    decoder->has_only_some_files |= measurement->is_selection || measurement->shard_count > 1;
+    bool done = dataset_add_measurement(decoder->dataset, measurement, error);
+    free(measurement->directory);
+    free(measurement->group);
+    return done;
 }
 
 bool decoder_add_scope(struct decoder *decoder, struct scope scope, uint32_t *id,
@@ -37,7 +47,7 @@ static bool is_possible_sum(double sum) {
 }
 
 static bool is_possible(const struct accumulator *figures) {
-    return is_possible_sum(figures->sum) && figures->squares >= 0 && figures->squares < 1e290 &&
+    return is_possible_sum(figures->sum) && figures->m2 >= 0 && figures->m2 < 1e290 &&
            figures->least <= figures->greatest && is_possible_sum(figures->least) &&
            is_possible_sum(figures->greatest) && (figures->count > 0 || figures->sum == 0) &&
            figures->count <= UINT32_MAX;
@@ -50,7 +60,7 @@ bool decoder_add_summary(struct decoder *decoder, uint32_t context, uint32_t met
     for (size_t i = 0; i < SUMMARY_PARTS; i++) {
         struct accumulator *part = &parts[i];
         if (part->count == 1)
-            *part = (struct accumulator){1, part->sum, part->sum * part->sum, part->sum, part->sum};
+            *part = accumulator_of(part->sum);
         accumulator_join(&row[i], part);
         if (!is_possible(part) || !is_possible(&row[i]))
             return fail(error, "a summary has impossible figures");

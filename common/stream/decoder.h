@@ -12,13 +12,14 @@ struct decoder {
     struct source *source;
     struct dataset *dataset;
     uint64_t place; /* the block or line being read */
-    unsigned stages;
+    unsigned version, stages;
+    bool has_only_some_files; /* of a measurement */
     bool takes_summaries;
     bool has_new_scopes;  /* none can equal another, or one that the dataset has */
     bool keeps_numbering; /* contexts are appended as they come, not merged */
 };
 
-/* One state serves one stream. begin() reads the header and sets `stages`. */
+/* One state serves one stream. begin() reads the header and sets `version` and `stages`. */
 struct decoding {
     size_t state_size;
     const char *place_name;
@@ -33,7 +34,12 @@ static inline bool decoder_fail_cut_short(struct error *error) {
     return fail(error, "the stream is cut short: it has no end record");
 }
 
-bool decoder_check_version(uint64_t version, struct error *error);
+bool decoder_set_version(struct decoder *decoder, uint64_t version, struct error *error);
+
+/* Frees the measurement's strings. */
+bool decoder_add_measurement(struct decoder *decoder, struct measurement *measurement,
+                             struct error *error);
+
 bool decoder_add_scope(struct decoder *decoder, struct scope scope, uint32_t *id,
                        struct error *error);
 

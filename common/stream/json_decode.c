@@ -52,7 +52,6 @@ static uint64_t get_u64(struct json_record *record, uint32_t object, const char 
 }
 
 static bool begin(struct decoder *decoder, struct error *error) {
-    static const char *const trace_formats[] = {"hpctrace", "tracedb"};
     struct json_decoder *state = (struct json_decoder *)decoder;
     struct json_record *record = &state->record;
     const char *type;
@@ -66,12 +65,12 @@ static bool begin(struct decoder *decoder, struct error *error) {
         int position = text_find(stage_names, STAGE_FILTERS, json_get_text(record, stage, NULL));
         decoder->stages |= position < 0 ? 0 : 1U << position;
     }
-    if (json_get_word(record, 0, "traces", trace_formats, LENGTH(trace_formats), 0))
+    if (json_get_word(record, 0, "traces", trace_encoding_names, TRACE_ENCODINGS, 0))
         decoder->stages |= STAGE_TRACEDB;
     if (!json_get_bool(record, 0, "profiles", true))
         decoder->stages |= STAGE_DROP_PROFILES;
     uint64_t version = get_u64(record, 0, "version");
-    return check_fields(state, error) && decoder_check_version(version, error);
+    return check_fields(state, error) && decoder_set_version(decoder, version, error);
 }
 
 static bool get_context(struct json_decoder *state, uint32_t object, const char *key,
@@ -122,11 +121,9 @@ static bool read_measurement(struct json_decoder *state, struct error *error) {
         .group = copy_string(json_get_text(record, 0, "group")),
         .shard = get_u32(record, 0, "shard"),
         .shard_count = json_member(record, 0, "shards") ? get_u32(record, 0, "shards") : 1,
+        .is_selection = json_get_bool(record, 0, "selection", false),
     };
-    bool done = dataset_add_measurement(state->base.dataset, &measurement, error);
-    free(measurement.directory);
-    free(measurement.group);
-    return done;
+    return decoder_add_measurement(&state->base, &measurement, error);
 }
 
 static bool read_metric(struct json_decoder *state, struct error *error) {
@@ -138,6 +135,8 @@ static bool read_metric(struct json_decoder *state, struct error *error) {
         .format = json_get_text(record, 0, "format"),
         .group = json_get_text(record, 0, "group"),
         .period = json_member(record, 0, "period") ? get_u64(record, 0, "period") : 1,
+        .unit.quantity =
+            json_get_word(record, 0, "measures", quantity_names, QUANTITIES, QUANTITY_COUNT),
         .visibility = (uint8_t)json_get_word(record, 0, "show", visibility_names,
                                              METRIC_VISIBILITIES, METRIC_SHOWN),
         .combination = (uint8_t)json_get_word(record, 0, "combine", combination_names, COMBINATIONS,
@@ -251,7 +250,8 @@ static bool read_profile(struct json_decoder *state, struct error *error) {
     static const char *const keys[] = {[PROFILE_PROGRAM] = "program",
                                        [PROFILE_HOST] = "host",
                                        [PROFILE_GROUP] = "group",
-                                       [PROFILE_FORMAT] = "format"};
+                                       [PROFILE_FORMAT] = "format",
+                                       [PROFILE_RUN] = "run"};
     struct json_record *record = &state->record;
     struct profile *profile = state->profile;
     json_require(record, 0, "id");
@@ -260,6 +260,8 @@ static bool read_profile(struct json_decoder *state, struct error *error) {
     state->profile_id = get_u64(record, 0, "id");
     profile->rank = get_u32(record, 0, "rank");
     profile->thread = get_u32(record, 0, "thread");
+    profile->is_sum = json_member(record, 0, "sum_of");
+    profile->summed_threads = get_u32(record, 0, "sum_of");
     profile->pid = get_u64(record, 0, "pid");
     for (enum profile_string which = 0; which < LENGTH(keys); which++)
         profile_set_string(profile, which, bytes_of_string(json_get_text(record, 0, keys[which])));
@@ -294,6 +296,12 @@ static bool read_trace(struct json_decoder *state, struct error *error) {
     if (!check_owner(state, error))
         return false;
     get_path(state, PROFILE_TRACE);
+    state->profile->trace_slice = (struct trace_slice){
+        .offset = get_u64(record, 0, "offset"),
+        .length = get_u64(record, 0, "length"),
+        .encoding = json_get_word(record, 0, "encoding", trace_encoding_names, TRACE_ENCODINGS,
+                                  TRACE_ENCODING_HPCTRACE),
+    };
     state->profile->trace_start = get_u64(record, 0, "start");
     state->profile->trace_end = get_u64(record, 0, "end");
     uint32_t id = first_of(record, "ids");
@@ -315,10 +323,14 @@ static struct accumulator get_accumulator(struct json_record *record, const char
     struct accumulator accumulator = {get_u32(record, part, "count"),
                                       .sum = json_get_number(record, part, "sum")};
     if (accumulator.count > 1) {
-        json_require(record, part, "squares");
+        bool has_m2 = json_member(record, part, "m2");
+        json_require(record, part, has_m2 ? "m2" : "squares");
         json_require(record, part, "least");
         json_require(record, part, "greatest");
-        accumulator.squares = json_get_number(record, part, "squares");
+        if (has_m2)
+            accumulator.m2 = json_get_number(record, part, "m2");
+        else
+            accumulator_set_squares(&accumulator, json_get_number(record, part, "squares"));
         accumulator.least = json_get_number(record, part, "least");
         accumulator.greatest = json_get_number(record, part, "greatest");
     }

@@ -77,12 +77,15 @@ static void write_measurement(struct encoder *encoder, const struct measurement 
         json_put_count(json, "shard", measurement->shard);
         json_put_count(json, "shards", measurement->shard_count);
     }
+    put_if_true(json, "selection", measurement->is_selection);
     end_record(encoder);
 }
 
 static void write_metric(struct encoder *encoder, const struct metric *metric) {
     struct json_writer *json = begin_record(encoder, "metric");
     json_put_text(json, "name", metric->name);
+    json_put_text(json, "measures", quantity_names[metric->unit.quantity]);
+    put_if_any(json, "unit", metric->unit.symbol);
     put_if_any(json, "description", metric->description);
     put_if_any(json, "formula", metric->formula);
     put_if_any(json, "format", metric->format);
@@ -175,6 +178,12 @@ static void write_trace(struct encoder *encoder, const struct profile *profile) 
     struct json_writer *json = begin_record(encoder, "trace");
     json_put_count(json, "profile", state_of(encoder)->profiles);
     put_path(json, "path", profile_string(profile, PROFILE_TRACE));
+    const struct trace_slice *slice = &profile->trace_slice;
+    if (slice->offset || slice->length || slice->encoding != TRACE_ENCODING_HPCTRACE) {
+        json_put_wide_count(json, "offset", slice->offset);
+        json_put_wide_count(json, "length", slice->length);
+        json_put_text(json, "encoding", trace_encoding_names[slice->encoding]);
+    }
     json_put_wide_count(json, "start", profile->trace_start);
     json_put_wide_count(json, "end", profile->trace_end);
     json_begin_array(json, "ids");
@@ -206,6 +215,9 @@ static void write_profile(struct encoder *encoder, const struct profile *profile
     json_put_count(json, "id", ++state_of(encoder)->profiles);
     json_put_count(json, "rank", profile->rank);
     json_put_count(json, "thread", profile->thread);
+    put_if_any(json, "run", profile->strings[PROFILE_RUN]);
+    if (profile->is_sum)
+        json_put_count(json, "sum_of", profile->summed_threads);
     put_if_any(json, "host", profile->strings[PROFILE_HOST]);
     json_put_count(json, "pid", profile->pid);
     put_if_any(json, "program", profile->strings[PROFILE_PROGRAM]);
@@ -235,7 +247,8 @@ static void put_statistics(struct json_writer *json, const char *key,
     json_put_number(json, "max", statistics.max);
     json_put_count(json, "count", accumulator->count);
     if (accumulator->count > 1) {
-        json_put_number(json, "squares", accumulator->squares);
+        json_put_number(json, "m2", accumulator->m2);
+        json_put_number(json, "squares", accumulator_squares(accumulator));
         json_put_number(json, "least", accumulator->least);
         json_put_number(json, "greatest", accumulator->greatest);
     }

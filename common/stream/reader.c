@@ -3,12 +3,13 @@
 #include "base/text.h"
 #include "stream/binary.h"
 #include "stream/decoder.h"
+#include "stream/runs.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 
-struct tally {
+struct metric_total {
     double total, magnitude;
     uint64_t profiles;
     uint64_t last_profile; /* that measured the metric, from 1 */
@@ -24,7 +25,8 @@ struct stream_reader {
     uint64_t line;           /* where the last NDJSON stream of this input ended */
     size_t streams_of_input, streams_of_dataset;
     uint64_t profiles;
-    ARRAY(struct tally) tallies; /* by metric */
+    ARRAY(struct metric_total) totals; /* by metric */
+    struct merged_runs runs;
 };
 
 static bool add_place(const struct stream_reader *reader, struct error *error) {
@@ -106,7 +108,7 @@ static bool begin_stream(struct stream_reader *reader, const struct decoding *de
     if (request->keeps_apart) {
         dataset_free(dataset);
         dataset_init(dataset);
-        reader->streams_of_dataset = reader->tallies.count = reader->profiles = 0;
+        reader->streams_of_dataset = reader->totals.count = reader->profiles = 0;
     }
     struct decoder *decoder = reader->decoder = allocate(1, decoding->state_size);
     *decoder = (struct decoder){decoding, &reader->source, dataset,
@@ -123,6 +125,7 @@ static bool begin_stream(struct stream_reader *reader, const struct decoding *de
     decoder->keeps_numbering =
         stages & STAGE_MERGE ? decoder->has_new_scopes : request->keeps_apart;
     dataset->stages = request->keeps_apart ? stages : stages | STAGE_MERGE;
+    merged_runs_begin_stream(&reader->runs);
     reader->streams_of_input++;
     reader->streams_of_dataset++;
     return true;
@@ -174,12 +177,12 @@ struct stream_reader *stream_reader_open(const struct stream_request *request,
 }
 
 /* Whether the metric is new to the current profile. */
-static inline bool tally_profile(struct stream_reader *reader, uint32_t metric) {
-    struct tally *tally = &reader->tallies.items[metric];
-    if (tally->last_profile == reader->profiles)
+static inline bool count_profile(struct stream_reader *reader, uint32_t metric) {
+    struct metric_total *seen = &reader->totals.items[metric];
+    if (seen->last_profile == reader->profiles)
         return false;
-    tally->last_profile = reader->profiles;
-    tally->profiles++;
+    seen->last_profile = reader->profiles;
+    seen->profiles++;
     return true;
 }
 
@@ -188,19 +191,19 @@ static bool check_profile(struct stream_reader *reader, struct profile *profile,
     const struct metrics *metrics = &reader->dataset->metrics;
     if (reader->dataset->stages & STAGE_DROP_PROFILES)
         return fail(error, "a profile in a stream that says it has none");
-    array_extend(&reader->tallies, metrics_count(metrics));
+    array_extend(&reader->totals, metrics_count(metrics));
     reader->profiles++;
     size_t kept = 0;
     for (size_t i = 0; i < profile->metrics.count; i++) {
         uint32_t metric = profile->metrics.items[i];
-        if (!metric_is_derived(metrics_get(metrics, metric)) && tally_profile(reader, metric))
+        if (!metric_is_derived(metrics_get(metrics, metric)) && count_profile(reader, metric))
             profile->metrics.items[kept++] = metric;
     }
     profile->metrics.count = kept;
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct value *value = &profile->values.items[i];
         const struct metric *metric = metrics_get(metrics, value->metric);
-        if (tally_profile(reader, value->metric)) {
+        if (count_profile(reader, value->metric)) {
             if (metric_is_derived(metric))
                 return fail(error, "'%s' is a formula, and cannot have values", metric->name);
             array_push(&profile->metrics, value->metric);
@@ -209,10 +212,14 @@ static bool check_profile(struct stream_reader *reader, struct profile *profile,
             continue;
         if (!cost_is_valid(value->cost))
             return fail(error, "a value of '%s' is out of range", metric->name);
-        reader->tallies.items[value->metric].total += value->cost;
-        reader->tallies.items[value->metric].magnitude += fabs(value->cost);
+        reader->totals.items[value->metric].total += value->cost;
+        reader->totals.items[value->metric].magnitude += fabs(value->cost);
     }
     profile_complete_tuple(profile);
+    if (reader->decoder->version == 1)
+        profile_assume_run(profile);
+    if (!reader->request.keeps_apart)
+        merged_runs_add(&reader->runs, profile, reader->decoder->has_only_some_files);
     dataset_offer_title(reader->dataset, bytes_of_string(profile_string(profile, PROFILE_PROGRAM)));
     return true;
 }
@@ -225,11 +232,11 @@ static bool check_summaries(const struct stream_reader *reader, struct error *er
     for (uint32_t metric = 0; metric < metrics_count(&dataset->metrics); metric++) {
         if (!metric_adds_up(metrics_get(&dataset->metrics, metric)))
             continue;
-        struct tally tally =
-            metric < reader->tallies.count ? reader->tallies.items[metric] : (struct tally){0};
+        struct metric_total seen =
+            metric < reader->totals.count ? reader->totals.items[metric] : (struct metric_total){0};
         double sum = summaries_get(&dataset->summaries, CCT_ROOT, metric, SUMMARY_INCLUSIVE)->sum;
-        if (summaries_population(&dataset->summaries, metric).profiles != tally.profiles ||
-            fabs(sum - tally.total) > 1e-6 * tally.magnitude)
+        if (summaries_population(&dataset->summaries, metric).profiles != seen.profiles ||
+            fabs(sum - seen.total) > 1e-6 * seen.magnitude)
             return fail(error,
                         "the stream's summaries of '%s' do not match its values; run "
                         "hpc-summarize again",
@@ -270,7 +277,7 @@ bool stream_reader_visit(struct stream_reader *reader, profile_visitor *visit, v
 }
 
 double stream_reader_total(const struct stream_reader *reader, uint32_t metric) {
-    return metric < reader->tallies.count ? reader->tallies.items[metric].total : 0;
+    return metric < reader->totals.count ? reader->totals.items[metric].total : 0;
 }
 
 uint64_t stream_reader_profiles(const struct stream_reader *reader) {
@@ -280,6 +287,7 @@ uint64_t stream_reader_profiles(const struct stream_reader *reader) {
 void stream_reader_close(struct stream_reader *reader) {
     release_decoder(reader);
     source_close(&reader->source);
-    array_free(&reader->tallies);
+    array_free(&reader->totals);
+    merged_runs_free(&reader->runs);
     free(reader);
 }

@@ -19,7 +19,7 @@ enum {
     MOST_KEPT = 1024 << 10, /* of a job's buffer, from one trace to the next */
 };
 
-enum unit {
+enum time_unit {
     UNIT_UNDECIDED,
     UNIT_MICROSECONDS,
     UNIT_NANOSECONDS,
@@ -38,7 +38,7 @@ struct job {
     struct trace trace;
     size_t size;
     enum trace_format format;
-    enum unit unit;
+    enum time_unit unit;
     struct staging *staging;
     char *name;        /* for hpctrace */
     struct bytes line; /* for tracedb */
@@ -55,7 +55,7 @@ struct rewriter {
     struct job jobs[MOST_JOBS]; /* a ring */
     size_t started, finished, bytes_in_work;
     ARRAY(struct target) targets; /* by context; zero until it is needed */
-    enum unit unit;               /* of the output: for hpctrace, that of the first record */
+    enum time_unit unit;          /* of the output: for hpctrace, that of the first record */
 };
 
 static struct target find_target(struct rewriter *rewriter, uint32_t context) {
@@ -114,6 +114,7 @@ static bool encode(struct job *job) {
                     job->profile.strings[PROFILE_TRACE]);
     set_bounds(job);
     profile_set_string(&job->profile, PROFILE_TRACE, bytes_of_string(""));
+    job->profile.trace_slice = (struct trace_slice){0};
     return trace->count == 0 || write_file(job);
 }
 
@@ -236,11 +237,13 @@ bool rewriter_add(struct profile *profile, void *argument, struct error *error) 
         return fail(error, "%s: not a regular file", input);
     if (input && !trace_directory_check_input(&rewriter->directory, input, error))
         return false;
-    while (must_wait(rewriter, (size_t)status.st_size)) {
+    size_t size =
+        profile->trace_slice.length ? profile->trace_slice.length : (size_t)status.st_size;
+    while (must_wait(rewriter, size)) {
         if (!finish_oldest(rewriter, error))
             return false;
     }
-    start_job(rewriter, profile, (size_t)status.st_size);
+    start_job(rewriter, profile, size);
     return true;
 }
 

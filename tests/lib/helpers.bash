@@ -11,9 +11,37 @@ EXAMPLE=$ROOT/pipelines/example
 PATH=$BUILD/bin:$PATH
 export PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$ROOT/tests/lib
 
-setup() {
+# A file with a setup of its own calls this first.
+prepare_test() {
     set -o pipefail
     cd "$BATS_TEST_TMPDIR" || return
+    watch_substitutions
+}
+
+setup() {
+    prepare_test
+}
+
+# The shell drops the status of "$(COMMAND)" in an argument, and of <(COMMAND), so a command that
+# crashed would pass for one that printed nothing. Subshells inherit bats' ERR trap: this extends
+# it to note their failures, and teardown fails the test for them. Where a failure is meant, say
+# "$(COMMAND || true)".
+watch_substitutions() {
+    local bats_trap
+    bats_trap=$(trap -p ERR)
+    eval "set -- $bats_trap"
+    # shellcheck disable=SC2064 # bats' handler is expanded now, and the rest when the trap runs
+    trap "$3; note_failure \"\${BASH_SOURCE[0]}:\$LINENO: \$BASH_COMMAND\"" ERR
+}
+
+note_failure() {
+    if ((BASH_SUBSHELL > 0)); then
+        echo "failed in a subshell: $1" >>"$BATS_TEST_TMPDIR.failures"
+    fi
+}
+
+teardown() {
+    [[ ! -e $BATS_TEST_TMPDIR.failures ]] || { cat "$BATS_TEST_TMPDIR.failures" >&2 && false; }
 }
 
 # is ACTUAL EXPECTED

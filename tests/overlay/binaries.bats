@@ -12,8 +12,8 @@ setup_file() {
 }
 
 setup() {
-    set -o pipefail
-    cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR"/* .
+    prepare_test
+    cp "$BATS_FILE_TMPDIR"/* .
     WORK=$(address_of app work)
 }
 

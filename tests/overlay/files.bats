@@ -29,8 +29,8 @@ setup_file() {
 }
 
 setup() {
-    set -o pipefail
-    cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR"/* .
+    prepare_test
+    cp "$BATS_FILE_TMPDIR"/* .
 }
 
 # same_after COMMAND...: both files give the same result after that filter.

@@ -5,8 +5,7 @@ load ../lib/helpers
 load ../lib/overlay
 
 setup() {
-    set -o pipefail
-    cd "$BATS_TEST_TMPDIR" || return
+    prepare_test
     structure /opt/app >s <<EOF
 <F n="/src/solver.c">$(procedure 'solve(int)' 0x100) $(procedure setup 0x200)</F>
 <F n="/src/io.c">$(procedure 'save [app]' 0x300)

@@ -11,8 +11,7 @@ setup_file() {
 }
 
 setup() {
-    set -o pipefail
-    cd "$BATS_TEST_TMPDIR" || return
+    prepare_test
     cp "$BATS_FILE_TMPDIR"/{merged,run} .
     ln -s "$EXAMPLE" m
 }

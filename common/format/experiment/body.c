@@ -48,7 +48,7 @@ static void spell_figures(struct numeral *numerals, const struct columns *column
     numeral_set(&numerals[FIGURE_SUM], accumulator->sum);
     if (columns->block.count == 1)
         return;
-    numeral_set(&numerals[FIGURE_SQUARES], accumulator->squares);
+    numeral_set(&numerals[FIGURE_SQUARES], accumulator_squares(accumulator));
     if (accumulator->count == 1) {
         numerals[FIGURE_LEAST] = numerals[FIGURE_GREATEST] = numerals[FIGURE_SUM];
     } else {

@@ -27,6 +27,7 @@ _Static_assert(sizeof(struct trace_record) == RECORD_SIZE, "records are converte
 bool trace_time_is_microseconds(const struct profile *profile, uint64_t time) {
     const char *format = profile_string(profile, PROFILE_FORMAT);
     return time < LEAST_CERTAIN_NANOSECONDS &&
+           profile->trace_slice.encoding != TRACE_ENCODING_TRACEDB &&
            (!text_starts_with(format, "hpcrun ") || text_starts_with(format, "hpcrun 02."));
 }
 
@@ -67,6 +68,18 @@ static void normalize_layout(struct trace *trace) {
     trace->records = (void *)records;
 }
 
+/* A line of trace.db has the same records in the other byte order, and no header. */
+static void convert_tracedb_line(struct trace *trace) {
+    trace->header_size = 0;
+    trace->record_size = RECORD_SIZE;
+    trace->count = trace->file.count / RECORD_SIZE;
+    trace->is_cut = trace->file.count % RECORD_SIZE != 0;
+    struct trace_record *records = (void *)trace->file.items;
+    for (size_t i = 0; i < trace->count; i++)
+        records[i] = (struct trace_record){htobe64(le64toh(records[i].time)),
+                                           htobe32(le32toh(records[i].context))};
+}
+
 bool trace_load(struct trace *trace, const struct profile *profile, struct error *error) {
     const char *path = profile->strings[PROFILE_TRACE];
     trace->count = trace->unknown_count = trace->is_used.count = 0;
@@ -75,7 +88,12 @@ bool trace_load(struct trace *trace, const struct profile *profile, struct error
         return true;
     if (strcmp(path, "-") == 0)
         path = "./-";
-    if (!file_read(path, &trace->file, error) || !read_header(trace, path, error))
+    const struct trace_slice *slice = &profile->trace_slice;
+    if (!file_read_slice(path, slice->offset, slice->length, &trace->file, error))
+        return false;
+    if (slice->encoding == TRACE_ENCODING_TRACEDB)
+        convert_tracedb_line(trace);
+    else if (!read_header(trace, path, error))
         return false;
     normalize_layout(trace);
     return true;

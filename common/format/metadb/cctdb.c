@@ -20,7 +20,8 @@ static struct accumulator take_column(struct cost_list *list, uint32_t metric, u
     const struct slab_cost *at = list->at;
     for (const struct slab_cost *end = list->end; at < end && at->metric == metric; at++) {
         double cost = at->cost;
-        accumulator_join(&total, &(struct accumulator){1, cost, cost * cost, cost, cost});
+        struct accumulator one = accumulator_of(cost);
+        accumulator_join(&total, &one);
         sparse_store_long(pairs, at->profile, bits_of_double(cost));
         pairs += SPARSE_LONG_PAIR;
     }

@@ -48,7 +48,7 @@ double db_partial_value(enum db_partial partial, const struct accumulator *costs
     case PARTIAL_SUM:
         return costs->sum;
     case PARTIAL_SQUARES:
-        return costs->squares;
+        return accumulator_squares(costs);
     case PARTIAL_MIN:
         return accumulator_statistics(costs, threads).min;
     case PARTIAL_MAX:
