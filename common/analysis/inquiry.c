@@ -1,6 +1,7 @@
 #include "analysis/inquiry.h"
 
 #include "base/text.h"
+#include "cct/made_up_names.h"
 
 #include <math.h>
 #include <strings.h>
@@ -41,38 +42,21 @@ static void find_calls(struct inquiry *inquiry) {
     }
 }
 
-/* Subtree sizes, summed from the leaves, give every context its position without a walk. */
 static void list_visits(struct inquiry *inquiry, const struct profile *sums) {
-    const struct cct *tree = inquiry->tree;
-    uint32_t *sizes = allocate(cct_size(tree), sizeof *sizes);
-    bool *has_own_cost = allocate(cct_size(tree), sizeof *has_own_cost);
+    bool *has_own_cost = allocate(cct_size(inquiry->tree), sizeof *has_own_cost);
     for (size_t i = 0; i < sums->values.count; i++)
         has_own_cost[sums->values.items[i].context] = true;
-    for (uint32_t context = (uint32_t)cct_size(tree) - 1; context != CCT_ROOT; context--) {
-        if (sizes[context] || has_own_cost[context])
-            sizes[cct_parent(tree, context)] += ++sizes[context];
-    }
-    array_extend(&inquiry->visits, (size_t)sizes[CCT_ROOT] + 1);
-    inquiry->visits.items[0] = (struct visit){CCT_ROOT, sizes[CCT_ROOT] + 1, has_own_cost[0]};
-    uint32_t *next = sizes; /* once a context is placed: where its next child goes */
-    next[CCT_ROOT] = 1;
-    for (uint32_t context = 1; context < cct_size(tree); context++) {
-        if (!sizes[context])
-            continue;
-        uint32_t position = next[cct_parent(tree, context)];
-        uint32_t end = next[cct_parent(tree, context)] = position + sizes[context];
-        inquiry->visits.items[position] = (struct visit){context, end, has_own_cost[context]};
-        next[context] = position + 1;
-    }
-    free(sizes);
+    struct walk_step *steps = cct_preorder(inquiry->tree, has_own_cost);
+    for (uint32_t i = 0; i < steps[0].end; i++)
+        array_push(&inquiry->visits,
+                   (struct visit){steps[i].context, steps[i].end, has_own_cost[steps[i].context]});
+    free(steps);
     free(has_own_cost);
 }
 
 const char *inquiry_file(const struct inquiry *inquiry, const struct scope *scope) {
     const char *file = cct_name(inquiry->tree, scope->file);
-    bool is_made_up = (file[0] == '<' && text_starts_with(file, "<unknown file>")) ||
-                      (file[0] == '[' && text_ends_with(file, "]"));
-    return is_made_up ? "" : file;
+    return file_name_is_made_up(file) ? "" : file;
 }
 
 static void list_functions(struct inquiry *inquiry) {

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cct/made_up_names.h"
 #include "metric/choice.h"
 
 #include <ctype.h>
@@ -85,14 +86,13 @@ static size_t clone_suffix(const char *at) {
 static void add_nameless(struct buffer *name, const char *module) {
     const char *base = strstr(module, "vdso") ? "vdso" : path_base(module);
     const char *version = strstr(base, ".so.");
-    buffer_add_text(name, "<unknown procedure> in ");
+    buffer_add_text(name, UNKNOWN_PROCEDURE " in ");
     buffer_add(name, base, version ? (size_t)(version - base) + strlen(".so") : strlen(base));
 }
 
 static void add_lasting_name(struct buffer *name, const struct place *function,
                              const struct scope *scope) {
-    if (scope->module &&
-        (!scope->name || text_starts_with(function->name, "<unknown procedure>"))) {
+    if (scope->module && (!scope->name || procedure_name_is_made_up(function->name))) {
         add_nameless(name, function->module);
         return;
     }

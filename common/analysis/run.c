@@ -4,10 +4,8 @@
 #include "metric/idle.h"
 #include "stream/reader.h"
 
-#include <math.h>
-
 enum {
-    MOST_RECENT_BYTES = 8 << 20
+    SPOOL_MEMORY_LIMIT = 8 << 20
 };
 
 struct reading {
@@ -29,20 +27,6 @@ static void list_metrics(struct run *run, struct run_thread *thread,
     thread->first_metric = run->metric_lists.count;
     for (size_t i = 0; i < count; i++)
         array_push(&run->metric_lists, profile->metrics.items[i]);
-}
-
-static bool keep_values(struct run *run, struct run_thread *thread, const struct profile *profile,
-                        struct error *error) {
-    if (run->recent.count > MOST_RECENT_BYTES) {
-        if ((!run->spool.size && !spool_open(&run->spool, NULL, error)) ||
-            !spool_append(&run->spool, buffer_bytes(&run->recent), error))
-            return false;
-        run->recent.count = 0;
-    }
-    thread->position = run->spool.size + run->recent.count;
-    thread->value_count = profile->values.count;
-    buffer_add(&run->recent, profile->values.items, thread->value_count * sizeof(struct value));
-    return true;
 }
 
 static const char *keep_text(struct run *run, const char *text) {
@@ -73,37 +57,31 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
             accumulator_join(accumulator_table_row(sums, value->context, value->metric), &one);
     }
     list_metrics(run, &thread, profile);
-    if (run->keeps_values && !keep_values(run, &thread, profile, error))
+    if (run->keeps_values && !spool_store_values(&run->spool, profile, &thread.values, error))
         return false;
     array_push(&run->threads, thread);
     return true;
 }
 
-/* Summaries hold no context's own cost, but it is what its children leave of its inclusive cost. */
+/* For a stream without profiles. A context that has all of its inclusive cost keeps its count. */
 static void recover_sums(struct run *run) {
-    const double rounding = 1e-12;
-    const struct accumulator_table *summaries = &run->dataset.summaries.table;
-    struct accumulator_table children = {.width = 1};
-    for (size_t i = 0; i < summaries->rows.count; i++) {
-        struct row_key row = summaries->rows.items[i];
-        uint32_t parent = cct_parent(&run->dataset.tree, row.key);
-        if (row.key != CCT_ROOT)
-            accumulator_add(accumulator_table_row(&children, parent, row.metric),
-                            accumulator_table_at(summaries, i)[SUMMARY_INCLUSIVE].sum);
-    }
-    for (size_t i = 0; i < summaries->rows.count; i++) {
-        struct row_key row = summaries->rows.items[i];
-        const struct accumulator *parts = accumulator_table_at(summaries, i);
-        const struct accumulator *below = accumulator_table_find(&children, row.key, row.metric);
-        double own = parts[SUMMARY_INCLUSIVE].sum - (below ? below->sum : 0);
-        if (!below && parts[SUMMARY_INCLUSIVE].count > 0)
+    const struct summaries *summaries = &run->dataset.summaries;
+    struct accumulator_table own = {.width = 1};
+    summaries_infer_own_costs(summaries, &run->dataset.tree, NULL, NULL, &own);
+    for (size_t i = 0; i < own.rows.count; i++) {
+        struct row_key row = own.rows.items[i];
+        const struct accumulator *inclusive =
+            summaries_get(summaries, row.key, row.metric, SUMMARY_INCLUSIVE);
+        double cost = accumulator_table_at(&own, i)->sum;
+        if (summaries_get(summaries, row.key, row.metric, SUMMARY_EXCLUSIVE)->count == 0)
+            continue;
+        if (cost == inclusive->sum)
+            *accumulator_table_row(&run->sums[RUN_BUSY], row.key, row.metric) = *inclusive;
+        else if (cost != 0)
             *accumulator_table_row(&run->sums[RUN_BUSY], row.key, row.metric) =
-                parts[SUMMARY_INCLUSIVE];
-        else if (parts[SUMMARY_EXCLUSIVE].count > 0 &&
-                 fabs(own) > rounding * fabs(parts[SUMMARY_INCLUSIVE].sum))
-            accumulator_add(accumulator_table_row(&run->sums[RUN_BUSY], row.key, row.metric), own);
+                accumulator_of(cost);
     }
-    accumulator_table_free(&children);
+    accumulator_table_free(&own);
 }
 
 static void add_up_totals(struct run *run) {
@@ -115,7 +93,8 @@ static void add_up_totals(struct run *run) {
 }
 
 bool run_read(struct run *run, struct operands paths, enum run_needs needs, struct error *error) {
-    *run = (struct run){.sums = {{.width = 1}, {.width = 1}}};
+    *run = (struct run){.sums = {{.width = 1}, {.width = 1}},
+                        .spool.memory_limit = SPOOL_MEMORY_LIMIT};
     dataset_init(&run->dataset);
     for (size_t i = 0; i < paths.count; i++) {
         if (strcmp(paths.items[i], "-") != 0 && path_is_directory(paths.items[i]))
@@ -162,18 +141,14 @@ void run_add_sums(const struct run *run, enum run_share share, const bool *wante
 
 bool run_add_values(const struct run *run, const struct run_thread *thread, const bool *wanted,
                     struct profile *profile, struct error *error) {
-    if (thread->value_count == 0)
-        return true;
-    array_reserve(&profile->values, profile->values.count + thread->value_count);
-    struct value *values = profile->values.items + profile->values.count;
-    size_t size = thread->value_count * sizeof *values;
-    if (thread->position >= run->spool.size)
-        memcpy(values, run->recent.items + (thread->position - run->spool.size), size);
-    else if (!spool_read(&run->spool, thread->position, values, size, error))
+    size_t kept = profile->values.count;
+    if (!spool_load_values(&run->spool, thread->values, profile, error))
         return false;
-    for (size_t i = 0; i < thread->value_count; i++) {
+    struct value *values = profile->values.items;
+    for (size_t i = kept; i < profile->values.count; i++) {
         if (wanted[values[i].metric] && values[i].cost != 0)
-            profile->values.items[profile->values.count++] = values[i];
+            values[kept++] = values[i];
     }
+    profile->values.count = kept;
     return true;
 }

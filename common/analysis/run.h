@@ -5,7 +5,7 @@
 #define ANALYSIS_RUN_H
 
 #include "base/options.h"
-#include "base/spool.h"
+#include "cct/spooled_values.h"
 #include "stream/dataset.h"
 
 /* What is remembered of a profile. */
@@ -16,8 +16,7 @@ struct run_thread {
     const char *host, *program;
     bool is_idle;
     size_t first_metric, metric_count; /* in the run's metric_lists */
-    uint64_t position;                 /* of its values, if they are kept */
-    size_t value_count;
+    struct spooled_values values;      /* if they are kept */
 };
 
 enum run_needs {
@@ -41,8 +40,7 @@ struct run {
     ARRAY(uint32_t) metric_lists;
     struct names texts;
     bool keeps_values;
-    struct spool spool;   /* opened only when `recent` outgrows its limit */
-    struct buffer recent; /* the values that follow those in the spool */
+    struct spool spool;
 };
 
 bool run_read(struct run *run, struct operands paths, enum run_needs needs, struct error *error);

@@ -1,6 +1,7 @@
 #include "analysis/view.h"
 
 #include "base/file.h"
+#include "cct/made_up_names.h"
 
 /* What a context inherits from those above it. */
 struct surroundings {
@@ -165,7 +166,7 @@ static uint32_t own_by_file(struct builder *builder) {
         return builder->inherited;
     if (!*file && !scope->module)
         return own_outside_modules(builder);
-    struct place place = place_named(*file ? path_base(file) : "<unknown file>");
+    struct place place = place_named(*file ? path_base(file) : UNKNOWN_FILE);
     place.file = file;
     place.module = cct_name(builder->inquiry->tree, scope->module);
     uint64_t key = *file ? pair(scope->file, 0) : pair(scope->module, 1);

@@ -39,6 +39,17 @@ static inline uint32_t *id_map_place(struct id_map *map, uint64_t key) {
     return &map->entries.items[slot->id - 1].id;
 }
 
+/* Numbers keys from 1 as they are first seen, in a map that serves nothing else. *is_new, if that
+ * is not NULL, says whether this was the first time. */
+static inline uint32_t id_map_number(struct id_map *map, uint64_t key, bool *is_new) {
+    uint32_t *number = id_map_place(map, key);
+    if (is_new)
+        *is_new = *number == 0;
+    if (*number == 0)
+        *number = (uint32_t)map->entries.count;
+    return *number;
+}
+
 static inline void id_map_clear(struct id_map *map) {
     hash_index_clear(&map->index);
     map->entries.count = 0;

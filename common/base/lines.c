@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "cct/profile.h"
 
 struct lines lines_over(struct bytes text) {
     text = text_skip_mark(text);

@@ -1,33 +1,76 @@
 #include "base/number.h"
 
 #include <math.h>
+#include <stdio.h>
 
-static inline void add_digits(struct buffer *buffer, uint64_t number, unsigned base,
-                              size_t least_digits) {
-    char digits[24];
-    char *end = digits + sizeof digits;
+/* Spells digits / 10^places. */
+static inline void spell(struct numeral *numeral, bool is_negative, uint64_t digits, int places) {
+    for (; places >= 4 && digits % 10000 == 0; places -= 4)
+        digits /= 10000;
+    for (; places > 0 && digits % 10 == 0; places--)
+        digits /= 10;
+    char text[2 * sizeof numeral->text] = {0};
+    char *end = text + sizeof numeral->text;
     char *at = end;
+    for (int place = 0; place < places; place++, digits /= 10)
+        *--at = (char)('0' + digits % 10);
+    if (places)
+        *--at = '.';
     do {
-        *--at = "0123456789abcdef"[number % base];
-        number /= base;
-    } while (number || (size_t)(end - at) < least_digits);
-    buffer_add(buffer, at, (size_t)(end - at));
+        *--at = (char)('0' + digits % 10);
+        digits /= 10;
+    } while (digits);
+    if (is_negative)
+        *--at = '-';
+    memcpy(numeral->text, at, sizeof numeral->text);
+    numeral->length = (uint8_t)(end - at);
+}
+
+void numeral_set(struct numeral *numeral, double number) {
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,
+                                    1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17,
+                                    1e18, 1e19, 1e20, 1e21, 1e22, 1e23, 1e24, 1e25, 1e26};
+    double size = fabs(number);
+    if (!(size >= 1e-13 && size < 1e18)) {
+        numeral->length = (uint8_t)snprintf(numeral->text, sizeof numeral->text, "%.14g", number);
+        return;
+    }
+    int places = 0;
+    if (size != (double)(int64_t)size) {
+        while (places + 1 < (int)LENGTH(powers) && size * powers[places] < 1e13)
+            places++;
+        size = size * powers[places] + 0.5;
+    }
+    spell(numeral, number < 0, (uint64_t)(int64_t)size, places);
+}
+
+void buffer_add_scaled(struct buffer *buffer, uint64_t digits, int places) {
+    struct numeral numeral;
+    spell(&numeral, false, digits, places);
+    buffer_add(buffer, numeral.text, numeral.length);
 }
 
 void buffer_add_decimal(struct buffer *buffer, uint64_t number) {
-    add_digits(buffer, number, 10, 1);
+    buffer_add_scaled(buffer, number, 0);
 }
 
 void buffer_add_hex(struct buffer *buffer, uint64_t number) {
+    char digits[2 * sizeof number];
+    char *end = digits + sizeof digits;
+    char *at = end;
+    do {
+        *--at = "0123456789abcdef"[number % 16];
+        number /= 16;
+    } while (number);
     buffer_add_text(buffer, "0x");
-    add_digits(buffer, number, 16, 1);
+    buffer_add(buffer, at, (size_t)(end - at));
 }
 
 /* Most costs are short decimals. If digits / 10^places, both exact, rounds to the number, then so
  * does that text when it is read. */
 static bool add_short_decimal(struct buffer *buffer, double number) {
     uint64_t scale = 1;
-    for (size_t places = 0; places <= 18; places += 3, scale *= 1000) {
+    for (int places = 0; places <= 18; places += 3, scale *= 1000) {
         double scaled = fabs(number) * (double)scale;
         if (!(scaled < 1e15))
             return false;
@@ -36,14 +79,7 @@ static bool add_short_decimal(struct buffer *buffer, double number) {
             continue;
         if (number < 0)
             buffer_add_u8(buffer, '-');
-        buffer_add_decimal(buffer, digits / scale);
-        uint64_t fraction = digits % scale;
-        if (fraction) {
-            for (; fraction % 10 == 0; fraction /= 10)
-                places--;
-            buffer_add_u8(buffer, '.');
-            add_digits(buffer, fraction, 10, places);
-        }
+        buffer_add_scaled(buffer, digits, places);
         return true;
     }
     return false;

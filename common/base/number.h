@@ -10,6 +10,24 @@ void buffer_add_hex(struct buffer *buffer, uint64_t number); /* with 0x */
 /* Text that reads back as exactly this number. */
 void buffer_add_double(struct buffer *buffer, double number);
 
+/* digits / 10^places, without trailing zeros. At most 26 places. */
+void buffer_add_scaled(struct buffer *buffer, uint64_t digits, int places);
+
+/* A value, spelled once for all the columns that show it. Its fixed size makes it cheap to copy. */
+struct numeral {
+    char text[31];
+    uint8_t length;
+};
+
+/* Whole numbers below 10^18 are exact. Others get 14 significant digits, which hides the noise of
+ * summation and spares the search for the shortest exact spelling. */
+void numeral_set(struct numeral *numeral, double number);
+
+/* Refuses NaN, and magnitudes whose squares could not be summed. */
+static inline bool cost_is_valid(double cost) {
+    return cost >= -1e100 && cost <= 1e100;
+}
+
 /* Each accepts the whole text or nothing. `base` is 10, or 16 with an optional 0x. */
 bool parse_unsigned(struct bytes text, unsigned base, uint64_t *number);
 bool parse_double(const char *text, double *number); /* finite only */

@@ -3,30 +3,47 @@
 #include "base/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
-bool spool_open(struct spool *spool, const char *directory, struct error *error) {
-    if (!directory)
-        directory = getenv("TMPDIR");
+enum {
+    USUAL_MEMORY_LIMIT = 256 << 10
+};
+
+static bool create_file(struct spool *spool, struct error *error) {
+    const char *directory = spool->directory ? spool->directory : getenv("TMPDIR");
     if (!directory || !*directory)
         directory = "/tmp";
     char *path = format_string("%s/.hpc-spool-XXXXXX", directory);
-    *spool = (struct spool){.name = format_string("temporary file in %s", directory)};
-    spool->descriptor = mkstemp(path);
+    spool->name = format_string("temporary file in %s", directory);
+    spool->descriptor = mkostemp(path, O_CLOEXEC);
     bool done = (spool->descriptor >= 0 && unlink(path) == 0) || fail_errno(error, spool->name);
     free(path);
-    if (!done)
-        spool_close(spool);
     return done;
 }
 
 bool spool_append(struct spool *spool, struct bytes bytes, struct error *error) {
+    size_t limit = spool->memory_limit ? spool->memory_limit : USUAL_MEMORY_LIMIT;
     spool->size += bytes.size;
-    return write_fully(spool->descriptor, bytes) || fail_errno(error, spool->name);
+    if (spool->recent.count + bytes.size <= limit) {
+        buffer_add(&spool->recent, bytes.data, bytes.size);
+        return true;
+    }
+    if (!spool->name && !create_file(spool, error))
+        return false;
+    bool done = write_fully(spool->descriptor, buffer_bytes(&spool->recent)) &&
+                write_fully(spool->descriptor, bytes);
+    spool->recent.count = 0;
+    return done || fail_errno(error, spool->name);
 }
 
 bool spool_read(const struct spool *spool, uint64_t position, void *into, size_t size,
                 struct error *error) {
+    uint64_t file_size = spool->size - spool->recent.count;
+    if (size && position >= file_size) {
+        memcpy(into, spool->recent.items + (position - file_size), size);
+        return true;
+    }
     for (size_t done = 0; done < size;) {
         ssize_t got =
             pread(spool->descriptor, (char *)into + done, size - done, (off_t)(position + done));
@@ -43,5 +60,6 @@ void spool_close(struct spool *spool) {
     if (spool->name && spool->descriptor >= 0)
         close(spool->descriptor);
     free(spool->name);
+    array_free(&spool->recent);
     *spool = (struct spool){0};
 }

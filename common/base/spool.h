@@ -1,20 +1,24 @@
-/* An unlinked temporary file for an emitter's second pass. It lies beside the output, where there
- * is room, or in $TMPDIR if there is no output directory. */
+/* Bytes that are kept for a second pass. A little stays in memory. More goes to an unlinked
+ * temporary file, which lies beside the output, where there is room, or else in $TMPDIR. A zeroed
+ * spool is empty. */
 #ifndef BASE_SPOOL_H
 #define BASE_SPOOL_H
 
 #include "base/buffer.h"
 
 struct spool {
+    const char *directory; /* borrowed; NULL for $TMPDIR */
+    size_t memory_limit;   /* 0 for just enough to make the writes large */
+    uint64_t size;         /* and so the position of what is appended next */
+
+    struct buffer recent; /* the bytes that follow those in the file */
+    char *name;           /* for messages; NULL until there is a file */
     int descriptor;
-    uint64_t size; /* and so the position of what is appended next */
-    char *name;
 };
 
-bool spool_open(struct spool *spool, const char *directory, struct error *error);
 bool spool_append(struct spool *spool, struct bytes bytes, struct error *error);
 
-/* Safe from several threads. */
+/* Reads what one call appended, or a part of that. Safe from several threads. */
 bool spool_read(const struct spool *spool, uint64_t position, void *into, size_t size,
                 struct error *error);
 

@@ -60,6 +60,32 @@ uint32_t cct_frame(const struct cct *tree, uint32_t context) {
     return context;
 }
 
+/* The sizes of the subtrees, summed from the leaves, give every context its position. */
+struct walk_step *cct_preorder(const struct cct *tree, const bool *is_wanted) {
+    uint32_t *sizes = allocate(cct_size(tree), sizeof *sizes);
+    for (uint32_t context = (uint32_t)cct_size(tree) - 1; context != CCT_ROOT; context--) {
+        if (sizes[context] || !is_wanted || is_wanted[context]) {
+            sizes[context]++;
+            sizes[cct_parent(tree, context)] += sizes[context];
+        }
+    }
+    struct walk_step *steps = allocate((size_t)sizes[CCT_ROOT] + 1, sizeof *steps);
+    steps[0] = (struct walk_step){CCT_ROOT, sizes[CCT_ROOT] + 1};
+    uint32_t *next = sizes; /* once a context is placed: where its next child goes */
+    next[CCT_ROOT] = 1;
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        if (!sizes[context])
+            continue;
+        uint32_t parent = cct_parent(tree, context);
+        uint32_t position = next[parent];
+        next[parent] += sizes[context];
+        steps[position] = (struct walk_step){context, next[parent]};
+        next[context] = position + 1;
+    }
+    free(sizes);
+    return steps;
+}
+
 struct cct_children cct_children_list(const struct cct *tree) {
     struct cct_children children = {allocate(cct_size(tree), sizeof(uint32_t)),
                                     allocate(cct_size(tree), sizeof(uint32_t))};

@@ -62,7 +62,17 @@ static inline const char *cct_name(const struct cct *tree, uint32_t name) {
 /* The nearest context at or above this one that was called: its physical frame. */
 uint32_t cct_frame(const struct cct *tree, uint32_t context);
 
-/* Children in order of id, for walks from the top; 0 ends a list. A snapshot of the tree. */
+/* A context in a walk from the top, which takes children in order of id. */
+struct walk_step {
+    uint32_t context;
+    uint32_t end; /* the position after its last descendant */
+};
+
+/* The contexts in preorder; the root's `end` is their number. With `is_wanted`, indexed by context,
+ * only those and what lies above them. The caller frees the steps. */
+struct walk_step *cct_preorder(const struct cct *tree, const bool *is_wanted);
+
+/* Children in order of id; 0 ends a list. A snapshot of the tree. */
 struct cct_children {
     uint32_t *first, *next;
 };

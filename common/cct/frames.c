@@ -37,16 +37,16 @@ static uint32_t join(struct frames *frames, const struct scopes *scopes, uint32_
     struct frame frame = {.name = names_add_bytes(&frames->names, buffer_bytes(&frames->scratch)),
                           .scope = id};
     frame.module = names_add(&frames->names, names_get(&scopes->names, scope->module));
-    uint32_t *place = id_map_place(&frames->ids, (uint64_t)frame.name << 32 | frame.module);
-    if (!*place) {
-        *place = (uint32_t)frames->list.count;
+    bool is_new;
+    uint32_t number =
+        id_map_number(&frames->ids, (uint64_t)frame.name << 32 | frame.module, &is_new);
+    if (is_new)
         array_push(&frames->list, frame);
-    }
-    struct frame *known = &frames->list.items[*place];
+    struct frame *known = &frames->list.items[number];
     if (scope->relation == RELATION_CALLED &&
         scopes_get(scopes, known->scope)->relation != RELATION_CALLED)
         known->scope = id;
-    return *place;
+    return number;
 }
 
 void frames_follow(struct frames *frames, const struct scopes *scopes) {

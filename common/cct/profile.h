@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
+#include "base/number.h"
 
 /* The cost of one context alone, with the period applied. A pair of context and metric may occur
  * more than once; the costs then add up. */
@@ -15,11 +16,6 @@ struct value {
         uint64_t address; /* for a metric with is_address */
     };
 };
-
-/* Refuses NaN, and magnitudes whose squares could not be summed. */
-static inline bool cost_is_valid(double cost) {
-    return cost >= -1e100 && cost <= 1e100;
-}
 
 /* What a record of the trace means by `id`. */
 struct trace_link {

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "cct/made_up_names.h"
 
 const char *const scope_kind_names[SCOPE_KINDS] = {
     "root", "entry", "instruction", "function", "loop",
@@ -65,7 +66,7 @@ uint32_t scopes_import(struct scopes *scopes, const struct scopes *other, uint32
 static void add_place(struct buffer *label, const char *lead, const char *path,
                       const struct scope *scope) {
     buffer_add_text(label, lead);
-    buffer_add_text(label, *path ? path_base(path) : "<unknown file>");
+    buffer_add_text(label, *path ? path_base(path) : UNKNOWN_FILE);
     buffer_add_u8(label, ':');
     buffer_add_decimal(label, scope->line);
 }

@@ -12,12 +12,12 @@ struct value_sums {
 };
 
 static inline void value_sums_add(struct value_sums *sums, const struct value *value) {
-    uint32_t *number = id_map_place(&sums->numbers, (uint64_t)value->context << 32 | value->metric);
-    if (!*number) {
+    bool is_new;
+    uint32_t number =
+        id_map_number(&sums->numbers, (uint64_t)value->context << 32 | value->metric, &is_new);
+    if (is_new)
         profile_add_cost(&sums->profile, value->context, value->metric, 0);
-        *number = (uint32_t)sums->profile.values.count;
-    }
-    sums->profile.values.items[*number - 1].cost += value->cost;
+    sums->profile.values.items[number - 1].cost += value->cost;
 }
 
 static inline void value_sums_clear(struct value_sums *sums) {

@@ -9,7 +9,6 @@ struct folder {
     struct stack_costs costs;
     struct output *output;
     struct buffer path;
-    ARRAY(size_t) lengths; /* of the path before each of its frames */
 };
 
 /* The format has no quoting. flamegraph.pl takes a last word that is a number for a second count,
@@ -43,33 +42,23 @@ static bool write_line(struct folder *folder, uint32_t stack, struct bytes path,
     return output_drain(folder->output, error);
 }
 
-static void enter(struct folder *folder, uint32_t stack) {
-    const struct stacks *stacks = &folder->costs.stacks;
-    array_push(&folder->lengths, folder->path.count);
-    if (folder->lengths.count > 1)
-        buffer_add_u8(&folder->path, ';');
-    add_name(&folder->path, stacks_frame_name(stacks, stacks_frame(stacks, stack)));
-}
-
-/* Leaves the stack and those that it completes, and gives the next one, or the root. */
-static uint32_t leave(struct folder *folder, const struct cct_children *children, uint32_t stack) {
-    for (; stack != CCT_ROOT; stack = cct_parent(&folder->costs.stacks.tree, stack)) {
-        folder->path.count = folder->lengths.items[--folder->lengths.count];
-        if (children->next[stack])
-            return children->next[stack];
-    }
-    return CCT_ROOT;
-}
-
 static bool write_lines(struct folder *folder, struct error *error) {
-    struct cct_children children = cct_children_list(&folder->costs.stacks.tree);
+    const struct stacks *stacks = &folder->costs.stacks;
+    struct walk_step *steps = cct_preorder(&stacks->tree, NULL);
+    size_t *lengths = allocate(cct_size(&stacks->tree), sizeof *lengths); /* of each stack's path */
     bool done = write_line(folder, CCT_ROOT, bytes_of_string(STACKS_ROOT_NAME), error);
-    for (uint32_t stack = children.first[CCT_ROOT]; done && stack != CCT_ROOT;) {
-        enter(folder, stack);
+    for (uint32_t i = 1; done && i < steps[0].end; i++) {
+        uint32_t stack = steps[i].context;
+        uint32_t caller = cct_parent(&stacks->tree, stack);
+        folder->path.count = lengths[caller];
+        if (caller != CCT_ROOT)
+            buffer_add_u8(&folder->path, ';');
+        add_name(&folder->path, stacks_frame_name(stacks, stacks_frame(stacks, stack)));
+        lengths[stack] = folder->path.count;
         done = write_line(folder, stack, buffer_bytes(&folder->path), error);
-        stack = children.first[stack] ? children.first[stack] : leave(folder, &children, stack);
     }
-    cct_children_free(&children);
+    free(lengths);
+    free(steps);
     return done;
 }
 
@@ -94,6 +83,5 @@ bool export_folded(const struct run *run, const char *metric, struct output *out
     done = done && write_lines(&folder, error);
     stack_costs_free(&folder.costs);
     array_free(&folder.path);
-    array_free(&folder.lengths);
     return done;
 }

@@ -159,16 +159,16 @@ static void add_sample(struct pprof *pprof, uint32_t stack) {
 static uint32_t find_mapping(struct pprof *pprof, const char *module) {
     if (!module[0])
         return 0;
-    uint32_t *id = id_map_place(&pprof->mappings, names_add(&pprof->strings, module));
-    if (!*id) {
-        *id = (uint32_t)pprof->mappings.entries.count;
-        add_number(&pprof->message, MAPPING_ID, *id);
+    bool is_new;
+    uint32_t id = id_map_number(&pprof->mappings, names_add(&pprof->strings, module), &is_new);
+    if (is_new) {
+        add_number(&pprof->message, MAPPING_ID, id);
         add_string(pprof, MAPPING_FILENAME, module);
         for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINE_FRAMES; field++)
             add_number(&pprof->message, field, true);
         add_part(&pprof->profile, PROFILE_MAPPING, &pprof->message);
     }
-    return *id;
+    return id;
 }
 
 /* pprof takes the first mapping for the program. */
@@ -183,18 +183,18 @@ static void add_program_mapping(struct pprof *pprof, const char *title) {
 /* With a system name, pprof would cut all that is in <> or () from the name. */
 static uint32_t find_function(struct pprof *pprof, const struct scope *place) {
     const struct stacks *stacks = &pprof->costs.stacks;
-    uint32_t *id = id_map_place(&pprof->functions, place->address << 32 | place->file);
-    if (!*id) {
+    bool is_new;
+    uint32_t id = id_map_number(&pprof->functions, place->address << 32 | place->file, &is_new);
+    if (is_new) {
         const struct scope *definition = stacks_frame_scope(stacks, (uint32_t)place->address);
-        *id = (uint32_t)pprof->functions.entries.count;
-        add_number(&pprof->message, FUNCTION_ID, *id);
+        add_number(&pprof->message, FUNCTION_ID, id);
         add_string(pprof, FUNCTION_NAME, stacks_frame_name(stacks, (uint32_t)place->address));
         add_string(pprof, FUNCTION_FILENAME, cct_name(stacks->source, place->file));
         if (definition->file == place->file)
             add_number(&pprof->message, FUNCTION_START_LINE, definition->line);
         add_part(&pprof->profile, PROFILE_FUNCTION, &pprof->message);
     }
-    return *id;
+    return id;
 }
 
 static void add_location(struct pprof *pprof, uint32_t id) {

@@ -32,8 +32,7 @@ bool time_window_hold(struct time_window *window, struct profile *profile, bool 
     size_t link_count = profile->trace_links.count;
     struct bytes links = {(const uint8_t *)profile->trace_links.items,
                           link_count * sizeof(struct trace_link)};
-    if ((!window->links.name && !spool_open(&window->links, NULL, error)) ||
-        !spool_append(&window->links, links, error))
+    if (!spool_append(&window->links, links, error))
         return false;
     array_free(&profile->values);
     array_free(&profile->trace_links);

@@ -1,5 +1,7 @@
 #include "metric/summary.h"
 
+#include <math.h>
+
 void population_join(struct population *total, const struct population *part) {
     total->profiles += part->profiles;
     total->sampled_profiles += part->sampled_profiles;
@@ -85,6 +87,37 @@ const struct accumulator *summaries_get(const struct summaries *summaries, uint3
     static const struct accumulator nothing;
     const struct accumulator *row = accumulator_table_find(&summaries->table, context, metric);
     return row ? &row[part] : &nothing;
+}
+
+/* `greatest` remembers the largest term, against which rounding is judged. */
+static void add_term(struct accumulator_table *own, uint32_t context, uint32_t metric,
+                     double term) {
+    if (context == COST_NOT_WANTED)
+        return;
+    struct accumulator *rest = accumulator_table_row(own, context, metric);
+    rest->sum += term;
+    rest->greatest = MAX(rest->greatest, fabs(term));
+}
+
+void summaries_infer_own_costs(const struct summaries *summaries, const struct cct *tree,
+                               cost_holder *holder, const void *argument,
+                               struct accumulator_table *own) {
+    const double rounding = 1e-11;
+    const struct accumulator_table *table = &summaries->table;
+    size_t first_inferred = own->rows.count;
+    for (size_t row = 0; row < table->rows.count; row++) {
+        struct row_key key = table->rows.items[row];
+        uint32_t parent = cct_parent(tree, key.key);
+        double sum = accumulator_table_at(table, row)[SUMMARY_INCLUSIVE].sum;
+        add_term(own, holder ? holder(key.key, argument) : key.key, key.metric, sum);
+        if (key.key != CCT_ROOT)
+            add_term(own, holder ? holder(parent, argument) : parent, key.metric, -sum);
+    }
+    for (size_t row = first_inferred; row < own->rows.count; row++) {
+        struct accumulator *rest = accumulator_table_at(own, row);
+        bool is_rounding = fabs(rest->sum) <= rounding * rest->greatest;
+        *rest = (struct accumulator){.sum = is_rounding ? 0 : rest->sum};
+    }
 }
 
 bool derived_metrics_bind(struct derived_metrics *derived, const struct metrics *metrics,

@@ -60,6 +60,18 @@ struct population summaries_population(const struct summaries *summaries, uint32
 const struct accumulator *summaries_get(const struct summaries *summaries, uint32_t context,
                                         uint32_t metric, enum summary_part part);
 
+/* The context that holds another's own cost, such as the line around an instruction; or
+ * COST_NOT_WANTED. */
+typedef uint32_t cost_holder(uint32_t context, const void *argument);
+#define COST_NOT_WANTED UINT32_MAX
+
+/* Summaries hold no context's own cost, but it is what the children leave of the inclusive cost.
+ * Adds rows to `own`, a table of width 1, with only their sum set; what rounding leaves is 0. A
+ * NULL `holder` leaves each cost at its context. */
+void summaries_infer_own_costs(const struct summaries *summaries, const struct cct *tree,
+                               cost_holder *holder, const void *argument,
+                               struct accumulator_table *own);
+
 /* The formula metrics of a table, bound, to be evaluated on sums after aggregation. */
 struct derived_metric {
     uint32_t metric;

@@ -25,12 +25,9 @@ void missing_modules_count(struct missing_modules *missing, const struct dataset
         if (name >= missing->numbers.count || !missing->numbers.items[name])
             continue;
         uint64_t key = (uint64_t)missing->numbers.items[name] << 32 | value->metric;
-        uint32_t *position = id_map_place(&missing->positions, key);
-        if (!*position) {
-            array_push(&missing->costs, 0);
-            *position = (uint32_t)missing->costs.count;
-        }
-        missing->costs.items[*position - 1] += fabs(value->cost);
+        uint32_t number = id_map_number(&missing->positions, key, NULL);
+        array_extend(&missing->costs, number);
+        missing->costs.items[number - 1] += fabs(value->cost);
     }
 }
 

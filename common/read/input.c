@@ -128,7 +128,6 @@ bool inputs_add(struct inputs *inputs, const char *path, struct error *error) {
             return false;
         input.path = path_join(directory, path_base(path));
         input.format = format_by_name(path_base(path), &input.order);
-        inputs->has_named_files |= input.format != NULL;
     }
     array_push(&inputs->files, input);
     return true;

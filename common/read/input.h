@@ -19,7 +19,6 @@ struct inputs {
     ARRAY(struct input) files;
     struct string_list directories;  /* those that hold the files; absolute */
     struct id_map directory_numbers; /* from the hash of a path to its position + 1 */
-    bool has_named_files;            /* so it may lack others of their directory */
 };
 
 /* Adds a file, or the profiles in a directory, which must have some. */

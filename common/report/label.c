@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "cct/made_up_names.h"
 #include "report/shorten.h"
 
 enum {
@@ -35,7 +36,7 @@ static void add_location(struct buffer *text, const struct place *place) {
 /* Nameless code is called after its module, which then need not be said again. */
 static bool names_module(const struct place *place) {
     const char *module = path_base(place->module);
-    return text_starts_with(place->name, "<unknown procedure> in ") ||
+    return text_starts_with(place->name, UNKNOWN_PROCEDURE " in ") ||
            (text_starts_with(place->name, module) && place->name[strlen(module)] == '+');
 }
 

@@ -95,7 +95,6 @@ static bool read_measurement(struct binary_decoder *state, struct cursor *payloa
     measurement.group = take_string(payload);
     measurement.shard = cursor_le32(payload);
     measurement.shard_count = cursor_le32(payload);
-    measurement.is_selection = state->base.version >= 2 && cursor_u8(payload);
     return decoder_add_measurement(&state->base, &measurement, error);
 }
 

@@ -74,7 +74,6 @@ static void write_measurement(struct encoder *encoder, const struct measurement 
     add_string(out, measurement->group);
     buffer_add_le32(out, measurement->shard);
     buffer_add_le32(out, measurement->shard_count);
-    buffer_add_u8(out, measurement->is_selection);
     end_block(encoder);
 }
 

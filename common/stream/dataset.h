@@ -31,7 +31,6 @@ struct measurement {
     char *directory; /* absolute, raw bytes */
     char *group;
     uint32_t shard, shard_count; /* 0 of 1 is all */
-    bool is_selection;           /* the user chose among its files, by name or by program */
 };
 
 struct dataset {

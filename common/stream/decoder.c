@@ -14,7 +14,7 @@ bool decoder_set_version(struct decoder *decoder, uint64_t version, struct error
 
 bool decoder_add_measurement(struct decoder *decoder, struct measurement *measurement,
                              struct error *error) {
-    decoder->has_only_some_files |= measurement->is_selection || measurement->shard_count > 1;
+    decoder->is_shard |= measurement->shard_count > 1;
     bool done = dataset_add_measurement(decoder->dataset, measurement, error);
     free(measurement->directory);
     free(measurement->group);

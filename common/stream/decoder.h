@@ -13,7 +13,7 @@ struct decoder {
     struct dataset *dataset;
     uint64_t place; /* the block or line being read */
     unsigned version, stages;
-    bool has_only_some_files; /* of a measurement */
+    bool is_shard;
     bool takes_summaries;
     bool has_new_scopes;  /* none can equal another, or one that the dataset has */
     bool keeps_numbering; /* contexts are appended as they come, not merged */

@@ -121,7 +121,6 @@ static bool read_measurement(struct json_decoder *state, struct error *error) {
         .group = copy_string(json_get_text(record, 0, "group")),
         .shard = get_u32(record, 0, "shard"),
         .shard_count = json_member(record, 0, "shards") ? get_u32(record, 0, "shards") : 1,
-        .is_selection = json_get_bool(record, 0, "selection", false),
     };
     return decoder_add_measurement(&state->base, &measurement, error);
 }

@@ -77,7 +77,6 @@ static void write_measurement(struct encoder *encoder, const struct measurement 
         json_put_count(json, "shard", measurement->shard);
         json_put_count(json, "shards", measurement->shard_count);
     }
-    put_if_true(json, "selection", measurement->is_selection);
     end_record(encoder);
 }
 

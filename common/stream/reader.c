@@ -218,8 +218,8 @@ static bool check_profile(struct stream_reader *reader, struct profile *profile,
     profile_complete_tuple(profile);
     if (reader->decoder->version == 1)
         profile_assume_run(profile);
-    if (!reader->request.keeps_apart)
-        merged_runs_add(&reader->runs, profile, reader->decoder->has_only_some_files);
+    if (!reader->request.keeps_apart && !reader->decoder->is_shard)
+        merged_runs_add(&reader->runs, profile);
     dataset_offer_title(reader->dataset, bytes_of_string(profile_string(profile, PROFILE_PROGRAM)));
     return true;
 }

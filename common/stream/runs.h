@@ -10,16 +10,16 @@
 #include "cct/profile.h"
 
 struct merged_runs {
-    struct id_map threads;  /* from a hash of run, group, rank and thread to its last copy */
-    struct names names;     /* as the streams give them */
-    ARRAY(uint32_t) copies; /* by name: which run of that name this stream holds, or 0 as yet */
+    struct names names;
+    struct id_map threads; /* from a hash of run, group, rank and thread to how often it came */
+    struct id_map chosen;  /* from a name in the stream at hand to the name that it gets, plus 1 */
 };
 
 void merged_runs_begin_stream(struct merged_runs *runs);
 
-/* Renames the profile's run if need be. A stream that holds only some files of a directory is never
- * another run: processes outside MPI all have rank 0 and thread 0. */
-void merged_runs_add(struct merged_runs *runs, struct profile *profile, bool has_only_some_files);
+/* Renames the profile's run if need be. Shards do not go through here: they are known to be parts,
+ * and two may well start with rank 0 and thread 0, as all processes outside MPI do. */
+void merged_runs_add(struct merged_runs *runs, struct profile *profile);
 
 void merged_runs_free(struct merged_runs *runs);
 

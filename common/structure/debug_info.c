@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/id_map.h"
 #include "base/text.h"
+#include "cct/made_up_names.h"
 #include "structure/symbols.h"
 
 #include <dwarf.h>
@@ -203,7 +204,7 @@ static const char *function_name(struct debug_info *info, Dwarf_Die *die) {
         uint32_t *known = id_map_place(&info->made_names, (uintptr_t)name);
         return *known ? names_get(&info->names, *known) : keep(info, known, symbol_demangle(name));
     }
-    return "<unknown procedure>";
+    return UNKNOWN_PROCEDURE;
 }
 
 static void describe(struct debug_info *info, struct instance *instance) {

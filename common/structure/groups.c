@@ -32,12 +32,11 @@ struct parse {
 };
 
 static uint32_t group_below(struct groups *groups, uint32_t parent, uint32_t name) {
-    uint32_t *group = id_map_place(&groups->children, (uint64_t)parent << 32 | name);
-    if (!*group) {
-        *group = (uint32_t)groups->list.count;
+    bool is_new;
+    uint32_t group = id_map_number(&groups->children, (uint64_t)parent << 32 | name, &is_new);
+    if (is_new)
         array_push(&groups->list, (struct group){name, parent});
-    }
-    return *group;
+    return group;
 }
 
 static bool open_element(void *state, const char *tag, const char **attributes,

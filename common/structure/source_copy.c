@@ -3,15 +3,11 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "cct/made_up_names.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_invented(const char *name) {
-    return (name[0] == '[' && text_ends_with(name, "]")) || text_starts_with(name, "<unknown ") ||
-           (name[0] == '<' && text_ends_with(name, ">"));
-}
 
 static bool check_type(const char *path, mode_t type, struct error *error) {
     struct stat status;
@@ -51,7 +47,7 @@ static bool copy_file(const char *real, size_t size, const char *directory, cons
 bool source_copy(const char *database_directory, const char *file_name, char **copied,
                  struct error *error) {
     *copied = NULL;
-    if (is_invented(file_name))
+    if (file_name_is_made_up(file_name))
         return true;
     char *raw = text_restore(file_name);
     char *real = realpath(raw, NULL);

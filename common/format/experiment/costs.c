@@ -20,30 +20,11 @@ static bool lacks_own_cost(const struct costs *costs, uint32_t context) {
                                         survey->marks.items[context] & CONTEXT_IS_STATEMENT);
 }
 
-/* Where the survey saw no profiles, the own cost is what the children leave of the inclusive one.
- * That gives the sum, but no other statistic. */
-static void infer_own_costs(const struct costs *costs, struct accumulator_table *own) {
-    const struct cct *tree = &costs->survey->dataset->tree;
-    const struct accumulator_table *summaries = &costs->survey->dataset->summaries.table;
-    size_t first_inferred = own->rows.count;
-    for (size_t row = 0; row < summaries->rows.count; row++) {
-        struct row_key key = summaries->rows.items[row];
-        const uint32_t places[] = {key.key, cct_parent(tree, key.key)};
-        for (size_t i = 0; i < (key.key == CCT_ROOT ? 1 : 2); i++) {
-            uint32_t statement = xml_statement_context(tree, places[i]);
-            if (!lacks_own_cost(costs, statement))
-                continue;
-            double sum = accumulator_table_at(summaries, row)[SUMMARY_INCLUSIVE].sum;
-            struct accumulator *rest = accumulator_table_row(own, statement, key.metric);
-            rest->sum += i == 0 ? sum : -sum;
-            rest->greatest = MAX(rest->greatest, fabs(sum));
-        }
-    }
-    for (size_t row = first_inferred; row < own->rows.count; row++) {
-        struct accumulator *rest = accumulator_table_at(own, row);
-        bool is_rounding = fabs(rest->sum) <= 1e-11 * rest->greatest;
-        *rest = (struct accumulator){.sum = is_rounding ? 0 : rest->sum};
-    }
+/* A cost_holder for the statements whose own cost no profile gave. */
+static uint32_t statement_without_cost(uint32_t context, const void *argument) {
+    const struct costs *costs = argument;
+    uint32_t statement = xml_statement_context(&costs->survey->dataset->tree, context);
+    return lacks_own_cost(costs, statement) ? statement : COST_NOT_WANTED;
 }
 
 void costs_init(struct costs *costs, struct survey *survey) {
@@ -60,7 +41,8 @@ void costs_init(struct costs *costs, struct survey *survey) {
         must_infer |= lacks_own_cost(costs, outer);
     }
     if (must_infer)
-        infer_own_costs(costs, &survey->own_costs);
+        summaries_infer_own_costs(&survey->dataset->summaries, tree, statement_without_cost, costs,
+                                  &survey->own_costs);
     costs->summaries = index_rows(&survey->dataset->summaries.table, cct_size(tree));
     costs->own = index_rows(&survey->own_costs, cct_size(tree));
 }

@@ -28,10 +28,8 @@ struct experiment *experiment_open(const struct experiment_options *options,
     struct experiment *experiment = allocate(1, sizeof *experiment);
     experiment->options = options;
     experiment->staging.directory = options->directory;
-    if (survey_open(&experiment->survey, options, dataset, error))
-        return experiment;
-    experiment_free(experiment);
-    return NULL;
+    survey_init(&experiment->survey, options, dataset);
+    return experiment;
 }
 
 bool experiment_add_profile(struct experiment *experiment, const struct profile *profile,

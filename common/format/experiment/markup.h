@@ -21,16 +21,6 @@ static inline void markup_add_number(struct buffer *out, const char *name, uint6
 
 void markup_add_address(struct buffer *out, uint64_t address); /* as `v` */
 
-/* A value, spelled once for all the columns that show it. Its fixed size makes it cheap to copy. */
-struct numeral {
-    char text[31];
-    uint8_t length;
-};
-
-/* Whole numbers below 10^18 are exact. Others get 14 significant digits, which hides the noise of
- * summation and spares the search for the shortest exact spelling. */
-void numeral_set(struct numeral *numeral, double number);
-
 /* The start of an M element, up to its value. */
 struct value_tag {
     char text[23];

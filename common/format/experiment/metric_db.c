@@ -17,10 +17,7 @@ static void find_groups(struct metric_db *db, const struct survey *survey) {
     struct id_map numbers = {0};
     for (size_t i = 0; i < survey->profiles.count; i++) {
         const char *name = profile_string(&survey->profiles.items[i].profile, PROFILE_GROUP);
-        uint32_t *number = id_map_place(&numbers, names_add(&names, name));
-        if (!*number)
-            *number = (uint32_t)numbers.entries.count;
-        array_push(&db->group_of, *number - 1);
+        array_push(&db->group_of, id_map_number(&numbers, names_add(&names, name), NULL) - 1);
     }
     array_extend(&db->groups, numbers.entries.count);
     id_map_free(&numbers);

@@ -31,11 +31,9 @@ static bool have_twins(const struct identity *identities, size_t count) {
     struct id_map ranks = {0};
     struct id_map threads = {0};
     for (size_t i = 0; i < count; i++) {
-        uint32_t *rank =
-            id_map_place(&ranks, (uint64_t)identities[i].group << 32 | identities[i].rank);
-        if (!*rank)
-            *rank = (uint32_t)ranks.entries.count;
-        id_map_place(&threads, (uint64_t)*rank << 32 | identities[i].thread);
+        uint32_t rank =
+            id_map_number(&ranks, (uint64_t)identities[i].group << 32 | identities[i].rank, NULL);
+        id_map_place(&threads, (uint64_t)rank << 32 | identities[i].thread);
     }
     bool found = threads.entries.count < count;
     id_map_free(&ranks);

@@ -2,11 +2,13 @@
 
 #include "format/hpctrace/hpctrace.h"
 
-bool survey_open(struct survey *survey, const struct experiment_options *options,
-                 const struct dataset *dataset, struct error *error) {
-    *survey = (struct survey){.dataset = dataset, .trace_start = UINT64_MAX, .own_costs.width = 1};
-    return !experiment_needs_profiles(options) ||
-           spool_open(&survey->spool, options->directory, error);
+void survey_init(struct survey *survey, const struct experiment_options *options,
+                 const struct dataset *dataset) {
+    *survey = (struct survey){.dataset = dataset,
+                              .trace_start = UINT64_MAX,
+                              .own_costs.width = 1,
+                              .keeps_profiles = experiment_needs_profiles(options),
+                              .spool.directory = options->directory};
 }
 
 void survey_follow_tree(struct survey *survey) {
@@ -47,9 +49,7 @@ static void note_own_costs(struct survey *survey, const struct profile *profile)
 
 static bool keep(struct survey *survey, const struct profile *profile, struct error *error) {
     struct kept_profile kept = {
-        .profile = {.rank = profile->rank, .thread = profile->thread, .pid = profile->pid},
-        .position = survey->spool.size,
-        .value_count = profile->values.count};
+        .profile = {.rank = profile->rank, .thread = profile->thread, .pid = profile->pid}};
     for (enum profile_string which = 0; which < PROFILE_STRINGS; which++)
         profile_set_string(&kept.profile, which, bytes_of_string(profile_string(profile, which)));
     for (size_t i = 0; i < profile->metrics.count; i++)
@@ -57,9 +57,8 @@ static bool keep(struct survey *survey, const struct profile *profile, struct er
     for (size_t i = 0; i < profile->samplings.count; i++)
         array_push(&kept.profile.samplings, profile->samplings.items[i]);
     array_push(&survey->profiles, kept);
-    struct bytes values = {(const uint8_t *)profile->values.items,
-                           profile->values.count * sizeof(struct value)};
-    return spool_append(&survey->spool, values, error);
+    return spool_store_values(&survey->spool, profile, &array_last(&survey->profiles).values,
+                              error);
 }
 
 bool survey_add_profile(struct survey *survey, const struct profile *profile, struct error *error) {
@@ -67,15 +66,13 @@ bool survey_add_profile(struct survey *survey, const struct profile *profile, st
     if (survey->dataset->stages & STAGE_TRACE_REWRITE)
         note_trace(survey, profile);
     note_own_costs(survey, profile);
-    return !survey->spool.name || keep(survey, profile, error);
+    return !survey->keeps_profiles || keep(survey, profile, error);
 }
 
 bool survey_load_values(const struct survey *survey, const struct kept_profile *kept,
                         struct profile *into, struct error *error) {
-    array_reserve(&into->values, kept->value_count);
-    into->values.count = kept->value_count;
-    return spool_read(&survey->spool, kept->position, into->values.items,
-                      kept->value_count * sizeof(struct value), error);
+    into->values.count = 0;
+    return spool_load_values(&survey->spool, kept->values, into, error);
 }
 
 void survey_free(struct survey *survey) {

@@ -3,15 +3,14 @@
 #ifndef FORMAT_EXPERIMENT_SURVEY_H
 #define FORMAT_EXPERIMENT_SURVEY_H
 
-#include "base/spool.h"
+#include "cct/spooled_values.h"
 #include "cct/value_sums.h"
 #include "format/experiment/experiment.h"
 
 /* A profile without its values, which wait in the spool, and without its trace links. */
 struct kept_profile {
     struct profile profile;
-    uint64_t position;
-    size_t value_count;
+    struct spooled_values values;
 };
 
 enum {
@@ -31,15 +30,15 @@ struct survey {
     bool is_in_microseconds;
     /* The cost of contexts other than statements, without what they enclose. */
     struct accumulator_table own_costs;
-    ARRAY(struct kept_profile) profiles; /* only if the options need them */
+    bool keeps_profiles; /* if the options need them */
+    ARRAY(struct kept_profile) profiles;
     struct spool spool;
 
     struct value_sums own_values; /* of the profile at hand */
 };
 
-/* Free the survey also after a failure. */
-bool survey_open(struct survey *survey, const struct experiment_options *options,
-                 const struct dataset *dataset, struct error *error);
+void survey_init(struct survey *survey, const struct experiment_options *options,
+                 const struct dataset *dataset);
 bool survey_add_profile(struct survey *survey, const struct profile *profile, struct error *error);
 
 /* Gives marks to the contexts that are new. */

@@ -1,6 +1,7 @@
 #include "format/experiment/tables.h"
 
 #include "base/file.h"
+#include "cct/made_up_names.h"
 #include "cct/placeholder.h"
 #include "format/experiment/markup.h"
 #include "format/experiment/statement.h"
@@ -174,7 +175,7 @@ static bool write_files(const struct tables *tables, const char *directory, stru
             done = !directory || source_copy(directory, path, &copied, error);
             buffer_printf(&name, "%s%s", copied ? "./" : "", copied ? copied : path);
         } else {
-            buffer_add_text(&name, "<unknown file>");
+            buffer_add_text(&name, UNKNOWN_FILE);
             add_module_suffix(&name, tables->tree, entry->module);
         }
         start_entry(out, "File", entry->id, buffer_text(&name));
@@ -193,8 +194,8 @@ static void add_procedure_name(struct buffer *name, const struct cct *tree,
     } else if (is_procedure_kind(scope->kind) && scope->name) {
         buffer_add_text(name, cct_name(tree, scope->name));
     } else {
-        buffer_add_text(name, scope->kind == SCOPE_VARIABLE ? "<unknown variable>"
-                                                            : "<unknown procedure>");
+        buffer_add_text(name,
+                        scope->kind == SCOPE_VARIABLE ? "<unknown variable>" : UNKNOWN_PROCEDURE);
         if (scope->address) {
             buffer_add_u8(name, ' ');
             buffer_add_hex(name, scope->address);

@@ -162,16 +162,6 @@ static void add_node(struct writer *writer, uint32_t node, bool is_leaf, struct 
     }
 }
 
-/* 0 after the last. */
-static uint32_t next_in_preorder(const struct cct *tree, struct cct_children children,
-                                 uint32_t node) {
-    if (children.first[node])
-        return children.first[node];
-    while (node != CCT_ROOT && !children.next[node])
-        node = cct_parent(tree, node);
-    return children.next[node];
-}
-
 static bool write_nodes(struct writer *writer, struct error *error) {
     const struct cct *tree = &writer->nodes.tree;
     struct chains chains = {allocate(cct_size(tree), sizeof(uint32_t)),
@@ -180,16 +170,15 @@ static bool write_nodes(struct writer *writer, struct error *error) {
         chains.next[i] = chains.first[writer->sums.profile.values.items[i].context];
         chains.first[writer->sums.profile.values.items[i].context] = i + 1;
     }
-    struct cct_children children = cct_children_list(tree);
+    struct walk_step *steps = cct_preorder(tree, NULL);
     buffer_add_be64(&writer->output->pending, cct_size(tree));
-    uint32_t node = CCT_ROOT;
-    bool done;
-    do {
-        add_node(writer, node, !children.first[node], chains);
+    bool done = true;
+    for (uint32_t i = 0; done && i < steps[0].end; i++) {
+        bool is_leaf = steps[i].end == i + 1;
+        add_node(writer, steps[i].context, is_leaf, chains);
         done = output_drain(writer->output, error);
-        node = next_in_preorder(tree, children, node);
-    } while (done && node != CCT_ROOT);
-    cct_children_free(&children);
+    }
+    free(steps);
     free(chains.first);
     free(chains.next);
     return done;

@@ -132,10 +132,9 @@ bool database_write(struct stream_reader *reader, struct dataset *dataset,
     struct database database = {
         .options = options, .dataset = dataset, .staging.directory = options->directory};
     listing_init(&database.listing, &dataset->scopes);
+    db_values_init(&database.values, &database.staging);
     bool done =
-        directory_create(options->directory, error) &&
-        db_values_open(&database.values, &database.staging, error) &&
-        read_stream(&database, reader, error) &&
+        directory_create(options->directory, error) && read_stream(&database, reader, error) &&
         db_columns_assign(&database.columns, &dataset->metrics, options->statistics, error) &&
         taxonomy_add(&database.taxonomy, &database.columns, error) &&
         write_binaries(&database, error) && write_texts(&database, error) &&

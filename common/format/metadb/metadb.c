@@ -1,3 +1,4 @@
+#include "cct/made_up_names.h"
 #include "format/metadb/metadb_parts.h"
 #include "structure/source_copy.h"
 
@@ -73,8 +74,7 @@ static void need_scope(struct building *building, uint32_t id, struct buffer *la
         need_path(building, &building->modules, building->pointers.modules, scope->module,
                   "<unknown module>");
     if (flags & HAS_SOURCE_LINE || (is_function && scope->file))
-        need_path(building, &building->files, building->pointers.files, scope->file,
-                  "<unknown file>");
+        need_path(building, &building->files, building->pointers.files, scope->file, UNKNOWN_FILE);
     if (!is_function)
         return;
     /* The format allows a function without a name, but hpcviewer does not. */

@@ -24,10 +24,9 @@ static size_t segment_size(const struct segment_header *header) {
     return codes_offset(header) + (size_t)header->code_count * CODE_SIZE;
 }
 
-bool transposer_open(struct transposer *transposer, const char *directory, size_t metric_count,
-                     const uint64_t *weights, uint32_t id_count, uint64_t range_weight,
-                     struct error *error) {
-    *transposer = (struct transposer){.metric_count = metric_count};
+void transposer_open(struct transposer *transposer, const char *directory, size_t metric_count,
+                     const uint64_t *weights, uint32_t id_count, uint64_t range_weight) {
+    *transposer = (struct transposer){.metric_count = metric_count, .spool.directory = directory};
     transposer->range_of = allocate(id_count, sizeof *transposer->range_of);
     array_push(&transposer->range_starts, 0);
     array_push(&transposer->piece_starts, 0);
@@ -42,7 +41,6 @@ bool transposer_open(struct transposer *transposer, const char *directory, size_
         transposer->range_of[id] = (uint32_t)transposer->range_starts.count - 1;
     }
     array_push(&transposer->range_starts, id_count);
-    return spool_open(&transposer->spool, directory, error);
 }
 
 void transposer_close(struct transposer *transposer) {

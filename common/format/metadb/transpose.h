@@ -48,11 +48,9 @@ struct slab {
     struct transposer_segments segments;
 };
 
-/* `weights` has an estimate of the cells of each context id; a range gets about `range_weight`.
- * Close the transposer also after a failure. */
-bool transposer_open(struct transposer *transposer, const char *directory, size_t metric_count,
-                     const uint64_t *weights, uint32_t id_count, uint64_t range_weight,
-                     struct error *error);
+/* `weights` has an estimate of the cells of each context id; a range gets about `range_weight`. */
+void transposer_open(struct transposer *transposer, const char *directory, size_t metric_count,
+                     const uint64_t *weights, uint32_t id_count, uint64_t range_weight);
 void transposer_close(struct transposer *transposer);
 
 static inline size_t transposer_ranges(const struct transposer *transposer) {

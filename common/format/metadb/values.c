@@ -5,7 +5,6 @@
 #include "format/metadb/cctdb.h"
 
 enum {
-    PENDING_VALUES = 16 * 1024,
     /* Weights are upper bounds on cells. A real batch or range has several times fewer, and stays
      * in the cache. */
     BATCH_WEIGHT = 256 * 1024,
@@ -14,16 +13,9 @@ enum {
     MOST_PARTS = 1024,
 };
 
-bool db_values_open(struct db_values *values, struct staging *staging, struct error *error) {
+void db_values_init(struct db_values *values, struct staging *staging) {
     values->staging = staging;
-    return spool_open(&values->spool, staging->directory, error);
-}
-
-static bool flush_pending(struct db_values *values, struct error *error) {
-    struct bytes bytes = {(const uint8_t *)values->pending.items,
-                          values->pending.count * sizeof(struct value)};
-    values->pending.count = 0;
-    return spool_append(&values->spool, bytes, error);
+    values->spool.directory = staging->directory;
 }
 
 bool db_values_add(struct db_values *values, const struct listing *listing,
@@ -34,14 +26,13 @@ bool db_values_add(struct db_values *values, const struct listing *listing,
     array_extend(&values->value_counts, cct_size(&listing->tree));
     for (size_t i = 0; i < profile->metrics.count; i++)
         array_extend(&values->last_profile, (size_t)profile->metrics.items[i] + 1);
-    struct spooled_profile spooled = {values->spool.size / sizeof(struct value) +
-                                          values->pending.count,
-                                      profile->values.count, 1};
+    struct spooled_profile spooled = {.weight = 1};
+    values->on_nodes.values.count = 0;
     uint64_t metric_count = 0;
     for (size_t i = 0; i < profile->values.count; i++) {
         struct value value = profile->values.items[i];
         value.context = listing->contexts.items[value.context].node;
-        array_push(&values->pending, value);
+        array_push(&values->on_nodes.values, value);
         values->value_counts.items[value.context]++;
         spooled.weight += listing->depths.items[value.context] + 1;
         metric_count += values->last_profile.items[value.metric] != number;
@@ -50,7 +41,8 @@ bool db_values_add(struct db_values *values, const struct listing *listing,
     spooled.weight = MIN(spooled.weight, metric_count * cct_size(&listing->tree) + 1);
     values->column_count += metric_count;
     array_push(&values->profiles, spooled);
-    return values->pending.count < PENDING_VALUES || flush_pending(values, error);
+    return spool_store_values(&values->spool, &values->on_nodes,
+                              &array_last(&values->profiles).values, error);
 }
 
 struct writing {
@@ -85,7 +77,7 @@ static void plan_batches(struct writing *writing) {
 }
 
 /* A context has no more cells than there are values at or below it. */
-static bool plan_ranges(struct writing *writing, struct error *error) {
+static void plan_ranges(struct writing *writing) {
     const struct db_values *values = writing->values;
     const struct listing *listing = writing->listing;
     uint64_t *counts = values->value_counts.items;
@@ -97,11 +89,10 @@ static bool plan_ranges(struct writing *writing, struct error *error) {
         total += weight;
         counts[cct_parent(&listing->tree, node)] += counts[node];
     }
-    bool done = transposer_open(&writing->transposer, values->staging->directory,
-                                metrics_count(writing->columns->metrics), weights,
-                                listing->id_count, part_weight(RANGE_WEIGHT, total), error);
+    transposer_open(&writing->transposer, values->staging->directory,
+                    metrics_count(writing->columns->metrics), weights, listing->id_count,
+                    part_weight(RANGE_WEIGHT, total));
     free(weights);
-    return done;
 }
 
 struct batch {
@@ -119,10 +110,8 @@ static bool make_batch(void *shared, void *slot, size_t item, struct error *erro
     sparse_blocks_clear(&batch->threads.blocks);
     for (size_t i = starts[item]; i < starts[item + 1]; i++) {
         const struct spooled_profile *spooled = &writing->values->profiles.items[i];
-        profile->values.count = spooled->value_count;
-        array_reserve(&profile->values, profile->values.count);
-        if (!spool_read(&writing->values->spool, spooled->first_value * sizeof(struct value),
-                        profile->values.items, profile->values.count * sizeof(struct value), error))
+        profile->values.count = 0;
+        if (!spool_load_values(&writing->values->spool, spooled->values, profile, error))
             return false;
         propagation_run(&batch->propagation, &writing->listing->tree, writing->columns->metrics,
                         profile);
@@ -196,10 +185,10 @@ bool db_values_write(struct db_values *values, const struct listing *listing,
     size_t slots = jobs > 1 ? jobs + 1 : 1;
     array_extend(&values->value_counts, cct_size(&listing->tree));
     plan_batches(&writing);
+    plan_ranges(&writing);
     message_note("writing %zu profiles over %u contexts", values->profiles.count,
                  listing->id_count);
     bool done =
-        flush_pending(values, error) && plan_ranges(&writing, error) &&
         profiledb_open(&writing.profiledb, values->staging, &values->tuples, error) &&
         cctdb_open(&writing.cctdb, values->staging, listing->id_count, error) &&
         ordered_run(&batches, &writing, writing.batch_starts.count - 1, workers, slots, error) &&
@@ -215,7 +204,7 @@ bool db_values_write(struct db_values *values, const struct listing *listing,
 
 void db_values_free(struct db_values *values) {
     spool_close(&values->spool);
-    array_free(&values->pending);
+    profile_free(&values->on_nodes);
     array_free(&values->profiles);
     array_free(&values->value_counts);
     array_free(&values->last_profile);

@@ -4,22 +4,22 @@
 #ifndef FORMAT_METADB_VALUES_H
 #define FORMAT_METADB_VALUES_H
 
-#include "base/spool.h"
 #include "base/staging.h"
 #include "base/workers.h"
+#include "cct/spooled_values.h"
 #include "format/metadb/columns.h"
 #include "format/metadb/listing.h"
 #include "format/metadb/tuples.h"
 
 struct spooled_profile {
-    uint64_t first_value, value_count;
-    uint64_t weight; /* no less than the number of its cells */
+    struct spooled_values values; /* on nodes of the listing */
+    uint64_t weight;              /* no less than the number of its cells */
 };
 
 struct db_values {
     struct staging *staging; /* borrowed */
     struct spool spool;
-    ARRAY(struct value) pending; /* on nodes of the listing, like those in the spool */
+    struct profile on_nodes; /* the values at hand */
     ARRAY(struct spooled_profile) profiles;
     ARRAY(uint64_t) value_counts; /* by node */
     uint64_t column_count;        /* the pairs of a profile and a metric that have values */
@@ -27,8 +27,7 @@ struct db_values {
     struct db_tuples tuples;
 };
 
-/* Free the values also after a failure. */
-bool db_values_open(struct db_values *values, struct staging *staging, struct error *error);
+void db_values_init(struct db_values *values, struct staging *staging);
 void db_values_free(struct db_values *values);
 
 /* The listing must have followed the tree of the profile. */

@@ -1,0 +1,31 @@
+/* The values of a profile, kept in a spool until the tree and the metrics are final. */
+#ifndef CCT_SPOOLED_VALUES_H
+#define CCT_SPOOLED_VALUES_H
+
+#include "base/spool.h"
+#include "cct/profile.h"
+
+struct spooled_values {
+    uint64_t position;
+    size_t count;
+};
+
+static inline bool spool_store_values(struct spool *spool, const struct profile *profile,
+                                      struct spooled_values *stored, struct error *error) {
+    *stored = (struct spooled_values){spool->size, profile->values.count};
+    struct bytes bytes = {(const uint8_t *)profile->values.items,
+                          stored->count * sizeof(struct value)};
+    return spool_append(spool, bytes, error);
+}
+
+/* Appends them to the profile's values. Safe from several threads. */
+static inline bool spool_load_values(const struct spool *spool, struct spooled_values stored,
+                                     struct profile *profile, struct error *error) {
+    size_t first = profile->values.count;
+    array_reserve(&profile->values, first + stored.count);
+    profile->values.count += stored.count;
+    return spool_read(spool, stored.position, profile->values.items + first,
+                      stored.count * sizeof(struct value), error);
+}
+
+#endif
