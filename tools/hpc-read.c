@@ -123,7 +123,6 @@ int main(int argc, char **argv) {
     }
 
     dataset_init(&dataset);
-    share.is_selection = inputs.has_named_files || given.intake.programs.count > 0;
     share.group = copy_string(given.intake.group ? given.intake.group : "");
     for (size_t i = 0; i < inputs.directories.count; i++) {
         share.directory = inputs.directories.items[i];

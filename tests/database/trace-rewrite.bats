@@ -205,7 +205,7 @@ trace_lines() {
 
 @test "many traces need few descriptors, and -j changes no byte" {
     traces write a.hpctrace 2:11 1:15 3:99
-    mapfile -t files < <(yes a.hpctrace | head -n 200)
+    mapfile -t files < <(printf 'a.hpctrace\n%.0s' {1..200})
     traced "${files[@]}" >run
     ulimit -n 64
     for format in hpctrace tracedb; do

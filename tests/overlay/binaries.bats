@@ -70,7 +70,7 @@ at_work() {
 }
 
 @test "a function from DWARF has its file, first line and entry" {
-    (cd "$ROOT/tests" && gcc -O2 -g -o "$BATS_TEST_TMPDIR/app" overlay/inlines.c)
+    (cd "$ROOT/tests" && gcc -O2 -g -o "$BATS_TEST_TMPDIR/app" overlay/programs/inlines.c)
     is "$(samples "$PWD/app" "$(address_of app work 1)" | hpc-overlay --json |
         jq -r 'select(.relation == "called") | "\(.name) \(.file) \(.line) \(.address)"')" \
         "work $ROOT/tests/overlay/programs/inlines.c 18 $(address_of app work)"

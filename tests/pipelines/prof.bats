@@ -211,7 +211,7 @@ old/experiment.xml new/meta.db old-as-new/meta.db new/trace.db old-as-new/trace.
         kill -s "$signal" "$pid"
         wait "$pid" || is "$(kill -l $?)" "$signal"
         exec {feed}>&-
-        is "$(ps -o pid= -p "$children")$(cat errors)" ""
+        is "$(ps -o pid= -p "$children" || true)$(cat errors)" ""
         rm stuck errors
         is "$(listing)" ""
     done

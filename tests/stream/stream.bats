@@ -85,8 +85,8 @@ load ../lib/paths
     fails_with 1 "text: not a stream" hpc-cat text
     fails_with 1 "hpc-read" hpc-merge "$DATA"/serial-2024/*.hpcrun
     fails_with 1 "absent: cannot open" hpc-cat absent
-    echo '{"type":"stream","version":2,"stages":[]}' >new.json
-    fails_with 1 "version 2" hpc-cat new.json
+    echo '{"type":"stream","version":3,"stages":[]}' >new.json
+    fails_with 1 "version 3" hpc-cat new.json
 }
 
 @test "-v names the streams that a tool reads" {
@@ -170,11 +170,29 @@ END
     hpc-cat --json read.cct | jq -c . | hpc-cat | cmp - read.cct
 }
 
-@test "the stored streams of every released version open whole" {
-    for stored in "$DATA"/streams/*.cct "$DATA"/streams/*.cct.zst; do
+# as_in_version_1 < NDJSON: without what later versions added, and the spread to 9 digits.
+as_in_version_1() {
+    jq -c 'del(.version, .run, .measures, .unit, .inclusive.m2?, .exclusive.m2?)' |
+        awk '{ while (match($0, /"(squares|stddev|cfvar)":[^,}]*/)) {
+                   split(substr($0, RSTART, RLENGTH), part, ":")
+                   printf "%s%s:%.9g", substr($0, 1, RSTART - 1), part[1], part[2]
+                   $0 = substr($0, RSTART + RLENGTH)
+               }
+               print }'
+}
+
+@test "the stored streams of version 1 open whole" {
+    for stored in "$DATA"/streams/v1-*; do
+        as_in_version_1 <"${stored%%.[cn][cd][tj]*}.ndjson" >expected
+        hpc-cat --json "$stored" | as_in_version_1 | cmp - expected
+    done
+}
+
+@test "the stored streams of version 2 open whole" {
+    for stored in "$DATA"/streams/v2-*.cct*; do
         hpc-cat --json "$stored" | cmp - "${stored%.cct*}.ndjson"
     done
-    for stored in "$DATA"/streams/*.ndjson; do
+    for stored in "$DATA"/streams/v2-*.ndjson; do
         hpc-cat "$stored" | hpc-cat --json | cmp - "$stored"
     done
 }
