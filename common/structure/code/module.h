@@ -1,0 +1,28 @@
+/* What the analysis of machine code asks about the executable or library around a function. All
+ * addresses are the file's own virtual addresses, as in its symbol table. */
+#ifndef STRUCTURE_CODE_MODULE_H
+#define STRUCTURE_CODE_MODULE_H
+
+#include "structure/code/instruction.h"
+
+struct code_module {
+    enum architecture architecture;
+    void *self; /* passed to the callbacks, which run on the caller's thread */
+
+    /* The file's bytes from `address` to the end of its section or segment, be they code or data;
+     * empty if there are none. They must stay valid while the function is analysed. */
+    struct bytes (*bytes_at)(void *self, uint64_t address);
+
+    /* The mangled name of the function that starts at `address`, or of the symbol that a
+     * relocation puts into the GOT slot at `address`; else NULL. A suffix from '@' on is ignored.
+     * PLT stubs and ppc64le's local entry points need no names: the analysis sees through them. */
+    const char *(*name_at)(void *self, uint64_t address);
+
+    /* ppc64le only: the value of r2, which is the address of .got plus 0x8000; 0 if unknown. */
+    uint64_t toc;
+};
+
+/* The GOT slot that the PLT stub at `address` jumps through, or 0 if that is no stub. */
+uint64_t code_stub_slot(const struct code_module *module, uint64_t address);
+
+#endif
