@@ -71,12 +71,39 @@ static void check_usage(void) {
     path_rules_free(&rules);
 }
 
+/* A database has its structure already. */
+static void pass_database(struct stream_reader *reader, const struct dataset *dataset) {
+    const struct module_options *modules = &options.modules;
+    if (modules->structure_files.count || modules->directories.count ||
+        modules->replacements.count || options.group_files.count || runtime != RUNTIME_NONE)
+        message_warning("-S, -I, -R, -G and --agent act on measurements, and not on a database");
+    struct error error;
+    struct stream_writer *writer =
+        stream_writer_open(&output, dataset, &dataset->tree, dataset->stages, &error);
+    if (!writer || !stream_reader_visit(reader, stream_writer_visitor, writer, &error) ||
+        !stream_writer_close(writer, &error))
+        die(&error);
+}
+
+static void overlay_stream(struct stream_reader *reader, const struct dataset *dataset) {
+    struct error error;
+    struct stream_writer *writer = stream_writer_open(
+        &output, dataset, &overlay.grafting.tree, STAGE_READ | STAGE_MERGE | STAGE_OVERLAY, &error);
+    if (!writer)
+        die(&error);
+    stream_writer_use_metrics(writer, overlay_metrics(&overlay));
+    if (!stream_reader_visit(reader, pass_profile, writer, &error) ||
+        !overlay_finish(&overlay, &error) || !stream_writer_close(writer, &error))
+        die(&error);
+}
+
 int main(int argc, char **argv) {
     static struct dataset dataset;
     struct error error;
     struct stream_request request = {.paths = options_parse(&command, argc, argv),
                                      .needs = STAGE_MERGE,
-                                     .refuses = STAGE_OVERLAY | STAGE_DROP_PROFILES};
+                                     .refuses = STAGE_OVERLAY | STAGE_DROP_PROFILES,
+                                     .takes_databases = true};
     check_usage();
     dataset_init(&dataset);
     if (!overlay_init(&overlay, &dataset, &options, (enum runtime)runtime, &error))
@@ -84,15 +111,10 @@ int main(int argc, char **argv) {
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
     if (!reader)
         die(&error);
-    struct stream_writer *writer =
-        stream_writer_open(&output, &dataset, &overlay.grafting.tree,
-                           STAGE_READ | STAGE_MERGE | STAGE_OVERLAY, &error);
-    if (!writer)
-        die(&error);
-    stream_writer_use_metrics(writer, overlay_metrics(&overlay));
-    if (!stream_reader_visit(reader, pass_profile, writer, &error) ||
-        !overlay_finish(&overlay, &error) || !stream_writer_close(writer, &error))
-        die(&error);
+    if (dataset.stages & STAGE_DATABASE)
+        pass_database(reader, &dataset);
+    else
+        overlay_stream(reader, &dataset);
     stream_reader_close(reader);
     overlay_free(&overlay);
     return EXIT_SUCCESS;

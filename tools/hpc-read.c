@@ -1,8 +1,9 @@
-/* hpc-read: measurements in, a stream of unmerged profiles out. */
+/* hpc-read: measurements in, a stream of unmerged profiles out. The stream of a database is
+ * merged and overlaid already. */
 #include "base/number.h"
 #include "base/output.h"
 #include "base/text.h"
-#include "read/intake.h"
+#include "read/databases.h"
 #include "read/runs.h"
 #include "stream/writer.h"
 
@@ -34,7 +35,7 @@ static const struct flag flags[] = {
 static const struct command command = {
     .name = "hpc-read",
     .operands = "PATH...",
-    .summary = "Read profiles, or directories of them, and write a stream.",
+    .summary = "Read profiles, directories of them, or databases, and write a stream.",
     .flags = flags,
 };
 
@@ -67,6 +68,10 @@ static void find_inputs(struct inputs *inputs, struct operands paths) {
         if (!inputs_add_listed(inputs, given.lists.items[i], &error))
             die(&error);
     }
+    if (inputs->databases.count && inputs->files.count)
+        die_with("%s is a database and %s is a measurement, which cannot be read together; run "
+                 "hpc-load on each, and give both streams to the next tool",
+                 inputs->databases.items[0].path, input_name(inputs->files.items[0].path));
 }
 
 static void add_field(struct buffer *line, const char *text, char end) {
@@ -82,7 +87,10 @@ static bool take_profile(struct profile *profile, void *argument, struct error *
     struct buffer *line = &destination->list.pending;
     add_field(line, profile_string(profile, PROFILE_PATH), '\t');
     add_field(line, profile_string(profile, PROFILE_FORMAT), '\t');
-    buffer_printf(line, "%u\t%u\t", profile->rank, profile->thread);
+    if (profile->is_sum)
+        buffer_add_text(line, "all\tall\t");
+    else
+        buffer_printf(line, "%u\t%u\t", profile->rank, profile->thread);
     add_field(line, profile_string(profile, PROFILE_HOST), '\t');
     buffer_printf(line, "%" PRIu64 "\t", profile->pid);
     add_field(line, profile_string(profile, PROFILE_PROGRAM), '\n');
@@ -98,6 +106,8 @@ static void print_names(const struct inputs *inputs) {
         for (size_t part = 0; part < input->parts.count; part++)
             add_field(&text, input->parts.items[part], '\n');
     }
+    for (size_t i = 0; i < inputs->databases.count; i++)
+        add_field(&text, inputs->databases.items[i].path, '\n');
     if (!output_whole_file(given.output.path, buffer_bytes(&text), &error))
         die(&error);
     array_free(&text);
@@ -124,17 +134,22 @@ int main(int argc, char **argv) {
 
     dataset_init(&dataset);
     share.group = copy_string(given.intake.group ? given.intake.group : "");
+    share.is_database = inputs.databases.count > 0;
     for (size_t i = 0; i < inputs.directories.count; i++) {
         share.directory = inputs.directories.items[i];
         if (!dataset_add_measurement(&dataset, &share, &error))
             die(&error);
     }
-    free(share.group);
+    replace_string(&share.group, NULL);
+    unsigned stages = share.is_database ? STAGES_OF_DATABASE : STAGE_READ;
     if (given.only_lists ? !output_open(&destination.list, given.output.path, &error)
                          : !(destination.writer = stream_writer_open(
-                                 &given.output, &dataset, &dataset.tree, STAGE_READ, &error)))
+                                 &given.output, &dataset, &dataset.tree, stages, &error)))
         die(&error);
-    if (!intake_run(&inputs, &given.intake, &dataset, take_profile, &destination, &error))
+    if (share.is_database
+            ? !databases_read(&inputs, &given.intake, &share, &dataset, take_profile, &destination,
+                              &error)
+            : !intake_run(&inputs, &given.intake, &dataset, take_profile, &destination, &error))
         die(&error);
     if (destination.profiles == 0 && share.shard_count == 1)
         die_with("no profile is left to read%s",

@@ -29,7 +29,10 @@ static struct propagation propagation;
 static bool summarize(struct profile *profile, void *writer, struct error *error) {
     propagation_run(&propagation, &dataset.tree, &dataset.metrics, profile);
     summaries_count_profile(&dataset.summaries, &dataset.metrics, profile);
-    summaries_add_cells(&dataset.summaries, &propagation);
+    if (profile->is_sum)
+        summaries_add_sums(&dataset.summaries, &propagation, profile);
+    else
+        summaries_add_cells(&dataset.summaries, &propagation);
     return given.drops_profiles || stream_writer_profile(writer, profile, error);
 }
 

@@ -4,11 +4,22 @@
 #include "base/number.h"
 #include "base/text.h"
 
+#include <math.h>
+
 const char *const identifier_kind_names[IDENTIFIER_KINDS] = {
     "SUMMARY", "NODE", "RANK", "THREAD", "GPUDEVICE", "GPUCONTEXT", "GPUSTREAM", "CORE",
 };
 
 const char *const trace_encoding_names[TRACE_ENCODINGS] = {"hpctrace", "tracedb"};
+
+bool stored_spread_is_valid(const struct stored_spread *spread) {
+    const double most_squares = 1e280;
+    return cost_is_valid(spread->sum) && spread->least <= spread->greatest &&
+           (spread->squares == INFINITY ||
+            (spread->squares >= 0 && spread->squares < most_squares)) &&
+           (spread->least == -INFINITY || cost_is_valid(spread->least)) &&
+           (spread->greatest == INFINITY || cost_is_valid(spread->greatest));
+}
 
 void profile_set_string(struct profile *profile, enum profile_string which, struct bytes text) {
     char *copy = NULL;
@@ -20,6 +31,11 @@ void profile_set_string(struct profile *profile, enum profile_string which, stru
 void profile_complete_tuple(struct profile *profile) {
     if (profile->tuple.count)
         return;
+    if (profile->is_sum) {
+        array_push(&profile->tuple,
+                   (struct identifier){IDENTIFIER_SUMMARY, IDENTIFIER_LOGICAL_ONLY, 0, 0});
+        return;
+    }
     uint64_t host = 0;
     struct bytes name = bytes_of_string(profile_string(profile, PROFILE_HOST));
     if (name.size && !parse_unsigned(name, 16, &host))
@@ -37,6 +53,19 @@ void profile_move_contexts(struct profile *profile, const uint32_t *moved) {
         profile->values.items[i].context = moved[profile->values.items[i].context];
     for (size_t i = 0; i < profile->trace_links.count; i++)
         profile->trace_links.items[i].context = moved[profile->trace_links.items[i].context];
+    for (size_t i = 0; i < profile->spreads.count; i++)
+        profile->spreads.items[i].context = moved[profile->spreads.items[i].context];
+}
+
+void profile_move_metrics(struct profile *profile, const uint32_t *moved) {
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        profile->metrics.items[i] = moved[profile->metrics.items[i]];
+    for (size_t i = 0; i < profile->values.count; i++)
+        profile->values.items[i].metric = moved[profile->values.items[i].metric];
+    for (size_t i = 0; i < profile->samplings.count; i++)
+        profile->samplings.items[i].metric = moved[profile->samplings.items[i].metric];
+    for (size_t i = 0; i < profile->spreads.count; i++)
+        profile->spreads.items[i].metric = moved[profile->spreads.items[i].metric];
 }
 
 void profile_clear(struct profile *profile) {
@@ -47,7 +76,7 @@ void profile_clear(struct profile *profile) {
     profile->trace_slice = (struct trace_slice){0};
     profile->pid = profile->trace_start = profile->trace_end = 0;
     profile->tuple.count = profile->metrics.count = profile->samplings.count = 0;
-    profile->values.count = profile->trace_links.count = 0;
+    profile->values.count = profile->spreads.count = profile->trace_links.count = 0;
 }
 
 void profile_free(struct profile *profile) {
@@ -56,5 +85,6 @@ void profile_free(struct profile *profile) {
     array_free(&profile->metrics);
     array_free(&profile->samplings);
     array_free(&profile->values);
+    array_free(&profile->spreads);
     array_free(&profile->trace_links);
 }

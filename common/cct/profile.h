@@ -17,6 +17,19 @@ struct value {
     };
 };
 
+/* What a database of sums stores on how one context's cost was spread over the threads. It holds
+ * only while the profile's cost there is still `sum`, so no filter can make it false. */
+struct stored_spread {
+    uint32_t context, metric;
+    bool is_exclusive;
+    double sum;
+    /* Over the threads with a cost here. Those not stored are INFINITY, or -INFINITY for `least`.
+     */
+    double squares, least, greatest;
+};
+
+bool stored_spread_is_valid(const struct stored_spread *spread);
+
 /* What a record of the trace means by `id`. */
 struct trace_link {
     uint32_t id, context;
@@ -90,7 +103,7 @@ struct trace_slice {
 struct profile {
     uint32_t rank, thread;
     /* It holds the sums of several threads that cannot be told apart, as a database without
-     * profiles does. Rank and thread then mean nothing, and no spread follows from it. */
+     * profiles does. Rank and thread then mean nothing, and only `spreads` tells a spread. */
     bool is_sum;
     uint32_t summed_threads; /* how many, or 0 if that is unknown */
     uint64_t pid;
@@ -99,6 +112,7 @@ struct profile {
     ARRAY(uint32_t) metrics; /* those that it measures, with or without values; each once */
     ARRAY(struct sampling) samplings;
     ARRAY(struct value) values;
+    ARRAY(struct stored_spread) spreads; /* only of a sum */
     ARRAY(struct trace_link) trace_links;
     struct trace_slice trace_slice;
     /* In the trace's own unit. As the profile's header gives them, which can be wrong, until
@@ -109,6 +123,11 @@ struct profile {
 /* The string, or "" if it is absent. */
 static inline const char *profile_string(const struct profile *profile, enum profile_string which) {
     return profile->strings[which] ? profile->strings[which] : "";
+}
+
+/* How many threads it stands for. A sum of an unknown number stands for at least one. */
+static inline uint32_t profile_threads(const struct profile *profile) {
+    return MAX(profile->summed_threads, 1);
 }
 
 /* Copies the string. An empty one counts as absent. */
@@ -122,8 +141,11 @@ static inline void profile_add_cost(struct profile *profile, uint32_t context, u
 /* Gives a profile that has no tuple the one that its host, rank and thread imply. */
 void profile_complete_tuple(struct profile *profile);
 
-/* Replaces each context c, in values and trace links, by moved[c]. */
+/* Replaces each context c, in values, spreads and trace links, by moved[c]. */
 void profile_move_contexts(struct profile *profile, const uint32_t *moved);
+
+/* Replaces each metric m by moved[m]. */
+void profile_move_metrics(struct profile *profile, const uint32_t *moved);
 
 void profile_clear(struct profile *profile);
 void profile_free(struct profile *profile);

@@ -18,7 +18,13 @@ struct statistics accumulator_statistics(const struct accumulator *accumulator,
     struct accumulator all = {.count = (uint64_t)count - accumulator->count}; /* the zeros */
     accumulator_join(&all, accumulator);
     result.stddev = fmin(sqrt(all.m2 / count), (result.max - result.min) / 2);
+    if (isinf(all.m2))
+        result.stddev = NAN;
     result.cfvar = result.mean != 0 ? result.stddev / result.mean : 0;
+    if (isinf(result.min))
+        result.min = NAN;
+    if (isinf(result.max))
+        result.max = NAN;
     return result;
 }
 

@@ -7,7 +7,8 @@
 
 #include <stdint.h>
 
-/* Over the values that are not zero. All zero when there is none. */
+/* Over the values that are not zero. All zero when there is none. What a sum of threads leaves
+ * unknown is infinite: m2, greatest, or with a minus sign, least. So it stays unknown in a join. */
 struct accumulator {
     uint64_t count;
     double sum;
@@ -59,7 +60,7 @@ static inline void accumulator_set_squares(struct accumulator *accumulator, doub
 }
 
 /* Over all `population` profiles, zeros included. min <= mean <= max, equal values give a
- * deviation of exactly 0, and nothing is NaN. */
+ * deviation of exactly 0, and NaN stands only for what is unknown. */
 struct statistics {
     double sum, mean, stddev, cfvar, min, max;
 };

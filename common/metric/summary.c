@@ -1,5 +1,7 @@
 #include "metric/summary.h"
 
+#include "base/id_map.h"
+
 #include <math.h>
 
 void population_join(struct population *total, const struct population *part) {
@@ -8,6 +10,29 @@ void population_join(struct population *total, const struct population *part) {
     total->samples += part->samples;
     total->period_sum += part->period_sum;
     total->is_multiplexed |= part->is_multiplexed;
+    total->sums = MAX(total->sums, part->sums);
+}
+
+/* Databases of sums keep six digits. */
+#define STORED_PRECISION 2e-5
+
+/* A sum stores the least cost of the threads that have one, and not how many have none. */
+static double least_of_all(const struct accumulator *accumulator, double if_none_is_zero) {
+    double count = (double)accumulator->count;
+    double slack = accumulator->sum * STORED_PRECISION;
+    if (if_none_is_zero == 0 || accumulator->least * count > accumulator->sum + slack)
+        return 0;
+    return accumulator->greatest * (count - 1) < accumulator->sum - slack ? if_none_is_zero : NAN;
+}
+
+struct statistics population_statistics(const struct population *population,
+                                        const struct accumulator *accumulator) {
+    if (population->sums == SUMS_UNCOUNTED)
+        return (struct statistics){accumulator->sum, NAN, NAN, NAN, NAN, NAN};
+    struct statistics result = accumulator_statistics(accumulator, population->profiles);
+    if (population->sums == SUMS_COUNTED)
+        result.min = least_of_all(accumulator, result.min);
+    return result;
 }
 
 void summaries_init(struct summaries *summaries) {
@@ -34,10 +59,11 @@ void summaries_join_population(struct summaries *summaries, uint32_t metric,
 
 void summaries_count_profile(struct summaries *summaries, const struct metrics *metrics,
                              const struct profile *profile) {
+    struct population threads = {profile_threads(profile), .sums = population_sums_of(profile)};
     for (size_t i = 0; i < profile->metrics.count; i++) {
         uint32_t metric = profile->metrics.items[i];
         if (metric_adds_up(metrics_get(metrics, metric)))
-            summaries_join_population(summaries, metric, &(struct population){.profiles = 1});
+            summaries_join_population(summaries, metric, &threads);
     }
     for (size_t i = 0; i < profile->samplings.count; i++) {
         const struct sampling *sampling = &profile->samplings.items[i];
@@ -74,6 +100,50 @@ void summaries_add_cells(struct summaries *summaries, const struct propagation *
     for (size_t done = 0; done < propagation->cells.count; done += BATCH_SIZE)
         add_batch(&summaries->table, propagation->cells.items + done,
                   MIN(propagation->cells.count - done, BATCH_SIZE));
+}
+
+static uint64_t spread_key(uint32_t context, uint32_t metric, bool is_exclusive) {
+    return (uint64_t)context << 32 | metric << 1 | is_exclusive;
+}
+
+/* `spread` may be NULL. */
+static struct accumulator accumulator_of_sum(double sum, uint32_t threads,
+                                             const struct stored_spread *spread) {
+    if (threads == 1)
+        return accumulator_of(sum);
+    struct accumulator result = {threads, sum, INFINITY, -INFINITY, INFINITY};
+    if (spread && fabs(spread->sum - sum) <= fabs(sum) * STORED_PRECISION) {
+        /* The stored sum goes with the stored squares, as both are rounded. */
+        result = (struct accumulator){threads, spread->sum, 0, spread->least, spread->greatest};
+        accumulator_set_squares(&result, spread->squares);
+        result.sum = sum;
+    }
+    return result;
+}
+
+void summaries_add_sums(struct summaries *summaries, const struct propagation *propagation,
+                        const struct profile *profile) {
+    struct id_map positions = {0}; /* of the spreads, from 1 */
+    const struct stored_spread *spreads = profile->spreads.items;
+    for (uint32_t i = 0; i < profile->spreads.count; i++)
+        *id_map_place(&positions, spread_key(spreads[i].context, spreads[i].metric,
+                                             spreads[i].is_exclusive)) = i + 1;
+    for (size_t i = 0; i < propagation->cells.count; i++) {
+        const struct cell *cell = &propagation->cells.items[i];
+        const double sums[SUMMARY_PARTS] = {cell->inclusive, cell->exclusive};
+        struct accumulator *row =
+            accumulator_table_row(&summaries->table, cell->context, cell->metric);
+        for (size_t part = 0; part < SUMMARY_PARTS; part++) {
+            if (sums[part] == 0)
+                continue;
+            uint32_t position = id_map_get(
+                &positions, spread_key(cell->context, cell->metric, part == SUMMARY_EXCLUSIVE));
+            struct accumulator threads = accumulator_of_sum(
+                sums[part], profile_threads(profile), position ? &spreads[position - 1] : NULL);
+            accumulator_join(&row[part], &threads);
+        }
+    }
+    id_map_free(&positions);
 }
 
 struct population summaries_population(const struct summaries *summaries, uint32_t metric) {

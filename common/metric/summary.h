@@ -14,6 +14,14 @@ enum summary_part {
     SUMMARY_PARTS,
 };
 
+/* Whether some of a metric's profiles are sums of threads. The values are stored in streams. */
+enum population_sums {
+    SUMS_NONE,
+    SUMS_COUNTED,   /* `profiles` and each accumulator's count take in all of their threads */
+    SUMS_UNCOUNTED, /* nothing is known but the sums themselves */
+    SUMS_KINDS,
+};
+
 /* The profiles that measure a metric, and how they sampled it. */
 struct population {
     uint64_t profiles;
@@ -21,6 +29,7 @@ struct population {
     uint64_t samples;
     double period_sum; /* of their mean periods */
     bool is_multiplexed;
+    enum population_sums sums;
 };
 
 /* What one profile's sampling adds; that profile itself is counted apart. */
@@ -32,6 +41,16 @@ static inline struct population population_of_sampling(const struct sampling *sa
 }
 
 void population_join(struct population *total, const struct population *part);
+
+static inline enum population_sums population_sums_of(const struct profile *profile) {
+    if (!profile->is_sum)
+        return SUMS_NONE;
+    return profile->summed_threads ? SUMS_COUNTED : SUMS_UNCOUNTED;
+}
+
+/* As accumulator_statistics(), with NaN for all that sums of threads leave unknown. */
+struct statistics population_statistics(const struct population *population,
+                                        const struct accumulator *accumulator);
 
 static inline double population_mean_period(const struct population *population) {
     return population->period_sum / (double)MAX(population->sampled_profiles, 1);
@@ -51,6 +70,10 @@ void summaries_count_profile(struct summaries *summaries, const struct metrics *
 
 /* Adds the cells of one profile. */
 void summaries_add_cells(struct summaries *summaries, const struct propagation *propagation);
+
+/* The same for a profile with `is_sum`, with the spreads that it has for them. */
+void summaries_add_sums(struct summaries *summaries, const struct propagation *propagation,
+                        const struct profile *profile);
 
 void summaries_join_population(struct summaries *summaries, uint32_t metric,
                                const struct population *part);

@@ -15,8 +15,8 @@ static char *grouped_formula(const char *group, const char *text, struct error *
     return buffer_text(&grouped);
 }
 
-static bool import_metric(const char *group, struct metric metric, struct metrics *metrics,
-                          uint32_t *id, struct error *error) {
+bool import_metric(const char *group, struct metric metric, struct metrics *metrics, uint32_t *id,
+                   struct error *error) {
     if (!group)
         return metrics_add(metrics, &metric, id, error);
     char *formula = NULL;
@@ -47,13 +47,9 @@ static bool import_metrics(struct import *import, const struct decoded *decoded,
             array_push(&import->metrics, id);
         }
         if (!metric_is_derived(metric))
-            array_push(&profile->metrics, import->metrics.items[own]);
+            array_push(&profile->metrics, own);
     }
-    const uint32_t *ids = import->metrics.items;
-    for (size_t i = 0; i < profile->values.count; i++)
-        profile->values.items[i].metric = ids[profile->values.items[i].metric];
-    for (size_t i = 0; i < profile->samplings.count; i++)
-        profile->samplings.items[i].metric = ids[profile->samplings.items[i].metric];
+    profile_move_metrics(profile, import->metrics.items);
     return true;
 }
 

@@ -18,6 +18,10 @@ struct import {
 bool import_profile(struct import *import, const struct decoded *decoded, struct profile *profile,
                     struct dataset *dataset, struct error *error);
 
+/* Adds a metric to a table, under the prefix of a group unless that is NULL. */
+bool import_metric(const char *group, struct metric metric, struct metrics *metrics, uint32_t *id,
+                   struct error *error);
+
 void import_free(struct import *import);
 
 #endif

@@ -5,6 +5,7 @@
 #include "format/hpcrun/hpcrun.h"
 #include "format/perf/perf.h"
 #include "format/tau/tau.h"
+#include "read/databases.h"
 
 #include <unistd.h>
 
@@ -84,6 +85,19 @@ static bool add_entries(struct inputs *inputs, const char *path, const char *run
     return done;
 }
 
+/* Takes over `path`. A main file with a name of its own may share its directory with other runs. */
+static void add_database(struct inputs *inputs, const struct database_format *format,
+                         const char *directory, char *path) {
+    for (size_t i = 0; i < inputs->databases.count; i++) {
+        if (strcmp(inputs->databases.items[i].path, path) == 0) {
+            free(path);
+            return;
+        }
+    }
+    const char *run = strcmp(path_base(path), format->main_name) == 0 ? directory : path;
+    array_push(&inputs->databases, (struct database_input){path, directory, run, format});
+}
+
 static bool add_directory_files(struct inputs *inputs, const char *path, struct error *error) {
     struct string_list pending = {0};
     size_t before = inputs->files.count;
@@ -93,8 +107,13 @@ static bool add_directory_files(struct inputs *inputs, const char *path, struct 
         done = !path_is_directory(pending.items[i]) ||
                add_entries(inputs, pending.items[i], run, NULL, error);
     string_list_free(&pending);
-    return done &&
-           (inputs->files.count > before || fail(error, "%s: no profiles in this directory", path));
+    if (!done || inputs->files.count > before)
+        return done;
+    const struct database_format *format = database_format_of_directory(run);
+    if (!format)
+        return fail(error, "%s: no profiles in this directory", path);
+    add_database(inputs, format, run, path_join(run, format->main_name));
+    return true;
 }
 
 /* The run of a file that was named. Its directory may be one of several that hold a run's files. */
@@ -128,6 +147,11 @@ bool inputs_add(struct inputs *inputs, const char *path, struct error *error) {
             return false;
         input.path = path_join(directory, path_base(path));
         input.format = format_by_name(path_base(path), &input.order);
+        const struct database_format *format = input.format ? NULL : database_format_of_file(path);
+        if (format) {
+            add_database(inputs, format, directory, input.path);
+            return true;
+        }
     }
     array_push(&inputs->files, input);
     return true;

@@ -4,6 +4,7 @@
 
 #include "base/id_map.h"
 #include "base/string_list.h"
+#include "format/database_format.h"
 #include "format/input_format.h"
 
 struct input {
@@ -14,14 +15,22 @@ struct input {
     struct string_list parts; /* further files of the same profile */
 };
 
+struct database_input {
+    char *path;            /* of its main file; absolute */
+    const char *directory; /* borrowed from the list */
+    const char *run;       /* borrowed */
+    const struct database_format *format;
+};
+
 /* A zeroed list is empty; it owns its strings, and lasts as long as the process. */
 struct inputs {
     ARRAY(struct input) files;
-    struct string_list directories;  /* those that hold the files; absolute */
-    struct id_map directory_numbers; /* from the hash of a path to its position + 1 */
+    ARRAY(struct database_input) databases; /* in the order given, each once */
+    struct string_list directories;         /* those that hold the files; absolute */
+    struct id_map directory_numbers;        /* from the hash of a path to its position + 1 */
 };
 
-/* Adds a file, or the profiles in a directory, which must have some. */
+/* Adds a file, or the profiles in a directory, or else the database that it must be. */
 bool inputs_add(struct inputs *inputs, const char *path, struct error *error);
 
 /* Adds the paths in a file that has one on each line. */

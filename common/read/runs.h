@@ -1,5 +1,6 @@
 /* Which input files belong to one run. The files of a directory do. Directories do if no two have
- * the same thread of the same rank, as when each node wrote its own; otherwise each is a run. */
+ * the same thread of the same rank, as when each node wrote its own; otherwise each is a run.
+ * Each database is a run. */
 #ifndef READ_RUNS_H
 #define READ_RUNS_H
 

@@ -28,6 +28,7 @@ enum block_type {
     BLOCK_TRACE_LINKS,
     BLOCK_POPULATION,
     BLOCK_SUMMARIES,
+    BLOCK_SPREADS,
     BLOCK_TYPES,
 };
 
@@ -69,6 +70,17 @@ enum value_column {
     VALUES_CONTEXT = 8,
     VALUES_METRIC = 12,
     VALUES_ROW_SIZE = 14,
+};
+
+enum spread_column {
+    SPREADS_SUM = 0,
+    SPREADS_SQUARES = 8,
+    SPREADS_LEAST = 16,
+    SPREADS_GREATEST = 24,
+    SPREADS_CONTEXT = 32,
+    SPREADS_METRIC = 36,
+    SPREADS_IS_EXCLUSIVE = 38,
+    SPREADS_ROW_SIZE = 39,
 };
 
 enum link_column {

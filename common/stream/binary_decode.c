@@ -95,6 +95,7 @@ static bool read_measurement(struct binary_decoder *state, struct cursor *payloa
     measurement.group = take_string(payload);
     measurement.shard = cursor_le32(payload);
     measurement.shard_count = cursor_le32(payload);
+    measurement.is_database = cursor_left(payload) && cursor_u8(payload);
     return decoder_add_measurement(&state->base, &measurement, error);
 }
 
@@ -169,6 +170,7 @@ static bool read_contexts(struct binary_decoder *state, struct cursor *payload,
     size_t first = cursor_le32(payload);
     if (first == 1 && !(state->base.stages & STAGE_MERGE)) {
         decoder_restart_numbering(&state->base);
+        state->profile->spreads.count = 0;
         state->contexts.count = 1;
     }
     if (first != state->contexts.count)
@@ -267,6 +269,30 @@ static bool read_values(struct binary_decoder *state, struct cursor *payload, st
     return true;
 }
 
+/* They belong to the profile that follows them. */
+static bool read_spreads(struct binary_decoder *state, struct cursor *payload,
+                         struct error *error) {
+    size_t rows;
+    const uint8_t *columns = take_rows(payload, SPREADS_ROW_SIZE, &rows);
+    for (size_t i = 0; i < rows; i++) {
+        uint32_t context = load_le32(columns + SPREADS_CONTEXT * rows + 4 * i);
+        uint32_t metric = load_le16(columns + SPREADS_METRIC * rows + 2 * i);
+        if (context >= state->contexts.count || metric >= state->metrics.count)
+            return fail_undefined(error, "context or metric");
+        struct stored_spread spread = {
+            .context = state->contexts.items[context],
+            .metric = state->metrics.items[metric],
+            .is_exclusive = columns[SPREADS_IS_EXCLUSIVE * rows + i],
+            .sum = double_of_bits(load_le64(columns + SPREADS_SUM * rows + 8 * i)),
+            .squares = double_of_bits(load_le64(columns + SPREADS_SQUARES * rows + 8 * i)),
+            .least = double_of_bits(load_le64(columns + SPREADS_LEAST * rows + 8 * i)),
+            .greatest = double_of_bits(load_le64(columns + SPREADS_GREATEST * rows + 8 * i)),
+        };
+        array_push(&state->profile->spreads, spread);
+    }
+    return true;
+}
+
 static bool read_trace_links(struct binary_decoder *state, struct cursor *payload,
                              struct error *error) {
     size_t rows;
@@ -297,6 +323,7 @@ static bool read_population(struct binary_decoder *state, struct cursor *payload
     population.samples = cursor_le64(payload);
     population.period_sum = double_of_bits(cursor_le64(payload));
     population.is_multiplexed = cursor_u8(payload);
+    population.sums = cursor_left(payload) ? cursor_u8(payload) : SUMS_NONE;
     return !state->base.takes_summaries ||
            decoder_add_population(&state->base, metric, &population, error);
 }
@@ -354,6 +381,7 @@ static bool read_block(struct binary_decoder *state, uint32_t type, struct curso
         [BLOCK_TRACE_LINKS] = read_trace_links,
         [BLOCK_POPULATION] = read_population,
         [BLOCK_SUMMARIES] = read_summaries,
+        [BLOCK_SPREADS] = read_spreads,
     };
     if (type >= BLOCK_TYPES)
         return true;

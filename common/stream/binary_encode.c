@@ -74,6 +74,7 @@ static void write_measurement(struct encoder *encoder, const struct measurement 
     add_string(out, measurement->group);
     buffer_add_le32(out, measurement->shard);
     buffer_add_le32(out, measurement->shard_count);
+    buffer_add_u8(out, measurement->is_database);
     end_block(encoder);
 }
 
@@ -178,6 +179,21 @@ static void write_values(struct encoder *encoder, const struct value *values, si
     end_block(encoder);
 }
 
+static void write_spreads(struct encoder *encoder, const struct stored_spread *spreads,
+                          size_t rows) {
+    uint8_t *columns = begin_rows(encoder, BLOCK_SPREADS, rows, SPREADS_ROW_SIZE);
+    for (size_t i = 0; i < rows; i++) {
+        store_le64(columns + SPREADS_SUM * rows + 8 * i, bits_of_double(spreads[i].sum));
+        store_le64(columns + SPREADS_SQUARES * rows + 8 * i, bits_of_double(spreads[i].squares));
+        store_le64(columns + SPREADS_LEAST * rows + 8 * i, bits_of_double(spreads[i].least));
+        store_le64(columns + SPREADS_GREATEST * rows + 8 * i, bits_of_double(spreads[i].greatest));
+        store_le32(columns + SPREADS_CONTEXT * rows + 4 * i, spreads[i].context);
+        store_le16(columns + SPREADS_METRIC * rows + 2 * i, (uint16_t)spreads[i].metric);
+        columns[SPREADS_IS_EXCLUSIVE * rows + i] = spreads[i].is_exclusive;
+    }
+    end_block(encoder);
+}
+
 static void write_trace_links(struct encoder *encoder, const struct trace_link *links,
                               size_t rows) {
     uint8_t *columns = begin_rows(encoder, BLOCK_TRACE_LINKS, rows, LINKS_ROW_SIZE);
@@ -211,6 +227,9 @@ static void add_profile_lists(struct buffer *out, const struct profile *profile)
 }
 
 static void write_profile(struct encoder *encoder, const struct profile *profile) {
+    size_t spreads = profile->spreads.count;
+    for (size_t done = 0; done < spreads; done += BLOCK_ROWS)
+        write_spreads(encoder, profile->spreads.items + done, MIN(spreads - done, BLOCK_ROWS));
     struct buffer *out = begin_block(encoder, BLOCK_PROFILE);
     size_t values = profile->values.count;
     size_t links = profile->trace_links.count;
@@ -247,6 +266,7 @@ static void write_population(struct encoder *encoder, uint32_t metric,
     buffer_add_le64(out, population->samples);
     buffer_add_le64(out, bits_of_double(population->period_sum));
     buffer_add_u8(out, population->is_multiplexed);
+    buffer_add_u8(out, (uint8_t)population->sums);
     end_block(encoder);
 }
 

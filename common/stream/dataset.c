@@ -20,6 +20,7 @@ void dataset_free(struct dataset *dataset) {
     }
     array_free(&dataset->measurements);
     names_free(&dataset->directories);
+    string_list_free(&dataset->databases);
     scopes_free(&dataset->scopes);
     cct_free(&dataset->tree);
     metrics_free(&dataset->metrics);
@@ -66,6 +67,8 @@ bool dataset_add_measurement(struct dataset *dataset, const struct measurement *
         return fail(error, "shards %u/%u and %u/%u of %s share profiles", known->shard,
                     known->shard_count, added.shard, added.shard_count, added.directory);
     }
+    if (added.is_database && !string_list_has(&dataset->databases, added.directory))
+        string_list_add(&dataset->databases, added.directory);
     added.directory = copy_string(added.directory);
     added.group = text_copy(bytes_of_string(group));
     array_push(&dataset->measurements, added);

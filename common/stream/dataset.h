@@ -3,6 +3,7 @@
 #ifndef STREAM_DATASET_H
 #define STREAM_DATASET_H
 
+#include "base/string_list.h"
 #include "metric/summary.h"
 
 enum {
@@ -18,6 +19,9 @@ enum stage {
     STAGE_TRACE_REWRITE = 1 << 4,
     STAGE_TRACEDB = 1 << 5,       /* the traces went to trace.db, not to *.hpctrace */
     STAGE_DROP_PROFILES = 1 << 6, /* only the tree and its summaries are left */
+    STAGE_DATABASE = 1 << 7,      /* it was read from a database, with the overlay in place */
+
+    STAGES_OF_DATABASE = STAGE_READ | STAGE_MERGE | STAGE_OVERLAY | STAGE_DATABASE,
 };
 
 /* The names of the first bits: each is a filter without its "hpc-". */
@@ -31,13 +35,15 @@ struct measurement {
     char *directory; /* absolute, raw bytes */
     char *group;
     uint32_t shard, shard_count; /* 0 of 1 is all */
+    bool is_database;
 };
 
 struct dataset {
     unsigned stages;
     char *title; /* the first profile's program; NULL until there is one */
     ARRAY(struct measurement) measurements;
-    struct names directories; /* theirs, to tell a new one at once */
+    struct names directories;     /* theirs, to tell a new one at once */
+    struct string_list databases; /* those that are databases, for structure/source_copy.h */
     struct scopes scopes;
     struct cct tree;
     struct metrics metrics;

@@ -47,10 +47,12 @@ static bool is_possible_sum(double sum) {
 }
 
 static bool is_possible(const struct accumulator *figures) {
-    return is_possible_sum(figures->sum) && figures->m2 >= 0 && figures->m2 < 1e290 &&
-           figures->least <= figures->greatest && is_possible_sum(figures->least) &&
-           is_possible_sum(figures->greatest) && (figures->count > 0 || figures->sum == 0) &&
-           figures->count <= UINT32_MAX;
+    return is_possible_sum(figures->sum) && figures->m2 >= 0 &&
+           (figures->m2 < 1e290 || figures->m2 == INFINITY) &&
+           figures->least <= figures->greatest &&
+           (is_possible_sum(figures->least) || figures->least == -INFINITY) &&
+           (is_possible_sum(figures->greatest) || figures->greatest == INFINITY) &&
+           (figures->count > 0 || figures->sum == 0) && figures->count <= UINT32_MAX;
 }
 
 bool decoder_add_summary(struct decoder *decoder, uint32_t context, uint32_t metric,
@@ -73,7 +75,7 @@ bool decoder_add_population(struct decoder *decoder, uint32_t metric,
     struct summaries *summaries = &decoder->dataset->summaries;
     summaries_join_population(summaries, metric, population);
     struct population joined = summaries_population(summaries, metric);
-    if (!is_possible_sum(joined.period_sum) ||
+    if (!is_possible_sum(joined.period_sum) || population->sums >= SUMS_KINDS ||
         MAX(population->profiles, joined.profiles) > UINT32_MAX)
         return fail(error, "a summary has impossible figures");
     return true;

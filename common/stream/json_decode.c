@@ -7,6 +7,7 @@
 #include "stream/json_record.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 struct json_decoder {
     struct decoder base;
@@ -69,6 +70,8 @@ static bool begin(struct decoder *decoder, struct error *error) {
         decoder->stages |= STAGE_TRACEDB;
     if (!json_get_bool(record, 0, "profiles", true))
         decoder->stages |= STAGE_DROP_PROFILES;
+    if (json_get_bool(record, 0, "database", false))
+        decoder->stages |= STAGE_DATABASE;
     uint64_t version = get_u64(record, 0, "version");
     return check_fields(state, error) && decoder_set_version(decoder, version, error);
 }
@@ -121,6 +124,7 @@ static bool read_measurement(struct json_decoder *state, struct error *error) {
         .group = copy_string(json_get_text(record, 0, "group")),
         .shard = get_u32(record, 0, "shard"),
         .shard_count = json_member(record, 0, "shards") ? get_u32(record, 0, "shards") : 1,
+        .is_database = json_get_bool(record, 0, "database", false),
     };
     return decoder_add_measurement(&state->base, &measurement, error);
 }
@@ -290,6 +294,27 @@ static bool read_value(struct json_decoder *state, struct error *error) {
     return true;
 }
 
+static double get_or(struct json_record *record, uint32_t object, const char *key, double absent) {
+    return json_member(record, object, key) ? json_get_number(record, object, key) : absent;
+}
+
+static bool read_spread(struct json_decoder *state, struct error *error) {
+    struct json_record *record = &state->record;
+    json_require(record, 0, "sum");
+    struct stored_spread spread = {
+        .is_exclusive = json_get_bool(record, 0, "exclusive", false),
+        .sum = json_get_number(record, 0, "sum"),
+        .squares = get_or(record, 0, "squares", INFINITY),
+        .least = get_or(record, 0, "least", -INFINITY),
+        .greatest = get_or(record, 0, "greatest", INFINITY),
+    };
+    if (!check_owner(state, error) || !get_context(state, 0, "context", &spread.context, error) ||
+        !get_metric(state, 0, "metric", &spread.metric, error))
+        return false;
+    array_push(&state->profile->spreads, spread);
+    return true;
+}
+
 static bool read_trace(struct json_decoder *state, struct error *error) {
     struct json_record *record = &state->record;
     if (!check_owner(state, error))
@@ -314,10 +339,23 @@ static bool read_trace(struct json_decoder *state, struct error *error) {
     return id == context || fail(error, "\"ids\" and \"contexts\" differ in length");
 }
 
+/* Of a metric with sums of threads, where any figure but the sum may be unknown. */
+static struct accumulator get_summed_accumulator(struct json_record *record, uint32_t part) {
+    double sum = json_get_number(record, part, "sum");
+    uint32_t threads = get_u32(record, part, "sum_of");
+    if (threads <= 1)
+        return sum != 0 ? accumulator_of(sum) : (struct accumulator){0};
+    return (struct accumulator){threads, sum, get_or(record, part, "m2", INFINITY),
+                                get_or(record, part, "least", -INFINITY),
+                                get_or(record, part, "greatest", INFINITY)};
+}
+
 static struct accumulator get_accumulator(struct json_record *record, const char *key) {
     json_require(record, 0, key);
     uint32_t part = json_get_container(record, 0, key, JSON_OBJECT);
     json_require(record, part, "sum");
+    if (json_member(record, part, "sum_of"))
+        return get_summed_accumulator(record, part);
     json_require(record, part, "count");
     struct accumulator accumulator = {get_u32(record, part, "count"),
                                       .sum = json_get_number(record, part, "sum")};
@@ -337,8 +375,13 @@ static struct accumulator get_accumulator(struct json_record *record, const char
 }
 
 static struct population get_population(struct json_record *record) {
-    json_require(record, 0, "profiles");
     struct population population = {.profiles = get_u64(record, 0, "profiles")};
+    if (!json_member(record, json_get_container(record, 0, "inclusive", JSON_OBJECT), "sum_of"))
+        json_require(record, 0, "profiles");
+    else if (population.profiles)
+        population.sums = SUMS_COUNTED;
+    else
+        population = (struct population){.profiles = 1, .sums = SUMS_UNCOUNTED};
     uint32_t sampling = json_get_container(record, 0, "sampling", JSON_OBJECT);
     if (sampling) {
         population.sampled_profiles = get_u64(record, sampling, "profiles");
@@ -382,20 +425,27 @@ static const struct record_type {
     bool (*read)(struct json_decoder *, struct error *); /* NULL for the end */
     enum sequel sequel;
 } record_types[] = {
-    {"value", read_value, SEQUEL_PART},        {"context", read_context, SEQUEL_DEFINITION},
-    {"summary", read_summary, SEQUEL_END},     {"profile", read_profile, SEQUEL_END},
-    {"trace", read_trace, SEQUEL_PART},        {"metric", read_metric, SEQUEL_DEFINITION},
-    {"title", read_title, SEQUEL_DEFINITION},  {"measurement", read_measurement, SEQUEL_DEFINITION},
-    {"stream", read_header_again, SEQUEL_END}, {"end", NULL, SEQUEL_END},
+    {"value", read_value, SEQUEL_PART},
+    {"context", read_context, SEQUEL_DEFINITION},
+    {"summary", read_summary, SEQUEL_END},
+    {"profile", read_profile, SEQUEL_END},
+    {"trace", read_trace, SEQUEL_PART},
+    {"metric", read_metric, SEQUEL_DEFINITION},
+    {"title", read_title, SEQUEL_DEFINITION},
+    {"measurement", read_measurement, SEQUEL_DEFINITION},
+    {"stream", read_header_again, SEQUEL_END},
+    {"spread", read_spread, SEQUEL_PART},
+    {"end", NULL, SEQUEL_END},
 };
 
 /* People also write definitions after the profile that needs them. */
 static bool ends_profile(struct json_decoder *state, const struct record_type *type) {
     if (type->sequel != SEQUEL_DEFINITION)
         return type->sequel == SEQUEL_END;
-    return state->is_defined ||
-           (type->read == read_context && restarts_numbering(state) &&
-            state->profile->values.count + state->profile->trace_links.count > 0);
+    return state->is_defined || (type->read == read_context && restarts_numbering(state) &&
+                                 state->profile->values.count + state->profile->spreads.count +
+                                         state->profile->trace_links.count >
+                                     0);
 }
 
 static const struct record_type *find_type(const char *name) {

@@ -61,6 +61,7 @@ static void begin(struct encoder *encoder) {
         json_put_text(json, "traces", encoder->stages & STAGE_TRACEDB ? "tracedb" : "hpctrace");
     if (encoder->stages & STAGE_DROP_PROFILES)
         json_put_bool(json, "profiles", false);
+    put_if_true(json, "database", encoder->stages & STAGE_DATABASE);
     end_record(encoder);
 }
 
@@ -73,6 +74,7 @@ static void write_measurement(struct encoder *encoder, const struct measurement 
     struct json_writer *json = begin_record(encoder, "measurement");
     put_path(json, "directory", measurement->directory);
     put_if_any(json, "group", measurement->group);
+    put_if_true(json, "database", measurement->is_database);
     if (measurement->shard_count > 1) {
         json_put_count(json, "shard", measurement->shard);
         json_put_count(json, "shards", measurement->shard_count);
@@ -209,6 +211,19 @@ static void write_value(struct encoder *encoder, const struct value *value) {
     end_record(encoder);
 }
 
+static void write_spread(struct encoder *encoder, const struct stored_spread *spread) {
+    struct json_writer *json = begin_record(encoder, "spread");
+    json_put_count(json, "profile", state_of(encoder)->profiles);
+    json_put_count(json, "context", spread->context);
+    json_put_text(json, "metric", metric_of(encoder, spread->metric)->name);
+    put_if_true(json, "exclusive", spread->is_exclusive);
+    json_put_number(json, "sum", spread->sum);
+    json_put_number(json, "squares", spread->squares);
+    json_put_number(json, "least", spread->least);
+    json_put_number(json, "greatest", spread->greatest);
+    end_record(encoder);
+}
+
 static void write_profile(struct encoder *encoder, const struct profile *profile) {
     struct json_writer *json = begin_record(encoder, "profile");
     json_put_count(json, "id", ++state_of(encoder)->profiles);
@@ -229,14 +244,17 @@ static void write_profile(struct encoder *encoder, const struct profile *profile
     end_record(encoder);
     for (size_t i = 0; i < profile->values.count; i++)
         write_value(encoder, &profile->values.items[i]);
+    for (size_t i = 0; i < profile->spreads.count; i++)
+        write_spread(encoder, &profile->spreads.items[i]);
     if (profile->strings[PROFILE_TRACE] || profile->trace_links.count || profile->trace_start ||
         profile->trace_end)
         write_trace(encoder, profile);
 }
 
 static void put_statistics(struct json_writer *json, const char *key,
-                           const struct accumulator *accumulator, uint64_t population) {
-    struct statistics statistics = accumulator_statistics(accumulator, population);
+                           const struct accumulator *accumulator,
+                           const struct population *population) {
+    struct statistics statistics = population_statistics(population, accumulator);
     json_begin_object(json, key);
     json_put_number(json, "sum", statistics.sum);
     json_put_number(json, "mean", statistics.mean);
@@ -244,8 +262,9 @@ static void put_statistics(struct json_writer *json, const char *key,
     json_put_number(json, "cfvar", statistics.cfvar);
     json_put_number(json, "min", statistics.min);
     json_put_number(json, "max", statistics.max);
-    json_put_count(json, "count", accumulator->count);
-    if (accumulator->count > 1) {
+    uint64_t count = population->sums == SUMS_UNCOUNTED ? 0 : accumulator->count;
+    json_put_count(json, population->sums == SUMS_NONE ? "count" : "sum_of", count);
+    if (count > 1) {
         json_put_number(json, "m2", accumulator->m2);
         json_put_number(json, "squares", accumulator_squares(accumulator));
         json_put_number(json, "least", accumulator->least);
@@ -269,9 +288,9 @@ static void write_summary(struct encoder *encoder, uint32_t row) {
     const struct accumulator *parts = accumulator_table_at(&summaries->table, row);
     struct population population = summaries_population(summaries, key.metric);
     struct json_writer *json = begin_summary(encoder, key.key, key.metric);
-    put_statistics(json, "inclusive", &parts[SUMMARY_INCLUSIVE], population.profiles);
-    put_statistics(json, "exclusive", &parts[SUMMARY_EXCLUSIVE], population.profiles);
-    if (key.key == CCT_ROOT)
+    put_statistics(json, "inclusive", &parts[SUMMARY_INCLUSIVE], &population);
+    put_statistics(json, "exclusive", &parts[SUMMARY_EXCLUSIVE], &population);
+    if (key.key == CCT_ROOT && population.sums != SUMS_UNCOUNTED)
         json_put_count(json, "profiles", population.profiles);
     if (key.key == CCT_ROOT && population.sampled_profiles) {
         json_begin_object(json, "sampling");

@@ -60,15 +60,19 @@ static bool fail_for_stages(const char *problem, unsigned stages, struct error *
 
 static bool check_stages(const struct stream_reader *reader, unsigned stages, struct error *error) {
     const struct stream_request *request = &reader->request;
-    unsigned differences = (stages ^ reader->dataset->stages) & ~(unsigned)STAGE_MERGE;
+    unsigned differences =
+        (stages ^ reader->dataset->stages) & ~(unsigned)(STAGE_MERGE | STAGE_DATABASE);
+    unsigned refused = request->refuses & stages;
+    if (request->takes_databases && stages & STAGE_DATABASE)
+        refused &= ~(unsigned)STAGE_OVERLAY;
     if (stages & (STAGE_OVERLAY | STAGE_SUMMARIZE | STAGE_TRACE_REWRITE) && !(stages & STAGE_MERGE))
         return fail(error, "the stream's stages are impossible without \"merge\"");
     if (request->needs & ~stages)
         return fail_for_stages("must first go through", request->needs & ~stages, error);
-    if (request->refuses & stages & STAGE_DROP_PROFILES)
+    if (refused & STAGE_DROP_PROFILES)
         return fail(error, "profiles are needed, and hpc-summarize --drop-profiles removed them");
-    if (request->refuses & stages)
-        return fail_for_stages("has already been through", request->refuses & stages, error);
+    if (refused)
+        return fail_for_stages("has already been through", refused, error);
     if (reader->streams_of_dataset == 0)
         return true;
     if (stages & reader->dataset->stages & STAGE_TRACE_REWRITE)
@@ -177,12 +181,13 @@ struct stream_reader *stream_reader_open(const struct stream_request *request,
 }
 
 /* Whether the metric is new to the current profile. */
-static inline bool count_profile(struct stream_reader *reader, uint32_t metric) {
+static inline bool count_profile(struct stream_reader *reader, const struct profile *profile,
+                                 uint32_t metric) {
     struct metric_total *seen = &reader->totals.items[metric];
     if (seen->last_profile == reader->profiles)
         return false;
     seen->last_profile = reader->profiles;
-    seen->profiles++;
+    seen->profiles += profile_threads(profile);
     return true;
 }
 
@@ -196,14 +201,15 @@ static bool check_profile(struct stream_reader *reader, struct profile *profile,
     size_t kept = 0;
     for (size_t i = 0; i < profile->metrics.count; i++) {
         uint32_t metric = profile->metrics.items[i];
-        if (!metric_is_derived(metrics_get(metrics, metric)) && count_profile(reader, metric))
+        if (!metric_is_derived(metrics_get(metrics, metric)) &&
+            count_profile(reader, profile, metric))
             profile->metrics.items[kept++] = metric;
     }
     profile->metrics.count = kept;
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct value *value = &profile->values.items[i];
         const struct metric *metric = metrics_get(metrics, value->metric);
-        if (count_profile(reader, value->metric)) {
+        if (count_profile(reader, profile, value->metric)) {
             if (metric_is_derived(metric))
                 return fail(error, "'%s' is a formula, and cannot have values", metric->name);
             array_push(&profile->metrics, value->metric);
@@ -214,6 +220,10 @@ static bool check_profile(struct stream_reader *reader, struct profile *profile,
             return fail(error, "a value of '%s' is out of range", metric->name);
         reader->totals.items[value->metric].total += value->cost;
         reader->totals.items[value->metric].magnitude += fabs(value->cost);
+    }
+    for (size_t i = 0; i < profile->spreads.count; i++) {
+        if (!stored_spread_is_valid(&profile->spreads.items[i]))
+            return fail(error, "a spread has impossible figures");
     }
     profile_complete_tuple(profile);
     if (reader->decoder->version == 1)
@@ -235,7 +245,8 @@ static bool check_summaries(const struct stream_reader *reader, struct error *er
         struct metric_total seen =
             metric < reader->totals.count ? reader->totals.items[metric] : (struct metric_total){0};
         double sum = summaries_get(&dataset->summaries, CCT_ROOT, metric, SUMMARY_INCLUSIVE)->sum;
-        if (summaries_population(&dataset->summaries, metric).profiles != seen.profiles ||
+        struct population population = summaries_population(&dataset->summaries, metric);
+        if ((population.sums != SUMS_UNCOUNTED && population.profiles != seen.profiles) ||
             fabs(sum - seen.total) > 1e-6 * seen.magnitude)
             return fail(error,
                         "the stream's summaries of '%s' do not match its values; run "

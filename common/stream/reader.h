@@ -14,6 +14,7 @@ struct stream_request {
     unsigned needs;        /* stages that must have run */
     unsigned refuses; /* stages that must not have; STAGE_DROP_PROFILES if profiles are needed */
     bool skips_summaries; /* leave them out of the dataset, unless the profiles were dropped */
+    bool takes_databases; /* their overlay is not refused, as hpc-overlay did not make it */
     bool keeps_apart;     /* merge nothing: stop at each end record, and clear unmerged trees */
 };
 
