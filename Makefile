@@ -10,10 +10,21 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -W
 PROJECT_FLAGS := -std=c11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Icommon \
 	-DHPC_FILTERS_VERSION='"$(VERSION)"'
 # No fused multiply-add: results must have the same bits on every machine.
-COMPILE = $(CC) $(PROJECT_FLAGS) -ffp-contract=off $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+COMPILE = $(CC) $(PROJECT_FLAGS) -ffp-contract=off $(WARNINGS) $(LIBRARY_INCLUDES) $(CPPFLAGS) \
+	$(CFLAGS) -MMD -MP
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) $(if $(STATIC),-static -s)
+
+# The libraries, by their names for pkg-config. libiberty has none, and lies on the compiler's path.
+PKG_CONFIG ?= pkg-config
+MODULES := yajl libzstd expat libdw libelf liblzma zlib libxxhash yaml-0.1 ncursesw
+ask = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
+# yajl names the folder of its headers, though they include each other as <yajl/...>.
+LIBRARY_INCLUDES := $(patsubst -I%,-isystem %, \
+	$(patsubst %/yajl,%,$(call ask,--cflags-only-I $(MODULES))))
+# xxHash is compiled in, and yajl's archive has a name of its own.
+MODULE_LIBRARIES := $(filter-out -lxxhash,$(call ask,$(if $(STATIC),--static) --libs $(MODULES)))
 # The archive and --as-needed leave each tool with only the libraries that it calls.
-LIBRARIES := -Wl,--as-needed -lyajl -lzstd -lexpat -ldw -lelf -liberty -llzma -lz -lm
-LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
+LIBRARIES := -Wl,--as-needed $(MODULE_LIBRARIES:-lyajl=-lyajl$(if $(STATIC),_s)) -liberty -lm
 
 # `make deps test` must install before it builds, so only a run of its own builds in parallel.
 JOBS := $(shell nproc)
@@ -29,17 +40,26 @@ MANUAL := $(wildcard man/*.[1-8])
 PRODUCTS := $(TOOLS)
 TEST_PRODUCTS := $(UNIT_TESTS)
 
-.PHONY: all products test-products deps test lint format install clean
+.PHONY: all libraries products test-products deps test lint format install install-commands clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(filter deps,$(MAKECMDGOALS))
-	@$(MAKE) $(PARALLEL) products
+	@$(MAKE) --no-print-directory libraries
+	@$(MAKE) $(PARALLEL) $(if $(STATIC),$(filter $(BUILD)/bin/% $(BUILD)/share/%,$(PRODUCTS)),products)
 
 include $(wildcard tools/*/part.mk pipelines/part.mk tests/*/part.mk)
 
 products: $(PRODUCTS)
 	@:
+
+libraries:
+	@missing() { echo "make: $$1 is missing; man/hpc-install.7 names its package" >&2; exit 1; }; \
+	command -v $(PKG_CONFIG) >/dev/null || missing pkg-config; \
+	for module in $(MODULES); do \
+	    $(PKG_CONFIG) --exists $$module || missing "the library $$module"; \
+	done; \
+	$(CC) -shared $(LDFLAGS) -o /dev/null -liberty 2>/dev/null || missing "the library libiberty"
 
 test-products: $(TEST_PRODUCTS)
 	@:
@@ -64,14 +84,20 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(COMMON_LIBRARY)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 # Debian and Ubuntu packages: to build, to test, and to lint.
-PACKAGES += gcc make libc6-dev libyajl-dev libzstd-dev libexpat1-dev libdw-dev libelf-dev
-PACKAGES += libiberty-dev liblzma-dev zlib1g-dev libxxhash-dev
-PACKAGES += bats git jq zstd xz-utils python3 python3-yaml g++ binutils dwz pkg-config libxml2-utils
+BUILD_PACKAGES += gcc make pkg-config libc6-dev libyajl-dev libzstd-dev libexpat1-dev libdw-dev
+BUILD_PACKAGES += libelf-dev libiberty-dev liblzma-dev libbz2-dev zlib1g-dev libxxhash-dev
+BUILD_PACKAGES += libyaml-dev libncurses-dev
+PACKAGES += bats git jq zstd xz-utils python3 python3-yaml g++ binutils dwz libxml2-utils
 PACKAGES += $(if $(shell grep -sx ID=debian /etc/os-release),linux-perf)
-PACKAGES += clang-format clang-tidy shellcheck mandoc
+LINT_PACKAGES += clang-format clang-tidy shellcheck mandoc
+
+# What the other goals on the command line need, or everything if there is none.
+GOALS := $(or $(filter-out deps,$(MAKECMDGOALS)),test lint)
+WANTED_PACKAGES = $(BUILD_PACKAGES) $(if $(filter lint format,$(GOALS)),$(LINT_PACKAGES)) \
+	$(if $(filter test sanitize% fuzz bench,$(GOALS)),$(PACKAGES))
 
 deps:
-	@missing=$$(for package in $(PACKAGES); do \
+	@missing=$$(for package in $(WANTED_PACKAGES); do \
 	    dpkg-query -W -f '$${Status}' "$$package" 2>/dev/null | grep -q 'ok installed' || \
 	        echo "$$package"; \
 	done); \
@@ -88,21 +114,23 @@ test: all
 	HPC_BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
 
 C_FILES = $(shell find tools common tests -name '*.[ch]' -o -name '*.cpp')
-SHELL_FILES = $(shell find .ci pipelines tests -type f \( -name '*.bash' -o -name '*.bats' \) -print \
+SHELL_FILES = $(shell find .ci pipelines tests tools -type f \( -name '*.bash' -o -name '*.bats' \) -print \
 	-o -type f -perm -u+x -exec sh -c 'head -n 1 "$$1" | grep -q "sh$$"' - {} \; -print)
 
-lint:
+lint: $(filter deps,$(MAKECMDGOALS))
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	mandoc -Tlint -Wwarning $(MANUAL)
 	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' products test-products
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
-	    xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(PROJECT_FLAGS) $(LINT_FLAGS)
+	    xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(PROJECT_FLAGS) $(LIBRARY_INCLUDES) $(LINT_FLAGS)
 
 format:
 	clang-format -i $(C_FILES)
 
-install: all
+install: install-commands
+
+install-commands: all
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(filter $(BUILD)/bin/%,$(PRODUCTS))
 	for page in $(MANUAL); do \
 	    install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" "$$page" || exit; \

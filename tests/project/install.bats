@@ -52,3 +52,39 @@ setup_file() {
     make -s dist
     diff <(tar -tzf build/*.tar.gz | sort) <(tar -tzf "$BATS_FILE_TMPDIR"/build/*.tar.gz | sort)
 }
+
+# complete_line WORD...: what bash offers for the last word.
+complete_line() {
+    COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+    _hpc_filters "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+    echo "${COMPREPLY[*]}"
+}
+
+@test "bash completes every command's options and their choices" {
+    # shellcheck source=tools/packaging/completion.bash
+    source "$INSTALLED/share/bash-completion/completions/hpc-report"
+    for command in "$BUILD"/bin/*; do
+        contains "$(complete -p "${command##*/}")" "-o default -F _hpc_filters"
+        is "$(complete_line "${command##*/}" --vers)" --version
+    done
+    is "$(complete_line hpc-prof -f m)" metadb
+    is "$(complete_line hpc-prof --format = x)" xml
+    is "$(complete_line hpc-read -o '')" ""
+}
+
+@test "a missing library is named" {
+    fails_with 2 "the library no-such-module is missing" \
+        make -s -C "$ROOT" BUILD="$PWD/build" MODULES='zlib no-such-module'
+    [[ ! -e build ]]
+}
+
+@test "make deps installs the packages for tests and lint only with those targets" {
+    wanted() { make -n -s -C "$ROOT" -o all -o test -o lint -o demo deps "$@" | grep 'for package in'; }
+    contains "$(wanted demo)" libyajl-dev
+    lacks "$(wanted demo)" bats
+    contains "$(wanted test)" bats
+    lacks "$(wanted test)" clang-tidy
+    contains "$(wanted lint)" clang-tidy
+    contains "$(wanted)" bats
+    contains "$(wanted)" clang-tidy
+}
