@@ -1,8 +1,9 @@
 /* The instructions and loops of one function, from its machine code.
  *
- * A zeroed `struct code` is ready. It owns its arrays, and keeps its memory from one function to
- * the next until code_free(). Nothing is shared, so each thread may work on a `struct code` of its
- * own. A `.cold` part is a function of its own. */
+ * A zeroed `struct code` is ready. It owns its arrays, and keeps its memory and what it learnt
+ * about callees from one function to the next, so a module must stay until code_free(). Nothing is
+ * shared: each thread may work on a `struct code` of its own. A `.cold` part is a function of its
+ * own. */
 #ifndef STRUCTURE_CODE_CODE_H
 #define STRUCTURE_CODE_CODE_H
 
@@ -26,6 +27,8 @@ struct code {
     ARRAY(struct instruction) instructions; /* by address, from the entry on, without holes */
     bool is_whole;                          /* false if unknown bytes ended `instructions` early */
     ARRAY(struct code_loop) loops; /* by number; item 0 stands for the function and is no loop */
+    struct bytes bytes;            /* of the function */
+    ARRAY(uint32_t) by_offset;     /* for every eighth byte, the instruction that holds it */
     struct code_scratch *scratch;
 };
 
@@ -33,9 +36,10 @@ struct code {
 void code_decode(struct code *code, const struct code_module *module,
                  struct code_function function);
 
-/* After code_decode(), fills `loops` and marks the instructions. A function that is not whole gets
- * no loops, since the missing part could change them. */
-void code_find_loops(struct code *code, const struct code_module *module);
+/* After code_decode(), fills `loops` and marks the instructions. False, with no loops, if the
+ * control flow is not known: a path leads into unknown bytes or the middle of an instruction, or
+ * the function is so tangled that the work would not be linear in its size. */
+bool code_find_loops(struct code *code, const struct code_module *module);
 
 /* The instruction that holds the byte at `address`, or NULL. */
 const struct instruction *code_instruction_at(const struct code *code, uint64_t address);

@@ -34,9 +34,9 @@ struct instruction {
     uint8_t length;
     uint8_t kind; /* enum instruction_kind */
     /* The rest is set by code_find_loops(). */
-    bool is_gap;   /* no path from the function's entry leads here */
-    bool is_exit;  /* a branch with successors both inside and outside `loop` */
-    uint32_t loop; /* the innermost one, or 0 */
+    bool is_gap;        /* no path from the function's entry leads here */
+    uint8_t loops_left; /* a branch is an exit of this many loops, from `loop` outward */
+    uint32_t loop;      /* the innermost one, or 0 */
 };
 
 /* Decodes the instruction that `bytes` begin with. False if it is unknown or cut off. */
@@ -45,6 +45,24 @@ bool instruction_decode(enum architecture architecture, struct bytes bytes, uint
 
 static inline bool instruction_is_call(const struct instruction *instruction) {
     return instruction->kind == INSTRUCTION_CALL || instruction->kind == INSTRUCTION_INDIRECT_CALL;
+}
+
+/* Whether `target` is where it goes. */
+static inline bool instruction_is_direct(const struct instruction *instruction) {
+    return instruction->kind == INSTRUCTION_CALL || instruction->kind == INSTRUCTION_JUMP ||
+           instruction->kind == INSTRUCTION_BRANCH;
+}
+
+static inline bool instruction_is_conditional(const struct instruction *instruction) {
+    return instruction->kind == INSTRUCTION_BRANCH ||
+           instruction->kind == INSTRUCTION_CONDITIONAL_RETURN;
+}
+
+/* Whether control can go on to the next instruction, given that calls return. */
+static inline bool instruction_goes_on(const struct instruction *instruction) {
+    return instruction->kind != INSTRUCTION_JUMP &&
+           instruction->kind != INSTRUCTION_INDIRECT_JUMP &&
+           instruction->kind != INSTRUCTION_RETURN && instruction->kind != INSTRUCTION_TRAP;
 }
 
 #endif

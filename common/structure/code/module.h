@@ -13,9 +13,10 @@ struct code_module {
      * empty if there are none. They must stay valid while the function is analysed. */
     struct bytes (*bytes_at)(void *self, uint64_t address);
 
-    /* The mangled name of the function that starts at `address`, or of the symbol that a
-     * relocation puts into the GOT slot at `address`; else NULL. A suffix from '@' on is ignored.
-     * PLT stubs and ppc64le's local entry points need no names: the analysis sees through them. */
+    /* The mangled name of the function that starts at `address`, "" if that has no name, or the
+     * symbol that a relocation puts into the GOT slot at `address`; else NULL. A suffix from '@' on
+     * is ignored. PLT stubs and ppc64le's local entry points need no names: the analysis sees
+     * through them. */
     const char *(*name_at)(void *self, uint64_t address);
 
     /* ppc64le only: the value of r2, which is the address of .got plus 0x8000; 0 if unknown. */

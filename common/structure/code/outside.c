@@ -1,0 +1,166 @@
+#include "structure/code/outside.h"
+
+#include "structure/code/never_return.h"
+
+enum {
+    MOST_CALLEE_STEPS = 1000,
+    MOST_COLD_STEPS = 200,
+    LOCAL_ENTRY_OFFSET = 8
+};
+enum verdict {
+    NOT_JUDGED,
+    RETURNS,
+    NEVER_RETURNS
+};
+
+void outside_use(struct outside *outside, const struct code_module *module) {
+    if (outside->module.self != module->self ||
+        outside->module.architecture != module->architecture) {
+        id_map_clear(&outside->by_name);
+        id_map_clear(&outside->by_code);
+    }
+    outside->module = *module;
+}
+
+static const char *name_at(const struct outside *outside, uint64_t address) {
+    return outside->module.name_at(outside->module.self, address);
+}
+
+/* `address` is that of a function, a PLT stub or a GOT slot. */
+static const char *name_of_callee(const struct outside *outside, uint64_t address) {
+    const char *name = name_at(outside, address);
+    uint64_t slot = code_stub_slot(&outside->module, address);
+    if (slot && name_at(outside, slot))
+        return name_at(outside, slot);
+    if (!name && outside->module.architecture == ARCHITECTURE_PPC64LE)
+        return name_at(outside, address - LOCAL_ENTRY_OFFSET);
+    return name;
+}
+
+static bool is_listed(struct outside *outside, uint64_t callee) {
+    uint32_t *verdict = id_map_place(&outside->by_name, callee);
+    if (*verdict == NOT_JUDGED) {
+        const char *name = callee ? name_of_callee(outside, callee) : NULL;
+        *verdict = name && name_never_returns(name) ? NEVER_RETURNS : RETURNS;
+    }
+    return *verdict == NEVER_RETURNS;
+}
+
+static void search_add(struct path_search *search, uint64_t address) {
+    id_map_place(&search->starts, address);
+}
+
+static void search_end_run(struct path_search *search) {
+    search->rest = (struct cursor){0};
+}
+
+static void search_start(struct path_search *search, uint64_t address, unsigned steps) {
+    id_map_clear(&search->starts);
+    *search = (struct path_search){.starts = search->starts, .steps_left = steps};
+    search_add(search, address);
+}
+
+/* Gives the next instruction; false at the end. The caller adds the targets that it wants. */
+static bool search_next(struct path_search *search, const struct code_module *module,
+                        struct instruction *instruction) {
+    if (!search->rest.at) {
+        if (search->done == search->starts.entries.count)
+            return false;
+        search->address = search->starts.entries.items[search->done++].key;
+        search->rest = cursor_over(module->bytes_at(module->self, search->address));
+    }
+    struct bytes bytes = {search->rest.at, cursor_left(&search->rest)};
+    search->is_lost =
+        search->steps_left-- == 0 ||
+        !instruction_decode(module->architecture, bytes, search->address, instruction);
+    if (search->is_lost)
+        return false;
+    search->address += cursor_take(&search->rest, instruction->length, 1).size;
+    if (!instruction_goes_on(instruction))
+        search_end_run(search);
+    return true;
+}
+
+/* After a call that does not return, only padding may separate it from the next function. */
+static bool runs_off_function(const struct outside *outside, const struct instruction *last) {
+    return (instruction_is_call(last) || last->kind == INSTRUCTION_NOP) &&
+           name_at(outside, last->address + last->length);
+}
+
+/* True if every path ends in a trap, in a listed callee, or in a call that ends the function. An
+ * endless loop alone is no proof: a retpoline looks like one. */
+static bool code_never_returns(struct outside *outside, uint64_t callee) {
+    struct path_search *search = &outside->callee;
+    struct instruction instruction;
+    bool has_ended = false;
+    bool is_after_call = false;
+    search_start(search, callee, MOST_CALLEE_STEPS);
+    while (search_next(search, &outside->module, &instruction)) {
+        enum instruction_kind kind = instruction.kind;
+        if (kind == INSTRUCTION_RETURN || kind == INSTRUCTION_CONDITIONAL_RETURN ||
+            kind == INSTRUCTION_INDIRECT_JUMP)
+            return false;
+        if (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_BRANCH)
+            search_add(search, instruction.target);
+        bool is_call = instruction_is_call(&instruction);
+        is_after_call = is_call || (is_after_call && kind == INSTRUCTION_NOP);
+        if (kind == INSTRUCTION_TRAP || (is_call && is_listed(outside, instruction.target)) ||
+            (is_after_call && runs_off_function(outside, &instruction))) {
+            search_end_run(search);
+            has_ended = true;
+            is_after_call = false;
+        }
+    }
+    return has_ended && !search->is_lost;
+}
+
+bool outside_call_returns(struct outside *outside, const struct instruction *call) {
+    if (call->kind != INSTRUCTION_CALL)
+        return !is_listed(outside, call->target);
+    uint32_t *verdict = id_map_place(&outside->by_code, call->target);
+    if (*verdict == NOT_JUDGED) {
+        bool never = is_listed(outside, call->target) || code_never_returns(outside, call->target);
+        *verdict = never ? NEVER_RETURNS : RETURNS;
+    }
+    return *verdict == RETURNS;
+}
+
+bool outside_is_cold_part(const struct outside *outside, uint64_t address) {
+    const char *name = name_at(outside, address);
+    return name && strstr(name, ".cold");
+}
+
+static bool is_other_function(const struct outside *outside, uint64_t address) {
+    const char *name = name_at(outside, address);
+    return name && *name && !outside_is_cold_part(outside, address);
+}
+
+void outside_find_comebacks(struct outside *outside, const struct code_function *function,
+                            uint64_t target) {
+    struct path_search *search = &outside->cold_part;
+    struct instruction instruction;
+    outside->comebacks.count = 0;
+    if (is_other_function(outside, target))
+        return;
+    search_start(search, target, MOST_COLD_STEPS);
+    while (search_next(search, &outside->module, &instruction)) {
+        if ((instruction_is_call(&instruction) && !outside_call_returns(outside, &instruction)) ||
+            runs_off_function(outside, &instruction))
+            search_end_run(search);
+        if (instruction.kind != INSTRUCTION_JUMP && instruction.kind != INSTRUCTION_BRANCH)
+            continue;
+        uint64_t offset = instruction.target - function->address;
+        if (offset >= function->size && !name_at(outside, instruction.target))
+            search_add(search, instruction.target);
+        else if (offset > 0 && offset < function->size) /* to the entry, it is a tail call */
+            array_push(&outside->comebacks, instruction.target);
+    }
+}
+
+void outside_free(struct outside *outside) {
+    id_map_free(&outside->by_name);
+    id_map_free(&outside->by_code);
+    id_map_free(&outside->callee.starts);
+    id_map_free(&outside->cold_part.starts);
+    array_free(&outside->comebacks);
+}
