@@ -14,12 +14,12 @@ static const char *const standard_events[HPCPROBE_STANDARD_EVENTS] = {
 
 /* An address, and the aggregate that lives there now. */
 struct residence {
-    struct entry entry;
+    struct trie_entry entry;
     struct aggregate *_Atomic aggregate;
 };
 
-struct table events, aggregates;
-static struct table residences, names;
+struct trie events, aggregates;
+static struct trie residences, names;
 static atomic_int event_count;
 
 bool aggregates_are_used(void) {
@@ -27,8 +27,8 @@ bool aggregates_are_used(void) {
 }
 
 static int intern_event(struct arena *arena, const char *name) {
-    struct event model = {.id = event_count};
-    struct event *event = table_intern(&events, arena, bytes_of_string(name), &model, sizeof model);
+    struct counted_event model = {.id = event_count};
+    struct counted_event *event = trie_intern(&events, arena, bytes_of_string(name), &model, sizeof model);
     if (event && event->id == event_count)
         event_count++;
     return event ? event->id : -1;
@@ -45,7 +45,7 @@ static bool add_standard_events(struct arena *arena) {
 int hpcprobe_event(const char *name) {
     if (!name || !*name)
         return -1;
-    const struct event *event = table_find(&events, bytes_of_string(name));
+    const struct counted_event *event = trie_find(&events, bytes_of_string(name));
     if (event && event->id < event_count)
         return event->id;
     struct guard guard;
@@ -61,8 +61,8 @@ static bool settle(struct arena *arena, const void *address, struct aggregate mo
                                          model.size};
     for (size_t i = 0; i < AGGREGATE_NAMES; i++) {
         struct bytes text = bytes_of_string(model.names[i] ? model.names[i] : "");
-        struct entry *name =
-            table_intern(&names, arena, text, &(struct entry){.key = NULL}, sizeof *name);
+        struct trie_entry *name =
+            trie_intern(&names, arena, text, &(struct trie_entry){.key = NULL}, sizeof *name);
         if (!name)
             return false;
         model.names[i] = name->key;
@@ -70,10 +70,10 @@ static bool settle(struct arena *arena, const void *address, struct aggregate mo
     }
     struct residence vacant = {.entry.key = NULL};
     struct residence *residence =
-        table_intern(&residences, arena, KEY_OF(address), &vacant, sizeof vacant);
+        trie_intern(&residences, arena, KEY_OF(address), &vacant, sizeof vacant);
     if (!residence)
         return false;
-    residence->aggregate = table_intern(&aggregates, arena, KEY_OF(key), &model, sizeof model);
+    residence->aggregate = trie_intern(&aggregates, arena, KEY_OF(key), &model, sizeof model);
     return residence->aggregate != NULL;
 }
 
@@ -90,21 +90,21 @@ int hpcprobe_aggregate(const void *address, const char *container, const char *t
     return is_done ? 0 : -1;
 }
 
-static struct counter *add_counter(struct aggregate *aggregate, int event) {
-    struct counter model = {.event = event};
+static struct event_counter *add_counter(struct aggregate *aggregate, int event) {
+    struct event_counter model = {.event = event};
     struct guard guard;
-    struct counter *counter = table_intern(&aggregate->counters, guard_lock_tables(&guard),
+    struct event_counter *counter = trie_intern(&aggregate->counters, guard_lock_tables(&guard),
                                            KEY_OF(event), &model, sizeof model);
     guard_unlock_tables(&guard);
     return counter;
 }
 
 int hpcprobe_aggregate_count(const void *address, int event, uint64_t amount) {
-    struct residence *residence = table_find(&residences, KEY_OF(address));
+    struct residence *residence = trie_find(&residences, KEY_OF(address));
     struct aggregate *aggregate = residence ? residence->aggregate : NULL;
     if (!aggregate || event < 0 || event >= event_count)
         return -1;
-    struct counter *counter = table_find(&aggregate->counters, KEY_OF(event));
+    struct event_counter *counter = trie_find(&aggregate->counters, KEY_OF(event));
     if (!counter && !(counter = add_counter(aggregate, event)))
         return -1;
     atomic_fetch_add_explicit(&counter->count, amount, memory_order_relaxed);
@@ -112,14 +112,14 @@ int hpcprobe_aggregate_count(const void *address, int event, uint64_t amount) {
 }
 
 int hpcprobe_aggregate_forget(const void *address) {
-    struct residence *residence = table_find(&residences, KEY_OF(address));
+    struct residence *residence = trie_find(&residences, KEY_OF(address));
     return residence && atomic_exchange(&residence->aggregate, NULL) ? 0 : -1;
 }
 
 void aggregates_restart(void) {
-    for (struct aggregate *each = table_first(&aggregates); each; each = table_next(each)) {
-        for (struct counter *counter = table_first(&each->counters); counter;
-             counter = table_next(counter))
+    for (struct aggregate *each = trie_first(&aggregates); each; each = trie_next(each)) {
+        for (struct event_counter *counter = trie_first(&each->counters); counter;
+             counter = trie_next(counter))
             counter->count = 0;
     }
 }

@@ -3,15 +3,15 @@
 #ifndef PROBE_AGGREGATE_H
 #define PROBE_AGGREGATE_H
 
-#include "table.h"
+#include "trie.h"
 
-struct event {
-    struct entry entry; /* the key is its name */
+struct counted_event {
+    struct trie_entry entry; /* the key is its name */
     int id;
 };
 
-struct counter {
-    struct entry entry;
+struct event_counter {
+    struct trie_entry entry;
     int event;
     _Atomic uint64_t count;
 };
@@ -21,14 +21,14 @@ enum {
 };
 
 struct aggregate {
-    struct entry entry;
+    struct trie_entry entry;
     const char *names[AGGREGATE_NAMES]; /* container, type and variable */
     uint64_t elements, dimension, size;
-    struct table counters;
+    struct trie counters;
 };
 
 /* Both in the order of registration, which for events is that of their ids. */
-extern struct table events, aggregates;
+extern struct trie events, aggregates;
 
 /* Whether the program has registered an event or an aggregate. */
 bool aggregates_are_used(void);

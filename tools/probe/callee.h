@@ -3,22 +3,22 @@
 #ifndef PROBE_CALLEE_H
 #define PROBE_CALLEE_H
 
-#include "table.h"
+#include "trie.h"
 
 #include <sys/stat.h>
 
-struct module {
-    struct entry entry;      /* the key is the name that the dynamic linker has for it */
+struct loaded_module {
+    struct trie_entry entry;      /* the key is the name that the dynamic linker has for it */
     const char *path;        /* absolute */
     struct stat identity;    /* when first called, to notice a file that is replaced later */
-    struct symbols *symbols; /* the writer's */
+    struct elf_symbols *symbols; /* the writer's */
 };
 
 struct hpcprobe_region {
-    struct entry entry; /* a region's key is its name */
+    struct trie_entry entry; /* a region's key is its name */
     const char *file;
     int line;
-    struct module *module; /* NULL for a region */
+    struct loaded_module *module; /* NULL for a region */
     uintptr_t address;     /* as in the module's file */
     const char *label;     /* the writer's */
 };

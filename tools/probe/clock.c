@@ -1,16 +1,16 @@
 #include "clock.h"
 
-#include "file.h"
+#include "whole_file.h"
 
 #include <string.h>
 
 bool clock_is_counter;
 
-struct instant {
+struct clock_reading {
     uint64_t ticks, nanoseconds;
 };
 
-static struct instant start;
+static struct clock_reading start;
 
 uint64_t clock_nanoseconds(clockid_t clock) {
     struct timespec now = {0};
@@ -19,8 +19,8 @@ uint64_t clock_nanoseconds(clockid_t clock) {
 }
 
 /* The tightest of a few tries, in case the thread is preempted between the two clocks. */
-static struct instant read_both_clocks(void) {
-    struct instant best = {0};
+static struct clock_reading read_both_clocks(void) {
+    struct clock_reading best = {0};
     uint64_t least_gap = UINT64_MAX;
     for (int try = 0; try < 5; try++) {
         uint64_t before = clock_ticks();
@@ -28,7 +28,7 @@ static struct instant read_both_clocks(void) {
         uint64_t gap = clock_ticks() - before;
         if (gap < least_gap) {
             least_gap = gap;
-            best = (struct instant){before + gap / 2, nanoseconds};
+            best = (struct clock_reading){before + gap / 2, nanoseconds};
         }
     }
     return best;
@@ -48,7 +48,7 @@ void clock_start(bool may_use_counter) {
 }
 
 double clock_nanoseconds_per_tick(void) {
-    struct instant now = read_both_clocks();
+    struct clock_reading now = read_both_clocks();
     if (!clock_is_counter || now.ticks <= start.ticks)
         return 1;
     return (double)(now.nanoseconds - start.nanoseconds) / (double)(now.ticks - start.ticks);

@@ -38,9 +38,9 @@ __attribute__((noinline)) static void enter_slowly(void *target, uintptr_t code,
 INLINE void enter(struct hook hook) {
     struct recorder *recorder = local.recorder;
     if (recorder) {
-        struct frame *top = PEEK(recorder->top), *frame = PEEK(recorder->spare);
-        struct site *_Atomic *link;
-        struct site *site = path_find_site(top->path, hook, &link);
+        struct open_call *top = PEEK(recorder->top), *frame = PEEK(recorder->spare);
+        struct hook_site *_Atomic *link;
+        struct hook_site *site = path_find_site(top->path, hook, &link);
         if (site && top->anchor.stack - hook.stack >= site->least_gap && frame->spare) {
             recorder_push(recorder, top, frame, site, hook);
             return;
@@ -53,8 +53,8 @@ INLINE void enter(struct hook hook) {
  * the compiler has made the exit hook a tail call, that frame lies just below `stack`. */
 __attribute__((noinline)) static void leave_slowly(struct recorder *recorder, const void *target,
                                                    intptr_t stack, bool is_tail_call) {
-    struct frame *top = PEEK(recorder->top), *ending = NULL;
-    for (struct frame *frame = top; frame->below; frame = frame->below) {
+    struct open_call *top = PEEK(recorder->top), *ending = NULL;
+    for (struct open_call *frame = top; frame->below; frame = frame->below) {
         bool is_alive = anchor_reach(&frame->anchor) >= stack;
         if (frame->target == target && !(ending && is_alive && is_tail_call))
             ending = frame;
@@ -69,7 +69,7 @@ INLINE void leave(const void *target, intptr_t stack, bool is_tail_call) {
     struct recorder *recorder = local.recorder;
     if (!recorder || !target)
         return;
-    struct frame *top = PEEK(recorder->top);
+    struct open_call *top = PEEK(recorder->top);
     if (top->target == target && (is_tail_call ? top->below : top)->anchor.stack >= stack)
         recorder_pop(recorder, top, top);
     else

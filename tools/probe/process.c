@@ -1,12 +1,12 @@
 #include "process.h"
 
 #include "aggregate.h"
-#include "directory.h"
-#include "file.h"
+#include "profile_files.h"
+#include "whole_file.h"
 #include "guard.h"
 #include "hpcprobe.h"
 #include "settings.h"
-#include "symbols.h"
+#include "elf_symbols.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -51,7 +51,7 @@ static void delist(struct recorder *recorder) {
     guard_unlock_tables(&guard);
 }
 
-struct job {
+struct write_job {
     struct recorder *only; /* NULL for all threads */
     uint64_t now;
     bool is_done;
@@ -60,7 +60,7 @@ struct job {
 
 static void *run_job(void *argument) {
     local.is_muted = true;
-    struct job *job = argument;
+    struct write_job *job = argument;
     struct guard guard;
     guard_lock_tables(&guard);
     if (!main_thread && aggregates_are_used())
@@ -72,20 +72,20 @@ static void *run_job(void *argument) {
     job->is_done = !has_lost_thread || report_failure(settings.directory, ENOMEM);
     if (!first)
         return NULL;
-    if (!directory_claim(count))
+    if (!profile_files_claim(count))
         job->is_done = false;
     else if (job->only)
-        job->is_done &= directory_write(job->only, job->now);
+        job->is_done &= profile_files_write(job->only, job->now);
     else
         for (struct recorder *recorder = first; recorder; recorder = recorder->next)
-            job->is_done &= directory_write(recorder, job->now);
+            job->is_done &= profile_files_write(recorder, job->now);
     return NULL;
 }
 
 /* This thread must not end. If the program's last thread has, the C library would take this one for
  * the last and call exit() a second time, which deadlocks from glibc 2.41 on. */
 static void *run_last_job(void *argument) {
-    struct job *job = argument;
+    struct write_job *job = argument;
     run_job(job);
     sem_post(&job->has_ended);
     while (pause() < 0)
@@ -93,7 +93,7 @@ static void *run_last_job(void *argument) {
     return NULL;
 }
 
-static void wait_for(pthread_t writer, struct job *job, bool is_last) {
+static void wait_for(pthread_t writer, struct write_job *job, bool is_last) {
     if (!is_last)
         pthread_join(writer, NULL);
     while (is_last && sem_wait(&job->has_ended) != 0)
@@ -105,7 +105,7 @@ static void wait_for(pthread_t writer, struct job *job, bool is_last) {
 static bool write_profiles(struct recorder *only, bool is_last) {
     if (is_finished || !(main_thread || has_lost_thread || aggregates_are_used()))
         return !is_finished;
-    struct job job = {.only = only, .now = clock_ticks()};
+    struct write_job job = {.only = only, .now = clock_ticks()};
     sem_init(&job.has_ended, 0, 0);
     pthread_t writer;
     pthread_attr_t attributes;
@@ -163,7 +163,7 @@ static void start_child(void) {
     if (main_thread)
         recorder_restart(main_thread);
     aggregates_restart();
-    directory_after_fork();
+    profile_files_after_fork();
     guard_leave(&guard);
 }
 

@@ -16,14 +16,14 @@
 
 #define PEEK(place) atomic_load_explicit(&(place), memory_order_relaxed)
 
-struct path {
-    struct entry entry; /* the key is parent and callee */
-    struct path *parent;
+struct call_path {
+    struct trie_entry entry; /* the key is parent and callee */
+    struct call_path *parent;
     callee *callee;
     uint32_t depth, distinct_callees; /* from the root to here */
-    struct site *_Atomic sites;       /* a trie of the calls made from this path */
+    struct hook_site *_Atomic sites;       /* a trie of the calls made from this path */
     _Atomic uint64_t ticks;
-    struct row *row; /* the writer's */
+    struct snapshot_row *row; /* the writer's */
 };
 
 /* The bits of a hook's kind. */
@@ -43,43 +43,43 @@ struct hook {
 };
 
 /* A place in the code that enters a target, as reached by one path. */
-struct site {
+struct hook_site {
     void *target;
     uintptr_t code;
     unsigned kind;
     bool is_timed;
     intptr_t least_gap; /* any nearer to the top frame's stack, and that frame may be gone */
-    struct path *path;  /* a child of `from`, or for folded recursion an ancestor */
+    struct call_path *path;  /* a child of `from`, or for folded recursion an ancestor */
     _Atomic uint64_t calls;
-    struct site *_Atomic branches[TRIE_WAYS];
+    struct hook_site *_Atomic branches[TRIE_WAYS];
     uintptr_t function; /* the start of the machine code around `code`, or 0 */
-    struct path *from;
-    struct site *older;
+    struct call_path *from;
+    struct hook_site *older;
 };
 
 /* The stack frame that an open call stands or falls with. */
-struct anchor {
+struct stack_anchor {
     intptr_t stack; /* 0 on a signal stack, whose addresses say nothing */
     uintptr_t caller;
-    const struct site *site; /* NULL if there is no such frame */
+    const struct hook_site *site; /* NULL if there is no such frame */
 };
 
-struct frame {
+struct open_call {
     void *target;
-    struct path *path;
-    struct path *_Atomic timed; /* where the time goes: a count-only call leaves it as it was */
-    struct anchor anchor;
-    struct frame *below;
-    struct frame *spare; /* the next to use after this one */
+    struct call_path *path;
+    struct call_path *_Atomic timed; /* where the time goes: a count-only call leaves it as it was */
+    struct stack_anchor anchor;
+    struct open_call *below;
+    struct open_call *spare; /* the next to use after this one */
 };
 
 struct recorder {
-    struct frame *_Atomic top, *_Atomic spare;
+    struct open_call *_Atomic top, *_Atomic spare;
     _Atomic uint64_t charged_until;
-    struct frame bottom;
-    struct path root;
-    struct table paths; /* all but the root, parents first */
-    struct site *_Atomic newest_site;
+    struct open_call bottom;
+    struct call_path root;
+    struct trie paths; /* all but the root, parents first */
+    struct hook_site *_Atomic newest_site;
     struct arena arena;
     atomic_bool is_out_of_memory, has_ended;
     uint32_t id;
@@ -107,7 +107,7 @@ static inline void add_unsplit(_Atomic uint64_t *sum, uint64_t amount) {
 #endif
 }
 
-static inline void recorder_charge(struct recorder *recorder, struct path *path) {
+static inline void recorder_charge(struct recorder *recorder, struct call_path *path) {
     uint64_t now = clock_ticks();
     atomic_signal_fence(memory_order_seq_cst);
     int64_t elapsed = (int64_t)(now - PEEK(recorder->charged_until));
@@ -118,12 +118,12 @@ static inline void recorder_charge(struct recorder *recorder, struct path *path)
 }
 
 /* Returns the site, and in *link the place where it hangs or would hang. */
-static inline struct site *path_find_site(struct path *path, struct hook hook,
-                                          struct site *_Atomic **link) {
+static inline struct hook_site *path_find_site(struct call_path *path, struct hook hook,
+                                          struct hook_site *_Atomic **link) {
     *link = &path->sites;
     for (uint64_t hash = (hook.code + (uintptr_t)hook.target) * 0x9e3779b97f4a7c15U;;
          hash <<= TRIE_BITS) {
-        struct site *site = PEEK(**link);
+        struct hook_site *site = PEEK(**link);
         if (!site ||
             (site->code == hook.code && site->target == hook.target && site->kind == hook.kind))
             return site;
@@ -132,8 +132,8 @@ static inline struct site *path_find_site(struct path *path, struct hook hook,
 }
 
 /* `frame` is the recorder's spare frame, and has a spare of its own. */
-static inline void recorder_push(struct recorder *recorder, struct frame *top, struct frame *frame,
-                                 struct site *site, struct hook hook) {
+static inline void recorder_push(struct recorder *recorder, struct open_call *top, struct open_call *frame,
+                                 struct hook_site *site, struct hook hook) {
     /* Taken before it is filled, so that a handler uses the next one. */
     atomic_store_explicit(&recorder->spare, frame->spare, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
@@ -141,7 +141,7 @@ static inline void recorder_push(struct recorder *recorder, struct frame *top, s
     frame->target = hook.target;
     frame->path = site->path;
     frame->anchor =
-        hook.kind & HOOK_ON_STACK ? (struct anchor){hook.stack, hook.caller, site} : top->anchor;
+        hook.kind & HOOK_ON_STACK ? (struct stack_anchor){hook.stack, hook.caller, site} : top->anchor;
     frame->below = top;
     atomic_store_explicit(&frame->timed, is_timed ? site->path : PEEK(top->timed),
                           memory_order_release);
@@ -155,8 +155,8 @@ static inline void recorder_push(struct recorder *recorder, struct frame *top, s
 }
 
 /* Closes the frames from `top` down to `frame`. */
-static inline void recorder_pop(struct recorder *recorder, struct frame *top, struct frame *frame) {
-    struct frame *below = frame->below;
+static inline void recorder_pop(struct recorder *recorder, struct open_call *top, struct open_call *frame) {
+    struct open_call *below = frame->below;
     if (PEEK(top->timed) != PEEK(below->timed))
         recorder_charge(recorder, PEEK(top->timed));
     atomic_store_explicit(&recorder->top, below, memory_order_release);
@@ -165,6 +165,6 @@ static inline void recorder_pop(struct recorder *recorder, struct frame *top, st
 }
 
 /* Closes every frame above `survivor`. */
-void recorder_pop_to(struct recorder *recorder, const struct frame *survivor);
+void recorder_pop_to(struct recorder *recorder, const struct open_call *survivor);
 
 #endif

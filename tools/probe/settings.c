@@ -1,7 +1,7 @@
 #include "settings.h"
 
 #include "clock.h"
-#include "file.h"
+#include "whole_file.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,7 +15,7 @@ enum {
 
 static const char run_variable[] = "HPCPROBE_RUN";
 
-struct settings settings;
+struct probe_settings settings;
 
 /* Leaves *number alone unless the variable holds a whole number from 0 to `greatest`. */
 static bool read_number(const char *variable, uint64_t greatest, uint64_t *number) {

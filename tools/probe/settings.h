@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct settings {
+struct probe_settings {
     char directory[PATH_MAX]; /* absolute */
     int rank;
     uint32_t exact_depth; /* recursion is folded in call paths longer than this */
@@ -15,7 +15,7 @@ struct settings {
         run_start; /* microseconds since 1970; the same in all processes that this one starts */
 };
 
-extern struct settings settings;
+extern struct probe_settings settings;
 
 void settings_read(void);
 

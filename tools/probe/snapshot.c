@@ -1,20 +1,20 @@
 #include "snapshot.h"
 
-#include "label.h"
+#include "row_label.h"
 
-static struct row *intern_row(struct snapshot *snapshot, const struct path *path) {
-    struct row model = {.label = label_of(path->callee)};
+static struct snapshot_row *intern_row(struct snapshot *snapshot, const struct call_path *path) {
+    struct snapshot_row model = {.label = label_of(path->callee)};
     if (!model.label)
         return NULL;
-    model.flat = table_intern(&snapshot->flat_rows, &snapshot->arena, bytes_of_string(model.label),
+    model.flat = trie_intern(&snapshot->flat_rows, &snapshot->arena, bytes_of_string(model.label),
                               &model, sizeof model);
     if (!model.flat)
         return NULL;
     model.parent = path->parent->row;
     model.older = snapshot->newest;
     const void *key[] = {model.parent, model.flat};
-    struct row *row =
-        table_intern(&snapshot->path_rows, &snapshot->arena, KEY_OF(key), &model, sizeof model);
+    struct snapshot_row *row =
+        trie_intern(&snapshot->path_rows, &snapshot->arena, KEY_OF(key), &model, sizeof model);
     if (row && row->older == snapshot->newest)
         snapshot->newest = row;
     return row;
@@ -22,19 +22,19 @@ static struct row *intern_row(struct snapshot *snapshot, const struct path *path
 
 static bool copy_measurements(struct snapshot *snapshot, struct recorder *recorder, uint64_t now) {
     /* These first: their paths are then sure to be in the table. */
-    const struct site *newest_site = recorder->newest_site;
-    const struct path *running = recorder->top->timed;
+    const struct hook_site *newest_site = recorder->newest_site;
+    const struct call_path *running = recorder->top->timed;
     double scale = clock_nanoseconds_per_tick();
     recorder->root.row = &snapshot->root;
     snapshot->root.exclusive = (uint64_t)((double)recorder->root.ticks * scale);
     /* A busy thread could add paths faster than they are named. */
-    size_t count = table_count(&recorder->paths);
-    for (struct path *path = table_first(&recorder->paths); count--; path = table_next(path)) {
+    size_t count = trie_count(&recorder->paths);
+    for (struct call_path *path = trie_first(&recorder->paths); count--; path = trie_next(path)) {
         if (!(path->row = intern_row(snapshot, path)))
             return false;
         path->row->exclusive += (uint64_t)((double)path->ticks * scale);
     }
-    for (const struct site *site = newest_site; site; site = site->older) {
+    for (const struct hook_site *site = newest_site; site; site = site->older) {
         uint64_t calls = site->calls;
         site->path->row->calls += calls;
         site->from->row->child_calls += calls;
@@ -48,9 +48,9 @@ static bool copy_measurements(struct snapshot *snapshot, struct recorder *record
 /* Hatchet wants integers in the root's row. So that the parts still add up, the root's own time
  * and that of the longest path are rounded up by less than a microsecond each. */
 static void round_root(struct snapshot *snapshot) {
-    struct row *longest = NULL;
+    struct snapshot_row *longest = NULL;
     uint64_t total = 0;
-    for (struct row *row = snapshot->newest; row; row = row->older) {
+    for (struct snapshot_row *row = snapshot->newest; row; row = row->older) {
         total += row->exclusive;
         if (!longest || row->exclusive > longest->exclusive)
             longest = row;
@@ -60,15 +60,15 @@ static void round_root(struct snapshot *snapshot) {
     snapshot->root.exclusive += (1000 - snapshot->root.exclusive % 1000) % 1000;
 }
 
-static bool is_recursive(const struct row *row) {
-    const struct row *above = row->parent;
+static bool is_recursive(const struct snapshot_row *row) {
+    const struct snapshot_row *above = row->parent;
     while (above && above->flat != row->flat)
         above = above->parent;
     return above != NULL;
 }
 
 static void add_up(struct snapshot *snapshot) {
-    for (struct row *row = snapshot->newest; row; row = row->older) {
+    for (struct snapshot_row *row = snapshot->newest; row; row = row->older) {
         row->inclusive += row->exclusive;
         row->parent->inclusive += row->inclusive;
         row->flat->calls += row->calls;
@@ -85,7 +85,7 @@ static void add_up(struct snapshot *snapshot) {
 }
 
 bool snapshot_take(struct snapshot *snapshot, struct recorder *recorder, uint64_t now) {
-    snapshot->root = (struct row){.label = ".TAU application", .calls = 1};
+    snapshot->root = (struct snapshot_row){.label = ".TAU application", .calls = 1};
     if (recorder->is_out_of_memory || !copy_measurements(snapshot, recorder, now))
         return false;
     round_root(snapshot);

@@ -5,21 +5,21 @@
 
 #include "recorder.h"
 
-struct row {
-    struct entry entry;
+struct snapshot_row {
+    struct trie_entry entry;
     const char *label;
     uint64_t calls, child_calls;
     uint64_t exclusive, inclusive; /* nanoseconds */
-    struct row *flat;              /* NULL in flat rows and the root */
-    struct row *parent, *older;
+    struct snapshot_row *flat;              /* NULL in flat rows and the root */
+    struct snapshot_row *parent, *older;
     bool is_used;       /* or else it is left over from before a fork */
-    struct row *toward; /* scratch, for walking down a path */
+    struct snapshot_row *toward; /* scratch, for walking down a path */
 };
 
 struct snapshot {
-    struct row root;                   /* its times are whole microseconds */
-    struct table flat_rows, path_rows; /* parents first */
-    struct row *newest;
+    struct snapshot_row root;                   /* its times are whole microseconds */
+    struct trie flat_rows, path_rows; /* parents first */
+    struct snapshot_row *newest;
     struct arena arena;
 };
 

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <unwind.h>
 
-struct walk {
+struct stack_walk {
     struct hook hook;
     struct stack_view view;
     intptr_t low; /* the stack pointer of the frame last visited; 0 until the hook's caller */
@@ -11,9 +11,9 @@ struct walk {
 
 /* Judges open frames by one stack frame, which spans from walk->low to `high` and returns to
  * `caller`. Returns true once the survivor is certain. */
-static bool judge(struct walk *walk, intptr_t high, uintptr_t caller) {
+static bool judge(struct stack_walk *walk, intptr_t high, uintptr_t caller) {
     for (;; walk->view.survivor = walk->view.survivor->below) {
-        const struct anchor *anchor = &walk->view.survivor->anchor;
+        const struct stack_anchor *anchor = &walk->view.survivor->anchor;
         if (!anchor->site)
             return true;
         if (anchor->stack < high && anchor_reach(anchor) >= walk->low && anchor->caller == caller)
@@ -24,7 +24,7 @@ static bool judge(struct walk *walk, intptr_t high, uintptr_t caller) {
 }
 
 static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument) {
-    struct walk *walk = argument;
+    struct stack_walk *walk = argument;
     int was_interrupted = 0;
     uintptr_t code = _Unwind_GetIPInfo(context, &was_interrupted);
     intptr_t stack = (intptr_t)_Unwind_GetCFA(context);
@@ -46,13 +46,13 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
 
 /* Frames that share the hook's stack frame are those that it is inlined into, unless the same place
  * has been called again: then this hook has run there already, or it starts another function. */
-static struct frame *skip_earlier_activation(struct stack_view view, struct hook hook) {
+static struct open_call *skip_earlier_activation(struct stack_view view, struct hook hook) {
     bool starts_function = view.function == (uintptr_t)hook.target;
-    struct frame *survivor = view.survivor;
-    for (struct frame *frame = survivor;
+    struct open_call *survivor = view.survivor;
+    for (struct open_call *frame = survivor;
          frame->anchor.site && frame->anchor.stack < hook.stack + view.frame_size;
          frame = frame->below) {
-        const struct site *site = frame->anchor.site;
+        const struct hook_site *site = frame->anchor.site;
         if (frame->anchor.caller == hook.caller &&
             (site->code == hook.code || (starts_function && site->function != view.function)))
             survivor = frame->below;
@@ -60,13 +60,13 @@ static struct frame *skip_earlier_activation(struct stack_view view, struct hook
     return survivor;
 }
 
-struct stack_view stack_inspect(struct frame *top, struct hook hook) {
+struct stack_view stack_inspect(struct open_call *top, struct hook hook) {
     stack_t signal_stack;
     if (sigaltstack(NULL, &signal_stack) == 0 && signal_stack.ss_flags & SS_ONSTACK)
         return (struct stack_view){.survivor = top, .is_signal_stack = true};
     while (anchor_reach(&top->anchor) < hook.stack)
         top = top->below;
-    struct walk walk = {.hook = hook, .view.survivor = top};
+    struct stack_walk walk = {.hook = hook, .view.survivor = top};
     _Unwind_Backtrace(visit, &walk);
     if (hook.kind & HOOK_ON_STACK)
         walk.view.survivor = skip_earlier_activation(walk.view, hook);

@@ -6,7 +6,7 @@
 #include "recorder.h"
 
 struct stack_view {
-    struct frame *survivor; /* the innermost frame that is alive */
+    struct open_call *survivor; /* the innermost frame that is alive */
     bool is_signal_stack;
     /* Of the stack frame that called the hook; 0 without unwind tables. */
     intptr_t frame_size;
@@ -14,15 +14,15 @@ struct stack_view {
 };
 
 /* Asks the unwinder, which takes about a microsecond. Call it below the hook, within a guard. */
-struct stack_view stack_inspect(struct frame *top, struct hook hook);
+struct stack_view stack_inspect(struct open_call *top, struct hook hook);
 
 /* The highest that the stack pointer may be while the anchor's function runs. After its first
  * hook, a function may still have an earlier call's arguments to take off the stack. */
-static inline intptr_t anchor_reach(const struct anchor *anchor) {
+static inline intptr_t anchor_reach(const struct stack_anchor *anchor) {
     enum {
         PENDING_ARGUMENTS = 16
     };
-    const struct site *site = anchor->site;
+    const struct hook_site *site = anchor->site;
     bool is_midway = site && site->function != (uintptr_t)site->target;
     return anchor->stack + (is_midway ? PENDING_ARGUMENTS : 0);
 }

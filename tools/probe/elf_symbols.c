@@ -1,4 +1,4 @@
-#include "symbols.h"
+#include "elf_symbols.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -11,32 +11,32 @@
 #include <unistd.h>
 
 /* Addresses that belong to a symbol or to a compilation unit. */
-struct span {
+struct code_span {
     uint64_t start, end;
     const char *name;
     Dwarf_Off unit;
 };
 
-struct spans {
-    struct span *items;
+struct code_spans {
+    struct code_span *items;
     size_t count, capacity;
 };
 
-struct symbols {
-    struct symbols *next;
-    struct module *module;
+struct elf_symbols {
+    struct elf_symbols *next;
+    struct loaded_module *module;
     Elf *elf, *debug_elf;
     Dwarf *dwarf;
-    struct spans functions, units;
+    struct code_spans functions, units;
 };
 
-static struct symbols *all_symbols;
+static struct elf_symbols *all_symbols;
 static jmp_buf out_of_memory;
 
-static void spans_add(struct spans *spans, struct span span) {
+static void spans_add(struct code_spans *spans, struct code_span span) {
     if (spans->count == spans->capacity) {
         size_t capacity = spans->capacity * 2 + 64;
-        struct span *items = reallocarray(spans->items, capacity, sizeof *items);
+        struct code_span *items = reallocarray(spans->items, capacity, sizeof *items);
         if (!items)
             return;
         spans->items = items;
@@ -47,7 +47,7 @@ static void spans_add(struct spans *spans, struct span span) {
 
 /* Of several names for one address the last is found, so the shortest goes last. */
 static int compare_spans(const void *first, const void *second) {
-    const struct span *a = first, *b = second;
+    const struct code_span *a = first, *b = second;
     if (a->start != b->start)
         return a->start < b->start ? -1 : 1;
     if (!a->name)
@@ -56,12 +56,12 @@ static int compare_spans(const void *first, const void *second) {
     return a_length == b_length ? strcmp(b->name, a->name) : a_length > b_length ? -1 : 1;
 }
 
-static void spans_sort(struct spans *spans) {
+static void spans_sort(struct code_spans *spans) {
     if (spans->count)
         qsort(spans->items, spans->count, sizeof *spans->items, compare_spans);
 }
 
-static const struct span *spans_find(const struct spans *spans, uint64_t address) {
+static const struct code_span *spans_find(const struct code_spans *spans, uint64_t address) {
     size_t low = 0, high = spans->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -126,7 +126,7 @@ static Elf *open_debug_file(Elf *elf, const char *module_path) {
 
 /* Undefined symbols with a value count too: that is the address of a library's function as a
  * position-dependent program knows it. */
-static void add_functions(struct spans *functions, Elf *elf) {
+static void add_functions(struct code_spans *functions, Elf *elf) {
     for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) ||
@@ -137,19 +137,19 @@ static void add_functions(struct spans *functions, Elf *elf) {
         for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
             const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
             if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_value && name && *name)
-                spans_add(functions, (struct span){symbol.st_value, symbol.st_value + 1, name, 0});
+                spans_add(functions, (struct code_span){symbol.st_value, symbol.st_value + 1, name, 0});
         }
     }
 }
 
 /* Not from .debug_aranges, which clang leaves out. */
-static void add_units(struct spans *units, Dwarf *dwarf) {
+static void add_units(struct code_spans *units, Dwarf *dwarf) {
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;) {
         Dwarf_Addr base, start, end;
         for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
             if (start && start < end)
-                spans_add(units, (struct span){start, end, NULL, dwarf_dieoffset(&die)});
+                spans_add(units, (struct code_span){start, end, NULL, dwarf_dieoffset(&die)});
         }
     }
 }
@@ -159,18 +159,18 @@ __attribute__((noreturn)) static void give_up_on_lines(void) {
     longjmp(out_of_memory, 1);
 }
 
-static bool is_unchanged(const struct module *module) {
+static bool is_unchanged(const struct loaded_module *module) {
     struct stat now;
     return stat(module->path, &now) == 0 && now.st_ino == module->identity.st_ino &&
            now.st_mtim.tv_sec == module->identity.st_mtim.tv_sec &&
            now.st_mtim.tv_nsec == module->identity.st_mtim.tv_nsec;
 }
 
-static void load(struct module *module) {
-    struct symbols *symbols = calloc(1, sizeof *symbols);
+static void load(struct loaded_module *module) {
+    struct elf_symbols *symbols = calloc(1, sizeof *symbols);
     if (!symbols)
         return;
-    *symbols = (struct symbols){.next = all_symbols, .module = module};
+    *symbols = (struct elf_symbols){.next = all_symbols, .module = module};
     all_symbols = symbols;
     module->symbols = symbols;
     elf_version(EV_CURRENT);
@@ -189,8 +189,8 @@ static void load(struct module *module) {
     }
 }
 
-static void find_line(const struct symbols *symbols, uint64_t address, struct symbol *symbol) {
-    const struct span *span = symbols->dwarf ? spans_find(&symbols->units, address) : NULL;
+static void find_line(const struct elf_symbols *symbols, uint64_t address, struct elf_function *symbol) {
+    const struct code_span *span = symbols->dwarf ? spans_find(&symbols->units, address) : NULL;
     Dwarf_Die unit;
     if (!span || !dwarf_offdie(symbols->dwarf, span->unit, &unit))
         return;
@@ -203,14 +203,14 @@ static void find_line(const struct symbols *symbols, uint64_t address, struct sy
         symbol->directory = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
 }
 
-struct symbol symbols_find(struct module *module, uintptr_t address) {
+struct elf_function symbols_find(struct loaded_module *module, uintptr_t address) {
     if (setjmp(out_of_memory))
         module->symbols->dwarf = NULL;
     if (!module->symbols)
         load(module);
-    struct symbol symbol = {0};
+    struct elf_function symbol = {0};
     if (module->symbols) {
-        const struct span *function = spans_find(&module->symbols->functions, address);
+        const struct code_span *function = spans_find(&module->symbols->functions, address);
         symbol.name = function ? function->name : NULL;
         find_line(module->symbols, address, &symbol);
     }
@@ -218,6 +218,6 @@ struct symbol symbols_find(struct module *module, uintptr_t address) {
 }
 
 void symbols_abandon(void) {
-    for (struct symbols *symbols = all_symbols; symbols; symbols = symbols->next)
+    for (struct elf_symbols *symbols = all_symbols; symbols; symbols = symbols->next)
         symbols->module->symbols = NULL;
 }

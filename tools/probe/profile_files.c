@@ -1,9 +1,9 @@
-#include "directory.h"
+#include "profile_files.h"
 
 #include "aggregate.h"
 #include "hpcprobe.h"
 #include "settings.h"
-#include "tau.h"
+#include "tau_text.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -18,16 +18,16 @@ enum {
     UNSET = -1
 };
 
-struct place {
+struct tau_place {
     int node;
     int64_t context;
 };
 
 static atomic_int chosen_node = UNSET, chosen_context = UNSET;
-static struct place asked, claimed; /* the second is the first free context for the first */
+static struct tau_place asked, claimed; /* the second is the first free context for the first */
 static bool has_claim, is_forked;
 static int inherited_context;
-static struct file output;
+static struct whole_file output;
 
 int hpcprobe_set_node(int node) {
     if (node < 0)
@@ -43,7 +43,7 @@ int hpcprobe_set_context(int context) {
     return 0;
 }
 
-void directory_after_fork(void) {
+void profile_files_after_fork(void) {
     has_claim = false;
     is_forked = true;
     inherited_context = chosen_context == UNSET ? inherited_context : chosen_context;
@@ -51,43 +51,43 @@ void directory_after_fork(void) {
 }
 
 /* Fills `path`, and returns the file's own name within it. */
-static const char *profile_path(struct place place, uint32_t thread, char path[static PATH_SIZE]) {
+static const char *profile_path(struct tau_place place, uint32_t thread, char path[static PATH_SIZE]) {
     snprintf(path, PATH_SIZE, "%s/profile.%d.%lld.%u", settings.directory, place.node,
              (long long)place.context, thread);
     return strrchr(path, '/') + 1;
 }
 
 /* A hidden file holds a context from its first thread's end until thread 0's profile is there. */
-static const char *marker_path(struct place place, char path[static PATH_SIZE]) {
+static const char *marker_path(struct tau_place place, char path[static PATH_SIZE]) {
     snprintf(path, PATH_SIZE, "%s/.hpcprobe.%d.%lld", settings.directory, place.node,
              (long long)place.context);
     return strrchr(path, '/') + 1;
 }
 
-static void remove_marker(struct place place) {
+static void remove_marker(struct tau_place place) {
     char path[PATH_SIZE];
     marker_path(place, path);
     unlink(path);
 }
 
 /* When a context was last used, or 0. The marker first: it goes only after the profile has come. */
-static uint64_t time_of_use(struct place place) {
+static uint64_t time_of_use(struct tau_place place) {
     char marker[PATH_SIZE], profile[PATH_SIZE];
     marker_path(place, marker);
     profile_path(place, 0, profile);
-    struct stamp stamp;
+    struct run_stamp stamp;
     return tau_read_stamp(marker, &stamp) || tau_read_stamp(profile, &stamp) ? stamp.written : 0;
 }
 
-static struct stamp make_stamp(void) {
+static struct run_stamp make_stamp(void) {
     uint64_t now = clock_nanoseconds(CLOCK_REALTIME) / 1000;
-    return (struct stamp){now > settings.run_start ? now : settings.run_start,
+    return (struct run_stamp){now > settings.run_start ? now : settings.run_start,
                           chosen_context != UNSET};
 }
 
 /* By listing, because a run that was killed leaves gaps among its threads. With `with_children`
  * the node's other contexts go too, unless their programs chose them. */
-static void remove_earlier_run(struct place place, bool with_children) {
+static void remove_earlier_run(struct tau_place place, bool with_children) {
     DIR *listing = opendir(settings.directory);
     if (!listing)
         return;
@@ -99,7 +99,7 @@ static void remove_earlier_run(struct place place, bool with_children) {
         if (!bytes_start_with(name, with_children ? node : context) ||
             strspn(entry->d_name + strlen(node), "0123456789.") != name.size - strlen(node))
             continue;
-        struct stamp stamp;
+        struct run_stamp stamp;
         snprintf(path, sizeof path, "%s/%s", settings.directory, entry->d_name);
         if (tau_read_stamp(path, &stamp) && stamp.written < settings.run_start &&
             (bytes_start_with(name, context) || !stamp.is_context_chosen))
@@ -110,15 +110,15 @@ static void remove_earlier_run(struct place place, bool with_children) {
 
 static bool write_marker(void) {
     char path[PATH_SIZE];
-    file_open(&output, settings.directory, marker_path(claimed, path));
+    whole_file_open(&output, settings.directory, marker_path(claimed, path));
     tau_write_metadata(&output, make_stamp());
-    return file_commit(&output);
+    return whole_file_commit(&output);
 }
 
 static bool write_event_table(void) {
-    file_open(&output, settings.directory, "profile.ctab");
+    whole_file_open(&output, settings.directory, "profile.ctab");
     tau_write_event_table(&output);
-    return file_commit(&output);
+    return whole_file_commit(&output);
 }
 
 static bool write_profile(struct recorder *recorder, uint64_t now) {
@@ -127,11 +127,11 @@ static bool write_profile(struct recorder *recorder, uint64_t now) {
     struct snapshot snapshot = {.newest = NULL};
     bool is_done = snapshot_take(&snapshot, recorder, now) || report_failure(path, ENOMEM);
     if (is_done) {
-        file_open(&output, settings.directory, name);
+        whole_file_open(&output, settings.directory, name);
         tau_write_profile(&output, &snapshot, make_stamp());
         if (recorder->id == 0)
             tau_write_aggregates(&output);
-        is_done = file_commit(&output);
+        is_done = whole_file_commit(&output);
     }
     arena_release(&snapshot.arena);
     if (!is_done)
@@ -140,7 +140,7 @@ static bool write_profile(struct recorder *recorder, uint64_t now) {
 }
 
 /* Hatchet takes profile.ctab for a profile and fails, so it is left out when it says nothing. */
-bool directory_write(struct recorder *recorder, uint64_t now) {
+bool profile_files_write(struct recorder *recorder, uint64_t now) {
     bool is_done = write_profile(recorder, now);
     if (recorder->id != 0)
         return is_done;
@@ -172,7 +172,7 @@ static int open_directory(void) {
     return descriptor;
 }
 
-static void move_files(struct place from, struct place to, uint32_t thread_count) {
+static void move_files(struct tau_place from, struct tau_place to, uint32_t thread_count) {
     char old_path[PATH_SIZE], new_path[PATH_SIZE];
     for (uint32_t thread = 0; thread < thread_count; thread++) {
         profile_path(from, thread, old_path);
@@ -182,8 +182,8 @@ static void move_files(struct place from, struct place to, uint32_t thread_count
     }
 }
 
-bool directory_claim(uint32_t thread_count) {
-    struct place wanted = {chosen_node == UNSET ? settings.rank : chosen_node, chosen_context};
+bool profile_files_claim(uint32_t thread_count) {
+    struct tau_place wanted = {chosen_node == UNSET ? settings.rank : chosen_node, chosen_context};
     bool is_automatic = wanted.context == UNSET;
     if (is_automatic)
         wanted.context = is_forked ? inherited_context + 1LL : 0;
@@ -192,7 +192,7 @@ bool directory_claim(uint32_t thread_count) {
     int directory = open_directory();
     if (directory < 0)
         return false;
-    struct place former = claimed;
+    struct tau_place former = claimed;
     asked = wanted;
     for (claimed = wanted; time_of_use(claimed) >= settings.run_start; claimed.context++) {
         if (has_claim && claimed.node == former.node && claimed.context == former.context)

@@ -1,4 +1,4 @@
-#include "file.h"
+#include "whole_file.h"
 
 #include "clock.h"
 
@@ -18,7 +18,7 @@ bool report_failure(const char *path, int error) {
     return false;
 }
 
-void file_open(struct file *file, const char *directory, const char *name) {
+void whole_file_open(struct whole_file *file, const char *directory, const char *name) {
     file->count = 0;
     file->descriptor = -1;
     file->error = ENAMETOOLONG;
@@ -31,7 +31,7 @@ void file_open(struct file *file, const char *directory, const char *name) {
     file->error = file->descriptor < 0 ? errno : 0;
 }
 
-static void flush(struct file *file) {
+static void flush(struct whole_file *file) {
     for (size_t done = 0; done < file->count && !file->error;) {
         ssize_t written = write(file->descriptor, file->pending + done, file->count - done);
         if (written >= 0)
@@ -42,7 +42,7 @@ static void flush(struct file *file) {
     file->count = 0;
 }
 
-void file_add(struct file *file, const char *text) {
+void whole_file_add(struct whole_file *file, const char *text) {
     while (*text) {
         size_t size = strnlen(text, sizeof file->pending - file->count);
         memcpy(file->pending + file->count, text, size);
@@ -53,16 +53,16 @@ void file_add(struct file *file, const char *text) {
     }
 }
 
-void file_printf(struct file *file, const char *format, ...) {
+void whole_file_printf(struct whole_file *file, const char *format, ...) {
     char text[256];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    file_add(file, text);
+    whole_file_add(file, text);
 }
 
-bool file_commit(struct file *file) {
+bool whole_file_commit(struct whole_file *file) {
     if (file->descriptor >= 0) {
         flush(file);
         if (close(file->descriptor) != 0 && !file->error)

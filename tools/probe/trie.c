@@ -1,4 +1,4 @@
-#include "table.h"
+#include "trie.h"
 
 static uint64_t hash_key(struct bytes key) {
     uint64_t hash = key.size;
@@ -11,39 +11,39 @@ static uint64_t hash_key(struct bytes key) {
 }
 
 /* Returns the entry, and in *link the place where it hangs or would hang. */
-static struct entry *search(struct table *table, struct bytes key, struct entry *_Atomic **link) {
-    *link = &table->root;
+static struct trie_entry *search(struct trie *trie, struct bytes key, struct trie_entry *_Atomic **link) {
+    *link = &trie->root;
     for (uint64_t hash = hash_key(key);; hash <<= TRIE_BITS) {
-        struct entry *entry = **link;
+        struct trie_entry *entry = **link;
         if (!entry || (entry->key_size == key.size && memcmp(entry->key, key.data, key.size) == 0))
             return entry;
         *link = &entry->branches[hash >> (64 - TRIE_BITS)];
     }
 }
 
-size_t table_count(const struct table *table) {
+size_t trie_count(const struct trie *trie) {
     size_t count = 0;
-    for (const void *record = table_first(table); record; record = table_next(record))
+    for (const void *record = trie_first(trie); record; record = trie_next(record))
         count++;
     return count;
 }
 
-void *table_find(struct table *table, struct bytes key) {
-    struct entry *_Atomic *link;
-    return search(table, key, &link);
+void *trie_find(struct trie *trie, struct bytes key) {
+    struct trie_entry *_Atomic *link;
+    return search(trie, key, &link);
 }
 
-void *table_intern(struct table *table, struct arena *arena, struct bytes key, const void *model,
+void *trie_intern(struct trie *trie, struct arena *arena, struct bytes key, const void *model,
                    size_t size) {
-    struct entry *_Atomic *link;
-    struct entry *entry = search(table, key, &link);
+    struct trie_entry *_Atomic *link;
+    struct trie_entry *entry = search(trie, key, &link);
     if (entry || !(entry = arena_take(arena, size + key.size + 1)))
         return entry;
     memcpy(entry, model, size);
     entry->key = memcpy((char *)entry + size, key.data, key.size);
     entry->key_size = key.size;
-    struct entry *_Atomic *end = table->last ? &table->last->next : &table->first;
-    table->last = entry;
+    struct trie_entry *_Atomic *end = trie->last ? &trie->last->next : &trie->first;
+    trie->last = entry;
     *end = entry;
     *link = entry;
     return entry;

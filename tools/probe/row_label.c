@@ -1,7 +1,7 @@
-#include "label.h"
+#include "row_label.h"
 
 #include "guard.h"
-#include "symbols.h"
+#include "elf_symbols.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -46,7 +46,7 @@ static char *name_symbol(const char *symbol) {
     return name;
 }
 
-static char *add_place(const char *name, struct symbol place) {
+static char *add_place(const char *name, struct elf_function place) {
     char *text;
     if (!place.file || place.line <= 0)
         return strdup(name);
@@ -59,8 +59,8 @@ static char *add_place(const char *name, struct symbol place) {
 static char *describe(const callee *called) {
     if (!called->module)
         return add_place(called->entry.key,
-                         (struct symbol){.file = called->file, .line = called->line});
-    struct symbol symbol = symbols_find(called->module, called->address);
+                         (struct elf_function){.file = called->file, .line = called->line});
+    struct elf_function symbol = symbols_find(called->module, called->address);
     char *name = symbol.name ? name_symbol(symbol.name) : name_address(called);
     char *text = name ? add_place(name, symbol) : NULL;
     free(name);

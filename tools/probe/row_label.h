@@ -1,7 +1,7 @@
 /* What a function or region is called in a profile: `name [{file} {line,1}-{line,1}]`. TAU's rows
  * have no escapes, so whatever would break one is spelled \xHH. Only the writer calls this. */
-#ifndef PROBE_LABEL_H
-#define PROBE_LABEL_H
+#ifndef PROBE_ROW_LABEL_H
+#define PROBE_ROW_LABEL_H
 
 #include "callee.h"
 
