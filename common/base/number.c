@@ -1,25 +1,15 @@
 #include "base/number.h"
 
+#include "base/decimal.h"
+
 #include <math.h>
 #include <stdio.h>
 
 /* Spells digits / 10^places. */
 static inline void spell(struct numeral *numeral, bool is_negative, uint64_t digits, int places) {
-    for (; places >= 4 && digits % 10000 == 0; places -= 4)
-        digits /= 10000;
-    for (; places > 0 && digits % 10 == 0; places--)
-        digits /= 10;
     char text[2 * sizeof numeral->text] = {0};
     char *end = text + sizeof numeral->text;
-    char *at = end;
-    for (int place = 0; place < places; place++, digits /= 10)
-        *--at = (char)('0' + digits % 10);
-    if (places)
-        *--at = '.';
-    do {
-        *--at = (char)('0' + digits % 10);
-        digits /= 10;
-    } while (digits);
+    char *at = decimal_spell(end, digits, places);
     if (is_negative)
         *--at = '-';
     memcpy(numeral->text, at, sizeof numeral->text);
