@@ -2,7 +2,7 @@
 # shellcheck disable=SC2034,SC2154 # the tests use these variables, and helpers.bash sets the others
 
 export PKG_CONFIG_PATH=$BUILD/lib/pkgconfig
-unset "${!HPCPROBE_@}" OMPI_COMM_WORLD_RANK PMIX_RANK PMI_RANK SLURM_PROCID
+unset "${!HPCPROBE_@}" "${!OMPI_@}" "${!PMI@}" "${!MV2_@}" "${!PALS_@}" "${!ALPS_@}" "${!SLURM_@}"
 SOURCES=$ROOT/tests/probe/programs
 PROGRAMS=$BATS_FILE_TMPDIR
 
@@ -28,6 +28,12 @@ compile() {
 build() {
     # shellcheck disable=SC2046
     compile "$@" -g $(pkg-config --cflags --libs hpcprobe)
+}
+
+# build_static COMPILER OUTPUT SOURCE FLAG...: with the static library.
+build_static() {
+    # shellcheck disable=SC2046
+    compile "$@" $(pkg-config --static --libs hpcprobe | sed 's/-lhpcprobe/-l:libhpcprobe.a/')
 }
 
 # rows FILE: NAME, calls, calls made, exclusive and inclusive time, separated by tabs. Places are

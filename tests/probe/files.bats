@@ -68,9 +68,7 @@ has_place() {
 
 @test "the static library measures a program with its own malloc and clashing names" {
     without_sanitizers
-    # shellcheck disable=SC2046
-    compile cc allocator allocator.c -finstrument-functions \
-        $(pkg-config --static --libs hpcprobe | sed 's/-lhpcprobe/-l:libhpcprobe.a/')
+    build_static cc allocator allocator.c -finstrument-functions
     lacks "$(readelf -d allocator)" libhpcprobe
     ./allocator
     is "$(paths profile.0.0.0)" "/main 1
@@ -78,11 +76,12 @@ has_place() {
 /main/malloc 1"
 }
 
-@test "both libraries export only their own names" {
+@test "both libraries export only their own names, the hooks and dlclose" {
     exported=$(nm -g --defined-only "$BUILD/lib/libhpcprobe.a" && nm -D --defined-only "$BUILD/lib/libhpcprobe.so")
     is "$(awk 'NF == 3 && $3 !~ /^hpcprobe_/ { print $3 }' <<<"$exported" | sort -u)" \
         "__cyg_profile_func_enter
-__cyg_profile_func_exit"
+__cyg_profile_func_exit
+dlclose"
 }
 
 @test "pkg-config finds an installed copy, wherever it is" {
@@ -120,16 +119,6 @@ __cyg_profile_func_exit"
     HPCPROBE_DIR="-a b/é'" "$PROGRAMS/endings" chdir
     is "$(files "./-a b/é'")" profile.0.0.0
     is "$(files elsewhere)" ""
-}
-
-@test "a run replaces all of an earlier run's profiles for its node, and nothing else" {
-    "$PROGRAMS/calls" counts
-    "$PROGRAMS/endings" fork
-    is "$(files)" "profile.0.0.0 profile.0.1.0 profile.0.2.0"
-    cp profile.0.0.0 profile.0.0.0.kept
-    cp profile.0.0.0 profile.1.0.0
-    "$PROGRAMS/calls" nap
-    is "$(files)" "profile.0.0.0 profile.0.0.0.kept profile.1.0.0"
 }
 
 @test "a process that never exits leaves only the threads that ended, and the next run clears them" {

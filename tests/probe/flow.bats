@@ -46,7 +46,7 @@ $deep/destruct 1"
 
 @test "the main thread may end first" {
     without_sanitizers
-    timeout 60 "$PROGRAMS/endings" main-first
+    "$PROGRAMS/endings" main-first
     is "$(paths profile.0.0.0 | grep main)" "/main 1
 /main/quit 1"
     is "$(paths profile.0.0.1)" "/survivor 1
@@ -68,6 +68,18 @@ $deep/destruct 1"
 @test "programs that a measured program executes do not replace each other's profiles" {
     "$PROGRAMS/endings" exec
     is "$(for file in profile.*; do figure "$file" leaf calls; done | sort | paste -s)" $'1\t1\t5'
+}
+
+@test "exit in a child of vfork keeps the parent's later calls, with either library" {
+    without_sanitizers
+    build_static cc static endings.c -finstrument-functions
+    for program in "$PROGRAMS/endings" ./static; do
+        HPCPROBE_DIR=out "$program" vfork
+        is "$(files out)" profile.0.0.0
+        is "$(figure out/profile.0.0.0 /main/leaf calls)" 3
+        adds_up out/profile.0.0.0
+        rm -r out
+    done
 }
 
 JUMPS="/main 1

@@ -28,7 +28,8 @@ bool aggregates_are_used(void) {
 
 static int intern_event(struct arena *arena, const char *name) {
     struct counted_event model = {.id = event_count};
-    struct counted_event *event = trie_intern(&events, arena, bytes_of_string(name), &model, sizeof model);
+    struct counted_event *event =
+        trie_intern(&events, arena, bytes_of_string(name), &model, sizeof model);
     if (event && event->id == event_count)
         event_count++;
     return event ? event->id : -1;
@@ -94,7 +95,7 @@ static struct event_counter *add_counter(struct aggregate *aggregate, int event)
     struct event_counter model = {.event = event};
     struct guard guard;
     struct event_counter *counter = trie_intern(&aggregate->counters, guard_lock_tables(&guard),
-                                           KEY_OF(event), &model, sizeof model);
+                                                KEY_OF(event), &model, sizeof model);
     guard_unlock_tables(&guard);
     return counter;
 }

@@ -3,24 +3,15 @@
 #ifndef PROBE_CALLEE_H
 #define PROBE_CALLEE_H
 
-#include "trie.h"
-
-#include <sys/stat.h>
-
-struct loaded_module {
-    struct trie_entry entry;      /* the key is the name that the dynamic linker has for it */
-    const char *path;        /* absolute */
-    struct stat identity;    /* when first called, to notice a file that is replaced later */
-    struct elf_symbols *symbols; /* the writer's */
-};
+#include "modules.h"
 
 struct hpcprobe_region {
     struct trie_entry entry; /* a region's key is its name */
     const char *file;
     int line;
     struct loaded_module *module; /* NULL for a region */
-    uintptr_t address;     /* as in the module's file */
-    const char *label;     /* the writer's */
+    uintptr_t address;            /* as in the module's file */
+    const char *label;            /* the writer's */
 };
 
 typedef struct hpcprobe_region callee;

@@ -15,6 +15,8 @@ struct code_span {
     uint64_t start, end;
     const char *name;
     Dwarf_Off unit;
+    const char *object_source; /* a static function's source file, as the symbol table has it */
+    bool shares_name, shares_source; /* with another function; the second means both */
 };
 
 struct code_spans {
@@ -28,6 +30,7 @@ struct elf_symbols {
     Elf *elf, *debug_elf;
     Dwarf *dwarf;
     struct code_spans functions, units;
+    bool knows_namesakes;
 };
 
 static struct elf_symbols *all_symbols;
@@ -134,10 +137,20 @@ static void add_functions(struct code_spans *functions, Elf *elf) {
             continue;
         Elf_Data *data = elf_getdata(section, NULL);
         GElf_Sym symbol;
+        const char *source = NULL;
         for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
             const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_value && name && *name)
-                spans_add(functions, (struct code_span){symbol.st_value, symbol.st_value + 1, name, 0});
+            if (!name || !*name)
+                name = NULL;
+            if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+                source = name;
+            if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !symbol.st_value || !name)
+                continue;
+            bool is_static = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
+            spans_add(functions, (struct code_span){.start = symbol.st_value,
+                                                    .end = symbol.st_value + 1,
+                                                    .name = name,
+                                                    .object_source = is_static ? source : NULL});
         }
     }
 }
@@ -149,7 +162,8 @@ static void add_units(struct code_spans *units, Dwarf *dwarf) {
         Dwarf_Addr base, start, end;
         for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
             if (start && start < end)
-                spans_add(units, (struct code_span){start, end, NULL, dwarf_dieoffset(&die)});
+                spans_add(units, (struct code_span){
+                                     .start = start, .end = end, .unit = dwarf_dieoffset(&die)});
         }
     }
 }
@@ -189,7 +203,8 @@ static void load(struct loaded_module *module) {
     }
 }
 
-static void find_line(const struct elf_symbols *symbols, uint64_t address, struct elf_function *symbol) {
+static void find_line(const struct elf_symbols *symbols, uint64_t address,
+                      struct elf_function *symbol) {
     const struct code_span *span = symbols->dwarf ? spans_find(&symbols->units, address) : NULL;
     Dwarf_Die unit;
     if (!span || !dwarf_offdie(symbols->dwarf, span->unit, &unit))
@@ -203,6 +218,66 @@ static void find_line(const struct elf_symbols *symbols, uint64_t address, struc
         symbol->directory = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
 }
 
+size_t symbol_bare_length(const char *name) {
+    return 1 + strcspn(name + 1, "@.");
+}
+
+/* The compiler's copies and parts of a function have its name too, but the hooks never name them.
+ */
+static bool is_clone(const char *name) {
+    return strstr(name, ".cold") || strstr(name, ".part.") || strstr(name, ".isra.") ||
+           strstr(name, ".constprop.");
+}
+
+static int compare_bare_names(const struct code_span *a, const struct code_span *b) {
+    size_t a_length = symbol_bare_length(a->name);
+    size_t b_length = symbol_bare_length(b->name);
+    if (a_length != b_length)
+        return a_length < b_length ? -1 : 1;
+    return memcmp(a->name, b->name, a_length);
+}
+
+static int compare_names_and_sources(const void *first, const void *second) {
+    const struct code_span *a = first, *b = second;
+    int order = compare_bare_names(a, b);
+    if (order)
+        return order;
+    return strcmp(a->object_source ? a->object_source : "",
+                  b->object_source ? b->object_source : "");
+}
+
+/* From the whole table, so that a function's label does not depend on what else a rank calls. */
+static void mark_namesakes(struct code_spans *functions) {
+    qsort(functions->items, functions->count, sizeof *functions->items, compare_names_and_sources);
+    struct code_span *previous = NULL;
+    for (size_t i = 0; i < functions->count; i++) {
+        struct code_span *span = &functions->items[i];
+        if (is_clone(span->name))
+            continue;
+        bool is_namesake = previous && compare_bare_names(previous, span) == 0;
+        if (is_namesake && previous->start != span->start) {
+            previous->shares_name = true;
+            span->shares_name = true;
+            span->shares_source = compare_names_and_sources(previous, span) == 0;
+            previous->shares_source |= span->shares_source;
+        }
+        previous = span;
+    }
+    spans_sort(functions);
+}
+
+static void tell_from_namesakes(struct elf_symbols *symbols, uint64_t address,
+                                struct elf_function *symbol) {
+    if (!symbols->knows_namesakes)
+        mark_namesakes(&symbols->functions);
+    symbols->knows_namesakes = true;
+    const struct code_span *span = spans_find(&symbols->functions, address);
+    bool has_own_source = span->shares_name && span->object_source && !span->shares_source;
+    *symbol = (struct elf_function){.name = span->name,
+                                    .file = has_own_source ? span->object_source : NULL,
+                                    .is_ambiguous = span->shares_name && !has_own_source};
+}
+
 struct elf_function symbols_find(struct loaded_module *module, uintptr_t address) {
     if (setjmp(out_of_memory))
         module->symbols->dwarf = NULL;
@@ -213,6 +288,8 @@ struct elf_function symbols_find(struct loaded_module *module, uintptr_t address
         const struct code_span *function = spans_find(&module->symbols->functions, address);
         symbol.name = function ? function->name : NULL;
         find_line(module->symbols, address, &symbol);
+        if (function && (!symbol.file || symbol.line <= 0))
+            tell_from_namesakes(module->symbols, address, &symbol);
     }
     return symbol;
 }

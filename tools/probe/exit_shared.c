@@ -2,15 +2,7 @@
  * of other libraries; an exit handler that is registered from there runs after them all. */
 #include "process.h"
 
-#include <stdlib.h>
-
-static void finish(int status, void *unused) {
-    (void)status;
-    (void)unused;
-    process_finish();
-}
-
 __attribute__((destructor)) static void finish_last(void) {
-    if (on_exit(finish, NULL) != 0)
+    if (!process_finish_at_exit())
         process_finish();
 }

@@ -3,5 +3,8 @@
 #include "process.h"
 
 __attribute__((destructor(101))) static void finish(void) {
-    process_finish();
+    if (process_is_borrowed())
+        process_finish_at_exit();
+    else
+        process_finish();
 }

@@ -25,14 +25,22 @@ void guard_leave(const struct guard *guard) {
     pthread_sigmask(SIG_SETMASK, &guard->signals, NULL);
 }
 
+void guard_lock_tables_within(void) {
+    pthread_mutex_lock(&tables_lock);
+}
+
+void guard_unlock_tables_within(void) {
+    pthread_mutex_unlock(&tables_lock);
+}
+
 struct arena *guard_lock_tables(struct guard *guard) {
     guard_enter(guard);
-    pthread_mutex_lock(&tables_lock);
+    guard_lock_tables_within();
     return &tables_arena;
 }
 
 void guard_unlock_tables(const struct guard *guard) {
-    pthread_mutex_unlock(&tables_lock);
+    guard_unlock_tables_within();
     guard_leave(guard);
 }
 

@@ -30,6 +30,10 @@ void guard_leave(const struct guard *guard);
 struct arena *guard_lock_tables(struct guard *guard);
 void guard_unlock_tables(const struct guard *guard);
 
+/* The lock alone, for a thread that is within a guard already. It saves two system calls. */
+void guard_lock_tables_within(void);
+void guard_unlock_tables_within(void);
+
 void guard_after_fork(void);
 
 #endif

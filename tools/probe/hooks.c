@@ -39,9 +39,8 @@ INLINE void enter(struct hook hook) {
     struct recorder *recorder = local.recorder;
     if (recorder) {
         struct open_call *top = PEEK(recorder->top), *frame = PEEK(recorder->spare);
-        struct hook_site *_Atomic *link;
-        struct hook_site *site = path_find_site(top->path, hook, &link);
-        if (site && top->anchor.stack - hook.stack >= site->least_gap && frame->spare) {
+        struct hook_site *site = path_find_site(top->path, hook);
+        if (site && top->anchor.stack - hook.stack >= PEEK(site->least_gap) && frame->spare) {
             recorder_push(recorder, top, frame, site, hook);
             return;
         }

@@ -1,7 +1,7 @@
 # libhpcprobe: static and shared, with its header and pkg-config file.
 
 OBJCOPY ?= objcopy
-PACKAGES += clang
+PACKAGES += clang strace
 LINT_FLAGS += -Itools/probe
 
 PROBE_SONAME := libhpcprobe.so.0
@@ -26,7 +26,8 @@ $(BUILD)/obj/tools/probe/%.o: tools/probe/%.c
 $(BUILD)/lib/libhpcprobe.a: $(PROBE_OBJECTS) $(BUILD)/obj/tools/probe/exit_static.o
 	@mkdir -p $(@D)
 	@$(CC) -r -nostdlib -o $(BUILD)/obj/hpcprobe.o $^ $(filter -L%,$(LDFLAGS)) -liberty
-	@$(OBJCOPY) --wildcard -G 'hpcprobe_*' -G '__cyg_profile_func_*' $(BUILD)/obj/hpcprobe.o
+	@$(OBJCOPY) --wildcard -G 'hpcprobe_*' -G '__cyg_profile_func_*' -G dlclose \
+	    $(BUILD)/obj/hpcprobe.o
 	@rm -f $@
 	@$(AR) qcs $@ $(BUILD)/obj/hpcprobe.o
 

@@ -1,16 +1,18 @@
 #include "process.h"
 
 #include "aggregate.h"
-#include "profile_files.h"
-#include "whole_file.h"
+#include "elf_symbols.h"
 #include "guard.h"
 #include "hpcprobe.h"
+#include "profile_files.h"
 #include "settings.h"
-#include "elf_symbols.h"
+#include "whole_file.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,6 +21,7 @@ enum {
 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
+static _Atomic pid_t own_pid;
 static pthread_key_t exit_key;
 static atomic_bool has_exit_key, has_lost_thread, is_finished;
 
@@ -72,7 +75,7 @@ static void *run_job(void *argument) {
     job->is_done = !has_lost_thread || report_failure(settings.directory, ENOMEM);
     if (!first)
         return NULL;
-    if (!profile_files_claim(count))
+    if (!profile_files_claim(count, !job->only))
         job->is_done = false;
     else if (job->only)
         job->is_done &= profile_files_write(job->only, job->now);
@@ -151,7 +154,9 @@ static void end_thread(void *argument) {
 static void start_child(void) {
     struct guard guard;
     guard_enter(&guard);
+    own_pid = getpid();
     guard_after_fork();
+    recorders_after_fork();
     if (pthread_mutex_trylock(&writer_lock) == 0)
         pthread_mutex_unlock(&writer_lock);
     else
@@ -168,7 +173,9 @@ static void start_child(void) {
 }
 
 static void start_once(void) {
+    own_pid = getpid();
     settings_read();
+    profile_files_start();
     clock_start(settings.may_use_counter);
     has_exit_key = pthread_key_create(&exit_key, end_thread) == 0;
     pthread_atfork(NULL, NULL, start_child);
@@ -192,7 +199,7 @@ struct recorder *process_add_thread(void) {
     if (!main_thread)
         main_thread = enlist(recorder_create());
     struct recorder *recorder = main_thread;
-    if (recorder && syscall(SYS_gettid) != getpid())
+    if (recorder && syscall(SYS_gettid) != own_pid)
         recorder = enlist(recorder_create());
     guard_unlock_tables(&guard);
     if (!recorder)
@@ -200,6 +207,27 @@ struct recorder *process_add_thread(void) {
     else if (has_exit_key)
         pthread_setspecific(exit_key, recorder);
     return recorder;
+}
+
+void process_begin_unload(void) {
+    struct guard guard;
+    guard_lock_tables(&guard);
+    recorders_count_unload(1);
+    for (struct recorder *recorder = threads; recorder; recorder = recorder->next)
+        recorder_close_fast_ways(recorder);
+    guard_unlock_tables(&guard);
+}
+
+void process_end_unload(void) {
+    struct guard guard;
+    guard_lock_tables(&guard);
+    modules_recheck_names();
+    recorders_count_unload(-1);
+    guard_unlock_tables(&guard);
+}
+
+bool process_is_borrowed(void) {
+    return own_pid && own_pid != getpid();
 }
 
 static bool write_all(bool is_last) {
@@ -216,7 +244,7 @@ static bool write_all(bool is_last) {
 }
 
 int hpcprobe_write(void) {
-    return write_all(false) ? 0 : -1;
+    return !process_is_borrowed() && write_all(false) ? 0 : -1;
 }
 
 void process_finish(void) {
@@ -231,4 +259,20 @@ void process_finish(void) {
     /* The static library may be part of a plug-in whose code is about to be unmapped. */
     if (atomic_exchange(&has_exit_key, false))
         pthread_key_delete(exit_key);
+}
+
+/* A child of vfork uses up its parent's exit handlers, and once it has run the last, the C library
+ * accepts no more. So this one leaves itself to the parent, and does the rest of exit() here. */
+static void handle_exit(int status, void *unused) {
+    (void)unused;
+    if (process_is_borrowed()) {
+        process_finish_at_exit();
+        fflush(NULL);
+        _exit(status);
+    }
+    process_finish();
+}
+
+bool process_finish_at_exit(void) {
+    return on_exit(handle_exit, NULL) == 0;
 }

@@ -1,11 +1,14 @@
 #include "recorder.h"
 
+#include "guard.h"
 #include "settings.h"
 #include "stack.h"
 
 enum {
     FRAMES_AT_ONCE = 64
 };
+
+static atomic_int unloads_under_way;
 
 static struct open_call *make_frames(struct arena *arena) {
     struct open_call *frames = arena_take(arena, FRAMES_AT_ONCE * sizeof *frames);
@@ -38,7 +41,7 @@ void recorder_destroy(struct recorder *recorder) {
 
 void recorder_restart(struct recorder *recorder) {
     recorder->root.ticks = 0;
-    for (struct call_path *path = trie_first(&recorder->paths); path; path = trie_next(path))
+    for (struct call_path *path = trie_first(&recorder->paths.all); path; path = trie_next(path))
         path->ticks = 0;
     for (struct hook_site *site = recorder->newest_site; site; site = site->older)
         site->calls = 0;
@@ -53,45 +56,76 @@ void recorder_pop_to(struct recorder *recorder, const struct open_call *survivor
         recorder_pop(recorder, top, lowest);
 }
 
-/* Deep recursion returns to an ancestor instead of making the tree deeper, but only to one whose
- * path holds the same set of callees. So each callee is on the path exactly while it is on the
- * stack, and its inclusive time stays right. */
-static struct call_path *extend_path(struct recorder *recorder, struct call_path *from, callee *called) {
-    struct call_path *earlier = from;
-    while (earlier->parent && earlier->callee != called)
-        earlier = earlier->parent;
-    bool is_recursive = earlier->callee == called;
-    if (is_recursive && from->depth >= settings.exact_depth &&
-        earlier->distinct_callees == from->distinct_callees)
-        return earlier;
-    struct call_path model = {.parent = from,
-                         .callee = called,
-                         .depth = from->depth + 1,
-                         .distinct_callees = from->distinct_callees + !is_recursive};
-    const void *key[] = {from, called};
-    return trie_intern(&recorder->paths, &recorder->arena, KEY_OF(key), &model, sizeof model);
+/* Of the sites that libraries at one address have left, only that of `called` stays visible to
+ * path_find_site(). Returns it, or else NULL and in *link the place where it would hang. */
+static struct hook_site *select_site(struct call_path *from, struct hook hook, const callee *called,
+                                     struct hook_site *_Atomic **link) {
+    *link = &from->sites;
+    for (uint64_t hash = hook_hash(hook); **link; hash <<= TRIE_BITS) {
+        struct hook_site *site = **link;
+        if (site->code == hook.code && site->target == hook.target &&
+            (site->kind | HOOK_UNLOADED) == (hook.kind | HOOK_UNLOADED)) {
+            if (site->path->callee == called) {
+                site->kind = hook.kind;
+                return site;
+            }
+            site->kind |= HOOK_UNLOADED;
+        }
+        *link = &site->branches[hash >> (64 - TRIE_BITS)];
+    }
+    return NULL;
 }
 
-static struct hook_site *intern_site(struct recorder *recorder, struct call_path *from, struct hook hook) {
+static struct hook_site *intern_site(struct recorder *recorder, struct call_path *from,
+                                     struct hook hook) {
+    callee *called = hook.kind & HOOK_FUNCTION ? callee_of_function(hook.target) : hook.target;
+    if (!called)
+        return NULL;
     struct hook_site *_Atomic *link;
-    struct hook_site *site = path_find_site(from, hook, &link);
+    struct hook_site *site = select_site(from, hook, called, &link);
     if (site)
         return site;
-    callee *called = hook.kind & HOOK_FUNCTION ? callee_of_function(hook.target) : hook.target;
-    struct call_path *path = called ? extend_path(recorder, from, called) : NULL;
+    struct call_path *path = call_paths_extend(&recorder->paths, &recorder->arena, from, called);
     if (!path || !(site = arena_take(&recorder->arena, sizeof *site)))
         return NULL;
     *site = (struct hook_site){.target = hook.target,
-                          .code = hook.code,
-                          .kind = hook.kind,
-                          .is_timed = settings.is_timed,
-                          .least_gap = INTPTR_MAX,
-                          .path = path,
-                          .from = from,
-                          .older = recorder->newest_site};
+                               .code = hook.code,
+                               .kind = hook.kind,
+                               .is_timed = settings.is_timed,
+                               .least_gap = INTPTR_MAX,
+                               .path = path,
+                               .from = from,
+                               .older = recorder->newest_site};
     *link = site;
     recorder->newest_site = site;
     return site;
+}
+
+void recorders_count_unload(int change) {
+    if (unloads_under_way + change >= 0) /* else a library's destructor has forked this process */
+        unloads_under_way += change;
+}
+
+void recorders_after_fork(void) {
+    unloads_under_way = 0;
+}
+
+void recorder_close_fast_ways(struct recorder *recorder) {
+    for (struct hook_site *site = recorder->fast_sites; site; site = site->next_fast)
+        site->least_gap = INTPTR_MAX;
+    recorder->fast_sites = NULL;
+}
+
+static void open_fast_way(struct recorder *recorder, struct hook_site *site, intptr_t gap) {
+    guard_lock_tables_within();
+    if (!unloads_under_way) {
+        if (site->least_gap == INTPTR_MAX) {
+            site->next_fast = recorder->fast_sites;
+            recorder->fast_sites = site;
+        }
+        site->least_gap = gap;
+    }
+    guard_unlock_tables_within();
 }
 
 bool recorder_enter(struct recorder *recorder, struct hook hook) {
@@ -111,7 +145,7 @@ bool recorder_enter(struct recorder *recorder, struct hook hook) {
         if (gap > view.frame_size)
             gap = view.frame_size;
         if (gap < site->least_gap)
-            site->least_gap = gap;
+            open_fast_way(recorder, site, gap);
         site->function = view.function;
     }
     recorder_push(recorder, top, frame, site, hook);

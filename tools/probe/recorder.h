@@ -3,34 +3,25 @@
  * Only exclusive time is kept. Each hook gives the time since the last one to the innermost timed
  * frame, so the parts always add up, whatever is still open or was left by a jump.
  *
- * Only its own thread changes a recorder, but a signal handler's hooks may run between any two
- * instructions of a hook, and the writer reads it at any time. So nothing moves, and each change
- * takes effect with a single store. */
+ * Only its own thread measures with a recorder, but a signal handler's hooks may run between any
+ * two instructions of a hook, and the writer reads it at any time. So nothing moves, and each
+ * change takes effect with a single store. */
 #ifndef PROBE_RECORDER_H
 #define PROBE_RECORDER_H
 
-#include "callee.h"
+#include "call_path.h"
 #include "clock.h"
 
 #include <stdatomic.h>
 
 #define PEEK(place) atomic_load_explicit(&(place), memory_order_relaxed)
 
-struct call_path {
-    struct trie_entry entry; /* the key is parent and callee */
-    struct call_path *parent;
-    callee *callee;
-    uint32_t depth, distinct_callees; /* from the root to here */
-    struct hook_site *_Atomic sites;       /* a trie of the calls made from this path */
-    _Atomic uint64_t ticks;
-    struct snapshot_row *row; /* the writer's */
-};
-
 /* The bits of a hook's kind. */
 enum {
     HOOK_TIMED = 1,
     HOOK_FUNCTION = 2, /* else a region */
     HOOK_ON_STACK = 4, /* it cannot outlast the stack frame that it was called from */
+    HOOK_UNLOADED = 8, /* in a site only: another library has its target's address now */
 };
 
 /* One call of an entry hook. */
@@ -48,13 +39,15 @@ struct hook_site {
     uintptr_t code;
     unsigned kind;
     bool is_timed;
-    intptr_t least_gap; /* any nearer to the top frame's stack, and that frame may be gone */
-    struct call_path *path;  /* a child of `from`, or for folded recursion an ancestor */
+    /* Any nearer to the top frame's stack, and that frame may be gone. INTPTR_MAX closes the fast
+     * way in. */
+    _Atomic intptr_t least_gap;
+    struct call_path *path; /* a child of `from`, unless recursion is folded */
     _Atomic uint64_t calls;
     struct hook_site *_Atomic branches[TRIE_WAYS];
     uintptr_t function; /* the start of the machine code around `code`, or 0 */
     struct call_path *from;
-    struct hook_site *older;
+    struct hook_site *older, *next_fast;
 };
 
 /* The stack frame that an open call stands or falls with. */
@@ -67,7 +60,8 @@ struct stack_anchor {
 struct open_call {
     void *target;
     struct call_path *path;
-    struct call_path *_Atomic timed; /* where the time goes: a count-only call leaves it as it was */
+    struct call_path
+        *_Atomic timed; /* where the time goes: a count-only call leaves it as it was */
     struct stack_anchor anchor;
     struct open_call *below;
     struct open_call *spare; /* the next to use after this one */
@@ -78,8 +72,9 @@ struct recorder {
     _Atomic uint64_t charged_until;
     struct open_call bottom;
     struct call_path root;
-    struct trie paths; /* all but the root, parents first */
+    struct call_paths paths;
     struct hook_site *_Atomic newest_site;
+    struct hook_site *fast_sites; /* those whose fast way is open; under the tables' lock */
     struct arena arena;
     atomic_bool is_out_of_memory, has_ended;
     uint32_t id;
@@ -97,6 +92,14 @@ void recorder_restart(struct recorder *recorder);
 /* The slow way in: closes frames that a jump has left, and makes a site and a spare frame.
  * Call it within a guard. Returns false for want of memory. */
 bool recorder_enter(struct recorder *recorder, struct hook hook);
+
+/* While a library is being unloaded, every call takes the slow way in, which checks what its
+ * target's address means. Call these two under the tables' lock; `change` is 1 or -1. */
+void recorders_count_unload(int change);
+void recorder_close_fast_ways(struct recorder *recorder);
+
+/* The threads that were unloading libraries are gone. */
+void recorders_after_fork(void);
 
 /* An addition that a signal cannot split. No other processor adds, so it needs no bus lock. */
 static inline void add_unsplit(_Atomic uint64_t *sum, uint64_t amount) {
@@ -117,31 +120,32 @@ static inline void recorder_charge(struct recorder *recorder, struct call_path *
     }
 }
 
-/* Returns the site, and in *link the place where it hangs or would hang. */
-static inline struct hook_site *path_find_site(struct call_path *path, struct hook hook,
-                                          struct hook_site *_Atomic **link) {
-    *link = &path->sites;
-    for (uint64_t hash = (hook.code + (uintptr_t)hook.target) * 0x9e3779b97f4a7c15U;;
-         hash <<= TRIE_BITS) {
-        struct hook_site *site = PEEK(**link);
-        if (!site ||
-            (site->code == hook.code && site->target == hook.target && site->kind == hook.kind))
-            return site;
-        *link = &site->branches[hash >> (64 - TRIE_BITS)];
+static inline uint64_t hook_hash(struct hook hook) {
+    return (hook.code + (uintptr_t)hook.target) * 0x9e3779b97f4a7c15U;
+}
+
+static inline struct hook_site *path_find_site(struct call_path *path, struct hook hook) {
+    struct hook_site *site = PEEK(path->sites);
+    for (uint64_t hash = hook_hash(hook); site; hash <<= TRIE_BITS) {
+        if (site->code == hook.code && site->target == hook.target && site->kind == hook.kind)
+            break;
+        site = PEEK(site->branches[hash >> (64 - TRIE_BITS)]);
     }
+    return site;
 }
 
 /* `frame` is the recorder's spare frame, and has a spare of its own. */
-static inline void recorder_push(struct recorder *recorder, struct open_call *top, struct open_call *frame,
-                                 struct hook_site *site, struct hook hook) {
+static inline void recorder_push(struct recorder *recorder, struct open_call *top,
+                                 struct open_call *frame, struct hook_site *site,
+                                 struct hook hook) {
     /* Taken before it is filled, so that a handler uses the next one. */
     atomic_store_explicit(&recorder->spare, frame->spare, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
     bool is_timed = hook.kind & HOOK_TIMED && site->is_timed;
     frame->target = hook.target;
     frame->path = site->path;
-    frame->anchor =
-        hook.kind & HOOK_ON_STACK ? (struct stack_anchor){hook.stack, hook.caller, site} : top->anchor;
+    frame->anchor = hook.kind & HOOK_ON_STACK ? (struct stack_anchor){hook.stack, hook.caller, site}
+                                              : top->anchor;
     frame->below = top;
     atomic_store_explicit(&frame->timed, is_timed ? site->path : PEEK(top->timed),
                           memory_order_release);
@@ -155,7 +159,8 @@ static inline void recorder_push(struct recorder *recorder, struct open_call *to
 }
 
 /* Closes the frames from `top` down to `frame`. */
-static inline void recorder_pop(struct recorder *recorder, struct open_call *top, struct open_call *frame) {
+static inline void recorder_pop(struct recorder *recorder, struct open_call *top,
+                                struct open_call *frame) {
     struct open_call *below = frame->below;
     if (PEEK(top->timed) != PEEK(below->timed))
         recorder_charge(recorder, PEEK(top->timed));

@@ -1,7 +1,7 @@
 #include "row_label.h"
 
-#include "guard.h"
 #include "elf_symbols.h"
+#include "guard.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -28,7 +28,7 @@ static char *demangle(const char *name) {
 /* The functions from here to label_of() return text that the caller frees, or NULL for want of
  * memory. */
 static char *name_address(const callee *function) {
-    const char *module = function->module->entry.key;
+    const char *module = function->module->name;
     char *name;
     int size =
         asprintf(&name, "%s+0x%" PRIxPTR,
@@ -37,8 +37,7 @@ static char *name_address(const callee *function) {
 }
 
 static char *name_symbol(const char *symbol) {
-    /* Without a symbol version, or the suffix that link-time optimization gives a static name. */
-    char *bare = strndup(symbol, 1 + strcspn(symbol + 1, "@."));
+    char *bare = strndup(symbol, symbol_bare_length(symbol));
     char *name = bare ? demangle(bare) : NULL;
     if (!name)
         return bare;
@@ -48,7 +47,7 @@ static char *name_symbol(const char *symbol) {
 
 static char *add_place(const char *name, struct elf_function place) {
     char *text;
-    if (!place.file || place.line <= 0)
+    if (!place.file)
         return strdup(name);
     int size =
         asprintf(&text, "%s [{%s%s%s} {%d,1}-{%d,1}]", name, place.directory ? place.directory : "",
@@ -56,15 +55,32 @@ static char *add_place(const char *name, struct elf_function place) {
     return size < 0 ? NULL : text;
 }
 
-static char *describe(const callee *called) {
-    if (!called->module)
-        return add_place(called->entry.key,
-                         (struct elf_function){.file = called->file, .line = called->line});
-    struct elf_function symbol = symbols_find(called->module, called->address);
-    char *name = symbol.name ? name_symbol(symbol.name) : name_address(called);
-    char *text = name ? add_place(name, symbol) : NULL;
+/* Without debug information, a function's place is whatever tells it from others of its name: the
+ * file in the symbol table, or else its address, or else its library. */
+static char *describe_function(const callee *function) {
+    struct elf_function symbol = symbols_find(function->module, function->address);
+    char *address = name_address(function);
+    const char *library = *function->module->name ? function->module->path : NULL;
+    if (symbol.is_ambiguous)
+        symbol.file = address;
+    else if (symbol.name && !symbol.file)
+        symbol.file = library;
+    else if (symbol.name && symbol.line <= 0)
+        symbol.directory = library;
+    char *name = symbol.name ? name_symbol(symbol.name) : NULL;
+    char *text = NULL;
+    if (address && (name || !symbol.name))
+        text = add_place(name ? name : address, symbol);
     free(name);
+    free(address);
     return text;
+}
+
+static char *describe(const callee *called) {
+    if (called->module)
+        return describe_function(called);
+    const char *file = called->line > 0 ? called->file : NULL;
+    return add_place(called->entry.key, (struct elf_function){.file = file, .line = called->line});
 }
 
 static char *spell(const char *text) {

@@ -7,7 +7,7 @@ static struct snapshot_row *intern_row(struct snapshot *snapshot, const struct c
     if (!model.label)
         return NULL;
     model.flat = trie_intern(&snapshot->flat_rows, &snapshot->arena, bytes_of_string(model.label),
-                              &model, sizeof model);
+                             &model, sizeof model);
     if (!model.flat)
         return NULL;
     model.parent = path->parent->row;
@@ -28,8 +28,9 @@ static bool copy_measurements(struct snapshot *snapshot, struct recorder *record
     recorder->root.row = &snapshot->root;
     snapshot->root.exclusive = (uint64_t)((double)recorder->root.ticks * scale);
     /* A busy thread could add paths faster than they are named. */
-    size_t count = trie_count(&recorder->paths);
-    for (struct call_path *path = trie_first(&recorder->paths); count--; path = trie_next(path)) {
+    size_t count = trie_count(&recorder->paths.all);
+    for (struct call_path *path = trie_first(&recorder->paths.all); count--;
+         path = trie_next(path)) {
         if (!(path->row = intern_row(snapshot, path)))
             return false;
         path->row->exclusive += (uint64_t)((double)path->ticks * scale);

@@ -10,14 +10,14 @@ struct snapshot_row {
     const char *label;
     uint64_t calls, child_calls;
     uint64_t exclusive, inclusive; /* nanoseconds */
-    struct snapshot_row *flat;              /* NULL in flat rows and the root */
+    struct snapshot_row *flat;     /* NULL in flat rows and the root */
     struct snapshot_row *parent, *older;
-    bool is_used;       /* or else it is left over from before a fork */
+    bool is_used;                /* or else it is left over from before a fork */
     struct snapshot_row *toward; /* scratch, for walking down a path */
 };
 
 struct snapshot {
-    struct snapshot_row root;                   /* its times are whole microseconds */
+    struct snapshot_row root;         /* its times are whole microseconds */
     struct trie flat_rows, path_rows; /* parents first */
     struct snapshot_row *newest;
     struct arena arena;

@@ -1,17 +1,28 @@
 #include "tau_text.h"
 
 #include "aggregate.h"
+#include "base/decimal.h"
 #include "row_label.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define ATTRIBUTE(name) "<attribute><name>" name "</name><value>"
 #define END "</value></attribute>"
 #define WRITTEN ATTRIBUTE("hpcprobe Timestamp")
+#define FAMILY ATTRIBUTE("hpcprobe Run")
+#define JOB ATTRIBUTE("hpcprobe Job")
+#define JOB_DIGITS "%020" PRIu64 /* of fixed width, for tau_change_job() */
 #define CONTEXT ATTRIBUTE("hpcprobe Context")
+
+/* The stamp lies within this many bytes from the start of a file. */
+enum {
+    STAMP_REACH = 1024
+};
 
 static void add_xml(struct whole_file *file, const char *text) {
     for (; *text; text++) {
@@ -30,6 +41,8 @@ void tau_write_metadata(struct whole_file *file, struct run_stamp stamp) {
     whole_file_add(file, "<metadata>" ATTRIBUTE("Metric Name") "TIME" END);
     whole_file_printf(file, WRITTEN "%" PRIu64 END, stamp.written);
     whole_file_printf(file, CONTEXT "%s" END, stamp.is_context_chosen ? "chosen" : "automatic");
+    whole_file_printf(file, FAMILY "%" PRIu64 END, stamp.family);
+    whole_file_printf(file, JOB JOB_DIGITS END, stamp.job);
     whole_file_printf(file, ATTRIBUTE("pid") "%d" END, getpid());
     whole_file_add(file, ATTRIBUTE("Hostname"));
     add_xml(file, host);
@@ -38,22 +51,46 @@ void tau_write_metadata(struct whole_file *file, struct run_stamp stamp) {
     whole_file_add(file, END "</metadata>\n");
 }
 
-bool tau_read_stamp(const char *path, struct run_stamp *stamp) {
-    char start[512];
-    file_read_start(path, start, sizeof start);
-    const char *written = strstr(start, WRITTEN);
-    if (written)
-        *stamp = (struct run_stamp){strtoull(written + strlen(WRITTEN), NULL, 10),
-                                strstr(start, CONTEXT "chosen") != NULL};
-    return written != NULL;
+static uint64_t read_attribute(const char *metadata, const char *attribute) {
+    const char *found = strstr(metadata, attribute);
+    return found ? strtoull(found + strlen(attribute), NULL, 10) : 0;
 }
 
-/* As integers, since the program's locale may have a decimal comma. */
+bool tau_read_stamp(const char *path, struct run_stamp *stamp) {
+    char start[STAMP_REACH];
+    file_read_start(path, start, sizeof start);
+    *stamp = (struct run_stamp){.written = read_attribute(start, WRITTEN),
+                                .family = read_attribute(start, FAMILY),
+                                .job = read_attribute(start, JOB),
+                                .is_context_chosen = strstr(start, CONTEXT "chosen") != NULL};
+    return stamp->written != 0;
+}
+
+void tau_change_job(const char *path, uint64_t job) {
+    char start[STAMP_REACH];
+    file_read_start(path, start, sizeof start);
+    const char *found = strstr(start, JOB);
+    int descriptor = found ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return;
+    char digits[DECIMAL_SIZE];
+    int size = snprintf(digits, sizeof digits, JOB_DIGITS, job);
+    if (pwrite(descriptor, digits, (size_t)size, found + strlen(JOB) - start) != size)
+        report_failure(path, errno);
+    close(descriptor);
+}
+
+bool tau_is_own_event_table(const char *path) {
+    static const char first_events[] = "\n0 \"cond_wait\"\n1 \"cond_signal\"\n";
+    char start[64];
+    file_read_start(path, start, sizeof start);
+    return strstr(start, first_events) == start + strspn(start, "0123456789");
+}
+
 static void add_microseconds(struct whole_file *file, uint64_t nanoseconds) {
-    if (nanoseconds % 1000)
-        whole_file_printf(file, " %" PRIu64 ".%03" PRIu64, nanoseconds / 1000, nanoseconds % 1000);
-    else
-        whole_file_printf(file, " %" PRIu64, nanoseconds / 1000);
+    char text[DECIMAL_SIZE + 1] = "";
+    whole_file_add(file, " ");
+    whole_file_add(file, decimal_spell(text + DECIMAL_SIZE, nanoseconds, 3));
 }
 
 static void add_row(struct whole_file *file, struct snapshot_row *row) {
@@ -69,7 +106,8 @@ static void add_row(struct whole_file *file, struct snapshot_row *row) {
     whole_file_printf(file, "\" %" PRIu64 " %" PRIu64, row->calls, row->child_calls);
     add_microseconds(file, row->exclusive);
     add_microseconds(file, row->inclusive);
-    whole_file_add(file, row->parent ? " 0 GROUP=\"TAU_CALLPATH\"\n" : " 0 GROUP=\"TAU_DEFAULT\"\n");
+    whole_file_add(file,
+                   row->parent ? " 0 GROUP=\"TAU_CALLPATH\"\n" : " 0 GROUP=\"TAU_DEFAULT\"\n");
 }
 
 void tau_write_profile(struct whole_file *file, struct snapshot *snapshot, struct run_stamp stamp) {
@@ -111,7 +149,7 @@ static void add_aggregate(struct whole_file *file, const struct aggregate *aggre
          each = trie_next(each))
         count += (size_t)each->event < event_count;
     whole_file_printf(file, "%zu %" PRIu64 " %" PRIu64 " %" PRIu64, count, aggregate->elements,
-                aggregate->dimension, aggregate->size);
+                      aggregate->dimension, aggregate->size);
     for (const struct event_counter *each = trie_first(&aggregate->counters); count;
          each = trie_next(each)) {
         if ((size_t)each->event < event_count) {

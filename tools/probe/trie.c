@@ -1,6 +1,6 @@
 #include "trie.h"
 
-static uint64_t hash_key(struct bytes key) {
+uint64_t trie_hash(struct bytes key) {
     uint64_t hash = key.size;
     for (size_t at = 0; at < key.size; at += sizeof hash) {
         uint64_t word = 0;
@@ -11,9 +11,10 @@ static uint64_t hash_key(struct bytes key) {
 }
 
 /* Returns the entry, and in *link the place where it hangs or would hang. */
-static struct trie_entry *search(struct trie *trie, struct bytes key, struct trie_entry *_Atomic **link) {
+static struct trie_entry *search(struct trie *trie, struct bytes key,
+                                 struct trie_entry *_Atomic **link) {
     *link = &trie->root;
-    for (uint64_t hash = hash_key(key);; hash <<= TRIE_BITS) {
+    for (uint64_t hash = trie_hash(key);; hash <<= TRIE_BITS) {
         struct trie_entry *entry = **link;
         if (!entry || (entry->key_size == key.size && memcmp(entry->key, key.data, key.size) == 0))
             return entry;
@@ -34,7 +35,7 @@ void *trie_find(struct trie *trie, struct bytes key) {
 }
 
 void *trie_intern(struct trie *trie, struct arena *arena, struct bytes key, const void *model,
-                   size_t size) {
+                  size_t size) {
     struct trie_entry *_Atomic *link;
     struct trie_entry *entry = search(trie, key, &link);
     if (entry || !(entry = arena_take(arena, size + key.size + 1)))

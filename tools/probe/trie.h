@@ -16,7 +16,7 @@ enum {
 struct trie_entry {
     struct trie_entry *_Atomic branches[TRIE_WAYS];
     struct trie_entry *_Atomic next; /* in the order of addition */
-    const char *key;            /* with a zero byte after it */
+    const char *key;                 /* with a zero byte after it */
     size_t key_size;
 };
 
@@ -39,11 +39,13 @@ static inline void *trie_next(const void *record) {
 /* Takes a walk. Other threads may go on adding, so a writer fixes the length of a list first. */
 size_t trie_count(const struct trie *trie);
 
+uint64_t trie_hash(struct bytes key);
+
 void *trie_find(struct trie *trie, struct bytes key);
 
 /* The record with that key. If there is none it adds a copy of `model`, or returns NULL for want of
  * memory. */
 void *trie_intern(struct trie *trie, struct arena *arena, struct bytes key, const void *model,
-                   size_t size);
+                  size_t size);
 
 #endif

@@ -18,16 +18,23 @@ bool report_failure(const char *path, int error) {
     return false;
 }
 
-void whole_file_open(struct whole_file *file, const char *directory, const char *name) {
+/* Process ids alone repeat across the hosts that share a directory. */
+bool file_name_temporary(const char *directory, char path[static PATH_MAX]) {
+    return snprintf(path, PATH_MAX, "%s/.hpcprobe-%d-%" PRIx64, directory, getpid(),
+                    clock_nanoseconds(CLOCK_REALTIME)) < PATH_MAX;
+}
+
+int file_create_temporary(const char *directory, char path[static PATH_MAX]) {
+    if (file_name_temporary(directory, path))
+        return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    errno = ENAMETOOLONG;
+    return -1;
+}
+
+void whole_file_open(struct whole_file *file, const char *directory, const char *path) {
     file->count = 0;
-    file->descriptor = -1;
-    file->error = ENAMETOOLONG;
-    /* Process ids alone repeat across the hosts that share a directory. */
-    if (snprintf(file->path, PATH_MAX, "%s/%s", directory, name) >= PATH_MAX ||
-        snprintf(file->temporary, PATH_MAX, "%s/.hpcprobe-%d-%" PRIx64, directory, getpid(),
-                 clock_nanoseconds(CLOCK_REALTIME)) >= PATH_MAX)
-        return;
-    file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    file->path = path;
+    file->descriptor = file_create_temporary(directory, file->temporary);
     file->error = file->descriptor < 0 ? errno : 0;
 }
 
@@ -75,14 +82,16 @@ bool whole_file_commit(struct whole_file *file) {
     return !file->error || report_failure(file->path, file->error);
 }
 
-void file_read_start(const char *path, char *text, size_t size) {
+size_t file_read_start(const char *path, char *text, size_t size) {
     ssize_t count = 0;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor >= 0) {
         count = read(descriptor, text, size - 1);
         close(descriptor);
     }
-    text[count > 0 ? count : 0] = '\0';
+    size_t length = count > 0 ? (size_t)count : 0;
+    text[length] = '\0';
+    return length;
 }
 
 void file_make_absolute(const char *path, char *absolute) {

@@ -9,21 +9,27 @@
 
 struct whole_file {
     int descriptor;
-    int error; /* the first errno; later output is dropped */
-    char path[PATH_MAX], temporary[PATH_MAX];
+    int error;        /* the first errno; later output is dropped */
+    const char *path; /* the caller's */
+    char temporary[PATH_MAX];
     size_t count;
     char pending[32 * 1024];
 };
 
 /* Any failure is kept for whole_file_commit(), which reports it and must always follow. */
-void whole_file_open(struct whole_file *file, const char *directory, const char *name);
+void whole_file_open(struct whole_file *file, const char *directory, const char *path);
 void whole_file_add(struct whole_file *file, const char *text);
-__attribute__((format(printf, 2, 3))) void whole_file_printf(struct whole_file *file, const char *format,
-                                                       ...); /* for up to 255 bytes */
+__attribute__((format(printf, 2, 3))) void
+whole_file_printf(struct whole_file *file, const char *format, ...); /* for up to 255 bytes */
 bool whole_file_commit(struct whole_file *file);
 
-/* As much of a file as fits, as a string; empty if it cannot be read. */
-void file_read_start(const char *path, char *text, size_t size);
+/* A new hidden name in the directory; false if it is too long. The second also creates the file,
+ * and returns what open() does. */
+bool file_name_temporary(const char *directory, char path[static PATH_MAX]);
+int file_create_temporary(const char *directory, char path[static PATH_MAX]);
+
+/* As much of a file as fits, as a string; empty if it cannot be read. Returns its length. */
+size_t file_read_start(const char *path, char *text, size_t size);
 
 /* Fills `absolute`, of PATH_MAX bytes, so that it names the same file after a chdir. */
 void file_make_absolute(const char *path, char *absolute);

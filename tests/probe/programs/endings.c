@@ -7,6 +7,7 @@
 
 static sem_t is_running;
 static pthread_key_t key;
+static pthread_t main_thread;
 
 static void leaf(void) {
 }
@@ -47,7 +48,7 @@ static void *spinner(void *unused) {
 }
 
 static void *survivor(void *unused) {
-    sleep_milliseconds(20);
+    pthread_join(main_thread, NULL);
     leaf();
     return unused;
 }
@@ -60,6 +61,15 @@ static void spawn(char *program) {
         exit(0);
     }
     wait(NULL);
+}
+
+static void fail_to_execute(void) {
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    if (vfork() == 0)
+        exit(127);
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    int status;
+    REQUIRE(wait(&status) > 0 && WEXITSTATUS(status) == 127);
 }
 
 static void at_exit(void) {
@@ -95,6 +105,7 @@ int main(int argc, char **argv) {
     } else if (SCENARIO("running")) {
         leave_threads_running();
     } else if (SCENARIO("main-first")) {
+        main_thread = pthread_self();
         start_thread(survivor);
         quit();
     } else if (SCENARIO("fork") || SCENARIO("exec")) {
@@ -102,10 +113,15 @@ int main(int argc, char **argv) {
             leaf();
         spawn(SCENARIO("exec") ? argv[0] : NULL);
         spawn(SCENARIO("exec") ? argv[0] : NULL);
+    } else if (SCENARIO("vfork")) {
+        for (int i = 0; i < 3; i++) {
+            fail_to_execute();
+            leaf();
+        }
     } else if (SCENARIO("chdir")) {
         REQUIRE(chdir("elsewhere") == 0);
     } else if (SCENARIO("abandon")) {
-        pthread_join(start_thread(survivor), NULL);
+        pthread_join(start_thread(quitter), NULL);
         _exit(0);
     } else {
         leaf();

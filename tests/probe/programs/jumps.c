@@ -5,6 +5,10 @@
 #include <signal.h>
 #include <sys/time.h>
 
+enum {
+    SIGNALS = 2000
+};
+
 static sigjmp_buf landing;
 static volatile sig_atomic_t signals, wants_jump;
 
@@ -71,6 +75,8 @@ CALLED static void in_handler(void) {
 static void handler(int number) {
     (void)number;
     in_handler();
+    if (signals == SIGNALS) /* on a slow machine, nothing but the handler would ever run */
+        signal(SIGALRM, SIG_IGN);
     if (wants_jump)
         siglongjmp(landing, 1);
 }
@@ -81,11 +87,10 @@ CALLED static void endure_signals(int flags) {
     REQUIRE(sigaction(SIGALRM, &action, NULL) == 0);
     if (!sigsetjmp(landing, 1))
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
-    while (signals < 2000) {
+    do {
         leaf();
         calls++;
-    }
-    signal(SIGALRM, SIG_IGN);
+    } while (signals < SIGNALS);
     large();
     printf("%ld %d\n", calls + 1, signals);
 }
