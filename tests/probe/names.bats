@@ -60,6 +60,14 @@ places() {
     is "$(figure profile.0.0.0 a_work calls) $(figure profile.0.0.0 b_work calls)" "1 2"
 }
 
+@test "a library that is loaded through a descriptor has its names" {
+    plugin a.so a_work
+    exec {library}<a.so
+    rm a.so
+    "$PROGRAMS/host" /proc/self/fd/$library
+    is "$(figure profile.0.0.0 a_work calls)" 1
+}
+
 @test "static functions of one name in two files stay apart" {
     namesakes one/util.c two/util.c -g
     is "$(places init)" "$PWD/one/util.c 10

@@ -29,6 +29,13 @@ job() {
     is "$(hpc-read . | total CALLS)" $((2 * (10 + 2)))
 }
 
+@test "ranks that start together keep each other's files" {
+    for size in 24 16; do
+        seq 0 $((size - 1)) | xargs -P 0 -I {} env PMI_RANK={} PMI_SIZE=$size "$PROGRAMS/ranks" thread
+    done
+    is "$(files)" "$(printf '%s\n' profile.{0..15}.0.{0,1} | LC_ALL=C sort | paste -s -d ' ')"
+}
+
 @test "a rank that writes nothing is not filled in from the job before" {
     job SLURM_PROCID "0 1 2" SLURM_NTASKS=3 SLURM_JOB_ID=7 SLURM_STEP_ID=0
     job SLURM_PROCID "2 0" SLURM_NTASKS=3 SLURM_JOB_ID=7 SLURM_STEP_ID=1

@@ -3,7 +3,7 @@
 #ifndef PROBE_CALLEE_H
 #define PROBE_CALLEE_H
 
-#include "modules.h"
+#include "loaded_module.h"
 
 struct hpcprobe_region {
     struct trie_entry entry; /* a region's key is its name */

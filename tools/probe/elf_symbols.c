@@ -39,7 +39,7 @@ static jmp_buf out_of_memory;
 static void spans_add(struct code_spans *spans, struct code_span span) {
     if (spans->count == spans->capacity) {
         size_t capacity = spans->capacity * 2 + 64;
-        struct code_span *items = reallocarray(spans->items, capacity, sizeof *items);
+        struct code_span *items = realloc(spans->items, capacity * sizeof *items);
         if (!items)
             return;
         spans->items = items;

@@ -1,11 +1,11 @@
 #include "row_label.h"
 
+#include "base/libiberty.h"
 #include "elf_symbols.h"
 #include "guard.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* The files that code was loaded from. A record outlives a library that is unloaded, and a file
  * that is loaded again has the same record. */
-#ifndef PROBE_MODULES_H
-#define PROBE_MODULES_H
+#ifndef PROBE_LOADED_MODULE_H
+#define PROBE_LOADED_MODULE_H
 
 #include "trie.h"
 

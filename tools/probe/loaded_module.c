@@ -1,4 +1,4 @@
-#include "modules.h"
+#include "loaded_module.h"
 
 #include "guard.h"
 #include "whole_file.h"
@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* The module that a name of the dynamic linker's meant when it was last checked. */
-struct module_name {
+struct linker_name {
     struct trie_entry entry;
     struct loaded_module *_Atomic module;
     _Atomic uint64_t checked_in;
@@ -35,46 +35,65 @@ static const struct link_map *find_link_map(void *address) {
 #endif
 }
 
+struct code_mapping {
+    const char *path; /* NULL if unknown */
+    uint64_t inode;
+};
+
 /* The line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
-static const char *path_if_mapped(const char *line, uintptr_t address) {
-    char *end;
-    bool covers = strtoull(line, &end, 16) <= address && address < strtoull(end + 1, NULL, 16);
-    return covers ? strchr(line, '/') : NULL;
+static struct code_mapping parse_mapping(const char *line, uintptr_t address) {
+    char *at;
+    if (strtoull(line, &at, 16) > address || strtoull(at + 1, &at, 16) <= address)
+        return (struct code_mapping){.path = NULL};
+    for (int field = 0; field < 3 && at; field++)
+        at = strchr(at + 1, ' ');
+    return (struct code_mapping){strchr(line, '/'), at ? strtoull(at, NULL, 10) : 0};
 }
 
 /* The kernel's name for the file holds after a chdir, and ends in " (deleted)" if another file has
  * taken its place. The buffers are static because a signal handler's stack may be tiny. */
-static const char *find_mapped_file(uintptr_t address) {
+static struct code_mapping find_mapped_file(uintptr_t address) {
     static char block[4096];
     static char line[PATH_MAX];
+    struct code_mapping file = {.path = NULL};
     int descriptor = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return NULL;
-    const char *path = NULL;
+        return file;
     size_t length = 0;
-    for (ssize_t count; !path && (count = read(descriptor, block, sizeof block)) > 0;) {
-        for (ssize_t i = 0; !path && i < count; i++) {
+    for (ssize_t count; !file.path && (count = read(descriptor, block, sizeof block)) > 0;) {
+        for (ssize_t i = 0; !file.path && i < count; i++) {
             if (block[i] == '\n') {
                 line[length] = '\0';
                 length = 0;
-                path = path_if_mapped(line, address);
+                file = parse_mapping(line, address);
             } else if (length + 1 < sizeof line) {
                 line[length++] = block[i];
             }
         }
     }
     close(descriptor);
-    return path;
+    return file;
+}
+
+static struct code_mapping locate(const char *name, void *address) {
+    if (!*name) /* the program; /proc/self/exe vanishes if the main thread ends first */
+        return (struct code_mapping){.path = "/proc/thread-self/exe"};
+    struct code_mapping file = find_mapped_file((uintptr_t)address);
+    /* A file in memory has only the name that it was loaded by, such as /proc/self/fd/3. */
+    struct stat status;
+    if (!file.path ||
+        (stat(file.path, &status) != 0 && stat(name, &status) == 0 && status.st_ino == file.inode))
+        file.path = name;
+    return file;
 }
 
 static struct loaded_module *intern_module(struct arena *arena, const char *name, void *address) {
     static char path[PATH_MAX];
-    /* The program has no name, and /proc/self/exe vanishes if the main thread ends first. */
-    const char *mapped = *name ? find_mapped_file((uintptr_t)address) : "/proc/thread-self/exe";
-    file_make_absolute(mapped ? mapped : name, path);
+    struct code_mapping file = locate(name, address);
+    file_make_absolute(file.path, path);
     struct loaded_module model = {.name = name};
     stat(path, &model.identity);
-    uint64_t key[] = {trie_hash(bytes_of_string(path)), model.identity.st_ino,
+    uint64_t key[] = {trie_hash(bytes_of_string(path)), file.inode, model.identity.st_ino,
                       (uint64_t)model.identity.st_mtim.tv_sec,
                       (uint64_t)model.identity.st_mtim.tv_nsec};
     struct loaded_module *module = trie_find(&modules, KEY_OF(key));
@@ -87,8 +106,8 @@ static struct loaded_module *intern_module(struct arena *arena, const char *name
 /* Under the tables' lock. */
 static struct loaded_module *check_name(struct arena *arena, struct bytes name, void *address) {
     uint64_t now = generation;
-    struct module_name model = {.checked_in = 0};
-    struct module_name *known = trie_intern(&module_names, arena, name, &model, sizeof model);
+    struct linker_name model = {.checked_in = 0};
+    struct linker_name *known = trie_intern(&module_names, arena, name, &model, sizeof model);
     struct loaded_module *module = known ? intern_module(arena, known->entry.key, address) : NULL;
     if (module) {
         known->module = module;
@@ -101,7 +120,7 @@ struct loaded_module *module_at(void *address, uintptr_t *in_file) {
     const struct link_map *map = find_link_map(address);
     struct bytes name = bytes_of_string(map ? map->l_name : "");
     *in_file = (uintptr_t)address - (map ? map->l_addr : 0);
-    const struct module_name *known = trie_find(&module_names, name);
+    const struct linker_name *known = trie_find(&module_names, name);
     if (known && known->checked_in == generation)
         return known->module;
     struct guard guard;
