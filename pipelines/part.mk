@@ -1,17 +1,13 @@
-# The scripts and what they share, the demonstration, and the tarball. $(BUILD) has the layout of
-# an installation, so that a script finds its files in the same way in both.
+# hpc.mk, the jq recipes, the demonstration, and the tarball. $(BUILD) has the layout of
+# an installation, so that hpc.mk finds the commands in the same way in both.
 
 SHARE := share/hpc-filters
-SCRIPTS := $(BUILD)/bin/hpc-load $(BUILD)/bin/hpc-prof
 SHARED := $(patsubst pipelines/%,$(BUILD)/$(SHARE)/%, \
-	$(wildcard pipelines/*.bash pipelines/jq/*.jq) pipelines/hpc.mk pipelines/stamp)
-PRODUCTS += $(SCRIPTS) $(SHARED)
+	$(wildcard pipelines/jq/*.jq) pipelines/hpc.mk pipelines/stamp)
+PRODUCTS += $(SHARED)
 PACKAGES += openmpi-bin parallel procps
 
 .PHONY: demo dist install-pipelines
-
-$(SCRIPTS): $(BUILD)/bin/%: pipelines/%
-	@install -D -m 755 $< $@
 
 $(SHARED): $(BUILD)/$(SHARE)/%: pipelines/%
 	@install -D -m $(if $(suffix $<),644,755) $< $@
@@ -30,7 +26,7 @@ demo: all
 install: install-pipelines
 
 install-pipelines: all
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/$(SHARE)" pipelines/*.bash pipelines/hpc.mk
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/$(SHARE)" pipelines/hpc.mk
 	install -m 755 -t "$(DESTDIR)$(PREFIX)/$(SHARE)" pipelines/stamp
 	for directory in jq example example/structs example/vdso; do \
 	    find pipelines/$$directory -maxdepth 1 -type f \

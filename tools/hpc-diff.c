@@ -1,4 +1,5 @@
 /* hpc-diff: compares two runs by function or by call path. */
+#include "driver/loader.h"
 #include "report/changes.h"
 
 #include <limits.h>
@@ -37,8 +38,9 @@ static const struct flag flags[] = {
 static const struct command command = {
     .name = "hpc-diff",
     .operands = "A B",
-    .summary = "Show what changed from stream A to stream B. One of them may be -.",
+    .summary = "Show what changed from A to B: measurements, databases or streams. One may be -.",
     .flags = flags,
+    .sets = LOADER_FLAG_SETS,
     .failure_status = EXIT_TROUBLE,
 };
 
@@ -88,7 +90,11 @@ int main(int argc, char **argv) {
     struct error error;
     for (size_t side = 0; side < SIDES; side++) {
         labels[side] = strcmp(paths.items[side], "-") == 0 ? "standard input" : paths.items[side];
-        if (!run_read(&runs[side], (struct operands){paths.items + side, 1}, needs, &error))
+        struct loader loader;
+        struct operands streams = loader_start(&loader, (struct operands){paths.items + side, 1});
+        bool is_read = run_read(&runs[side], streams, needs, &error);
+        loader_finish(&loader);
+        if (!is_read)
             die(&error);
     }
     uint32_t metrics[SIDES];

@@ -1,4 +1,5 @@
 /* hpc-export: writes an overlaid stream in the format of another tool, or as a web page. */
+#include "driver/loader.h"
 #include "export/export.h"
 #include "format/hpcrun/write.h"
 
@@ -34,9 +35,10 @@ static const struct flag flags[] = {
 
 static const struct command command = {
     .name = "hpc-export",
-    .operands = "-f FORMAT [STREAM...]",
+    .operands = "-f FORMAT [MEASUREMENT|DATABASE|STREAM...]",
     .summary = "Write a stream for flame graph tools, pprof or Perfetto, or as a web page.",
     .flags = flags,
+    .sets = LOADER_FLAG_SETS,
 };
 
 static struct output output;
@@ -52,7 +54,8 @@ static bool export_stream(const struct format *format, struct operands paths, st
     struct stream_request request = {.paths = paths,
                                      .needs = STAGE_MERGE | format->needs,
                                      .refuses = STAGE_DROP_PROFILES | format->refuses,
-                                     .skips_summaries = true};
+                                     .skips_summaries = true,
+                                     .needs_whole = true};
     dataset_init(&dataset);
     struct stream_reader *reader = stream_reader_open(&request, &dataset, error);
     if (!reader)
@@ -74,8 +77,11 @@ int main(int argc, char **argv) {
         die(&error);
     if (format->is_binary && isatty(output.descriptor))
         die_usage("binary data is not written to a terminal; use -o FILE");
-    bool done = format->write_run ? export_run(format, paths, &error)
-                                  : export_stream(format, paths, &error);
+    struct loader loader;
+    struct operands streams = loader_start(&loader, paths);
+    bool done = format->write_run ? export_run(format, streams, &error)
+                                  : export_stream(format, streams, &error);
+    loader_finish(&loader);
     if (!done || !output_commit(&output, &error))
         die(&error);
     return EXIT_SUCCESS;

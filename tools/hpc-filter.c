@@ -1,4 +1,5 @@
 /* hpc-filter: keeps some profiles, metrics, call paths or time of a stream. */
+#include "driver/loader.h"
 #include "filter/reshape.h"
 #include "filter/selection.h"
 #include "filter/window.h"
@@ -36,9 +37,10 @@ static const struct flag flags[] = {
 
 static const struct command command = {
     .name = "hpc-filter",
-    .operands = "[STREAM...]",
+    .operands = "[MEASUREMENT|DATABASE|STREAM...]",
     .summary = "Keep part of a stream: some profiles, metrics, call paths or time.",
     .flags = flags,
+    .sets = FLAG_SETS(LOAD_FLAG_SETS),
 };
 
 static struct dataset input;
@@ -48,7 +50,7 @@ static struct time_window window;
 static struct stream_writer *writer;
 static size_t kept_profiles;
 
-static void read_options(void) {
+static void parse_selections(void) {
     struct error error;
     bool done = !given.time || time_window_init(&window, given.time, &error);
     for (size_t i = 0; done && i < given.ranks.count; i++)
@@ -100,26 +102,34 @@ static void warn_of_surprises(void) {
     }
 }
 
-int main(int argc, char **argv) {
-    struct error error;
-    struct stream_request request = {.paths = options_parse(&command, argc, argv),
+static bool filter(struct operands paths, struct error *error) {
+    struct stream_request request = {.paths = paths,
                                      .refuses = STAGE_TRACE_REWRITE | STAGE_DROP_PROFILES,
                                      .skips_summaries = true};
-    dataset_init(&input);
-    reshape_init(&reshape, &input.tree);
-    read_options();
     if (profiles.skips_idle || reshape.folds_recursion || reshape.patterns.count)
         request.needs = STAGE_MERGE | STAGE_OVERLAY;
-    struct stream_reader *reader = stream_reader_open(&request, &input, &error);
+    struct stream_reader *reader = stream_reader_open(&request, &input, error);
     if (!reader)
-        die(&error);
+        return false;
     writer = stream_writer_open(&given.output, &input, &reshape.tree,
-                                input.stages & ~(unsigned)STAGE_SUMMARIZE, &error);
-    if (!writer)
-        die(&error);
-    stream_writer_use_metrics(writer, &kept_metrics);
-    if (!stream_reader_visit(reader, take_profile, NULL, &error) || !follow_metrics(&error) ||
-        !metric_selection_check(&metrics, &input.metrics, &error))
+                                input.stages & ~(unsigned)STAGE_SUMMARIZE, error);
+    if (writer)
+        stream_writer_use_metrics(writer, &kept_metrics);
+    bool done = writer && stream_reader_visit(reader, take_profile, NULL, error);
+    stream_reader_close(reader);
+    return done && follow_metrics(error) && metric_selection_check(&metrics, &input.metrics, error);
+}
+
+int main(int argc, char **argv) {
+    struct error error;
+    struct operands paths = options_parse(&command, argc, argv);
+    dataset_init(&input);
+    reshape_init(&reshape, &input.tree);
+    parse_selections();
+    struct loader loader;
+    bool done = filter(loader_start(&loader, paths), &error);
+    loader_finish(&loader);
+    if (!done)
         die(&error);
     if (given.time &&
         !time_window_release(&window, &input.tree, &kept_metrics, write_profile, NULL, &error))
@@ -127,6 +137,5 @@ int main(int argc, char **argv) {
     if (!stream_writer_close(writer, &error))
         die(&error);
     warn_of_surprises();
-    stream_reader_close(reader);
     return EXIT_SUCCESS;
 }

@@ -1,34 +1,14 @@
 /* hpc-overlay: puts functions, loops, inlined calls and lines around each instruction. */
+#include "overlay/options.h"
 #include "overlay/overlay.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
 
-#include <ctype.h>
-
-static struct resolver_options options;
 static struct stream_output output;
-static int runtime = RUNTIME_NONE;
-static const char *dwarf_limit = "100M";
 
 static const struct flag flags[] = {
-    {'S', "structure", "FILE", FLAG_LIST, &options.modules.structure_files,
-     "use this structure file"},
-    {'I', "include", "DIR", FLAG_LIST, &options.modules.directories,
-     "look for sources and binaries in DIR, or below DIR/+"},
-    {'R', "replace-path", "OLD=NEW", FLAG_LIST, &options.modules.replacements,
-     "replace this prefix of module and source paths"},
-    {'G', "groups", "FILE", FLAG_LIST, &options.group_files,
-     "put modules, files and procedures into the groups of this file"},
-    {0, "agent", "pthread|cilk", FLAG_CHOICE, &runtime,
-     "split time into work and the overhead of this runtime"},
-    {0, "foreign", NULL, FLAG_SWITCH, &options.modules.is_foreign,
-     "look for no file outside the measurement directories"},
-    {0, "ignore-structs", NULL, FLAG_SWITCH, &options.modules.ignores_structs,
-     "do not use the measurement's structs directory"},
-    {0, "dwarf-max-size", "SIZE", FLAG_TEXT, &dwarf_limit,
-     "read no DWARF from a larger binary: N[KMGT] or unlimited (default: 100M)"},
     STREAM_OUTPUT_FLAGS(&output),
-    JOBS_FLAG(&options.modules.jobs),
+    JOBS_FLAG(&overlay_options.resolver.modules.jobs),
     {0},
 };
 
@@ -37,6 +17,7 @@ static const struct command command = {
     .operands = "[STREAM...]",
     .summary = "Overlay the source structure of the program on a merged stream.",
     .flags = flags,
+    .sets = FLAG_SETS(&overlay_flags),
 };
 
 static struct overlay overlay;
@@ -46,36 +27,12 @@ static bool pass_profile(struct profile *profile, void *writer, struct error *er
            stream_writer_profile(writer, profile, error);
 }
 
-/* A bare number counts in K, as in hpcprof. */
-static uint64_t parse_size(const char *text) {
-    static const char units[] = "KMGT";
-    if (strcmp(text, "unlimited") == 0)
-        return UINT64_MAX;
-    char *suffix;
-    double number = strtod(text, &suffix);
-    const char *unit = *suffix ? strchr(units, toupper((unsigned char)*suffix)) : units;
-    if (!isdigit((unsigned char)*text) || !unit || strlen(suffix) > 1)
-        die_usage("--dwarf-max-size takes N[KMGT] or unlimited, not '%s'", text);
-    double size = number * (double)(UINT64_C(1) << 10 * (unit - units + 1));
-    return size >= (double)UINT64_MAX ? UINT64_MAX : (uint64_t)size;
-}
-
-static void check_usage(void) {
-    options.modules.dwarf_limit = parse_size(dwarf_limit);
-    struct path_rules rules = {0};
-    struct error error;
-    for (size_t i = 0; i < options.modules.replacements.count; i++) {
-        if (!path_rules_add_replacement(&rules, options.modules.replacements.items[i], &error))
-            die_usage("%s", error.message);
-    }
-    path_rules_free(&rules);
-}
-
 /* A database has its structure already. */
 static void pass_database(struct stream_reader *reader, const struct dataset *dataset) {
-    const struct module_options *modules = &options.modules;
+    const struct module_options *modules = &overlay_options.resolver.modules;
     if (modules->structure_files.count || modules->directories.count ||
-        modules->replacements.count || options.group_files.count || runtime != RUNTIME_NONE)
+        modules->replacements.count || overlay_options.resolver.group_files.count ||
+        overlay_options.runtime != RUNTIME_NONE)
         message_warning("-S, -I, -R, -G and --agent act on measurements, and not on a database");
     struct error error;
     struct stream_writer *writer =
@@ -104,9 +61,9 @@ int main(int argc, char **argv) {
                                      .needs = STAGE_MERGE,
                                      .refuses = STAGE_OVERLAY | STAGE_DROP_PROFILES,
                                      .takes_databases = true};
-    check_usage();
     dataset_init(&dataset);
-    if (!overlay_init(&overlay, &dataset, &options, (enum runtime)runtime, &error))
+    if (!overlay_init(&overlay, &dataset, &overlay_options.resolver,
+                      (enum runtime)overlay_options.runtime, &error))
         die(&error);
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
     if (!reader)

@@ -1,34 +1,24 @@
 /* hpc-read: measurements in, a stream of unmerged profiles out. The stream of a database is
  * merged and overlaid already. */
-#include "base/number.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "read/databases.h"
+#include "read/options.h"
 #include "read/runs.h"
 #include "stream/writer.h"
 
 #include <inttypes.h>
 
 static struct {
-    struct intake_options intake;
     struct stream_output output;
-    struct string_list lists;
-    const char *shard, *run;
     bool only_lists, only_names;
 } given;
 
 static const struct flag flags[] = {
-    {0, "exe", "NAME", FLAG_LIST, &given.intake.programs, "read only this program's profiles"},
-    {0, "shard", "I/N", FLAG_TEXT, &given.shard, "read only share I of N, counted from 0"},
-    {0, "group", "NAME", FLAG_TEXT, &given.intake.group, "put NAME and a dot before each metric"},
-    {0, "run", "NAME", FLAG_TEXT, &given.run, "take all paths as parts of one run of this name"},
-    {0, "skip-damaged", NULL, FLAG_SWITCH, &given.intake.skips_damaged,
-     "warn of files that cannot be read, and go on"},
-    {0, "files-from", "FILE", FLAG_LIST, &given.lists, "take more paths from FILE, one a line"},
     {0, "list", NULL, FLAG_SWITCH, &given.only_lists, "print each file's format and identity"},
     {0, "names", NULL, FLAG_SWITCH, &given.only_names, "print the files' paths, and open none"},
     STREAM_OUTPUT_FLAGS(&given.output),
-    JOBS_FLAG(&given.intake.jobs),
+    JOBS_FLAG(&read_options.intake.jobs),
     {0},
 };
 
@@ -37,6 +27,7 @@ static const struct command command = {
     .operands = "PATH...",
     .summary = "Read profiles, directories of them, or databases, and write a stream.",
     .flags = flags,
+    .sets = FLAG_SETS(&read_flags),
 };
 
 struct destination {
@@ -45,27 +36,16 @@ struct destination {
     size_t profiles;
 };
 
-static struct measurement parse_shard(const char *text) {
-    size_t slash = strcspn(text, "/");
-    uint64_t shard;
-    uint64_t count;
-    if (!text[slash] || !parse_unsigned((struct bytes){(const uint8_t *)text, slash}, 10, &shard) ||
-        !parse_unsigned(bytes_of_string(text + slash + 1), 10, &count) || shard >= count ||
-        count > UINT32_MAX)
-        die_usage("--shard takes I/N with I from 0 to N-1, not '%s'", text);
-    return (struct measurement){.shard = (uint32_t)shard, .shard_count = (uint32_t)count};
-}
-
 static void find_inputs(struct inputs *inputs, struct operands paths) {
     struct error error;
-    if (paths.count + given.lists.count == 0)
+    if (paths.count + read_options.lists.count == 0)
         die_usage("name a measurement directory or a profile, or - for standard input");
     for (size_t i = 0; i < paths.count; i++) {
         if (!inputs_add(inputs, paths.items[i], &error))
             die(&error);
     }
-    for (size_t i = 0; i < given.lists.count; i++) {
-        if (!inputs_add_listed(inputs, given.lists.items[i], &error))
+    for (size_t i = 0; i < read_options.lists.count; i++) {
+        if (!inputs_add_listed(inputs, read_options.lists.items[i], &error))
             die(&error);
     }
     if (inputs->databases.count && inputs->files.count)
@@ -119,21 +99,17 @@ int main(int argc, char **argv) {
     static struct destination destination;
     struct error error;
     struct operands paths = options_parse(&command, argc, argv);
-    struct measurement share = parse_shard(given.shard ? given.shard : "0/1");
-    if (given.intake.group && !*given.intake.group)
-        die_usage("--group needs a name");
-    if (given.run && !*given.run)
-        die_usage("--run needs a name");
+    struct measurement share = read_options.share;
     find_inputs(&inputs, paths);
-    inputs_name_runs(&inputs, given.run);
-    inputs_select(&inputs, share.shard, share.shard_count);
+    inputs_name_runs(&inputs, read_options.run);
+    inputs_select(&inputs, &share);
     if (given.only_names) {
         print_names(&inputs);
         return EXIT_SUCCESS;
     }
 
     dataset_init(&dataset);
-    share.group = copy_string(given.intake.group ? given.intake.group : "");
+    share.group = copy_string(read_options.intake.group ? read_options.intake.group : "");
     share.is_database = inputs.databases.count > 0;
     for (size_t i = 0; i < inputs.directories.count; i++) {
         share.directory = inputs.directories.items[i];
@@ -146,14 +122,15 @@ int main(int argc, char **argv) {
                          : !(destination.writer = stream_writer_open(
                                  &given.output, &dataset, &dataset.tree, stages, &error)))
         die(&error);
-    if (share.is_database
-            ? !databases_read(&inputs, &given.intake, &share, &dataset, take_profile, &destination,
-                              &error)
-            : !intake_run(&inputs, &given.intake, &dataset, take_profile, &destination, &error))
+    if (share.is_database ? !databases_read(&inputs, &read_options.intake, &share, &dataset,
+                                            take_profile, &destination, &error)
+                          : !intake_run(&inputs, &read_options.intake, &dataset, take_profile,
+                                        &destination, &error))
         die(&error);
     if (destination.profiles == 0 && share.shard_count == 1)
-        die_with("no profile is left to read%s",
-                 given.intake.programs.count ? "; --list shows the names that --exe takes" : "");
+        die_with("no profile is left to read%s", read_options.intake.programs.count
+                                                     ? "; --list shows the names that --exe takes"
+                                                     : "");
     if (given.only_lists ? !output_commit(&destination.list, &error)
                          : !stream_writer_close(destination.writer, &error))
         die(&error);

@@ -1,4 +1,5 @@
 /* hpc-report: answers questions about a stream as text, CSV or JSON. */
+#include "driver/loader.h"
 #include "metric/choice.h"
 #include "report/report.h"
 
@@ -44,9 +45,10 @@ static const struct flag flags[] = {
 
 static const struct command command = {
     .name = "hpc-report",
-    .operands = "[STREAM...]",
+    .operands = "[MEASUREMENT|DATABASE|STREAM...]",
     .summary = "Show where the cost is: by default the top functions and loops, and the hot path.",
     .flags = flags,
+    .sets = LOADER_FLAG_SETS,
 };
 
 static struct run run;
@@ -163,7 +165,10 @@ int main(int argc, char **argv) {
     struct question question = make_question();
     uint32_t metric = NO_METRIC;
     struct error error;
-    if (!run_read(&run, paths, needs_of(&question), &error) ||
+    struct loader loader;
+    bool is_read = run_read(&run, loader_start(&loader, paths), needs_of(&question), &error);
+    loader_finish(&loader);
+    if (!is_read ||
         (!lists_counters() &&
          !metrics_choose(&run.dataset.metrics, given.metric, run.totals.items, &metric, &error)) ||
         !inquiry_init(&inquiry, &run, metric, &error) ||

@@ -1,17 +1,15 @@
 /* hpc-summarize: propagates each profile's costs, and appends their statistics to the stream. */
+#include "metric/options.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
 
 static struct {
     struct stream_output output;
-    struct string_list formulas;
     bool drops_profiles;
 } given;
 
 static const struct flag flags[] = {
-    {0, "drop-profiles", NULL, FLAG_SWITCH, &given.drops_profiles,
-     "keep only the tree and its summaries"},
-    {0, "derive", "NAME=FORMULA", FLAG_LIST, &given.formulas, "add a metric computed from sums"},
+    DROP_PROFILES_FLAG(&given.drops_profiles),
     STREAM_OUTPUT_FLAGS(&given.output),
     {0},
 };
@@ -21,6 +19,7 @@ static const struct command command = {
     .operands = "[STREAM...]",
     .summary = "Add the statistics of inclusive and exclusive cost over all profiles.",
     .flags = flags,
+    .sets = FLAG_SETS(&derive_flags),
 };
 
 static struct dataset dataset;
@@ -34,15 +33,6 @@ static bool summarize(struct profile *profile, void *writer, struct error *error
     else
         summaries_add_cells(&dataset.summaries, &propagation);
     return given.drops_profiles || stream_writer_profile(writer, profile, error);
-}
-
-static void check_definition(const char *definition) {
-    size_t equals = strcspn(definition, "=");
-    struct error error;
-    if (equals == 0 || !definition[equals])
-        die_usage("--derive takes NAME=FORMULA, not '%s'", definition);
-    if (!formula_check(definition + equals + 1, &error))
-        die_usage("--derive '%s': %s", definition, error.message);
 }
 
 /* An operand that has no sums would pass for 0. */
@@ -85,8 +75,6 @@ int main(int argc, char **argv) {
     struct stream_request request = {.paths = options_parse(&command, argc, argv),
                                      .needs = STAGE_MERGE | STAGE_OVERLAY,
                                      .skips_summaries = true};
-    for (size_t i = 0; i < given.formulas.count; i++)
-        check_definition(given.formulas.items[i]);
     dataset_init(&dataset);
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
     if (!reader)
@@ -99,8 +87,8 @@ int main(int argc, char **argv) {
         stream_writer_open(&given.output, &dataset, &dataset.tree, stages, &error);
     if (!writer || !stream_reader_visit(reader, summarize, writer, &error))
         die(&error);
-    for (size_t i = 0; i < given.formulas.count; i++)
-        derive(given.formulas.items[i]);
+    for (size_t i = 0; i < derive_formulas.count; i++)
+        derive(derive_formulas.items[i]);
     if (!stream_writer_close(writer, &error))
         die(&error);
     stream_reader_close(reader);

@@ -1,5 +1,6 @@
 /* hpc-trace-rewrite: writes a database's traces with the ids of the merged tree, and passes the
  * stream on to the emitter. */
+#include "stream/shards.h"
 #include "stream/writer.h"
 #include "trace/rewriter.h"
 
@@ -24,6 +25,7 @@ static const struct command command = {
     .operands = "-d DIR [STREAM...]",
     .summary = "Write sorted traces with the merged tree's ids, and pass the stream on.",
     .flags = flags,
+    .sets = FLAG_SETS(&partial_flags),
 };
 
 static struct dataset dataset;
@@ -32,7 +34,8 @@ int main(int argc, char **argv) {
     struct error error;
     struct stream_request request = {.paths = options_parse(&command, argc, argv),
                                      .needs = STAGE_MERGE | STAGE_OVERLAY,
-                                     .refuses = STAGE_DROP_PROFILES | STAGE_TRACE_REWRITE};
+                                     .refuses = STAGE_DROP_PROFILES | STAGE_TRACE_REWRITE,
+                                     .needs_whole = true};
     if (!given.directory || !given.directory[0])
         die_usage("-d DIR is needed: the database's directory");
     dataset_init(&dataset);

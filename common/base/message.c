@@ -22,6 +22,14 @@ void message_setup(const char *tool, enum verbosity verbosity, int failure_statu
     status_of_failure = failure_status;
 }
 
+enum verbosity message_verbosity(void) {
+    return chosen_verbosity;
+}
+
+int message_failure_status(void) {
+    return status_of_failure;
+}
+
 static __attribute__((format(printf, 2, 0))) void print_line(const char *label, const char *format,
                                                              va_list arguments) {
     char text[4096];
@@ -41,6 +49,11 @@ static __attribute__((format(printf, 2, 0))) void print_line(const char *label, 
 
 void message_error(const char *format, ...) {
     PRINT_LINE("", format);
+}
+
+int message_failure(const struct error *error) {
+    message_error("%s", error->message);
+    return status_of_failure;
 }
 
 void message_warning(const char *format, ...) {

@@ -21,6 +21,12 @@ enum verbosity {
 /* `failure_status` is the exit status of die(). */
 void message_setup(const char *tool, enum verbosity verbosity, int failure_status);
 
+enum verbosity message_verbosity(void);
+int message_failure_status(void);
+
+/* Prints the error, and gives the status that die() would exit with. */
+int message_failure(const struct error *error);
+
 void message_error(const char *format, ...) PRINTF_LIKE(1);
 void message_warning(const char *format, ...) PRINTF_LIKE(1); /* silenced by -q */
 void message_note(const char *format, ...) PRINTF_LIKE(1);    /* shown by -v */

@@ -1,6 +1,7 @@
 #include "base/output.h"
 
 #include "base/file.h"
+#include "base/output_guard.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -54,7 +55,7 @@ static void end_by_signal(int number) {
 }
 
 static void arrange_cleanup(void) {
-    static const int fatal[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
     const struct sigaction action = {.sa_handler = end_by_signal, .sa_flags = (int)SA_RESETHAND};
     atexit(remove_unfinished);
     for (size_t i = 0; i < LENGTH(fatal); i++) {
@@ -131,6 +132,8 @@ static bool check_open(struct output *output, const char *path, struct error *er
 bool output_open(struct output *output, const char *path, struct error *error) {
     bool is_standard = !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
     *output = (struct output){.descriptor = STDOUT_FILENO};
+    if (!is_standard && !output_guard_check(path, error))
+        return false;
     output->path = copy_string(is_standard ? "standard output" : path);
     if (is_standard) {
         fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_SIZE); /* fails harmlessly on anything else */
@@ -240,6 +243,8 @@ bool directory_remove_file(const char *directory, const char *name, struct error
 }
 
 bool directory_create(const char *path, struct error *error) {
+    if (!output_guard_check(path, error))
+        return false;
     if (path_is_directory(path))
         return true;
     char *prefix = copy_string(path);

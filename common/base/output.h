@@ -1,6 +1,7 @@
 /* Output that appears whole or not at all. A regular file is written under a hidden temporary name
  * and takes its place on output_commit(); exit or a catchable signal before that removes it.
- * Errors name the file. Different outputs may be used from different threads. */
+ * Errors name the file. Different outputs may be used from different threads. output_open() and
+ * directory_create() refuse the places that base/output_guard.h protects. */
 #ifndef BASE_OUTPUT_H
 #define BASE_OUTPUT_H
 

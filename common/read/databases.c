@@ -48,7 +48,8 @@ struct database_reading {
     void *argument;
     struct database database;
     ARRAY(uint32_t) metric_ids; /* the dataset's, by the database's */
-    size_t profiles_in_share;
+    size_t position, databases; /* among all that are read */
+    size_t first_profile, step, profiles_in_share;
 };
 
 struct profile_slot {
@@ -74,7 +75,7 @@ static bool read_profile(void *shared, void *own, size_t item, struct error *err
         slot->workspace = allocate(1, slot->format->workspace_size);
     }
     profile_clear(profile);
-    size_t index = item * reading->share->shard_count + reading->share->shard;
+    size_t index = reading->first_profile + item * reading->step;
     slot->is_sound = slot->format->read_profile(&reading->database, index, slot->workspace, profile,
                                                 &slot->error);
     if (!slot->is_sound)
@@ -130,13 +131,28 @@ static bool import_definitions(struct database_reading *reading, struct dataset 
     return true;
 }
 
+/* Blocks keep the order: they divide one database, but leave each of several whole. */
+static void choose_profiles(struct database_reading *reading) {
+    size_t shard = reading->share->shard;
+    size_t shards = reading->share->shard_count;
+    size_t count = reading->database.profile_count;
+    reading->step = 1;
+    if (!reading->share->is_block) {
+        reading->first_profile = shard;
+        reading->step = shards;
+        reading->profiles_in_share = (count + shards - 1 - shard) / shards;
+    } else if (reading->databases == 1) {
+        reading->first_profile = count * shard / shards;
+        reading->profiles_in_share = count * (shard + 1) / shards - reading->first_profile;
+    } else if (reading->position * shards / reading->databases == shard) {
+        reading->profiles_in_share = count;
+    }
+}
+
 static bool read_profiles(struct database_reading *reading, struct error *error) {
     static const struct ordered_work work = {sizeof(struct profile_slot), read_profile, hand_over,
                                              free_slot};
-    const struct measurement *share = reading->share;
-    size_t count = reading->database.profile_count;
-    reading->profiles_in_share =
-        (count + share->shard_count - 1 - share->shard) / share->shard_count;
+    choose_profiles(reading);
     return ordered_run_jobs(&work, reading, reading->profiles_in_share, reading->options->jobs,
                             error);
 }
@@ -162,8 +178,13 @@ bool databases_read(const struct inputs *inputs, const struct intake_options *op
                     const struct measurement *share, struct dataset *dataset,
                     profile_visitor *visit, void *argument, struct error *error) {
     for (size_t i = 0; i < inputs->databases.count; i++) {
-        struct database_reading reading = {&inputs->databases.items[i], options, share, visit,
-                                           .argument = argument};
+        struct database_reading reading = {&inputs->databases.items[i],
+                                           options,
+                                           share,
+                                           visit,
+                                           .argument = argument,
+                                           .position = i,
+                                           .databases = inputs->databases.count};
         if (!read_database(&reading, dataset, error))
             return false;
     }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/lines.h"
+#include "base/output_guard.h"
 #include "format/hpcrun/hpcrun.h"
 #include "format/perf/perf.h"
 #include "format/tau/tau.h"
@@ -163,6 +164,7 @@ static bool add_listed(struct inputs *inputs, struct bytes line, struct error *e
     char *path = copy_bytes(line.data, line.size);
     if (trimmed.size < line.size && access(path, F_OK) != 0)
         replace_string(&path, copy_bytes(trimmed.data, trimmed.size));
+    output_guard_add_input(path);
     bool done = trimmed.size == 0 || inputs_add(inputs, path, error);
     free(path);
     return done;
@@ -218,18 +220,47 @@ static bool absorb(struct input *earlier, const struct input *later) {
     return true;
 }
 
-void inputs_select(struct inputs *inputs, uint32_t shard, uint32_t shard_count) {
+/* With enough ranks the cuts go by rank, so that a file which is added moves no other. */
+static void keep_block(struct inputs *inputs, const struct measurement *share) {
+    struct input *files = inputs->files.items;
+    size_t count = inputs->files.count;
+    uint64_t ranks = 0;
+    for (size_t i = 0; i < count; i++)
+        ranks += i == 0 || files[i].order.rank != files[i - 1].order.rank;
+    bool cuts_by_rank =
+        ranks >= share->shard_count && count && files[count - 1].order.rank < ranks * 2;
+    uint64_t places = cuts_by_rank ? files[count - 1].order.rank + 1 : count;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t place = cuts_by_rank ? files[i].order.rank : i;
+        if (place * share->shard_count / places == share->shard) {
+            files[kept++] = files[i];
+        } else {
+            free(files[i].path);
+            string_list_free(&files[i].parts);
+        }
+    }
+    inputs->files.count = kept;
+}
+
+static bool is_in_shard(const struct input *input, const struct measurement *share) {
+    uint64_t hash = hash_bytes(bytes_of_string(path_base(input->path)), 0);
+    return share->is_block || hash % share->shard_count == share->shard;
+}
+
+void inputs_select(struct inputs *inputs, const struct measurement *share) {
     array_sort(&inputs->files, compare_inputs);
     struct input *files = inputs->files.items;
     size_t kept = 0;
     for (size_t i = 0; i < inputs->files.count; i++) {
-        if (hash_bytes(bytes_of_string(path_base(files[i].path)), 0) % shard_count == shard &&
-            !(kept && absorb(&files[kept - 1], &files[i])))
+        if (is_in_shard(&files[i], share) && !(kept && absorb(&files[kept - 1], &files[i])))
             files[kept++] = files[i];
         else
             free(files[i].path);
     }
     inputs->files.count = kept;
+    if (share->is_block)
+        keep_block(inputs, share);
 }
 
 const char *input_name(const char *path) {

@@ -6,6 +6,7 @@
 #include "base/string_list.h"
 #include "format/database_format.h"
 #include "format/input_format.h"
+#include "stream/dataset.h"
 
 struct input {
     char *path;                        /* absolute, or "-" */
@@ -37,7 +38,7 @@ bool inputs_add(struct inputs *inputs, const char *path, struct error *error);
 bool inputs_add_listed(struct inputs *inputs, const char *list_path, struct error *error);
 
 /* Keeps the files of one shard, in order and each once. */
-void inputs_select(struct inputs *inputs, uint32_t shard, uint32_t shard_count);
+void inputs_select(struct inputs *inputs, const struct measurement *share);
 
 /* What messages call a path. */
 const char *input_name(const char *path);

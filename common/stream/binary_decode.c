@@ -96,6 +96,7 @@ static bool read_measurement(struct binary_decoder *state, struct cursor *payloa
     measurement.shard = cursor_le32(payload);
     measurement.shard_count = cursor_le32(payload);
     measurement.is_database = cursor_left(payload) && cursor_u8(payload);
+    measurement.is_block = cursor_left(payload) && cursor_u8(payload);
     return decoder_add_measurement(&state->base, &measurement, error);
 }
 

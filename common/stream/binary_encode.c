@@ -75,6 +75,7 @@ static void write_measurement(struct encoder *encoder, const struct measurement 
     buffer_add_le32(out, measurement->shard);
     buffer_add_le32(out, measurement->shard_count);
     buffer_add_u8(out, measurement->is_database);
+    buffer_add_u8(out, measurement->is_block);
     end_block(encoder);
 }
 

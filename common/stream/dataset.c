@@ -1,6 +1,7 @@
 #include "stream/dataset.h"
 
 #include "base/text.h"
+#include "stream/shards.h"
 
 const char *const stage_names[STAGE_FILTERS] = {"read", "merge", "overlay", "summarize",
                                                 "trace-rewrite"};
@@ -32,18 +33,6 @@ void dataset_offer_title(struct dataset *dataset, struct bytes title) {
         dataset->title = text_copy(title);
 }
 
-/* A file is in shard I/N if its hash is I modulo N, so two shards meet unless they differ modulo
- * the greatest common divisor of their counts. */
-static bool shards_meet(const struct measurement *a, const struct measurement *b) {
-    uint32_t divisor = a->shard_count;
-    for (uint32_t rest = b->shard_count; rest;) {
-        uint32_t remainder = divisor % rest;
-        divisor = rest;
-        rest = remainder;
-    }
-    return divisor == 0 || a->shard % divisor == b->shard % divisor;
-}
-
 bool dataset_add_measurement(struct dataset *dataset, const struct measurement *measurement,
                              struct error *error) {
     struct measurement added = *measurement;
@@ -61,7 +50,7 @@ bool dataset_add_measurement(struct dataset *dataset, const struct measurement *
             continue;
         if (known->shard_count == 1 && added.shard_count == 1)
             return true;
-        if (known->shard_count == added.shard_count)
+        if (known->shard_count == added.shard_count && known->is_block == added.is_block)
             return fail(error, "shard %u/%u of %s is given twice", added.shard, added.shard_count,
                         added.directory);
         return fail(error, "shards %u/%u and %u/%u of %s share profiles", known->shard,

@@ -36,6 +36,7 @@ struct measurement {
     char *group;
     uint32_t shard, shard_count; /* 0 of 1 is all */
     bool is_database;
+    bool is_block; /* the shard is one of hpc-read --block */
 };
 
 struct dataset {

@@ -125,6 +125,7 @@ static bool read_measurement(struct json_decoder *state, struct error *error) {
         .shard = get_u32(record, 0, "shard"),
         .shard_count = json_member(record, 0, "shards") ? get_u32(record, 0, "shards") : 1,
         .is_database = json_get_bool(record, 0, "database", false),
+        .is_block = json_get_bool(record, 0, "block", false),
     };
     return decoder_add_measurement(&state->base, &measurement, error);
 }

@@ -75,6 +75,7 @@ static void write_measurement(struct encoder *encoder, const struct measurement 
     put_path(json, "directory", measurement->directory);
     put_if_any(json, "group", measurement->group);
     put_if_true(json, "database", measurement->is_database);
+    put_if_true(json, "block", measurement->is_block);
     if (measurement->shard_count > 1) {
         json_put_count(json, "shard", measurement->shard);
         json_put_count(json, "shards", measurement->shard_count);

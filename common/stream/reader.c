@@ -4,6 +4,7 @@
 #include "stream/binary.h"
 #include "stream/decoder.h"
 #include "stream/runs.h"
+#include "stream/shards.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -62,6 +63,8 @@ static bool check_stages(const struct stream_reader *reader, unsigned stages, st
     const struct stream_request *request = &reader->request;
     unsigned differences =
         (stages ^ reader->dataset->stages) & ~(unsigned)(STAGE_MERGE | STAGE_DATABASE);
+    if (request->skips_summaries)
+        differences &= ~(unsigned)STAGE_SUMMARIZE;
     unsigned refused = request->refuses & stages;
     if (request->takes_databases && stages & STAGE_DATABASE)
         refused &= ~(unsigned)STAGE_OVERLAY;
@@ -273,6 +276,8 @@ enum stream_event stream_reader_next(struct stream_reader *reader, struct profil
         if (!reader->request.keeps_apart && !stream_reader_restart(reader, &found, error))
             return STREAM_FAILED;
     }
+    if (reader->request.needs_whole && !shards_check_whole(reader->dataset, error))
+        return STREAM_FAILED;
     return check_summaries(reader, error) ? STREAM_END : STREAM_FAILED;
 }
 

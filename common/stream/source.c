@@ -102,6 +102,9 @@ bool source_detect(struct source *source, struct error *error) {
             return true;
         if (!source->zstd && !(source->zstd = ZSTD_createDCtx()))
             return fail(error, "out of memory");
+        /* zstd --long=31 asks for more than the library allows by default. */
+        ZSTD_DCtx_setParameter(source->zstd, ZSTD_d_windowLogMax,
+                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
     }
     if (!fill_decompressed(source, 1, error))
         return false;

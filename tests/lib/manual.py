@@ -41,16 +41,20 @@ def run_examples(page):
             sys.exit(f"{page.name}: $ {command}\nstatus {result.returncode}, missing {missing}\n{result.stdout[:3000]}")
 
 
+def options_in_help(text):
+    lines = re.findall(r"^ +(-\S.*?)(?:  |$)", text, re.M)
+    return {option for line in lines for option in re.findall(r"(?:^|, )(--?\w[\w-]*)", line)}
+
+
 def compare_options(page):
     helped = subprocess.run([page.stem, "--help"], text=True, check=True, stdout=subprocess.PIPE).stdout
-    in_help = set()
-    for line in re.findall(r"^ +(-\S.*?)(?:  |$)", helped, re.M):
-        in_help.update(re.findall(r"(?:^|, )(--?\w[\w-]*)", line))
+    in_help = options_in_help(helped)
+    own = options_in_help(helped.split("\nAs for ")[0])  # the others are on their owners' pages
     in_page = set()
     for line in re.findall(r"^\.It (Fl .*)", page.read_text(), re.M):
         in_page.update("-" + name for name in re.findall(r"\bFl (-?\w[\w-]*)", line.replace("\\&", "")))
-    if not in_help or in_help != in_page:
-        sys.exit(f"{page.name}: only in --help {sorted(in_help - in_page)}, only in the page {sorted(in_page - in_help)}")
+    if not own or not own <= in_page <= in_help:
+        sys.exit(f"{page.name}: only in --help {sorted(own - in_page)}, only in the page {sorted(in_page - in_help)}")
 
 
 {"examples": run_examples, "options": compare_options}[sys.argv[1]](pathlib.Path(sys.argv[2]))

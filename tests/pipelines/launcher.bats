@@ -74,7 +74,7 @@ gives_serial_result() {
 @test "tasks drop their profiles when only statistics are wanted" {
     cat >spy <<'END'
 #!/bin/bash
-xargs "$@" && hpc-cat --check "${2%/*}/0-of-1.cct" >seen
+xargs "$@" && hpc-cat --check .hpc-prof.*/0-of-1.0.cct >seen
 END
     hpc-prof --launcher 'bash spy' --shards 1 -f xml -M stats --no-traces -o db "$EXAMPLE"
     contains "$(cat seen)" $'profiles\t0\n'
@@ -107,7 +107,6 @@ END
     is "$(grep -o 'lulesh-00000.' <<<"$message" | sort | xargs)" "lulesh-000002 lulesh-000005"
     fails_with 1 "these failed: 0 1 2" hpc-load --launcher "$XARGS" --shards 3 -S missing "$EXAMPLE"
     is "$(grep -c missing <<<"$message")" 1
-    fails_with 2 "these failed: 0" hpc-load --launcher "$XARGS" --shards 1 -R x "$EXAMPLE"
     is "$(listing)" "failed.out m"
 }
 

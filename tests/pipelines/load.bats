@@ -27,7 +27,7 @@ RECIPES=$BUILD/share/hpc-filters/jq
     grep -q '"group":"C"' piped.json
     hpc-prof -f xml --agent-pthread -o db "$EXAMPLE"
     contains "$(xmllint --xpath '//Metric/@n' db/experiment.xml)" overhead
-    fails_with 2 "hpc-overlay: --dwarf-max-size" hpc-load --dwarf-max-size big "$EXAMPLE"
+    fails_with 2 "hpc-load: --dwarf-max-size" hpc-load --dwarf-max-size big "$EXAMPLE"
 }
 
 @test "options are spelled as getopt spells them" {
@@ -50,16 +50,16 @@ RECIPES=$BUILD/share/hpc-filters/jq
     is_close "$(total "$CPUTIME" <listed.cct)" "$EXAMPLE_TOTAL"
 }
 
-@test "bad usage is one line and status 2, whichever stage finds it" {
+@test "bad usage is one line and status 2, whichever stage owns the option" {
     fails_with 2 "name a measurement" hpc-load
     fails_with 2 "unknown option '--frob'" hpc-load --frob "$EXAMPLE"
     fails_with 2 "unknown option '-x'" hpc-load -qx "$EXAMPLE"
     fails_with 2 "'--s' is ambiguous" hpc-load --s "$EXAMPLE"
     fails_with 2 "--output needs an argument" hpc-load "$EXAMPLE" -o
     fails_with 2 "--json takes no argument" hpc-load --json=yes "$EXAMPLE"
-    fails_with 2 "hpc-read: --shard takes" hpc-load --shard 2/2 "$EXAMPLE"
+    fails_with 2 "hpc-load: --shard takes" hpc-load --shard 2/2 "$EXAMPLE"
     lacks "$message" $'\n'
-    fails_with 2 "hpc-summarize: --derive takes" hpc-load --derive x "$EXAMPLE"
+    fails_with 2 "hpc-load: --derive takes" hpc-load --derive x "$EXAMPLE"
     lacks "$message" $'\n'
 }
 
@@ -103,7 +103,7 @@ RECIPES=$BUILD/share/hpc-filters/jq
     is_close "$(total "$CPUTIME" <"$name.cct")" "$EXAMPLE_TOTAL"
 }
 
-@test "the scripts need no PATH, and work through a link" {
+@test "the drivers need no PATH, and work through a link" {
     ln -s "$BUILD/bin/hpc-load" load
     PATH=/nonexistent ./load -o run.cct "$EXAMPLE"
     PATH=/nonexistent "$BUILD/bin/hpc-prof" -o db "$EXAMPLE"

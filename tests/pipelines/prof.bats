@@ -46,7 +46,7 @@ old/experiment.xml new/meta.db old-as-new/meta.db new/trace.db old-as-new/trace.
         hpc-prof --no-source -O loaded --stream run.cct.zst
         diff -r direct loaded
     done
-    fails_with 2 "--stream cannot go with" hpc-prof --stream run.cct.zst -S x
+    fails_with 2 "--structure acts on measurements" hpc-prof --stream run.cct.zst -S x
     fails_with 2 "needs -f" hpc-prof --stream - <run.cct.zst
 }
 
@@ -100,7 +100,7 @@ old/experiment.xml new/meta.db old-as-new/meta.db new/trace.db old-as-new/trace.
         is "$(find db -name '*.metric-db' | wc -l)" 12
     done
     for word in false off 0; do
-        hpc-prof --foreign --metric-db yes --metric-db $word -O db "$OLD"
+        hpc-prof --foreign --metric-db $word -O db "$OLD"
         is "$(find db -name '*.metric-db' | wc -l)" 0
     done
 }
@@ -126,7 +126,7 @@ old/experiment.xml new/meta.db old-as-new/meta.db new/trace.db old-as-new/trace.
         # shellcheck disable=SC2086
         fails_with 2 "" hpc-prof -o db $option "$OLD"
     done
-    fails_with 2 "-M thread needs -f xml" hpc-prof -o db -M sum,thread "$NEW"
+    fails_with 2 "-M sum,thread needs -f xml" hpc-prof -o db -M sum,thread "$NEW"
     fails_with 2 "--prune needs -f xml" hpc-prof -o db --prune 1 "$NEW"
     fails_with 2 "need -f xml" hpc-prof -o db --no-thread-local "$NEW"
     is "$(listing)" failed.out
@@ -221,7 +221,7 @@ old/experiment.xml new/meta.db old-as-new/meta.db new/trace.db old-as-new/trace.
     start_stuck -o db
     kill -s KILL "$(pgrep -P "$pid" hpc-read)"
     wait "$pid" || status=$?
-    is "$status $(cat errors)" "1 hpc-prof: hpc-read was killed by signal KILL"
+    is "$status $(cat errors)" "1 hpc-prof: hpc-read was killed by signal 9 (Killed)"
     is "$(listing)" "errors stuck"
 }
 
@@ -232,6 +232,6 @@ old/experiment.xml new/meta.db old-as-new/meta.db new/trace.db old-as-new/trace.
     kill -s KILL "$pid"
     cat "$DATA"/serial-2024/*.hpcrun >&"$feed"
     exec {feed}>&-
-    eventually exists '.hpc-prof.*/meta.db'
+    eventually exists '.hpc-prof.*/database/meta.db'
     diff -r db earlier
 }

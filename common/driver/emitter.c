@@ -1,0 +1,155 @@
+#include "driver/emitter.h"
+
+#include "base/file.h"
+#include "driver/peek.h"
+#include "format/experiment/options.h"
+#include "format/metadb/options.h"
+#include "stream/shards.h"
+
+#include <fnmatch.h>
+#include <strings.h>
+
+static const struct {
+    const char *name, *trace_format;
+    struct flag_set *flags;
+} formats[] = {
+    [EMITTER_XML] = {"xml", "hpctrace", &emitxml_flags},
+    [EMITTER_METADB] = {"metadb", "tracedb", &emitdb_flags},
+};
+
+/* A fault in the stream is left for the pipeline to report. Gives the stream's stages. */
+static unsigned read_stream_start(struct operands paths, struct buffer *format) {
+    struct stream_request request = {.paths = paths};
+    struct dataset dataset;
+    struct profile profile = {0};
+    struct error ignored;
+    dataset_init(&dataset);
+    struct stream_reader *reader = stream_reader_open(&request, &dataset, &ignored);
+    unsigned stages = dataset.stages;
+    if (reader && format && !(stages & STAGE_DROP_PROFILES) &&
+        stream_reader_next(reader, &profile, &ignored) == STREAM_PROFILE)
+        buffer_add_text(format, profile_string(&profile, PROFILE_FORMAT));
+    if (reader)
+        stream_reader_close(reader);
+    profile_free(&profile);
+    dataset_free(&dataset);
+    return stages;
+}
+
+static bool may_have_hpcrun(const struct load_plan *plan) {
+    for (size_t i = 0; i < plan->measurements.count; i++) {
+        if (input_may_be_hpcrun(plan->measurements.items[i]))
+            return true;
+    }
+    return read_options.lists.count > 0;
+}
+
+int emitter_choose(struct emitter *emitter, const struct load_plan *plan) {
+    if (emitter->format != EMITTER_UNCHOSEN)
+        return EXIT_SUCCESS;
+    if (!load_plan_is_on_disk(plan)) {
+        message_error("input from a pipe needs -f xml or -f metadb");
+        return EXIT_BAD_USAGE;
+    }
+    struct buffer format = {0};
+    int status = EXIT_SUCCESS;
+    unsigned stages = 0;
+    if (!load_plan_has_measurements(plan))
+        stages = read_stream_start((struct operands){plan->streams.items, 1}, &format);
+    else if (may_have_hpcrun(plan)) /* a text profile would be read whole, and so twice */
+        status = load_find_format(plan, &format);
+    /* Only experiment.xml can be made from a stream without profiles. */
+    bool is_xml =
+        stages & STAGE_DROP_PROFILES || fnmatch("hpcrun 0[0-3]*", buffer_text(&format), 0) == 0;
+    emitter->format = is_xml ? EMITTER_XML : EMITTER_METADB;
+    array_free(&format);
+    return status;
+}
+
+static bool take_metric_db(enum emitter_format format, const char *word, struct error *error) {
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    size_t position = 0;
+    while (position < LENGTH(words) && strcasecmp(word, words[position]) != 0)
+        position++;
+    if (position == LENGTH(words))
+        return fail(error, "--metric-db takes yes|no, not '%s'", word);
+    bool is_wanted = position % 2;
+    if (format == EMITTER_XML && is_wanted)
+        flag_set_give(&emitxml_flags, "metric-db", NULL);
+    return format == EMITTER_XML || is_wanted ||
+           fail(error, "--metric-db no and --no-thread-local need -f xml; meta.db keeps every "
+                       "thread");
+}
+
+/* An option that both emitters have was given to both. */
+static bool check_flags(enum emitter_format format, struct error *error) {
+    enum emitter_format other = format == EMITTER_XML ? EMITTER_METADB : EMITTER_XML;
+    const struct flag_set *other_flags = formats[other].flags;
+    for (size_t i = 0; i < other_flags->given.count; i++) {
+        const char *name = other_flags->given.items[i].flag->name;
+        if (!flag_set_find(formats[format].flags, name))
+            return fail(error, "--%s needs -f %s", name, formats[other].name);
+    }
+    if (formats[format].flags->check(error))
+        return true;
+    /* If the other takes all that was given, the fault can only be in the statistics. */
+    struct error other_error;
+    if (other_flags->given.count != formats[format].flags->given.count ||
+        !other_flags->check(&other_error))
+        return false;
+    struct buffer lists = {0};
+    for (size_t i = 0; i < other_flags->given.count; i++) {
+        if (other_flags->given.items[i].flag->letter == 'M')
+            buffer_printf(&lists, "-M %s ", other_flags->given.items[i].value);
+    }
+    error_set(error, "%sneeds -f %s", buffer_text(&lists), formats[other].name);
+    array_free(&lists);
+    return false;
+}
+
+static bool are_summarized(const struct load_plan *plan) {
+    if (load_plan_has_measurements(plan) || !load_plan_is_on_disk(plan))
+        return false;
+    for (size_t i = 0; i < plan->streams.count; i++) {
+        struct operands path = {&plan->streams.items[i], 1};
+        if (!(read_stream_start(path, NULL) & STAGE_SUMMARIZE))
+            return false;
+    }
+    return true;
+}
+
+bool emitter_prepare(const struct emitter *emitter, const char *metric_db, struct load_plan *plan,
+                     struct error *error) {
+    if (!check_flags(emitter->format, error) ||
+        (metric_db && !take_metric_db(emitter->format, metric_db, error)))
+        return false;
+    if (overlay_options.resolver.modules.is_foreign)
+        flag_set_give(formats[emitter->format].flags, "no-source", NULL);
+    if (emitter->format == EMITTER_METADB)
+        return true;
+    size_t directories = 0;
+    for (size_t i = 0; i < plan->measurements.count; i++)
+        directories += path_is_directory(plan->measurements.items[i]);
+    plan->groups_directories = directories > 1 && !read_options.run;
+    plan->summarizes = !are_summarized(plan);
+    plan->drops_profiles = !emitter->has_traces && !experiment_needs_profiles(&emitxml_options);
+    return true;
+}
+
+static struct string_list *add_writer(struct pipeline *pipeline, const char *tool,
+                                      const char *directory) {
+    struct string_list *words = pipeline_add(pipeline, tool);
+    words_add_option(words, "-d", directory);
+    words_add_option(words, "-j", running_options.jobs);
+    flag_set_add_words(&partial_flags, words);
+    return words;
+}
+
+void emitter_add_commands(const struct emitter *emitter, const char *directory,
+                          struct pipeline *pipeline) {
+    const struct flag_set *flags = formats[emitter->format].flags;
+    if (emitter->has_traces)
+        words_add_option(add_writer(pipeline, "hpc-trace-rewrite", directory), "-f",
+                         formats[emitter->format].trace_format);
+    flag_set_add_words(flags, add_writer(pipeline, flags->owner, directory));
+}

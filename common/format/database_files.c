@@ -1,0 +1,192 @@
+#include "format/database_files.h"
+
+#include "base/file.h"
+#include "base/id_map.h"
+#include "base/text.h"
+#include "stream/dataset.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const struct {
+    const char *pattern;
+    enum database_file_kind kind;
+} known_files[] = {
+    {"experiment.xml", DATABASE_FILE_MAIN},
+    {"meta.db", DATABASE_FILE_MAIN},
+    {"trace.db", DATABASE_FILE_TRACEDB},
+    {"*.hpctrace", DATABASE_FILE_HPCTRACE},
+    {"experiment*.mt", DATABASE_FILE_HPCTRACE}, /* hpcviewer joins the traces into this */
+    {"*.metric-db", DATABASE_FILE_OTHER},
+    {"experiment*.mdb", DATABASE_FILE_OTHER}, /* and the *.metric-db into this */
+    {"profile.db", DATABASE_FILE_OTHER},
+    {"cct.db", DATABASE_FILE_OTHER},
+    {"FORMATS.md", DATABASE_FILE_OTHER},
+    {"metrics/default.yaml", DATABASE_FILE_OTHER},
+    {"metrics/METRICS.yaml.ex", DATABASE_FILE_OTHER},
+};
+
+static const struct {
+    const char *entity;
+    char letter;
+} xml_entities[] = {
+    {"&amp;", '&'},   {"&lt;", '<'},  {"&gt;", '>'},   {"&quot;", '"'},
+    {"&apos;", '\''}, {"&#9;", '\t'}, {"&#10;", '\n'}, {"&#13;", '\r'},
+};
+
+struct database_walk {
+    const char *directory;
+    struct database_files *list;
+    struct id_map sources; /* the inodes of the copies that a main file names */
+};
+
+static void unescape_xml(char *text) {
+    for (char *rest = text; (rest = strchr(rest, '&')); rest++) {
+        for (size_t i = 0; i < LENGTH(xml_entities); i++) {
+            if (text_starts_with(rest, xml_entities[i].entity)) {
+                const char *after = rest + strlen(xml_entities[i].entity);
+                *rest = xml_entities[i].letter;
+                memmove(rest + 1, after, strlen(after) + 1);
+                break;
+            }
+        }
+    }
+}
+
+/* Whether "src/" at this place starts a name, alone or after "./", and is not within a path. */
+static bool starts_name(const uint8_t *start, const uint8_t *place) {
+    if (place - start >= 2 && memcmp(place - 2, "./", 2) == 0)
+        place -= 2;
+    return place == start || !(isalnum(place[-1]) || place[-1] == '/' || place[-1] == '.');
+}
+
+/* Both formats spell a copy's name as "src/..." in plain text, so this needs neither's reader, and
+ * works for a damaged database and for every version. */
+static void find_sources(struct database_walk *walk, const char *main_name, bool is_xml) {
+    static const char tree_start[] = "<SecCallPathProfileData";
+    char *main_path = path_join(walk->directory, main_name);
+    struct mapped_file file = {0};
+    struct error unreadable; /* then no source counts as the database's */
+    if (path_is_file(main_path) && file_map(main_path, &file, &unreadable) && file.bytes.size) {
+        const uint8_t *start = file.bytes.data;
+        const uint8_t *end =
+            memmem(start, is_xml ? file.bytes.size : 0, tree_start, strlen(tree_start));
+        if (!end)
+            end = start + file.bytes.size;
+        for (const uint8_t *at = start; (at = memmem(at, (size_t)(end - at), "src/", 4)); at++) {
+            if (!starts_name(start, at))
+                continue;
+            size_t most = MIN((size_t)(end - at), PATH_MAX);
+            const uint8_t *stop = memchr(at, is_xml ? '"' : '\0', most);
+            char *name = copy_bytes(at, stop ? (size_t)(stop - at) : most);
+            if (is_xml)
+                unescape_xml(name);
+            char *path = path_join(walk->directory, name);
+            struct stat status;
+            if (lstat(path, &status) == 0)
+                *id_map_place(&walk->sources, status.st_ino) = true;
+            free(path);
+            free(name);
+        }
+    }
+    file_unmap(&file);
+    free(main_path);
+}
+
+static bool classify(struct database_walk *walk, const char *name, const struct stat *status,
+                     enum database_file_kind *kind) {
+    bool is_in_sources = text_starts_with(name, "src/");
+    if (S_ISDIR(status->st_mode)) {
+        *kind = DATABASE_FILE_FOLDER;
+        return is_in_sources || strcmp(name, "src") == 0 || strcmp(name, "metrics") == 0;
+    }
+    for (size_t i = 0; i < LENGTH(known_files); i++) {
+        *kind = known_files[i].kind;
+        if (fnmatch(known_files[i].pattern, name, FNM_PATHNAME) == 0)
+            return true;
+    }
+    *kind = DATABASE_FILE_OTHER;
+    return strcmp(path_base(name), ".DS_Store") == 0 ||
+           (is_in_sources && id_map_get(&walk->sources, status->st_ino));
+}
+
+/* Takes over `name`, which is relative. Notes in `folders` where to go on. */
+static void add_entry(struct database_walk *walk, char *name, struct string_list *folders) {
+    struct database_files *list = walk->list;
+    struct database_file file = {.path = path_join(walk->directory, name)};
+    struct stat status;
+    bool exists = lstat(file.path, &status) == 0;
+    if (exists && classify(walk, name, &status, &file.kind)) {
+        file.inode = status.st_ino;
+        array_push(&list->files, file);
+        list->has_main_file |= file.kind == DATABASE_FILE_MAIN;
+        if (file.kind == DATABASE_FILE_FOLDER)
+            array_push(folders, format_string("%s/", name));
+    } else if (exists && !list->foreign) {
+        list->foreign = file.path;
+    } else {
+        free(file.path);
+    }
+    free(name);
+}
+
+bool database_files_list(const char *directory, struct database_files *list, struct error *error) {
+    *list = (struct database_files){0};
+    if (!path_is_directory(directory))
+        return true;
+    struct database_walk walk = {.directory = directory, .list = list};
+    find_sources(&walk, "experiment.xml", true);
+    find_sources(&walk, "meta.db", false);
+    struct string_list folders = {0};
+    string_list_add(&folders, "");
+    bool done = true;
+    for (size_t i = 0; done && i < folders.count; i++) {
+        char *path = path_join(directory, folders.items[i]);
+        struct string_list names = {0};
+        done = directory_list(path, &names, error);
+        for (size_t entry = 0; done && entry < names.count; entry++)
+            add_entry(&walk, format_string("%s%s", folders.items[i], names.items[entry]), &folders);
+        string_list_free(&names);
+        free(path);
+    }
+    string_list_free(&folders);
+    id_map_free(&walk.sources);
+    return done;
+}
+
+static bool remove_file(const struct database_file *file, struct error *error) {
+    struct stat status;
+    if (lstat(file->path, &status) != 0 || status.st_ino != file->inode)
+        return true;
+    return unlink(file->path) == 0 || errno == ENOENT || fail_errno(error, file->path);
+}
+
+bool database_files_remove(const struct database_files *list, unsigned stages,
+                           struct error *error) {
+    enum database_file_kind own_traces =
+        stages & STAGE_TRACEDB ? DATABASE_FILE_TRACEDB : DATABASE_FILE_HPCTRACE;
+    for (enum database_file_kind kind = 0; kind < DATABASE_FILE_FOLDER; kind++) {
+        if (stages & STAGE_TRACE_REWRITE && kind == own_traces)
+            continue;
+        for (size_t i = 0; i < list->files.count; i++) {
+            if (list->files.items[i].kind == kind && !remove_file(&list->files.items[i], error))
+                return false;
+        }
+    }
+    for (size_t i = list->files.count; i-- > 0;) {
+        if (list->files.items[i].kind == DATABASE_FILE_FOLDER)
+            rmdir(list->files.items[i].path); /* one that is in use stays */
+    }
+    return true;
+}
+
+void database_files_free(struct database_files *list) {
+    for (size_t i = 0; i < list->files.count; i++)
+        free(list->files.items[i].path);
+    array_free(&list->files);
+    replace_string(&list->foreign, NULL);
+}

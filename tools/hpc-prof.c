@@ -1,0 +1,152 @@
+/* hpc-prof: a whole database from measurements, with the options of the old and the new hpcprof. */
+#include "base/file.h"
+#include "base/output_guard.h"
+#include "driver/destination.h"
+#include "driver/emitter.h"
+#include "driver/scratch.h"
+#include "format/experiment/options.h"
+#include "format/metadb/options.h"
+#include "stream/shards.h"
+
+static struct {
+    const char *output, *overwrite, *metric_db;
+    struct string_list programs;
+    int format, normalization;
+    bool force, dry_run, only_shows, no_traces;
+    bool is_always_so, agent_mpi, debugs_hpcprof;
+} given = {.format = EMITTER_UNCHOSEN};
+
+static struct load_plan plan;
+
+static const struct flag flags[] = {
+    {'o', "output", "DIR", FLAG_TEXT, &given.output,
+     "the database (default: named after the measurements)"},
+    {0, "force", NULL, FLAG_SWITCH, &given.force, "replace DIR if it is a database"},
+    {'O', "overwrite", "DIR", FLAG_TEXT, &given.overwrite, "the same as --force -o DIR"},
+    {'Q', "dry-run", NULL, FLAG_SWITCH, &given.dry_run, "do all the work, and keep nothing"},
+    SHOW_PIPELINE_FLAG(&given.only_shows),
+    {'f', "format", "xml|metadb", FLAG_CHOICE, &given.format,
+     "(default: xml for profiles before 04.00, else metadb)"},
+    {0, "metric-db", "yes|no", FLAG_TEXT, &given.metric_db,
+     "keep each thread's values (default: no for xml)"},
+    {0, "no-traces", NULL, FLAG_SWITCH, &given.no_traces, "leave out the traces"},
+    {0, "stream", "FILE", FLAG_INPUTS, &plan.streams,
+     "in place of PATH: start from what hpc-load wrote"},
+    {0, "only-exe", "NAME", FLAG_LIST, &given.programs,
+     "the same as --exe, without NAME's directory"},
+    {'N', "normalize", "all", FLAG_CHOICE, &given.normalization, "always so; 'none' is refused"},
+    {0, "force-metric", NULL, FLAG_SWITCH, &given.is_always_so,
+     "always so: -M thread takes any number of threads"},
+    {0, "remove-redundancy", NULL, FLAG_SWITCH, &given.is_always_so,
+     "always so: each procedure is listed once"},
+    {0, "agent-mpi", NULL, FLAG_SWITCH, &given.agent_mpi, "refused"},
+    {0, "struct-id", NULL, FLAG_SWITCH, &given.debugs_hpcprof, "refused"},
+    {0, "valgrind-unclean", NULL, FLAG_SWITCH, &given.debugs_hpcprof, "refused"},
+    {0},
+};
+
+static const struct flag_alias aliases[] = {
+    {0, "db", "output", NULL},
+    {'n', "name", "title", NULL},
+    {0, "replace-prefix", "replace-path", NULL},
+    {0, "no-thread-local", "metric-db", "no"},
+    {0, "agent-pthread", "agent", "pthread"},
+    {0, "agent-cilk", "agent", "cilk"},
+    {0, "debug", "verbose", NULL},
+    {0},
+};
+
+static const struct command command = {
+    .name = "hpc-prof",
+    .operands = "PATH...",
+    .summary = "Make a database for hpcviewer from measurements. No cost is pruned unless you ask.",
+    .flags = flags,
+    .sets = FLAG_SETS(&partial_flags, LOAD_FLAG_SETS),
+    .alternatives = FLAG_SETS(&emitxml_flags, &emitdb_flags),
+    .aliases = aliases,
+    .takes_verbosity_level = true,
+};
+
+static void take_hpcprof_options(void) {
+    if (given.agent_mpi)
+        die_usage("--agent-mpi is not supported; hpc-report shows imbalance");
+    if (given.debugs_hpcprof)
+        die_usage("--struct-id and --valgrind-unclean are not supported: they debug hpcprof");
+    if (given.overwrite && given.output && strcmp(given.overwrite, given.output) != 0)
+        die_usage("choose one of --output and --overwrite");
+    if (given.overwrite) {
+        given.output = given.overwrite;
+        given.force = true;
+    }
+    if (given.output && !*given.output)
+        die_usage("--output needs a name");
+    for (size_t i = 0; i < given.programs.count; i++)
+        flag_set_give(&read_flags, "exe", path_base(given.programs.items[i]));
+}
+
+static void exit_unless_done(int status) {
+    if (status != EXIT_SUCCESS)
+        exit(status);
+}
+
+/* Gives the database's path, or NULL for a dry run. */
+static char *choose_output(const struct emitter *emitter) {
+    struct error error;
+    if (given.dry_run && !given.only_shows)
+        return NULL;
+    char *output = given.output ? path_without_end_slashes(given.output)
+                                : destination_default(&plan, emitter->format == EMITTER_XML);
+    if (!output_guard_check(output, &error))
+        die_usage("%s; name another place with -o", error.message);
+    return output;
+}
+
+static const struct pipeline *make_pipeline(const struct emitter *emitter, const char *directory) {
+    static struct pipeline pipeline;
+    load_add_commands(&plan, &(struct string_list){0}, &pipeline);
+    emitter_add_commands(emitter, directory, &pipeline);
+    return &pipeline;
+}
+
+static void make_database(const struct emitter *emitter, const char *output) {
+    struct error error;
+    const char *temporaries = getenv("TMPDIR");
+    char *parent = output ? path_directory(output)
+                          : copy_string(temporaries && *temporaries ? temporaries : "/tmp");
+    exit_unless_done(load_run_tasks(&plan));
+    const char *scratch = scratch_create(parent, &error);
+    free(parent);
+    if (!scratch)
+        die(&error);
+    static char *built;
+    built = path_join(scratch, "database");
+    exit_unless_done(pipeline_run(make_pipeline(emitter, built)));
+    if (output && !destination_publish(built, output, given.force, &error))
+        die(&error);
+}
+
+int main(int argc, char **argv) {
+    static char *output;
+    struct error error;
+    load_plan_add(&plan, options_parse(&command, argc, argv));
+    take_hpcprof_options();
+    if (!load_plan_check(&plan, &error))
+        die_usage("%s", error.message);
+    struct emitter emitter = {(enum emitter_format)given.format, .has_traces = !given.no_traces};
+    exit_unless_done(emitter_choose(&emitter, &plan));
+    if (!emitter_prepare(&emitter, given.metric_db, &plan, &error))
+        die_usage("%s", error.message);
+    output = choose_output(&emitter);
+    if (!load_choose_scratch(output, &error))
+        die_usage("%s", error.message);
+    if (given.only_shows)
+        return pipeline_show(make_pipeline(&emitter, output));
+    if (output && destination_is_for_other_task(output))
+        return EXIT_SUCCESS;
+    if (output && !destination_check(output, given.force, &error))
+        die(&error);
+    make_database(&emitter, output);
+    if (output && !given.output && message_verbosity() != VERBOSITY_QUIET)
+        message_error("wrote %s", output);
+    return EXIT_SUCCESS;
+}
