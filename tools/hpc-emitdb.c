@@ -1,5 +1,5 @@
 /* hpc-emitdb: writes meta.db, profile.db and cct.db, the database of today's HPCToolkit. */
-#include "format/metadb/options.h"
+#include "emit/metadb.h"
 #include "stream/shards.h"
 
 static const struct flag flags[] = {
@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
         die(&error);
     if (dataset.stages & STAGE_TRACE_REWRITE && !(dataset.stages & STAGE_TRACEDB))
         die_with("the traces were written for experiment.xml: use hpc-trace-rewrite -f tracedb");
-    if (!database_write(reader, &dataset, &emitdb_options, &error))
+    if (!metadb_emit(reader, &dataset, &emitdb_options, &error))
         die(&error);
     stream_reader_close(reader);
     return EXIT_SUCCESS;

@@ -5,6 +5,8 @@
 #include "format/experiment/experiment.h"
 #include "format/metadb/container.h"
 
+#include <inttypes.h>
+
 #define EXTENSION ".hpctrace"
 
 /* hpcviewer joins the *.hpctrace files into experiment.mt, and from then on reads only that. */
@@ -57,11 +59,25 @@ static uint32_t use_name(struct trace_directory *directory, const char *name) {
     return ++directory->uses.items[id];
 }
 
+/* A trace that shares its file is named as hpcrun would: PROGRAM-RANK-THREAD-HOST-PID-0. */
+static char *usual_name(const struct profile *profile) {
+    const char *input = profile->strings[PROFILE_TRACE];
+    if (profile->trace_slice.length == 0)
+        return format_string("%s%s", path_base(input),
+                             text_ends_with(input, EXTENSION) ? "" : EXTENSION);
+    uint64_t host = 0;
+    for (size_t i = 0; i < profile->tuple.count; i++) {
+        if (profile->tuple.items[i].kind == IDENTIFIER_NODE)
+            host = profile->tuple.items[i].physical;
+    }
+    return format_string("trace-%06u-%03u-%08" PRIx64 "-%" PRIu64 "-0" EXTENSION, profile->rank,
+                         profile->thread, host, profile->pid);
+}
+
 /* hpcviewer finds rank and thread from the end of a name, so a repeated one changes at its start.
  */
-char *trace_directory_name(struct trace_directory *directory, const char *input) {
-    const char *extension = text_ends_with(input, EXTENSION) ? "" : EXTENSION;
-    char *wanted = format_string("%s%s", path_base(input), extension);
+char *trace_directory_name(struct trace_directory *directory, const struct profile *profile) {
+    char *wanted = usual_name(profile);
     char *name = copy_string(wanted);
     uint32_t number = use_name(directory, wanted);
     while (number > 1) {

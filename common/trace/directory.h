@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "base/staging.h"
 #include "base/string_list.h"
+#include "cct/profile.h"
 
 struct trace_directory {
     char *path;                 /* absolute */
@@ -25,7 +26,7 @@ bool trace_directory_check_input(const struct trace_directory *directory, const 
                                  struct error *error);
 
 /* Chooses the name for the rewritten copy of an input. The caller frees it. */
-char *trace_directory_name(struct trace_directory *directory, const char *input);
+char *trace_directory_name(struct trace_directory *directory, const struct profile *profile);
 
 /* Removes the earlier traces and their index, and gives the written files their names. */
 bool trace_directory_commit(struct trace_directory *directory, struct error *error);

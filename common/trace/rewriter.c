@@ -219,7 +219,7 @@ static void start_job(struct rewriter *rewriter, struct profile *profile, size_t
 
     const char *input = job->profile.strings[PROFILE_TRACE];
     if (input && job->format == TRACE_FORMAT_HPCTRACE)
-        replace_string(&job->name, trace_directory_name(&rewriter->directory, input));
+        replace_string(&job->name, trace_directory_name(&rewriter->directory, &job->profile));
     job->task.run = run_job;
     if (input)
         workers_submit(rewriter->workers, &job->task);

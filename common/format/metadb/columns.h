@@ -31,6 +31,7 @@ enum {
     DB_SUM = 1 << 0,
     DB_NORMAL = 1 << 1, /* mean, standard deviation and coefficient of variation */
     DB_EXTREMA = 1 << 2,
+    DB_SCALED_SQUARES = 1 << 3, /* added by db_columns_assign() */
 };
 
 /* Applies a list such as "sum,extrema" to the bits. */
@@ -41,9 +42,10 @@ enum db_partial {
     PARTIAL_SUM,
     PARTIAL_COUNT,
     PARTIAL_SQUARES,
-    PARTIAL_PROBE, /* the count again, spelled differently; see taxonomy.c */
+    PARTIAL_PROBE, /* the count again, spelled differently; see write_taxonomy.c */
     PARTIAL_MIN,
     PARTIAL_MAX,
+    PARTIAL_SCALED_SQUARES, /* only where squares would overflow in hpcviewer */
     PARTIALS,
 };
 
@@ -62,15 +64,23 @@ struct db_partial_definition {
 
 extern const struct db_partial_definition db_partials[PARTIALS];
 
-/* Over the `threads` that have any cost at or below the context. */
-double db_partial_value(enum db_partial partial, const struct accumulator *costs, uint64_t threads);
-
 /* Formulas and addresses have no scopes. */
 struct db_metric {
     bool has[DB_SCOPES];
     uint16_t ids[DB_SCOPES]; /* rising with the metric and the scope */
     uint16_t scope_count;
+    /* hpcviewer opens a database only if the names are ASCII and differ in more than letter case.
+     * So other bytes are spelled \xHH, and a name that is taken gets a suffix such as " #2". */
+    char *name;
+    double scale; /* what costs are divided by in PARTIAL_SCALED_SQUARES */
+    char *scaled_formula;
 };
+
+const char *db_partial_formula(const struct db_metric *metric, enum db_partial partial);
+
+/* Over the `threads` that have any cost at or below the context. */
+double db_partial_value(const struct db_metric *metric, enum db_partial partial,
+                        const struct accumulator *costs, uint64_t threads);
 
 struct db_columns {
     const struct metrics *metrics;
@@ -80,9 +90,10 @@ struct db_columns {
     size_t partial_count;
 };
 
-/* Fails if the ids do not suffice. Free the columns in any case. */
+/* `magnitudes` has, by metric, the sum of its absolute values. Fails if the ids do not suffice.
+ * Free the columns in any case. */
 bool db_columns_assign(struct db_columns *columns, const struct metrics *metrics,
-                       unsigned statistics, struct error *error);
+                       const double *magnitudes, unsigned statistics, struct error *error);
 void db_columns_free(struct db_columns *columns);
 
 /* The id in the summary of the partial at `position` among those that are stored. */

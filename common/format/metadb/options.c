@@ -2,7 +2,7 @@
 
 #include "format/metadb/columns.h"
 
-struct database_options emitdb_options = {.statistics = DB_SUM};
+struct metadb_options emitdb_options = {.statistics = DB_SUM};
 static struct string_list statistics;
 
 static const struct flag flags[] = {

@@ -2,9 +2,17 @@
 #ifndef FORMAT_METADB_OPTIONS_H
 #define FORMAT_METADB_OPTIONS_H
 
-#include "format/metadb/database.h"
+#include "base/options.h"
 
-extern struct database_options emitdb_options;
+struct metadb_options {
+    const char *directory; /* created if need be */
+    const char *title;     /* or NULL for the stream's */
+    unsigned statistics;   /* bits of format/metadb/columns.h */
+    bool leaves_out_sources;
+    unsigned jobs;
+};
+
+extern struct metadb_options emitdb_options;
 extern struct flag_set emitdb_flags;
 
 #endif

@@ -1,12 +1,5 @@
 #include "format/metadb/profiledb.h"
 
-enum {
-    RECORD_SIZE = 48,
-    TUPLE_POINTER_AT = 32,
-    FLAGS_AT = 40,
-    IS_SUMMARY = 1,
-};
-
 static void merge(const uint64_t *left, const uint64_t *middle, const uint64_t *end, uint64_t *to) {
     const uint64_t *right = middle;
     while (left < middle && right < end) {
@@ -99,7 +92,7 @@ void summary_piece_add(struct summary_piece *piece, const struct db_columns *col
     size_t start = piece->values.count;
     for (size_t position = 0; position < columns->partial_count; position++) {
         for (enum db_scope scope = 0; scope < DB_SCOPES; scope++) {
-            double value = db_partial_value(columns->partials[position], &costs[scope],
+            double value = db_partial_value(stored, columns->partials[position], &costs[scope],
                                             costs[DB_EXECUTION].count);
             if (stored->has[scope] && db_is_stored(value))
                 sparse_store_short(buffer_claim(&piece->values, SPARSE_SHORT_PAIR),
@@ -122,22 +115,24 @@ void summary_piece_free(struct summary_piece *piece) {
 
 /* Profile 0 is the summary. */
 static uint8_t *record_of(const struct profiledb *db, size_t profile) {
-    return db->head.items + sparse_table_at(DB_PROFILE) + profile * RECORD_SIZE;
+    return db->head.items + sparse_table_at(DB_PROFILE) + profile * PROFILE_RECORD_SIZE;
 }
 
 bool profiledb_open(struct profiledb *db, struct staging *staging, const struct db_tuples *tuples,
                     struct error *error) {
     size_t count = tuples->offsets.count + 1;
-    struct db_section sections[2] = {sparse_add_head(&db->head, DB_PROFILE, count, RECORD_SIZE)};
-    sections[1].position = sections[0].position + sections[0].size;
-    sections[1].size = tuples->section.count;
-    array_extend(&db->head, sections[1].position);
+    struct db_section sections[PROFILES_SECTIONS] = {
+        sparse_add_head(&db->head, DB_PROFILE, count, PROFILE_RECORD_SIZE)};
+    sections[PROFILES_TUPLES].position =
+        sections[PROFILES_TABLE].position + sections[PROFILES_TABLE].size;
+    sections[PROFILES_TUPLES].size = tuples->section.count;
+    array_extend(&db->head, sections[PROFILES_TUPLES].position);
     buffer_add(&db->head, tuples->section.items, tuples->section.count);
     db_store_header(db->head.items, DB_PROFILE, sections);
-    store_le32(record_of(db, 0) + FLAGS_AT, IS_SUMMARY);
+    store_le32(record_of(db, 0) + PROFILE_FLAGS_AT, PROFILE_IS_SUMMARY);
     for (size_t i = 0; i < tuples->offsets.count; i++)
-        store_le64(record_of(db, i + 1) + TUPLE_POINTER_AT,
-                   sections[1].position + tuples->offsets.items[i]);
+        store_le64(record_of(db, i + 1) + PROFILE_TUPLE_AT,
+                   sections[PROFILES_TUPLES].position + tuples->offsets.items[i]);
     return sparse_file_open(&db->file, staging, DB_PROFILE, db->head.count, error);
 }
 

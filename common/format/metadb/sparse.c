@@ -1,9 +1,5 @@
 #include "format/metadb/sparse.h"
 
-enum {
-    TABLE_HEADER_SIZE = 16
-};
-
 static void pad(struct buffer *bytes) {
     array_extend(bytes, db_align(bytes->count, SPARSE_ALIGNMENT));
 }
@@ -29,10 +25,19 @@ void sparse_blocks_free(struct sparse_blocks *blocks) {
 }
 
 void sparse_store_header(uint8_t *record, const struct sparse_header *header, uint64_t base) {
-    store_le64(record, header->value_count);
-    store_le64(record + 8, base + header->values_at);
-    store_le64(record + 16, header->group_count);
-    store_le64(record + 24, base + header->index_at);
+    store_le64(record + SPARSE_VALUE_COUNT_AT, header->value_count);
+    store_le64(record + SPARSE_VALUES_AT, base + header->values_at);
+    store_le64(record + SPARSE_GROUP_COUNT_AT, header->group_count);
+    store_le64(record + SPARSE_INDEX_AT, base + header->index_at);
+}
+
+struct sparse_header sparse_load_header(const uint8_t *record) {
+    return (struct sparse_header){
+        .value_count = load_le64(record + SPARSE_VALUE_COUNT_AT),
+        .values_at = load_le64(record + SPARSE_VALUES_AT),
+        .group_count = load_le32(record + SPARSE_GROUP_COUNT_AT),
+        .index_at = load_le64(record + SPARSE_INDEX_AT),
+    };
 }
 
 uint64_t sparse_table_at(enum db_file kind) {
@@ -42,9 +47,8 @@ uint64_t sparse_table_at(enum db_file kind) {
 struct db_section sparse_add_head(struct buffer *head, enum db_file kind, size_t count,
                                   size_t record_size) {
     array_extend(head, db_header_size(kind));
-    buffer_add_le64(head, sparse_table_at(kind));
-    buffer_add_le32(head, (uint32_t)count);
-    buffer_add_le32(head, (uint32_t)record_size);
+    db_store_table(db_add_record(head, TABLE_HEADER_SIZE), sparse_table_at(kind), count,
+                   record_size);
     return (struct db_section){db_header_size(kind), TABLE_HEADER_SIZE + count * record_size};
 }
 

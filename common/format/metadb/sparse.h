@@ -7,13 +7,6 @@
 #include "base/staging.h"
 #include "format/metadb/container.h"
 
-enum {
-    SPARSE_HEADER_SIZE = 32,
-    SPARSE_ALIGNMENT = 4,   /* enough for either kind of pair */
-    SPARSE_SHORT_PAIR = 10, /* a 16-bit metric id, and a value or the position of one */
-    SPARSE_LONG_PAIR = 12,  /* the same with a 32-bit context or profile */
-};
-
 struct sparse_header {
     uint64_t value_count, values_at;
     uint64_t group_count, index_at;
@@ -45,6 +38,7 @@ void sparse_blocks_free(struct sparse_blocks *blocks);
 
 /* For a block whose positions count from `base`. */
 void sparse_store_header(uint8_t *record, const struct sparse_header *header, uint64_t base);
+struct sparse_header sparse_load_header(const uint8_t *record);
 
 /* In both files the first section is a table of records, each led by the header of a block. This
  * appends room for the file's header and all that precedes those records, and gives the section. */

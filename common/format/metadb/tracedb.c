@@ -6,9 +6,11 @@
 enum {
     /* hpcviewer maps the file in pages of whole records, so none may lie across their ends. */
     FIRST_RECORD = 4 * sizeof(struct trace_record),
-    SECTION_START_SIZE = 32,
-    LINE_HEADER_SIZE = 24,
 };
+
+_Static_assert(sizeof(struct trace_record) == TRACE_SAMPLE_SIZE &&
+                   offsetof(struct trace_record, context) == TRACE_SAMPLE_CONTEXT_AT,
+               "records are converted in place");
 
 void tracedb_join_idle(struct trace *trace) {
     struct trace_record *records = trace->records;
@@ -56,17 +58,20 @@ static struct db_section add_headers(struct tracedb *tracedb) {
     struct buffer *pending = &tracedb->output.pending;
     size_t count = tracedb->line_ends.count;
     uint64_t end = FIRST_RECORD + array_last(&tracedb->line_ends);
-    struct db_section section = {db_align(end, 8), SECTION_START_SIZE + count * LINE_HEADER_SIZE};
+    struct db_section section = {db_align(end, DB_WORD),
+                                 TRACES_HEADER_SIZE + count * TRACE_LINE_SIZE};
     array_extend(pending, pending->count + section.position - end);
-    buffer_add_le64(pending, section.position + SECTION_START_SIZE);
-    buffer_add_le32(pending, (uint32_t)count);
-    buffer_add_le32(pending, LINE_HEADER_SIZE);
-    buffer_add_le64(pending, tracedb->first_time);
-    buffer_add_le64(pending, tracedb->last_time);
-    for (size_t i = 0; i < count; i++) {
-        buffer_add_le64(pending, i + 1); /* profile 0 is the summary */
-        buffer_add_le64(pending, FIRST_RECORD + (i ? tracedb->line_ends.items[i - 1] : 0));
-        buffer_add_le64(pending, FIRST_RECORD + tracedb->line_ends.items[i]);
+    uint8_t *header = db_add_record(pending, TRACES_HEADER_SIZE);
+    db_store_table(header, section.position + TRACES_HEADER_SIZE, count, TRACE_LINE_SIZE);
+    store_le64(header + TRACES_FIRST_TIME_AT, tracedb->first_time);
+    store_le64(header + TRACES_LAST_TIME_AT, tracedb->last_time);
+    uint64_t start = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint8_t *line = db_add_record(pending, TRACE_LINE_SIZE);
+        store_le32(line + TRACE_LINE_PROFILE_AT, i + 1); /* profile 0 is the summary */
+        store_le64(line + TRACE_LINE_START_AT, FIRST_RECORD + start);
+        store_le64(line + TRACE_LINE_END_AT, FIRST_RECORD + tracedb->line_ends.items[i]);
+        start = tracedb->line_ends.items[i];
     }
     return section;
 }

@@ -1,5 +1,7 @@
 #include "format/metadb/tuples.h"
 
+#include "format/metadb/container.h"
+
 static uint64_t hash_number(uint64_t hash, uint64_t number) {
     uint8_t bytes[sizeof number];
     store_le64(bytes, number);
@@ -25,19 +27,23 @@ bool db_tuples_add(struct db_tuples *tuples, const struct profile *profile, stru
         return fail(error, "its identifier tuple has more than %d parts", IDENTIFIER_KINDS);
     struct buffer *section = &tuples->section;
     array_push(&tuples->offsets, section->count);
-    buffer_add_le64(section, profile->tuple.count);
+    store_le16(db_add_record(section, TUPLE_HEADER_SIZE) + TUPLE_COUNT_AT,
+               (uint16_t)profile->tuple.count);
     uint64_t prefix = 0;
     for (size_t i = 0; i < profile->tuple.count; i++) {
         const struct identifier *identifier = &profile->tuple.items[i];
         if (identifier->kind >= IDENTIFIER_KINDS)
             return fail(error, "unknown kind %d of identifier", identifier->kind);
         bool is_physical = identifier->mode != IDENTIFIER_LOGICAL_ONLY;
-        uint64_t logical = logical_id(tuples, identifier, prefix);
+        uint64_t logical = identifier->kind == IDENTIFIER_SUMMARY
+                               ? profile->summed_threads
+                               : logical_id(tuples, identifier, prefix);
         uint64_t physical = is_physical ? identifier->physical : logical;
-        buffer_add_le16(section, identifier->kind);
-        buffer_add_le16(section, is_physical);
-        buffer_add_le32(section, (uint32_t)logical);
-        buffer_add_le64(section, physical);
+        uint8_t *record = db_add_record(section, IDENTIFIER_SIZE);
+        record[IDENTIFIER_KIND_AT] = (uint8_t)identifier->kind;
+        store_le16(record + IDENTIFIER_FLAGS_AT, is_physical ? IDENTIFIER_IS_PHYSICAL : 0);
+        store_le32(record + IDENTIFIER_LOGICAL_AT, (uint32_t)logical);
+        store_le64(record + IDENTIFIER_PHYSICAL_AT, physical);
         prefix = hash_number(hash_number(prefix, identifier->kind), physical);
     }
     return true;

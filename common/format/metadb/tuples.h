@@ -1,5 +1,6 @@
-/* The identifier tuples of profile.db, with logical ids given in order of first sight. A zeroed
- * table is empty; it owns its parts. */
+/* The identifier tuples of profile.db, with logical ids given in order of first sight. A sum of
+ * threads is SUMMARY with their number, or 0 if that is unknown. A zeroed table is empty; it owns
+ * its parts. */
 #ifndef FORMAT_METADB_TUPLES_H
 #define FORMAT_METADB_TUPLES_H
 

@@ -1,6 +1,5 @@
 #include "format/metadb/taxonomy.h"
 
-#include "base/message.h"
 #include "base/number.h"
 #include "metric/summary.h"
 
@@ -9,27 +8,32 @@
 /* hpcviewer applies a partial's formula once more to the stored value, and so squares the sum of
  * squares. The probe reveals that: it is the count to any other reader, and 1 to hpcviewer. Where
  * the count is 1 as well, the deviation is 0 anyway. */
-#define SQUARES "${squares} ^ (min(max(${probe}, 1), 2) / 2)"
-#define STDDEV                                                                                     \
-    "min(${count} - 1, 1) * sqrt(max(" SQUARES " / max(${count}, 1) - (" MEAN ") ^ 2, 0))"
+#define POWER "(min(max(${probe}, 1), 2) / 2)"
+#define SQUARES "${squares} ^ " POWER
+#define SCALED_SQUARES "${scaled} ^ " POWER " * ${scale} ^ (4 - 2 * " POWER ")"
+#define STDDEV(squares)                                                                            \
+    "min(${count} - 1, 1) * sqrt(max(" squares " / max(${count}, 1) - (" MEAN ") ^ 2, 0))"
+#define CFVAR(squares) STDDEV(squares) " * (" MEAN ") / max((" MEAN ") ^ 2, 1e-300)"
 
-static const struct variant {
+static const struct statistic_variant {
     const char *name, *formula;
     unsigned statistic;
+    const char *scaled_formula; /* if it has another for DB_SCALED_SQUARES */
 } variants[] = {
-    {"Sum", "${sum}", DB_SUM},
-    {"Mean", MEAN, DB_NORMAL},
-    {"StdDev", STDDEV, DB_NORMAL},
-    {"CfVar", STDDEV " * (" MEAN ") / max((" MEAN ") ^ 2, 1e-300)", DB_NORMAL},
-    {"Min", "${min}", DB_EXTREMA},
-    {"Max", "${max}", DB_EXTREMA},
+    {"Sum", "${sum}", DB_SUM, NULL},
+    {"Mean", MEAN, DB_NORMAL, NULL},
+    {"StdDev", STDDEV(SQUARES), DB_NORMAL, STDDEV(SCALED_SQUARES)},
+    {"CfVar", CFVAR(SQUARES), DB_NORMAL, CFVAR(SCALED_SQUARES)},
+    {"Min", "${min}", DB_EXTREMA, NULL},
+    {"Max", "${max}", DB_EXTREMA, NULL},
 };
 
 /* A formula over the partials of one metric, or over the sums of several. */
-struct expression {
+struct column_formula {
     const struct formula *formula;
     bool is_over_partials;
     uint32_t metric;
+    double scale;
 };
 
 /* All but printable ASCII is escaped: YAML forbids some characters and takes others for line
@@ -73,9 +77,10 @@ static void add_inputs(struct buffer *yaml, const struct db_columns *columns, ui
                 continue;
             buffer_add_text(yaml, "\n  - &");
             add_anchor(yaml, metric, partial, scope);
-            add_field(yaml, "\n    metric: ", metrics_get(columns->metrics, metric)->name);
+            add_field(yaml, "\n    metric: ", columns->of_metric[metric].name);
             buffer_printf(yaml, "    scope: %s\n    formula: %s\n    combine: %s",
-                          db_scope_names[scope], db_partials[partial].formula,
+                          db_scope_names[scope],
+                          db_partial_formula(&columns->of_metric[metric], partial),
                           combine_names[db_partials[partial].combine]);
         }
     }
@@ -103,7 +108,7 @@ static void add_number(struct buffer *yaml, double number) {
 }
 
 /* The depth is at most FORMULA_MOST_STEPS. */
-static void add_step(struct buffer *yaml, const struct expression *expression, size_t index,
+static void add_step(struct buffer *yaml, const struct column_formula *expression, size_t index,
                      enum db_scope scope) {
     static const char *const operators[] = {
         [FORMULA_NEGATE] = "-",   [FORMULA_SQRT] = "sqrt",  [FORMULA_ADD] = "+",
@@ -113,6 +118,9 @@ static void add_step(struct buffer *yaml, const struct expression *expression, s
     const struct formula_step *step = &expression->formula->steps.items[index];
     if (step->operation == FORMULA_NUMBER) {
         add_number(yaml, step->number);
+    } else if (step->operation == FORMULA_METRIC && expression->is_over_partials &&
+               strcmp(step->name, "scale") == 0) {
+        add_number(yaml, expression->scale);
     } else if (step->operation == FORMULA_METRIC) {
         buffer_add_u8(yaml, '*');
         if (expression->is_over_partials)
@@ -133,7 +141,7 @@ static void add_step(struct buffer *yaml, const struct expression *expression, s
 }
 
 static void add_expression(struct buffer *yaml, const char *lead,
-                           const struct expression *expression, enum db_scope scope) {
+                           const struct column_formula *expression, enum db_scope scope) {
     const struct formula *formula = expression->formula;
     /* hpcviewer needs a map for a formula of its own, and would rename the column of an operand. */
     bool is_bare = !expression->is_over_partials && formula->steps.count == 1;
@@ -143,7 +151,7 @@ static void add_expression(struct buffer *yaml, const char *lead,
 }
 
 static void add_variant(struct buffer *yaml, const char *name, bool shows_percent,
-                        const struct expression *expression, const bool has[DB_SCOPES]) {
+                        const struct column_formula *expression, const bool has[DB_SCOPES]) {
     buffer_printf(yaml, "      %s:\n        render: [number%s]\n        formula:\n", name,
                   shows_percent ? ", percent" : "");
     if (has[DB_EXECUTION])
@@ -165,8 +173,10 @@ static bool is_number_format(const char *format) {
     return *at && strchr("eEfgG", *at) && (!strchr(at, '%') || !strcmp(strchr(at, '%'), "%%"));
 }
 
-static void begin_root(struct buffer *yaml, const struct metric *metric) {
+static void begin_root(struct buffer *yaml, const struct metric *metric, const char *stored_name) {
     add_field(yaml, "  - name: ", metric->name);
+    if (strcmp(stored_name, metric->name) != 0)
+        add_field(yaml, "    " TAXONOMY_STORED_NAME ": ", stored_name);
     add_field(yaml, "    description: ", *metric->description ? metric->description : metric->name);
     if (metric->visibility == METRIC_HIDDEN)
         buffer_add_text(yaml, "    visible by default: false\n");
@@ -178,9 +188,10 @@ static void begin_root(struct buffer *yaml, const struct metric *metric) {
 static void add_measured(struct buffer *yaml, const struct db_columns *columns, uint32_t id,
                          const struct formula *variant_formulas) {
     const struct metric *metric = metrics_get(columns->metrics, id);
-    begin_root(yaml, metric);
+    begin_root(yaml, metric, columns->of_metric[id].name);
     for (size_t i = 0; i < LENGTH(variants); i++) {
-        struct expression expression = {&variant_formulas[i], true, id};
+        struct column_formula expression = {&variant_formulas[i], true, id,
+                                            columns->of_metric[id].scale};
         if (variants[i].statistic & columns->statistics)
             add_variant(yaml, variants[i].name, variants[i].statistic == DB_SUM, &expression,
                         columns->of_metric[id].has);
@@ -188,7 +199,7 @@ static void add_measured(struct buffer *yaml, const struct db_columns *columns, 
 }
 
 static void add_derived(struct buffer *yaml, const struct db_columns *columns,
-                        const struct derived_metric *derived) {
+                        const struct derived_metric *derived, struct string_list *warnings) {
     const struct metric *metric = metrics_get(columns->metrics, derived->metric);
     bool has[DB_SCOPES] = {[DB_FUNCTION] = metric->visibility != METRIC_INCLUSIVE_ONLY,
                            [DB_EXECUTION] = metric->visibility != METRIC_EXCLUSIVE_ONLY};
@@ -198,17 +209,19 @@ static void add_derived(struct buffer *yaml, const struct db_columns *columns,
             has[scope] &= columns->of_metric[step->metric].has[scope];
     }
     if (!has[DB_FUNCTION] && !has[DB_EXECUTION]) {
-        message_warning("metric '%s' is left out: its operands have no scope in common",
-                        metric->name);
+        array_push(warnings,
+                   format_string("metric '%s' is left out: its operands have no scope in common",
+                                 metric->name));
         return;
     }
-    begin_root(yaml, metric);
+    begin_root(yaml, metric, metric->name);
     add_variant(yaml, "\"\"", metric->shows_percent,
-                &(struct expression){.formula = &derived->formula}, has);
+                &(struct column_formula){.formula = &derived->formula}, has);
 }
 
 static void add_roots(struct buffer *yaml, const struct db_columns *columns,
-                      const struct derived_metrics *derived, const struct formula *formulas) {
+                      const struct derived_metrics *derived, const struct formula *formulas,
+                      struct string_list *warnings) {
     size_t next_derived = 0;
     for (uint32_t id = 0; id < metrics_count(columns->metrics); id++) {
         const struct metric *metric = metrics_get(columns->metrics, id);
@@ -216,19 +229,20 @@ static void add_roots(struct buffer *yaml, const struct db_columns *columns,
         if (metric->visibility == METRIC_INVISIBLE)
             continue;
         if (metric_is_derived(metric))
-            add_derived(yaml, columns, &derived->list.items[next_derived - 1]);
+            add_derived(yaml, columns, &derived->list.items[next_derived - 1], warnings);
         else if (metric_is_cost(metric) && columns->statistics)
             add_measured(yaml, columns, id, formulas);
     }
 }
 
 static void add_document(struct buffer *yaml, const struct db_columns *columns,
-                         const struct derived_metrics *derived, const struct formula *formulas) {
+                         const struct derived_metrics *derived, const struct formula *formulas,
+                         struct string_list *warnings) {
     struct buffer inputs = {0};
     struct buffer roots = {0};
     for (uint32_t id = 0; id < metrics_count(columns->metrics); id++)
         add_inputs(&inputs, columns, id);
-    add_roots(&roots, columns, derived, formulas);
+    add_roots(&roots, columns, derived, formulas, warnings);
     buffer_printf(yaml, "version: 0\ninputs:%s\nroots:%s%s",
                   inputs.count ? buffer_text(&inputs) : " []", roots.count ? "\n" : " []\n",
                   buffer_text(&roots));
@@ -236,14 +250,19 @@ static void add_document(struct buffer *yaml, const struct db_columns *columns,
     array_free(&roots);
 }
 
-bool taxonomy_add(struct buffer *yaml, const struct db_columns *columns, struct error *error) {
+bool taxonomy_add(struct buffer *yaml, const struct db_columns *columns,
+                  struct string_list *warnings, struct error *error) {
     struct derived_metrics derived;
     struct formula formulas[LENGTH(variants)] = {0};
     bool done = derived_metrics_bind(&derived, columns->metrics, error);
-    for (size_t i = 0; done && i < LENGTH(variants); i++)
-        done = formula_parse(&formulas[i], variants[i].formula, NULL, 0, error);
+    for (size_t i = 0; done && i < LENGTH(variants); i++) {
+        bool is_scaled = variants[i].scaled_formula && columns->statistics & DB_SCALED_SQUARES;
+        done = formula_parse(&formulas[i],
+                             is_scaled ? variants[i].scaled_formula : variants[i].formula, NULL, 0,
+                             error);
+    }
     if (done)
-        add_document(yaml, columns, &derived, formulas);
+        add_document(yaml, columns, &derived, formulas, warnings);
     for (size_t i = 0; i < LENGTH(variants); i++)
         formula_free(&formulas[i]);
     derived_metrics_free(&derived);

@@ -2,37 +2,37 @@
  * entry points below the root. Its contexts are called nodes, to tell them from the stream's. The
  * cost of a context that is left out belongs to the node around it. It owns its arrays and borrows
  * the stream's scopes. */
-#ifndef FORMAT_METADB_LISTING_H
-#define FORMAT_METADB_LISTING_H
+#ifndef FORMAT_METADB_TREE_H
+#define FORMAT_METADB_TREE_H
 
 #include "cct/cct.h"
 #include "cct/placeholder.h"
 
 enum {
-    LISTING_UNKNOWN_ENTRY = 1 /* the node for partial call paths and all that has no entry */
+    DB_UNKNOWN_ENTRY = 1 /* the node for partial call paths and all that has no entry */
 };
 
-struct listed_context {
+struct db_place {
     uint32_t node;
     bool is_idle;
 };
 
-struct listing {
-    struct cct tree;
+struct db_tree {
+    struct cct nodes;
     ARRAY(uint32_t) ids;    /* by node: its id in the database, which is that of its context */
     ARRAY(uint32_t) depths; /* by node */
-    ARRAY(struct listed_context) contexts;
+    ARRAY(struct db_place) contexts;
     uint32_t entries[ENTRY_POINTS]; /* their nodes; 0 for those that do not occur */
-    uint32_t id_count;              /* set by listing_finish() */
+    uint32_t id_count;              /* set by db_tree_finish() */
 };
 
-void listing_init(struct listing *listing, struct scopes *scopes);
-void listing_free(struct listing *listing);
+void db_tree_init(struct db_tree *db_tree, struct scopes *scopes);
+void db_tree_free(struct db_tree *db_tree);
 
 /* Takes in the contexts that are new since the last call. */
-void listing_follow(struct listing *listing, const struct cct *tree);
+void db_tree_follow(struct db_tree *db_tree, const struct cct *tree);
 
 /* An unknown entry that the stream needs but lacks gets the id after the stream's last. */
-void listing_finish(struct listing *listing, const struct cct *tree);
+void db_tree_finish(struct db_tree *db_tree, const struct cct *tree);
 
 #endif

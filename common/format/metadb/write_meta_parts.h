@@ -1,10 +1,10 @@
 /* What the sections of meta.db share; private to its codec. Each function appends one section to
  * the file, which is built in memory, so a position in the buffer is a pointer of the format. */
-#ifndef FORMAT_METADB_METADB_PARTS_H
-#define FORMAT_METADB_METADB_PARTS_H
+#ifndef FORMAT_METADB_WRITE_META_PARTS_H
+#define FORMAT_METADB_WRITE_META_PARTS_H
 
 #include "format/metadb/container.h"
-#include "format/metadb/metadb.h"
+#include "format/metadb/write_meta.h"
 
 /* Where the records that contexts point to lie; 0 for those that no listed context needs. */
 struct metadb_pointers {
@@ -14,7 +14,7 @@ struct metadb_pointers {
 };
 
 static inline void metadb_align(struct buffer *file) {
-    array_extend(file, db_align(file->count, sizeof(uint64_t)));
+    array_extend(file, db_align(file->count, DB_WORD));
 }
 
 static inline size_t metadb_add_string(struct buffer *file, const char *text) {
@@ -29,18 +29,12 @@ static inline void metadb_point_to_string(struct buffer *file, size_t place, con
     store_le64(file->items + place, position);
 }
 
-/* metadb_metrics.c */
+/* write_metrics.c */
 void metadb_add_metrics(struct buffer *file, const struct db_columns *columns);
 
-/* metadb_tree.c. What the record of a context refers to, as bits. */
-enum {
-    HAS_FUNCTION = 1 << 0,
-    HAS_SOURCE_LINE = 1 << 1,
-    HAS_POINT = 1 << 2,
-};
-
+/* write_tree.c. The flags say what the record of a context refers to. */
 unsigned metadb_context_flags(const struct scope *scope);
-void metadb_add_tree(struct buffer *file, const struct listing *listing,
+void metadb_add_tree(struct buffer *file, const struct db_tree *db_tree,
                      const struct metadb_pointers *pointers);
 
 #endif

@@ -1,16 +1,18 @@
 /* meta.db: the title, the metrics, and the tree with its functions, files and modules. */
-#ifndef FORMAT_METADB_METADB_H
-#define FORMAT_METADB_METADB_H
+#ifndef FORMAT_METADB_WRITE_META_H
+#define FORMAT_METADB_WRITE_META_H
 
 #include "base/output.h"
+#include "base/string_list.h"
 #include "format/metadb/columns.h"
-#include "format/metadb/listing.h"
+#include "format/metadb/tree.h"
 
 struct metadb_contents {
     const char *title, *description; /* valid text */
-    const struct listing *listing;   /* finished */
+    const struct db_tree *db_tree;   /* finished */
     const struct db_columns *columns;
-    const char *sources_directory; /* the database to copy source files into, or NULL */
+    const char *sources_directory;       /* the database to copy source files into, or NULL */
+    const struct string_list *databases; /* that the stream was read from */
 };
 
 /* Writes the whole file, which the caller then commits. */

@@ -1,0 +1,13 @@
+/* Writes the database of HPCToolkit 2022.10 and later from a stream: everything but trace.db.
+ * meta.db appears last, so a failure leaves nothing that looks complete. */
+#ifndef EMIT_METADB_H
+#define EMIT_METADB_H
+
+#include "format/metadb/options.h"
+#include "stream/reader.h"
+
+/* Reads the rest of the stream, which must be merged and overlaid, into the reader's dataset. */
+bool metadb_emit(struct stream_reader *reader, struct dataset *dataset,
+                 const struct metadb_options *options, struct error *error);
+
+#endif
