@@ -55,7 +55,7 @@ bool aarch64_decode(struct bytes bytes, struct instruction *instruction) {
     return false;
 }
 
-/* Neither zero nor the stack pointer takes part in a table's address. */
+/* Only as the base of an address in memory is the stack pointer of use here. */
 static unsigned register_at(uint32_t word, unsigned lowest) {
     unsigned number = bit_field(word, lowest, 5);
     return number == ZERO_OR_STACK ? REGISTER_NONE : number;
@@ -102,14 +102,15 @@ static struct effect with_registers(uint32_t word) {
 
 static struct effect with_memory(uint32_t word) {
     unsigned result = register_at(word, 0);
-    unsigned base = register_at(word, 5);
+    unsigned base = bit_field(word, 5, 5);
     unsigned log_size = word >> 30;
     if ((word & 0x3e400000) == 0x28400000) /* ldp */
         return register_at(word, 10) == LINK_REGISTER ? effect_only(EFFECT_EPILOGUE)
                                                       : effect_of(EFFECT_CLOBBER, result, 0);
     bool is_load = (word & 0x3e000000) == 0x38000000 && bit_field(word, 22, 2) != 0;
     bool is_prefetch = log_size == 3 && bit_field(word, 23, 1);
-    if (!is_load || is_prefetch)
+    bool is_store = (word & 0xffc00000) == 0xf9000000;
+    if (!is_store && (!is_load || is_prefetch))
         return effect_only(EFFECT_NONE);
     struct effect sum = effect_add(result, base, REGISTER_NONE, 0, 0);
     if (bit_field(word, 24, 1)) {
@@ -118,7 +119,7 @@ static struct effect with_memory(uint32_t word) {
         sum.index = register_at(word, 16);
         sum.shift = bit_field(word, 12, 1) * log_size;
     }
-    return effect_load(sum, 1U << log_size, bit_field(word, 23, 1));
+    return is_store ? effect_store(sum) : effect_load(sum, 1U << log_size, bit_field(word, 23, 1));
 }
 
 struct effect aarch64_effect(const uint8_t *bytes, const struct instruction *instruction) {

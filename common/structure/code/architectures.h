@@ -17,6 +17,7 @@ enum effect_kind {
     EFFECT_NONE,
     EFFECT_ADD,      /* result = base + (index << shift) + offset */
     EFFECT_LOAD,     /* result = the `size` bytes at that sum */
+    EFFECT_STORE,    /* the 8 bytes at base + offset = index */
     EFFECT_MASK,     /* result = something from 0 to offset */
     EFFECT_CLOBBER,  /* result = something else */
     EFFECT_COMPARE,  /* compares something with offset; with something unknown if that is -1 */
@@ -61,6 +62,13 @@ static inline struct effect effect_load(struct effect sum, unsigned size, bool e
     sum.kind = EFFECT_LOAD;
     sum.size = size;
     sum.extends_sign = extends_sign;
+    return sum;
+}
+
+static inline struct effect effect_store(struct effect sum) {
+    sum.kind = sum.index == REGISTER_NONE ? EFFECT_STORE : EFFECT_NONE;
+    sum.index = sum.result;
+    sum.result = REGISTER_NONE;
     return sum;
 }
 

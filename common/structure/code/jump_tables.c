@@ -30,8 +30,12 @@ static bool follow_path(struct flow *flow, uint32_t jump, size_t length,
     return flow_spend(flow, flow->path.count) && node != NO_NODE;
 }
 
+static bool is_sum(const struct register_value *target) {
+    return (target->address != 0) + (target->loaded.size != 0) + target->has_unknown > 1;
+}
+
 static bool is_pointer(const struct register_value *target) {
-    return target->loaded.size == 8 && !target->address && !target->has_unknown;
+    return target->loaded.size == 8 && !is_sum(target);
 }
 
 static bool is_from_table(const struct register_value *target) {
@@ -108,6 +112,14 @@ static bool joins_dispatcher(struct flow *flow, uint32_t jump, uint64_t table) {
     return true;
 }
 
+/* Then the jump is a tail call. The pointers in a table of labels may be 0 until it is loaded. */
+static bool holds_functions(const struct flow *flow, struct cursor pointers) {
+    uint64_t first = cursor_le64(&pointers);
+    const struct code_module *module = &flow->outside.module;
+    return first && module->name_at(module->self, first) &&
+           !outside_is_cold_part(&flow->outside, first);
+}
+
 static void follow_table(struct flow *flow, uint32_t jump, const struct register_value *target) {
     const struct code_module *module = &flow->outside.module;
     const struct loaded *table = &target->loaded;
@@ -120,6 +132,8 @@ static void follow_table(struct flow *flow, uint32_t jump, const struct register
     if (table->count && read_checked_table(flow, jump, target, entries))
         return;
     flow->edges.count = first_edge;
+    if (is_pointer(target) && holds_functions(flow, entries))
+        return;
     if (!joins_dispatcher(flow, jump, table->address))
         read_unchecked_table(flow, target, entries);
 }
@@ -140,8 +154,8 @@ void jump_tables_follow(struct flow *flow, uint32_t node) {
         if (!has_more)
             break;
     }
-    if (is_pointer(target))
-        joins_dispatcher(flow, node, 0);
-    else
+    if (is_sum(target)) /* a switch whose table was not found */
         array_push(&flow->open_jumps, (struct open_jump){node, node});
+    else
+        joins_dispatcher(flow, node, 0);
 }

@@ -20,8 +20,10 @@ enum primary_opcode {
     ROTATE_DOUBLEWORD = 30,
     EXTENDED = 31,
     LWZ = 32,
+    LBZ = 34,
     PLD = 57,
     LD_OR_LWA = 58,
+    STD = 62,
 };
 
 enum {
@@ -105,6 +107,7 @@ static struct effect extended(uint32_t word) {
         LDX = 21,
         LWZX = 23,
         CMPL = 32,
+        LBZX = 87,
         ADD = 266,
         LWAX = 341,
         OR = 444,
@@ -124,6 +127,8 @@ static struct effect extended(uint32_t word) {
     case LWZX:
     case LWAX:
         return effect_load(address, 4, true);
+    case LBZX:
+        return effect_load(address, 1, false);
     case CMPL:
         return effect_only(EFFECT_COMPARE);
     case ADD:
@@ -171,6 +176,10 @@ struct effect ppc64le_effect(const uint8_t *bytes, const struct instruction *ins
         return extended(word);
     case LWZ:
         return effect_load(sum, 4, false);
+    case LBZ:
+        return effect_load(sum, 1, false);
+    case STD:
+        return effect_store(sum);
     case LD_OR_LWA:
         sum.offset &= ~(uint64_t)3;
         return effect_load(sum, word & 2 ? 4 : 8, true);

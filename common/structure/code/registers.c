@@ -1,5 +1,7 @@
 #include "structure/code/registers.h"
 
+#include "base/memory.h"
+
 /* A smaller immediate is an offset or a plain number. Linux maps nothing below this. */
 enum {
     LOWEST_ADDRESS = 0x10000,
@@ -43,33 +45,51 @@ static struct register_value sum_of(const struct registers *registers,
     return sum;
 }
 
-/* ppc64le may keep the address of a table in the TOC. */
-static uint64_t address_in_toc(const struct code_module *module, const struct loaded *loaded) {
-    if (module->architecture != ARCHITECTURE_PPC64LE || loaded->size != 8 || loaded->is_indexed)
-        return 0;
+/* ppc64le may keep the address of a table or a label in the TOC. That shows when a number from
+ * there is added to another register. */
+static void see_through_toc(struct registers *registers, unsigned number) {
+    const struct code_module *module = registers->module;
+    const struct loaded *loaded = &registers->values[number].loaded;
+    if (loaded->size != 8 || loaded->is_indexed || !loaded->address)
+        return;
     struct bytes bytes = module->bytes_at(module->self, loaded->address);
-    return loaded->address && bytes.size >= 8 ? load_le64(bytes.data) : 0;
+    if (bytes.size >= 8 && load_le64(bytes.data))
+        registers->values[number] = (struct register_value){.address = load_le64(bytes.data)};
 }
 
-static void see_through_toc(struct registers *registers, unsigned number) {
-    uint64_t address = address_in_toc(registers->module, &registers->values[number].loaded);
-    if (address)
-        registers->values[number] = (struct register_value){.address = address};
+static struct spill *spill_at(struct registers *registers, const struct effect *effect) {
+    return &registers->spills[effect->offset / 8 % LENGTH(registers->spills)];
+}
+
+static bool is_same_place(const struct spill *spill, const struct effect *effect) {
+    return spill->base == effect->base && spill->offset == effect->offset;
+}
+
+static void store(struct registers *registers, const struct effect *effect) {
+    const struct register_value *value = &registers->values[effect->index];
+    struct spill *spill = spill_at(registers, effect);
+    if (value->address && !value->loaded.size && !value->has_unknown)
+        *spill = (struct spill){effect->base, effect->offset, value->address};
+    else if (is_same_place(spill, effect))
+        spill->address = 0;
 }
 
 static struct register_value load(struct registers *registers, const struct effect *effect) {
-    if (effect->index != REGISTER_NONE) {
-        see_through_toc(registers, effect->base);
-        see_through_toc(registers, effect->index);
-    }
+    const struct spill *spill = spill_at(registers, effect);
+    if (spill->address && is_same_place(spill, effect) && effect->index == REGISTER_NONE)
+        return (struct register_value){.address = spill->address};
     struct register_value from = sum_of(registers, effect);
     struct loaded loaded = {
         .address = from.address,
-        .count = registers->index_count,
         .size = (uint8_t)effect->size,
         .is_signed = effect->extends_sign,
         .is_indexed = from.has_unknown || from.loaded.size,
     };
+    /* If one table gives the index into a second, the check was for the first. The narrow tables
+     * of AArch64 are never second, and cannot do without their size. */
+    if (!registers->has_read_array || loaded.size < 4)
+        loaded.count = registers->index_count;
+    registers->has_read_array |= loaded.address && loaded.is_indexed;
     return (struct register_value){.loaded = loaded};
 }
 
@@ -85,14 +105,13 @@ static uint32_t count_passing(enum effect_kind kind, bool is_taken, uint64_t com
 }
 
 static struct register_value result_of(struct registers *registers, const struct effect *effect) {
-    switch (effect->kind) {
-    case EFFECT_ADD:
-        return sum_of(registers, effect);
-    case EFFECT_LOAD:
-        return load(registers, effect);
-    default:
+    if (effect->kind != EFFECT_ADD && effect->kind != EFFECT_LOAD)
         return unknown;
+    if (registers->module->architecture == ARCHITECTURE_PPC64LE && effect->index != REGISTER_NONE) {
+        see_through_toc(registers, effect->base);
+        see_through_toc(registers, effect->index);
     }
+    return effect->kind == EFFECT_ADD ? sum_of(registers, effect) : load(registers, effect);
 }
 
 void registers_step(struct registers *registers, const uint8_t *bytes,
@@ -103,18 +122,21 @@ void registers_step(struct registers *registers, const uint8_t *bytes,
     else if (effect.result != REGISTER_NONE)
         set(registers, effect.result, result_of(registers, &effect));
 
-    if (effect.kind == EFFECT_COMPARE)
+    if (effect.kind == EFFECT_STORE)
+        store(registers, &effect);
+    else if (effect.kind == EFFECT_COMPARE)
         registers->compared_with = effect.offset;
     else if (effect.kind == EFFECT_MASK && !registers->index_count)
         registers->index_count = (uint32_t)effect.offset + 1;
     else if (effect.kind == EFFECT_EPILOGUE)
         registers->is_in_epilogue = true;
 
-    if (instruction_is_conditional(instruction) || instruction_is_call(instruction))
-        registers->is_in_epilogue = false;
-    if (instruction->kind != INSTRUCTION_PLAIN && instruction->kind != INSTRUCTION_NOP &&
-        instruction->kind != INSTRUCTION_JUMP)
+    if (instruction_is_conditional(instruction) || instruction_is_call(instruction) ||
+        instruction->kind == INSTRUCTION_INDIRECT_JUMP) {
         registers->index_count = count_passing(effect.kind, is_taken, registers->compared_with);
+        registers->has_read_array = false;
+        registers->is_in_epilogue &= instruction->kind == INSTRUCTION_INDIRECT_JUMP;
+    }
 }
 
 uint64_t code_stub_slot(const struct code_module *module, uint64_t address) {

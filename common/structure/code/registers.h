@@ -22,11 +22,19 @@ struct register_value {
     bool has_unknown;
 };
 
+/* An address that was saved in the stack frame. */
+struct spill {
+    unsigned base;
+    uint64_t offset, address;
+};
+
 struct registers {
     const struct code_module *module;
     struct register_value values[REGISTERS];
+    struct spill spills[64];      /* by offset; a later one may push out an earlier */
     uint64_t compared_with;       /* in the last comparison */
     uint32_t index_count;         /* the last branch lets only indexes below this pass; else 0 */
+    bool has_read_array;          /* since that branch */
     bool is_in_epilogue;          /* since the last branch or call */
     struct register_value target; /* of the last indirect jump */
 };

@@ -109,7 +109,8 @@ static struct effect plain(const uint8_t *bytes, const struct x86_parts *parts, 
     case 0x83:
         return arithmetic_with_immediate(parts, immediate);
     case 0x89:
-        return effect_copy(rm, reg);
+        return rm == REGISTER_NONE ? effect_store(operand_address(bytes, parts, next))
+                                   : effect_copy(rm, reg);
     case 0x8b:
         return move(bytes, parts, next, parts->rex & X86_REX_W ? 8 : 4);
     case 0x8d: /* lea */
@@ -117,10 +118,11 @@ static struct effect plain(const uint8_t *bytes, const struct x86_parts *parts, 
     case 0xc9: /* leave */
         return effect_only(EFFECT_EPILOGUE);
     case X86_MAP_0F + 0xb6: /* movzx and movsx */
-    case X86_MAP_0F + 0xb7:
     case X86_MAP_0F + 0xbe:
+        return move(bytes, parts, next, 1);
+    case X86_MAP_0F + 0xb7:
     case X86_MAP_0F + 0xbf:
-        return effect_of(EFFECT_CLOBBER, reg, 0);
+        return move(bytes, parts, next, 2);
     default:
         return effect_only(EFFECT_NONE);
     }
