@@ -140,6 +140,23 @@ def hpcstruct():
         structure(f'<LM n="/a">{old}</LM><G n="g"><LM n="/b">{old}</LM></G>', "4.6")]
 
 
+def code():
+    """Functions with switches and computed gotos, each followed by the rest of its program."""
+    seeds = []
+    programs = sorted(str(path) for path in (DATA.parent / "code" / "programs").glob("*.c"))
+    for number, architecture in enumerate(["x86_64", "aarch64", "powerpc64le"]):
+        subprocess.run([f"{architecture}-linux-gnu-gcc", "-O2", "-fPIC", "-shared", "-nostdlib", "-o", SCRATCH,
+                        "-Wl,-z,noseparate-code", *programs], check=True)
+        image = SCRATCH.read_bytes()
+        symbols = subprocess.check_output([f"{architecture}-linux-gnu-nm", "-S", SCRATCH], text=True)
+        for start, size in re.findall(r"(\w+) (\w+) T (?:\w*switch|computed|threaded|fatal|rare)", symbols):
+            rest = image[int(start, 16):][:8000]
+            end = int(size, 16)  # the separator replaces four bytes, so that the tables stay in place
+            seeds.append(bytes([number]) + parts(rest[:end], rest[end + 4:]))
+    SCRATCH.unlink()
+    return seeds
+
+
 def groups():
     one = structure('<G n="a"><LM n="/app"><F n="x/a.c"><P n="f"><S l="1"/></P></F></LM><G n="b"/></G>')
     return [parts(one, structure('<G n="b"><G n="c"><F n="a.c"/><P n="f(int)"/></G><LM n="libm.so"/></G>'))]
