@@ -48,7 +48,7 @@ static uint64_t target_of_entry(const struct register_value *target, const uint8
     uint64_t number = 0;
     for (unsigned i = 0; i < table->size; i++)
         number |= (uint64_t)entry[i] << 8 * i;
-    if (table->is_signed || table->size == 4)
+    if (table->size == 4 || (table->size && table->is_signed))
         number = sign_extend(number, 8U * table->size);
     return target->address + (number << table->shift);
 }

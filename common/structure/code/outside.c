@@ -140,7 +140,7 @@ void outside_find_comebacks(struct outside *outside, const struct code_function 
     struct path_search *search = &outside->cold_part;
     struct instruction instruction;
     outside->comebacks.count = 0;
-    if (is_other_function(outside, target))
+    if (is_other_function(outside, target) || outside_is_cold_part(outside, function->address))
         return;
     search_start(search, target, MOST_COLD_STEPS);
     while (search_next(search, &outside->module, &instruction)) {

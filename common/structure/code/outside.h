@@ -30,7 +30,7 @@ void outside_use(struct outside *outside, const struct code_module *module);
 bool outside_call_returns(struct outside *outside, const struct instruction *call);
 
 /* Sets `comebacks` to the addresses in `function` where control returns after a jump out of it to
- * `target`. There are none unless that is in a cold part. */
+ * `target`. There are none unless that is in a cold part, and the function is not one itself. */
 void outside_find_comebacks(struct outside *outside, const struct code_function *function,
                             uint64_t target);
 

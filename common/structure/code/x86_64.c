@@ -48,7 +48,7 @@ static const char map_0f[] = "mmmm?.....?.?m.B"
                              "mmmmmmmmmmmmmmmm";
 
 /* For the map of a VEX, EVEX or XOP prefix. */
-static char form_in_vector_map(unsigned map, unsigned opcode) {
+static int form_in_vector_map(unsigned map, unsigned opcode) {
     static const char regular[] = "??mB?mmDBmD";
     if (map == 1 && opcode == 0x77) /* vzeroupper */
         return '.';
@@ -62,7 +62,7 @@ static char form_in_vector_map(unsigned map, unsigned opcode) {
 }
 
 /* The read_ functions move *at past what they read. Those for opcodes give a letter of the maps. */
-static char read_vector_opcode(const uint8_t **at, unsigned prefix, struct x86_parts *parts) {
+static int read_vector_opcode(const uint8_t **at, unsigned prefix, struct x86_parts *parts) {
     const uint8_t *payload = *at;
     unsigned map = payload[0] & 0x1f;
     unsigned size = 2;
@@ -83,7 +83,7 @@ static char read_vector_opcode(const uint8_t **at, unsigned prefix, struct x86_p
     return form_in_vector_map(map, payload[size]);
 }
 
-static char read_rex2_opcode(const uint8_t **at, struct x86_parts *parts) {
+static int read_rex2_opcode(const uint8_t **at, struct x86_parts *parts) {
     unsigned payload = *(*at)++;
     unsigned opcode = *(*at)++;
     parts->rex = payload & 0x7f;
@@ -96,7 +96,7 @@ static char read_rex2_opcode(const uint8_t **at, struct x86_parts *parts) {
     return (payload & 0x80 ? map_0f : one_byte_map)[opcode];
 }
 
-static char read_escaped_opcode(const uint8_t **at, struct x86_parts *parts) {
+static int read_escaped_opcode(const uint8_t **at, struct x86_parts *parts) {
     unsigned escape = parts->opcode;
     if (escape == 0xd5)
         return read_rex2_opcode(at, parts);
@@ -113,10 +113,10 @@ static char read_escaped_opcode(const uint8_t **at, struct x86_parts *parts) {
     return opcode == 0x3a ? 'B' : 'm';
 }
 
-static inline char read_opcode(const uint8_t **at, struct x86_parts *parts) {
+static inline int read_opcode(const uint8_t **at, struct x86_parts *parts) {
     for (unsigned count = 0; count < LONGEST; count++) {
         unsigned byte = *(*at)++;
-        char form = one_byte_map[byte];
+        int form = one_byte_map[byte];
         if (form != 'p') {
             parts->opcode = byte;
             return form == 'x' ? read_escaped_opcode(at, parts) : form;
@@ -141,7 +141,7 @@ static inline void read_modrm(const uint8_t **at, struct x86_parts *parts) {
     parts->displacement_size = mode == 0 && base == 5 ? 4 : displacement_sizes[mode];
 }
 
-static inline unsigned immediate_size(char form, const struct x86_parts *parts) {
+static inline unsigned immediate_size(int form, const struct x86_parts *parts) {
     bool is_wide = parts->rex & X86_REX_W;
     unsigned by_operand = parts->has_operand_prefix && !is_wide ? 2 : 4;
     switch (form) {
@@ -185,7 +185,7 @@ static inline __attribute__((always_inline)) bool split(struct bytes bytes,
     }
     *parts = (struct x86_parts){0};
     const uint8_t *at = start;
-    char form = read_opcode(&at, parts);
+    int form = read_opcode(&at, parts);
     if (form == '?' || form == 'p' || form == 'x')
         return false;
     /* Intel and AMD disagree on the length of a branch with a 16-bit operand. */

@@ -73,7 +73,8 @@ static struct effect branch(const struct x86_parts *parts) {
         [6] = EFFECT_IF_NOT_ABOVE,
         [7] = EFFECT_IF_ABOVE,
     };
-    return effect_only(by_condition[parts->opcode & 15]);
+    bool tests_flags = (parts->opcode & 0xff) < 0x90; /* unlike loop, jrcxz and xbegin */
+    return effect_only(tests_flags ? by_condition[parts->opcode & 15] : EFFECT_NONE);
 }
 
 static struct effect plain(const uint8_t *bytes, const struct x86_parts *parts, uint64_t next) {
