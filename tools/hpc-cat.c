@@ -1,17 +1,19 @@
 /* hpc-cat: copies streams from one encoding to another, or checks them. */
 #include "base/output.h"
 #include "base/text.h"
+#include "cct/made_up_names.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
 
 #include <inttypes.h>
 
 static struct stream_output output;
-static bool only_checks;
+static bool only_checks, lists_files;
 static struct dataset dataset;
 
 static const struct flag flags[] = {
     {0, "check", NULL, FLAG_SWITCH, &only_checks, "validate, and print counts and totals"},
+    {0, "files", NULL, FLAG_SWITCH, &lists_files, "print the binaries and sources that are named"},
     STREAM_OUTPUT_FLAGS(&output),
     {0},
 };
@@ -90,13 +92,42 @@ static bool check(struct stream_reader *reader, struct error *error) {
     return output_whole_file(output.path, buffer_bytes(&text), error);
 }
 
+static void add_file_name(struct buffer *text, uint32_t id, bool *is_listed) {
+    const char *name = names_get(&dataset.scopes.names, id);
+    if (!is_listed[id] && *name && !file_name_is_made_up(name)) {
+        char *path = text_restore(name);
+        buffer_add_printable(text, path);
+        buffer_add_text(text, "\n");
+        free(path);
+    }
+    is_listed[id] = true;
+}
+
+static bool list_files(struct stream_reader *reader, struct error *error) {
+    static struct buffer text;
+    if (!stream_reader_visit(reader, NULL, NULL, error))
+        return false;
+    bool *is_listed = allocate(names_count(&dataset.scopes.names), sizeof *is_listed);
+    for (uint32_t id = 0; id < dataset.scopes.list.count; id++) {
+        add_file_name(&text, scopes_get(&dataset.scopes, id)->module, is_listed);
+        add_file_name(&text, scopes_get(&dataset.scopes, id)->file, is_listed);
+    }
+    free(is_listed);
+    return output_whole_file(output.path, buffer_bytes(&text), error);
+}
+
 int main(int argc, char **argv) {
     struct error error;
-    struct stream_request request = {.paths = options_parse(&command, argc, argv),
-                                     .keeps_apart = true};
+    struct stream_request request = {.paths = options_parse(&command, argc, argv)};
+    if (only_checks && lists_files)
+        die_usage("choose one of --check and --files");
+    request.keeps_apart = !lists_files;
+    bool (*act)(struct stream_reader *, struct error *) = only_checks ? check : copy;
+    if (lists_files)
+        act = list_files;
     dataset_init(&dataset);
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
-    if (!reader || !(only_checks ? check(reader, &error) : copy(reader, &error)))
+    if (!reader || !act(reader, &error))
         die(&error);
     stream_reader_close(reader);
     return EXIT_SUCCESS;

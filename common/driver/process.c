@@ -31,13 +31,15 @@ void process_add_tool(struct string_list *words, const char *name) {
         string_list_add(words, message_verbosity() == VERBOSITY_QUIET ? "-q" : "-v");
 }
 
-/* A child takes all signals. SIGPIPE must end it silently, as the cause lies further on. */
-static void reset_signals(posix_spawnattr_t *attributes) {
+/* A child takes all signals. If it feeds a pipe of ours, SIGPIPE must end it silently, as the cause
+ * lies further on. */
+static void reset_signals(posix_spawnattr_t *attributes, bool feeds_pipe) {
     sigset_t signals;
     sigemptyset(&signals);
     posix_spawnattr_init(attributes);
     posix_spawnattr_setsigmask(attributes, &signals);
-    sigaddset(&signals, SIGPIPE);
+    if (feeds_pipe)
+        sigaddset(&signals, SIGPIPE);
     posix_spawnattr_setsigdefault(attributes, &signals);
     posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 }
@@ -52,7 +54,7 @@ pid_t process_start(const struct string_list *words, struct process_files files,
             posix_spawn_file_actions_adddup2(&actions, descriptors[i], i);
     }
     posix_spawnattr_t attributes;
-    reset_signals(&attributes);
+    reset_signals(&attributes, files.output != STDOUT_FILENO);
     signal(SIGCHLD, SIG_DFL); /* were it ignored, there would be no status to wait for */
 
     char *path = process_tool_path(words->items[0]);

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/id_map.h"
 #include "base/text.h"
-#include "stream/dataset.h"
+#include "format/metadb/container.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -64,37 +64,43 @@ static bool starts_name(const uint8_t *start, const uint8_t *place) {
     return place == start || !(isalnum(place[-1]) || place[-1] == '/' || place[-1] == '.');
 }
 
+static void add_source(struct database_walk *walk, struct bytes text, bool is_xml) {
+    size_t most = MIN(text.size, PATH_MAX);
+    const uint8_t *end = memchr(text.data, is_xml ? '"' : '\0', most);
+    char *name = copy_bytes(text.data, end ? (size_t)(end - text.data) : most);
+    if (is_xml)
+        unescape_xml(name);
+    char *path = path_join(walk->directory, name);
+    struct stat status;
+    if (lstat(path, &status) == 0)
+        *id_map_place(&walk->sources, status.st_ino) = true;
+    free(path);
+    free(name);
+}
+
+static const uint8_t *find_text(const uint8_t *start, const uint8_t *end, const char *text) {
+    const uint8_t *found = memmem(start, (size_t)(end - start), text, strlen(text));
+    return found ? found : end;
+}
+
 /* Both formats spell a copy's name as "src/..." in plain text, so this needs neither's reader, and
  * works for a damaged database and for every version. */
 static void find_sources(struct database_walk *walk, const char *main_name, bool is_xml) {
-    static const char tree_start[] = "<SecCallPathProfileData";
-    char *main_path = path_join(walk->directory, main_name);
+    char *path = path_join(walk->directory, main_name);
     struct mapped_file file = {0};
     struct error unreadable; /* then no source counts as the database's */
-    if (path_is_file(main_path) && file_map(main_path, &file, &unreadable) && file.bytes.size) {
+    if (path_is_file(path) && file_map(path, &file, &unreadable) && file.bytes.size) {
         const uint8_t *start = file.bytes.data;
-        const uint8_t *end =
-            memmem(start, is_xml ? file.bytes.size : 0, tree_start, strlen(tree_start));
-        if (!end)
-            end = start + file.bytes.size;
-        for (const uint8_t *at = start; (at = memmem(at, (size_t)(end - at), "src/", 4)); at++) {
-            if (!starts_name(start, at))
-                continue;
-            size_t most = MIN((size_t)(end - at), PATH_MAX);
-            const uint8_t *stop = memchr(at, is_xml ? '"' : '\0', most);
-            char *name = copy_bytes(at, stop ? (size_t)(stop - at) : most);
-            if (is_xml)
-                unescape_xml(name);
-            char *path = path_join(walk->directory, name);
-            struct stat status;
-            if (lstat(path, &status) == 0)
-                *id_map_place(&walk->sources, status.st_ino) = true;
-            free(path);
-            free(name);
+        const uint8_t *end = start + file.bytes.size;
+        if (is_xml)
+            end = find_text(start, end, "<SecCallPathProfileData");
+        for (const uint8_t *at = start; (at = find_text(at, end, "src/")) < end; at++) {
+            if (starts_name(start, at))
+                add_source(walk, (struct bytes){at, (size_t)(end - at)}, is_xml);
         }
     }
     file_unmap(&file);
-    free(main_path);
+    free(path);
 }
 
 static bool classify(struct database_walk *walk, const char *name, const struct stat *status,
@@ -148,8 +154,12 @@ bool database_files_list(const char *directory, struct database_files *list, str
         char *path = path_join(directory, folders.items[i]);
         struct string_list names = {0};
         done = directory_list(path, &names, error);
-        for (size_t entry = 0; done && entry < names.count; entry++)
+        for (size_t entry = 0; done && entry < names.count; entry++) {
+            if (i == 0 && text_ends_with(names.items[entry], ".hpcrun"))
+                done = fail(error, "%s: holds measurements; a database needs its own directory",
+                            directory);
             add_entry(&walk, format_string("%s%s", folders.items[i], names.items[entry]), &folders);
+        }
         string_list_free(&names);
         free(path);
     }
@@ -165,10 +175,52 @@ static bool remove_file(const struct database_file *file, struct error *error) {
     return unlink(file->path) == 0 || errno == ENOENT || fail_errno(error, file->path);
 }
 
-bool database_files_remove(const struct database_files *list, unsigned stages,
+/* The file's one section has the last time after a pointer, two counts and the first time. */
+static uint64_t last_time_of_tracedb(const char *path) {
+    enum {
+        LAST_TIME_OFFSET = 24
+    };
+    struct buffer bytes = {0};
+    struct error damaged;
+    bool is_read =
+        file_read_slice(path, db_header_size(DB_TRACE) - 8, 8, &bytes, &damaged) &&
+        file_read_slice(path, load_le64(bytes.items) + LAST_TIME_OFFSET, 8, &bytes, &damaged);
+    uint64_t time = is_read ? load_le64(bytes.items) : 0;
+    array_free(&bytes);
+    return time;
+}
+
+/* That there are none is no mixture, and neither is what hpcviewer has joined. */
+static bool check_traces(const struct database_files *list, enum database_file_kind kind,
+                         const struct trace_marks *expected, struct error *error) {
+    struct trace_marks found = {0};
+    const char *example = NULL;
+    for (size_t i = 0; i < list->files.count; i++) {
+        const struct database_file *file = &list->files.items[i];
+        if (file->kind != kind || text_ends_with(file->path, ".mt"))
+            continue;
+        example = file->path;
+        if (kind == DATABASE_FILE_TRACEDB)
+            found.last_time = last_time_of_tracedb(file->path);
+        else
+            trace_marks_add_name(&found, file->path);
+    }
+    bool are_own = kind == DATABASE_FILE_TRACEDB ? found.last_time == expected->last_time
+                                                 : found.name_sum == expected->name_sum;
+    return !example || are_own ||
+           fail(error,
+                "%s: the traces in this directory are those of another stream; run "
+                "hpc-trace-rewrite again",
+                example);
+}
+
+bool database_files_remove(const struct database_files *list, const struct dataset *dataset,
                            struct error *error) {
+    unsigned stages = dataset ? dataset->stages : 0;
     enum database_file_kind own_traces =
         stages & STAGE_TRACEDB ? DATABASE_FILE_TRACEDB : DATABASE_FILE_HPCTRACE;
+    if (stages & STAGE_TRACE_REWRITE && !check_traces(list, own_traces, &dataset->traces, error))
+        return false;
     for (enum database_file_kind kind = 0; kind < DATABASE_FILE_FOLDER; kind++) {
         if (stages & STAGE_TRACE_REWRITE && kind == own_traces)
             continue;

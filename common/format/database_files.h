@@ -3,7 +3,7 @@
 #ifndef FORMAT_DATABASE_FILES_H
 #define FORMAT_DATABASE_FILES_H
 
-#include "base/string_list.h"
+#include "stream/dataset.h"
 
 #include <sys/types.h>
 
@@ -27,13 +27,16 @@ struct database_files {
     bool has_main_file;
 };
 
-/* A directory that does not exist has none. Free the list also after a failure. */
+/* A directory that does not exist has none. One with profiles is refused, as its traces are not a
+ * database's. Free the list also after a failure. */
 bool database_files_list(const char *directory, struct database_files *list, struct error *error);
 
-/* Removes the listed files that have not been replaced since, the main file first, so that a new
- * database has none of an earlier run. `stages` are those of the new one's stream: traces stay if
- * they say that hpc-trace-rewrite has written that kind. */
-bool database_files_remove(const struct database_files *list, unsigned stages, struct error *error);
+/* Removes the listed files that have not been replaced since, the main file first, so that the
+ * database of the stream that `dataset` was read from has none of an earlier run. The traces that
+ * hpc-trace-rewrite wrote for that stream stay; if there are others in their place, this fails and
+ * removes nothing. With a NULL dataset all files go. */
+bool database_files_remove(const struct database_files *list, const struct dataset *dataset,
+                           struct error *error);
 
 void database_files_free(struct database_files *list);
 

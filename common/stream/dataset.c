@@ -1,5 +1,6 @@
 #include "stream/dataset.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "stream/shards.h"
 
@@ -31,6 +32,10 @@ void dataset_free(struct dataset *dataset) {
 void dataset_offer_title(struct dataset *dataset, struct bytes title) {
     if (!dataset->title && title.size)
         dataset->title = text_copy(title);
+}
+
+void trace_marks_add_name(struct trace_marks *marks, const char *path) {
+    marks->name_sum += hash_bytes(bytes_of_string(path_base(path)), 0);
 }
 
 bool dataset_add_measurement(struct dataset *dataset, const struct measurement *measurement,

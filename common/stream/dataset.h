@@ -39,12 +39,19 @@ struct measurement {
     bool is_block; /* the shard is one of hpc-read --block */
 };
 
+/* What tells the traces that hpc-trace-rewrite wrote for a stream from those of another. */
+struct trace_marks {
+    uint64_t last_time;
+    uint64_t name_sum; /* of the hashes of the files' names */
+};
+
 struct dataset {
     unsigned stages;
     char *title; /* the first profile's program; NULL until there is one */
     ARRAY(struct measurement) measurements;
     struct names directories;     /* theirs, to tell a new one at once */
     struct string_list databases; /* those that are databases, for structure/source_copy.h */
+    struct trace_marks traces;    /* of the profiles so far */
     struct scopes scopes;
     struct cct tree;
     struct metrics metrics;
@@ -56,6 +63,8 @@ void dataset_free(struct dataset *dataset);
 
 /* The first title that is not empty stays. */
 void dataset_offer_title(struct dataset *dataset, struct bytes title);
+
+void trace_marks_add_name(struct trace_marks *marks, const char *path);
 
 /* Copies the measurement. Fails for a shard that shares profiles with an earlier one. */
 bool dataset_add_measurement(struct dataset *dataset, const struct measurement *measurement,

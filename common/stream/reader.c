@@ -194,6 +194,12 @@ static inline bool count_profile(struct stream_reader *reader, const struct prof
     return true;
 }
 
+static void mark_trace(struct trace_marks *marks, const struct profile *profile) {
+    marks->last_time = MAX(marks->last_time, profile->trace_end);
+    if (*profile_string(profile, PROFILE_TRACE))
+        trace_marks_add_name(marks, profile_string(profile, PROFILE_TRACE));
+}
+
 static bool check_profile(struct stream_reader *reader, struct profile *profile,
                           struct error *error) {
     const struct metrics *metrics = &reader->dataset->metrics;
@@ -229,6 +235,8 @@ static bool check_profile(struct stream_reader *reader, struct profile *profile,
             return fail(error, "a spread has impossible figures");
     }
     profile_complete_tuple(profile);
+    if (reader->dataset->stages & STAGE_TRACE_REWRITE)
+        mark_trace(&reader->dataset->traces, profile);
     if (reader->decoder->version == 1)
         profile_assume_run(profile);
     if (!reader->request.keeps_apart && !reader->decoder->is_shard)

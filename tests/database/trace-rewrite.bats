@@ -171,7 +171,10 @@ trace_lines() {
 @test "measurements are never overwritten" {
     cp -r "$DATA/serial-2024" m
     hpc-load --foreign m >run
-    fails_with 1 "m: holds measurements" hpc-trace-rewrite -d m run
+    fails_with 1 "m: would be written into the measurement" hpc-trace-rewrite -d m run
+    mkdir copies
+    cp m/*.hpcrun copies
+    fails_with 1 "copies: holds measurements" hpc-trace-rewrite -d copies run
     diff -r "$DATA/serial-2024" m
     traces write db/a.hpctrace 1:11
     traced db/a.hpctrace >run

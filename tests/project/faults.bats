@@ -162,8 +162,9 @@ kill_while_reading() {
         hpc-prof --foreign -f $format -o $format m
         diff -r $format "locked.$format"
     done
-    fails_with 1 "locked: Permission denied" "${as_user[@]}" hpc-prof -o locked/db m
-    fails_with 1 "locked/out: Permission denied" "${as_user[@]}" hpc-cat -o locked/out run
+    mkdir -m a-w closed
+    fails_with 1 "closed: Permission denied" "${as_user[@]}" hpc-prof -o closed/db m
+    fails_with 1 "closed/out: Permission denied" "${as_user[@]}" hpc-cat -o closed/out run
     chmod -R u+w locked
 }
 

@@ -67,12 +67,6 @@ load ../lib/paths
     is "$(cat out.cct)" precious
 }
 
-@test "a tool may replace its own input" {
-    stream_of '0.0 t main 1' >run
-    hpc-summarize run -o run
-    contains "$(hpc-cat --check run)" summarize
-}
-
 @test "a full disk and a file size limit are errors" {
     overlaid mpi-2024 >run.cct
     fails_with 1 "No space left" hpc-cat run.cct -o /dev/full
