@@ -23,7 +23,7 @@ demo: all
 	@echo "The database for hpcviewer: $(DEMO)/database"
 	@echo "The flame graph for a browser: $(DEMO)/flame.html"
 
-install: install-pipelines
+install-commands: install-pipelines
 
 install-pipelines: all
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/$(SHARE)" pipelines/hpc.mk

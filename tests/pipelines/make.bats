@@ -16,6 +16,8 @@ steps() {
     ln -s "$EXAMPLE" m
     is "$(steps)" "read read read merge overlay summarize prof"
     diff <(statistics <summarized.cct) <(hpc-load m | statistics)
+    hpc-prof -o serial m
+    diff -r serial db
     is "$(echo db/*.db)" "db/cct.db db/meta.db db/profile.db db/trace.db"
     is "$(steps)" ""
     analyse -q
@@ -76,6 +78,8 @@ steps() {
     is "$(steps report.txt REPORT_FLAGS='-n 1')" report
     is "$(steps summarized.cct SUMMARIZE_FLAGS=--drop-profiles)" summarize
     is "$(steps merged.cct READ_FLAGS='--group g' SHARDS=2)" "read read merge"
+    is "$(steps merged.cct)" "read read read merge"
+    analyse -s merged.cct SHARDS=2
     is "$(steps merged.cct)" merge
 }
 
@@ -95,10 +99,11 @@ steps() {
     setsid make -s -f "$RULES" MEASUREMENTS=m READ_FLAGS='-q --skip-damaged' \
         OVERLAY_FLAGS='-S stuck' 3>&- &
     exec {feed}>stuck
-    kill -s TERM -- -$!
-    wait $! || is $? 143
+    # Were make signalled too, its status would depend on which of the two noticed first.
+    kill -s TERM "$(pgrep -s $! -x hpc-overlay)"
+    wait $! || status=$?
     exec {feed}>&-
-    is "$(echo ./*.cct)" ./merged.cct
+    is "$status $(listing)" "2 .hpc-work failed.out m merged.cct stuck"
 }
 
 @test "no profile at all is an error, though a shard may be empty" {
@@ -133,4 +138,103 @@ END
     fails_with 2 "blanks" analyse RESULTS='a b'
     fails_with 2 "would be written into the input" analyse RESULTS=m/results
     diff -r m "$DATA/serial-2020"
+}
+
+# equals_clean_run VARIABLE...: make, on top of what earlier runs left, gives what a clean run does.
+equals_clean_run() {
+    analyse -s db stacks.folded "$@"
+    rm -rf clean
+    analyse -s db stacks.folded "$@" RESULTS=clean
+    cmp summarized.cct clean/summarized.cct
+    cmp stacks.folded clean/stacks.folded
+    diff -r db clean/db
+    analyse -q db stacks.folded "$@"
+}
+
+@test "another measurement gets none of the first one's names" {
+    cp -r "$DATA/serial-2024" a
+    cp -r "$DATA/serial-2024" b
+    sed -i 's/n="main"/n="other_main"/' b/structs/*.hpcstruct
+    equals_clean_run MEASUREMENTS=a
+    equals_clean_run MEASUREMENTS=b
+    contains "$(cat stacks.folded)" other_main
+}
+
+@test "a file that is named within a run of options is watched" {
+    cp -r "$EXAMPLE" m
+    mv m/structs/lulesh.hpcstruct file
+    equals_clean_run OVERLAY_FLAGS=-qSfile
+    sed 's/LagrangeLeapFrog/LagrangeLeapToad/g' file >changed
+    touch -r file changed
+    cp -p changed file
+    equals_clean_run OVERLAY_FLAGS=-qSfile
+    contains "$(cat stacks.folded)" LagrangeLeapToad
+}
+
+@test "binaries and sources are watched, also those that were missing" {
+    cp -r "$EXAMPLE" m
+    mkdir code searched
+    set -- OVERLAY_FLAGS="-q -R /tmp/demo/lulesh=$PWD/code -Isearched"
+    equals_clean_run "$@"
+    echo 'int first;' >code/lulesh.cc
+    equals_clean_run "$@"
+    echo 'int again;' >code/lulesh.cc
+    equals_clean_run "$@"
+    is "$(cat "db/src$(realpath code)/lulesh.cc")" 'int again;'
+    echo 'int found;' >searched/lulesh-init.cc
+    is "$(steps "$@")" "overlay summarize prof"
+    cp "$BUILD/bin/hpc-cat" "$(hpc-cat --files overlaid.cct | grep -x "$PWD/code/.*lulesh")"
+    is "$(steps "$@")" "overlay summarize prof"
+    is "$(steps "$@")" ""
+}
+
+@test "a user's file in the database stops make, and stays" {
+    ln -s "$DATA/serial-2024" m
+    analyse -s
+    echo mine >db/metrics/mine.yaml
+    fails_with 2 "mine.yaml: not part of a database" analyse DB_FLAGS='-M stats'
+    is "$(cat db/metrics/mine.yaml)" mine
+}
+
+@test "each include is a run with its own settings, and is redone only when it changed" {
+    cp -r "$DATA/mpi-2024" a
+    cp -r "$DATA/mpi-2024" b
+    cat >Makefile <<END
+SHARDS = 2
+MEASUREMENTS = a
+RESULTS = first
+REPORT_FLAGS = --by module
+include $RULES
+MEASUREMENTS = b
+RESULTS = second
+REPORT_FLAGS = --by rank
+include $RULES
+all: report.txt
+END
+    is "$(make -s -j 2 2>&1)" ""
+    hpc-report --by module a | cmp - first/report.txt
+    hpc-report --by rank b | cmp - second/report.txt
+    touch b/structs/*
+    lacks "$(make -n)" "-o first/"
+    contains "$(make)" "-o second/overlaid.cct"
+    make -q
+    is "$(hpc-merge {first,second}/summarized.cct | hpc-cat --json |
+        jq -r 'select(.type == "profile").run' | sort -u | wc -l)" 2
+    sed -i s/second/first/ Makefile
+    fails_with 2 "each needs a RESULTS of its own" make
+}
+
+@test "RUNS gives each measurement a directory of results" {
+    mkdir -p n1 n2
+    cp -r "$DATA/mpi-2024" n1/m
+    cp -r "$DATA/mpi-2024" n2/m
+    # shellcheck disable=SC2016 # make's variables
+    printf '%s\n' 'RUNS = n1/m n2/m/' "include $RULES" 'change.txt: $(HPC_STREAMS)' \
+        $'\thpc-diff -o $@ $^' >Makefile
+    make -s -j 2 change.txt db
+    hpc-diff results/n{1,2}/m/summarized.cct | cmp - change.txt
+    is "$(echo results/*/m/db/meta.db)" "results/n1/m/db/meta.db results/n2/m/db/meta.db"
+    make -q change.txt db
+    make -s hpc-clean
+    is "$(listing results/n2/m)" db
 }
