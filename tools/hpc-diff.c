@@ -14,6 +14,7 @@ enum {
 
 static struct {
     struct print_options print;
+    struct preparation_options preparation;
     struct string_list metrics;
     int by, scaling;
     unsigned rows;
@@ -31,6 +32,7 @@ static const struct flag flags[] = {
     {0, "min", "COST", FLAG_NUMBER, &given.floor, "ignore changes up to COST (times: seconds)"},
     {0, "threshold", "PERCENT", FLAG_NUMBER, &given.threshold,
      "hide changes below this part of A's total"},
+    PREPARATION_FLAGS(&given.preparation),
     PRINT_FLAGS(&given.print),
     {0},
 };
@@ -85,14 +87,15 @@ int main(int argc, char **argv) {
     struct operands paths = options_parse(&command, argc, argv);
     check_usage(paths);
     struct comparison_request request = make_request();
-    enum run_needs needs = request.scaling == SCALING_WEAK ? RUN_NEEDS_THREADS : RUN_NEEDS_SUMS;
+    enum run_needs needs = request.scaling == SCALING_WEAK ? RUN_NEEDS_PROFILES : RUN_NEEDS_SUMS;
     const char *labels[SIDES];
     struct error error;
     for (size_t side = 0; side < SIDES; side++) {
         labels[side] = strcmp(paths.items[side], "-") == 0 ? "standard input" : paths.items[side];
         struct loader loader;
         struct operands streams = loader_start(&loader, (struct operands){paths.items + side, 1});
-        bool is_read = run_read(&runs[side], streams, needs, &error);
+        struct run_request reading = {streams, needs, .preparation = given.preparation};
+        bool is_read = run_read(&runs[side], &reading, &error);
         loader_finish(&loader);
         if (!is_read)
             die(&error);

@@ -8,27 +8,31 @@
 /* In the order of --format. Each has one of the two functions. */
 static const struct format {
     run_exporter *write_run;
-    enum run_needs run_needs;
+    struct run_request request;
     stream_exporter *write_stream;
-    unsigned needs, refuses;
     bool is_binary;
+    bool is_prepared; /* it is for people; the others hold what was measured */
 } formats[] = {
-    {.write_run = export_folded, .run_needs = RUN_NEEDS_THREADS},
-    {.write_run = export_pprof, .run_needs = RUN_NEEDS_THREADS, .is_binary = true},
-    {.write_stream = export_perfetto, .needs = STAGE_OVERLAY, .refuses = STAGE_TRACE_REWRITE},
-    {.write_run = export_html, .run_needs = RUN_NEEDS_VALUES},
+    {export_folded, {.needs = RUN_NEEDS_PROFILES}, .is_binary = false},
+    {export_pprof, {.needs = RUN_NEEDS_PROFILES}, .is_binary = true},
+    {export_perfetto,
+     {.needs = RUN_NEEDS_PROFILES, .keeps_traces = true, .refuses = STAGE_TRACE_REWRITE},
+     .is_binary = false},
+    {export_html, {.needs = RUN_NEEDS_VALUES}, .is_prepared = true},
     {.write_stream = hpcrun_write, .is_binary = true},
 };
 
 static struct {
     int format;
     const char *metric, *output;
+    struct preparation_options preparation;
 } given = {.format = -1};
 
 static const struct flag flags[] = {
     {'f', "format", "folded|pprof|perfetto|html|hpcrun", FLAG_CHOICE, &given.format,
      "what to write"},
     {'m', "metric", "METRIC", FLAG_TEXT, &given.metric, "the metric (default: the first time)"},
+    PREPARATION_FLAGS(&given.preparation),
     {'o', "output", "FILE", FLAG_TEXT, &given.output, "write to FILE, not to standard output"},
     {0},
 };
@@ -45,15 +49,18 @@ static struct output output;
 
 static bool export_run(const struct format *format, struct operands paths, struct error *error) {
     static struct run run;
-    return run_read(&run, paths, format->run_needs, error) &&
-           format->write_run(&run, given.metric, &output, error);
+    struct run_request request = format->request;
+    request.paths = paths;
+    request.preparation = given.preparation;
+    request.preparation.as_measured |= !format->is_prepared;
+    return run_read(&run, &request, error) && format->write_run(&run, given.metric, &output, error);
 }
 
 static bool export_stream(const struct format *format, struct operands paths, struct error *error) {
     static struct dataset dataset;
     struct stream_request request = {.paths = paths,
-                                     .needs = STAGE_MERGE | format->needs,
-                                     .refuses = STAGE_DROP_PROFILES | format->refuses,
+                                     .needs = STAGE_MERGE,
+                                     .refuses = STAGE_DROP_PROFILES,
                                      .skips_summaries = true,
                                      .needs_whole = true};
     dataset_init(&dataset);
@@ -71,7 +78,7 @@ int main(int argc, char **argv) {
     if (given.format < 0)
         die_usage("-f is needed: %s", flags[0].argument);
     const struct format *format = &formats[given.format];
-    if (given.metric && !format->write_run)
+    if (given.metric && (!format->write_run || format->write_run == export_perfetto))
         die_usage("-m does not apply to this format");
     if (!output_open(&output, given.output, &error))
         die(&error);

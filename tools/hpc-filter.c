@@ -21,7 +21,7 @@ static const struct flag flags[] = {
     {0, "exe", "NAME", FLAG_LIST, &profiles.programs, "keep this program's profiles"},
     {'m', "metric", "NAME", FLAG_LIST, &metrics.names, "keep this metric"},
     {0, "skip-idle", NULL, FLAG_SWITCH, &profiles.skips_idle,
-     "drop threads that only wait in poll or epoll_wait"},
+     "drop helper threads, which only wait for events"},
     {0, "focus", "REGEX", FLAG_LIST, &given.patterns[RULE_FOCUS],
      "keep only call paths through a matching function"},
     {0, "drop", "REGEX", FLAG_LIST, &given.patterns[RULE_DROP],
@@ -45,6 +45,7 @@ static const struct command command = {
 
 static struct dataset input;
 static struct metrics kept_metrics;
+static struct activities activities;
 static struct reshape reshape;
 static struct time_window window;
 static struct stream_writer *writer;
@@ -80,7 +81,10 @@ static bool write_profile(struct profile *profile, void *unused, struct error *e
 }
 
 static bool take_profile(struct profile *profile, void *unused, struct error *error) {
-    bool is_selected = profile_is_selected(&profiles, &input.tree, &input.metrics, profile);
+    if (profiles.skips_idle)
+        activities_follow(&activities, &input.tree);
+    bool is_selected =
+        profile_is_selected(&profiles, &input.tree, &activities, &input.metrics, profile);
     if (!follow_metrics(error))
         return false;
     if (given.time)

@@ -14,6 +14,7 @@ enum {
 
 static struct {
     struct print_options print;
+    struct preparation_options preparation;
     const char *metric, *match, *callers, *source;
     int by, sort, across;
     unsigned rows, depth;
@@ -24,8 +25,8 @@ static struct {
 static const struct flag flags[] = {
     {'m', "metric", "NAME", FLAG_TEXT, &given.metric, "show this metric (default: a time)"},
     {'n', "rows", "N", FLAG_COUNT, &given.rows, "show N rows; 0 is all"},
-    {0, "by", "function|loop|line|file|module|group|variable|rank|thread", FLAG_CHOICE, &given.by,
-     "add the cost up in these rows"},
+    {0, "by", "function|loop|line|file|module|group|variable|activity|mpi-call|rank|thread",
+     FLAG_CHOICE, &given.by, "add the cost up in these rows"},
     {0, "tree", NULL, FLAG_SWITCH, &given.tree, "show the call tree"},
     {0, "hot-path", NULL, FLAG_SWITCH, &given.hot_path, "follow the costliest calls"},
     {0, "callers", "REGEX", FLAG_TEXT, &given.callers, "show who calls the matching functions"},
@@ -39,6 +40,7 @@ static const struct flag flags[] = {
     {0, "depth", "N", FLAG_COUNT, &given.depth, "show N levels of a tree or of callers"},
     {0, "threshold", "PERCENT", FLAG_NUMBER, &given.threshold, "hide rows that cost less"},
     {0, "loops", NULL, FLAG_SWITCH, &given.loops, "show loops in the tree or the hot path"},
+    PREPARATION_FLAGS(&given.preparation),
     PRINT_FLAGS(&given.print),
     {0},
 };
@@ -52,17 +54,17 @@ static const struct command command = {
 };
 
 static struct run run;
-static struct inquiry inquiry;
+static struct metric_costs costs;
 static struct printer printer;
-static regex_t pattern;
+static struct pattern pattern;
 
 static void refuse_if(bool is_wrong, const char *message) {
     if (is_wrong)
         die_usage("%s", message);
 }
 
-static bool lists_units(void) {
-    return given.by != UNSET && view_lists_units((enum view_kind)given.by);
+static bool lists_threads(void) {
+    return given.by != UNSET && view_lists_threads((enum view_kind)given.by);
 }
 
 static bool wants_spread(void) {
@@ -81,7 +83,7 @@ static void check_usage(void) {
     refuse_if(given.print.is_csv && given.print.is_json, "choose one of --csv and --json");
     refuse_if(given.match && (given.callers || given.source),
               "--match does not go with --callers or --source");
-    refuse_if(wants_spread() && (lists_units() || given.hot_path || given.source),
+    refuse_if(wants_spread() && (lists_threads() || given.hot_path || given.source),
               "--stats, --across and --imbalance do not go with --by rank, --by thread, "
               "--hot-path or --source");
     refuse_if(given.loops && !has_paths, "--loops goes with --tree or --hot-path");
@@ -95,20 +97,20 @@ static void check_usage(void) {
         die_usage("--callers shows at most %d levels", MOST_CALLER_LEVELS);
 }
 
-static const regex_t *compile(const char *text) {
+static const struct pattern *compile(const char *text) {
     struct error error;
     if (text && !pattern_compile(&pattern, text, &error))
         die_usage("%s", error.message);
     return text ? &pattern : NULL;
 }
 
-static struct question make_question(void) {
+static struct query make_query(void) {
     bool is_data = given.print.is_csv || given.print.is_json;
     bool has_paths = given.tree || given.hot_path;
     bool is_tree = has_paths || given.callers;
     enum view_kind flat = given.by == UNSET ? VIEW_FUNCTION : (enum view_kind)given.by;
-    bool is_plain = given.hot_path || given.source || lists_units() || lists_counters();
-    struct question question = {
+    bool is_plain = given.hot_path || given.source || lists_threads() || lists_counters();
+    struct query query = {
         .view = {.kind = given.callers ? VIEW_CALLERS
                          : has_paths   ? VIEW_PATHS
                                        : flat,
@@ -126,14 +128,14 @@ static struct question make_question(void) {
         .across = given.imbalance ? ACROSS_RANKS_IF_MANY : ACROSS_THREADS,
     };
     if (given.sort != UNSET)
-        question.sort = (enum sort_order)given.sort;
+        query.sort = (enum sort_order)given.sort;
     if (given.rows != UINT_MAX)
-        question.most = given.rows;
+        query.most = given.rows;
     if (given.threshold != UNSET)
-        question.threshold = given.threshold;
+        query.threshold = given.threshold;
     if (given.across != UNSET)
-        question.across = (enum across)given.across;
-    return question;
+        query.across = (enum across)given.across;
+    return query;
 }
 
 static bool wants_overview(void) {
@@ -144,35 +146,39 @@ static bool wants_overview(void) {
     return !chooses_rows && !shapes_rows && !given.print.is_csv;
 }
 
-static enum run_needs needs_of(const struct question *question) {
-    if (wants_spread() || lists_units())
+static enum run_needs needs_of(const struct query *query) {
+    if (wants_spread() || lists_threads())
         return RUN_NEEDS_VALUES;
-    return question->has_statistics && !wants_overview() ? RUN_WANTS_VALUES : RUN_NEEDS_SUMS;
+    return query->has_statistics && !wants_overview() ? RUN_WANTS_VALUES : RUN_NEEDS_SUMS;
 }
 
-static bool report(const struct question *question, struct error *error) {
+static bool report(const struct query *query, struct error *error) {
     if (given.source)
-        return report_source(&printer, &inquiry, given.source, question->most, error);
+        return report_source(&printer, &costs, given.source, query->most, error);
     if (wants_overview())
-        return report_overview(&printer, &inquiry, given.rows == UINT_MAX ? NULL : &given.rows,
+        return report_overview(&printer, &costs, given.rows == UINT_MAX ? NULL : &given.rows,
                                error);
-    return report_question(&printer, &inquiry, question, error);
+    return report_query(&printer, &costs, query, error);
 }
 
 int main(int argc, char **argv) {
     struct operands paths = options_parse(&command, argc, argv);
     check_usage();
-    struct question question = make_question();
+    struct query query = make_query();
     uint32_t metric = NO_METRIC;
     struct error error;
     struct loader loader;
-    bool is_read = run_read(&run, loader_start(&loader, paths), needs_of(&question), &error);
+    struct run_request request = {loader_start(&loader, paths), needs_of(&query),
+                                  .preparation = given.preparation};
+    bool is_read = run_read(&run, &request, &error);
     loader_finish(&loader);
     if (!is_read ||
         (!lists_counters() &&
          !metrics_choose(&run.dataset.metrics, given.metric, run.totals.items, &metric, &error)) ||
-        !inquiry_init(&inquiry, &run, metric, &error) ||
-        !printer_open(&printer, &given.print, &error) || !report(&question, &error) ||
+        !metric_costs_init(&costs, &run,
+                           &(struct cost_request){&metric, .metric_count = !lists_counters()},
+                           &error) ||
+        !printer_open(&printer, &given.print, &error) || !report(&query, &error) ||
         !printer_close(&printer, &error))
         die(&error);
     return EXIT_SUCCESS;

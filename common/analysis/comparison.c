@@ -7,19 +7,19 @@
 /* Units and orders of summation differ, and that must not pass for a change. */
 static const double ROUNDING = 1e-11;
 
-struct costs {
+struct side_costs {
     double of[SIDES][SUMMARY_PARTS];
 };
 
-struct join {
+struct row_join {
     struct comparison *comparison;
     const struct comparison_request *request;
     ARRAY(struct place) rows; /* row 0 is the total */
-    ARRAY(struct costs) costs;
+    ARRAY(struct side_costs) costs;
     struct id_map ids;
 };
 
-static uint32_t join_row(struct join *join, struct place place) {
+static uint32_t join_row(struct row_join *join, struct place place) {
     uint32_t name = names_add(&join->comparison->names, place.name);
     uint32_t *id = id_map_place(&join->ids, (uint64_t)place.parent << 32 | name);
     if (!*id) {
@@ -31,17 +31,16 @@ static uint32_t join_row(struct join *join, struct place place) {
     return *id;
 }
 
-static void add_side(struct join *join, enum side side) {
+static void add_side(struct row_join *join, struct run *run, enum side side) {
     struct comparison *comparison = join->comparison;
-    struct inquiry *inquiry = &comparison->inquiries[side];
+    struct metric_costs *costs = &comparison->costs[side];
     bool by_path = join->request->by_path;
-    match_functions(inquiry, &comparison->names, by_path);
+    match_functions(run, &comparison->names, by_path);
     struct view view;
-    view_build(&view, inquiry,
+    view_build(&view, run, &costs->visits,
                &(struct view_request){.kind = by_path ? VIEW_PATHS : VIEW_FUNCTION});
-    struct accumulator_table sums = {.width = SUMMARY_PARTS};
-    tally_cells(&view, &inquiry->sums, &sums);
-    double seconds = metric_seconds(inquiry_metric(inquiry));
+    struct accumulator_table sums = tally_sums(costs, &view);
+    double seconds = metric_seconds(metric_costs_lead(costs));
     double divisor = (seconds != 0 ? round(1 / seconds) : 1) * (double)comparison->shares[side];
     uint32_t *joined = allocate(view.rows.count, sizeof *joined);
     for (uint32_t row = 0; row < view.rows.count; row++) {
@@ -49,7 +48,7 @@ static void add_side(struct join *join, enum side side) {
         place.parent = joined[place.parent];
         joined[row] = row ? join_row(join, place) : 0;
         for (enum summary_part part = 0; part < SUMMARY_PARTS; part++) {
-            double cost = inquiry_value(inquiry, &sums, row, part) / divisor;
+            double cost = metric_costs_value(costs, &sums, row, costs->metric, part) / divisor;
             join->costs.items[joined[row]].of[side][part] += isnan(cost) ? 0 : cost;
         }
     }
@@ -58,9 +57,9 @@ static void add_side(struct join *join, enum side side) {
     view_free(&view);
 }
 
-static struct change change_of(const struct join *join, uint32_t row) {
+static struct change change_of(const struct row_join *join, uint32_t row) {
     const struct comparison_request *request = join->request;
-    bool has_shares = inquiry_has_shares(&join->comparison->inquiries[SIDE_A]);
+    bool has_shares = metric_has_shares(metric_costs_lead(&join->comparison->costs[SIDE_A]));
     double total = has_shares ? fabs(join->costs.items[0].of[SIDE_A][SUMMARY_INCLUSIVE]) : 0;
     struct change change = {.place = join->rows.items[row]};
     for (size_t part = 0; part < SUMMARY_PARTS; part++) {
@@ -79,7 +78,7 @@ static struct change change_of(const struct join *join, uint32_t row) {
 }
 
 /* Counts the row, and gives NaN for one that is not worth showing. */
-static double weigh(struct join *join, const struct change *change) {
+static double weigh(struct row_join *join, const struct change *change) {
     const struct comparison_request *request = join->request;
     const struct difference *judged = &change->parts[request->part];
     const struct difference *inclusive = &change->parts[SUMMARY_INCLUSIVE];
@@ -93,7 +92,7 @@ static double weigh(struct join *join, const struct change *change) {
     return change->is_over || (has_cost && !is_small) ? weight : NAN;
 }
 
-static void list_changes(struct join *join) {
+static void list_changes(struct row_join *join) {
     struct comparison *comparison = join->comparison;
     const struct comparison_request *request = join->request;
     double *weights = allocate(join->rows.count, sizeof *weights);
@@ -103,7 +102,7 @@ static void list_changes(struct join *join) {
         weights[row] = weigh(join, &change);
         is_kept[row] = change.is_over;
     }
-    bool has_shares = inquiry_has_shares(&comparison->inquiries[SIDE_A]);
+    bool has_shares = metric_has_shares(metric_costs_lead(&comparison->costs[SIDE_A]));
     double total = has_shares ? fabs(comparison->total.parts[SUMMARY_INCLUSIVE].a) : 0;
     struct ranking ranking = ranking_make(&(struct ranking_request){
         .rows = join->rows.items,
@@ -123,35 +122,33 @@ static void list_changes(struct join *join) {
 }
 
 static void count_shares(struct comparison *comparison, enum scaling scaling) {
-    const struct census *censuses = comparison->censuses;
-    comparison->is_across_ranks = censuses[SIDE_A].ranks > 1 || censuses[SIDE_B].ranks > 1;
+    const struct run_totals *totals = comparison->totals;
+    comparison->is_across_ranks = totals[SIDE_A].ranks > 1 || totals[SIDE_B].ranks > 1;
     for (size_t side = 0; side < SIDES; side++) {
-        size_t workers = comparison->is_across_ranks
-                             ? censuses[side].ranks
-                             : censuses[side].threads - censuses[side].idle_threads;
+        size_t workers = comparison->is_across_ranks ? totals[side].ranks : totals[side].threads;
         comparison->shares[side] = scaling == SCALING_WEAK ? MAX(workers, 1) : 1;
     }
 }
 
-bool comparison_make(struct comparison *comparison, const struct run runs[SIDES],
+bool comparison_make(struct comparison *comparison, struct run runs[SIDES],
                      const uint32_t metrics[SIDES], const struct comparison_request *request,
                      struct error *error) {
     *comparison = (struct comparison){0};
     for (size_t side = 0; side < SIDES; side++) {
-        struct inquiry *inquiry = &comparison->inquiries[side];
-        if (!inquiry_init(inquiry, &runs[side], metrics[side], error))
+        struct metric_costs *costs = &comparison->costs[side];
+        if (!metric_costs_init_one(costs, &runs[side], metrics[side], error))
             return false;
-        if (request->scaling != SCALING_NONE && !inquiry_has_shares(inquiry))
+        if (request->scaling != SCALING_NONE && !metric_has_shares(metric_costs_lead(costs)))
             return fail(error, "'%s' does not add up, so it has no scaling loss",
-                        inquiry_metric(inquiry)->name);
-        comparison->censuses[side] = census_take(inquiry);
+                        metric_costs_lead(costs)->name);
+        comparison->totals[side] = run_totals_of(costs);
     }
     count_shares(comparison, request->scaling);
-    struct join join = {.comparison = comparison, .request = request};
+    struct row_join join = {.comparison = comparison, .request = request};
     array_push(&join.rows, place_named("<total>"));
     array_extend(&join.costs, 1);
-    add_side(&join, SIDE_A);
-    add_side(&join, SIDE_B);
+    add_side(&join, &runs[SIDE_A], SIDE_A);
+    add_side(&join, &runs[SIDE_B], SIDE_B);
     comparison->total = change_of(&join, 0);
     const struct difference *total = &comparison->total.parts[SUMMARY_INCLUSIVE];
     comparison->efficiency = percent_of(total->a, total->b);

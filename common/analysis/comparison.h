@@ -3,8 +3,8 @@
 #ifndef ANALYSIS_COMPARISON_H
 #define ANALYSIS_COMPARISON_H
 
-#include "analysis/census.h"
 #include "analysis/matching.h"
+#include "analysis/run_totals.h"
 
 /* In the order of hpc-diff --scaling. */
 enum scaling {
@@ -38,8 +38,8 @@ struct change {
 };
 
 struct comparison {
-    struct inquiry inquiries[SIDES];
-    struct census censuses[SIDES];
+    struct metric_costs costs[SIDES];
+    struct run_totals totals[SIDES];
     size_t shares[SIDES]; /* what weak scaling divides by: ranks, or threads if there is one each */
     bool is_across_ranks;
     struct change total;
@@ -50,7 +50,7 @@ struct comparison {
     struct names names;
 };
 
-bool comparison_make(struct comparison *comparison, const struct run runs[SIDES],
+bool comparison_make(struct comparison *comparison, struct run runs[SIDES],
                      const uint32_t metrics[SIDES], const struct comparison_request *request,
                      struct error *error);
 

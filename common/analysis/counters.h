@@ -3,10 +3,9 @@
 #ifndef ANALYSIS_COUNTERS_H
 #define ANALYSIS_COUNTERS_H
 
-#include "analysis/findings.h"
+#include "analysis/query.h"
 
-/* Lists the findings from `sums`, which is keyed by the rows of their view. */
-void counters_list(struct findings *findings, const struct inquiry *inquiry,
-                   const struct question *question, const struct accumulator_table *sums);
+/* Lists the rows of a result that has its view and its sums. */
+void counters_list(struct result *result, const struct run *run, const struct query *query);
 
 #endif

@@ -1,43 +1,106 @@
 #include "analysis/hot_path.h"
 
-struct step {
+#include "cct/placeholder.h"
+
+#include <float.h>
+
+static void follow_heaviest(struct hot_paths *paths, const struct hot_path_request *request,
+                            const uint32_t *heaviest, uint32_t start) {
+    double least = request->inclusive[start] * request->threshold / 100;
+    for (uint32_t row = start; row; row = heaviest[row]) {
+        array_push(paths, (struct hot_frame){.row = row});
+        if (request->inclusive[heaviest[row]] < fmax(request->exclusive[row], least) ||
+            request->view->rows.items[row].depth + 1 == request->depth)
+            break;
+    }
+}
+
+static void mark_mpi_entrances(struct hot_paths *paths, const struct view *view,
+                               const struct run *run) {
+    const struct cct *tree = &run->dataset.tree;
+    bool *enters_mpi = allocate(view->rows.count, sizeof *enters_mpi);
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        if (context_enters_mpi(&run->activities, tree, context))
+            enters_mpi[view->contexts[context].owner] = true;
+    }
+    for (size_t i = 0; i < paths->count; i++)
+        paths->items[i].enters_mpi = enters_mpi[paths->items[i].row];
+    free(enters_mpi);
+}
+
+/* Workers that spin can outweigh the main thread, and a main thread can do nothing but wait for
+ * its workers. So each kind of thread that matters gets a path. */
+struct hot_paths hot_paths_find(const struct hot_path_request *request, const struct run *run) {
+    static const enum entry_point entries[] = {ENTRY_MAIN_THREAD, ENTRY_APPLICATION_THREAD};
+    const double least_share = 0.1;
+    const struct view *view = request->view;
+    const double *inclusive = request->inclusive;
+    uint32_t *heaviest = allocate(view->rows.count, sizeof *heaviest); /* callee, by row */
+    uint32_t starts[LENGTH(entries) + 1] = {0};
+    for (uint32_t row = 1; row < view->rows.count; row++) {
+        const struct place *place = &view->rows.items[row];
+        if (inclusive[row] > inclusive[heaviest[place->parent]])
+            heaviest[place->parent] = row;
+        for (size_t i = 0; !place->parent && i < LENGTH(entries); i++) {
+            if (strcmp(place->name, entry_point_names[entries[i]]) == 0)
+                starts[i] = row;
+        }
+    }
+    if (heaviest[0] != starts[0] && heaviest[0] != starts[1])
+        starts[LENGTH(entries)] = heaviest[0];
+    struct hot_paths paths = {0};
+    for (size_t i = 0; heaviest[0] && i < LENGTH(starts); i++) {
+        if (inclusive[starts[i]] >= least_share * inclusive[heaviest[0]])
+            follow_heaviest(&paths, request, heaviest, starts[i]);
+    }
+    free(heaviest);
+    mark_mpi_entrances(&paths, view, run);
+    return paths;
+}
+
+struct frame_merit {
     size_t position;
-    double loss; /* what the path loses below it */
+    double merit;
 };
 
-static int compare_losses(const void *left, const void *right) {
-    const struct step *a = left;
-    const struct step *b = right;
-    return a->loss != b->loss ? COMPARE(b->loss, a->loss) : COMPARE(a->position, b->position);
+static int compare_merits(const void *left, const void *right) {
+    const struct frame_merit *a = left;
+    const struct frame_merit *b = right;
+    if (a->merit != b->merit)
+        return COMPARE(b->merit, a->merit);
+    return COMPARE(a->position, b->position);
 }
 
-/* The ends of paths come first, and so do their starts if there are several. */
-static double loss_at(const struct finding *frames, size_t count, size_t position) {
+/* The starts of paths matter only if there are several. */
+static double merit_at(const struct result_row *frames, size_t count, size_t position) {
+    const struct result_row *frame = &frames[position];
     bool has_several = frames[count - 1].place.depth + 1 < count;
-    if (position + 1 == count || frames[position + 1].place.depth == 0 ||
-        (has_several && frames[position].place.depth == 0))
+    if (frame->enters_mpi)
         return INFINITY;
-    return fabs(frames[position].inclusive.sum - frames[position + 1].inclusive.sum);
+    if (position + 1 == count || frame[1].place.depth == 0 ||
+        (has_several && frame->place.depth == 0))
+        return DBL_MAX;
+    return fabs(frame->inclusive.sum - frame[1].inclusive.sum);
 }
 
-void hot_path_thin(struct findings *path, size_t kept) {
-    struct finding *frames = path->list.items;
-    size_t count = path->list.count;
+void hot_path_thin(struct result *paths, size_t kept) {
+    struct result_row *frames = paths->rows.items;
+    size_t count = paths->rows.count;
     if (kept >= count)
         return;
-    path->left_out += count - kept;
-    struct step *steps = allocate(count, sizeof *steps);
+    paths->left_out += count - kept;
+    struct frame_merit *merits = allocate(count, sizeof *merits);
     bool *is_kept = allocate(count, sizeof *is_kept);
     for (size_t i = 0; i < count; i++)
-        steps[i] = (struct step){i, loss_at(frames, count, i)};
-    qsort(steps, count, sizeof *steps, compare_losses);
+        merits[i] = (struct frame_merit){i, merit_at(frames, count, i)};
+    qsort(merits, count, sizeof *merits, compare_merits);
     for (size_t i = 0; i < kept; i++)
-        is_kept[steps[i].position] = true;
-    path->list.count = 0;
+        is_kept[merits[i].position] = true;
+    paths->rows.count = 0;
     for (size_t i = 0; i < count; i++) {
         if (is_kept[i])
-            frames[path->list.count++] = frames[i];
+            frames[paths->rows.count++] = frames[i];
     }
-    free(steps);
+    free(merits);
     free(is_kept);
 }

@@ -111,27 +111,29 @@ static bool is_measuring_library(const char *module) {
     return text_starts_with(base, "libhpcrun") || text_starts_with(base, "libmonitor.");
 }
 
-void match_functions(struct inquiry *inquiry, struct names *names, bool hides_measurement) {
-    uint32_t *joined = allocate(inquiry->functions.count, sizeof *joined);
+void match_functions(struct run *run, struct names *names, bool hides_measurement) {
+    uint32_t *joined = allocate(run->functions.count, sizeof *joined);
     struct id_map first_of_name = {0};
     struct buffer name = {0};
-    for (uint32_t id = 1; id < inquiry->functions.count; id++) {
-        struct place *function = &inquiry->functions.items[id];
+    for (uint32_t id = 1; id < run->functions.count; id++) {
+        struct place *function = &run->functions.items[id];
         if (hides_measurement && is_measuring_library(function->module))
             continue;
         name.count = 0;
         add_lasting_name(&name, function,
-                         scopes_get(inquiry->tree->scopes, inquiry->frames.list.items[id].scope));
+                         scopes_get(&run->dataset.scopes, run->frames.list.items[id].scope));
         uint32_t name_id = names_add_bytes(names, buffer_bytes(&name));
         uint32_t *first = id_map_place(&first_of_name, name_id);
-        joined[id] = *first = *first ? *first : id;
+        if (*first == 0)
+            *first = id;
+        joined[id] = *first;
         function->name = names_get(names, name_id);
-        struct place *shown = &inquiry->functions.items[*first];
+        struct place *shown = &run->functions.items[*first];
         if (is_measuring_library(shown->module) || (shown->is_inlined && !function->is_inlined))
             *shown = *function;
     }
-    for (size_t scope = 0; scope < inquiry->frames.of_scope.count; scope++)
-        inquiry->frames.of_scope.items[scope] = joined[inquiry->frames.of_scope.items[scope]];
+    for (size_t scope = 0; scope < run->frames.of_scope.count; scope++)
+        run->frames.of_scope.items[scope] = joined[run->frames.of_scope.items[scope]];
     free(joined);
     id_map_free(&first_of_name);
     array_free(&name);

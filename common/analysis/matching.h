@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_MATCHING_H
 #define ANALYSIS_MATCHING_H
 
-#include "analysis/inquiry.h"
+#include "analysis/metric_costs.h"
 
 enum side {
     SIDE_A,
@@ -15,8 +15,8 @@ enum side {
 bool match_metrics(const struct run runs[SIDES], const char *const labels[SIDES],
                    const struct string_list *names, uint32_t metrics[SIDES], struct error *error);
 
-/* Gives the inquiry's functions names that survive a rebuild, kept in `names`, and joins those that
+/* Gives the run's functions names that survive a rebuild, kept in `names`, and joins those that
  * then agree. With `hides_measurement`, the measuring libraries' functions are frames no more. */
-void match_functions(struct inquiry *inquiry, struct names *names, bool hides_measurement);
+void match_functions(struct run *run, struct names *names, bool hides_measurement);
 
 #endif

@@ -7,11 +7,14 @@
 
 struct place {
     const char *name, *file, *module;
-    uint32_t line;   /* or 0 */
-    uint32_t parent; /* the earlier row that it hangs from, or 0 */
-    uint32_t depth;  /* the number of rows above it */
-    bool is_inlined; /* every copy of it is */
+    uint64_t address;  /* of a loop without source; otherwise 0 */
+    uint32_t line;     /* or 0 */
+    uint32_t function; /* that it is or lies in, by its id in the run; or 0 */
+    uint32_t parent;   /* the earlier row that it hangs from, or 0 */
+    uint32_t depth;    /* the number of rows above it */
+    bool is_inlined;   /* every copy of it is */
     bool is_loop;
+    bool is_line; /* in a call tree */
 };
 
 static inline struct place place_named(const char *name) {

@@ -1,123 +1,54 @@
+/* What can be asked of a run. run_read.c fills it. */
 #include "analysis/run.h"
 
-#include "base/file.h"
-#include "metric/idle.h"
-#include "stream/reader.h"
+#include "cct/made_up_names.h"
 
-enum {
-    SPOOL_MEMORY_LIMIT = 8 << 20
-};
-
-struct reading {
-    struct run *run;
-    struct idle_test idle;
-};
-
-/* Profiles mostly measure what the one before did, and then share its list. */
-static void list_metrics(struct run *run, struct run_thread *thread,
-                         const struct profile *profile) {
-    size_t count = thread->metric_count = profile->metrics.count;
-    const struct run_thread *last = run->threads.count ? &array_last(&run->threads) : NULL;
-    if (count && last && last->metric_count == count &&
-        memcmp(run->metric_lists.items + last->first_metric, profile->metrics.items,
-               count * sizeof(uint32_t)) == 0) {
-        thread->first_metric = last->first_metric;
-        return;
-    }
-    thread->first_metric = run->metric_lists.count;
-    for (size_t i = 0; i < count; i++)
-        array_push(&run->metric_lists, profile->metrics.items[i]);
+void run_free(struct run *run) {
+    for (size_t i = 0; i < run->threads.count; i++)
+        free(run->threads.items[i].trace.path);
+    dataset_free(&run->dataset);
+    activities_free(&run->activities);
+    accumulator_table_free(&run->sums);
+    array_free(&run->totals);
+    array_free(&run->threads);
+    frames_free(&run->frames);
+    array_free(&run->functions);
+    array_free(&run->helper_totals);
+    array_free(&run->metric_lists);
+    array_free(&run->times);
+    names_free(&run->texts);
+    spool_close(&run->spool);
+    *run = (struct run){0};
 }
 
-static const char *keep_text(struct run *run, const char *text) {
-    return names_get(&run->texts, names_add(&run->texts, text));
+static const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
 }
 
-static bool add_profile(struct profile *profile, void *argument, struct error *error) {
-    struct reading *reading = argument;
-    struct run *run = reading->run;
-    const struct metrics *metrics = &run->dataset.metrics;
-    struct run_thread thread = {
-        .run = keep_text(run, profile_string(profile, PROFILE_RUN)),
-        .rank = profile->rank,
-        .thread = profile->thread,
-        .pid = profile->pid,
-        .host = keep_text(run, profile_string(profile, PROFILE_HOST)),
-        .program = keep_text(run, profile_string(profile, PROFILE_PROGRAM)),
-        .is_idle = profile_is_idle(&reading->idle, &run->dataset.tree, metrics, profile),
-    };
-    struct accumulator_table *sums = &run->sums[thread.is_idle ? RUN_IDLE : RUN_BUSY];
-    for (size_t i = 0; i < profile->values.count; i++) {
-        const struct value *value = &profile->values.items[i];
-        const struct metric *metric = metrics_get(metrics, value->metric);
-        double cost = value->cost;
-        struct accumulator one = accumulator_of(cost);
-        /* A zero is no cost, but it can be the least of a variable's figures. */
-        if (!metric->is_address && (cost != 0 || metric->combination != COMBINED_SUM))
-            accumulator_join(accumulator_table_row(sums, value->context, value->metric), &one);
-    }
-    list_metrics(run, &thread, profile);
-    if (run->keeps_values && !spool_store_values(&run->spool, profile, &thread.values, error))
+bool run_add_preparation(const struct run *run, struct buffer *line) {
+    bool omits_helpers = !run->is_as_measured && (run->helper_count || run->has_summed_helpers);
+    if (!omits_helpers && run->joined_count == 0)
         return false;
-    array_push(&run->threads, thread);
+    if (run->has_summed_helpers)
+        buffer_add_text(line, "Left out the helper threads' cost");
+    else if (omits_helpers)
+        buffer_printf(line, "Left out %zu helper thread%s", run->helper_count,
+                      plural(run->helper_count));
+    if (run->joined_count)
+        buffer_add_text(line, omits_helpers ? " and joined " : "Joined ");
+    if (run->joined_count && run->has_sums)
+        buffer_add_text(line, "the OpenMP workers");
+    else if (run->joined_count)
+        buffer_printf(line, "%zu OpenMP worker%s", run->joined_count, plural(run->joined_count));
+    if (run->joined_count && !omits_helpers)
+        buffer_add_text(line, " to the calling code");
+    buffer_add_text(line, "; --as-measured does not");
     return true;
 }
 
-/* For a stream without profiles. A context that has all of its inclusive cost keeps its count. */
-static void recover_sums(struct run *run) {
-    const struct summaries *summaries = &run->dataset.summaries;
-    struct accumulator_table own = {.width = 1};
-    summaries_infer_own_costs(summaries, &run->dataset.tree, NULL, NULL, &own);
-    for (size_t i = 0; i < own.rows.count; i++) {
-        struct row_key row = own.rows.items[i];
-        const struct accumulator *inclusive =
-            summaries_get(summaries, row.key, row.metric, SUMMARY_INCLUSIVE);
-        double cost = accumulator_table_at(&own, i)->sum;
-        if (summaries_get(summaries, row.key, row.metric, SUMMARY_EXCLUSIVE)->count == 0)
-            continue;
-        if (cost == inclusive->sum)
-            *accumulator_table_row(&run->sums[RUN_BUSY], row.key, row.metric) = *inclusive;
-        else if (cost != 0)
-            *accumulator_table_row(&run->sums[RUN_BUSY], row.key, row.metric) =
-                accumulator_of(cost);
-    }
-    accumulator_table_free(&own);
-}
-
-static void add_up_totals(struct run *run) {
-    array_extend(&run->totals, metrics_count(&run->dataset.metrics));
-    for (const struct accumulator_table *sums = run->sums; sums < run->sums + RUN_SHARES; sums++) {
-        for (size_t i = 0; i < sums->rows.count; i++)
-            run->totals.items[sums->rows.items[i].metric] += accumulator_table_at(sums, i)->sum;
-    }
-}
-
-bool run_read(struct run *run, struct operands paths, enum run_needs needs, struct error *error) {
-    *run = (struct run){.sums = {{.width = 1}, {.width = 1}},
-                        .spool.memory_limit = SPOOL_MEMORY_LIMIT};
-    dataset_init(&run->dataset);
-    for (size_t i = 0; i < paths.count; i++) {
-        if (strcmp(paths.items[i], "-") != 0 && path_is_directory(paths.items[i]))
-            return fail(error, "%s: a directory; hpc-load makes a stream of a measurement",
-                        paths.items[i]);
-    }
-    bool needs_profiles = needs == RUN_NEEDS_THREADS || needs == RUN_NEEDS_VALUES;
-    struct stream_request request = {.paths = paths,
-                                     .needs = STAGE_MERGE | STAGE_OVERLAY,
-                                     .refuses = needs_profiles ? STAGE_DROP_PROFILES : 0,
-                                     .skips_summaries = true};
-    struct stream_reader *reader = stream_reader_open(&request, &run->dataset, error);
-    if (!reader)
-        return false;
-    run->keeps_values = needs >= RUN_WANTS_VALUES && run_has_profiles(run);
-    struct reading reading = {.run = run};
-    bool done = stream_reader_visit(reader, add_profile, &reading, error);
-    stream_reader_close(reader);
-    idle_test_free(&reading.idle);
-    if (done && !run_has_profiles(run))
-        recover_sums(run);
-    add_up_totals(run);
-    return done;
+const char *run_source_file(const struct run *run, const struct scope *scope) {
+    const char *file = cct_name(&run->dataset.tree, scope->file);
+    return file_name_is_made_up(file) ? "" : file;
 }
 
 bool run_thread_measures(const struct run *run, const struct run_thread *thread,
@@ -129,26 +60,26 @@ bool run_thread_measures(const struct run *run, const struct run_thread *thread,
     return false;
 }
 
-void run_add_sums(const struct run *run, enum run_share share, const bool *wanted,
-                  struct profile *profile) {
-    const struct accumulator_table *sums = &run->sums[share];
-    for (size_t i = 0; i < sums->rows.count; i++) {
-        struct row_key row = sums->rows.items[i];
-        if (wanted[row.metric])
-            profile_add_cost(profile, row.key, row.metric, accumulator_table_at(sums, i)->sum);
+const struct thread_time *run_thread_time(const struct run *run, const struct run_thread *thread,
+                                          uint32_t metric) {
+    for (size_t i = 0; i < thread->time_count; i++) {
+        const struct thread_time *time = &run->times.items[thread->first_time + i];
+        if (time->metric == metric)
+            return time;
     }
+    return NULL;
 }
 
-bool run_add_values(const struct run *run, const struct run_thread *thread, const bool *wanted,
-                    struct profile *profile, struct error *error) {
-    size_t kept = profile->values.count;
-    if (!spool_load_values(&run->spool, thread->values, profile, error))
-        return false;
-    struct value *values = profile->values.items;
-    for (size_t i = kept; i < profile->values.count; i++) {
-        if (wanted[values[i].metric] && values[i].cost != 0)
-            values[kept++] = values[i];
-    }
-    profile->values.count = kept;
-    return true;
+bool run_load_trace(const struct run *run, const struct run_thread *thread, struct profile *profile,
+                    struct error *error) {
+    const struct thread_trace *trace = &thread->trace;
+    profile_set_string(profile, PROFILE_TRACE, bytes_of_string(trace->path ? trace->path : ""));
+    profile_set_string(profile, PROFILE_FORMAT, bytes_of_string(thread->format));
+    profile->trace_slice = trace->slice;
+    profile->trace_start = trace->start;
+    profile->trace_end = trace->end;
+    array_reserve(&profile->trace_links, trace->link_count);
+    profile->trace_links.count = trace->link_count;
+    return spool_read(&run->spool, trace->links_position, profile->trace_links.items,
+                      trace->link_count * sizeof(struct trace_link), error);
 }

@@ -1,60 +1,134 @@
 /* A run: an overlaid stream read to its end, with each context's own cost summed over all profiles.
- * Questions are answered afterwards, when the tree and the metrics are final. A run lasts as long
- * as the process, and must not move. */
+ * Questions are answered afterwards, when the tree and the metrics are final. Unless it is read as
+ * measured, a run is prepared: helper threads are left out, and OpenMP workers are joined to the
+ * code that started them. It owns all its parts, and must not move. */
 #ifndef ANALYSIS_RUN_H
 #define ANALYSIS_RUN_H
 
+#include "analysis/place.h"
 #include "base/options.h"
+#include "cct/activity.h"
+#include "cct/frames.h"
 #include "cct/spooled_values.h"
 #include "stream/dataset.h"
 
-/* What is remembered of a profile. */
+/* How a thread spent the time of one wall-clock or CPU metric, in that metric's unit. */
+struct thread_time {
+    uint32_t metric;
+    double of[BUILT_IN_ACTIVITIES]; /* users' own activities count as computation */
+};
+
+struct thread_trace {
+    char *path; /* NULL if there is no trace */
+    struct trace_slice slice;
+    uint64_t start, end;     /* as in struct profile */
+    uint64_t links_position; /* in the spool, if traces are kept */
+    size_t link_count;
+};
+
+/* What is remembered of a profile. Equal strings of a run have equal addresses. */
 struct run_thread {
-    const char *run;
+    const char *run; /* a stream can hold several; ranks count within each */
     uint32_t rank, thread;
     uint64_t pid;
-    const char *host, *program;
-    bool is_idle;
+    const char *host, *program, *group, *format;
+    bool is_helper; /* such threads are listed only as measured */
+    bool is_gpu_stream;
+    uint64_t gpu_stream;
+    bool is_sum; /* as in struct profile */
+    uint32_t summed_threads;
     size_t first_metric, metric_count; /* in the run's metric_lists */
+    size_t first_time, time_count;     /* in the run's times */
     struct spooled_values values;      /* if they are kept */
+    struct thread_trace trace;
 };
 
 enum run_needs {
-    RUN_NEEDS_SUMS,    /* any stream will do */
-    RUN_NEEDS_THREADS, /* refuses a stream whose profiles were dropped */
-    RUN_WANTS_VALUES,  /* keeps each profile's values, if there are profiles */
+    RUN_NEEDS_SUMS,     /* any stream will do */
+    RUN_NEEDS_PROFILES, /* refuses a stream whose profiles were dropped */
+    RUN_WANTS_VALUES,   /* keeps each profile's values, if there are profiles */
     RUN_NEEDS_VALUES,
 };
 
-enum run_share {
-    RUN_BUSY,
-    RUN_IDLE,
-    RUN_SHARES,
+struct preparation_options {
+    bool as_measured;
+    const char *rules; /* the path of a user's activity rules, or NULL */
+};
+
+#define PREPARATION_FLAGS(options)                                                                 \
+    {0,           "as-measured",           NULL,                                                   \
+     FLAG_SWITCH, &(options)->as_measured, "keep helper threads, and OpenMP workers apart"},       \
+    {                                                                                              \
+        0, "rules", "FILE", FLAG_TEXT, &(options)->rules, "add these rules for activities"         \
+    }
+
+struct run_request {
+    struct operands paths;
+    enum run_needs needs;
+    bool keeps_traces; /* for run_load_trace() */
+    unsigned refuses;  /* stages, as in struct stream_request */
+    struct preparation_options preparation;
 };
 
 struct run {
     struct dataset dataset;
-    struct accumulator_table sums[RUN_SHARES]; /* by context */
-    ARRAY(double) totals;                      /* by metric */
+    struct activities activities;  /* of every context */
+    struct accumulator_table sums; /* own cost, by context and metric */
+    ARRAY(double) totals;          /* by metric */
     ARRAY(struct run_thread) threads;
+    bool has_sums; /* some cost is known only as the sum of several threads */
+    bool keeps_values, keeps_traces;
+
+    struct frames frames;
+    ARRAY(struct place) functions; /* by frame; 0 is "<no function>" */
+
+    /* What the preparation found and did. */
+    bool is_as_measured;
+    size_t helper_count, joined_count;
+    bool has_summed_helpers;     /* which are not counted */
+    ARRAY(double) helper_totals; /* by metric */
+
     ARRAY(uint32_t) metric_lists;
+    ARRAY(struct thread_time) times;
     struct names texts;
-    bool keeps_values;
     struct spool spool;
 };
 
-bool run_read(struct run *run, struct operands paths, enum run_needs needs, struct error *error);
+/* Free the run also after a failure. */
+bool run_read(struct run *run, const struct run_request *request, struct error *error);
+void run_free(struct run *run);
+
+/* Appends the line that says what the preparation did; false if it did nothing. */
+bool run_add_preparation(const struct run *run, struct buffer *line);
 
 static inline bool run_has_profiles(const struct run *run) {
     return !(run->dataset.stages & STAGE_DROP_PROFILES);
 }
 
-/* These take the metrics for which `wanted`, indexed by metric, is true. The last two append. */
+static inline const struct metric *run_metric(const struct run *run, uint32_t metric) {
+    return metrics_get(&run->dataset.metrics, metric);
+}
+
+/* The function that a context is a frame of, or 0 for a loop, a line and the like. */
+static inline uint32_t run_function(const struct run *run, uint32_t context) {
+    return run->frames.of_scope.items[cct_scope_id(&run->dataset.tree, context)];
+}
+
+/* A scope's source file, or "" for none and for the names that hpcstruct makes up. */
+const char *run_source_file(const struct run *run, const struct scope *scope);
+
+/* Whether the thread measures a metric for which `wanted`, indexed by metric, is true. */
 bool run_thread_measures(const struct run *run, const struct run_thread *thread,
                          const bool *wanted);
-void run_add_sums(const struct run *run, enum run_share share, const bool *wanted,
-                  struct profile *profile);
-bool run_add_values(const struct run *run, const struct run_thread *thread, const bool *wanted,
-                    struct profile *profile, struct error *error);
+
+/* NULL if the thread has no time of that metric. */
+const struct thread_time *run_thread_time(const struct run *run, const struct run_thread *thread,
+                                          uint32_t metric);
+
+/* Gives the profile what trace_read() needs for the thread's trace. It gets links only if the run
+ * keeps traces; those of an OpenMP worker lead below the costliest entrance of their region. Safe
+ * from several threads. */
+bool run_load_trace(const struct run *run, const struct run_thread *thread, struct profile *profile,
+                    struct error *error);
 
 #endif

@@ -1,128 +1,146 @@
 #include "analysis/tally.h"
 
-struct row_cost {
-    double parts[SUMMARY_PARTS];
-    bool is_listed;
-};
-
-/* Gathers one metric of one observation, and hands each row that it touched to `take`. */
-struct tally {
-    const struct view *view;
-    void (*take)(const struct tally *tally, uint32_t row, uint32_t metric, const double *parts);
-    struct accumulator_table *table;
-    uint32_t (*peaks)[SUMMARY_PARTS];
-    uint32_t unit;
-    struct row_cost *costs; /* by row; all zero between metrics */
-    uint32_t *listed;
-    size_t listed_count;
-};
-
-static void tally_begin(struct tally *tally) {
-    tally->costs = allocate(tally->view->rows.count, sizeof *tally->costs);
-    tally->listed = allocate(tally->view->rows.count, sizeof *tally->listed);
+void tally_init(struct tally *tally, const struct metric_costs *costs, const struct view *view) {
+    *tally = (struct tally){costs, view, .positions = allocate(view->rows.count, sizeof(uint32_t))};
 }
 
-static void tally_end(struct tally *tally) {
-    free(tally->costs);
-    free(tally->listed);
+void tally_free(struct tally *tally) {
+    array_free(&tally->list);
+    free(tally->positions);
+    profile_free(&tally->values);
+    propagation_free(&tally->propagation);
 }
 
-static inline void charge(struct tally *tally, uint32_t row, enum summary_part part, double cost) {
-    struct row_cost *total = &tally->costs[row];
-    if (!total->is_listed)
-        tally->listed[tally->listed_count++] = row;
-    total->is_listed = true;
-    total->parts[part] += cost;
-}
-
-/* The root ends a metric's cells. */
-static void finish_metric(struct tally *tally, const struct cell *root) {
-    uint32_t owner = tally->view->contexts[CCT_ROOT].owner;
-    if (owner)
-        charge(tally, owner, SUMMARY_INCLUSIVE, root->point);
-    charge(tally, 0, SUMMARY_INCLUSIVE, root->inclusive);
-    charge(tally, 0, SUMMARY_EXCLUSIVE, root->inclusive);
-    for (size_t i = 0; i < tally->listed_count; i++) {
-        uint32_t row = tally->listed[i];
-        tally->take(tally, row, root->metric, tally->costs[row].parts);
-        tally->costs[row] = (struct row_cost){0};
+static inline double *parts_of(struct tally *tally, uint32_t row, uint32_t metric) {
+    if (!tally->positions[row]) {
+        array_push(&tally->list, (struct row_cost){.row = row, .metric = metric});
+        tally->positions[row] = (uint32_t)tally->list.count;
     }
-    tally->listed_count = 0;
+    return tally->list.items[tally->positions[row] - 1].parts;
 }
 
-static void add_cells(struct tally *tally, const struct propagation *propagation) {
+static inline void charge_cell(struct tally *tally, const struct cell *cell) {
     const struct view *view = tally->view;
     const struct place *rows = view->rows.items;
+    const struct view_context *context = &view->contexts[cell->context];
+    for (uint32_t row = context->opens; row != context->already_open; row = rows[row].parent)
+        parts_of(tally, row, cell->metric)[SUMMARY_INCLUSIVE] += cell->inclusive;
+    if (cell->point == 0 || !context->owner)
+        return;
+    double *parts = parts_of(tally, context->owner, cell->metric);
+    parts[SUMMARY_EXCLUSIVE] += cell->point;
+    if (view->has_only_own_costs || cell->context == CCT_ROOT)
+        parts[SUMMARY_INCLUSIVE] += cell->point;
+    uint32_t above = view->is_nested ? rows[context->owner].parent : 0;
+    for (; above; above = rows[above].parent)
+        parts_of(tally, above, cell->metric)[SUMMARY_EXCLUSIVE] += cell->point;
+}
+
+/* The root ends each metric's cells. */
+static void charge_cells(struct tally *tally, const struct propagation *propagation) {
+    size_t finished = 0;
+    tally->list.count = 0;
     for (size_t i = 0; i < propagation->cells.count; i++) {
         const struct cell *cell = &propagation->cells.items[i];
-        const struct view_context *context = &view->contexts[cell->context];
-        for (uint32_t row = context->opens; row != context->already_open; row = rows[row].parent)
-            charge(tally, row, SUMMARY_INCLUSIVE, cell->inclusive);
-        for (uint32_t row = cell->point != 0 ? context->owner : 0; row;
-             row = view->is_nested ? rows[row].parent : 0)
-            charge(tally, row, SUMMARY_EXCLUSIVE, cell->point);
-        if (cell->context == CCT_ROOT)
-            finish_metric(tally, cell);
+        charge_cell(tally, cell);
+        if (cell->context != CCT_ROOT)
+            continue;
+        double *total = parts_of(tally, 0, cell->metric);
+        total[SUMMARY_INCLUSIVE] = cell->inclusive;
+        total[SUMMARY_EXCLUSIVE] = cell->inclusive;
+        for (; finished < tally->list.count; finished++)
+            tally->positions[tally->list.items[finished].row] = 0;
     }
 }
 
-static void take_row(const struct tally *tally, uint32_t row, uint32_t metric,
-                     const double *parts) {
-    struct accumulator *totals = accumulator_table_row(tally->table, row, metric);
-    for (size_t part = 0; part < SUMMARY_PARTS; part++) {
-        if (tally->peaks && parts[part] != 0 &&
-            (totals[part].count == 0 || parts[part] > totals[part].greatest))
-            tally->peaks[row][part] = tally->unit;
-        accumulator_add(&totals[part], parts[part]);
-    }
-}
-
-static void take_for_unit(const struct tally *tally, uint32_t row, uint32_t metric,
-                          const double *parts) {
-    take_row(tally, row ? tally->unit + 1 : 0, metric, parts);
-}
-
-void tally_cells(const struct view *view, const struct propagation *cells,
-                 struct accumulator_table *table) {
-    struct tally tally = {.view = view, .take = take_row, .table = table};
-    tally_begin(&tally);
-    add_cells(&tally, cells);
-    tally_end(&tally);
-}
-
-static bool add_units(struct tally *tally, const struct inquiry *inquiry, const struct units *units,
+bool tally_thread_set(struct tally *tally, const struct thread_sets *sets, size_t set,
                       struct error *error) {
-    struct profile values = {0};
-    struct propagation propagation = {0};
-    bool done = true;
-    tally_begin(tally);
-    for (tally->unit = 0; done && tally->unit < units->list.count; tally->unit++) {
-        done = units_read(units, tally->unit, inquiry->run, inquiry->operands, &values, error);
-        propagation_run(&propagation, inquiry->tree, &inquiry->run->dataset.metrics, &values);
-        add_cells(tally, &propagation);
+    const struct metric_costs *costs = tally->costs;
+    if (!metric_costs_load(costs, sets, set, &tally->values, error))
+        return false;
+    propagation_run(&tally->propagation, costs->tree, &costs->run->dataset.metrics, &tally->values);
+    charge_cells(tally, &tally->propagation);
+    return true;
+}
+
+static void add_parts(struct accumulator *totals, const double *parts) {
+    for (size_t part = 0; part < SUMMARY_PARTS; part++)
+        accumulator_add(&totals[part], parts[part]);
+}
+
+void tally_add_to_table(const struct tally *tally, struct accumulator_table *table) {
+    for (size_t i = 0; i < tally->list.count; i++) {
+        const struct row_cost *cost = &tally->list.items[i];
+        add_parts(accumulator_table_row(table, cost->row, cost->metric), cost->parts);
     }
-    tally_end(tally);
-    propagation_free(&propagation);
-    profile_free(&values);
+}
+
+struct accumulator_table tally_sums(const struct metric_costs *costs, const struct view *view) {
+    struct accumulator_table table = {.width = SUMMARY_PARTS};
+    struct tally tally;
+    tally_init(&tally, costs, view);
+    charge_cells(&tally, &costs->sums);
+    tally_add_to_table(&tally, &table);
+    tally_free(&tally);
+    return table;
+}
+
+static void add_to_spread(const struct tally *tally, uint32_t set, struct row_spread *spread) {
+    for (size_t i = 0; i < tally->list.count; i++) {
+        const struct row_cost *cost = &tally->list.items[i];
+        struct accumulator *totals = accumulator_table_row(&spread->table, cost->row, cost->metric);
+        for (size_t part = 0; cost->metric == tally->costs->metric && part < SUMMARY_PARTS;
+             part++) {
+            bool is_greatest = totals[part].count == 0 || cost->parts[part] > totals[part].greatest;
+            if (cost->parts[part] != 0 && is_greatest)
+                spread->peaks[cost->row][part] = set;
+        }
+        add_parts(totals, cost->parts);
+    }
+}
+
+bool tally_spread(const struct metric_costs *costs, const struct view *view,
+                  const struct thread_sets *sets, struct row_spread *spread, struct error *error) {
+    *spread = (struct row_spread){.table.width = SUMMARY_PARTS,
+                                  .peaks = allocate(view->rows.count, sizeof *spread->peaks)};
+    struct tally tally;
+    tally_init(&tally, costs, view);
+    bool done = true;
+    for (uint32_t set = 0; done && set < sets->list.count; set++) {
+        done = tally_thread_set(&tally, sets, set, error);
+        if (done)
+            add_to_spread(&tally, set, spread);
+    }
+    tally_free(&tally);
     return done;
 }
 
-bool tally_spread(const struct inquiry *inquiry, const struct view *view, const struct units *units,
-                  struct spread *spread, struct error *error) {
-    *spread = (struct spread){.table.width = SUMMARY_PARTS,
-                              .peaks = allocate(view->rows.count, sizeof *spread->peaks)};
-    struct tally tally = {view, take_row, &spread->table, .peaks = spread->peaks};
-    return add_units(&tally, inquiry, units, error);
-}
-
-bool tally_by_unit(const struct inquiry *inquiry, const struct view *view,
-                   const struct units *units, struct accumulator_table *table,
-                   struct error *error) {
-    struct tally tally = {view, take_for_unit, .table = table};
-    return add_units(&tally, inquiry, units, error);
-}
-
-void spread_free(struct spread *spread) {
+void row_spread_free(struct row_spread *spread) {
     accumulator_table_free(&spread->table);
     free(spread->peaks);
+    spread->peaks = NULL;
+}
+
+bool tally_row_by_set(const struct metric_costs *costs, const struct view *view, uint32_t row,
+                      const struct thread_sets *sets, struct accumulator_table *table,
+                      struct error *error) {
+    bool *is_inside = view_contexts_of_row(view, costs->tree, row);
+    struct profile profile = {0};
+    bool done = true;
+    for (uint32_t set = 0; done && set < sets->list.count; set++) {
+        done = metric_costs_load(costs, sets, set, &profile, error);
+        for (size_t i = 0; done && i < profile.values.count; i++) {
+            const struct value *value = &profile.values.items[i];
+            if (!is_inside[value->context] ||
+                !metric_is_cost(run_metric(costs->run, value->metric)))
+                continue;
+            struct accumulator *parts = accumulator_table_row(table, set, value->metric);
+            parts[SUMMARY_INCLUSIVE].sum += value->cost;
+            if (view_row_owns(view, row, value->context))
+                parts[SUMMARY_EXCLUSIVE].sum += value->cost;
+        }
+    }
+    profile_free(&profile);
+    free(is_inside);
+    return done;
 }

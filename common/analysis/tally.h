@@ -1,29 +1,54 @@
-/* Adds propagated costs up in the rows of a view: over the whole run, or unit by unit. The caller
- * frees what these functions fill in. */
+/* Adds costs up in the rows of a view: over the whole run, or for one rank or thread at a time. A
+ * tally borrows the costs and the view, owns the rest, and is reused from one set to the next. */
 #ifndef ANALYSIS_TALLY_H
 #define ANALYSIS_TALLY_H
 
-#include "analysis/units.h"
+#include "analysis/metric_costs.h"
 #include "analysis/view.h"
 
-/* Adds one observation to `table`, which is keyed by row and has SUMMARY_PARTS. */
-void tally_cells(const struct view *view, const struct propagation *cells,
-                 struct accumulator_table *table);
-
-/* A row's spread: each unit's total for the row is one observation. */
-struct spread {
-    struct accumulator_table table;   /* keyed by row */
-    uint32_t (*peaks)[SUMMARY_PARTS]; /* by row: the first unit with the greatest value */
+struct row_cost {
+    uint32_t row, metric; /* a measured one: formulas follow with metric_costs_value() */
+    double parts[SUMMARY_PARTS];
 };
 
-/* These two need a run that has kept its values. */
-bool tally_spread(const struct inquiry *inquiry, const struct view *view, const struct units *units,
-                  struct spread *spread, struct error *error);
+struct tally {
+    const struct metric_costs *costs;
+    const struct view *view;
+    ARRAY(struct row_cost) list; /* the result, for the rows that were touched; row 0 too */
 
-/* Keys `table` by unit, from 1, and adds all rows of the view to each. Key 0 gets the total. */
-bool tally_by_unit(const struct inquiry *inquiry, const struct view *view,
-                   const struct units *units, struct accumulator_table *table, struct error *error);
+    uint32_t *positions; /* by row: in the list, from 1; all zero between metrics */
+    struct profile values;
+    struct propagation propagation;
+};
 
-void spread_free(struct spread *spread);
+void tally_init(struct tally *tally, const struct metric_costs *costs, const struct view *view);
+void tally_free(struct tally *tally);
+
+/* Replaces the list by the costs of one set of threads. The run must keep values. */
+bool tally_thread_set(struct tally *tally, const struct thread_sets *sets, size_t set,
+                      struct error *error);
+
+/* Adds the list as one observation to a table that is keyed by row and has SUMMARY_PARTS. */
+void tally_add_to_table(const struct tally *tally, struct accumulator_table *table);
+
+/* The whole run's costs, in such a table, which the caller frees. */
+struct accumulator_table tally_sums(const struct metric_costs *costs, const struct view *view);
+
+/* Each row's spread: a set's total for the row is one observation. */
+struct row_spread {
+    struct accumulator_table table;   /* keyed by row */
+    uint32_t (*peaks)[SUMMARY_PARTS]; /* by row: the first set with the lead's greatest value */
+};
+
+/* The run must keep values. Free the spread also after a failure. */
+bool tally_spread(const struct metric_costs *costs, const struct view *view,
+                  const struct thread_sets *sets, struct row_spread *spread, struct error *error);
+void row_spread_free(struct row_spread *spread);
+
+/* One row's costs in each set, which is much quicker than all rows'. Adds to a table that is keyed
+ * by the position of the set and has SUMMARY_PARTS. The run must keep values. */
+bool tally_row_by_set(const struct metric_costs *costs, const struct view *view, uint32_t row,
+                      const struct thread_sets *sets, struct accumulator_table *table,
+                      struct error *error);
 
 #endif

@@ -1,12 +1,13 @@
 /* A view joins the contexts of a tree into the rows of a report: functions, loops, call paths and
  * so on. A row's exclusive cost is the own cost of the contexts that it owns. Its inclusive cost is
  * that of the contexts that open it, and none of these lies below another, so recursion counts
- * once. A view owns its arrays and borrows the inquiry's names. */
+ * once. A view holds no figures, so it serves every metric: analysis/tally.h adds them up. It owns
+ * its arrays and borrows the run's names. */
 #ifndef ANALYSIS_VIEW_H
 #define ANALYSIS_VIEW_H
 
-#include "analysis/inquiry.h"
-#include "base/pattern.h"
+#include "analysis/run.h"
+#include "analysis/visits.h"
 
 /* In the order of hpc-report --by. */
 enum view_kind {
@@ -17,13 +18,15 @@ enum view_kind {
     VIEW_MODULE,
     VIEW_GROUP,
     VIEW_VARIABLE,
+    VIEW_ACTIVITY,
+    VIEW_MPI_CALL, /* each outermost MPI call, by the line of the program that makes it */
     VIEW_RANK,   /* these two have one row, for the functions that match or else for everything, */
-    VIEW_THREAD, /* which is looked at in each unit */
-    VIEW_PATHS,
+    VIEW_THREAD, /* which is looked at in each set of threads */
+    VIEW_PATHS,  /* the function tree */
     VIEW_CALLERS,
 };
 
-static inline bool view_lists_units(enum view_kind kind) {
+static inline bool view_lists_threads(enum view_kind kind) {
     return kind == VIEW_RANK || kind == VIEW_THREAD;
 }
 
@@ -33,31 +36,46 @@ static inline bool view_is_tree(enum view_kind kind) {
 
 /* Whether each row is a part of the program, wherever it is called. */
 static inline bool view_is_flat(enum view_kind kind) {
-    return !view_lists_units(kind) && !view_is_tree(kind);
+    return !view_lists_threads(kind) && !view_is_tree(kind);
 }
 
 struct view_request {
     enum view_kind kind;
-    const regex_t *pattern; /* the functions where paths and callers start; NULL for all */
-    unsigned levels;        /* of callers */
-    bool has_loops;         /* in paths */
+    /* The functions at which paths and callers start: those that match, or one by its id. With
+     * neither, paths start at the root and callers at every function. */
+    const struct pattern *pattern;
+    uint32_t function;
+    unsigned levels;           /* of callers */
+    bool has_loops, has_lines; /* in paths */
+    bool splits_mpi;           /* VIEW_ACTIVITY has a row for each kind of MPI call */
 };
 
 struct view_context {
-    uint32_t owner;
+    uint32_t owner;               /* a row, or 0 */
     uint32_t opens, already_open; /* it opens the first row and those above, up to the second */
 };
 
 struct view {
-    ARRAY(struct place) rows; /* row 0 is the total */
-    struct view_context *contexts;
-    bool is_nested; /* a row's exclusive cost also counts for the rows above it */
+    ARRAY(struct place) rows;      /* row 0 is the total; a parent comes before its children */
+    struct view_context *contexts; /* by context */
+    bool is_nested;                /* a row's exclusive cost also counts for the rows above it */
+    bool has_only_own_costs;       /* inclusive cost is exclusive cost, as for an activity */
     struct names names;
 };
 
-void view_build(struct view *view, const struct inquiry *inquiry,
+void view_build(struct view *view, const struct run *run, const struct visits *visits,
                 const struct view_request *request);
 void view_free(struct view *view);
+
+/* The rows that hang from each row, in order of id. Free them with cct_children_free(). */
+struct cct_children view_children(const struct view *view);
+
+/* Whether a context's own cost is part of a row's exclusive cost. */
+bool view_row_owns(const struct view *view, uint32_t row, uint32_t context);
+
+/* By context: whether its own cost is part of a row's inclusive cost. In a cost_request, that zooms
+ * in on the row. The caller frees the array. */
+bool *view_contexts_of_row(const struct view *view, const struct cct *tree, uint32_t row);
 
 /* Frees the text, and returns a copy that lives as long as the view. */
 const char *view_keep(struct view *view, char *text);

@@ -1,24 +1,22 @@
-/* The regular expressions that users give: POSIX extended ones, which may match any part of a name.
- * Free a compiled one with regfree(). */
+/* The patterns that users give for names. One is a POSIX extended regular expression, which may
+ * match any part of a name, or a name as a report shows it: with its parentheses, with ".." for
+ * what was left out, and with the mark of an inlined function. A pattern owns its parts. */
 #ifndef BASE_PATTERN_H
 #define BASE_PATTERN_H
 
 #include "base/error.h"
 
 #include <regex.h>
-#include <stddef.h>
 
-static inline bool pattern_compile(regex_t *regex, const char *text, struct error *error) {
-    int status = regcomp(regex, text, REG_EXTENDED | REG_NOSUB);
-    char cause[128];
-    if (status == 0)
-        return true;
-    regerror(status, regex, cause, sizeof cause);
-    return fail(error, "'%s' is not a regular expression: %s", text, cause);
-}
+struct pattern {
+    regex_t regex;
+    bool is_regex;
+    char *name; /* the text taken literally; NULL if the regular expression says it all */
+};
 
-static inline bool pattern_matches(const regex_t *regex, const char *name) {
-    return regexec(regex, name, 0, NULL, 0) == 0;
-}
+/* After a failure there is nothing to free. */
+bool pattern_compile(struct pattern *pattern, const char *text, struct error *error);
+bool pattern_matches(const struct pattern *pattern, const char *name);
+void pattern_free(struct pattern *pattern);
 
 #endif

@@ -1,6 +1,10 @@
 #include "cct/frames.h"
 
 #include "base/file.h"
+#include "cct/fortran_names.h"
+#include "cct/made_up_names.h"
+
+#include <ctype.h>
 
 /* hpcstruct names the file that a link led to, so "[libc-2.28.so]" and "[libm.so.6.1]" can stand
  * for the modules libc.so.6 and libm.so.6. Brackets such as "[clone .cold]" belong to the name. */
@@ -30,37 +34,100 @@ static void add_plain_name(struct buffer *name, const struct scopes *scopes, uin
     }
 }
 
-static uint32_t join(struct frames *frames, const struct scopes *scopes, uint32_t id) {
-    const struct scope *scope = scopes_get(scopes, id);
+static uint32_t add_name(struct frames *frames, const struct scopes *scopes, uint32_t id) {
     frames->scratch.count = 0;
     add_plain_name(&frames->scratch, scopes, id);
-    struct frame frame = {.name = names_add_bytes(&frames->names, buffer_bytes(&frames->scratch)),
-                          .scope = id};
+    char *fortran = fortran_plain_name(buffer_text(&frames->scratch));
+    uint32_t name = names_add(&frames->names, fortran ? fortran : buffer_text(&frames->scratch));
+    free(fortran);
+    return name;
+}
+
+static const char *file_of(const struct scopes *scopes, uint32_t id) {
+    const char *file = names_get(&scopes->names, scopes_get(scopes, id)->file);
+    return file_name_is_made_up(file) ? "" : file;
+}
+
+/* What tells a function from its namesakes; 0 if nothing does. C++ has several entries to one
+ * constructor, so there an address says nothing. */
+static uint32_t place_of(const struct scopes *scopes, uint32_t id, const char *name) {
+    const struct scope *scope = scopes_get(scopes, id);
+    if (*file_of(scopes, id))
+        return scope->file;
+    if (scope->kind != SCOPE_FUNCTION || scope->relation != RELATION_CALLED || !scope->address ||
+        strchr(name, '('))
+        return 0;
+    return hash_pair(0, scope->address) | UINT32_C(1) << 31;
+}
+
+static bool is_header(const char *file) {
+    const char *extension = strrchr(path_base(file), '.');
+    return !extension || tolower((unsigned char)extension[1]) == 'h' ||
+           strcmp(extension, ".tcc") == 0 || strcmp(extension, ".inc") == 0;
+}
+
+/* hpcstruct puts a function that begins with inlined code in that code's header, so an inlined copy
+ * may name another file than the function that it is a copy of. */
+static bool could_be_copy(const struct scopes *scopes, uint32_t inlined, uint32_t original) {
+    const char *file = file_of(scopes, inlined);
+    const char *original_file = file_of(scopes, original);
+    if (!*file || !*original_file || strcmp(path_base(file), path_base(original_file)) == 0)
+        return true;
+    return scopes_get(scopes, original)->relation == RELATION_CALLED && is_header(original_file);
+}
+
+static uint32_t join(struct frames *frames, const struct scopes *scopes, uint32_t id) {
+    const struct scope *scope = scopes_get(scopes, id);
+    struct frame frame = {.name = add_name(frames, scopes, id), .scope = id};
     frame.module = names_add(&frames->names, names_get(&scopes->names, scope->module));
-    bool is_new;
-    uint32_t number =
-        id_map_number(&frames->ids, (uint64_t)frame.name << 32 | frame.module, &is_new);
-    if (is_new)
+    uint32_t next = (uint32_t)frames->list.count;
+    uint32_t *first = id_map_place(&frames->namesakes, (uint64_t)frame.name << 32 | frame.module);
+    if (*first == 0)
+        *first = next;
+    uint32_t place = place_of(scopes, id, names_get(&frames->names, frame.name));
+    uint32_t *number = id_map_place(&frames->places, (uint64_t)*first << 32 | place);
+    if (*number == 0 && *first != next) {
+        uint32_t original = frames->list.items[*first].scope;
+        bool is_called = scope->relation == RELATION_CALLED;
+        if (place == 0 || (!is_called && could_be_copy(scopes, id, original)))
+            return *first;
+    }
+    if (*number == 0) {
+        *number = next;
         array_push(&frames->list, frame);
-    struct frame *known = &frames->list.items[number];
+    }
+    struct frame *known = &frames->list.items[*number];
     if (scope->relation == RELATION_CALLED &&
         scopes_get(scopes, known->scope)->relation != RELATION_CALLED)
         known->scope = id;
-    return number;
+    return *number;
+}
+
+/* Those that say most about where they are come first, for the others to join. */
+static unsigned turn_of(const struct scopes *scopes, uint32_t id) {
+    unsigned turn = scopes_get(scopes, id)->relation == RELATION_CALLED ? 0 : 2;
+    return *file_of(scopes, id) ? turn : turn + 1;
 }
 
 void frames_follow(struct frames *frames, const struct scopes *scopes) {
+    const unsigned turns = 4;
+    uint32_t first_new = (uint32_t)frames->of_scope.count;
     array_extend(&frames->list, 1);
-    for (uint32_t id = (uint32_t)frames->of_scope.count; id < scopes->list.count; id++) {
-        uint32_t frame = scope_is_frame(scopes_get(scopes, id)) ? join(frames, scopes, id) : 0;
-        array_push(&frames->of_scope, frame);
+    array_extend(&frames->of_scope, scopes->list.count);
+    for (unsigned turn = 0; turn < turns; turn++) {
+        for (uint32_t id = first_new; id < scopes->list.count; id++) {
+            if (!frames->of_scope.items[id] && scope_is_frame(scopes_get(scopes, id)) &&
+                turn_of(scopes, id) == turn)
+                frames->of_scope.items[id] = join(frames, scopes, id);
+        }
     }
 }
 
 void frames_free(struct frames *frames) {
     array_free(&frames->list);
     names_free(&frames->names);
-    id_map_free(&frames->ids);
+    id_map_free(&frames->namesakes);
+    id_map_free(&frames->places);
     array_free(&frames->of_scope);
     array_free(&frames->scratch);
 }

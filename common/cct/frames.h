@@ -1,6 +1,7 @@
-/* Frames: the scopes that a person sees in a call stack, and their join by name and module, so that
- * all copies of a function, inlined ones too, are one. A zeroed table is empty; it owns its names
- * and serves one table of scopes, which may grow. metric/choice.h picks the metric to show. */
+/* Frames: the scopes that a person sees in a call stack, and their join into functions. All copies
+ * of a function, inlined ones too, are one frame; two functions of one name, in different modules
+ * or files, are two. A zeroed table is empty; it owns its names and serves one table of scopes,
+ * which may grow. */
 #ifndef CCT_FRAMES_H
 #define CCT_FRAMES_H
 
@@ -31,7 +32,8 @@ struct frame {
 struct frames {
     ARRAY(struct frame) list; /* by id; 0 is no frame */
     struct names names;
-    struct id_map ids;
+    struct id_map namesakes; /* from name and module to the first frame that has them */
+    struct id_map places;    /* from that frame and a file or an address to the frame there */
     ARRAY(uint32_t) of_scope;
     struct buffer scratch;
 };

@@ -12,15 +12,27 @@ enum {
     LEAST_EXPONENT = -300
 };
 
-struct extent {
+struct metric_extent {
     double magnitude;
     bool is_shown, has_fractions;
 };
 
+static void build_stacks(struct stack_costs *costs, bool keeps_lines) {
+    const struct run *run = costs->run;
+    bool *has_own_cost = allocate(cct_size(&run->dataset.tree), sizeof *has_own_cost);
+    for (size_t i = 0; i < run->sums.rows.count; i++)
+        has_own_cost[run->sums.rows.items[i].key] = true;
+    struct visits visits = visits_list(&run->dataset.tree, has_own_cost);
+    struct view_request paths = {VIEW_PATHS, .has_loops = keeps_lines, .has_lines = keeps_lines};
+    view_build(&costs->stacks, run, &visits, &paths);
+    visits_free(&visits);
+    free(has_own_cost);
+}
+
 static void add_sums(struct stack_costs *costs, const struct accumulator_table *sums) {
     for (size_t i = 0; i < sums->rows.count; i++) {
         struct row_key key = sums->rows.items[i];
-        uint32_t stack = costs->stacks.of_context.items[key.key];
+        uint32_t stack = costs->stacks.contexts[key.key].owner;
         if (metric_adds_up(metrics_get(costs->metrics, key.metric)))
             accumulator_join(accumulator_table_row(&costs->table, stack, key.metric),
                              accumulator_table_at(sums, i));
@@ -28,7 +40,7 @@ static void add_sums(struct stack_costs *costs, const struct accumulator_table *
 }
 
 static struct integer_column make_column(const struct metrics *metrics, uint32_t metric,
-                                         struct extent extent) {
+                                         struct metric_extent extent) {
     double seconds = metric_seconds(metrics_get(metrics, metric));
     struct integer_column column = {.metric = metric, .is_time = seconds != 0, .scale = 1};
     if (column.is_time) {
@@ -48,13 +60,13 @@ static struct integer_column make_column(const struct metrics *metrics, uint32_t
 }
 
 static bool make_columns(struct stack_costs *costs, struct error *error) {
-    struct extent *extents = allocate(metrics_count(costs->metrics), sizeof *extents);
+    struct metric_extent *extents = allocate(metrics_count(costs->metrics), sizeof *extents);
     for (size_t i = 0; i < costs->shown.ids.count; i++)
         extents[costs->shown.ids.items[i]].is_shown = true;
-    array_extend(&costs->has_cost, cct_size(&costs->stacks.tree));
+    array_extend(&costs->has_cost, costs->stacks.rows.count);
     for (size_t row = 0; row < costs->table.rows.count; row++) {
         struct row_key key = costs->table.rows.items[row];
-        struct extent *extent = &extents[key.metric];
+        struct metric_extent *extent = &extents[key.metric];
         double cost = accumulator_table_at(&costs->table, row)->sum;
         extent->magnitude += fabs(cost);
         extent->has_fractions |= cost != floor(cost);
@@ -75,12 +87,11 @@ static bool make_columns(struct stack_costs *costs, struct error *error) {
 
 bool stack_costs_make(struct stack_costs *costs, const struct run *run, const char *metric,
                       struct stack_costs_options options, struct error *error) {
-    *costs = (struct stack_costs){.metrics = &run->dataset.metrics, .table.width = 1};
-    stacks_init(&costs->stacks, &run->dataset.tree, options.keeps_lines);
+    *costs = (struct stack_costs){.run = run, .metrics = &run->dataset.metrics, .table.width = 1};
+    build_stacks(costs, options.keeps_lines);
     if (!shown_metrics_choose(&costs->shown, run, metric, options.wants_all_metrics, error))
         return false;
-    for (size_t share = 0; share < RUN_SHARES; share++)
-        add_sums(costs, &run->sums[share]);
+    add_sums(costs, &run->sums);
     shown_metrics_derive(&costs->shown, &costs->table);
     return make_columns(costs, error);
 }
@@ -97,7 +108,7 @@ int64_t stack_costs_take(struct stack_costs *costs, uint32_t stack, size_t colum
 }
 
 void stack_costs_free(struct stack_costs *costs) {
-    stacks_free(&costs->stacks);
+    view_free(&costs->stacks);
     shown_metrics_free(&costs->shown);
     accumulator_table_free(&costs->table);
     array_free(&costs->columns);

@@ -3,8 +3,8 @@
 #ifndef EXPORT_COSTS_H
 #define EXPORT_COSTS_H
 
+#include "analysis/view.h"
 #include "export/shown.h"
-#include "export/stacks.h"
 
 enum {
     NANOSECOND_EXPONENT = -9
@@ -19,8 +19,9 @@ struct integer_column {
 };
 
 struct stack_costs {
+    const struct run *run;
     const struct metrics *metrics;
-    struct stacks stacks;
+    struct view stacks; /* the function tree; cost in no function has a row of its own */
     struct shown_metrics shown;
     struct accumulator_table table;
     ARRAY(struct integer_column) columns; /* of the shown metrics */
@@ -28,7 +29,8 @@ struct stack_costs {
 };
 
 struct stack_costs_options {
-    bool keeps_lines, wants_all_metrics;
+    bool keeps_lines; /* the stacks also have rows for loops and lines */
+    bool wants_all_metrics;
 };
 
 /* Borrows the run. `metric` is as the user named it, or NULL. */
@@ -37,6 +39,11 @@ bool stack_costs_make(struct stack_costs *costs, const struct run *run, const ch
 
 /* To be called once for each stack and column. */
 int64_t stack_costs_take(struct stack_costs *costs, uint32_t stack, size_t column);
+
+/* Of a row of the stacks. */
+static inline const char *stack_name(const struct place *stack) {
+    return stack->function ? stack->name : "<root>";
+}
 
 void stack_costs_free(struct stack_costs *costs);
 

@@ -12,14 +12,13 @@
 typedef bool run_exporter(const struct run *run, const char *metric, struct output *output,
                           struct error *error);
 
-run_exporter export_folded; /* a line for each call stack, for flame graph tools */
-run_exporter export_pprof;  /* profile.proto, compressed with gzip */
-run_exporter export_html;   /* a page with a flame graph; needs the run's values */
+run_exporter export_folded;   /* a line for each call stack, for flame graph tools */
+run_exporter export_pprof;    /* profile.proto, compressed with gzip */
+run_exporter export_html;     /* a page with a flame graph; needs the run's values */
+run_exporter export_perfetto; /* Trace Event JSON; needs the run's traces, and takes no metric */
 
 /* `dataset` is the reader's. */
 typedef bool stream_exporter(struct stream_reader *reader, const struct dataset *dataset,
                              struct output *output, struct error *error);
-
-stream_exporter export_perfetto; /* the traces as Trace Event JSON */
 
 #endif

@@ -42,23 +42,31 @@ static bool write_line(struct folder *folder, uint32_t stack, struct bytes path,
     return output_drain(folder->output, error);
 }
 
+/* The row after this one in a walk from the top, or 0. */
+static uint32_t next_stack(const struct view *stacks, struct cct_children children, uint32_t row) {
+    if (children.first[row])
+        return children.first[row];
+    while (row && !children.next[row])
+        row = stacks->rows.items[row].parent;
+    return children.next[row];
+}
+
 static bool write_lines(struct folder *folder, struct error *error) {
-    const struct stacks *stacks = &folder->costs.stacks;
-    struct walk_step *steps = cct_preorder(&stacks->tree, NULL);
-    size_t *lengths = allocate(cct_size(&stacks->tree), sizeof *lengths); /* of each stack's path */
-    bool done = write_line(folder, CCT_ROOT, bytes_of_string(STACKS_ROOT_NAME), error);
-    for (uint32_t i = 1; done && i < steps[0].end; i++) {
-        uint32_t stack = steps[i].context;
-        uint32_t caller = cct_parent(&stacks->tree, stack);
-        folder->path.count = lengths[caller];
-        if (caller != CCT_ROOT)
+    const struct view *stacks = &folder->costs.stacks;
+    struct cct_children children = view_children(stacks);
+    size_t *lengths = allocate(stacks->rows.count, sizeof *lengths); /* of each stack's path */
+    bool done = true;
+    for (uint32_t row = children.first[0]; done && row; row = next_stack(stacks, children, row)) {
+        const struct place *stack = &stacks->rows.items[row];
+        folder->path.count = lengths[stack->parent];
+        if (stack->parent)
             buffer_add_u8(&folder->path, ';');
-        add_name(&folder->path, stacks_frame_name(stacks, stacks_frame(stacks, stack)));
-        lengths[stack] = folder->path.count;
-        done = write_line(folder, stack, buffer_bytes(&folder->path), error);
+        add_name(&folder->path, stack_name(stack));
+        lengths[row] = folder->path.count;
+        done = write_line(folder, row, buffer_bytes(&folder->path), error);
     }
     free(lengths);
-    free(steps);
+    cct_children_free(&children);
     return done;
 }
 

@@ -1,25 +1,24 @@
 /* The traces as Trace Event JSON: a track for each thread, and on it a slice for each frame that
  * lasts as long as that frame stays on the call stack. */
+#include "analysis/view.h"
 #include "base/json_writer.h"
+#include "cct/placeholder.h"
 #include "export/export.h"
-#include "export/stacks.h"
 #include "format/hpctrace/hpctrace.h"
-#include "format/metadb/listed.h"
 
 #include <inttypes.h>
 
 struct slice {
     uint64_t start, end;
-    uint32_t stack; /* or TRACE_UNKNOWN */
+    uint32_t stack; /* a row of the function tree, or TRACE_UNKNOWN */
 };
 
-struct timeline {
-    struct stream_reader *reader;
-    const struct dataset *dataset;
+struct perfetto {
+    const struct run *run;
     struct output *output;
-    struct stacks stacks;
-    ARRAY(uint32_t) depths;         /* by stack */
-    ARRAY(struct profile) profiles; /* those with records, without their values */
+    struct view stacks;
+    ARRAY(const struct run_thread *) threads; /* those with records */
+    struct profile profile;
     struct trace trace;
     /* Numbers in JSON have too few digits for nanoseconds since 1970, so times count from here. */
     uint64_t origin;
@@ -29,74 +28,86 @@ struct timeline {
     struct json_writer json;
 };
 
-static bool keep_profile(struct profile *profile, void *argument, struct error *error) {
-    struct timeline *timeline = argument;
-    if (!trace_read(&timeline->trace, profile, error))
-        return false;
-    if (timeline->trace.count == 0)
-        return true;
-    timeline->origin = MIN(timeline->origin, timeline->trace.records[0].time);
-    array_free(&profile->values);
-    array_push(&timeline->profiles, *profile);
-    *profile = (struct profile){0};
-    return true;
+static bool find_traces(struct perfetto *perfetto, struct error *error) {
+    const struct run *run = perfetto->run;
+    for (size_t i = 0; i < run->threads.count; i++) {
+        const struct run_thread *thread = &run->threads.items[i];
+        if (!run_load_trace(run, thread, &perfetto->profile, error) ||
+            !trace_read(&perfetto->trace, &perfetto->profile, error))
+            return false;
+        if (perfetto->trace.count == 0)
+            continue;
+        perfetto->origin = MIN(perfetto->origin, perfetto->trace.records[0].time);
+        array_push(&perfetto->threads, thread);
+    }
+    return perfetto->threads.count > 0 ||
+           fail(error, "the stream has no traces; hpcrun records them with -t");
 }
 
-static void measure_depths(struct timeline *timeline) {
-    const struct cct *tree = &timeline->stacks.tree;
-    array_extend(&timeline->depths, cct_size(tree));
-    for (uint32_t stack = 1; stack < cct_size(tree); stack++)
-        timeline->depths.items[stack] = timeline->depths.items[cct_parent(tree, stack)] + 1;
+/* Idle time, and time in no function, get row 0 and so no slice. */
+static uint32_t stack_of(const struct perfetto *perfetto, uint32_t context) {
+    const struct cct *tree = &perfetto->run->dataset.tree;
+    uint32_t frame = cct_frame(tree, context);
+    if (scope_is_idle(cct_scope(tree, frame)))
+        return 0;
+    uint32_t row = perfetto->stacks.contexts[perfetto->trace.is_call_trace ? frame : context].owner;
+    return perfetto->stacks.rows.items[row].function ? row : 0;
 }
 
-/* Idle time gets the root, and so no slice. */
-static bool read_stacks(struct timeline *timeline, struct profile *profile, struct error *error) {
-    const struct cct *tree = timeline->stacks.source;
-    if (!trace_load(&timeline->trace, profile, error))
+static bool read_stacks(struct perfetto *perfetto, const struct run_thread *thread,
+                        struct error *error) {
+    struct profile *profile = &perfetto->profile;
+    if (!run_load_trace(perfetto->run, thread, profile, error) ||
+        !trace_load(&perfetto->trace, profile, error))
         return false;
     for (size_t i = 0; i < profile->trace_links.count; i++) {
-        uint32_t *context = &profile->trace_links.items[i].context;
-        uint32_t meant = timeline->trace.is_call_trace ? cct_frame(tree, *context) : *context;
-        *context = timeline->stacks.of_context.items[metadb_listed_context(tree, meant)];
+        struct trace_link *link = &profile->trace_links.items[i];
+        link->context = stack_of(perfetto, link->context);
     }
-    return trace_decode(&timeline->trace, profile, error);
+    return trace_decode(&perfetto->trace, profile, error);
 }
 
-static uint32_t caller_of(const struct timeline *timeline, uint32_t stack) {
-    return stack == TRACE_UNKNOWN ? CCT_ROOT : cct_parent(&timeline->stacks.tree, stack);
+static uint32_t caller_of(const struct perfetto *perfetto, uint32_t stack) {
+    return stack == TRACE_UNKNOWN ? 0 : perfetto->stacks.rows.items[stack].parent;
+}
+
+static size_t frames_in(const struct perfetto *perfetto, uint32_t stack) {
+    if (stack == TRACE_UNKNOWN)
+        return 1;
+    return stack ? perfetto->stacks.rows.items[stack].depth + 1 : 0;
 }
 
 /* Ends the slices that are not part of the stack, and starts those that it lacks. */
-static void move_to(struct timeline *timeline, uint32_t stack, uint64_t time) {
-    size_t depth = stack == TRACE_UNKNOWN ? 1 : timeline->depths.items[stack];
+static void move_to(struct perfetto *perfetto, uint32_t stack, uint64_t time) {
+    size_t depth = frames_in(perfetto, stack);
     size_t shared = depth;
-    for (uint32_t outer = stack; shared > 0; shared--, outer = caller_of(timeline, outer)) {
-        if (shared <= timeline->open.count &&
-            timeline->slices.items[timeline->open.items[shared - 1]].stack == outer)
+    for (uint32_t outer = stack; shared > 0; shared--, outer = caller_of(perfetto, outer)) {
+        if (shared <= perfetto->open.count &&
+            perfetto->slices.items[perfetto->open.items[shared - 1]].stack == outer)
             break;
     }
-    for (size_t i = shared; i < timeline->open.count; i++)
-        timeline->slices.items[timeline->open.items[i]].end = time;
-    size_t first = timeline->slices.count;
-    array_extend(&timeline->slices, first + depth - shared);
-    array_reserve(&timeline->open, depth);
-    timeline->open.count = depth;
-    for (; depth > shared; depth--, stack = caller_of(timeline, stack)) {
-        timeline->open.items[depth - 1] = first + depth - 1 - shared;
-        timeline->slices.items[timeline->open.items[depth - 1]] = (struct slice){time, time, stack};
+    for (size_t i = shared; i < perfetto->open.count; i++)
+        perfetto->slices.items[perfetto->open.items[i]].end = time;
+    size_t first = perfetto->slices.count;
+    array_extend(&perfetto->slices, first + depth - shared);
+    array_reserve(&perfetto->open, depth);
+    perfetto->open.count = depth;
+    for (; depth > shared; depth--, stack = caller_of(perfetto, stack)) {
+        perfetto->open.items[depth - 1] = first + depth - 1 - shared;
+        perfetto->slices.items[perfetto->open.items[depth - 1]] = (struct slice){time, time, stack};
     }
 }
 
 /* A record holds until the next one, so the last takes no time. */
-static void make_slices(struct timeline *timeline) {
-    const struct trace_record *records = timeline->trace.records;
-    size_t count = timeline->trace.count;
-    timeline->slices.count = 0;
+static void make_slices(struct perfetto *perfetto) {
+    const struct trace_record *records = perfetto->trace.records;
+    size_t count = perfetto->trace.count;
+    perfetto->slices.count = 0;
     for (size_t i = 0; i < count; i++) {
         if (i + 1 == count)
-            move_to(timeline, CCT_ROOT, records[i].time);
+            move_to(perfetto, 0, records[i].time);
         else if (records[i].time < records[i + 1].time)
-            move_to(timeline, records[i].context, records[i].time);
+            move_to(perfetto, records[i].context, records[i].time);
     }
 }
 
@@ -122,115 +133,110 @@ static void put_name(struct json_writer *json, const char *what, struct track tr
     json_end_object(json);
 }
 
-static void add_process_name(struct buffer *name, const struct profile *profile) {
-    if (profile->strings[PROFILE_GROUP])
-        buffer_printf(name, "%s: ", profile->strings[PROFILE_GROUP]);
-    if (profile->strings[PROFILE_PROGRAM])
-        buffer_printf(name, "%s ", profile->strings[PROFILE_PROGRAM]);
-    buffer_printf(name, "rank %u", profile->rank);
-    if (profile->strings[PROFILE_HOST])
-        buffer_printf(name, " on %s", profile->strings[PROFILE_HOST]);
-    if (profile->pid)
-        buffer_printf(name, ", pid %" PRIu64, profile->pid);
+static void add_process_name(struct buffer *name, const struct run_thread *thread) {
+    if (*thread->group)
+        buffer_printf(name, "%s: ", thread->group);
+    if (*thread->program)
+        buffer_printf(name, "%s ", thread->program);
+    buffer_printf(name, "rank %u", thread->rank);
+    if (*thread->host)
+        buffer_printf(name, " on %s", thread->host);
+    if (thread->pid)
+        buffer_printf(name, ", pid %" PRIu64, thread->pid);
 }
 
 /* Real process ids repeat from host to host, so tracks are numbered afresh. */
-static struct track put_track(struct timeline *timeline, size_t number) {
-    const struct profile *profile = &timeline->profiles.items[number];
+static struct track put_track(struct perfetto *perfetto, size_t number) {
+    const struct run_thread *thread = perfetto->threads.items[number];
     struct buffer name = {0};
-    add_process_name(&name, profile);
-    size_t known = names_count(&timeline->processes);
-    struct track track = {names_add(&timeline->processes, buffer_text(&name)),
-                          (uint32_t)(timeline->profiles.count + 1 + number)};
+    add_process_name(&name, thread);
+    size_t known = names_count(&perfetto->processes);
+    struct track track = {names_add(&perfetto->processes, buffer_text(&name)),
+                          (uint32_t)(perfetto->threads.count + 1 + number)};
     if (track.pid == known)
-        put_name(&timeline->json, "process_name", track, buffer_text(&name));
+        put_name(&perfetto->json, "process_name", track, buffer_text(&name));
     name.count = 0;
-    buffer_printf(&name, "thread %u", profile->thread);
-    for (size_t i = 0; i < profile->tuple.count; i++) {
-        if (profile->tuple.items[i].kind == IDENTIFIER_GPU_STREAM)
-            buffer_printf(&name, ", GPU stream %" PRIu64, profile->tuple.items[i].logical);
-    }
-    put_name(&timeline->json, "thread_name", track, buffer_text(&name));
+    buffer_printf(&name, "thread %u", thread->thread);
+    if (thread->is_gpu_stream)
+        buffer_printf(&name, ", GPU stream %" PRIu64, thread->gpu_stream);
+    put_name(&perfetto->json, "thread_name", track, buffer_text(&name));
     array_free(&name);
     return track;
 }
 
-static bool write_track(struct timeline *timeline, size_t number, struct error *error) {
-    const struct stacks *stacks = &timeline->stacks;
-    struct json_writer *json = &timeline->json;
-    if (!read_stacks(timeline, &timeline->profiles.items[number], error))
+static bool write_track(struct perfetto *perfetto, size_t number, struct error *error) {
+    struct json_writer *json = &perfetto->json;
+    if (!read_stacks(perfetto, perfetto->threads.items[number], error))
         return false;
-    make_slices(timeline);
-    struct track track = put_track(timeline, number);
-    for (size_t i = 0; i < timeline->slices.count; i++) {
-        const struct slice *slice = &timeline->slices.items[i];
+    make_slices(perfetto);
+    struct track track = put_track(perfetto, number);
+    for (size_t i = 0; i < perfetto->slices.count; i++) {
+        const struct slice *slice = &perfetto->slices.items[i];
         const char *name = slice->stack == TRACE_UNKNOWN
                                ? TRACE_UNKNOWN_NAME
-                               : stacks_frame_name(stacks, stacks_frame(stacks, slice->stack));
+                               : perfetto->stacks.rows.items[slice->stack].name;
         begin_event(json, "X", name, track);
-        json_put_number(json, "ts", (double)(slice->start - timeline->origin) / 1000);
+        json_put_number(json, "ts", (double)(slice->start - perfetto->origin) / 1000);
         json_put_number(json, "dur", (double)(slice->end - slice->start) / 1000);
         json_end_object(json);
-        if (!output_drain(timeline->output, error))
+        if (!output_drain(perfetto->output, error))
             return false;
     }
     return true;
 }
 
-static void put_other_data(struct timeline *timeline) {
-    const struct dataset *dataset = timeline->dataset;
-    struct json_writer *json = &timeline->json;
+static void put_other_data(struct perfetto *perfetto) {
+    const struct dataset *dataset = &perfetto->run->dataset;
+    struct json_writer *json = &perfetto->json;
     json_begin_object(json, "otherData");
     json_put_text(json, "title", dataset->title ? dataset->title : "");
-    json_put_wide_count(json, "origin", timeline->origin);
+    json_put_wide_count(json, "origin", perfetto->origin);
     json_begin_object(json, "totals");
     for (uint32_t id = 0; id < metrics_count(&dataset->metrics); id++) {
         const struct metric *metric = metrics_get(&dataset->metrics, id);
         if (metric_is_cost(metric))
-            json_put_number(json, metric->name, stream_reader_total(timeline->reader, id));
+            json_put_number(json, metric->name, perfetto->run->totals.items[id]);
     }
     json_end_object(json);
     json_end_object(json);
 }
 
 /* Viewers know the format by its first key. */
-static bool write_timeline(struct timeline *timeline, struct error *error) {
-    struct json_writer *json = &timeline->json;
-    if (timeline->profiles.count == 0)
-        return fail(error, "the stream has no traces; hpcrun records them with -t");
-    stacks_init(&timeline->stacks, &timeline->dataset->tree, false);
-    measure_depths(timeline);
-    timeline->trace.is_quiet = true; /* each has been read once before */
+static bool write_tracks(struct perfetto *perfetto, struct error *error) {
+    struct json_writer *json = &perfetto->json;
+    struct visits visits = visits_list(&perfetto->run->dataset.tree, NULL);
+    view_build(&perfetto->stacks, perfetto->run, &visits,
+               &(struct view_request){.kind = VIEW_PATHS});
+    visits_free(&visits);
+    perfetto->trace.is_quiet = true; /* each has been read once before */
     json_begin_object(json, NULL);
     json_begin_array(json, "traceEvents");
-    for (size_t i = 0; i < timeline->profiles.count; i++) {
-        message_progress(i, timeline->profiles.count, "traces");
-        if (!write_track(timeline, i, error))
+    for (size_t i = 0; i < perfetto->threads.count; i++) {
+        message_progress(i, perfetto->threads.count, "traces");
+        if (!write_track(perfetto, i, error))
             return false;
     }
-    message_progress(timeline->profiles.count, timeline->profiles.count, "traces");
+    message_progress(perfetto->threads.count, perfetto->threads.count, "traces");
     json_end_array(json);
-    put_other_data(timeline);
+    put_other_data(perfetto);
     json_end_object(json);
     json_end_line(json);
     return true;
 }
 
-bool export_perfetto(struct stream_reader *reader, const struct dataset *dataset,
-                     struct output *output, struct error *error) {
-    struct timeline timeline = {reader, dataset, output, .origin = UINT64_MAX};
-    json_writer_init(&timeline.json, &output->pending);
-    bool done = stream_reader_visit(reader, keep_profile, &timeline, error) &&
-                write_timeline(&timeline, error);
-    for (size_t i = 0; i < timeline.profiles.count; i++)
-        profile_free(&timeline.profiles.items[i]);
-    array_free(&timeline.profiles);
-    stacks_free(&timeline.stacks);
-    array_free(&timeline.depths);
-    trace_free(&timeline.trace);
-    names_free(&timeline.processes);
-    array_free(&timeline.slices);
-    array_free(&timeline.open);
-    json_writer_free(&timeline.json);
+bool export_perfetto(const struct run *run, const char *metric, struct output *output,
+                     struct error *error) {
+    (void)metric;
+    struct perfetto perfetto = {run, output, .origin = UINT64_MAX};
+    json_writer_init(&perfetto.json, &output->pending);
+    bool done = find_traces(&perfetto, error) && write_tracks(&perfetto, error);
+    view_free(&perfetto.stacks);
+    array_free(&perfetto.threads);
+    profile_free(&perfetto.profile);
+    trace_free(&perfetto.trace);
+    names_free(&perfetto.processes);
+    array_free(&perfetto.slices);
+    array_free(&perfetto.open);
+    json_writer_free(&perfetto.json);
     return done;
 }

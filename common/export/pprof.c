@@ -1,5 +1,5 @@
-/* pprof's profile.proto: a protocol buffer, compressed with gzip. A location is a place of the
- * stacks, a function is a frame in one file, and a mapping is a module. */
+/* pprof's profile.proto: a protocol buffer, compressed with gzip. A location is a line of a
+ * function, a function is one of the run's in one file, and a mapping is a module. */
 #include "base/file.h"
 #include "base/text.h"
 #include "export/costs.h"
@@ -58,7 +58,8 @@ struct pprof {
     struct buffer profile; /* the part that has yet to be compressed */
     struct buffer message, inner;
     struct names strings;
-    struct id_map functions, mappings;
+    struct id_map functions, mappings, locations;
+    uint32_t *location_of_stack; /* 0 until it is needed */
 };
 
 static inline void add_varint(struct buffer *buffer, uint64_t number) {
@@ -140,21 +141,6 @@ static void add_sample_types(struct pprof *pprof) {
     }
 }
 
-/* Location ids start at 1, and the root's place is 0. */
-static void add_sample(struct pprof *pprof, uint32_t stack) {
-    const struct cct *tree = &pprof->costs.stacks.tree;
-    uint32_t caller = stack;
-    do {
-        add_varint(&pprof->inner, cct_scope_id(tree, caller) + 1);
-        caller = cct_parent(tree, caller);
-    } while (caller != CCT_ROOT);
-    add_part(&pprof->message, SAMPLE_LOCATION_ID, &pprof->inner);
-    for (size_t i = 0; i < pprof->costs.columns.count; i++)
-        add_varint(&pprof->inner, (uint64_t)stack_costs_take(&pprof->costs, stack, i));
-    add_part(&pprof->message, SAMPLE_VALUE, &pprof->inner);
-    add_part(&pprof->profile, PROFILE_SAMPLE, &pprof->message);
-}
-
 /* A mapping says that it has all symbols, so that pprof does not look for them in the binary. */
 static uint32_t find_mapping(struct pprof *pprof, const char *module) {
     if (!module[0])
@@ -173,55 +159,76 @@ static uint32_t find_mapping(struct pprof *pprof, const char *module) {
 
 /* pprof takes the first mapping for the program. */
 static void add_program_mapping(struct pprof *pprof, const char *title) {
-    const struct frames *frames = &pprof->costs.stacks.frames;
-    for (uint32_t frame = 1; title && frame < frames->list.count; frame++) {
-        if (strcmp(path_base(frames_module(frames, frame)), title) == 0)
-            find_mapping(pprof, frames_module(frames, frame));
+    const struct run *run = pprof->costs.run;
+    for (uint32_t id = 1; title && id < run->functions.count; id++) {
+        if (strcmp(path_base(run->functions.items[id].module), title) == 0)
+            find_mapping(pprof, run->functions.items[id].module);
     }
 }
 
 /* With a system name, pprof would cut all that is in <> or () from the name. */
-static uint32_t find_function(struct pprof *pprof, const struct scope *place) {
-    const struct stacks *stacks = &pprof->costs.stacks;
+static uint32_t find_function(struct pprof *pprof, const struct place *place) {
+    uint64_t key = (uint64_t)place->function << 32 | names_add(&pprof->strings, place->file);
     bool is_new;
-    uint32_t id = id_map_number(&pprof->functions, place->address << 32 | place->file, &is_new);
+    uint32_t id = id_map_number(&pprof->functions, key, &is_new);
     if (is_new) {
-        const struct scope *definition = stacks_frame_scope(stacks, (uint32_t)place->address);
+        const struct place *definition = &pprof->costs.run->functions.items[place->function];
         add_number(&pprof->message, FUNCTION_ID, id);
-        add_string(pprof, FUNCTION_NAME, stacks_frame_name(stacks, (uint32_t)place->address));
-        add_string(pprof, FUNCTION_FILENAME, cct_name(stacks->source, place->file));
-        if (definition->file == place->file)
+        add_string(pprof, FUNCTION_NAME, stack_name(place));
+        add_string(pprof, FUNCTION_FILENAME, place->file);
+        if (strcmp(definition->file, place->file) == 0)
             add_number(&pprof->message, FUNCTION_START_LINE, definition->line);
         add_part(&pprof->profile, PROFILE_FUNCTION, &pprof->message);
     }
     return id;
 }
 
-static void add_location(struct pprof *pprof, uint32_t id) {
-    const struct stacks *stacks = &pprof->costs.stacks;
-    const struct scope *place = scopes_get(&stacks->places, id);
-    uint32_t mapping =
-        find_mapping(pprof, frames_module(&stacks->frames, (uint32_t)place->address));
-    add_number(&pprof->inner, LINE_FUNCTION_ID, find_function(pprof, place));
-    add_number(&pprof->inner, LINE_LINE, place->line);
-    add_number(&pprof->message, LOCATION_ID, id + 1);
-    add_number(&pprof->message, LOCATION_MAPPING_ID, mapping);
-    add_part(&pprof->message, LOCATION_LINE, &pprof->inner);
-    add_part(&pprof->profile, PROFILE_LOCATION, &pprof->message);
+static uint32_t find_location(struct pprof *pprof, const struct place *place) {
+    uint32_t function = find_function(pprof, place);
+    bool is_new;
+    uint32_t id = id_map_number(&pprof->locations, (uint64_t)function << 32 | place->line, &is_new);
+    if (is_new) {
+        uint32_t mapping = find_mapping(pprof, place->module);
+        add_number(&pprof->inner, LINE_FUNCTION_ID, function);
+        add_number(&pprof->inner, LINE_LINE, place->line);
+        add_number(&pprof->message, LOCATION_ID, id);
+        add_number(&pprof->message, LOCATION_MAPPING_ID, mapping);
+        add_part(&pprof->message, LOCATION_LINE, &pprof->inner);
+        add_part(&pprof->profile, PROFILE_LOCATION, &pprof->message);
+    }
+    return id;
+}
+
+/* The row at which the function of this row was called: a line, a loop or a function; or 0. */
+static uint32_t calling_row(const struct place *stacks, uint32_t row) {
+    while (stacks[row].is_loop || stacks[row].is_line)
+        row = stacks[row].parent;
+    return stacks[row].parent;
+}
+
+static void add_sample(struct pprof *pprof, uint32_t stack) {
+    const struct place *stacks = pprof->costs.stacks.rows.items;
+    uint32_t *locations = pprof->location_of_stack;
+    for (uint32_t row = stack; row && !locations[row]; row = calling_row(stacks, row))
+        locations[row] = find_location(pprof, &stacks[row]);
+    for (uint32_t row = stack; row; row = calling_row(stacks, row))
+        add_varint(&pprof->inner, locations[row]);
+    add_part(&pprof->message, SAMPLE_LOCATION_ID, &pprof->inner);
+    for (size_t i = 0; i < pprof->costs.columns.count; i++)
+        add_varint(&pprof->inner, (uint64_t)stack_costs_take(&pprof->costs, stack, i));
+    add_part(&pprof->message, SAMPLE_VALUE, &pprof->inner);
+    add_part(&pprof->profile, PROFILE_SAMPLE, &pprof->message);
 }
 
 static bool write_profile(struct pprof *pprof, const char *title, struct error *error) {
-    const struct stacks *stacks = &pprof->costs.stacks;
+    size_t stack_count = pprof->costs.stacks.rows.count;
+    pprof->location_of_stack = allocate(stack_count, sizeof(uint32_t));
     add_sample_types(pprof);
     add_program_mapping(pprof, title);
     bool done = true;
-    for (uint32_t stack = 0; done && stack < cct_size(&stacks->tree); stack++) {
+    for (uint32_t stack = 1; done && stack < stack_count; stack++) {
         if (pprof->costs.has_cost.items[stack])
             add_sample(pprof, stack);
-        done = compress_profile(pprof, Z_NO_FLUSH, error);
-    }
-    for (uint32_t place = 0; done && place < stacks->places.list.count; place++) {
-        add_location(pprof, place);
         done = compress_profile(pprof, Z_NO_FLUSH, error);
     }
     for (uint32_t id = 0; done && id < names_count(&pprof->strings); id++) {
@@ -249,5 +256,7 @@ bool export_pprof(const struct run *run, const char *metric, struct output *outp
     names_free(&pprof.strings);
     id_map_free(&pprof.functions);
     id_map_free(&pprof.mappings);
+    id_map_free(&pprof.locations);
+    free(pprof.location_of_stack);
     return done;
 }

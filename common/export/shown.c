@@ -38,10 +38,8 @@ static bool is_linear(const struct formula *formula) {
 
 static void find_values(struct shown_metrics *shown, const struct run *run) {
     array_extend(&shown->has_values, metrics_count(&run->dataset.metrics));
-    for (const struct accumulator_table *sums = run->sums; sums < run->sums + RUN_SHARES; sums++) {
-        for (size_t i = 0; i < sums->rows.count; i++)
-            shown->has_values.items[sums->rows.items[i].metric] = true;
-    }
+    for (size_t i = 0; i < run->sums.rows.count; i++)
+        shown->has_values.items[run->sums.rows.items[i].metric] = true;
 }
 
 static bool has_operands(const struct shown_metrics *shown, const struct formula *formula) {

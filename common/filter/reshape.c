@@ -21,12 +21,12 @@ void reshape_init(struct reshape *reshape, const struct cct *input) {
 
 bool reshape_add_pattern(struct reshape *reshape, enum reshape_rule rule, const char *text,
                          struct error *error) {
-    regex_t *regex = allocate(1, sizeof *regex);
-    if (!pattern_compile(regex, text, error)) {
-        free(regex);
+    struct pattern *compiled = allocate(1, sizeof *compiled);
+    if (!pattern_compile(compiled, text, error)) {
+        free(compiled);
         return false;
     }
-    array_push(&reshape->patterns, (struct reshape_pattern){rule, text, regex, false});
+    array_push(&reshape->patterns, (struct reshape_pattern){rule, text, compiled, false});
     reshape->has_focus |= rule == RULE_FOCUS;
     return true;
 }
@@ -37,7 +37,7 @@ static uint8_t rules_of_frame(struct reshape *reshape, uint32_t frame) {
         uint8_t rules = 0;
         for (size_t i = 0; i < reshape->patterns.count; i++) {
             struct reshape_pattern *pattern = &reshape->patterns.items[i];
-            if (pattern_matches(pattern->regex, name)) {
+            if (pattern_matches(pattern->compiled, name)) {
                 pattern->has_matched = true;
                 rules |= (uint8_t)(1 << pattern->rule);
             }

@@ -18,7 +18,7 @@ enum reshape_rule {
 struct reshape_pattern {
     enum reshape_rule rule;
     const char *text;
-    regex_t *regex;
+    struct pattern *compiled;
     bool has_matched;
 };
 

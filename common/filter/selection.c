@@ -37,14 +37,15 @@ static bool number_set_has(const struct number_set *set, uint64_t number) {
     return set->count == 0;
 }
 
-bool profile_is_selected(struct profile_selection *selection, const struct cct *tree,
-                         const struct metrics *metrics, const struct profile *profile) {
+bool profile_is_selected(const struct profile_selection *selection, const struct cct *tree,
+                         const struct activities *activities, const struct metrics *metrics,
+                         const struct profile *profile) {
     const struct string_list *programs = &selection->programs;
     return number_set_has(&selection->ranks, profile->rank) &&
            number_set_has(&selection->threads, profile->thread) &&
            (!programs->count ||
             string_list_has(programs, profile_string(profile, PROFILE_PROGRAM))) &&
-           !(selection->skips_idle && profile_is_idle(&selection->idle, tree, metrics, profile));
+           !(selection->skips_idle && profile_is_helper(profile, tree, activities, metrics));
 }
 
 /* A name that is some metric's exactly means no other. */

@@ -3,7 +3,7 @@
 #define FILTER_SELECTION_H
 
 #include "base/string_list.h"
-#include "metric/idle.h"
+#include "filter/helpers.h"
 
 struct number_span {
     uint64_t first, last;
@@ -22,11 +22,12 @@ struct profile_selection {
     struct number_set ranks, threads;
     struct string_list programs;
     bool skips_idle;
-    struct idle_test idle;
 };
 
-bool profile_is_selected(struct profile_selection *selection, const struct cct *tree,
-                         const struct metrics *metrics, const struct profile *profile);
+/* With skips_idle, the activities must have followed the tree. */
+bool profile_is_selected(const struct profile_selection *selection, const struct cct *tree,
+                         const struct activities *activities, const struct metrics *metrics,
+                         const struct profile *profile);
 
 struct metric_selection {
     struct string_list names;

@@ -101,6 +101,13 @@ static inline double metric_seconds(const struct metric *metric) {
     return metric_adds_up(metric) ? metric->unit.seconds : 0;
 }
 
+/* Whether it is a thread's own time, by the wall clock or on the CPU. */
+static inline bool metric_is_thread_time(const struct metric *metric) {
+    enum quantity quantity = metric->unit.quantity;
+    return metric_is_cost(metric) &&
+           (quantity == QUANTITY_WALL_TIME || quantity == QUANTITY_CPU_TIME);
+}
+
 static inline bool metric_counts_calls(const struct metric *metric) {
     return metric_is_cost(metric) && metric->unit.quantity == QUANTITY_CALLS;
 }

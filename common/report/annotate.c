@@ -26,15 +26,15 @@ static size_t common_ending(const char *left, const char *right) {
 }
 
 /* Finds the stream's name for a file, which may since have moved. */
-static bool find_recorded(const struct findings *lines, const char *file, const char **recorded,
+static bool find_recorded(const struct result *lines, const char *file, const char **recorded,
                           struct error *error) {
     char *real = realpath(file, NULL);
     char *wanted = text_copy(bytes_of_string(real && path_is_file(real) ? real : file));
     char *given = text_copy(bytes_of_string(file));
     size_t best = 0;
     const char *rival = NULL;
-    for (size_t i = 0; i < lines->list.count; i++) {
-        const char *name = lines->list.items[i].place.file;
+    for (size_t i = 0; i < lines->rows.count; i++) {
+        const char *name = lines->rows.items[i].place.file;
         size_t score = MAX(common_ending(name, wanted), common_ending(name, given));
         score = strcmp(name, given) == 0 ? SIZE_MAX : score;
         if (score > best) {
@@ -65,53 +65,53 @@ static bool read_source(const char *file, const char *recorded, struct buffer *t
 }
 
 static int compare_lines(const void *left, const void *right) {
-    return COMPARE(((const struct finding *)left)->place.line,
-                   ((const struct finding *)right)->place.line);
+    return COMPARE(((const struct result_row *)left)->place.line,
+                   ((const struct result_row *)right)->place.line);
 }
 
-/* Keeps the first `most` findings of a file, or all, and orders them by line. */
-static void keep_file(struct findings *lines, const char *recorded, size_t most) {
+/* Keeps the first `most` rows of a file, or all, and orders them by line. */
+static void keep_file(struct result *lines, const char *recorded, size_t most) {
     size_t kept = 0;
-    for (size_t i = 0; i < lines->list.count && (!most || kept < most); i++) {
-        if (strcmp(lines->list.items[i].place.file, recorded) == 0)
-            lines->list.items[kept++] = lines->list.items[i];
+    for (size_t i = 0; i < lines->rows.count && (!most || kept < most); i++) {
+        if (strcmp(lines->rows.items[i].place.file, recorded) == 0)
+            lines->rows.items[kept++] = lines->rows.items[i];
     }
-    lines->list.count = kept;
-    array_sort(&lines->list, compare_lines);
+    lines->rows.count = kept;
+    array_sort(&lines->rows, compare_lines);
 }
 
-struct listing {
+struct source_listing {
     struct printer *printer;
     size_t cost_width, number_width;
     struct buffer cell, scratch;
 };
 
-static void put_right(struct listing *listing, size_t width, enum style style) {
+static void put_right(struct source_listing *listing, size_t width, enum style style) {
     printer_put_blanks(listing->printer, MAX(width, listing->cell.count) - listing->cell.count);
     printer_put(listing->printer, style, buffer_text(&listing->cell));
     listing->cell.count = 0;
 }
 
-static void put_figures(struct listing *listing, const struct finding *finding) {
+static void put_figures(struct source_listing *listing, const struct result_row *row) {
     const double notable_percent = 1;
-    bool has_own = finding && finding->exclusive.sum != 0;
-    enum style style = has_own && finding->exclusive.percent >= notable_percent ? STYLE_RED : 0;
+    bool has_own = row && row->exclusive.sum != 0;
+    enum style style = has_own && row->exclusive.percent >= notable_percent ? STYLE_RED : 0;
     if (has_own)
-        printer_add_cost(listing->printer, &listing->cell, finding->exclusive.sum);
+        printer_add_cost(listing->printer, &listing->cell, row->exclusive.sum);
     put_right(listing, listing->cost_width, style);
     if (has_own)
-        buffer_add_percent(&listing->cell, finding->exclusive.percent);
+        buffer_add_percent(&listing->cell, row->exclusive.percent);
     put_right(listing, strlen(" 99.9%"), style);
-    if (finding)
-        printer_add_cost(listing->printer, &listing->cell, finding->inclusive.sum);
+    if (row)
+        printer_add_cost(listing->printer, &listing->cell, row->inclusive.sum);
     put_right(listing, 2 + listing->cost_width, STYLE_PLAIN);
 }
 
-static void put_line(struct listing *listing, const struct finding *finding, size_t number,
+static void put_line(struct source_listing *listing, const struct result_row *row, size_t number,
                      struct bytes line) {
     struct printer *printer = listing->printer;
     struct buffer *cell = &listing->cell;
-    put_figures(listing, finding);
+    put_figures(listing, row);
     buffer_add_decimal(cell, number);
     put_right(listing, 2 + listing->number_width, STYLE_FAINT);
     line = text_repair(line, &listing->scratch);
@@ -128,14 +128,13 @@ static void put_line(struct listing *listing, const struct finding *finding, siz
     cell->count = 0;
 }
 
-static void print_titles(struct listing *listing, const struct findings *costs,
+static void print_titles(struct source_listing *listing, const struct result *line_costs,
                          const char *recorded) {
     struct buffer *cell = &listing->cell;
     listing->cost_width = strlen("Excl.");
-    for (size_t i = 0; i < 2 * costs->list.count; i++) {
-        const struct finding *finding = &costs->list.items[i / 2];
-        printer_add_cost(listing->printer, cell,
-                         i % 2 ? finding->inclusive.sum : finding->exclusive.sum);
+    for (size_t i = 0; i < 2 * line_costs->rows.count; i++) {
+        const struct result_row *row = &line_costs->rows.items[i / 2];
+        printer_add_cost(listing->printer, cell, i % 2 ? row->inclusive.sum : row->exclusive.sum);
         listing->cost_width = MAX(listing->cost_width, cell->count);
         cell->count = 0;
     }
@@ -147,77 +146,77 @@ static void print_titles(struct listing *listing, const struct findings *costs,
     printer_put_line(listing->printer, STYLE_BOLD, cell);
 }
 
-/* Advances *next to the first finding at or after a line. */
-static const struct finding *finding_from(const struct findings *findings, size_t *next,
-                                          size_t line) {
-    while (*next < findings->list.count && findings->list.items[*next].place.line < line)
+/* Advances *next to the first row at or after a line. */
+static const struct result_row *row_from(const struct result *result, size_t *next, size_t line) {
+    while (*next < result->rows.count && result->rows.items[*next].place.line < line)
         ++*next;
-    return *next < findings->list.count ? &findings->list.items[*next] : NULL;
+    return *next < result->rows.count ? &result->rows.items[*next] : NULL;
 }
 
 /* With `shown`, lists only those lines and their neighbours. */
-static void print_lines(struct listing *listing, struct bytes text, const struct findings *costs,
-                        const struct findings *shown, const char *file) {
+static void print_lines(struct source_listing *listing, struct bytes text,
+                        const struct result *line_costs, const struct result *shown,
+                        const char *file) {
     struct lines lines = lines_over(text);
     size_t next_cost = 0;
     size_t next_shown = 0;
     size_t last = 0;
     for (struct bytes line; lines_next_raw(&lines, &line);) {
         size_t number = lines.number;
-        const struct finding *near =
-            shown ? finding_from(shown, &next_shown, MAX(number, NEIGHBOURS) - NEIGHBOURS) : NULL;
+        const struct result_row *near =
+            shown ? row_from(shown, &next_shown, MAX(number, NEIGHBOURS) - NEIGHBOURS) : NULL;
         if (shown && (!near || near->place.line > number + NEIGHBOURS))
             continue;
         if (last && last + 1 < number)
             printer_end_line(listing->printer);
-        const struct finding *cost = finding_from(costs, &next_cost, last = number);
+        const struct result_row *cost = row_from(line_costs, &next_cost, last = number);
         put_line(listing, cost && cost->place.line == number ? cost : NULL, number, line);
     }
-    if (finding_from(costs, &next_cost, lines.number + 1))
+    if (row_from(line_costs, &next_cost, lines.number + 1))
         message_warning("%s has cost beyond its last line, so it has changed since the build",
                         file);
-    for (; next_cost < costs->list.count; next_cost++) {
-        const struct finding *cost = &costs->list.items[next_cost];
+    for (; next_cost < line_costs->rows.count; next_cost++) {
+        const struct result_row *cost = &line_costs->rows.items[next_cost];
         put_line(listing, cost, cost->place.line, bytes_of_string("<beyond the end of the file>"));
     }
 }
 
-static bool print_listing(struct printer *printer, struct inquiry *inquiry, struct findings *costs,
-                          const char *file, const char *recorded, size_t most,
-                          struct error *error) {
+static bool print_listing(struct printer *printer, struct metric_costs *costs,
+                          struct result *line_costs, const char *file, const char *recorded,
+                          size_t most, struct error *error) {
     struct buffer text = {0};
-    struct findings shown = {0};
-    struct listing listing = {.printer = printer};
+    struct result shown = {0};
+    struct source_listing listing = {.printer = printer};
     bool done = read_source(file, recorded, &text, error);
     if (done) {
-        for (size_t i = 0; most && i < costs->list.count; i++)
-            array_push(&shown.list, costs->list.items[i]);
+        for (size_t i = 0; most && i < line_costs->rows.count; i++)
+            array_push(&shown.rows, line_costs->rows.items[i]);
         keep_file(&shown, recorded, most);
-        keep_file(costs, recorded, 0);
-        section_print_heading(printer, inquiry);
-        print_titles(&listing, costs, recorded);
-        print_lines(&listing, buffer_bytes(&text), costs, most ? &shown : NULL, file);
+        keep_file(line_costs, recorded, 0);
+        section_print_heading(printer, costs);
+        print_titles(&listing, line_costs, recorded);
+        print_lines(&listing, buffer_bytes(&text), line_costs, most ? &shown : NULL, file);
     }
     array_free(&text);
-    array_free(&shown.list);
+    array_free(&shown.rows);
     array_free(&listing.cell);
     array_free(&listing.scratch);
     return done;
 }
 
-bool report_source(struct printer *printer, struct inquiry *inquiry, const char *file, size_t most,
-                   struct error *error) {
-    struct question question = {.view.kind = VIEW_LINE, .needs_source = true};
-    struct findings costs;
+bool report_source(struct printer *printer, struct metric_costs *costs, const char *file,
+                   size_t most, struct error *error) {
+    struct query query = {.view.kind = VIEW_LINE, .needs_source = true};
+    struct result line_costs;
     const char *recorded = "";
-    bool done = findings_make(&costs, inquiry, &question, error) &&
-                find_recorded(&costs, file, &recorded, error);
+    bool done = query_run(&query, costs, &line_costs, error) &&
+                find_recorded(&line_costs, file, &recorded, error);
     if (done && (printer->options.is_csv || printer->options.is_json)) {
-        keep_file(&costs, recorded, most);
-        section_print_data(printer, inquiry, &question, &costs);
+        keep_file(&line_costs, recorded, most);
+        section_print_data(printer, costs, &query, &line_costs);
     } else if (done) {
-        done = print_listing(printer, inquiry, &costs, file, recorded, most, error);
+        done = print_listing(printer, costs, &line_costs, file, recorded, most, error);
     }
-    findings_free(&costs);
+    result_free(&line_costs);
     return done;
 }

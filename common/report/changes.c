@@ -9,17 +9,17 @@
      offsetof(struct difference, member))
 
 static const struct metric *metric_of(const struct comparison *comparison, enum side side) {
-    return inquiry_metric(&comparison->inquiries[side]);
+    return metric_costs_lead(&comparison->costs[side]);
 }
 
 static void print_side(struct printer *printer, const struct comparison *comparison, enum side side,
                        const char *label) {
-    const struct census *census = &comparison->censuses[side];
+    const struct run_totals *totals = &comparison->totals[side];
     double seconds = metric_seconds(metric_of(comparison, side));
     struct buffer line = {0};
     buffer_add_text(&line, side == SIDE_A ? "A: " : "B: ");
     printer->factor = seconds != 0 ? seconds : 1;
-    section_add_total(&line, printer, metric_of(comparison, side), census);
+    section_add_total(&line, printer, metric_of(comparison, side), totals);
     printer->factor = 1;
     buffer_printf(&line, " (%s)", label);
     printer_put_line(printer, STYLE_PLAIN, &line);
@@ -47,10 +47,11 @@ static void print_total(struct printer *printer, const struct comparison *compar
         buffer_add_percent(&line, comparison->efficiency);
     }
     printer_put_line(printer, STYLE_BOLD, &line);
-    if (census_is_skewed(&comparison->censuses[SIDE_A]) ||
-        census_is_skewed(&comparison->censuses[SIDE_B])) {
-        buffer_add_text(&line, "Idle helper threads count here; hpc-filter --skip-idle drops them");
-        printer_put_line(printer, STYLE_YELLOW, &line);
+    for (size_t side = 0; side < SIDES; side++) {
+        buffer_add_text(&line, side == SIDE_A ? "A: " : "B: ");
+        if (run_add_preparation(comparison->costs[side].run, &line))
+            printer_put_line(printer, STYLE_FAINT, &line);
+        line.count = 0;
     }
     array_free(&line);
 }
@@ -103,8 +104,9 @@ static struct table text_table(const struct comparison *comparison,
 static void print_text(struct printer *printer, const struct comparison *comparison,
                        const struct comparison_request *request, const char *const labels[SIDES]) {
     const struct difference *total = &comparison->total.parts[SUMMARY_INCLUSIVE];
-    bool is_whole = comparison->inquiries[SIDE_A].is_whole &&
-                    comparison->inquiries[SIDE_B].is_whole && request->scaling != SCALING_WEAK;
+    bool is_whole = metric_costs_are_whole(&comparison->costs[SIDE_A]) &&
+                    metric_costs_are_whole(&comparison->costs[SIDE_B]) &&
+                    request->scaling != SCALING_WEAK;
     printer_set_scale(printer, metric_seconds(metric_of(comparison, SIDE_A)) != 0 ? 1 : 0,
                       fmax(fabs(total->a), fabs(total->b)), is_whole);
     print_side(printer, comparison, SIDE_A, labels[SIDE_A]);
@@ -147,12 +149,12 @@ static void print_json(struct printer *printer, const struct comparison *compari
     json_writer_init(&json, &printer->output.pending);
     json_begin_object(&json, NULL);
     for (enum side side = 0; side < SIDES; side++) {
-        const struct census *census = &comparison->censuses[side];
+        const struct run_totals *totals = &comparison->totals[side];
         json_begin_object(&json, side == SIDE_A ? "a" : "b");
         json_put_text(&json, "metric", metric_of(comparison, side)->name);
         json_put_number(&json, "total", side == SIDE_A ? total->a : total->b);
-        json_put_count(&json, "threads", census->threads);
-        json_put_number(&json, "ranks", census->ranks ? (double)census->ranks : NAN);
+        json_put_count(&json, "threads", totals->threads);
+        json_put_number(&json, "ranks", totals->ranks ? (double)totals->ranks : NAN);
         json_end_object(&json);
     }
     json_put_number(&json, "change", total->change);

@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "base/shorten.h"
 #include "base/text.h"
 #include "cct/made_up_names.h"
-#include "report/shorten.h"
 
 enum {
     LONG_NAME = 60,
@@ -55,7 +55,7 @@ void label_make(struct label_text *text, const struct printer *printer, enum lab
         add_location(&text->name, place);
     } else if (label != LABEL_NONE) {
         add_name(&text->name, printer, place->name);
-        text->note = place->is_inlined ? " (inlined)" : "";
+        text->note = place->is_inlined ? INLINED_MARK : "";
         if (*place->file || !names_module(place))
             add_location(&text->detail, place);
     }
@@ -84,7 +84,7 @@ void label_fit(struct label_text *text, const struct printer *printer, enum labe
         return;
     size_t name_room = label == LABEL_CALLER ? MAX(minus(room, spared), room / 3) : room;
     if (*text->note && label_name_width(text, printer) + spared > room)
-        text->note = " [I]";
+        text->note = SHORT_INLINED_MARK;
     printer_cut_middle(printer, &text->name, minus(name_room, strlen(text->note)));
     size_t left = minus(room, label_name_width(text, printer) + 2);
     if (detail > left && (label == LABEL_FUNCTION || left < LEAST_DETAIL))

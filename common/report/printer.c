@@ -1,6 +1,7 @@
 #include "report/printer.h"
 
 #include "base/number.h"
+#include "base/shorten.h"
 #include "base/text.h"
 
 #include <langinfo.h>
@@ -14,8 +15,6 @@ enum {
     USUAL_HEIGHT = 24,
     LEAST_WIDTH = 40,
 };
-
-static const char GAP[] = "..";
 
 static size_t size_from_environment(const char *variable, size_t otherwise) {
     const char *text = getenv(variable);
@@ -158,7 +157,7 @@ static void cut(const struct printer *printer, struct buffer *text, size_t width
     size_t left = printer_text_width(printer, start);
     if (left <= width)
         return;
-    size_t head = width > tail + strlen(GAP) ? width - tail - strlen(GAP) : 0;
+    size_t head = width > tail + strlen(NAME_GAP) ? width - tail - strlen(NAME_GAP) : 0;
     const char *head_end = start;
     const char *at = start;
     for (size_t used = 0; left > tail;) {
@@ -169,13 +168,13 @@ static void cut(const struct printer *printer, struct buffer *text, size_t width
     }
     char *end = copy_string(at);
     text->count = (size_t)(head_end - start);
-    buffer_add_text(text, GAP);
+    buffer_add_text(text, NAME_GAP);
     buffer_add_text(text, end);
     free(end);
 }
 
 void printer_cut_middle(const struct printer *printer, struct buffer *text, size_t width) {
-    cut(printer, text, width, width > strlen(GAP) ? (width - 1) / 2 : 0);
+    cut(printer, text, width, width > strlen(NAME_GAP) ? (width - 1) / 2 : 0);
 }
 
 void printer_cut_end(const struct printer *printer, struct buffer *text, size_t width) {

@@ -17,3 +17,8 @@ paths() {
             else . end)
         | .sum | to_entries | sort_by(.key) | map("\(.key) \(.value)") | join(", ")'
 }
+
+# timed_stream LINE...: as stream_of, where the metric T is wall-clock time in seconds.
+timed_stream() {
+    stream_of "$@" | sed 's/"T"/"REALTIME (sec)"/g'
+}

@@ -36,7 +36,7 @@ def random_step(rng, path):
         kind = rng.choice(["loop", "line", "line"])
         return {"kind": kind, "file": file, "line": line, "module": path[-1]["module"]}
     name = rng.choice("fghij")
-    step = {"kind": "function", "name": name, "file": file, "group": GROUPS.get(name, "")}
+    step = {"kind": "function", "name": name, "file": "a.c" if name < "h" else "b.c", "group": GROUPS.get(name, "")}
     if path and name != "j" and rng.random() < 0.4:
         return step | {"relation": "inlined", "module": path[-1]["module"]}
     return step | {"module": rng.choice(["m", "n"])}

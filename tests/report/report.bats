@@ -66,7 +66,7 @@ COSTS='\(.name) \(.inclusive) \(.exclusive)'
     contains "$(hpc-report -n 2 run)" "Hot path, abridged"
 }
 
-@test "the main thread and the other threads have a hot path each, without idle threads" {
+@test "the main thread and the other threads have a hot path each" {
     overlaid mpi-2024 >run
     path=$(rows '\(.name)' hpc-report --hot-path run)
     is "$path" "main thread, main, relax"
@@ -74,15 +74,6 @@ COSTS='\(.name) \(.inclusive) \(.exclusive)'
         edited 'if .parent == 0 then {type, id, parent, kind: "entry",
             name: {M: "main thread", T: "application thread"}[.name]} else . end' >run
     is "$(rows '\(.name)' hpc-report --hot-path run)" "main thread, main, application thread, work"
-}
-
-@test "idle threads stay in the total, and one line names the way to drop them" {
-    stream_of '0.0 T main 2' '0.1 T loop/__GI___poll 19' '0.1 T loop 1' \
-        '0.2 T loop/epoll_wait 16' '0.2 T loop 2' | renamed T "REALTIME (sec)" >run
-    contains "$(hpc-report run)" "Total 40.000 s"
-    contains "$(hpc-report run)" "50.0% of it is in 1 idle helper thread; hpc-filter --skip-idle"
-    is "$(rows '\(.thread) \(.state)' hpc-report --by thread run)" "1 idle, 2 , 0 "
-    lacks "$(hpc-filter --skip-idle run | hpc-report)" idle
 }
 
 @test "--tree keeps to --threshold, --depth, -n and --match, and can show loops" {
@@ -215,7 +206,7 @@ write_tau_profiles() {
     for view in "--by function" "--by line" --tree "--callers MPI"; do
         read -ra options <<<"$view"
         is "$(hpc-report "${options[@]}" summarized)" "$(hpc-report "${options[@]}" plain)"
-        is "$(hpc-report "${options[@]}" dropped | tail -n +3)" \
+        is "$(hpc-report "${options[@]}" dropped | tail -n +4)" \
             "$(hpc-report "${options[@]}" plain | tail -n +4)"
     done
     is "$(rows '\(.exclusive_mean)' hpc-report --by function -n 1 dropped)" null
@@ -248,7 +239,6 @@ write_tau_profiles() {
     is "$(cat failed.out)" ""
     hpc-read "$DATA/serial-2024" >raw
     fails_with 1 "hpc-overlay" hpc-report raw
-    fails_with 1 "hpc-load makes a stream" hpc-report "$DATA/serial-2024"
     stream_of >empty
     fails_with 1 "no measured metric" hpc-report empty
 }

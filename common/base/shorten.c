@@ -1,4 +1,4 @@
-#include "report/shorten.h"
+#include "base/shorten.h"
 
 #include "base/text.h"
 
@@ -28,7 +28,6 @@ static const char *skip_brackets(const char *at, char open, char close) {
 
 /* Brackets at the start, as in "<gpu kernel>" or "(anonymous namespace)", hold the name itself. */
 static void empty_brackets(struct buffer *name, char open, char close) {
-    static const char filling[] = "..";
     const char *start = buffer_text(name);
     struct buffer shorter = {0};
     for (const char *at = start; *at;) {
@@ -36,9 +35,9 @@ static void empty_brackets(struct buffer *name, char open, char close) {
         bool is_list = *at == open && at > start;
         if (is_list && !(end = skip_brackets(at, open, close)))
             end = at + strlen(at);
-        if (is_list && end[-1] == close && (size_t)(end - at) > strlen(filling) + 2) {
+        if (is_list && end[-1] == close && (size_t)(end - at) > strlen(NAME_GAP) + 2) {
             buffer_add_u8(&shorter, (uint8_t)open);
-            buffer_add_text(&shorter, filling);
+            buffer_add_text(&shorter, NAME_GAP);
             buffer_add_u8(&shorter, (uint8_t)close);
         } else {
             buffer_add(&shorter, at, (size_t)(end - at));
@@ -63,8 +62,7 @@ static void drop_namespaces(struct buffer *name, size_t length) {
     memmove(name->items, kept, name->count);
 }
 
-/* " [clone ._omp_fn.0]" becomes "._omp_fn.0", as in C. */
-static void drop_filler(struct buffer *name) {
+void name_drop_filler(struct buffer *name) {
     static const char anonymous[] = "(anonymous namespace)::";
     static const char clone[] = " [clone ";
     char *kept = buffer_text(name);
@@ -87,7 +85,7 @@ static void drop_filler(struct buffer *name) {
 
 void name_shorten(struct buffer *name, size_t length) {
     if (name->count > length)
-        drop_filler(name);
+        name_drop_filler(name);
     if (name->count > length)
         empty_brackets(name, '<', '>');
     if (name->count > length)

@@ -1,0 +1,150 @@
+#include "analysis/efficiency.h"
+
+#include "format/hpctrace/hpctrace.h"
+
+double thread_time_total(const struct thread_time *time) {
+    double total = 0;
+    for (unsigned activity = 0; activity < BUILT_IN_ACTIVITIES; activity++)
+        total += time->of[activity];
+    return total;
+}
+
+double thread_time_useful(const struct thread_time *time) {
+    double useful = 0;
+    for (unsigned activity = 0; activity < BUILT_IN_ACTIVITIES; activity++) {
+        if (activity_is_useful(activity))
+            useful += time->of[activity];
+    }
+    return useful;
+}
+
+static bool is_wall_time(const struct run *run, uint32_t metric) {
+    return metric != NO_METRIC && run_metric(run, metric)->unit.quantity == QUANTITY_WALL_TIME;
+}
+
+static uint32_t choose_time(const struct run *run, uint32_t preferred) {
+    const char *group = preferred == NO_METRIC ? "" : run_metric(run, preferred)->group;
+    uint32_t chosen = NO_METRIC;
+    unsigned best = 0;
+    for (uint32_t id = 0; id < metrics_count(&run->dataset.metrics); id++) {
+        const struct metric *metric = run_metric(run, id);
+        if (!metric_is_thread_time(metric) || run->totals.items[id] <= 0)
+            continue;
+        unsigned merit = id == preferred ? 2 : 1;
+        if (is_wall_time(run, id))
+            merit += 2;
+        if (strcmp(metric->group, group) == 0)
+            merit += 4;
+        if (merit > best) {
+            best = merit;
+            chosen = id;
+        }
+    }
+    return chosen;
+}
+
+/* In nanoseconds since 1970. */
+struct time_span {
+    uint64_t start, end;
+};
+
+/* The trace is read only if the profile does not give its bounds. One that is gone has none. */
+static struct time_span span_of_trace(const struct run *run, const struct run_thread *thread) {
+    struct time_span span = {UINT64_MAX, 0};
+    struct profile profile = {0};
+    struct trace trace = {.is_quiet = true};
+    struct error ignored;
+    bool is_loaded = thread->trace.path && run_load_trace(run, thread, &profile, &ignored);
+    if (is_loaded && profile.trace_start && profile.trace_start <= profile.trace_end) {
+        uint64_t scale = trace_time_is_microseconds(&profile, profile.trace_end) ? 1000 : 1;
+        span = (struct time_span){profile.trace_start * scale, profile.trace_end * scale};
+    } else if (is_loaded && trace_read(&trace, &profile, &ignored) && trace.count) {
+        span = (struct time_span){trace.records[0].time, trace.records[trace.count - 1].time};
+    }
+    trace_free(&trace);
+    profile_free(&profile);
+    return span;
+}
+
+static double traced_seconds(const struct run *run, const struct run_thread *const *threads,
+                             size_t count) {
+    struct time_span all = {UINT64_MAX, 0};
+    for (size_t i = 0; i < count; i++) {
+        struct time_span span = span_of_trace(run, threads[i]);
+        all.start = MIN(all.start, span.start);
+        all.end = MAX(all.end, span.end);
+    }
+    return all.start < all.end ? (double)(all.end - all.start) / 1e9 : NAN;
+}
+
+/* The threads are those of one run. */
+static struct efficiency measure(const struct run *run, uint32_t metric,
+                                 const struct run_thread *const *threads, size_t count) {
+    struct efficiency result = {.metric = metric, .greatest_useful = NAN};
+    double longest = NAN;
+    double all_useful = 0;
+    for (size_t i = 0; !run->has_sums && i < count; i++) {
+        const struct thread_time *time = run_thread_time(run, threads[i], metric);
+        if (!time || !thread_is_working(threads[i]))
+            continue;
+        double seconds = metric_seconds(run_metric(run, metric));
+        double useful = thread_time_useful(time) * seconds;
+        longest = fmax(longest, thread_time_total(time) * seconds);
+        all_useful += useful;
+        result.threads++;
+        if (!result.busiest || useful > result.greatest_useful) {
+            result.busiest = threads[i];
+            result.greatest_useful = useful;
+        }
+    }
+    result.is_elapsed_from_traces = !is_wall_time(run, metric) || isnan(longest);
+    result.elapsed = longest;
+    if (result.is_elapsed_from_traces) {
+        /* The first sample stands for time before the first record. */
+        double traced = traced_seconds(run, threads, count);
+        result.elapsed = longest > traced ? longest : traced;
+    }
+    result.mean_useful = result.threads ? all_useful / (double)result.threads : NAN;
+    result.load_balance = percent_of(result.mean_useful, result.greatest_useful);
+    result.communication = percent_of(result.greatest_useful, result.elapsed);
+    result.parallel = percent_of(result.mean_useful, result.elapsed);
+    return result;
+}
+
+static void update_mean(double *mean, double value, size_t count) {
+    *mean += (value - *mean) / (double)count;
+}
+
+/* `count` takes in the new run. */
+static void add_run(struct efficiency *mean, const struct efficiency *one, size_t count) {
+    if (count == 1) {
+        *mean = *one;
+        return;
+    }
+    mean->threads += one->threads;
+    mean->busiest = NULL;
+    update_mean(&mean->elapsed, one->elapsed, count);
+    update_mean(&mean->mean_useful, one->mean_useful, count);
+    update_mean(&mean->greatest_useful, one->greatest_useful, count);
+    update_mean(&mean->load_balance, one->load_balance, count);
+    update_mean(&mean->communication, one->communication, count);
+    update_mean(&mean->parallel, one->parallel, count);
+}
+
+struct efficiency efficiency_of(const struct run *run, uint32_t preferred) {
+    uint32_t metric = choose_time(run, preferred);
+    struct efficiency result = measure(run, metric, NULL, 0);
+    struct thread_sets sets;
+    thread_sets_list(&sets, run, NULL, ACROSS_THREADS);
+    const struct run_thread *const *threads = sets.threads.items;
+    size_t run_count = 0;
+    for (size_t first = 0, end = 0; first < sets.threads.count; first = end) {
+        while (end < sets.threads.count && threads[end]->run == threads[first]->run)
+            end++;
+        struct efficiency one = measure(run, metric, threads + first, end - first);
+        if (one.threads || metric == NO_METRIC || run->has_sums)
+            add_run(&result, &one, ++run_count);
+    }
+    thread_sets_free(&sets);
+    return result;
+}

@@ -1,0 +1,177 @@
+#include "analysis/metric_costs.h"
+
+static size_t count_of_metrics(const struct metric_costs *costs) {
+    return metrics_count(&costs->run->dataset.metrics);
+}
+
+static void mark_operands(const struct metric_costs *costs, uint32_t metric, bool *operands) {
+    if (!metric_is_derived(run_metric(costs->run, metric))) {
+        operands[metric] = true;
+        return;
+    }
+    const struct formula *formula = &costs->derived.list.items[costs->formulas[metric]].formula;
+    for (size_t i = 0; i < formula->steps.count; i++) {
+        const struct formula_step *step = &formula->steps.items[i];
+        if (step->operation == FORMULA_METRIC)
+            operands[step->metric] = metric_is_cost(run_metric(costs->run, step->metric));
+    }
+}
+
+/* RETCNT will not do: it has only the returns from frames that a sample met. */
+static bool counts_every_call(const struct metric *metric) {
+    return metric_counts_calls(metric) && strcmp(metric_name_in_group(metric), "RETCNT") != 0;
+}
+
+void metric_costs_set_lead(struct metric_costs *costs, uint32_t metric) {
+    const char *group = run_metric(costs->run, metric)->group;
+    costs->metric = metric;
+    costs->calls = NO_METRIC;
+    for (uint32_t id = 0; id < count_of_metrics(costs); id++) {
+        const struct metric *other = run_metric(costs->run, id);
+        costs->operands[id] = false;
+        if (id != metric && counts_every_call(other) && strcmp(other->group, group) == 0)
+            costs->calls = id;
+    }
+    mark_operands(costs, metric, costs->operands);
+}
+
+static bool bind_formulas(struct metric_costs *costs, struct error *error) {
+    bool has_formula = false;
+    for (size_t i = 0; i < costs->metrics.count; i++)
+        has_formula |= metric_is_derived(run_metric(costs->run, costs->metrics.items[i]));
+    if (has_formula && !derived_metrics_bind(&costs->derived, &costs->run->dataset.metrics, error))
+        return false;
+    for (uint32_t i = 0; i < costs->derived.list.count; i++)
+        costs->formulas[costs->derived.list.items[i].metric] = i;
+    return true;
+}
+
+static void find_wanted(struct metric_costs *costs) {
+    bool wants_all = costs->metrics.count == 0;
+    for (uint32_t id = 0; id < count_of_metrics(costs); id++) {
+        costs->operands[id] = wants_all;
+        costs->wanted[id] = wants_all || counts_every_call(run_metric(costs->run, id));
+    }
+    for (size_t i = 0; i < costs->metrics.count; i++)
+        mark_operands(costs, costs->metrics.items[i], costs->wanted);
+    if (!wants_all)
+        metric_costs_set_lead(costs, costs->metrics.items[0]);
+}
+
+static bool counts(const struct metric_costs *costs, uint32_t context, uint32_t metric) {
+    return costs->wanted[metric] && (!costs->contexts || costs->contexts[context]);
+}
+
+static void propagate(struct metric_costs *costs) {
+    const struct accumulator_table *sums = &costs->run->sums;
+    bool *has_own_cost = allocate(cct_size(costs->tree), sizeof *has_own_cost);
+    struct profile own = {0};
+    for (size_t i = 0; i < sums->rows.count; i++) {
+        struct row_key row = sums->rows.items[i];
+        if (!counts(costs, row.key, row.metric))
+            continue;
+        double cost = accumulator_table_at(sums, i)->sum;
+        profile_add_cost(&own, row.key, row.metric, cost);
+        has_own_cost[row.key] = true;
+        costs->has_fractions[row.metric] |= cost != floor(cost);
+    }
+    propagation_run(&costs->sums, costs->tree, &costs->run->dataset.metrics, &own);
+    costs->visits = visits_list(costs->tree, has_own_cost);
+    profile_free(&own);
+    free(has_own_cost);
+}
+
+bool metric_costs_init(struct metric_costs *costs, const struct run *run,
+                       const struct cost_request *request, struct error *error) {
+    size_t metric_count = metrics_count(&run->dataset.metrics);
+    *costs = (struct metric_costs){.run = run,
+                                   .tree = &run->dataset.tree,
+                                   .wanted = allocate(metric_count, sizeof(bool)),
+                                   .metric = NO_METRIC,
+                                   .calls = NO_METRIC,
+                                   .operands = allocate(metric_count, sizeof(bool)),
+                                   .has_fractions = allocate(metric_count, sizeof(bool)),
+                                   .formulas = allocate(metric_count, sizeof(uint32_t))};
+    for (size_t i = 0; i < request->metric_count; i++)
+        array_push(&costs->metrics, request->metrics[i]);
+    if (request->contexts) {
+        costs->contexts = allocate(cct_size(costs->tree), sizeof(bool));
+        memcpy(costs->contexts, request->contexts, cct_size(costs->tree) * sizeof(bool));
+    }
+    if (!bind_formulas(costs, error))
+        return false;
+    find_wanted(costs);
+    propagate(costs);
+    return true;
+}
+
+void metric_costs_free(struct metric_costs *costs) {
+    array_free(&costs->metrics);
+    free(costs->contexts);
+    free(costs->wanted);
+    free(costs->operands);
+    propagation_free(&costs->sums);
+    visits_free(&costs->visits);
+    free(costs->has_fractions);
+    derived_metrics_free(&costs->derived);
+    free(costs->formulas);
+    *costs = (struct metric_costs){0};
+}
+
+bool metric_costs_are_whole(const struct metric_costs *costs) {
+    for (uint32_t id = 0; id < count_of_metrics(costs); id++) {
+        if (costs->operands[id] && costs->has_fractions[id])
+            return false;
+    }
+    return costs->metric == NO_METRIC || metric_has_shares(metric_costs_lead(costs));
+}
+
+double metric_costs_value(struct metric_costs *costs, const struct accumulator_table *table,
+                          uint32_t key, uint32_t metric, enum summary_part part) {
+    if (!metric_is_derived(run_metric(costs->run, metric))) {
+        const struct accumulator *row = accumulator_table_find(table, key, metric);
+        return row ? row[part].sum : 0;
+    }
+    double value;
+    if (derived_metrics_evaluate(&costs->derived, costs->formulas[metric], table, key, part,
+                                 &value))
+        return value;
+    return NAN;
+}
+
+double metric_costs_total(struct metric_costs *costs) {
+    struct accumulator_table roots = {.width = SUMMARY_PARTS};
+    for (size_t i = 0; i < costs->sums.cells.count; i++) {
+        const struct cell *cell = &costs->sums.cells.items[i];
+        if (cell->context == CCT_ROOT)
+            accumulator_add(accumulator_table_row(&roots, 0, cell->metric), cell->inclusive);
+    }
+    double total = metric_costs_value(costs, &roots, 0, costs->metric, SUMMARY_INCLUSIVE);
+    accumulator_table_free(&roots);
+    return total;
+}
+
+bool metric_costs_load(const struct metric_costs *costs, const struct thread_sets *sets, size_t set,
+                       struct profile *profile, struct error *error) {
+    const struct thread_set *loaded = &sets->list.items[set];
+    profile->values.count = 0;
+    for (size_t i = loaded->first; i < loaded->first + loaded->count; i++) {
+        if (!spool_load_values(&costs->run->spool, sets->threads.items[i]->values, profile, error))
+            return false;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->values.count; i++) {
+        struct value value = profile->values.items[i];
+        if (counts(costs, value.context, value.metric) && value.cost != 0)
+            profile->values.items[kept++] = value;
+    }
+    profile->values.count = kept;
+    return true;
+}
+
+bool *contexts_of_activity(const struct run *run, struct activity_choice choice) {
+    bool *contexts = allocate(cct_size(&run->dataset.tree), sizeof *contexts);
+    for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++)
+        contexts[context] = activity_is_chosen(&run->activities, choice, context);
+    return contexts;
+}

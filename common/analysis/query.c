@@ -1,0 +1,291 @@
+#include "analysis/query.h"
+
+#include "analysis/counters.h"
+#include "analysis/hot_path.h"
+#include "analysis/ranking.h"
+
+struct query_state {
+    const struct query *query;
+    struct metric_costs *costs;
+    struct result *result;
+    enum summary_part part; /* that orders the rows */
+    struct row_spread spread;
+    bool has_spread;
+};
+
+/* Sums taken in different orders differ in their last bits, but no part may exceed the whole. */
+static double within(double part, double total) {
+    return fabs(part - total) <= 1e-12 * fabs(total) ? total : part;
+}
+
+/* A formula that has no value weighs nothing. */
+static double magnitude(double cost) {
+    return isnan(cost) ? 0 : fabs(cost);
+}
+
+static double sum_of(struct query_state *state, uint32_t key, enum summary_part part) {
+    struct metric_costs *costs = state->costs;
+    double sum = metric_costs_value(costs, &state->result->sums, key, costs->metric, part);
+    return within(sum, state->result->total);
+}
+
+static struct statistics statistics_of(const struct query_state *state, uint32_t row,
+                                       enum summary_part part) {
+    static const struct accumulator nothing;
+    if (!state->has_spread)
+        return (struct statistics){NAN, NAN, NAN, NAN, NAN, NAN};
+    const struct accumulator *parts =
+        accumulator_table_find(&state->spread.table, row, state->costs->metric);
+    return accumulator_statistics(parts ? &parts[part] : &nothing, state->result->sets.list.count);
+}
+
+static struct figures figures_of(struct query_state *state, uint32_t key, enum summary_part part) {
+    double sum = sum_of(state, key, part);
+    bool has_shares = metric_has_shares(metric_costs_lead(state->costs));
+    struct statistics statistics = statistics_of(state, key, part);
+    return (struct figures){.sum = sum,
+                            .percent = has_shares ? percent_of(sum, state->result->total) : NAN,
+                            .mean = statistics.mean,
+                            .stddev = statistics.stddev,
+                            .min = statistics.min,
+                            .max = statistics.max};
+}
+
+static void describe_set(const struct thread_sets *sets, size_t position, struct result_row *row) {
+    const struct thread_set *set = &sets->list.items[position];
+    row->run = set->common.run;
+    row->rank = set->common.rank;
+    row->thread = sets->are_ranks ? NAN : (double)set->common.thread;
+    row->threads = (double)set->count;
+    row->pid = set->common.pid ? (double)set->common.pid : NAN;
+    row->host = set->common.host;
+    row->program = set->common.program;
+    row->state = set->common.is_helper ? "idle" : "";
+}
+
+static double calls_of(const struct query_state *state, uint32_t key) {
+    const struct accumulator *parts =
+        accumulator_table_find(&state->result->sums, key, state->costs->calls);
+    return parts ? parts[SUMMARY_EXCLUSIVE].sum : 0;
+}
+
+static struct result_row *add_row(struct query_state *state, uint32_t key, struct place place) {
+    struct result_row row = {
+        .place = place,
+        .key = key,
+        .inclusive = figures_of(state, key, SUMMARY_INCLUSIVE),
+        .exclusive = figures_of(state, key, SUMMARY_EXCLUSIVE),
+        .calls = calls_of(state, key),
+    };
+    if (within(row.exclusive.sum, row.inclusive.sum) == row.inclusive.sum && row.inclusive.sum != 0)
+        row.exclusive = row.inclusive;
+    array_push(&state->result->rows, row);
+    return &array_last(&state->result->rows);
+}
+
+static bool is_selected(const struct query *query, const struct place *place) {
+    const struct pattern *pattern = view_is_flat(query->view.kind) ? query->view.pattern : NULL;
+    if (query->needs_source && !place->line)
+        return false;
+    if (!pattern || pattern_matches(pattern, place->name))
+        return true;
+    return query->view.kind != VIEW_FUNCTION && pattern_matches(pattern, place->file);
+}
+
+static bool has_cost(struct query_state *state, uint32_t row) {
+    struct metric_costs *costs = state->costs;
+    enum summary_part part = state->query->needs_own_cost ? SUMMARY_EXCLUSIVE : SUMMARY_INCLUSIVE;
+    for (size_t i = 0; i < costs->metrics.count; i++) {
+        const struct accumulator_table *sums = &state->result->sums;
+        uint32_t metric = costs->metrics.items[i];
+        if (magnitude(metric_costs_value(costs, sums, row, metric, part)) > 0 ||
+            magnitude(metric_costs_value(costs, sums, row, metric, SUMMARY_EXCLUSIVE)) > 0)
+            return true;
+    }
+    return calls_of(state, row) != 0;
+}
+
+/* NaN leaves the row out. */
+static double weight_of(struct query_state *state, uint32_t row) {
+    if (!has_cost(state, row) || !is_selected(state->query, &state->result->view.rows.items[row]))
+        return NAN;
+    if (!state->query->is_imbalance)
+        return magnitude(sum_of(state, row, state->part));
+    struct statistics statistics = statistics_of(state, row, state->part);
+    return statistics.sum != 0 ? statistics.max - statistics.mean : NAN;
+}
+
+/* What the threshold is a part of. */
+static double whole_of(const struct query_state *state, const struct ranking_request *request) {
+    const struct view_request *view = &state->query->view;
+    if (!metric_has_shares(metric_costs_lead(state->costs)))
+        return 0;
+    if (!view_is_tree(view->kind) || !(view->pattern || view->function))
+        return magnitude(state->result->total);
+    double costliest = 0;
+    for (size_t row = 1; row < request->count; row++) {
+        if (!request->rows[row].parent)
+            costliest = fmax(costliest, request->weights[row]);
+    }
+    return costliest;
+}
+
+/* The caller fills in the rows and their weights. */
+static struct ranking rank(const struct query_state *state, struct ranking_request request) {
+    const struct query *query = state->query;
+    request.least = whole_of(state, &request) * query->threshold / 100;
+    request.most = query->most;
+    request.depth = query->depth;
+    request.is_tree = view_is_tree(query->view.kind);
+    request.by_name = query->sort == SORT_NAME;
+    struct ranking ranking = ranking_make(&request);
+    state->result->left_out = ranking.left_out;
+    return ranking;
+}
+
+static void list_rows(struct query_state *state) {
+    const struct view *view = &state->result->view;
+    double *weights = allocate(view->rows.count, sizeof *weights);
+    double *ties = allocate(view->rows.count, sizeof *ties);
+    for (uint32_t row = 1; row < view->rows.count; row++) {
+        weights[row] = weight_of(state, row);
+        ties[row] = magnitude(sum_of(state, row, SUMMARY_INCLUSIVE));
+    }
+    struct ranking ranking = rank(state, (struct ranking_request){view->rows.items, weights, ties,
+                                                                  .count = view->rows.count});
+    for (size_t i = 0; i < ranking.rows.count; i++) {
+        uint32_t key = ranking.rows.items[i];
+        struct result_row *row = add_row(state, key, view->rows.items[key]);
+        if (!state->query->is_imbalance)
+            continue;
+        struct statistics statistics = statistics_of(state, key, state->part);
+        row->excess = statistics.max - statistics.mean;
+        row->excess_percent = percent_of(row->excess, statistics.mean);
+        describe_set(&state->result->sets, state->spread.peaks[key][state->part], row);
+    }
+    array_free(&ranking.rows);
+    free(weights);
+    free(ties);
+}
+
+static void list_hot_paths(struct query_state *state) {
+    const struct view *view = &state->result->view;
+    struct hot_path_request request = {.view = view,
+                                       .inclusive = allocate(view->rows.count, sizeof(double)),
+                                       .exclusive = allocate(view->rows.count, sizeof(double)),
+                                       .threshold = state->query->threshold,
+                                       .depth = state->query->depth};
+    for (uint32_t row = 1; row < view->rows.count; row++) {
+        request.inclusive[row] = magnitude(sum_of(state, row, SUMMARY_INCLUSIVE));
+        request.exclusive[row] = magnitude(sum_of(state, row, SUMMARY_EXCLUSIVE));
+    }
+    struct hot_paths paths = hot_paths_find(&request, state->costs->run);
+    for (size_t i = 0; i < paths.count; i++) {
+        struct hot_frame frame = paths.items[i];
+        add_row(state, frame.row, view->rows.items[frame.row])->enters_mpi = frame.enters_mpi;
+    }
+    if (state->query->most)
+        hot_path_thin(state->result, state->query->most);
+    array_free(&paths);
+    free(request.inclusive);
+    free(request.exclusive);
+}
+
+static bool list_sets(struct query_state *state, struct error *error) {
+    struct result *result = state->result;
+    const struct thread_sets *sets = &result->sets;
+    const uint32_t only_row = 1;
+    accumulator_table_free(&result->sums);
+    if (result->view.rows.count > only_row &&
+        !tally_row_by_set(state->costs, &result->view, only_row, sets, &result->sums, error))
+        return false;
+    /* A ranking never shows row 0, so there the sets count from 1. */
+    struct place *places = allocate(sets->list.count + 1, sizeof *places);
+    double *weights = allocate(sets->list.count + 1, sizeof *weights);
+    struct accumulator all = {0};
+    for (uint32_t set = 0; set < sets->list.count; set++) {
+        double sum = sum_of(state, set, state->part);
+        places[set + 1] = place_named(view_keep(&result->view, thread_set_name(sets, set)));
+        weights[set + 1] = magnitude(sum);
+        if (!isnan(sum))
+            accumulator_add(&all, sum);
+    }
+    result->set_mean = accumulator_statistics(&all, sets->list.count).mean;
+    struct ranking ranking =
+        rank(state, (struct ranking_request){places, weights, .count = sets->list.count + 1});
+    for (size_t i = 0; i < ranking.rows.count; i++) {
+        uint32_t set = ranking.rows.items[i] - 1;
+        struct result_row *row = add_row(state, set, places[set + 1]);
+        describe_set(sets, set, row);
+        row->excess = sum_of(state, set, state->part) - result->set_mean;
+        row->excess_percent = percent_of(row->excess, result->set_mean);
+    }
+    array_free(&ranking.rows);
+    free(places);
+    free(weights);
+    return true;
+}
+
+static bool find_spread(struct query_state *state, struct error *error) {
+    const struct query *query = state->query;
+    const struct metric_costs *costs = state->costs;
+    const struct metric *metric = metric_costs_lead(costs);
+    if (query->is_imbalance && metric_is_derived(metric))
+        return fail(error, "'%s' is a formula over sums, and has no imbalance", metric->name);
+    state->has_spread = query->has_statistics && costs->run->keeps_values &&
+                        !costs->run->has_sums && !metric_is_derived(metric);
+    if (!state->has_spread)
+        return true;
+    struct result *result = state->result;
+    thread_sets_list(&result->sets, costs->run, costs->operands, query->across);
+    return tally_spread(costs, &result->view, &result->sets, &state->spread, error);
+}
+
+static bool answer(struct query_state *state, struct error *error) {
+    const struct query *query = state->query;
+    struct metric_costs *costs = state->costs;
+    struct result *result = state->result;
+    enum view_kind kind = query->view.kind;
+    if (costs->metric == NO_METRIC) {
+        counters_list(result, costs->run, query);
+        return true;
+    }
+    if (costs->run->has_sums && (view_lists_threads(kind) || query->is_imbalance))
+        return fail(error, "the input holds only sums over threads, so the cost of each rank or "
+                           "thread cannot be known");
+    result->total = metric_costs_value(costs, &result->sums, 0, costs->metric, SUMMARY_INCLUSIVE);
+    if (view_lists_threads(kind)) {
+        enum across across = kind == VIEW_RANK ? ACROSS_RANKS : ACROSS_THREADS;
+        thread_sets_list(&result->sets, costs->run, costs->operands, across);
+        return list_sets(state, error);
+    }
+    if (query->is_hot_path) {
+        list_hot_paths(state);
+        return true;
+    }
+    if (!find_spread(state, error))
+        return false;
+    list_rows(state);
+    return true;
+}
+
+bool query_run(const struct query *query, struct metric_costs *costs, struct result *result,
+               struct error *error) {
+    *result = (struct result){0};
+    struct view_request request = query->view;
+    if (view_is_flat(request.kind))
+        request.pattern = NULL;
+    view_build(&result->view, costs->run, &costs->visits, &request);
+    result->sums = tally_sums(costs, &result->view);
+    struct query_state state = {query, costs, result, .part = query_sorted_part(query)};
+    bool done = answer(&state, error);
+    row_spread_free(&state.spread);
+    return done;
+}
+
+void result_free(struct result *result) {
+    array_free(&result->rows);
+    thread_sets_free(&result->sets);
+    view_free(&result->view);
+    accumulator_table_free(&result->sums);
+}

@@ -1,0 +1,18 @@
+/* A run at a glance: the leading metric's total, and the threads and ranks that measure it. */
+#ifndef ANALYSIS_RUN_TOTALS_H
+#define ANALYSIS_RUN_TOTALS_H
+
+#include "analysis/metric_costs.h"
+
+struct run_totals {
+    double total;          /* NaN if a formula has none */
+    size_t threads;        /* 0 if sums do not say */
+    size_t ranks, runs;    /* 0 if there are sums; ranks count in every run */
+    size_t helper_threads; /* among `threads` only if the run is as measured */
+    double helper_percent; /* of all that was measured; NaN for a formula */
+    const char *program;   /* "" if there are several */
+};
+
+struct run_totals run_totals_of(struct metric_costs *costs);
+
+#endif

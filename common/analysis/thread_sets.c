@@ -1,0 +1,70 @@
+#include "analysis/thread_sets.h"
+
+static int compare_threads(const void *left, const void *right) {
+    const struct run_thread *a = *(const struct run_thread *const *)left;
+    const struct run_thread *b = *(const struct run_thread *const *)right;
+    if (a->run != b->run) {
+        int order = strverscmp(a->run, b->run);
+        return order ? order : strcmp(a->run, b->run);
+    }
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    if (a->thread != b->thread)
+        return COMPARE(a->thread, b->thread);
+    return COMPARE(a, b);
+}
+
+static void add_thread(struct thread_set *set, const struct run_thread *thread) {
+    struct run_thread *common = &set->common;
+    set->count++;
+    common->is_helper &= thread->is_helper;
+    if (common->pid != thread->pid)
+        common->pid = 0;
+    if (common->host != thread->host)
+        common->host = "";
+    if (common->program != thread->program)
+        common->program = "";
+}
+
+static bool share_rank(const struct run_thread *a, const struct run_thread *b) {
+    return a->run == b->run && a->rank == b->rank;
+}
+
+void thread_sets_list(struct thread_sets *sets, const struct run *run, const bool *wanted,
+                      enum across across) {
+    *sets = (struct thread_sets){0};
+    for (size_t i = 0; i < run->threads.count; i++) {
+        const struct run_thread *thread = &run->threads.items[i];
+        if (!thread->is_sum && (!wanted || run_thread_measures(run, thread, wanted)))
+            array_push(&sets->threads, thread);
+    }
+    array_sort(&sets->threads, compare_threads);
+    const struct run_thread *const *threads = sets->threads.items;
+    bool has_many = sets->threads.count && !share_rank(threads[0], array_last(&sets->threads));
+    sets->are_ranks = across == ACROSS_RANKS || (across == ACROSS_RANKS_IF_MANY && has_many);
+    for (size_t i = 0; i < sets->threads.count; i++) {
+        if (i == 0 || threads[i]->run != threads[i - 1]->run)
+            sets->run_count++;
+        if (i == 0 || !sets->are_ranks || !share_rank(threads[i], threads[i - 1])) {
+            struct thread_set set = {i, 0, *threads[i], sets->run_count};
+            array_push(&sets->list, set);
+        }
+        add_thread(&array_last(&sets->list), threads[i]);
+    }
+}
+
+void thread_sets_free(struct thread_sets *sets) {
+    array_free(&sets->list);
+    array_free(&sets->threads);
+}
+
+char *thread_set_name(const struct thread_sets *sets, size_t set) {
+    const struct thread_set *named = &sets->list.items[set];
+    struct buffer name = {0};
+    if (sets->run_count > 1)
+        buffer_printf(&name, "run %u ", named->run_number);
+    buffer_printf(&name, "rank %u", named->common.rank);
+    if (!sets->are_ranks)
+        buffer_printf(&name, " thread %u", named->common.thread);
+    return buffer_text(&name);
+}

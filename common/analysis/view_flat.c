@@ -1,0 +1,114 @@
+/* The views whose rows are parts of the program, wherever those are called. */
+#include "analysis/view_builder.h"
+
+#include "base/file.h"
+#include "cct/made_up_names.h"
+
+uint32_t row_by_function(struct view_builder *builder) {
+    if (builder->function)
+        return builder_open_row(builder, builder_host_row(builder));
+    return builder_host(builder) ? builder->inherited : builder_host_row(builder);
+}
+
+uint32_t row_by_loop(struct view_builder *builder) {
+    if (builder->scope->kind != SCOPE_LOOP)
+        return builder->function ? 0 : builder->inherited;
+    struct place place = builder_place_at(builder, builder_host_place(builder), builder->scope);
+    return builder_open_row(builder, builder_add_row(builder, builder_loop_key(builder), place));
+}
+
+/* Cost that lies in no line stays with its loop's or function's first line, or else the function.
+ */
+uint32_t row_by_line(struct view_builder *builder) {
+    const struct scope *scope = builder->scope;
+    bool is_instruction = scope->kind == SCOPE_INSTRUCTION;
+    if (scope->kind != SCOPE_LINE && builder->around[builder->context].line)
+        return builder->inherited;
+    if (scope->kind != SCOPE_LINE && !is_instruction && !builder->visit->has_own_cost)
+        return 0;
+    struct place place = builder_place_at(builder, builder_host_place(builder), scope);
+    place.is_loop = false;
+    uint64_t key =
+        place.line ? key_of_pair(scope->file, scope->line) : key_of_pair(0, builder_host(builder));
+    return builder_open_row(builder, builder_add_row(builder, key, place));
+}
+
+/* For what lies in no module, such as a placeholder: a row under its own name, if it has cost. */
+static uint32_t row_outside_modules(struct view_builder *builder) {
+    return builder->visit->has_own_cost ? builder_host_row(builder) : 0;
+}
+
+uint32_t row_by_module(struct view_builder *builder) {
+    if (!builder->function && builder->inherited)
+        return builder->inherited;
+    if (!builder->scope->module)
+        return row_outside_modules(builder);
+    const char *module = cct_name(builder->tree, builder->scope->module);
+    struct place place = place_named(path_base(module));
+    place.module = module;
+    return builder_open_row(
+        builder, builder_add_row(builder, key_of_pair(builder->scope->module, 0), place));
+}
+
+uint32_t row_by_file(struct view_builder *builder) {
+    const struct scope *scope = builder->scope;
+    const char *file = run_source_file(builder->run, scope);
+    if (!*file && !builder->function && builder->inherited)
+        return builder->inherited;
+    if (!*file && !scope->module)
+        return row_outside_modules(builder);
+    struct place place = place_named(*file ? path_base(file) : UNKNOWN_FILE);
+    place.file = file;
+    place.module = cct_name(builder->tree, scope->module);
+    uint64_t key = *file ? key_of_pair(scope->file, 0) : key_of_pair(scope->module, 1);
+    return builder_open_row(builder, builder_add_row(builder, key, place));
+}
+
+/* The row of "solver/setup" hangs from that of "solver". */
+static uint32_t group_row(struct view_builder *builder, const char *path) {
+    struct names *names = &builder->view->names;
+    uint32_t row = 0;
+    for (size_t length = 0; path[length];) {
+        length += 1 + strcspn(path + length + 1, "/");
+        uint32_t name = names_add_bytes(names, (struct bytes){(const uint8_t *)path, length});
+        struct place place = place_named(names_get(names, name));
+        place.parent = row;
+        row = builder_add_row(builder, name, place);
+    }
+    return row;
+}
+
+uint32_t row_by_group(struct view_builder *builder) {
+    const struct scope *scope = builder->scope;
+    if (scope->group) {
+        uint32_t *row = &builder->row_of_scope[cct_scope_id(builder->tree, builder->context)];
+        if (!*row)
+            *row = group_row(builder, cct_name(builder->tree, scope->group));
+        return builder_open_row(builder, *row);
+    }
+    if (scope->relation != RELATION_CALLED && builder->inherited)
+        return builder->inherited;
+    return builder->visit->has_own_cost ? builder_add_row(builder, 0, place_named("<no group>"))
+                                        : 0;
+}
+
+/* One of TAU's aggregates hangs from its type, and is called "Vector<double> x". */
+uint32_t row_by_variable(struct view_builder *builder) {
+    if (builder->scope->kind != SCOPE_VARIABLE)
+        return builder->function ? 0 : builder->inherited;
+    const struct cct *tree = builder->tree;
+    const struct scope *above = cct_scope(tree, cct_parent(tree, builder->context));
+    if (above->kind != SCOPE_PLACEHOLDER || *cct_name(tree, above->name) == '<')
+        return builder_open_row(builder, builder_host_row(builder));
+    struct place place = builder_host_place(builder);
+    place.name =
+        view_keep(builder->view, format_string("%s %s", cct_name(tree, above->name), place.name));
+    return builder_open_row(
+        builder, builder_add_row(builder, key_of_pair(above->name, builder->function), place));
+}
+
+uint32_t row_by_match(struct view_builder *builder) {
+    if (builder->request->pattern && !builder->matches[builder_host(builder)])
+        return 0;
+    return builder_open_row(builder, builder_add_row(builder, 0, place_named("")));
+}

@@ -1,0 +1,71 @@
+/* The views that follow calls: down from the root, or up from a function. */
+#include "analysis/view_builder.h"
+
+static bool is_shown_in_paths(const struct view_builder *builder) {
+    const struct scope *scope = builder->scope;
+    if (scope->kind == SCOPE_LINE)
+        return builder->request->has_lines && scope->line && *run_source_file(builder->run, scope);
+    return scope->kind == SCOPE_LOOP && builder->request->has_loops;
+}
+
+/* Loops and lines of one number differ in the top bit of their keys, which no file's id has. */
+static uint32_t site_within_function(struct view_builder *builder) {
+    const struct scope *scope = builder->scope;
+    if (scope->kind == SCOPE_LOOP)
+        return builder_site(builder, builder_loop_key(builder));
+    return builder_site(builder, UINT64_C(1) << 63 | key_of_pair(scope->file, scope->line));
+}
+
+uint32_t row_by_path(struct view_builder *builder) {
+    uint32_t above = cct_parent(builder->tree, builder->context);
+    uint32_t parent = builder->around[above].function ? builder->inherited : 0;
+    if (!parent && builder->has_start && !builder->matches[builder->function])
+        return 0;
+    if (builder_host(builder) == 0)
+        return builder->visit->has_own_cost ? builder_host_row(builder) : 0;
+    if (!builder->function && !(parent && is_shown_in_paths(builder)))
+        return builder->inherited;
+    struct place place = builder_host_place(builder);
+    uint32_t site = builder->function;
+    if (!builder->function) {
+        place = builder_place_at(builder, place, builder->scope);
+        place.is_line = !place.is_loop;
+        site = site_within_function(builder);
+    }
+    place.is_inlined = builder->scope->relation == RELATION_INLINED;
+    place.parent = parent;
+    return builder_open_row(builder, builder_add_row(builder, key_of_pair(parent, site), place));
+}
+
+static uint32_t add_callers(struct view_builder *builder, uint32_t row) {
+    const struct cct *tree = builder->tree;
+    uint32_t context = builder->context;
+    for (unsigned level = 0; level < builder->request->levels; level++) {
+        const struct surroundings *caller = &builder->around[cct_parent(tree, context)];
+        if (!caller->function)
+            break;
+        const struct scope *line = scopes_get(tree->scopes, caller->line);
+        struct place place =
+            builder_place_at(builder, builder->run->functions.items[caller->function], line);
+        uint32_t at = place.line ? builder_site(builder, key_of_pair(line->file, line->line)) : 0;
+        context = caller->frame_context;
+        place.is_inlined = cct_scope(tree, context)->relation == RELATION_INLINED;
+        place.parent = row;
+        /* No file has the greatest id, so these keys differ from those of lines. */
+        uint32_t site = builder_site(builder, ~key_of_pair(at, caller->function));
+        row = builder_add_row(builder, key_of_pair(row, site), place);
+    }
+    return row;
+}
+
+/* The whole cost of a recursive function goes to the callers of its outermost activation. */
+uint32_t row_by_callers(struct view_builder *builder) {
+    if (!builder->function)
+        return builder->inherited;
+    if (!builder->matches[builder->function])
+        return 0;
+    uint32_t row = builder_host_row(builder);
+    if (!builder_row_is_open(builder, row))
+        builder->callers[builder->function] = builder_open_row(builder, add_callers(builder, row));
+    return builder->callers[builder->function];
+}

@@ -1,0 +1,19 @@
+/* Shortens C++ names by leaving out what says least. */
+#ifndef BASE_SHORTEN_H
+#define BASE_SHORTEN_H
+
+#include "base/buffer.h"
+
+#define NAME_GAP ".." /* stands for what was left out */
+#define INLINED_MARK " (inlined)"
+#define SHORT_INLINED_MARK " [I]"
+
+/* Drops "(anonymous namespace)::", and turns " [clone ._omp_fn.0]" into "._omp_fn.0", as in C. */
+void name_drop_filler(struct buffer *name);
+
+/* While the name has more than `length` bytes: drops the filler, empties
+ * its template arguments, then its parameters, then drops its return type and outer namespaces. It
+ * may still be longer. */
+void name_shorten(struct buffer *name, size_t length);
+
+#endif

@@ -1,0 +1,136 @@
+#include "cct/activity.h"
+
+#include "cct/frames.h"
+#include "cct/placeholder.h"
+
+#include <strings.h>
+
+static struct code_class class_of_module(struct activities *activities, const struct cct *tree,
+                                         uint32_t module) {
+    array_extend(&activities->of_module, (size_t)module + 1);
+    array_extend(&activities->is_module_known, (size_t)module + 1);
+    if (!activities->is_module_known.items[module]) {
+        activities->of_module.items[module] = classify_module(cct_name(tree, module));
+        activities->is_module_known.items[module] = true;
+    }
+    return activities->of_module.items[module];
+}
+
+/* Inlined methods can lose their class, and a method "read" or "wait" is not the C library's. */
+static bool is_namesake(const struct scope *scope, const char *name, struct code_class by_name,
+                        struct code_class by_module) {
+    return scope->relation == RELATION_INLINED && by_name.activity >= ACTIVITY_IO &&
+           !by_module.is_system && name[0] != '_';
+}
+
+static struct code_class class_of_scope(struct activities *activities, const struct cct *tree,
+                                        const struct scope *scope) {
+    if (!scope_is_frame(scope) || scope->kind == SCOPE_VARIABLE)
+        return (struct code_class){0};
+    const char *name = scope->kind == SCOPE_INSTRUCTION ? "" : cct_name(tree, scope->name);
+    struct code_class class = class_of_module(activities, tree, scope->module);
+    struct code_class by_name = classify_function(name, scope->module != 0);
+    if (is_namesake(scope, name, by_name, class))
+        by_name = (struct code_class){0};
+    if (by_name.activity && (!class.activity || by_name.activity <= class.activity)) {
+        class.activity = by_name.activity;
+        class.mpi_kind = by_name.mpi_kind;
+        class.waits_for_events = by_name.waits_for_events;
+    }
+    class.is_system |= by_name.is_system;
+    class.starts_threads = by_name.starts_threads;
+    int users = activity_rules_apply(&activities->rules, name, cct_name(tree, scope->module));
+    if (users >= 0 && users != class.activity)
+        class = (struct code_class){.activity = (uint8_t)users};
+    return class;
+}
+
+/* Of the activities on a call path, the one with the lowest number here counts. */
+static unsigned precedence(unsigned activity) {
+    if (activity == ACTIVITY_COMPUTE)
+        return MOST_ACTIVITIES;
+    return activity < BUILT_IN_ACTIVITIES ? 2 * activity : 2 * ACTIVITY_OPENMP + 1;
+}
+
+/* An inlined function belongs where its host does, unless a rule says otherwise. */
+static void enter_frame(struct context_activity *path, const struct scope *scope,
+                        struct code_class class) {
+    if (class.activity == ACTIVITY_OPENMP) {
+        path->is_in_openmp = true;
+        return;
+    }
+    if (precedence(class.activity) < precedence(path->enclosing))
+        path->enclosing = class.activity;
+    if (path->mpi_kind == MPI_KIND_OTHER)
+        path->mpi_kind = class.mpi_kind;
+    if (class.waits_for_events && path->enclosing != ACTIVITY_MPI && !path->is_in_openmp)
+        path->waits_for_events = true;
+    path->is_on_new_thread |= class.starts_threads;
+    if (class.runs_helpers && path->is_on_new_thread && !path->is_in_program) {
+        path->is_in_helper = true;
+        path->waits_for_events = true;
+    }
+    if (!class.is_system && scope->relation != RELATION_INLINED) {
+        path->is_in_openmp = false;
+        path->is_in_program = true;
+    }
+}
+
+static struct context_activity step_down(struct context_activity path, const struct scope *scope,
+                                         struct code_class class) {
+    if (scope->kind == SCOPE_ENTRY) {
+        path.is_in_program = scope->address == ENTRY_MAIN_THREAD;
+        path.is_on_new_thread = scope->address == ENTRY_APPLICATION_THREAD;
+    } else if (scope_is_frame(scope)) {
+        enter_frame(&path, scope, class);
+    }
+    bool openmp_counts =
+        path.is_in_openmp && precedence(ACTIVITY_OPENMP) < precedence(path.enclosing);
+    path.activity = openmp_counts ? ACTIVITY_OPENMP : path.enclosing;
+    return path;
+}
+
+void activities_follow(struct activities *activities, const struct cct *tree) {
+    for (size_t id = activities->of_scope.count; id < tree->scopes->list.count; id++) {
+        const struct scope *scope = scopes_get(tree->scopes, (uint32_t)id);
+        array_push(&activities->of_scope, class_of_scope(activities, tree, scope));
+    }
+    array_extend(&activities->of_context, 1);
+    for (uint32_t id = (uint32_t)activities->of_context.count; id < cct_size(tree); id++) {
+        struct context_activity above = activities->of_context.items[cct_parent(tree, id)];
+        struct code_class class = activities->of_scope.items[cct_scope_id(tree, id)];
+        array_push(&activities->of_context, step_down(above, cct_scope(tree, id), class));
+    }
+}
+
+void activities_free(struct activities *activities) {
+    activity_rules_free(&activities->rules);
+    array_free(&activities->of_context);
+    array_free(&activities->of_scope);
+    array_free(&activities->of_module);
+    array_free(&activities->is_module_known);
+}
+
+bool activity_choose(const struct activity_rules *rules, const char *name,
+                     struct activity_choice *choice, struct error *error) {
+    int activity = activity_find(rules, name);
+    if (activity >= 0) {
+        *choice = (struct activity_choice){(unsigned)activity, -1};
+        return true;
+    }
+    const char *kind = strncasecmp(name, "MPI:", strlen("MPI:")) ? name : name + strlen("MPI:");
+    for (int i = 0; i < MPI_KINDS; i++) {
+        if (strcasecmp(kind, mpi_kind_names[i]) == 0) {
+            *choice = (struct activity_choice){ACTIVITY_MPI, i};
+            return true;
+        }
+    }
+    struct buffer known = {0};
+    for (unsigned i = 0; i < activity_count(rules); i++)
+        buffer_printf(&known, "%s%s", i ? ", " : "", activity_name(rules, i));
+    for (int i = 0; i < MPI_KINDS; i++)
+        buffer_printf(&known, ", MPI:%s", mpi_kind_names[i]);
+    error_set(error, "no activity '%s'; there are %s", name, buffer_text(&known));
+    array_free(&known);
+    return false;
+}

@@ -1,0 +1,89 @@
+#include "cct/activity_rules.h"
+
+#include "base/file.h"
+#include "base/lines.h"
+#include "base/text.h"
+
+#include <strings.h>
+
+const char *const mpi_kind_names[MPI_KINDS] = {"other",      "collective", "point-to-point",
+                                               "completion", "I/O",        "start-up"};
+
+const char *activity_name(const struct activity_rules *rules, unsigned activity) {
+    static const char *const names[BUILT_IN_ACTIVITIES] = {"compute", "MPI",    "GPU",    "OpenMP",
+                                                           "I/O",     "memory", "waiting"};
+    if (activity < BUILT_IN_ACTIVITIES)
+        return names[activity];
+    return rules->own_names.items[activity - BUILT_IN_ACTIVITIES];
+}
+
+int activity_find(const struct activity_rules *rules, const char *name) {
+    for (unsigned activity = 0; activity < activity_count(rules); activity++) {
+        if (strcasecmp(activity_name(rules, activity), name) == 0)
+            return (int)activity;
+    }
+    return strcasecmp(name, "IO") == 0 ? ACTIVITY_IO : -1;
+}
+
+static bool find_or_add_activity(struct activity_rules *rules, const char *name, uint8_t *activity,
+                                 struct error *error) {
+    if (activity_find(rules, name) < 0) {
+        if (activity_count(rules) == MOST_ACTIVITIES)
+            return fail(error, "there can be at most %d activities", MOST_ACTIVITIES);
+        string_list_add(&rules->own_names, name);
+    }
+    *activity = (uint8_t)activity_find(rules, name);
+    return true;
+}
+
+static bool add_rule(struct activity_rules *rules, struct bytes line, struct error *error) {
+    char *name = text_copy(take_word(&line));
+    char *subject = text_copy(take_word(&line));
+    char *text = text_copy(bytes_trim(line));
+    struct user_rule rule = {.is_by_module = strcasecmp(subject, "module") == 0,
+                             .pattern = allocate(1, sizeof *rule.pattern)};
+    bool done = *text && (rule.is_by_module || strcasecmp(subject, "function") == 0);
+    if (!done)
+        error_set(error, "a rule is ACTIVITY function|module PATTERN");
+    done = done && find_or_add_activity(rules, name, &rule.activity, error) &&
+           pattern_compile(rule.pattern, text, error);
+    if (done)
+        array_push(&rules->list, rule);
+    else
+        free(rule.pattern);
+    free(name);
+    free(subject);
+    free(text);
+    return done;
+}
+
+bool activity_rules_read(struct activity_rules *rules, const char *path, struct error *error) {
+    struct buffer text = {0};
+    bool done = file_read(path, &text, error);
+    struct lines lines = lines_over(buffer_bytes(&text));
+    for (struct bytes line; done && lines_next(&lines, &line);) {
+        if (line.data[0] != '#' && !add_rule(rules, line, error))
+            done = fail_in(error, "%s: line %zu", path, lines.number);
+    }
+    array_free(&text);
+    return done;
+}
+
+void activity_rules_free(struct activity_rules *rules) {
+    for (size_t i = 0; i < rules->list.count; i++) {
+        pattern_free(rules->list.items[i].pattern);
+        free(rules->list.items[i].pattern);
+    }
+    array_free(&rules->list);
+    string_list_free(&rules->own_names);
+}
+
+int activity_rules_apply(const struct activity_rules *rules, const char *name, const char *module) {
+    for (size_t i = 0; i < rules->list.count; i++) {
+        const struct user_rule *rule = &rules->list.items[i];
+        const char *subject = rule->is_by_module ? path_base(module) : name;
+        if (*subject && pattern_matches(rule->pattern, subject))
+            return rule->activity;
+    }
+    return -1;
+}

@@ -1,0 +1,56 @@
+#include "filter/helpers.h"
+
+#include "cct/placeholder.h"
+
+static const double HELPER_SHARE = 0.95;
+
+const struct identifier *profile_gpu_stream(const struct profile *profile) {
+    for (size_t i = 0; i < profile->tuple.count; i++) {
+        if (profile->tuple.items[i].kind == IDENTIFIER_GPU_STREAM)
+            return &profile->tuple.items[i];
+    }
+    return NULL;
+}
+
+/* The first of the profile's metrics that is a time of the thread itself, or UINT32_MAX. */
+static uint32_t first_timer(const struct profile *profile, const struct metrics *metrics) {
+    uint32_t first = UINT32_MAX;
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        if (metric_is_thread_time(metrics_get(metrics, profile->metrics.items[i])))
+            first = MIN(first, profile->metrics.items[i]);
+    }
+    return first;
+}
+
+/* A process that a thread forked keeps that thread's number, so the number alone does not tell. */
+static bool starts_in_main(const struct profile *profile, const struct cct *tree) {
+    uint32_t context = profile->values.items[0].context;
+    while (cct_parent(tree, context) != CCT_ROOT)
+        context = cct_parent(tree, context);
+    const struct scope *scope = cct_scope(tree, context);
+    return scope->kind == SCOPE_ENTRY && scope->address == ENTRY_MAIN_THREAD;
+}
+
+bool profile_is_helper(const struct profile *profile, const struct cct *tree,
+                       const struct activities *activities, const struct metrics *metrics) {
+    uint32_t timer = first_timer(profile, metrics);
+    if (profile->thread == 0 || profile->is_sum || profile_gpu_stream(profile) ||
+        timer == UINT32_MAX)
+        return false;
+    double total = 0;
+    double waiting = 0;
+    bool only_waits = true;
+    for (size_t i = 0; i < profile->values.count; i++) {
+        const struct value *value = &profile->values.items[i];
+        bool waits = activities->of_context.items[value->context].waits_for_events;
+        only_waits &= waits;
+        if (value->metric == timer) {
+            total += value->cost;
+            waiting += waits ? value->cost : 0;
+        }
+    }
+    if (profile->values.count == 0)
+        return true;
+    bool mostly_waits = total > 0 && waiting >= HELPER_SHARE * total;
+    return (only_waits || mostly_waits) && !starts_in_main(profile, tree);
+}

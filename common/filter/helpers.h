@@ -1,0 +1,19 @@
+/* Helper threads: those that only wait for events, such as the two that Open MPI starts in every
+ * process. Nothing here owns memory. */
+#ifndef FILTER_HELPERS_H
+#define FILTER_HELPERS_H
+
+#include "cct/activity.h"
+#include "cct/profile.h"
+#include "metric/metric.h"
+
+/* Whether at least 95 % of the profile's time waits for events, or a timer never found it running.
+ * A process's main thread is no helper, nor is a GPU stream or a sum of threads. The activities
+ * must have followed the tree. */
+bool profile_is_helper(const struct profile *profile, const struct cct *tree,
+                       const struct activities *activities, const struct metrics *metrics);
+
+/* The part of the profile's tuple that names a GPU stream, or NULL. */
+const struct identifier *profile_gpu_stream(const struct profile *profile);
+
+#endif
