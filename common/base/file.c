@@ -33,6 +33,10 @@ static bool read_descriptor(int descriptor, size_t limit, struct buffer *content
     return true;
 }
 
+bool file_read_descriptor(int descriptor, struct buffer *contents) {
+    return read_descriptor(descriptor, SIZE_MAX, contents);
+}
+
 bool file_read_start(const char *path, size_t limit, struct buffer *contents, struct error *error) {
     if (strcmp(path, "-") == 0)
         return read_descriptor(STDIN_FILENO, limit, contents) ||

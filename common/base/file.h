@@ -12,6 +12,9 @@ bool file_read(const char *path, struct buffer *contents, struct error *error);
 /* The same for at most the first `limit` bytes. */
 bool file_read_start(const char *path, size_t limit, struct buffer *contents, struct error *error);
 
+/* The same for what is left of an open file or pipe. False leaves the cause in errno. */
+bool file_read_descriptor(int descriptor, struct buffer *contents);
+
 /* The same for `length` bytes at `offset`, which must all be there. A length of 0 is the rest. */
 bool file_read_slice(const char *path, uint64_t offset, uint64_t length, struct buffer *contents,
                      struct error *error);

@@ -50,6 +50,10 @@ static inline bool bytes_end_with(struct bytes text, const char *suffix) {
     return text.size >= length && memcmp(text.data + text.size - length, suffix, length) == 0;
 }
 
+static inline bool bytes_contain(struct bytes text, const char *part) {
+    return text.size && memmem(text.data, text.size, part, strlen(part)) != NULL;
+}
+
 /* Each removes what it finds from `text`, and leaves the text alone if that is not there. */
 bool take_prefix(struct bytes *text, const char *prefix);
 bool take_suffix(struct bytes *text, const char *suffix);

@@ -39,7 +39,12 @@ enum role {
 /* Every field is part of the identity. name, file, module and group are ids of names. */
 struct scope {
     uint64_t address;
-    uint32_t name, file, module, line;
+    uint32_t name;
+    union {
+        uint32_t file;
+        uint32_t symbol; /* of an instruction from perf: see scope_is_symbolic() */
+    };
+    uint32_t module, line;
     uint32_t group; /* the path of its structure group, such as "solver/setup"; usually 0 */
     uint8_t kind, relation, role;
 };
@@ -47,6 +52,12 @@ struct scope {
 /* An instruction within a known line or function. Any other stands for a frame of its own. */
 static inline bool scope_is_enclosed_instruction(const struct scope *scope) {
     return scope->kind == SCOPE_INSTRUCTION && scope->relation == RELATION_ENCLOSED;
+}
+
+/* An instruction that perf gave as a symbol and an offset, "solve+0x1a". Of its address only the
+ * place within a page is certain. hpc-overlay finds the true address, or drops the instruction. */
+static inline bool scope_is_symbolic(const struct scope *scope) {
+    return scope->kind == SCOPE_INSTRUCTION && scope->symbol;
 }
 
 struct scopes {

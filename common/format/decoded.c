@@ -1,7 +1,10 @@
 #include "format/decoded.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 void decoded_init(struct decoded *decoded) {
-    *decoded = (struct decoded){0};
+    *decoded = (struct decoded){.file_name = ""};
     scopes_init(&decoded->scopes);
     cct_init(&decoded->tree, &decoded->scopes);
 }
@@ -19,15 +22,20 @@ void decoded_free(struct decoded *decoded) {
     for (size_t i = 0; i < decoded->profiles.count; i++)
         profile_free(&decoded->profiles.items[i]);
     array_free(&decoded->profiles);
-    array_free(&decoded->warnings);
+    string_list_free(&decoded->warnings);
     metrics_free(&decoded->metrics);
     cct_free(&decoded->tree);
     scopes_free(&decoded->scopes);
 }
 
-void decoded_clear(struct decoded *decoded) {
+void decoded_clear_profiles(struct decoded *decoded) {
     cct_clear(&decoded->tree);
-    decoded->profile_count = decoded->warnings.count = 0;
+    decoded->profile_count = decoded->non_finite_values = decoded->skipped_lines = 0;
+}
+
+void decoded_clear(struct decoded *decoded) {
+    decoded_clear_profiles(decoded);
+    string_list_free(&decoded->warnings);
 }
 
 void decoded_clear_metrics(struct decoded *decoded) {
@@ -44,12 +52,25 @@ bool decoded_add_metric(struct decoded *decoded, const char *name, enum visibili
     return metrics_add(&decoded->metrics, &metric, id, error);
 }
 
-void decoded_warn(struct decoded *decoded, const char *literal) {
-    for (size_t i = 0; i < decoded->warnings.count; i++) {
-        if (decoded->warnings.items[i] == literal)
-            return;
-    }
-    array_push(&decoded->warnings, literal);
+void decoded_warn(struct decoded *decoded, const char *format, ...) {
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (!string_list_has(&decoded->warnings, text))
+        string_list_add(&decoded->warnings, text);
+}
+
+void decoded_skip_line(struct decoded *decoded, size_t number, const char *format, ...) {
+    if (decoded->skipped_lines++)
+        return;
+    struct error *cause = &decoded->first_skipped;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause->message, sizeof cause->message, format, arguments);
+    va_end(arguments);
+    error_add_place(cause, "%s: line %zu", decoded->file_name, number);
 }
 
 struct profile *decoded_add_profile(struct decoded *decoded) {

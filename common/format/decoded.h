@@ -3,6 +3,7 @@
 #ifndef FORMAT_DECODED_H
 #define FORMAT_DECODED_H
 
+#include "base/string_list.h"
 #include "cct/cct.h"
 #include "cct/profile.h"
 #include "metric/metric.h"
@@ -14,7 +15,13 @@ struct decoded {
     size_t metrics_clearings;
     ARRAY(struct profile) profiles; /* the first profile_count are in use */
     size_t profile_count;
-    ARRAY(const char *) warnings; /* about this file; string literals, each once */
+
+    /* About this input. Its reader sets the name for each of its files. */
+    const char *file_name;
+    struct string_list warnings; /* each once */
+    size_t non_finite_values;    /* left out, which affects no other value */
+    size_t skipped_lines;        /* left out, which the user must allow */
+    struct error first_skipped;  /* the cause, with the file and the line */
 
     /* What the last codec keeps between files, and how to free it. */
     void *memory;
@@ -24,7 +31,9 @@ struct decoded {
 void decoded_init(struct decoded *decoded);
 void decoded_free(struct decoded *decoded);
 
-/* Before each file. The metrics stay until the codec clears them. */
+/* Before each file. The metrics stay until the codec clears them. A codec that starts a file again
+ * clears only what it found, and keeps the warnings. */
+void decoded_clear_profiles(struct decoded *decoded);
 void decoded_clear(struct decoded *decoded);
 void decoded_clear_metrics(struct decoded *decoded);
 
@@ -32,8 +41,12 @@ void decoded_clear_metrics(struct decoded *decoded);
 bool decoded_add_metric(struct decoded *decoded, const char *name, enum visibility visibility,
                         uint32_t *id, struct error *error);
 
-/* Each literal is shown once in a run, with the first file that gave cause for it. */
-void decoded_warn(struct decoded *decoded, const char *literal);
+/* Each text is shown once in a run, with the first file that gave cause for it. */
+void decoded_warn(struct decoded *decoded, const char *format, ...) PRINTF_LIKE(2);
+
+/* Counts a line that cannot be understood, where the rest of the file can do without it. */
+void decoded_skip_line(struct decoded *decoded, size_t number, const char *format, ...)
+    PRINTF_LIKE(3);
 
 /* Valid until the next call. Its path is filled in afterwards, unless the codec sets it. */
 struct profile *decoded_add_profile(struct decoded *decoded);

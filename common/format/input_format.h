@@ -22,6 +22,10 @@ struct input_format {
      * as the name tells. NULL for a format whose files must be named one by one. */
     bool (*claims_name)(const char *name, struct input_order *order);
 
+    /* Of files in one directory whose names give the same order, only the one with the highest
+     * precedence is read. May be NULL. */
+    unsigned (*precedence)(const char *name);
+
     /* Whether a file of this name is one that the codec finds by itself, so that a pattern which
      * also matches it does no harm. May be NULL. */
     bool (*is_companion)(const char *name);
@@ -37,6 +41,9 @@ struct input_format {
     /* Errors need not name the file. `path` is "-" for standard input. */
     bool (*decode)(struct decoded *decoded, const char *path, struct bytes contents,
                    struct error *error);
+
+    bool is_binary;   /* so that its files are not looked at for gzip */
+    bool lacks_ranks; /* nothing in a file says which rank of the run it is */
 };
 
 #endif

@@ -43,8 +43,25 @@ static const struct known_unit *find_unit(const char *name) {
 }
 
 /* perf's names may carry modifiers, as in "cpu-clock:u". */
-static bool is_kernel_clock(const char *name) {
+bool metric_is_kernel_clock(const char *name) {
     return strcasestr(name, "cpu-clock") || strcasestr(name, "task-clock");
+}
+
+bool metric_counts_returns(const char *name) {
+    return strcmp(name, "RETCNT") == 0;
+}
+
+bool metric_is_tau_timer(const char *name) {
+    return !text_starts_with(name, "PAPI_") && !strchr(name, ':') && strstr(name, "TIME");
+}
+
+/* PC sampling wrote GINS until 2025, and GCYCLES since. */
+enum gpu_use metric_gpu_use(const char *name) {
+    if (strcmp(name, "GINS") == 0 || strcmp(name, "GCYCLES") == 0)
+        return GPU_USE_SAMPLES;
+    if (strcmp(name, "GKER:COUNT") == 0)
+        return GPU_USE_LAUNCHES;
+    return strcmp(name, "GKER:SAMPLED_COUNT") == 0 ? GPU_USE_SAMPLED_LAUNCHES : GPU_USE_NONE;
 }
 
 static enum quantity quantity_of_clock(const char *name) {
@@ -53,16 +70,16 @@ static enum quantity quantity_of_clock(const char *name) {
         if (strlen(clocks[i].stem) == length && strncasecmp(clocks[i].stem, name, length) == 0)
             return clocks[i].quantity;
     }
-    return is_kernel_clock(name) ? QUANTITY_CPU_TIME : QUANTITY_OTHER_TIME;
+    return metric_is_kernel_clock(name) ? QUANTITY_CPU_TIME : QUANTITY_OTHER_TIME;
 }
 
 static struct metric_unit unit_of_bare_name(const char *name) {
     /* The kernel's clocks count nanoseconds, and hpcrun does not say so in their names. */
-    if (is_kernel_clock(name) && metric_stem_length(name) == strlen(name))
+    if (metric_is_kernel_clock(name) && metric_stem_length(name) == strlen(name))
         return (struct metric_unit){QUANTITY_CPU_TIME, "ns", 1e-9};
     if (strcasestr(name, "bytes"))
         return (struct metric_unit){QUANTITY_BYTES, "B", 0};
-    bool counts_calls = strcasecmp(name, "CALLS") == 0 || strcmp(name, "RETCNT") == 0;
+    bool counts_calls = strcasecmp(name, "CALLS") == 0 || metric_counts_returns(name);
     return (struct metric_unit){counts_calls ? QUANTITY_CALLS : QUANTITY_COUNT, "", 0};
 }
 

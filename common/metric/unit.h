@@ -33,6 +33,25 @@ struct metric_unit {
  * only a unit at its end counts. */
 struct metric_unit metric_unit_of_name(const char *name, bool is_formula);
 
+/* cpu-clock and task-clock, which count nanoseconds. */
+bool metric_is_kernel_clock(const char *name);
+
+/* hpcrun's RETCNT, whose counts belong to the function that returned. */
+bool metric_counts_returns(const char *name);
+
+/* TIME, CPU_TIME, LINUX_TIMERS and their like, which TAU writes in microseconds. */
+bool metric_is_tau_timer(const char *name);
+
+/* What a metric tells about the calls within GPU kernels. */
+enum gpu_use {
+    GPU_USE_NONE,
+    GPU_USE_SAMPLES, /* how often an instruction was sampled */
+    GPU_USE_LAUNCHES,
+    GPU_USE_SAMPLED_LAUNCHES,
+};
+
+enum gpu_use metric_gpu_use(const char *name);
+
 /* The length of the name without its unit: 7 for "CPUTIME (sec)". */
 size_t metric_stem_length(const char *name);
 

@@ -1,15 +1,6 @@
 #include "overlay/gpu.h"
 
 #include "base/message.h"
-#include "base/text.h"
-
-enum metric_use {
-    USE_NONE,
-    USE_INSTRUCTIONS,
-    USE_LAUNCHES,
-    USE_SAMPLED_LAUNCHES,
-    USES,
-};
 
 /* Where an instruction lies in its module's call graph. Numbers are one too high, and 0 is none. */
 struct gpu_instruction {
@@ -25,12 +16,10 @@ struct gpu_run {
 };
 
 static void follow_metrics(struct gpu_sharing *sharing) {
-    static const char *const names[USES] = {"", "GINS", "GKER:COUNT", "GKER:SAMPLED_COUNT"};
     while (sharing->metric_uses.count < metrics_count(sharing->metrics)) {
         const struct metric *metric =
             metrics_get(sharing->metrics, (uint32_t)sharing->metric_uses.count);
-        int use = text_find(names, USES, metric_name_in_group(metric));
-        array_push(&sharing->metric_uses, (uint8_t)MAX(use, USE_NONE));
+        array_push(&sharing->metric_uses, (uint8_t)metric_gpu_use(metric_name_in_group(metric)));
     }
 }
 
@@ -92,15 +81,15 @@ static void note_run(struct gpu_sharing *sharing, struct gpu_paths *paths,
         return;
     struct gpu_function *function = gpu_paths_note(paths, instruction->function - 1);
     for (const struct value *value = values + run->first; value < values + run->end; value++) {
-        enum metric_use use = sharing->metric_uses.items[value->metric];
+        enum gpu_use use = sharing->metric_uses.items[value->metric];
         if (run->is_sample) {
-            if (use == USE_INSTRUCTIONS && instruction->call && value->cost > 0)
+            if (use == GPU_USE_SAMPLES && instruction->call && value->cost > 0)
                 paths->instructions.items[instruction->call - 1] += value->cost;
             continue;
         }
         function->is_launched |= metrics_get(sharing->metrics, value->metric)->moves_to_function;
-        function->launches += use == USE_LAUNCHES ? value->cost : 0;
-        function->sampled_launches += use == USE_SAMPLED_LAUNCHES ? value->cost : 0;
+        function->launches += use == GPU_USE_LAUNCHES ? value->cost : 0;
+        function->sampled_launches += use == GPU_USE_SAMPLED_LAUNCHES ? value->cost : 0;
     }
 }
 

@@ -6,13 +6,17 @@
 #include "format/hpcrun/hpcrun.h"
 #include "format/perf/perf.h"
 #include "format/tau/tau.h"
+#include "read/contents.h"
 #include "read/databases.h"
+#include "read/file_ranks.h"
+#include "read/recording.h"
 
 #include <unistd.h>
 
 /* Folded stacks come last, since many a line ends with a number. */
 static const struct input_format *const formats[] = {
-    &hpcrun_format, &hpcrun_flat_format, &tau_format, &perf_script_format, &folded_format, NULL,
+    &hpcrun_format,      &hpcrun_flat_format, &tau_format, &tau_merged_format,
+    &perf_script_format, &folded_format,      NULL,
 };
 
 static const struct input_format *format_by_name(const char *name, struct input_order *order) {
@@ -99,6 +103,24 @@ static void add_database(struct inputs *inputs, const struct database_format *fo
     array_push(&inputs->databases, (struct database_input){path, directory, run, format});
 }
 
+/* These count only in a directory that has nothing else, since one may lie beside the profiles that
+ * were unpacked from it, or be left from another experiment. */
+static bool add_whole_runs(struct inputs *inputs, const char *directory, struct error *error) {
+    struct string_list names = {0};
+    bool done = directory_list(directory, &names, error);
+    bool has_merged = string_list_has(&names, TAU_MERGED_NAME);
+    for (size_t i = 0; i < names.count; i++) {
+        char *path = path_join(directory, names.items[i]);
+        if (has_merged ? strcmp(names.items[i], TAU_MERGED_NAME) == 0
+                       : name_suggests_recording(names.items[i]) && path_is_recording(path))
+            array_push(&inputs->files, (struct input){.path = path, .run = directory});
+        else
+            free(path);
+    }
+    string_list_free(&names);
+    return done;
+}
+
 static bool add_directory_files(struct inputs *inputs, const char *path, struct error *error) {
     struct string_list pending = {0};
     size_t before = inputs->files.count;
@@ -111,10 +133,12 @@ static bool add_directory_files(struct inputs *inputs, const char *path, struct 
     if (!done || inputs->files.count > before)
         return done;
     const struct database_format *format = database_format_of_directory(run);
-    if (!format)
-        return fail(error, "%s: no profiles in this directory", path);
-    add_database(inputs, format, run, path_join(run, format->main_name));
-    return true;
+    if (format) {
+        add_database(inputs, format, run, path_join(run, format->main_name));
+        return true;
+    }
+    return add_whole_runs(inputs, run, error) &&
+           (inputs->files.count > before || fail(error, "%s: no profiles in this directory", path));
 }
 
 /* The run of a file that was named. Its directory may be one of several that hold a run's files. */
@@ -128,10 +152,24 @@ static const char *run_of_directory(struct inputs *inputs, const char *directory
     return run;
 }
 
+static bool add_recording_directory(struct inputs *inputs, const char *path, struct error *error) {
+    struct input input = {.path = realpath(path, NULL)};
+    if (!input.path)
+        return fail_errno(error, path);
+    char *parent = path_directory(input.path);
+    input.run = add_directory(inputs, parent, error);
+    free(parent);
+    array_push(&inputs->files, input);
+    return input.run != NULL;
+}
+
 bool inputs_add(struct inputs *inputs, const char *path, struct error *error) {
     bool is_standard = strcmp(path, "-") == 0;
-    if (!is_standard && path_is_directory(path))
+    bool is_directory = !is_standard && path_is_directory(path);
+    if (is_directory && !path_is_recording(path))
         return add_directory_files(inputs, path, error);
+    if (is_directory)
+        return add_recording_directory(inputs, path, error);
     if (!is_standard && access(path, F_OK) != 0)
         return fail_errno(error, path);
     if (is_companion(path_base(path)))
@@ -248,8 +286,34 @@ static bool is_in_shard(const struct input *input, const struct measurement *sha
     return share->is_block || hash % share->shard_count == share->shard;
 }
 
+static bool hold_one_profile(const struct input *a, const struct input *b) {
+    size_t directory = (size_t)(path_base(a->path) - a->path);
+    return a->format && a->format == b->format && a->format->precedence &&
+           memcmp(&a->order, &b->order, sizeof a->order) == 0 &&
+           path_base(b->path) == b->path + directory && memcmp(a->path, b->path, directory) == 0 &&
+           a->format->precedence(a->path + directory) != a->format->precedence(b->path + directory);
+}
+
+static void drop_superseded(struct inputs *inputs) {
+    struct input *files = inputs->files.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->files.count; i++) {
+        struct input input = files[i];
+        if (kept && hold_one_profile(&files[kept - 1], &input)) {
+            struct input earlier = files[--kept];
+            bool earlier_stays = input.format->precedence(path_base(earlier.path)) >
+                                 input.format->precedence(path_base(input.path));
+            free(earlier_stays ? input.path : earlier.path);
+            input = earlier_stays ? earlier : input;
+        }
+        files[kept++] = input;
+    }
+    inputs->files.count = kept;
+}
+
 void inputs_select(struct inputs *inputs, const struct measurement *share) {
     array_sort(&inputs->files, compare_inputs);
+    drop_superseded(inputs);
     struct input *files = inputs->files.items;
     size_t kept = 0;
     for (size_t i = 0; i < inputs->files.count; i++) {
@@ -267,31 +331,33 @@ const char *input_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-static bool decode_file(const struct input_format *format, const char *path,
+/* `*format` is NULL if the contents must tell. */
+static bool decode_file(const struct input_format **format, const char *path,
                         struct buffer *contents, struct decoded *decoded, struct error *error) {
     const char *name = input_name(path);
-    if (!file_read(path, contents, error))
+    if (!contents_read(path, *format, contents, decoded, error))
         return false;
+    decoded->file_name = name;
     struct bytes bytes = buffer_bytes(contents);
     if (bytes.size == 0)
         return fail(error, "%s: the file is empty", name);
     if (bytes_start_with(bytes, "\xff\xfe") || bytes_start_with(bytes, "\xfe\xff"))
         return fail(error, "%s: this is UTF-16 text; convert it to UTF-8", name);
-    if (bytes_start_with(bytes, "PERFILE2"))
-        return fail(error, "%s: this is perf's own file; read the output of 'perf script'", name);
-    format = format ? format : format_by_contents(bytes);
-    if (!format)
+    if (!*format)
+        *format = format_by_contents(bytes);
+    if (!*format)
         return fail(error, "%s: not a profile in any known format", name);
-    return format->decode(decoded, path, bytes, error) || fail_in(error, "%s", name);
+    return (*format)->decode(decoded, path, bytes, error) || fail_in(error, "%s", name);
 }
 
 bool input_decode(const struct input *input, struct buffer *contents, struct decoded *decoded,
                   struct error *error) {
     decoded_clear(decoded);
-    if (!decode_file(input->format, input->path, contents, decoded, error))
+    const struct input_format *format = input->format;
+    if (!decode_file(&format, input->path, contents, decoded, error))
         return false;
     for (size_t i = 0; i < input->parts.count; i++) {
-        if (!decode_file(input->format, input->parts.items[i], contents, decoded, error))
+        if (!decode_file(&format, input->parts.items[i], contents, decoded, error))
             return false;
     }
     for (size_t i = 0; i < decoded->profile_count; i++) {
@@ -300,7 +366,10 @@ bool input_decode(const struct input *input, struct buffer *contents, struct dec
             profile_set_string(profile, PROFILE_PATH, bytes_of_string(input->path));
         if (input->run)
             profile_set_string(profile, PROFILE_RUN, bytes_of_string(input->run));
-        profile_complete_tuple(profile);
     }
+    if (format->lacks_ranks)
+        input_assign_rank(input, decoded);
+    for (size_t i = 0; i < decoded->profile_count; i++)
+        profile_complete_tuple(&decoded->profiles.items[i]);
     return true;
 }

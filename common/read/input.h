@@ -14,6 +14,7 @@ struct input {
     struct input_order order;
     const char *run; /* borrowed: at first its directory, or NULL for a pipe; see read/runs.h */
     struct string_list parts; /* further files of the same profile */
+    bool has_siblings;        /* see read/file_ranks.h */
 };
 
 struct database_input {

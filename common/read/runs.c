@@ -1,5 +1,7 @@
 #include "read/runs.h"
 
+#include "read/file_ranks.h"
+
 static bool directories_share_a_thread(const struct inputs *inputs) {
     struct id_map owners = {0}; /* from rank and thread to the position + 1 of an input */
     bool is_shared = false;
@@ -15,6 +17,7 @@ static bool directories_share_a_thread(const struct inputs *inputs) {
 }
 
 void inputs_name_runs(struct inputs *inputs, const char *name) {
+    inputs_number_files(inputs);
     for (size_t i = 0; name && i < inputs->databases.count; i++)
         inputs->databases.items[i].run = name;
     if (!name && (inputs->directories.count < 2 || directories_share_a_thread(inputs)))

@@ -6,8 +6,8 @@
 
 #include "read/input.h"
 
-/* Sets each input's run to `name`, or if that is NULL, to the path of the run's first directory.
- * Call it before inputs_select(), so that all shards agree. */
+/* Numbers the files that state no rank. Sets each input's run to `name`, or if that is NULL, to the
+ * path of the run's first directory. Call it before inputs_select(), so that all shards agree. */
 void inputs_name_runs(struct inputs *inputs, const char *name);
 
 #endif

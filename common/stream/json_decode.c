@@ -178,7 +178,7 @@ static struct scope get_scope(struct json_decoder *state, uint32_t parent) {
                                        : get_u64(record, 0, "address"),
     };
     scope.name = names_add(names, json_get_text(record, 0, is_instruction ? "unwinding" : "name"));
-    scope.file = names_add(names, json_get_text(record, 0, "file"));
+    scope.file = names_add(names, json_get_text(record, 0, is_instruction ? "symbol" : "file"));
     scope.module = names_add(names, json_get_text(record, 0, "module"));
     scope.group = names_add(names, json_get_text(record, 0, "group"));
     return scope;

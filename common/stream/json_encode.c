@@ -119,8 +119,9 @@ static void put_place(struct encoder *encoder, uint32_t context) {
     }
     put_if_any(&state->json, scope->kind == SCOPE_INSTRUCTION ? "unwinding" : "name",
                cct_name(tree, scope->name));
-    put_if_any(&state->json, "file", cct_name(tree, scope->file));
-    if (scope->file || scope->line)
+    put_if_any(&state->json, scope_is_symbolic(scope) ? "symbol" : "file",
+               cct_name(tree, scope->file));
+    if ((scope->file || scope->line) && !scope_is_symbolic(scope))
         json_put_count(&state->json, "line", scope->line);
     put_if_any(&state->json, "module", cct_name(tree, scope->module));
     put_if_any(&state->json, "group", cct_name(tree, scope->group));

@@ -33,6 +33,13 @@ LAUNCH='<k> > k+0x100 = GKER:COUNT 1'
     is "$(cat warnings)" ""
 }
 
+@test "GCYCLES, which took the place of GINS in 2025, shares in the same way" {
+    graph 'kernel 0x100 0x110=0x200 0x120=0x200' 'f 0x200'
+    is "$(shared GCYCLES "$LAUNCH" '<k> > ~k+0x110 = GCYCLES 1' '<k> > ~k+0x120 = GCYCLES 9' \
+        '<k> > ~k+0x200 = GCYCLES 1000')" "$(lines 'kernel > :2 = 1' 'kernel > :2 > f > :1 = 100' \
+        'kernel > :3 = 9' 'kernel > :3 > f > :1 = 900')"
+}
+
 @test "calls without samples share equally, level by level" {
     graph 'kernel 0x100 0x110=0x200 0x120=0x200 0x130=0x300' 'f 0x200 0x210=0x300' 'g 0x300'
     is "$(shared GINS "$LAUNCH" '<k> > ~k+0x300 = GINS 8')" \

@@ -54,10 +54,31 @@ rounded_costs() {
     are "$(hpc-read a.hpcrun | costs SAMPLES)" "main+0x0 2" "main+0x0 > solve+0x0 7"
 }
 
-@test "more names than a load map holds lose no cost, however deep" {
+@test "more names than a load map holds are all kept, however deep" {
     { seq -s ';' -f 'f%.0f' 100000 | tr '\n' ' ' && echo 3; } | hpc-read - | hpc-merge |
         hpc-export -f hpcrun -o a.hpcrun
     is "$(hpc-read a.hpcrun | total SAMPLES)" 3
+    hpc-read a.hpcrun | records context .module | cmp - <(seq -f 'f%.0f' 100000)
+}
+
+# many_metrics N: a stream with N metrics, each at a function of its own.
+many_metrics() {
+    seq "$1" | awk '{ printf "app 1 1.0: %d e%d:\n\t1 f%d (/a)\n\t2 main (/a)\n\n", $1, $1, $1 }' |
+        hpc-read - | hpc-merge
+}
+
+@test "with thousands of metrics the profile is sparse, and grows as its input does" {
+    many_metrics 1000 | hpc-export -f hpcrun -o a.hpcrun
+    many_metrics 4000 | hpc-export -f hpcrun -o b.hpcrun
+    (($(stat -c %s b.hpcrun) < 5 * $(stat -c %s a.hpcrun)))
+    is "$(hpc-read --list a.hpcrun | cut -f 2)" "hpcrun 04.00"
+    is "$(hpc-read a.hpcrun | costs e777)" "main+0x0 > f777+0x0 777"
+}
+
+@test "a sparse profile keeps the call paths of a measurement" {
+    overlaid threads-2020 | rounded_costs >expected
+    hpc-merge <(hpc-read "$DATA/threads-2020") <(many_metrics 300) | export_with threads-2020
+    hpc-load --foreign m | rounded_costs | diff expected -
 }
 
 @test "addresses are left out, and formulas follow the metrics that remain" {

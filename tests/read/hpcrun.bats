@@ -255,11 +255,33 @@ EOF
     done
 }
 
+@test "a value that is not finite is left out and counted, and the others stay" {
+    write_profiles <<'EOF'
+metrics = [Metric("A", format=REAL), Metric("B", format=REAL)]
+dense("m/a.hpcrun", Epoch([ROOT, Node(4, 2, 1, 16, [float("nan"), 1.0])], metrics))
+sparse("m/b.hpcrun", Epoch([SPARSE_ROOT, Node(4, 2, 1, 16, [2.0, float("inf")])], metrics))
+EOF
+    hpc-read m >m.cct 2>warnings
+    is "$(total A <m.cct) $(total B <m.cct)" "2 1"
+    contains "$(cat warnings)" "left out 2 values that are not finite; the first is in $PWD/m/a.hpcrun"
+}
+
+@test "the placeholders of 2025 have their names" {
+    write_profiles <<'EOF'
+codes = ["GPUScAlc", "GPUScFre", "GPUARclm", "GPURunTm", "GPUKAnon", "Paging.."]
+sparse("a.hpcrun", Epoch([SPARSE_ROOT, Node(4, 2, 0, code("| Main  ")),
+                          *(Node(6 + 2 * i, 4, 0, code(c), [1]) for i, c in enumerate(codes))]))
+EOF
+    are "$(hpc-read a.hpcrun | records context 'select(.kind == "placeholder") | .name')" \
+        "<gpu scratch alloc>" "<gpu scratch free>" "<gpu scratch async reclaim>" "<gpu runtime>" \
+        "<gpu kernel anonymous>" "<gpu page migration>"
+}
+
 @test "impossible contents are refused with their cause" {
     write_profiles <<'EOF'
 dense("orphan", Epoch([ROOT, Node(4, 6, 1, 16)]))
 dense("twice", Epoch([ROOT, Node(4, 2, 1, 16), Node(4, 2, 1, 32)]))
-dense("nan", Epoch([ROOT, Node(4, 2, 1, 16, [float("nan")])], [Metric("T", format=REAL)]))
+dense("vast", Epoch([ROOT, Node(4, 2, 1, 16, [1e200])], [Metric("T", format=REAL)]))
 dense("formula", Epoch([ROOT], [Metric("F", formula="#7")]))
 sparse("range", Epoch([SPARSE_ROOT, Node(4, 2, 65533, 0)]))
 save("future", header(b"05.00", []) + b"more")
@@ -267,7 +289,7 @@ save("huge", header(b"03.00", []) + b"EPOCH___" + pack("QQII", 0, 1, 1, 0) + pac
 EOF
     fails_with 1 "node 4 has the parent 6" hpc-read orphan
     fails_with 1 "node id 4 is zero or repeated" hpc-read twice
-    fails_with 1 "a value of 'T' is out of range" hpc-read nan
+    fails_with 1 "a value of 'T' is out of range" hpc-read vast
     fails_with 1 "metric 'F'" hpc-read formula
     fails_with 1 "GPU range profiles are not supported" hpc-read range
     fails_with 1 "version 05.00" hpc-read future

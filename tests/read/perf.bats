@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# hpc-read: the output of perf script, and folded stacks.
+# hpc-read: the output of perf script.
 
 load ../lib/helpers
 load ../lib/read
@@ -59,7 +59,7 @@ EOF
     are "$(hpc-read script | costs cycles:u)" "?+0x0 20" \
         "[unknown] > g > f<int (*)(int)>(int) const 300" "schedule 5"
     are "$(hpc-read script | records context '.module // empty')" "[kernel.kallsyms]" \
-        "/tmp/my (1) app (deleted)"
+        "[unknown]" "/tmp/my (1) app (deleted)"
     are "$(hpc-read script | records profile '[.host, .pid, .thread, .program, .sampling[0].samples]')" \
         '["node7",10,11,"a",2]' '["node7",10,12,"a b 2",1]'
 }
@@ -68,9 +68,9 @@ EOF
     printf '%s\n' '     app 7 [000]  2.5:     250 cpu-clock:  401136 add+0x1 (/app)' \
         '     app 7 [000]  2.6:       1 page-faults:  7f001000  401136 add+0x1 (/app)' \
         '     app 7 [000]  2.7: sched:sched_switch: prev_comm=app prev_pid=7' \
-        '     app 7 2.8: cpu-clock:  401136 add (/app)' \
-        '     app 7 50 cpu-clock:  401136 add (/app)' >script
-    is "$(hpc-read script | costs "$CLOCK")" "add 300"
+        '     app 7 2.8: cpu-clock:  401136 add (/app)' >script
+    is "$(hpc-read script | costs "$CLOCK")" "add 250"
+    is "$(hpc-read - <<<'     app 7 50 cpu-clock:  401136 add (/app)' | costs "$CLOCK")" "add 50"
     is "$(hpc-read script | costs page-faults)" "add 1"
     is "$(hpc-read script | costs 'cpu-clock (samples)')" "add 1"
     is "$(hpc-read script | total 'sched:sched_switch (samples)')" 1
@@ -100,30 +100,130 @@ EOF
     reaches_both_databases "$STORED" "$CLOCK" "$(hpc-read "$STORED" | total "$CLOCK")"
 }
 
-@test "folded stacks add up, in any order" {
-    printf '%s\n' 'main;f(int, int);g 5' 'main 1' 'main;h 0.5' 'main;f(int, int);g 2' 'idle 0' ' 4' \
-        'main;f(int, int) 3' >stacks
-    are "$(hpc-read - <stacks | costs SAMPLES)" "?+0x0 4" "main 1" "main > f(int, int) 3" \
-        "main > f(int, int) > g 7" "main > h 0.5"
-    reaches_both_databases stacks SAMPLES 15.5
+# sample COMMAND_AND_TASK FRAME...: of 250 ns, with frames from the innermost.
+sample() {
+    printf '%s    10.000100:        250 cpu-clock: \n' "$1"
+    printf '\t          %s\n' "${@:2}"
+    echo
 }
 
-@test "each file of folded stacks is a profile, however it was saved" {
-    printf '\xef\xbb\xbf# a comment\r\na;b 1\r\n\r\na\t2' >one.folded
-    echo 'a;b 10' >two.folded
-    are "$(hpc-read ./*.folded | costs SAMPLES)" "a 2" "a > b 11"
-    is "$(hpc-read --list ./*.folded | cut -f 2 | xargs)" "folded folded"
+SOLVE='401130 solve+0x10 (/opt/demo/app)'
+MAIN='401200 main+0x20 (/opt/demo/app)'
+
+folded() {
+    hpc-load "$@" | hpc-export -f folded | sort
 }
 
-@test "a stack may be 100,000 frames deep" {
-    { seq -s ';' -f 'f%.0f' 100000 | tr '\n' ' ' && echo 3; } >deep.folded
-    hpc-read deep.folded | hpc-merge | hpc-cat --check >counts
-    contains "$(cat counts)" $'contexts\t100000'
+@test "a thread's name is never taken for a field" {
+    for name in 'shard 3 io:' '1 2.5: 3 x:' 'worker 1' '# 7' '12/13 [001] a:' 'Warning:'; do
+        { sample "$name   100" "$SOLVE" "$MAIN" && sample 'app   101' "$SOLVE" "$MAIN"; } >script
+        is "$(folded script 2>&1)" "main;solve 500"
+        are "$(hpc-read --list script | cut -f 4,7)" $'100\t'"$name" $'101\tapp'
+    done
 }
 
-@test "a stack without a count, or with two, is refused" {
-    printf '%s\n' 'a;b 1' 'a;c' >a.folded
-    fails_with 1 "a.folded: line 2: expected a folded stack" hpc-read a.folded
-    printf '%s\n' 'a;b 1 2' 'a;c 3 4' >a.folded
-    fails_with 1 "two counts" hpc-read a.folded
+@test "the whole file decides whether a number is a task or a period" {
+    printf '%s cycles: \n\t          401130 solve (/app)\n\n' 'pool 123456  3268' 'app  3267' >script
+    are "$(hpc-read --list script | cut -f 4,7)" $'3267\tapp' $'3268\tpool 123456'
+    is "$(hpc-read script | total 'cycles (samples)')" 2
+    printf '%s cycles: \n\t          401130 solve (/app)\n\n' 'worker 1  3268' >script
+    is "$(hpc-read --list script | cut -f 4,7)" $'3268\tworker 1'
+}
+
+@test "fields before and after the frame are no part of its name" {
+    local start='             app   100    10.000100:          1 page-faults: '
+    printf "$start%s\n" \
+        '    7f0000001000 [unknown] (//anon)           401130 solve+0x10 (/opt/demo/app)' \
+        '          404040 table+0x8 (/opt/demo/app)           401134 solve+0x14 (/opt/demo/app)' \
+        '          401130 solve+0x10 (/opt/demo/app) insn: 39 c7' \
+        '          401130 solve+0x10 (/opt/demo/app) 0x401130(/a)/0x401100(/a)/P/-/-/0 ' \
+        '          401130 solve+0x10 (/opt/demo/app)       1a2b3c000 4K 2M' >script
+    is "$(folded script)" "solve 5"
+}
+
+@test "inlined frames lie in the module of their function" {
+    sample 'app   100' '7210 inner+0x10 (inlined)' '7210 outer+0x10 (/opt/demo/libwork.so)' "$MAIN" >script
+    is "$(folded script)" "main;outer;inner 250"
+    is "$(hpc-load script | records context 'select(.name == "inner") | [.relation, .module]')" \
+        '["inlined","/opt/demo/libwork.so"]'
+    lacks "$(hpc-load script | hpc-report --by module)" inner
+}
+
+@test "generated code merges across processes, and Java's inlined methods are frames" {
+    { sample 'app   100' '7f1003 work+0x3 (/tmp/perf-100.map)' &&
+        sample 'app   200' '7f5003 work+0x3 (/tmp/perf-200.map)' &&
+        sample 'app   300' '7f5003 work+0x3 (/home/me/.debug/jit/jitted-300-12.so)' &&
+        sample 'app   300' '7f6000 A::outer->B::inner+0x0 (/tmp/perf-300.map)'; } >script
+    are "$(folded script)" "A::outer;B::inner 250" "work 750"
+}
+
+@test "code without a symbol is named after its module" {
+    { sample 'app   100' '1000 [unknown] (/opt/demo/liba.so)' "$MAIN" &&
+        sample 'app   100' '2000 [unknown] (/opt/demo/libb.so)' "$MAIN"; } >script
+    are "$(folded script)" "main;[liba.so] 250" "main;[libb.so] 250"
+}
+
+@test "perf's headers and remarks are passed over, and lost samples get a warning" {
+    { printf '%s\n' 'Failed to open /tmp/perf-100.map, continuing without symbols' '# ========' \
+        '# cmdline : /usr/bin/perf record -g -- sh -c cd run' './app 1 2.5: x: ' '# ========' '#' &&
+        sample 'app   100' "$SOLVE" "$MAIN" &&
+        printf '%s\n' 'Warning:' 'Processed 9 events and lost 2 chunks!' 'Check IO/CPU overload!'; } >script
+    is "$(folded script 2>warnings)" "main;solve 250"
+    contains "$(cat warnings)" "perf lost samples"
+    printf '%s\n' '# ========' '# cmdline : /usr/bin/perf record -g true ' '# ========' '#' >script
+    fails_with 1 "it holds no samples" hpc-read script
+}
+
+@test "frames need no indentation" {
+    printf '%s\n' 'app 100 cycles:' '401130 solve (/opt/demo/app)' '401200 main (/opt/demo/app)' >script
+    is "$(folded script)" "main;solve 1"
+}
+
+@test "a damaged heading costs its own sample and no other" {
+    { sample 'app   100' "$SOLVE" "$MAIN" && printf 'app   1?0  \n\t          %s\n\n' "$MAIN" &&
+        sample 'app   100' "$SOLVE" "$MAIN"; } >script
+    fails_with 1 "script: line 5: expected a sample" hpc-read script
+    is "$(folded --skip-damaged script 2>warnings)" "main;solve 500"
+    contains "$(cat warnings)" "skipped 1 line"
+}
+
+@test "stacks without an event or a time are refused with the remedy" {
+    printf '\n\t          401130 solve\n\t          401200 main\n' >script
+    fails_with 1 "perf script -F needs event or time" hpc-read script
+}
+
+ranks() {
+    hpc-read --list "$@" | cut -f 3,4 | tr '\t' : | xargs
+}
+
+WAIT='5000 PMPI_Wait+0x10 (/usr/lib/libmpi.so.40)'
+
+@test "the processes of a recording are ranks, but for their launcher" {
+    { sample 'mpirun    90/90 ' "$MAIN" && sample 'app   102/102 ' "$SOLVE" &&
+        sample 'app   101/101 ' "$SOLVE" && sample 'omp   102/105 ' "$SOLVE"; } >script
+    is "$(ranks script)" "0:90 0:101 1:102 1:105"
+    { sample 'bash    95/95 ' "$MAIN" && sample 'app   101/101 ' "$WAIT"; } >>script
+    is "$(ranks script)" "0:90 0:95 0:101 1:102 1:105"
+}
+
+@test "without process ids, MPI ranks are known by their main threads, or else there is a warning" {
+    { sample 'app   102' "$WAIT" "$MAIN" && sample 'app   101' "$WAIT" "$MAIN"; } >script
+    is "$(ranks script 2>&1)" "0:101 1:102"
+    sample 'app   103' "$SOLVE" >>script
+    is "$(ranks script 2>warnings)" "0:101 0:102 0:103"
+    contains "$(cat warnings)" "perf script -F +pid"
+}
+
+@test "files are ranks by the numbers in their names, or else by their order, in any shard" {
+    for rank in 2 4 10; do sample "app   1$rank" "$SOLVE" >"perf.$rank.txt"; done
+    is "$(ranks perf.*.txt perf.2.txt)" "2:12 4:14 10:110"
+    is "$(for i in 0 1; do hpc-read --list --shard $i/2 perf.*.txt; done | cut -f 3 | sort -n | xargs)" "2 4 10"
+    is "$(ranks perf.4.txt)" "0:14"
+    cp perf.2.txt node-a && cp perf.4.txt node-b
+    is "$(ranks node-b node-a)" "0:12 1:14"
+}
+
+@test "files that each hold several ranks do not share them" {
+    { sample 'app   101/101 ' "$SOLVE" && sample 'app   102/102 ' "$SOLVE"; } | tee node1 >node2
+    is "$(hpc-read node1 node2 | records profile '[.run, .rank]' | sort -u | wc -l)" 4
 }

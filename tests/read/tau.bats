@@ -290,3 +290,82 @@ EOF
         "main 2,main;a() 2,main;a();f 2,main;f 4"
     reaches_both_databases m "$TIME" 200
 }
+
+@test "a dump is a profile, unless the final one is there; so is a gzipped file" {
+    tau <<<'main|1 0 10 10' >dump.0.0.0
+    tau <<<'main|1 0 1 1' | gzip >dump.1.0.0.gz
+    is "$(hpc-read . | total "$TIME")" 11
+    tau <<<'main|1 0 20 20' >profile.0.0.0
+    gzip -k profile.0.0.0
+    is "$(hpc-read . | total "$TIME")" 21
+    is "$(hpc-read ./* | total "$TIME")" 21
+}
+
+@test "the rest of an older file is left out with a warning, but a second profile is refused" {
+    { tau <<<'main|1 0 10 10' && printf '%s\n' 'of an older row)" 1 0 5 5 0 GROUP="A" ' '0 aggregates'; } >profile.0.0.0
+    is "$(hpc-read . 2>warnings | total "$TIME")" 10
+    contains "$(cat warnings)" "from line 5, is left out"
+    { whole_paths && whole_paths; } >profile.0.0.0
+    fails_with 1 "another profile starts here" hpc-read .
+}
+
+@test "--skip-damaged skips one row or foreign line, and an event that is not finite needs no option" {
+    printf '%s\n' 'main|1 0 10 10' 'f|1 0 nan 5' 'g|1 0 3 3' | tau >profile.0.0.0
+    fails_with 1 "line 4: expected row 2 of 3" hpc-read .
+    is "$(hpc-read -q --skip-damaged . | total "$TIME")" 13
+    printf '%s\n' 'main|1 0 10 10' 'g|1 0 3 3' | tau | sed '3a Segmentation fault' >profile.0.0.0
+    is "$(hpc-read -q --skip-damaged . | total "$TIME")" 13
+    { tau <<<'main|1 0 10 10' && printf '%s\n' '2 userevents' '"a" 1 4 4 -nan inf' '"b" 2 4 4 4 32'; } >profile.0.0.0
+    is "$(hpc-read . 2>warnings | total EVENTS)" 2
+    contains "$(cat warnings)" "left out 1 value that is not finite"
+}
+
+merged() {
+    cat <<'EOF'
+<profile_xml>
+<definitions thread="*">
+<metric id="0"><name>TIME</name><units>unknown</units></metric>
+<metric id="1"><name>PAPI_TOT_INS</name></metric>
+<event id="0"><name>main</name><group>A</group></event>
+<event id="1"><name>f&lt;int&gt;</name><group>A</group></event>
+<event id="2"><name>main =&gt; f&lt;int&gt;</name><group>TAU_CALLPATH</group></event>
+<userevent id="0"><name>size</name></userevent>
+</definitions>
+</profile_xml>
+EOF
+    for rank in 0 1; do
+        cat <<EOF
+<profile_xml>
+<thread id="$rank.0.0.9" node="$rank" context="0" thread="0">
+<metadata><attribute><name>Hostname</name><value>node$rank</value></attribute></metadata>
+</thread>
+<profile thread="$rank.0.0.9">
+<name>final</name>
+<interval_data metrics="0 1 ">
+0 1 2 10 40 100 400
+1 2 0 30 30 300 300
+2 2 0 30 30 300 300
+</interval_data>
+<atomic_data>
+0 2 5 3 4 34
+</atomic_data>
+</profile>
+</profile_xml>
+EOF
+        printf '\0'
+    done
+    echo '<profile_xml><derivedprofile derivedentity="total"><derivedinterval_data metrics="0 1">'
+    echo '0 2 4 20 80 200 800</derivedinterval_data></derivedprofile></profile_xml>'
+}
+
+@test "the merged format gives each thread its profile, without TAU's own statistics" {
+    merged >tauprofile.xml
+    are "$(hpc-read . | costs "$TIME")" "main 20" "main > f<int> 60"
+    are "$(hpc-read . | costs PAPI_TOT_INS)" "main 200" "main > f<int> 600"
+    is "$(hpc-read . | total CALLS) $(hpc-read . | total 'EVENT SUM')" "6 16"
+    are "$(hpc-read --list . | cut -f 2,3,5)" $'tau merged\t0\tnode0' $'tau merged\t1\tnode1'
+    head -n 20 tauprofile.xml >cut.xml
+    fails_with 1 "TAU's merged profile is cut short" hpc-read cut.xml
+    tau <<<'main|1 0 7 7' >profile.0.0.0
+    is "$(hpc-read . | total "$TIME")" 7
+}

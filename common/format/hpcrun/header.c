@@ -57,10 +57,16 @@ static const char *const header_names[HEADER_FIELDS] = {
 };
 
 /* Of two pairs with one name the first counts. */
-static void take_pairs(struct cursor *cursor, struct bytes fields[HEADER_FIELDS]) {
+static void take_pairs(struct hpcrun_reader *reader, struct cursor *cursor,
+                       struct bytes fields[HEADER_FIELDS]) {
+    reader->frame_names.count = 0;
+    reader->has_top_frames = false;
     for (uint32_t count = cursor_be32(cursor); count > 0 && !cursor->overrun; count--) {
         struct bytes name = cursor_be_string(cursor);
         struct bytes value = cursor_be_string(cursor);
+        if (bytes_are(name, FRAME_NAME_PAIR))
+            array_push(&reader->frame_names, value);
+        reader->has_top_frames |= bytes_are(name, TOP_FRAMES_PAIR);
         for (size_t i = 0; i < HEADER_FIELDS; i++) {
             if (!fields[i].data && bytes_are(name, header_names[i]))
                 fields[i] = value;
@@ -68,9 +74,10 @@ static void take_pairs(struct cursor *cursor, struct bytes fields[HEADER_FIELDS]
     }
 }
 
-static bool read_header(struct profile *profile, struct cursor *cursor, struct error *error) {
+static bool read_header(struct hpcrun_reader *reader, struct cursor *cursor, struct error *error) {
+    struct profile *profile = reader->profile;
     struct bytes fields[HEADER_FIELDS] = {0};
-    take_pairs(cursor, fields);
+    take_pairs(reader, cursor, fields);
     if (cursor->overrun)
         return fail(error, "cut short or damaged in its header");
     uint64_t numbers[HEADER_FIELDS] = {0};
@@ -108,6 +115,7 @@ static void free_reader(void *memory) {
     struct hpcrun_reader *reader = memory;
     hpcrun_free_columns(reader);
     array_free(&reader->table);
+    array_free(&reader->frame_names);
     array_free(&reader->modules);
     array_free(&reader->nodes);
     array_free(&reader->scratch);
@@ -132,7 +140,7 @@ static bool decode(struct decoded *decoded, const char *path, struct bytes conte
     reader->is_sparse = bytes_are(version, "04.00");
     reader->has_table = false;
     reader->return_offset = reader->partial_context = 0;
-    if (!read_header(reader->profile, &cursor, error))
+    if (!read_header(reader, &cursor, error))
         return false;
     char format[16];
     snprintf(format, sizeof format, "hpcrun %.5s", (const char *)version.data);
@@ -147,4 +155,5 @@ const struct input_format hpcrun_format = {
     .is_companion = is_companion,
     .recognizes = recognizes,
     .decode = decode,
+    .is_binary = true,
 };

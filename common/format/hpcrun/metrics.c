@@ -108,7 +108,7 @@ static bool add_column(struct hpcrun_reader *reader, const struct descriptor *de
     if (column.format < VALUE_INTEGER || column.format > VALUE_ADDRESS)
         return fail(error, "its values have an unknown format");
     metric.is_address = column.format == VALUE_ADDRESS;
-    if (!reader->is_sparse && strcmp(metric.name, "RETCNT") == 0) {
+    if (!reader->is_sparse && metric_counts_returns(metric.name)) {
         metric.visibility = METRIC_EXCLUSIVE_ONLY;
         metric.moves_to_function = true;
     }

@@ -15,6 +15,28 @@ enum {
     LAST_RANGE_MODULE = 65533,
 };
 
+/* Only hpcrun_write() puts these pairs into a header, and other readers pass them over. Each
+ * FRAME_NAME_PAIR names the next address of module 0 from FIRST_NAMED_FRAME on, for the names that
+ * the load map has no room for. TOP_FRAMES_PAIR says that a frame below the root is no sign of a
+ * partial call path. */
+#define FRAME_NAME_PAIR "frame-name"
+#define TOP_FRAMES_PAIR "has-top-frames"
+#define FIRST_NAMED_FRAME (UINT64_C(1) << 62)
+
+/* The sparse layout, version 04.00. */
+#define SPARSE_MAGIC "HPCRUNsm"
+#define SPARSE_ROOT_CODE "^Primary"
+
+enum sparse_section {
+    SECTION_HEADER,
+    SECTION_LOAD_MAP,
+    SECTION_NODES,
+    SECTION_METRICS,
+    SECTION_KIND_NAMES,
+    SECTION_VALUES,
+    SECTIONS,
+};
+
 /* The flags of a metric descriptor. */
 enum {
     FLAG_BYTE_KIND = 0,
@@ -58,7 +80,7 @@ struct hpcrun_node {
     uint32_t id, parent_context;
     uint32_t contexts[2]; /* by "as a sample"; 0 until made */
     uint32_t unwinding;   /* the name of its instructions (cct/scope.h) */
-    uint16_t module;
+    uint32_t module;
     bool is_root, is_unwound, is_variable;
     bool is_separate; /* at or below a separate root */
 };
@@ -86,7 +108,10 @@ struct hpcrun_reader {
     bool has_table; /* this file has had one */
     bool has_node_formulas, has_separate_metrics;
 
-    ARRAY(struct hpcrun_module) modules; /* by id */
+    ARRAY(struct bytes) frame_names;
+    bool has_top_frames;
+    ARRAY(struct hpcrun_module) modules; /* by id, and then the frame names */
+    uint32_t first_named_frame;
     ARRAY(struct hpcrun_node) nodes;
     /* From a node's id to its position + 1. Ids are mostly small, and those need no hashing, nor
      * clearing: an entry counts only if the node there has that id. */

@@ -1,16 +1,6 @@
 /* The sparse layout of .hpcrun, version 04.00: sections that a footer lists. */
 #include "format/hpcrun/parts.h"
 
-enum section {
-    SECTION_HEADER,
-    SECTION_LOAD_MAP,
-    SECTION_NODES,
-    SECTION_METRICS,
-    SECTION_KIND_NAMES,
-    SECTION_VALUES,
-    SECTIONS,
-};
-
 enum {
     FOOTER_SIZE = 112,
     NODE_SIZE = 19,
@@ -25,7 +15,7 @@ static bool fail_damaged(struct error *error, const char *part) {
 
 static bool find_sections(struct bytes file, struct cursor sections[SECTIONS],
                           struct error *error) {
-    if (file.size < FOOTER_SIZE || memcmp(file.data + file.size - 8, "HPCRUNsm", 8) != 0)
+    if (file.size < FOOTER_SIZE || memcmp(file.data + file.size - 8, SPARSE_MAGIC, 8) != 0)
         return fail(error, "cut short: it has no footer, as when the run died while writing");
     size_t footer_start = file.size - FOOTER_SIZE;
     const uint8_t *footer = file.data + footer_start;

@@ -2,6 +2,8 @@
 #include "cct/placeholder.h"
 #include "format/hpcrun/parts.h"
 
+#include <math.h>
+
 bool hpcrun_read_load_map(struct hpcrun_reader *reader, struct cursor *cursor) {
     reader->modules.count = 0;
     array_push(&reader->modules, (struct hpcrun_module){0});
@@ -11,6 +13,9 @@ bool hpcrun_read_load_map(struct hpcrun_reader *reader, struct cursor *cursor) {
         array_push(&reader->modules, (struct hpcrun_module){cursor_be_string(cursor), 0});
         cursor_be64(cursor); /* flags */
     }
+    reader->first_named_frame = (uint32_t)reader->modules.count;
+    for (size_t i = 0; i < reader->frame_names.count; i++)
+        array_push(&reader->modules, (struct hpcrun_module){reader->frame_names.items[i], 0});
     return !cursor->overrun;
 }
 
@@ -28,7 +33,8 @@ static uint32_t partial_context(struct hpcrun_reader *reader) {
 
 /* In 04.00 only the entries and the idle marker stay directly below the root. */
 static uint32_t parent_for_code(struct hpcrun_reader *reader, const struct hpcrun_node *node) {
-    bool is_adrift = reader->is_sparse && node->parent_context == CCT_ROOT;
+    bool is_adrift =
+        reader->is_sparse && !reader->has_top_frames && node->parent_context == CCT_ROOT;
     return is_adrift ? partial_context(reader) : node->parent_context;
 }
 
@@ -130,6 +136,10 @@ bool hpcrun_link_node(struct hpcrun_reader *reader, uint32_t parent_id, struct e
     if (node->module >= FIRST_RANGE_MODULE && node->module <= LAST_RANGE_MODULE &&
         reader->is_sparse)
         return fail(error, "GPU range profiles are not supported; measure without range profiling");
+    if (node->module == 0 && node->address - FIRST_NAMED_FRAME < reader->frame_names.count) {
+        node->module = reader->first_named_frame + (uint32_t)(node->address - FIRST_NAMED_FRAME);
+        node->address = 0;
+    }
     if (parent_id) {
         struct hpcrun_node *parent = hpcrun_find_node(reader, parent_id);
         if (!parent)
@@ -138,7 +148,7 @@ bool hpcrun_link_node(struct hpcrun_reader *reader, uint32_t parent_id, struct e
         node->parent_context = context_of(reader, parent, false);
         node->is_separate |= parent->is_separate;
     } else {
-        uint64_t root_address = reader->is_sparse ? PLACEHOLDER_CODE("^Primary") : 0;
+        uint64_t root_address = reader->is_sparse ? PLACEHOLDER_CODE(SPARSE_ROOT_CODE) : 0;
         node->is_root = node->module == 0 && node->address == root_address;
     }
     if (node->id == 0 || hpcrun_find_node(reader, node->id))
@@ -155,6 +165,10 @@ bool hpcrun_add_value(struct hpcrun_reader *reader, struct hpcrun_node *node,
                       const struct hpcrun_column *column, uint64_t bits, struct error *error) {
     if (column->format != VALUE_ADDRESS) {
         double cost = hpcrun_number(column, bits) * column->period;
+        if (!isfinite(cost)) {
+            reader->decoded->non_finite_values++;
+            return true;
+        }
         if (!cost_is_valid(cost))
             return fail(error, "a value of '%s' is out of range",
                         metrics_get(&reader->decoded->metrics, column->metric)->name);

@@ -1,28 +1,35 @@
-/* The bytes of a profile of version 03.00. */
+/* The bytes of a profile of version 03.00 or 04.00. */
 #include "format/hpcrun/write.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "cct/placeholder.h"
 #include "cct/value_sums.h"
 #include "format/hpcrun/nodes.h"
 #include "format/hpcrun/parts.h"
 
-struct column {
+enum {
+    /* 03.00 has 8 bytes for every metric at every node, so beyond this 04.00 is written. */
+    MOST_DENSE_METRICS = 256,
+    END_OF_INDEX = 0x656E6421,
+};
+
+struct written_column {
     uint32_t position; /* in the file's table, which has no address-valued metrics */
     struct population population;
 };
 
-struct writer {
+struct hpcrun_writer {
     const struct dataset *dataset;
     struct output *output;
     struct value_sums sums;
-    ARRAY(struct column) columns; /* by metric */
+    ARRAY(struct written_column) columns; /* by metric */
     uint32_t column_count;
     struct hpcrun_nodes nodes;
 };
 
 static bool add_profile(struct profile *profile, void *argument, struct error *error) {
     (void)error;
-    struct writer *writer = argument;
+    struct hpcrun_writer *writer = argument;
     const struct metrics *metrics = &writer->dataset->metrics;
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct value *value = &profile->values.items[i];
@@ -43,18 +50,30 @@ static void add_string(struct buffer *bytes, const char *text) {
     buffer_add_text(bytes, text);
 }
 
-static void add_headers(struct buffer *bytes, const char *title) {
+static void add_header(struct hpcrun_writer *writer) {
+    const char *title = writer->dataset->title ? writer->dataset->title : "";
     const char *const pairs[][2] = {
-        {"program-name", title}, {"program-path", title}, {"env-path", ""}, {"job-id", ""},
-        {"mpi-rank", "0"},       {"thread-id", "0"},      {"host-id", "0"}, {"process-id", "0"},
-        {"trace-min-time", "0"}, {"trace-max-time", "0"},
+        {"program-name", title}, {"program-path", title}, {"env-path", ""},
+        {"job-id", ""},          {"mpi-rank", "0"},       {"thread-id", "0"},
+        {"host-id", "0"},        {"process-id", "0"},     {"trace-min-time", "0"},
+        {"trace-max-time", "0"}, {TOP_FRAMES_PAIR, "1"},
     };
-    buffer_add_text(bytes, HPCRUN_MAGIC "03.00b");
-    buffer_add_be32(bytes, LENGTH(pairs));
-    for (size_t i = 0; i < LENGTH(pairs); i++) {
+    const struct hpcrun_nodes *nodes = &writer->nodes;
+    struct buffer *bytes = &writer->output->pending;
+    size_t pair_count = LENGTH(pairs) - !nodes->is_sparse;
+    buffer_add_text(bytes, nodes->is_sparse ? HPCRUN_MAGIC "04.00b" : HPCRUN_MAGIC "03.00b");
+    buffer_add_be32(bytes, (uint32_t)(pair_count + names_count(&nodes->frame_names) - 1));
+    for (size_t i = 0; i < pair_count; i++) {
         add_string(bytes, pairs[i][0]);
         add_string(bytes, pairs[i][1]);
     }
+    for (uint32_t id = 1; id < names_count(&nodes->frame_names); id++) {
+        add_string(bytes, FRAME_NAME_PAIR);
+        add_string(bytes, names_get(&nodes->frame_names, id));
+    }
+}
+
+static void add_epoch_header(struct buffer *bytes) {
     buffer_add_text(bytes, EPOCH_TAG);
     buffer_add_be64(bytes, 0); /* flags */
     buffer_add_be64(bytes, 1); /* granularity */
@@ -63,12 +82,13 @@ static void add_headers(struct buffer *bytes, const char *title) {
 }
 
 static void add_operand(struct buffer *text, const struct formula_step *step, void *argument) {
-    const struct writer *writer = argument;
+    const struct hpcrun_writer *writer = argument;
     buffer_add_u8(text, '#');
     buffer_add_decimal(text, writer->columns.items[step->metric].position);
 }
 
-static bool add_formula(struct writer *writer, const struct metric *metric, struct error *error) {
+static bool add_formula(struct hpcrun_writer *writer, const struct metric *metric,
+                        struct error *error) {
     struct buffer text = {0};
     if (metric_is_derived(metric)) {
         struct formula formula;
@@ -82,11 +102,13 @@ static bool add_formula(struct writer *writer, const struct metric *metric, stru
     return true;
 }
 
-static bool add_descriptor(struct writer *writer, uint32_t id, struct error *error) {
+static bool add_descriptor(struct hpcrun_writer *writer, uint32_t id, struct error *error) {
     const struct metric *metric = metrics_get(&writer->dataset->metrics, id);
     const struct population *population = &writer->columns.items[id].population;
     const uint8_t flags[METRIC_FLAGS_SIZE] = {[FLAG_BYTE_KIND] = METRIC_KIND_RAW,
                                               [FLAG_BYTE_FORMAT] = VALUE_REAL,
+                                              [FLAG_BYTE_MOVES] = writer->nodes.is_sparse &&
+                                                                  metric->moves_to_function,
                                               [FLAG_BYTE_VISIBILITY] = metric->visibility,
                                               [FLAG_BYTE_PERCENT] = metric->shows_percent};
     struct buffer *bytes = &writer->output->pending;
@@ -104,7 +126,7 @@ static bool add_descriptor(struct writer *writer, uint32_t id, struct error *err
     return true;
 }
 
-static bool add_metrics(struct writer *writer, struct error *error) {
+static bool add_metrics(struct hpcrun_writer *writer, struct error *error) {
     const struct metrics *metrics = &writer->dataset->metrics;
     array_extend(&writer->columns, metrics_count(metrics));
     for (uint32_t id = 0; id < metrics_count(metrics); id++) {
@@ -142,19 +164,25 @@ static uint32_t stored_id(uint32_t node) {
 }
 
 /* The values of a node are chained by their position + 1. */
-struct chains {
+struct value_chains {
     uint32_t *first, *next;
 };
 
-static void add_node(struct writer *writer, uint32_t node, bool is_leaf, struct chains chains) {
-    const struct cct *tree = &writer->nodes.tree;
-    struct buffer *bytes = &writer->output->pending;
-    buffer_add_be32(bytes, is_leaf && node != CCT_ROOT ? 0U - stored_id(node) : stored_id(node));
-    buffer_add_be32(bytes, node == CCT_ROOT ? 0 : stored_id(cct_parent(tree, node)));
-    buffer_add_be16(bytes, (uint16_t)cct_scope(tree, node)->module);
-    buffer_add_be64(bytes, cct_scope(tree, node)->address);
+static struct value_chains chain_values(const struct hpcrun_writer *writer) {
+    const struct profile *profile = &writer->sums.profile;
+    struct value_chains chains = {allocate(cct_size(&writer->nodes.tree), sizeof(uint32_t)),
+                                  allocate(profile->values.count, sizeof(uint32_t))};
+    for (uint32_t i = 0; i < profile->values.count; i++) {
+        chains.next[i] = chains.first[profile->values.items[i].context];
+        chains.first[profile->values.items[i].context] = i + 1;
+    }
+    return chains;
+}
+
+static void add_dense_values(struct hpcrun_writer *writer, uint32_t node,
+                             struct value_chains chains) {
     size_t size = sizeof(double) * writer->column_count;
-    uint8_t *costs = memset(buffer_claim(bytes, size), 0, size);
+    uint8_t *costs = memset(buffer_claim(&writer->output->pending, size), 0, size);
     for (uint32_t number = chains.first[node]; number; number = chains.next[number - 1]) {
         const struct value *value = &writer->sums.profile.values.items[number - 1];
         uint8_t *cost = costs + sizeof(double) * writer->columns.items[value->metric].position;
@@ -162,39 +190,141 @@ static void add_node(struct writer *writer, uint32_t node, bool is_leaf, struct 
     }
 }
 
-static bool write_nodes(struct writer *writer, struct error *error) {
+static void add_node(struct hpcrun_writer *writer, uint32_t node, bool is_leaf,
+                     struct value_chains chains) {
     const struct cct *tree = &writer->nodes.tree;
-    struct chains chains = {allocate(cct_size(tree), sizeof(uint32_t)),
-                            allocate(writer->sums.profile.values.count, sizeof(uint32_t))};
-    for (uint32_t i = 0; i < writer->sums.profile.values.count; i++) {
-        chains.next[i] = chains.first[writer->sums.profile.values.items[i].context];
-        chains.first[writer->sums.profile.values.items[i].context] = i + 1;
-    }
+    struct buffer *bytes = &writer->output->pending;
+    bool is_sparse = writer->nodes.is_sparse;
+    bool is_root = node == CCT_ROOT;
+    buffer_add_be32(bytes,
+                    is_leaf && !is_root && !is_sparse ? 0U - stored_id(node) : stored_id(node));
+    buffer_add_be32(bytes, is_root ? 0 : stored_id(cct_parent(tree, node)));
+    buffer_add_be16(bytes, (uint16_t)cct_scope(tree, node)->module);
+    buffer_add_be64(bytes, is_root && is_sparse ? PLACEHOLDER_CODE(SPARSE_ROOT_CODE)
+                                                : cct_scope(tree, node)->address);
+    if (is_sparse)
+        buffer_add_u8(bytes, 1); /* it was unwound */
+    else
+        add_dense_values(writer, node, chains);
+}
+
+/* A sparse profile stays in the buffer, whose length gives the offsets for its footer. */
+static bool write_nodes(struct hpcrun_writer *writer, struct value_chains chains,
+                        struct error *error) {
+    const struct cct *tree = &writer->nodes.tree;
     struct walk_step *steps = cct_preorder(tree, NULL);
     buffer_add_be64(&writer->output->pending, cct_size(tree));
     bool done = true;
     for (uint32_t i = 0; done && i < steps[0].end; i++) {
         bool is_leaf = steps[i].end == i + 1;
         add_node(writer, steps[i].context, is_leaf, chains);
-        done = output_drain(writer->output, error);
+        done = writer->nodes.is_sparse || output_drain(writer->output, error);
     }
     free(steps);
-    free(chains.first);
-    free(chains.next);
     return done;
+}
+
+static bool write_dense(struct hpcrun_writer *writer, struct value_chains chains,
+                        struct error *error) {
+    add_header(writer);
+    add_epoch_header(&writer->output->pending);
+    return add_metrics(writer, error) &&
+           add_load_map(&writer->output->pending, &writer->nodes.scopes.names, error) &&
+           write_nodes(writer, chains, error);
+}
+
+static void add_kind_names(struct buffer *bytes) {
+    buffer_add_be16(bytes, IDENTIFIER_KINDS);
+    for (uint16_t kind = 0; kind < IDENTIFIER_KINDS; kind++) {
+        buffer_add_be16(bytes, kind);
+        add_string(bytes, identifier_kind_names[kind]);
+    }
+}
+
+static void add_tuple(struct buffer *bytes) {
+    struct profile profile = {0};
+    profile_complete_tuple(&profile);
+    buffer_add_be16(bytes, (uint16_t)profile.tuple.count);
+    for (size_t i = 0; i < profile.tuple.count; i++) {
+        const struct identifier *identifier = &profile.tuple.items[i];
+        buffer_add_be16(bytes, (uint16_t)(identifier->mode << 14 | identifier->kind));
+        buffer_add_be64(bytes, identifier->physical);
+        buffer_add_be64(bytes, identifier->logical);
+    }
+    profile_free(&profile);
+}
+
+static void add_sparse_values(struct hpcrun_writer *writer, struct value_chains chains) {
+    const struct profile *profile = &writer->sums.profile;
+    struct buffer *bytes = &writer->output->pending;
+    struct buffer index = {0};
+    uint32_t indexed = 0;
+    uint64_t written = 0;
+    add_tuple(bytes);
+    buffer_add_be64(bytes, profile->values.count);
+    size_t count_offset = bytes->count;
+    buffer_add_be32(bytes, 0);
+    for (uint32_t node = 0; node < cct_size(&writer->nodes.tree); node++) {
+        if (!chains.first[node])
+            continue;
+        indexed++;
+        buffer_add_be32(&index, stored_id(node));
+        buffer_add_be64(&index, written);
+        for (uint32_t number = chains.first[node]; number; number = chains.next[number - 1]) {
+            const struct value *value = &profile->values.items[number - 1];
+            buffer_add_be64(bytes, bits_of_double(value->cost));
+            buffer_add_be16(bytes, (uint16_t)writer->columns.items[value->metric].position);
+            written++;
+        }
+    }
+    store_be32(bytes->items + count_offset, indexed);
+    buffer_add(bytes, index.items, index.count);
+    buffer_add_be32(bytes, END_OF_INDEX);
+    buffer_add_be64(bytes, written);
+    array_free(&index);
+}
+
+static bool write_sparse(struct hpcrun_writer *writer, struct value_chains chains,
+                         struct error *error) {
+    struct buffer *bytes = &writer->output->pending;
+    size_t starts[SECTIONS + 1] = {0};
+    add_header(writer);
+    starts[SECTION_LOAD_MAP] = bytes->count;
+    if (!add_load_map(bytes, &writer->nodes.scopes.names, error))
+        return false;
+    starts[SECTION_NODES] = bytes->count;
+    if (!write_nodes(writer, chains, error))
+        return false;
+    starts[SECTION_METRICS] = bytes->count;
+    if (!add_metrics(writer, error))
+        return false;
+    starts[SECTION_KIND_NAMES] = bytes->count;
+    add_kind_names(bytes);
+    starts[SECTION_VALUES] = bytes->count;
+    add_sparse_values(writer, chains);
+    starts[SECTIONS] = bytes->count;
+    for (size_t i = 0; i < SECTIONS; i++) {
+        buffer_add_be64(bytes, starts[i]);
+        buffer_add_be64(bytes, starts[i + 1]);
+    }
+    buffer_add_be64(bytes, starts[SECTIONS]);
+    buffer_add_text(bytes, SPARSE_MAGIC);
+    return true;
 }
 
 bool hpcrun_write(struct stream_reader *reader, const struct dataset *dataset,
                   struct output *output, struct error *error) {
-    struct writer writer = {.dataset = dataset, .output = output};
+    struct hpcrun_writer writer = {.dataset = dataset, .output = output};
     bool done = stream_reader_visit(reader, add_profile, &writer, error);
     id_map_free(&writer.sums.numbers); /* makes room for the nodes */
     if (done) {
-        hpcrun_nodes_make(&writer.nodes, &dataset->tree, &writer.sums.profile);
-        add_headers(&output->pending, dataset->title ? dataset->title : "");
-        done = add_metrics(&writer, error) &&
-               add_load_map(&output->pending, &writer.nodes.scopes.names, error) &&
-               write_nodes(&writer, error);
+        bool is_sparse = metrics_count(&dataset->metrics) > MOST_DENSE_METRICS;
+        hpcrun_nodes_make(&writer.nodes, &dataset->tree, &writer.sums.profile, is_sparse);
+        struct value_chains chains = chain_values(&writer);
+        done =
+            is_sparse ? write_sparse(&writer, chains, error) : write_dense(&writer, chains, error);
+        free(chains.first);
+        free(chains.next);
         hpcrun_nodes_free(&writer.nodes);
     }
     value_sums_free(&writer.sums);

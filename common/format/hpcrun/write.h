@@ -1,5 +1,5 @@
-/* Writes a merged stream, before or after hpc-overlay, as one .hpcrun profile of version 03.00
- * whose costs are the sums over all profiles. */
+/* Writes a merged stream, before or after hpc-overlay, as one .hpcrun profile whose costs are the
+ * sums over all profiles: of version 03.00, or with hundreds of metrics of version 04.00. */
 #ifndef FORMAT_HPCRUN_WRITE_H
 #define FORMAT_HPCRUN_WRITE_H
 

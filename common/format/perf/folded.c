@@ -2,15 +2,20 @@
 #include "base/lines.h"
 #include "format/perf/perf.h"
 
-struct frame {
+enum {
+    MOST_LEADING_LINES = 100 /* before the first that shows the format */
+};
+
+struct folded_frame {
     struct bytes name;
     uint32_t context;
 };
 
 struct folded {
+    struct decoded *decoded;
     struct cct *tree;
-    ARRAY(uint32_t) scopes;   /* by the id of the name; 0 until made */
-    ARRAY(struct frame) last; /* the stack before, whose start the next usually shares */
+    ARRAY(uint32_t) scopes;          /* by the id of the name; 0 until made */
+    ARRAY(struct folded_frame) last; /* the stack before, whose start the next usually shares */
 };
 
 static bool take_last_count(struct bytes *line, double *count) {
@@ -25,13 +30,19 @@ static bool next_stack(struct lines *lines, struct bytes *line) {
     return false;
 }
 
+/* After a line that is no stack, it takes more than a number at the end to show the format. */
 static bool recognizes(struct bytes contents) {
     struct lines lines = lines_over(contents);
     struct bytes line;
     double count;
-    while (next_stack(&lines, &line) && take_last_count(&line, &count)) {
-        if (line.size)
-            return !memchr(line.data, '\0', line.size);
+    bool is_first = true;
+    for (size_t i = 0; i < MOST_LEADING_LINES && next_stack(&lines, &line); i++) {
+        if (memchr(line.data, '\0', line.size))
+            return false;
+        bool has_count = take_last_count(&line, &count);
+        if (has_count && line.size && (is_first || memchr(line.data, ';', line.size)))
+            return true;
+        is_first = is_first && has_count;
     }
     return false;
 }
@@ -54,7 +65,8 @@ static uint32_t context_of(struct folded *folded, struct bytes stack) {
         struct bytes name = end ? bytes_between(stack.data, end) : stack;
         if (depth == folded->last.count || folded->last.items[depth].name.size != name.size ||
             memcmp(folded->last.items[depth].name.data, name.data, name.size) != 0) {
-            struct frame frame = {name, cct_child(folded->tree, context, scope_of(folded, name))};
+            struct folded_frame frame = {name,
+                                         cct_child(folded->tree, context, scope_of(folded, name))};
             folded->last.count = depth;
             array_push(&folded->last, frame);
         }
@@ -69,10 +81,14 @@ static bool read_stacks(struct folded *folded, struct lines *lines, struct profi
                         uint32_t metric, struct error *error) {
     size_t stacks = 0;
     bool has_two_counts = true;
-    for (struct bytes line; next_stack(lines, &line); stacks++) {
+    for (struct bytes line; next_stack(lines, &line);) {
         double count;
-        if (!take_last_count(&line, &count))
-            return fail_at_line(error, lines, "expected a folded stack, FRAME;FRAME;... COUNT");
+        if (!take_last_count(&line, &count)) {
+            decoded_skip_line(folded->decoded, lines->number,
+                              "expected a folded stack, FRAME;FRAME;... COUNT");
+            continue;
+        }
+        stacks++;
         if (count != 0)
             profile_add_cost(profile, context_of(folded, bytes_trim(line)), metric, count);
         has_two_counts = has_two_counts && take_last_count(&line, &count) && line.size;
@@ -89,7 +105,7 @@ static bool decode(struct decoded *decoded, const char *path, struct bytes conte
     decoded_clear_metrics(decoded);
     struct profile *profile = decoded_add_profile(decoded);
     profile_set_string(profile, PROFILE_FORMAT, bytes_of_string("folded"));
-    struct folded folded = {.tree = &decoded->tree};
+    struct folded folded = {.decoded = decoded, .tree = &decoded->tree};
     struct lines lines = lines_over(contents);
     uint32_t metric;
     bool done = decoded_add_metric(decoded, "SAMPLES", METRIC_SHOWN, &metric, error) &&
@@ -99,4 +115,5 @@ static bool decode(struct decoded *decoded, const char *path, struct bytes conte
     return done;
 }
 
-const struct input_format folded_format = {.recognizes = recognizes, .decode = decode};
+const struct input_format folded_format = {
+    .recognizes = recognizes, .decode = decode, .lacks_ranks = true};

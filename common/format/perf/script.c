@@ -1,225 +1,249 @@
 /* The output of `perf script`: for each sample a heading, and its stack from the innermost frame.
- * Each thread becomes a profile, and each event a metric. */
-#include "base/id_map.h"
-#include "format/perf/fields.h"
+ * This file tells the kinds of line apart. */
+#include "format/perf/frame.h"
 #include "format/perf/perf.h"
+#include "format/perf/samples.h"
+#include "format/perf/stacks.h"
+#include "format/perf/words.h"
 
-/* The samples of one event in one thread. */
-struct series {
-    uint32_t profile, metric;
-    uint64_t samples;
-    double periods;
+#define HEADER_RULE "# ========"
+
+enum {
+    MOST_LEADING_LINES = 100 /* of remarks, before the first line that shows the format */
 };
 
-struct script {
+/* What the last line belonged to. */
+enum script_state {
+    STATE_PREAMBLE,
+    STATE_HEADER,
+    STATE_SAMPLE,
+    STATE_SKIPPING, /* a record, or a sample whose heading is damaged */
+};
+
+struct perf_script {
     struct decoded *decoded;
     struct lines lines;
+    unsigned layout; /* 0 until the first heading tells */
+    bool has_tabs;   /* perf indents each frame with one, but editors replace or drop it */
     struct bytes host;
-
-    struct names frame_lines;     /* most come again and again */
-    ARRAY(uint32_t) frame_scopes; /* by the id of the line; 0 until parsed */
-    struct names events;
-    struct id_map metric_numbers; /* each of these maps gives a position + 1 */
-    struct id_map profile_numbers, series_numbers, value_numbers;
-    ARRAY(struct series) series;
-    ARRAY(struct bytes) commands; /* by profile: the last, since exec changes it */
-
+    enum script_state state;
+    bool follows_blank;
     struct perf_heading heading;
-    bool has_heading;
-    ARRAY(uint32_t) stack;
+    struct perf_stacks stacks;
+    struct perf_samples samples;
 };
 
-static bool is_comment(struct bytes line) {
-    return bytes_are(line, "#") || bytes_start_with(line, "# ") ||
-           bytes_start_with(line, "PERF_RECORD_");
+static bool is_indented_frame(struct bytes line) {
+    struct perf_frame frame;
+    return take_prefix(&line, "\t") && line.size > PERF_ADDRESS_COLUMNS &&
+           perf_parse_frame(line, &frame) && line.data[PERF_ADDRESS_COLUMNS] == ' ';
+}
+
+/* A folded stack ends with a count, and may have a word with a colon too. */
+static bool shows_format(struct bytes line) {
+    if (bytes_are(bytes_trim(line), HEADER_RULE) || is_indented_frame(line))
+        return true;
+    unsigned layout = perf_is_aside(line) ? 0 : perf_layout_of_line(line);
+    double count;
+    if (layout & PERF_FIELD_TIME && layout & (PERF_FIELD_TASK | PERF_FIELD_EVENT))
+        return true;
+    struct perf_heading heading;
+    struct perf_frame frame;
+    if (!layout || !perf_parse_heading(line, layout, &heading) ||
+        parse_cost(take_last_word(&line), &count))
+        return false;
+    return layout & (PERF_FIELD_TIME | PERF_FIELD_TASK) ||
+           perf_parse_frame(perf_find_frame(heading.rest, heading.event), &frame);
 }
 
 static bool recognizes(struct bytes contents) {
     struct lines lines = lines_over(contents);
-    struct bytes line;
-    while (lines_next(&lines, &line) && is_comment(line))
-        continue;
-    struct perf_heading heading;
-    double count; /* with which a folded stack ends */
-    return perf_parse_heading(line, &heading) &&
-           (heading.has_time || !parse_cost(take_last_word(&line), &count));
-}
-
-static bool push_frame(struct script *script, struct bytes line) {
-    uint32_t id = names_add_bytes(&script->frame_lines, line);
-    array_extend(&script->frame_scopes, (size_t)id + 1);
-    uint32_t *scope = &script->frame_scopes.items[id];
-    if (!*scope) {
-        struct scopes *scopes = &script->decoded->scopes;
-        struct perf_frame frame;
-        if (!perf_parse_frame(line, &frame))
-            return false;
-        struct scope function = {.kind = SCOPE_FUNCTION};
-        function.name = names_add_bytes(
-            &scopes->names, frame.symbol.size ? frame.symbol : bytes_of_string("[unknown]"));
-        function.module = names_add_bytes(&scopes->names, frame.module);
-        *scope = scopes_add(scopes, function);
+    size_t others = 0;
+    for (struct bytes line; others < MOST_LEADING_LINES && lines_next_raw(&lines, &line);) {
+        if (shows_format(line))
+            return !bytes_start_with(line, "#") || !folded_format.recognizes(contents) ||
+                   bytes_contain(contents, "\n# cmdline") ||
+                   bytes_contain(contents, "\n# captured on");
+        others += !perf_is_aside(line);
     }
-    array_push(&script->stack, *scope);
-    return true;
+    return false;
 }
 
-static bool find_metric(struct script *script, uint32_t *metric, struct error *error) {
+static bool finish_sample(struct perf_script *script, struct error *error) {
     const struct perf_heading *heading = &script->heading;
-    uint32_t event = names_add_bytes(&script->events, heading->event);
-    uint32_t *number =
-        id_map_place(&script->metric_numbers, (uint64_t)event << 1 | heading->has_period);
-    if (!*number) {
-        bool is_clock = bytes_start_with(heading->event, "cpu-clock") ||
-                        bytes_start_with(heading->event, "task-clock");
-        const char *unit = is_clock ? " (nsec)" : "";
-        char *name = format_string("%s%s", event ? names_get(&script->events, event) : "EVENTS",
-                                   heading->has_period ? unit : " (samples)");
-        bool done = decoded_add_metric(script->decoded, name, METRIC_SHOWN, metric, error);
-        free(name);
-        if (!done)
-            return false;
-        *number = *metric + 1;
-    }
-    *metric = *number - 1;
-    return true;
-}
-
-static uint32_t find_profile(struct script *script) {
-    const struct perf_heading *heading = &script->heading;
-    uint32_t *number =
-        id_map_place(&script->profile_numbers, (uint64_t)heading->pid << 32 | heading->tid);
-    if (!*number) {
-        struct profile *profile = decoded_add_profile(script->decoded);
-        profile->pid = heading->pid;
-        profile->thread = heading->tid;
-        *number = (uint32_t)script->decoded->profile_count;
-        array_extend(&script->commands, *number);
-    }
-    script->commands.items[*number - 1] = heading->command;
-    return *number - 1;
-}
-
-/* Without a stack, the heading ends with the sampled frame, or with a tracepoint's own text. */
-static uint32_t find_context(struct script *script) {
-    struct cct *tree = &script->decoded->tree;
-    struct bytes rest = script->heading.rest;
-    bool is_tracepoint = !script->heading.has_period && !bytes_end_with(rest, ")");
-    if (script->stack.count == 0 && (is_tracepoint || !push_frame(script, rest)))
-        array_push(&script->stack, scopes_add(tree->scopes, (struct scope){.kind = SCOPE_UNKNOWN}));
-    uint32_t context = CCT_ROOT;
-    while (script->stack.count)
-        context = cct_child(tree, context, script->stack.items[--script->stack.count]);
-    return context;
-}
-
-static bool finish_sample(struct script *script, struct error *error) {
-    uint32_t metric;
-    if (!script->has_heading || !script->heading.is_sample)
+    if (script->state != STATE_SAMPLE)
         return true;
-    if (!find_metric(script, &metric, error))
+    script->state = STATE_SKIPPING;
+    if (script->stacks.pushed.count == 0)
+        perf_stacks_push(&script->stacks, perf_find_frame(heading->rest, heading->event));
+    unsigned signs = 0;
+    uint32_t context = perf_stacks_finish(&script->stacks, &signs);
+    return perf_samples_add(&script->samples, heading, context, signs, error);
+}
+
+static void skip_line(struct perf_script *script, const char *cause) {
+    decoded_skip_line(script->decoded, script->lines.number, "%s", cause);
+}
+
+/* With -F +brstackinsn, the instructions between branches follow in lines of their own. */
+static bool is_branch_listing(struct bytes line) {
+    return ends_with_colon(line) || bytes_start_with(line, "...") ||
+           memchr(line.data, '\t', line.size);
+}
+
+static void read_frame(struct perf_script *script, struct bytes line) {
+    if (script->state == STATE_PREAMBLE)
+        skip_line(script, "a frame without a sample; perf script -F needs event or time");
+    else if (script->state == STATE_SAMPLE && !is_branch_listing(line) &&
+             !perf_stacks_push(&script->stacks, line))
+        skip_line(script, "expected a frame, ADDRESS SYMBOL (MODULE)");
+}
+
+/* Without tabs, only its module tells a frame from the physical address that may end a stack. */
+static bool is_untabbed_frame(const struct perf_script *script, struct bytes line) {
+    struct perf_frame frame;
+    return !script->has_tabs && script->state != STATE_PREAMBLE &&
+           perf_parse_frame(bytes_trim(line), &frame) &&
+           (bytes_end_with(bytes_trim(line), ")") || frame.symbol.size > strlen("N/A"));
+}
+
+/* Registers, instruction bytes and their like, which follow a stack on a line of their own. */
+static bool continues_sample(const struct perf_script *script, struct bytes line) {
+    if (script->state == STATE_PREAMBLE || !is_blank(line.data[0]))
         return false;
-    uint32_t owner = find_profile(script);
-    uint32_t *series = id_map_place(&script->series_numbers, (uint64_t)owner << 32 | metric);
-    if (!*series) {
-        array_push(&script->series, (struct series){owner, metric, 0, 0});
-        *series = (uint32_t)script->series.count;
-    }
-    double period = script->heading.has_period ? (double)script->heading.period : 1;
-    script->series.items[*series - 1].samples++;
-    script->series.items[*series - 1].periods += period;
-
-    struct profile *profile = &script->decoded->profiles.items[owner];
-    uint32_t context = find_context(script);
-    uint32_t *value = id_map_place(&script->value_numbers, (uint64_t)*series << 32 | context);
-    if (!*value) {
-        profile_add_cost(profile, context, metric, 0);
-        *value = (uint32_t)profile->values.count;
-    }
-    profile->values.items[*value - 1].cost += period;
-    return true;
+    if (script->state == STATE_SKIPPING || bytes_start_with(bytes_trim(line), "BPF "))
+        return !(perf_layout_of_line(line) & PERF_FIELD_TIME);
+    return (script->has_tabs || script->stacks.pushed.count) &&
+           !(perf_layout_of_line(line) & (PERF_FIELD_TIME | PERF_FIELD_TASK));
 }
 
-/* perf indents a frame with a tab. What it indents with blanks is a heading that has no stack, or a
- * further field such as a source line, unless an editor has replaced the tab. */
-static bool read_line(struct script *script, struct bytes raw, struct error *error) {
-    struct bytes line = bytes_trim(raw);
-    if (line.size == 0 || is_comment(line)) {
-        if (take_prefix(&line, "# hostname : "))
-            script->host = line;
+static bool read_aside(struct perf_script *script, struct bytes line, struct error *error) {
+    if (perf_tells_of_loss(line))
+        decoded_warn(script->decoded, PERF_LOSS_WARNING);
+    if (!perf_is_record(line))
+        return true;
+    bool done = finish_sample(script, error);
+    script->state = STATE_SKIPPING;
+    return done;
+}
+
+/* A line that is neither a heading nor a frame after a tab. */
+static bool read_other(struct perf_script *script, struct bytes line, struct error *error) {
+    if (perf_is_aside(line))
+        return read_aside(script, line, error);
+    if (perf_is_source_line(line)) {
+        if (bytes_end_with(bytes_trim(line), " (inlined)"))
+            perf_stacks_mark_inlined(&script->stacks);
         return true;
     }
-    if (script->lines.is_unended && !bytes_end_with(line, ")"))
-        return fail(error, "cut short: the line does not end with a newline");
-    struct perf_heading heading;
-    if (raw.data[0] != '\t' && perf_parse_heading(line, &heading)) {
+    if (is_untabbed_frame(script, line)) {
+        read_frame(script, bytes_trim(line));
+        return true;
+    }
+    bool is_like_heading = perf_layout_of_line(line) & (PERF_FIELD_TIME | PERF_FIELD_TASK);
+    if (continues_sample(script, line) ||
+        (script->state == STATE_PREAMBLE && !is_blank(line.data[0]) && !is_like_heading))
+        return true;
+    skip_line(script, "expected a sample of perf script, COMMAND TID TIME: PERIOD EVENT:");
+    /* Foreign text may stand within a stack. After a stack's end, what follows has lost its owner.
+     */
+    return !(is_like_heading || script->follows_blank) || finish_sample(script, error);
+}
+
+/* A header lies between two rules, and the command line in it may span lines. */
+static bool read_header_line(struct perf_script *script, struct bytes line, struct error *error) {
+    if (take_prefix(&line, "# hostname : "))
+        script->host = line;
+    else if (bytes_are(line, HEADER_RULE) && script->state == STATE_HEADER)
+        script->state = STATE_PREAMBLE;
+    else if (bytes_are(line, HEADER_RULE)) {
         if (!finish_sample(script, error))
             return false;
-        script->heading = heading;
-        script->has_heading = true;
-        return true;
+        script->state = STATE_HEADER;
     }
-    if (!script->has_heading || !is_blank(raw.data[0]))
-        return fail(error, "expected a sample of perf script, COMMAND TID TIME: PERIOD EVENT:");
-    if (!script->heading.is_sample)
-        return true;
-    if (raw.data[0] == '\t')
-        return push_frame(script, line) || fail(error, "expected a frame, ADDRESS SYMBOL (MODULE)");
-    push_frame(script, line); /* if it is one */
     return true;
 }
 
-static int compare_threads(const void *left, const void *right) {
-    const struct profile *a = left;
-    const struct profile *b = right;
-    return a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->thread, b->thread);
+static bool parse_heading(struct perf_script *script, struct bytes line,
+                          struct perf_heading *heading) {
+    if (!script->layout && !perf_is_record(line)) {
+        unsigned layout = perf_layout_of_line(line);
+        script->layout = layout == PERF_RICHEST_LAYOUT || !perf_is_aside(line) ? layout : 0;
+    }
+    if (!script->layout || !perf_parse_heading(line, script->layout, heading))
+        return false;
+    /* With a time and an event, not even a thread's name can make another line look like this. */
+    bool is_certain = script->layout & PERF_FIELD_TIME && heading->event.size;
+    return is_certain ? !bytes_start_with(heading->event, "PERF_RECORD_") : !perf_is_aside(line);
 }
 
-static bool finish_profiles(struct script *script, struct error *error) {
-    struct decoded *decoded = script->decoded;
-    if (decoded->profile_count == 0)
-        return fail(error, "it holds no samples");
-    for (size_t i = 0; i < script->series.count; i++) {
-        const struct series *series = &script->series.items[i];
-        array_push(&decoded->profiles.items[series->profile].samplings,
-                   (struct sampling){series->metric, false, series->samples,
-                                     series->periods / (double)series->samples});
+static bool read_line(struct perf_script *script, struct bytes raw, struct error *error) {
+    struct bytes line = bytes_trim(raw);
+    if (script->state == STATE_HEADER ||
+        (raw.data[0] == '#' &&
+         (bytes_are(line, HEADER_RULE) || bytes_start_with(line, "# hostname"))))
+        return read_header_line(script, line, error);
+    if (script->lines.is_unended && !bytes_end_with(line, ")") && raw.data[0] != '#') {
+        skip_line(script, "cut short: the line does not end with a newline");
+        return true;
     }
-    for (size_t i = 0; i < script->commands.count; i++) {
-        struct profile *profile = &decoded->profiles.items[i];
-        profile_set_string(profile, PROFILE_PROGRAM, script->commands.items[i]);
-        profile_set_string(profile, PROFILE_HOST, script->host);
-        profile_set_string(profile, PROFILE_FORMAT, bytes_of_string("perf script"));
+    if (raw.data[0] == '\t') {
+        read_frame(script, line);
+        return true;
     }
-    qsort(decoded->profiles.items, decoded->profile_count, sizeof(struct profile), compare_threads);
+    struct perf_heading heading;
+    if (!parse_heading(script, raw, &heading))
+        return read_other(script, raw, error);
+    if (!finish_sample(script, error))
+        return false;
+    script->heading = heading;
+    /* -F +metric adds lines with figures that perf computed from the samples. */
+    script->state = bytes_are(heading.event, "metric") ? STATE_SKIPPING : STATE_SAMPLE;
     return true;
 }
 
-static void free_script(struct script *script) {
-    names_free(&script->frame_lines);
-    array_free(&script->frame_scopes);
-    names_free(&script->events);
-    id_map_free(&script->metric_numbers);
-    id_map_free(&script->profile_numbers);
-    id_map_free(&script->series_numbers);
-    id_map_free(&script->value_numbers);
-    array_free(&script->series);
-    array_free(&script->commands);
-    array_free(&script->stack);
+/* Sets *layout, if it is 0, to that of the first heading. */
+static bool read_script(struct decoded *decoded, struct bytes contents, unsigned *layout,
+                        struct error *error) {
+    decoded_clear_profiles(decoded);
+    decoded_clear_metrics(decoded);
+    struct perf_script script = {.decoded = decoded,
+                                 .lines = lines_over(contents),
+                                 .layout = *layout,
+                                 .has_tabs = memchr(contents.data, '\t', contents.size) != NULL,
+                                 .stacks.tree = &decoded->tree,
+                                 .samples.decoded = decoded};
+    bool done = true;
+    for (struct bytes line; done && lines_next_raw(&script.lines, &line);) {
+        bool is_empty = bytes_trim(line).size == 0;
+        done = is_empty || read_line(&script, line, error) ||
+               fail_in(error, "line %zu", script.lines.number);
+        script.follows_blank = is_empty;
+    }
+    done = done && finish_sample(&script, error);
+    if (done && decoded->profile_count)
+        perf_samples_finish(&script.samples, script.host);
+    *layout = script.layout;
+    perf_stacks_free(&script.stacks);
+    perf_samples_free(&script.samples);
+    return done;
 }
 
+/* The richest layout of the first heading is right if all others fit it, as they nearly always do.
+ * Only otherwise is the file read a second time, with the layout that most of it has. */
 static bool decode(struct decoded *decoded, const char *path, struct bytes contents,
                    struct error *error) {
     (void)path;
     decoded_memory(decoded, 0, NULL);
-    decoded_clear_metrics(decoded);
-    struct script script = {.decoded = decoded, .lines = lines_over(contents)};
-    bool done = true;
-    for (struct bytes line; done && lines_next_raw(&script.lines, &line);)
-        done = read_line(&script, line, error) || fail_in(error, "line %zu", script.lines.number);
-    done = done && finish_sample(&script, error) && finish_profiles(&script, error);
-    free_script(&script);
-    return done;
+    unsigned first = 0;
+    if (!read_script(decoded, contents, &first, error))
+        return false;
+    unsigned best = decoded->skipped_lines ? perf_layout_of_file(contents) : first;
+    if (best != first && !read_script(decoded, contents, &best, error))
+        return false;
+    return decoded->profile_count > 0 || decoded->skipped_lines > 0 ||
+           fail(error, "it holds no samples");
 }
 
-const struct input_format perf_script_format = {.recognizes = recognizes, .decode = decode};
+const struct input_format perf_script_format = {
+    .recognizes = recognizes, .decode = decode, .lacks_ranks = true};

@@ -4,6 +4,7 @@
 #include "format/tau/parts.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 struct figure {
     const char *name;
@@ -115,6 +116,16 @@ static bool read_aggregate(struct tau_reader *reader, struct bytes line, struct 
     return done;
 }
 
+static bool has_non_finite_figure(struct bytes figures) {
+    for (struct bytes word; (word = take_word(&figures)).size;) {
+        take_prefix(&word, "-");
+        if (word.size == 3 && (strncasecmp((const char *)word.data, "nan", 3) == 0 ||
+                               strncasecmp((const char *)word.data, "inf", 3) == 0))
+            return true;
+    }
+    return false;
+}
+
 /* "NAME" COUNT MAX MIN MEAN SUMSQR. An event that never occurred may have any other figures. */
 static bool read_event(struct tau_reader *reader, struct bytes line, struct error *error) {
     struct bytes rest;
@@ -127,6 +138,10 @@ static bool read_event(struct tau_reader *reader, struct bytes line, struct erro
                 parse_cost(take_word(&rest), &count);
     if (fits && count == 0)
         return true;
+    if (fits && has_non_finite_figure(rest)) {
+        reader->decoded->non_finite_values++;
+        return true;
+    }
     if (!fits || !parse_cost(take_word(&rest), &greatest) ||
         !parse_cost(take_word(&rest), &least) || !parse_cost(take_word(&rest), &mean) ||
         !parse_cost(take_word(&rest), &squares))
@@ -156,7 +171,7 @@ static bool read_section(struct tau_reader *reader, struct bytes line, const cha
                          entry_reader *read_entry, struct error *error) {
     struct lines *lines = &reader->lines;
     uint64_t count;
-    if (!take_count(&line, &count) || !bytes_are(bytes_trim(line), title))
+    if (!tau_is_section(line, title, &count))
         return fail_at_line(error, lines, "cut short or damaged: expected 'N %s'", title);
     for (uint64_t i = 0; i < count; i++) {
         if (!next_entry(lines, &line))
@@ -165,7 +180,7 @@ static bool read_section(struct tau_reader *reader, struct bytes line, const cha
         if (lines->is_unended && !bytes_end_with(line, "\""))
             return fail_at_line(error, lines, "cut short: the line does not end with a newline");
         if (!reader->is_repeat && !read_entry(reader, line, error))
-            return fail_in(error, "line %zu", lines->number);
+            decoded_skip_line(reader->decoded, lines->number, "%s", error->message);
     }
     return true;
 }
@@ -189,18 +204,41 @@ static bool read_probe_aggregates(struct tau_reader *reader, struct bytes line,
     return done;
 }
 
+/* Where TAU writes over a longer file, the end of that one stays. Its sections are counted, so no
+ * figure is in doubt, unless the rest is another whole profile or the start of a section. */
+static bool pass_stale_tail(struct tau_reader *reader, struct bytes line, struct error *error) {
+    struct lines *lines = &reader->lines;
+    size_t first = lines->number;
+    if (lines->is_unended && line.data[0] >= '0' && line.data[0] <= '9')
+        return fail_at_line(error, lines, "cut short: the line does not end with a newline");
+    do {
+        if (tau_format.recognizes(line))
+            return fail_at_line(error, lines,
+                                "another profile starts here; give each its own file");
+    } while (lines_next(lines, &line));
+    decoded_warn(reader->decoded,
+                 "what follows the end of the profile, from line %zu, is left out; it may be the "
+                 "rest of an older file",
+                 first);
+    return true;
+}
+
 bool tau_read_data(struct tau_reader *reader, struct error *error) {
     struct bytes line;
+    uint64_t count;
     next_entry(&reader->lines, &line);
-    if (!read_section(reader, line, "aggregates", read_aggregate, error) ||
-        (next_entry(&reader->lines, &line) &&
-         !read_section(reader, line, "userevents", read_event, error)))
+    if (!read_section(reader, line, "aggregates", read_aggregate, error))
         return false;
     bool has_more = next_entry(&reader->lines, &line);
-    if (has_more && bytes_end_with(line, " counters")) {
+    if (has_more && tau_is_section(line, "userevents", &count)) {
+        if (!read_section(reader, line, "userevents", read_event, error))
+            return false;
+        has_more = next_entry(&reader->lines, &line);
+    }
+    if (has_more && tau_is_section(line, "counters", &count)) {
         if (!read_probe_aggregates(reader, line, error))
             return false;
         has_more = next_entry(&reader->lines, &line);
     }
-    return !has_more || fail_at_line(error, &reader->lines, "expected the end of the file");
+    return !has_more || pass_stale_tail(reader, line, error);
 }

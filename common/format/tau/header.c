@@ -1,20 +1,28 @@
 /* The names and the first two lines of TAU profiles. */
 #include "base/file.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "format/tau/parts.h"
 
 #define METRIC_DIRECTORY "MULTI__"
 
-/* profile.NODE.CONTEXT.THREAD. The node is -1 in a process that never learnt its rank. */
+/* profile.NODE.CONTEXT.THREAD, or dump.NODE.CONTEXT.THREAD from a program that was still running.
+ * The node is -1 in a process that never learnt its rank. */
 static bool claims_name(const char *name, struct input_order *order) {
     struct bytes text = bytes_of_string(name);
     struct bytes node;
     struct bytes context;
-    return take_prefix(&text, "profile.") && take_until(&text, ".", &node) &&
-           take_until(&text, ".", &context) &&
+    take_suffix(&text, ".gz");
+    return (take_prefix(&text, "profile.") || take_prefix(&text, "dump.")) &&
+           take_until(&text, ".", &node) && take_until(&text, ".", &context) &&
            (bytes_are(node, "-1") || parse_unsigned(node, 10, &order->rank)) &&
            parse_unsigned(context, 10, &order->pid) && parse_unsigned(text, 10, &order->thread) &&
            order->rank <= UINT32_MAX && order->thread <= UINT32_MAX;
+}
+
+/* A dump is an earlier state of the profile, and a gzipped file a copy of the plain one. */
+static unsigned precedence(const char *name) {
+    return 2U * text_starts_with(name, "profile.") + !text_ends_with(name, ".gz");
 }
 
 static bool is_companion(const char *name) {
@@ -25,11 +33,11 @@ static bool claims_directory(const char *name) {
     return bytes_start_with(bytes_of_string(name), METRIC_DIRECTORY);
 }
 
-/* TIME, CPU_TIME, LINUX_TIMERS and their like are all in microseconds. */
 static bool is_time(struct bytes metric) {
-    struct bytes before;
-    return !bytes_start_with(metric, "PAPI_") && !memchr(metric.data, ':', metric.size) &&
-           take_until(&metric, "TIME", &before);
+    char *name = copy_bytes(metric.data, metric.size);
+    bool is_timer = metric_is_tau_timer(name);
+    free(name);
+    return is_timer;
 }
 
 /* Splits RUN/MULTI__METRIC/NAME, and leaves RUN. */
@@ -118,6 +126,17 @@ static void name_metric(struct tau_reader *reader, struct bytes kind, struct byt
     array_free(&value);
 }
 
+const char *const tau_metadata_names[TAU_METADATA] = {"pid", "Hostname", "Executable"};
+
+void tau_set_metadata(struct profile *profile, enum tau_metadata which, const char *value) {
+    if (which == TAU_PID)
+        parse_unsigned(bytes_of_string(value), 10, &profile->pid);
+    else if (which == TAU_HOST)
+        profile_set_string(profile, PROFILE_HOST, bytes_of_string(value));
+    else
+        profile_set_string(profile, PROFILE_PROGRAM, bytes_of_string(path_base(value)));
+}
+
 static void identify(struct tau_reader *reader, struct bytes metadata) {
     struct profile *profile = reader->profile;
     struct input_order order = {0};
@@ -127,11 +146,8 @@ static void identify(struct tau_reader *reader, struct bytes metadata) {
     profile->thread = (uint32_t)order.thread;
     profile->pid = order.pid;
     struct buffer value = {0};
-    parse_unsigned(bytes_of_string(find_attribute(metadata, "pid", &value)), 10, &profile->pid);
-    profile_set_string(profile, PROFILE_HOST,
-                       bytes_of_string(find_attribute(metadata, "Hostname", &value)));
-    profile_set_string(profile, PROFILE_PROGRAM,
-                       bytes_of_string(path_base(find_attribute(metadata, "Executable", &value))));
+    for (enum tau_metadata i = 0; i < TAU_METADATA; i++)
+        tau_set_metadata(profile, i, find_attribute(metadata, tau_metadata_names[i], &value));
     profile_set_string(profile, PROFILE_FORMAT,
                        bytes_of_string(reader->is_1997 ? "tau 1997" : "tau"));
     array_free(&value);
@@ -148,7 +164,8 @@ static bool read_header(struct tau_reader *reader, uint64_t *count, struct error
         return fail(error, "cut short or damaged: it lacks the line '# Name Calls Subrs ...'");
     name_metric(reader, kind, metadata);
     uint32_t known;
-    if (metrics_find(&reader->decoded->metrics, reader->metric, &known))
+    if (reader->decoded->profile_count == 1 &&
+        metrics_find(&reader->decoded->metrics, reader->metric, &known))
         return fail(error, "another " METRIC_DIRECTORY " directory also holds %s", reader->metric);
     if (!reader->is_repeat)
         identify(reader, metadata);
@@ -175,27 +192,38 @@ static void free_reader(void *memory) {
     tau_free_table(&reader->counters);
 }
 
-static bool decode(struct decoded *decoded, const char *path, struct bytes contents,
-                   struct error *error) {
+struct tau_reader *tau_reader_of(struct decoded *decoded, const char *path) {
     struct tau_reader *reader = decoded_memory(decoded, sizeof *reader, free_reader);
     if (!reader->decoded)
         cct_init(&reader->paths, &decoded->scopes);
     reader->decoded = decoded;
     reader->path = path;
-    reader->lines = lines_over(contents);
-    reader->is_repeat = decoded->profile_count > 0;
-    if (!reader->is_repeat) {
-        decoded_clear_metrics(decoded);
-        reader->profile = decoded_add_profile(decoded);
-    }
+    return reader;
+}
+
+bool tau_read_profile(struct tau_reader *reader, struct bytes text, bool is_repeat,
+                      struct error *error) {
+    reader->lines = lines_over(text);
+    reader->is_repeat = is_repeat;
+    if (!is_repeat)
+        reader->profile = decoded_add_profile(reader->decoded);
     uint64_t count;
     return read_header(reader, &count, error) && tau_read_rows(reader, count, error) &&
            tau_place_rows(reader, error) && tau_read_data(reader, error) &&
            check_values(reader->profile, error);
 }
 
+static bool decode(struct decoded *decoded, const char *path, struct bytes contents,
+                   struct error *error) {
+    bool is_repeat = decoded->profile_count > 0;
+    if (!is_repeat)
+        decoded_clear_metrics(decoded);
+    return tau_read_profile(tau_reader_of(decoded, path), contents, is_repeat, error);
+}
+
 const struct input_format tau_format = {
     .claims_name = claims_name,
+    .precedence = precedence,
     .is_companion = is_companion,
     .claims_directory = claims_directory,
     .join = join,

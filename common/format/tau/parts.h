@@ -63,6 +63,29 @@ struct tau_reader {
     struct tau_table functions, counters;
 };
 
+/* The attributes of a profile that say whose it is. */
+enum tau_metadata {
+    TAU_PID,
+    TAU_HOST,
+    TAU_EXECUTABLE,
+    TAU_METADATA,
+};
+
+extern const char *const tau_metadata_names[TAU_METADATA];
+
+/* header.c. The reader belongs to `decoded`. */
+struct tau_reader *tau_reader_of(struct decoded *decoded, const char *path);
+void tau_set_metadata(struct profile *profile, enum tau_metadata which, const char *value);
+
+/* Reads the text of one file into a new profile, or with `is_repeat` into the last. */
+bool tau_read_profile(struct tau_reader *reader, struct bytes text, bool is_repeat,
+                      struct error *error);
+
+/* Whether the line is "N TITLE", with which a section starts. */
+static inline bool tau_is_section(struct bytes line, const char *title, uint64_t *count) {
+    return take_count(&line, count) && bytes_are(bytes_trim(line), title);
+}
+
 /* rows.c: reads the timers into `paths` and `rows`. */
 bool tau_read_rows(struct tau_reader *reader, uint64_t count, struct error *error);
 

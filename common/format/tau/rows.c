@@ -142,15 +142,33 @@ bool tau_read_rows(struct tau_reader *reader, uint64_t count, struct error *erro
     array_extend(&reader->rows, 1);
     if (reader->is_1997 && !tau_load_table(reader, &reader->functions, error))
         return false;
-    for (uint64_t i = 0; i < count; i++) {
+    bool has_skipped = false;
+    for (uint64_t i = 0; i < count;) {
+        struct lines before = reader->lines;
         struct bytes line;
-        if (!lines_next(&reader->lines, &line) || reader->lines.is_unended)
+        uint64_t aggregates;
+        bool has_line = lines_next(&reader->lines, &line) && !reader->lines.is_unended;
+        bool ends_rows = has_line && !bytes_start_with(line, "\"") &&
+                         tau_is_section(line, "aggregates", &aggregates);
+        if (ends_rows && has_skipped) {
+            reader->lines = before;
+            return true;
+        }
+        if (!has_line || ends_rows)
             return fail(error, "cut short after %" PRIu64 " of its %" PRIu64 " rows", i, count);
-        if (reader->is_1997 ? !read_1997_row(reader, line, i) : !read_row(reader, line))
+        if (reader->is_1997 ? read_1997_row(reader, line, i) : read_row(reader, line)) {
+            i++;
+        } else if (reader->is_1997) { /* its rows are known by their position */
             return fail_at_line(error, &reader->lines,
-                                "expected row %" PRIu64 " of %" PRIu64 ", %s", i + 1, count,
-                                reader->is_1997 ? "CALLS EXCL INCL"
-                                                : "\"NAME\" CALLS SUBRS EXCL INCL PROFILECALLS");
+                                "expected row %" PRIu64 " of %" PRIu64 ", CALLS EXCL INCL", i + 1,
+                                count);
+        } else {
+            decoded_skip_line(reader->decoded, reader->lines.number,
+                              "expected row %" PRIu64 " of %" PRIu64
+                              ", \"NAME\" CALLS SUBRS EXCL INCL PROFILECALLS",
+                              i + 1, count);
+            has_skipped = true;
+        }
     }
     return true;
 }

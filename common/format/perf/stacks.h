@@ -1,0 +1,36 @@
+/* Turns the frames of perf's samples into contexts; private to its codec. A frame is a function
+ * with perf's name, the functions that perf says were inlined there, and the instruction, by which
+ * hpc-overlay finds lines and loops. Zeroed but for the tree, which it borrows, it is ready. */
+#ifndef FORMAT_PERF_STACKS_H
+#define FORMAT_PERF_STACKS_H
+
+#include "base/lines.h"
+#include "cct/cct.h"
+
+/* What a stack shows about its thread. */
+enum perf_sign {
+    PERF_SIGN_MPI = 1 << 0,
+    PERF_SIGN_MAIN_THREAD = 1 << 1,
+};
+
+struct perf_stacks {
+    struct cct *tree;
+    struct names lines;                     /* most come again and again */
+    ARRAY(struct perf_known_frame) frames;  /* by the id of the line */
+    ARRAY(uint32_t) pushed;                 /* ids of lines, from the innermost */
+    ARRAY(struct perf_placed_frame) placed; /* the stack before, from the outermost */
+    struct buffer text;
+};
+
+/* Adds a caller to the stack that is being read. False if the trimmed line is no frame. */
+bool perf_stacks_push(struct perf_stacks *stacks, struct bytes line);
+
+/* With source lines, perf says only below a frame that it was inlined. */
+void perf_stacks_mark_inlined(struct perf_stacks *stacks);
+
+/* Empties the stack, adds to `signs` what it shows, and returns its innermost context. */
+uint32_t perf_stacks_finish(struct perf_stacks *stacks, unsigned *signs);
+
+void perf_stacks_free(struct perf_stacks *stacks);
+
+#endif
