@@ -31,6 +31,19 @@ static bool add_profile(struct profile *profile, void *experiment, struct error 
     return experiment_add_profile(experiment, profile, error);
 }
 
+static void write_experiment(struct experiment *experiment) {
+    struct experiment_writing writing = {.workers = workers_create(emitxml_options.jobs),
+                                         .show_progress = message_progress};
+    struct error error;
+    bool done = experiment_write(experiment, &writing, &error);
+    workers_destroy(writing.workers);
+    if (!done)
+        die(&error);
+    for (size_t i = 0; i < writing.warnings.count; i++)
+        message_warning("%s", writing.warnings.items[i]);
+    string_list_free(&writing.warnings);
+}
+
 int main(int argc, char **argv) {
     struct error error;
     struct stream_request request = {.paths = options_parse(&command, argc, argv),
@@ -50,8 +63,7 @@ int main(int argc, char **argv) {
     if (!experiment || !stream_reader_visit(reader, add_profile, experiment, &error))
         die(&error);
     stream_reader_close(reader);
-    if (!experiment_write(experiment, &error))
-        die(&error);
+    write_experiment(experiment);
     experiment_free(experiment);
     return EXIT_SUCCESS;
 }

@@ -111,3 +111,16 @@ uint32_t scopes_add_for_procedure(struct scopes *scopes, const char *name) {
     }
     return 0;
 }
+
+uint32_t scopes_add_for_shown_name(struct scopes *scopes, const char *name) {
+    /* hpcprof of 2020 to 2022 left out the last word of this one. */
+    if (strcmp(name, "<omp barrier>") == 0)
+        name = "<omp barrier wait>";
+    for (size_t i = 0; i < LENGTH(placeholders); i++) {
+        const char *code = placeholders[i].code;
+        if (strcmp(name, placeholders[i].name) == 0)
+            return add_placeholder(scopes, code ? PLACEHOLDER_CODE(code) : 0,
+                                   bytes_of_string(name));
+    }
+    return 0;
+}

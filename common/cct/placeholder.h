@@ -38,6 +38,9 @@ uint32_t scopes_add_code(struct scopes *scopes, uint64_t code);
  * may be followed by a space and more, as in "monitor_main [libmonitor.so]". */
 uint32_t scopes_add_for_procedure(struct scopes *scopes, const char *name);
 
+/* The placeholder that a database shows under this name, such as "<gpu copy>", or 0 if none is. */
+uint32_t scopes_add_for_shown_name(struct scopes *scopes, const char *name);
+
 static inline bool scope_is_idle(const struct scope *scope) {
     return scope->kind == SCOPE_PLACEHOLDER && scope->address == PLACEHOLDER_IDLE;
 }

@@ -2,12 +2,14 @@
 
 #include "base/file.h"
 #include "base/ordered.h"
+#include "format/experiment/reader.h"
 #include "format/metadb/reader.h"
 #include "read/import.h"
 
 /* Where a directory holds several, the first counts. */
 static const struct database_format *const formats[] = {
     &metadb_format,
+    &experiment_format,
     NULL,
 };
 

@@ -42,8 +42,10 @@ load ../lib/emitxml
         hpc-merge | hpc-overlay --foreign | emit -M stats --metric-db
     contains "$(tree {1,2}'.CPUTIME (sec):Mean:num-src (I)' '2.CPUTIME (sec):Mean (I)')" \
         'root 5 1 0.509356,'
-    is "$(attribute '//MetricDB[@n = "2.RETCNT (E)"]/@db-glob')" '2.*.metric-db'
-    [[ -f db/2.calls-000000-000-007f0100-20392-0.metric-db ]]
+    # Hatchet reads all files as one table, so they have the same columns and distinct ranks.
+    is "$(xml check db)" ok
+    is "$(xml grid db)" '2 ranks of 5 threads'
+    [[ -f db/2.calls.0.0-000001-000-007f0100-20392-0.metric-db ]]
 }
 
 @test "a metric-db file has one profile's cost on every element" {
@@ -71,19 +73,42 @@ load ../lib/emitxml
 1.profile.0.0-000001-000-00000000-8-0.metric-db 1.profile.0.0-000002-000-00000000-8-0.metric-db"
 }
 
-@test "ranks with different threads become one rank for each profile" {
-    stream_of {0.0,0.1,1.0}' t f 1' | emit --metric-db 2>warnings
-    is "$(cd db && printf '%s\n' *.metric-db | cut -d - -f 1-3 | LC_ALL=C sort | xargs)" \
-        '1.app-000000-000 1.app.0.1-000001-000 1.app.1.0-000002-000'
-    contains "$(cat warnings)" 'a rank of its own'
+@test "a thread that some rank lacks gets a file of zeros, and the others keep their ranks" {
+    stream_of {0.0,0.1,1.0,1.500}' t f 1' | emit --metric-db 2>warnings
+    is "$(xml grid db) $(xml check db)$(cat warnings)" '2 ranks of 3 threads ok'
+    is "$(cd db && echo *no_such_thread*)" \
+        "$(echo 1.app-{000000-500,000001-001}-no_such_thread-0-0.metric-db)"
+    is "$(hpc-read --list db | cut -f 3,4 | xargs)" '0 0 0 1 1 0 1 500'
 }
 
-@test "two profiles never share a file" {
+@test "ranks far apart become one rank for each profile, and are read back as they were" {
+    stream_of {0.0,0.1,900.0}' t f 1' | emit --metric-db 2>warnings
+    is "$(cd db && printf '%s\n' *.metric-db | cut -d - -f 1-3 | LC_ALL=C sort | xargs)" \
+        '1.app-000000-000 1.app.0.1-000001-000 1.app.900.0-000002-000'
+    contains "$(cat warnings)" 'a rank of its own'
+    is "$(hpc-read --list db | cut -f 3,4 | xargs)" '0 0 0 1 900 0'
+}
+
+@test "profiles of hpcprof's time that share a rank and a thread are numbered too" {
     same='"format":"hpcrun 03.00","path":"/m/a-000000-000-1-2-0.hpcrun"'
     records "$(profile 1 "$same")" "$(profile 2 "$same")" "$(profile 3 "$same")" |
-        emit --metric-db 2>warnings
-    is "$(find db -name '*.metric-db' | wc -l)" 3
-    contains "$(cat warnings)" 'will misread'
+        emit --metric-db
+    is "$(xml grid db)" '3 ranks of 1 threads'
+    [[ -f db/1.a-000000-000-1-2-0.metric-db ]]
+}
+
+@test "two runs in one stream have ranks of their own" {
+    cp -r "$DATA/mpi-2020" again
+    { hpc-read "$DATA/mpi-2020" && hpc-read again; } | hpc-merge | hpc-overlay --foreign |
+        emit --metric-db
+    is "$(xml grid db) $(xml check db)" '8 ranks of 3 threads ok'
+}
+
+@test "a ratio is not called a sum, but hpcrun's formulas keep hpcprof's names" {
+    stream_of '0.0 a f/:1 6' '0.0 b f/:1 2' | hpc-summarize --derive r=a/b --derive d=a-b |
+        hpc-emitxml -d db -M sum,stats
+    is "$(xml columns db | grep '^[rd]' | xargs)" 'r (I) r (E) d:Sum (I) d:Sum (E)'
+    contains "$(tree 'r (I)' 'a:Max (E)')" 'PF f 3 6,'
 }
 
 @test "an earlier database leaves no file that would be taken for this one's" {

@@ -108,7 +108,7 @@ PF <unknown procedure> 0x10 [a.so] 5 0, C 0 5 0, PF <unknown procedure> 0x2f [b.
 @test "a formula metric shows the bytes leaked" {
     for name in bytes-2019 bytes-2020 bytes-2024; do
         overlaid $name | hpc-summarize --derive "half=\${Bytes Leaked}/2" | hpc-emitxml -d db
-        contains "$(tree 'Bytes Leaked:Sum (I)' 'Bytes Leaked:Sum (E)' 'half:Sum (I)')" \
+        contains "$(tree 'Bytes Leaked:Sum (I)' 'Bytes Leaked:Sum (E)' 'half (I)')" \
             'PF leak 500 0 250,'
     done
 }

@@ -3,9 +3,12 @@
   tree DB COLUMN...   each element, indented, with the finished values of those columns
   thread DB FILE COLUMN...   the same from one *.metric-db file
   columns DB          the names of the columns
+  grid DB             the ranks and threads of the *.metric-db files, if Hatchet can place them
+  compare DB OTHER    how many figures agree with those of OTHER, by call path; fails on any other
   check DB            "ok" if ids, nesting, sums, *.metric-db files and trace ids all agree
 """
 
+import collections
 import math
 import pathlib
 import re
@@ -116,6 +119,60 @@ def check_traces(db):
         assert int(table.get("db-min-time")) == min(records)[0] and int(table.get("db-max-time")) == max(records)[0]
 
 
+def show_grid(db):
+    """Hatchet takes rank and thread from a file's name, and needs every combination once."""
+    names = [file.name for file in db.folder.glob("*.metric-db")]
+    places = sorted(tuple(map(int, re.search(r"-(\d+)-(\d+)-\w+-\d+-\d\.metric-db$", name).groups()))
+                    for name in names)
+    ranks = sum("-000-" in name for name in names)
+    threads = sorted({thread for _, thread in places})
+    assert places == [(rank, thread) for rank in range(ranks) for thread in threads], places
+    assert all(thread in (0, 500) or thread - 1 in threads for thread in threads), threads
+    print(f"{ranks} ranks of {len(threads)} threads")
+
+
+def call_paths(db):
+    """The path of each node. hpcprof names entries and guards in ways of its own."""
+    paths, above = [], []
+    for node, depth in db.nodes:
+        step = re.sub(r" \[\S+\]$|(?<=<unknown procedure>).*", "", db.label(node))
+        step = step.replace("monitor_main", "<program root>").replace("monitor_begin_thread", "<thread root>")
+        above[depth:] = [None if step == "Pr <inline>" else step.replace("hpcrun_no_activity", "<no activity>")]
+        paths.append(above[-1] and tuple(step for step in above if step))
+    return paths
+
+
+def figures(db):
+    """Every cost and statistic by (source, call path, column), and the paths that come twice."""
+    paths, found = call_paths(db), collections.Counter()
+    names = {metric.get("i"): name for name, metric in db.metrics.items() if "num-src" not in name}
+    for path, (node, _) in zip(paths, db.nodes):
+        found.update({("xml", path, names[i]): value for i, value in stored(node).items() if i in names})
+    for file in db.folder.glob("*.metric-db"):
+        for column, values in db.matrix(file).items():
+            for path, value in zip(paths, values):
+                found[file.name, path, column] += value
+    traced = {int(node.get("it")): path for path, (node, _) in zip(paths, db.nodes) if node.get("it")}
+    for file in db.folder.glob("*.hpctrace"):
+        for time, number in struct.iter_unpack(">QI", file.read_bytes()[32:]):
+            found[file.name, traced[number], f"at {time}"] += 1
+    return found, {path for path, count in collections.Counter(paths).items() if count > 1}
+
+
+def compare(db, other):
+    (ours, our_twins), (theirs, their_twins) = figures(db), figures(other)
+    agreed = 0
+    for key in ours.keys() | theirs.keys():
+        source, path, column = key
+        adds_up = source != "xml" or ":Sum" in column
+        # hpcprof-mpi leaves copies of return counts below their frames, and stores no formula's values.
+        is_unstored = column.startswith("Bytes Leaked") or (column.startswith("RETCNT") and path and path[-1][:2] != "PF")
+        if path and not is_unstored and (adds_up or path not in our_twins | their_twins):
+            assert math.isclose(ours[key], theirs[key], rel_tol=2e-5, abs_tol=1e-300), (key, ours[key], theirs[key])
+            agreed += ours[key] != 0
+    print(agreed)
+
+
 def main(command, path, *arguments):
     db = Database(path)
     if command == "tree":
@@ -123,6 +180,10 @@ def main(command, path, *arguments):
     elif command == "thread":
         matrix = db.matrix(db.folder / arguments[0])
         db.show(lambda row, _: [matrix[column][row] for column in arguments[1:]])
+    elif command == "grid":
+        show_grid(db)
+    elif command == "compare":
+        compare(db, Database(arguments[0]))
     elif command == "columns":
         print("\n".join(db.metrics))
     else:

@@ -2,21 +2,26 @@
 
 #include "base/ordered.h"
 
+#include <math.h>
+
 /* Few enough that their text stays in the cache until it is written. */
 enum {
     MOST_CHUNK_ELEMENTS = 1024,
     MOST_CHUNK_VALUES = 64 * 1024,
 };
 
-struct chunk {
+struct body_chunk {
     struct buffer text;
     struct shown_costs shown;
     ARRAY(double) operands; /* by metric; all zero between elements */
 };
 
-static const char *const tags[ELEMENT_KINDS] = {"", "PF", "Pr", "Pr", "Pr", "L", "C", "S"};
+/* It lies one past the address by which a call is looked up. 0 if that is unknown. */
+static uint64_t return_address(const struct scope *caller) {
+    return caller->kind == SCOPE_INSTRUCTION && caller->address ? caller->address + 1 : 0;
+}
 
-static void add_attributes(struct buffer *out, const struct body *body, uint32_t position) {
+static void add_attributes(struct buffer *out, const struct xml_body *body, uint32_t position) {
     const struct cct *tree = body->tables->tree;
     const struct element *element = &body->tables->elements->items[position];
     const struct static_ids *ids = &body->tables->ids[position];
@@ -37,38 +42,48 @@ static void add_attributes(struct buffer *out, const struct body *body, uint32_t
         markup_add_number(out, "a", 1);
     if (element->kind == ELEMENT_LOOP)
         markup_add_address(out, place->address);
-    if (element->kind == ELEMENT_CALL) /* the return address, one past the lookup address */
-        markup_add_address(out, place->kind == SCOPE_INSTRUCTION ? place->address + 1 : 0);
-    if (element_is_traced(element, body->costs->survey))
+    if (element->kind == ELEMENT_CALL)
+        markup_add_address(out, return_address(place));
+    if (element_is_traced(element, body->costs->index))
         markup_add_number(out, "it", element->context);
 }
 
-static void spell_figures(struct numeral *numerals, const struct columns *columns,
-                          const struct accumulator *accumulator) {
+/* Returns a bit for each figure that is known: a sum of threads may lack all but the sum. */
+static unsigned spell_figures(struct numeral *numerals, size_t width,
+                              const struct accumulator *accumulator) {
+    unsigned known = 1U << FIGURE_SUM;
     numeral_set(&numerals[FIGURE_SUM], accumulator->sum);
-    if (columns->block.count == 1)
-        return;
-    numeral_set(&numerals[FIGURE_SQUARES], accumulator_squares(accumulator));
-    if (accumulator->count == 1) {
-        numerals[FIGURE_LEAST] = numerals[FIGURE_GREATEST] = numerals[FIGURE_SUM];
-    } else {
-        numeral_set(&numerals[FIGURE_LEAST], accumulator->least);
-        numeral_set(&numerals[FIGURE_GREATEST], accumulator->greatest);
+    if (width == 1 || accumulator->count == 0)
+        return known;
+    const double figures[FIGURES] = {[FIGURE_SQUARES] = accumulator_squares(accumulator),
+                                     [FIGURE_LEAST] = accumulator->least,
+                                     [FIGURE_GREATEST] = accumulator->greatest};
+    for (unsigned figure = FIGURE_SQUARES; figure < FIGURES; figure++) {
+        if (isinf(figures[figure]))
+            continue;
+        known |= 1U << figure;
+        if (figures[figure] == accumulator->sum)
+            numerals[figure] = numerals[FIGURE_SUM];
+        else
+            numeral_set(&numerals[figure], figures[figure]);
     }
+    return known;
 }
 
-static void spell_population(struct numeral *numerals, const struct columns *columns,
+static void spell_population(struct numeral *numerals, const struct xml_columns *columns,
                              uint32_t metric) {
-    const struct summaries *summaries = &columns->survey->dataset->summaries;
+    const struct summaries *summaries = &columns->index->dataset->summaries;
     numeral_set(&numerals[FIGURE_PROFILES],
                 (double)summaries_population(summaries, metric).profiles);
 }
 
-static void add_summary(struct buffer *out, const struct columns *columns,
+static void add_summary(struct buffer *out, const struct xml_columns *columns,
                         const struct shown_cost *cost) {
     struct numeral numerals[FIGURES];
     const struct accumulator *spelled = NULL;
-    if (columns->block.count > 1)
+    size_t width = columns->widths[cost->metric];
+    unsigned known = 0;
+    if (width > 1)
         spell_population(numerals, columns, cost->metric);
     for (size_t part = 0; part < SUMMARY_PARTS; part++) {
         const struct accumulator *accumulator = cost->parts[part];
@@ -76,11 +91,11 @@ static void add_summary(struct buffer *out, const struct columns *columns,
         if (!accumulator || first == NO_COLUMN)
             continue;
         if (accumulator != spelled)
-            spell_figures(numerals, columns, accumulator);
+            known = spell_figures(numerals, width, accumulator);
         spelled = accumulator;
-        for (size_t i = 0; i < columns->block.count; i++) {
+        for (size_t i = 0; i < width; i++) {
             const struct statistic_column *column = &columns->block.items[i];
-            if (accumulator->count || column->is_linear)
+            if (known & 1U << column->needs)
                 markup_add_value(out, &columns->tags.items[first + i], &numerals[column->figure]);
         }
     }
@@ -93,7 +108,7 @@ static void add_value(struct buffer *out, const struct value_tag *tag, double va
 }
 
 /* hpcviewer evaluates formulas itself; these values are for readers that do not. */
-static void add_derived(struct chunk *chunk, const struct columns *columns, size_t part) {
+static void add_derived(struct body_chunk *chunk, const struct xml_columns *columns, size_t part) {
     const struct shown_costs *shown = &chunk->shown;
     bool has_cost = false;
     for (size_t i = 0; i < shown->count; i++) {
@@ -114,18 +129,18 @@ static void add_derived(struct chunk *chunk, const struct columns *columns, size
 }
 
 /* The root states N for every column that has not just done so. */
-static void add_populations(struct buffer *out, const struct columns *columns) {
-    const struct dataset *dataset = columns->survey->dataset;
+static void add_populations(struct buffer *out, const struct xml_columns *columns) {
+    const struct dataset *dataset = columns->index->dataset;
     for (uint32_t metric = 0; metric < metrics_count(&dataset->metrics); metric++) {
         const uint32_t *first = columns->summaries[metric].first;
         bool has_cost =
             summaries_get(&dataset->summaries, CCT_ROOT, metric, SUMMARY_INCLUSIVE)->count > 0;
         double profiles = (double)summaries_population(&dataset->summaries, metric).profiles;
-        for (size_t part = 0; part < SUMMARY_PARTS && !columns->formulas[metric]; part++) {
+        for (size_t part = 0; part < SUMMARY_PARTS; part++) {
             bool is_total = part == SUMMARY_INCLUSIVE || !columns->has_inclusive[metric];
             if (first[part] == NO_COLUMN || (is_total && has_cost))
                 continue;
-            for (size_t i = 0; i < columns->block.count; i++) {
+            for (size_t i = 0; i < columns->widths[metric]; i++) {
                 if (columns->block.items[i].figure == FIGURE_PROFILES)
                     add_value(out, &columns->tags.items[first[part] + i], profiles);
             }
@@ -138,10 +153,11 @@ static bool shows_total_as_exclusive(const struct column_pair *ids, uint32_t pos
     return position == 0 && ids->first[SUMMARY_INCLUSIVE] == NO_COLUMN;
 }
 
-static void add_summaries(struct chunk *chunk, const struct body *body, uint32_t position) {
-    const struct columns *columns = body->columns;
+static void add_summaries(struct body_chunk *chunk, const struct xml_body *body,
+                          uint32_t position) {
+    const struct xml_columns *columns = body->columns;
     const struct element *element = &body->tables->elements->items[position];
-    costs_get(body->costs, element->context, element->share, &chunk->shown);
+    element_summaries_get(body->costs, element->context, element->share, &chunk->shown);
     for (size_t i = 0; i < chunk->shown.count; i++) {
         struct shown_cost *cost = &chunk->shown.items[i];
         if (shows_total_as_exclusive(&columns->summaries[cost->metric], position))
@@ -154,10 +170,10 @@ static void add_summaries(struct chunk *chunk, const struct body *body, uint32_t
         add_populations(&chunk->text, columns);
 }
 
-static void add_thread_cost(struct buffer *out, const struct columns *columns,
+static void add_thread_cost(struct buffer *out, const struct xml_columns *columns,
                             const struct element_cost *cost) {
     const struct column_pair *ids = &columns->threads.items[cost->metric].ids;
-    bool is_raw = columns_are_raw(columns, columns->threads.items[cost->metric].metric);
+    bool is_raw = xml_columns_are_raw(columns, columns->threads.items[cost->metric].metric);
     for (size_t part = 0; part < (is_raw ? 1 : SUMMARY_PARTS); part++) {
         bool is_total = shows_total_as_exclusive(ids, cost->element);
         double value = cost->parts[is_total ? SUMMARY_INCLUSIVE : part];
@@ -183,32 +199,32 @@ static void add_end_tags(struct buffer *out, const struct elements *elements, ui
     uint32_t open = position + 1 < elements->count ? elements->items[position + 1].parent : 0;
     for (; position != open; position = elements->items[position].parent) {
         buffer_add_text(out, "</");
-        buffer_add_text(out, tags[elements->items[position].kind]);
+        buffer_add_text(out, element_tags[elements->items[position].kind]);
         buffer_add_text(out, ">\n");
     }
 }
 
 /* A chunk's text is held in memory, so with many columns it has few elements. */
-static uint32_t chunk_elements(const struct body *body) {
+static uint32_t chunk_elements(const struct xml_body *body) {
     size_t elements = MOST_CHUNK_VALUES / MAX(body->columns->count, 1);
     return (uint32_t)MAX(MIN(elements, MOST_CHUNK_ELEMENTS), 1);
 }
 
 static bool render(void *argument, void *slot, size_t job, struct error *error) {
     (void)error;
-    const struct body *body = argument;
+    const struct xml_body *body = argument;
     const struct elements *elements = body->tables->elements;
     const struct element_costs *threads = body->thread_costs;
-    struct chunk *chunk = slot;
+    struct body_chunk *chunk = slot;
     struct buffer *out = &chunk->text;
-    array_extend(&chunk->operands, metrics_count(&body->costs->survey->dataset->metrics));
+    array_extend(&chunk->operands, metrics_count(&body->costs->index->dataset->metrics));
     out->count = 0;
     uint32_t position = (uint32_t)job * chunk_elements(body);
     size_t end = MIN(elements->count, (size_t)position + chunk_elements(body));
     for (size_t cost = first_cost_from(threads, position); position < end; position++) {
         if (position > 0) {
             buffer_add_u8(out, '<');
-            buffer_add_text(out, tags[elements->items[position].kind]);
+            buffer_add_text(out, element_tags[elements->items[position].kind]);
             add_attributes(out, body, position);
             buffer_add_text(out, ">\n");
         }
@@ -226,20 +242,21 @@ static bool render(void *argument, void *slot, size_t job, struct error *error) 
 
 static bool write_chunk(void *argument, void *slot, size_t job, struct error *error) {
     (void)job;
-    const struct body *body = argument;
-    const struct chunk *chunk = slot;
+    const struct xml_body *body = argument;
+    const struct body_chunk *chunk = slot;
     return output_write(body->output, buffer_bytes(&chunk->text), error);
 }
 
 static void free_chunk(void *slot) {
-    struct chunk *chunk = slot;
+    struct body_chunk *chunk = slot;
     array_free(&chunk->text);
     array_free(&chunk->shown);
     array_free(&chunk->operands);
 }
 
-bool body_write(struct body body, unsigned jobs, struct error *error) {
-    static const struct ordered_work work = {sizeof(struct chunk), render, write_chunk, free_chunk};
+bool body_write(struct xml_body body, struct workers *workers, unsigned jobs, struct error *error) {
+    static const struct ordered_work work = {sizeof(struct body_chunk), render, write_chunk,
+                                             free_chunk};
     size_t count = (body.tables->elements->count - 1) / chunk_elements(&body) + 1;
-    return ordered_run_jobs(&work, &body, count, jobs, error);
+    return ordered_run(&work, &body, count, workers, 2 * (size_t)jobs, error);
 }

@@ -3,18 +3,18 @@
 #define FORMAT_EXPERIMENT_BODY_H
 
 #include "base/output.h"
-#include "format/experiment/tables.h"
+#include "format/experiment/name_tables.h"
 #include "format/experiment/thread_costs.h"
 
 /* Everything is borrowed. */
-struct body {
-    const struct costs *costs;
-    const struct tables *tables;
-    const struct columns *columns;
+struct xml_body {
+    const struct element_summaries *costs;
+    const struct name_tables *tables;
+    const struct xml_columns *columns;
     const struct element_costs *thread_costs;
     struct output *output;
 };
 
-bool body_write(struct body body, unsigned jobs, struct error *error);
+bool body_write(struct xml_body body, struct workers *workers, unsigned jobs, struct error *error);
 
 #endif

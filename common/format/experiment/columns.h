@@ -1,26 +1,16 @@
 /* The MetricTable: which columns each metric has, and their ids. The struct owns its parts and
- * borrows the survey. */
+ * borrows the profile index. */
 #ifndef FORMAT_EXPERIMENT_COLUMNS_H
 #define FORMAT_EXPERIMENT_COLUMNS_H
 
 #include "format/experiment/markup.h"
-#include "format/experiment/survey.h"
-
-/* What the M elements of a column hold: accumulators, which hpcviewer finishes by a formula. */
-enum figure {
-    FIGURE_SUM,
-    FIGURE_PROFILES,
-    FIGURE_SQUARES,
-    FIGURE_LEAST,
-    FIGURE_GREATEST,
-    FIGURES,
-};
+#include "format/experiment/profile_index.h"
 
 /* One of the columns that each part of a metric has. */
 struct statistic_column {
     uint8_t statistic, figure;
     uint8_t offset; /* from the column that shows the statistic */
-    bool is_linear; /* it needs no more than the sum */
+    uint8_t needs;  /* the figure without which the statistic is unknown */
 };
 
 #define NO_COLUMN UINT32_MAX
@@ -38,15 +28,16 @@ struct thread_column {
     struct column_pair ids;
 };
 
-struct columns {
-    const struct survey *survey;
+struct xml_columns {
+    const struct profile_index *index;
     struct derived_metrics derived;
     const struct formula **formulas; /* by metric; NULL for a measured one */
     bool *has_inclusive;             /* by metric: return counts have no such column */
 
-    ARRAY(struct statistic_column) block; /* a formula metric has only the first, its Sum */
-    struct column_pair *summaries;        /* by metric */
-    ARRAY(struct value_tag) tags;         /* by id */
+    ARRAY(struct statistic_column) block;
+    uint8_t *widths;               /* by metric: how many of the block's columns it has */
+    struct column_pair *summaries; /* by metric */
+    ARRAY(struct value_tag) tags;  /* by id */
 
     ARRAY(struct thread_column) threads; /* by kept profile, then by metric */
     ARRAY(size_t) thread_starts;         /* by kept profile, and one more */
@@ -55,23 +46,24 @@ struct columns {
 };
 
 /* Free them also after a failure. */
-bool columns_init(struct columns *columns, const struct survey *survey,
-                  const struct experiment_options *options, struct error *error);
-void columns_free(struct columns *columns);
+bool xml_columns_init(struct xml_columns *columns, const struct profile_index *index,
+                      const struct experiment_options *options, struct error *error);
+void xml_columns_free(struct xml_columns *columns);
 
 /* Whether the metric's columns per thread hold only own costs, for the viewer to add up. */
-static inline bool columns_are_raw(const struct columns *columns, uint32_t metric) {
+static inline bool xml_columns_are_raw(const struct xml_columns *columns, uint32_t metric) {
     return columns->are_threads_raw && columns->has_inclusive[metric];
 }
 
 /* Marks in `is_present`, by metric, the formulas whose operands are all present, and no others, nor
  * any metric of addresses. */
-void columns_select(const struct columns *columns, bool *is_present);
+void xml_columns_select(const struct xml_columns *columns, bool *is_present);
+
+/* Whether the formula of a sum is the sum of the formulas. To be safe, only for plain sums and
+ * differences of metrics, such as hpcrun's own. */
+bool formula_is_additive(const struct formula *formula);
 
 /* Appends the MetricTable. */
-void columns_write(const struct columns *columns, struct buffer *out);
-
-extern const char *const part_words[SUMMARY_PARTS];    /* "inclusive" */
-extern const char *const part_suffixes[SUMMARY_PARTS]; /* " (I)" */
+void xml_columns_write(const struct xml_columns *columns, struct buffer *out);
 
 #endif

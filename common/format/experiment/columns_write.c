@@ -1,42 +1,33 @@
 /* The text of the MetricTable. hpcviewer knows attributes by their first letters and their order.
  */
-#include "format/experiment/statistics.h"
+#include "format/experiment/columns.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-struct table_writer {
-    const struct columns *columns;
+struct column_writer {
+    const struct xml_columns *columns;
     struct buffer *out;
     struct buffer name, description, formula;
     struct column_pair *ids; /* by metric: the columns being written, for formulas to refer to */
     struct names thread_names;
 };
 
-/* Beside raw columns, hpcviewer would give a derived-incr one the total of its neighbour. */
-enum form {
-    FORM_INCREMENTAL,
-    FORM_RAW,
-    FORM_FINAL,
-};
-
-static const char *const form_words[] = {"derived-incr", "raw", "final"};
-
 /* A column, apart from its name and description. */
-struct column {
+struct xml_column {
     uint32_t metric;
     enum summary_part part;
     uint32_t position; /* within the part's block */
     struct statistic_column role;
     struct population sampling;
-    enum form form;
+    enum column_form form;
 };
 
-static const struct metric *metric_of(const struct table_writer *writer, uint32_t id) {
-    return metrics_get(&writer->columns->survey->dataset->metrics, id);
+static const struct metric *metric_of(const struct column_writer *writer, uint32_t id) {
+    return metrics_get(&writer->columns->index->dataset->metrics, id);
 }
 
-static void add_formula(struct table_writer *writer, const char *type) {
+static void add_formula(struct column_writer *writer, const char *type) {
     buffer_add_text(writer->out, "      <MetricFormula");
     markup_add_text(writer->out, "t", type);
     markup_add_text(writer->out, "frm", buffer_text(&writer->formula));
@@ -44,7 +35,7 @@ static void add_formula(struct table_writer *writer, const char *type) {
     writer->formula.count = 0;
 }
 
-static void add_pattern(struct table_writer *writer, const char *type, const char *pattern,
+static void add_pattern(struct column_writer *writer, const char *type, const char *pattern,
                         uint32_t id) {
     uint32_t count_id = id + (strchr(pattern, 'B') ? 2 : 1);
     for (const char *at = pattern; *at; at++) {
@@ -72,9 +63,10 @@ static void add_operand(struct buffer *text, const struct formula_step *step, vo
         buffer_printf(text, "$%" PRIu32, id);
 }
 
-static void add_formulas(struct table_writer *writer, const struct column *column, uint32_t id) {
+static void add_formulas(struct column_writer *writer, const struct xml_column *column,
+                         uint32_t id) {
     const struct formula *formula = writer->columns->formulas[column->metric];
-    const struct statistic *statistic = &xml_statistics[column->role.statistic];
+    const struct xml_statistic *statistic = &xml_statistics[column->role.statistic];
     if (formula) {
         struct operand_columns operands = {writer->ids, column->part};
         formula_add_text(&writer->formula, formula, add_operand, &operands);
@@ -98,15 +90,15 @@ static void add_sampling(struct buffer *out, const struct population *sampling) 
     buffer_add_u8(out, '"');
 }
 
-static enum visibility visibility_of(const struct table_writer *writer,
-                                     const struct column *column) {
+static enum visibility visibility_of(const struct column_writer *writer,
+                                     const struct xml_column *column) {
     if (column->role.offset)
         return METRIC_INVISIBLE;
     bool is_alone = writer->ids[column->metric].first[SUMMARY_INCLUSIVE] == NO_COLUMN;
     return is_alone ? METRIC_SHOWN : metric_of(writer, column->metric)->visibility;
 }
 
-static void add_column(struct table_writer *writer, const struct column *column) {
+static void add_column(struct column_writer *writer, const struct xml_column *column) {
     const struct metric *metric = metric_of(writer, column->metric);
     const uint32_t *first = writer->ids[column->metric].first;
     struct buffer *out = writer->out;
@@ -138,27 +130,36 @@ static void add_column(struct table_writer *writer, const struct column *column)
     if (is_raw)
         buffer_printf(out, "<NV n=\"period\" v=\"%" PRIu64 "\"/>", metric->period);
     buffer_add_text(out, "</Info>\n    </Metric>\n");
-    writer->name.count = writer->description.count = 0;
+    writer->name.count = 0;
+    writer->description.count = 0;
 }
 
 static const char *description_of(const struct metric *metric) {
     return metric->description[0] ? metric->description : metric->name;
 }
 
-static void add_summary_block(struct table_writer *writer, uint32_t id, enum summary_part part) {
-    static const char *const suffixes[FIGURES] = {"", ":num-src", ":accum2", "", ""};
-    const struct columns *columns = writer->columns;
+/* A ratio is no sum, so its columns do not say ":Sum". But hpcprof names those of hpcrun's formulas
+ * so, and these are the ones that come with a description. */
+static bool is_named_by_statistic(const struct metric *metric, const struct formula *formula) {
+    return !formula || formula_is_additive(formula) || metric->description[0];
+}
+
+static void add_summary_block(struct column_writer *writer, uint32_t id, enum summary_part part) {
+    const struct xml_columns *columns = writer->columns;
     const struct metric *metric = metric_of(writer, id);
-    struct column column = {.metric = id, .part = part};
-    column.sampling = summaries_population(&columns->survey->dataset->summaries, id);
-    size_t width = columns->formulas[id] ? 1 : columns->block.count;
-    for (; column.position < width; column.position++) {
+    struct xml_column column = {.metric = id, .part = part};
+    column.sampling = summaries_population(&columns->index->dataset->summaries, id);
+    for (; column.position < columns->widths[id]; column.position++) {
         column.role = columns->block.items[column.position];
-        const struct statistic *statistic = &xml_statistics[column.role.statistic];
-        buffer_printf(&writer->name, "%s:%s%s%s", metric->name, statistic->name,
-                      suffixes[column.role.figure], part_suffixes[part]);
-        buffer_printf(&writer->description, "%s over rank/thread of %s '%s'",
-                      statistic->description, part_words[part], description_of(metric));
+        const struct xml_statistic *statistic = &xml_statistics[column.role.statistic];
+        if (is_named_by_statistic(metric, columns->formulas[id])) {
+            buffer_printf(&writer->name, "%s:%s%s%s", metric->name, statistic->name,
+                          figure_suffixes[column.role.figure], part_suffixes[part]);
+            buffer_printf(&writer->description, "%s over rank/thread of %s '%s'",
+                          statistic->description, part_words[part], description_of(metric));
+        } else {
+            buffer_printf(&writer->name, "%s%s", metric->name, part_suffixes[part]);
+        }
         add_column(writer, &column);
     }
 }
@@ -172,16 +173,17 @@ static struct population sampling_of(const struct profile *profile, uint32_t met
     return (struct population){0};
 }
 
-static void add_thread_metric(struct table_writer *writer, const struct profile *profile,
+static void add_thread_metric(struct column_writer *writer, const struct profile *profile,
                               uint32_t id) {
     const struct metric *metric = metric_of(writer, id);
     buffer_printf(&writer->name, "%s.[%" PRIu32 ",%" PRIu32 "]", metric->name, profile->rank,
                   profile->thread);
     uint32_t name = names_add_unique(&writer->thread_names, buffer_bytes(&writer->name));
     writer->name.count = 0;
-    struct column column = {.metric = id, .sampling = sampling_of(profile, id)};
+    struct xml_column column = {.metric = id, .sampling = sampling_of(profile, id)};
+    /* Beside raw columns, hpcviewer would give a derived-incr one the total of its neighbour. */
     if (writer->columns->are_threads_raw)
-        column.form = columns_are_raw(writer->columns, id) ? FORM_RAW : FORM_FINAL;
+        column.form = xml_columns_are_raw(writer->columns, id) ? FORM_RAW : FORM_FINAL;
     bool is_raw = column.form == FORM_RAW;
     for (; column.part < (is_raw ? 1 : SUMMARY_PARTS); column.part++) {
         if (writer->ids[id].first[column.part] == NO_COLUMN)
@@ -193,20 +195,20 @@ static void add_thread_metric(struct table_writer *writer, const struct profile 
     }
 }
 
-static void add_thread(struct table_writer *writer, size_t which) {
-    const struct columns *columns = writer->columns;
+static void add_thread(struct column_writer *writer, size_t which) {
+    const struct xml_columns *columns = writer->columns;
     size_t start = columns->thread_starts.items[which];
     size_t end = columns->thread_starts.items[which + 1];
     for (size_t i = start; i < end; i++)
         writer->ids[columns->threads.items[i].metric] = columns->threads.items[i].ids;
     for (size_t i = start; i < end; i++)
-        add_thread_metric(writer, &columns->survey->profiles.items[which].profile,
+        add_thread_metric(writer, &columns->index->profiles.items[which].profile,
                           columns->threads.items[i].metric);
 }
 
-void columns_write(const struct columns *columns, struct buffer *out) {
-    size_t metric_count = metrics_count(&columns->survey->dataset->metrics);
-    struct table_writer writer = {.columns = columns, .out = out};
+void xml_columns_write(const struct xml_columns *columns, struct buffer *out) {
+    size_t metric_count = metrics_count(&columns->index->dataset->metrics);
+    struct column_writer writer = {.columns = columns, .out = out};
     writer.ids = allocate(metric_count + 1, sizeof *writer.ids);
     memcpy(writer.ids, columns->summaries, metric_count * sizeof *writer.ids);
     buffer_add_text(out, "  <MetricTable>\n");

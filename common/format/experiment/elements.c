@@ -7,11 +7,12 @@
 enum {
     HAS_CHILD = 1 << 0,
     HAS_UNCALLED_CHILD = 1 << 1,
-    HAS_SAMPLE = 1 << 2, /* of a line: it holds an instruction with nothing below */
+    HAS_SAMPLE = 1 << 2,       /* of a line: it holds an instruction with nothing below */
+    HAS_PRUNED_CHILD = 1 << 3, /* whose cost shows only here */
 };
 
-struct builder {
-    const struct costs *costs;
+struct element_builder {
+    const struct element_summaries *costs;
     const struct cct *tree;
     struct elements all;  /* parents before children, in no other order */
     uint8_t *shapes;      /* by context */
@@ -19,7 +20,7 @@ struct builder {
     struct shown_costs shown;
 };
 
-static void find_shapes(struct builder *builder) {
+static void find_shapes(struct element_builder *builder) {
     const struct cct *tree = builder->tree;
     for (uint32_t context = (uint32_t)cct_size(tree) - 1; context != CCT_ROOT; context--) {
         uint8_t *shape = &builder->shapes[cct_parent(tree, context)];
@@ -28,10 +29,12 @@ static void find_shapes(struct builder *builder) {
             *shape |= HAS_UNCALLED_CHILD;
         if (!builder->shapes[context] && xml_statement_context(tree, context) != context)
             *shape |= HAS_SAMPLE;
+        if (builder->costs->index->marks.items[context] & CONTEXT_IS_PRUNED)
+            *shape |= HAS_PRUNED_CHILD;
     }
 }
 
-static uint32_t add(struct builder *builder, uint32_t parent, enum element_kind kind,
+static uint32_t add(struct element_builder *builder, uint32_t parent, enum element_kind kind,
                     uint32_t context, uint32_t place) {
     enum share share = kind == ELEMENT_STATEMENT ? SHARE_OWN : SHARE_WHOLE;
     if (kind == ELEMENT_ROOT || kind == ELEMENT_CALL || kind == ELEMENT_INLINE_SITE)
@@ -41,13 +44,13 @@ static uint32_t add(struct builder *builder, uint32_t parent, enum element_kind 
     return (uint32_t)builder->all.count - 1;
 }
 
-static bool has_own_cost(struct builder *builder, uint32_t context) {
-    costs_get(builder->costs, context, SHARE_OWN, &builder->shown);
+static bool has_own_cost(struct element_builder *builder, uint32_t context) {
+    element_summaries_get(builder->costs, context, SHARE_OWN, &builder->shown);
     return builder->shown.count > 0;
 }
 
-static bool needs_statement(struct builder *builder, uint32_t context) {
-    uint8_t marks = builder->costs->survey->marks.items[context];
+static bool needs_statement(struct element_builder *builder, uint32_t context) {
+    uint8_t marks = builder->costs->index->marks.items[context];
     uint8_t shape = builder->shapes[context];
     if (xml_statement_context(builder->tree, context) != context)
         return false;
@@ -57,14 +60,15 @@ static bool needs_statement(struct builder *builder, uint32_t context) {
 
 /* A C shows the inclusive cost of its instruction, so all of that must lie in callees. Otherwise,
  * as where no instruction is known, each callee gets a C of its own. */
-static bool is_plain_call(struct builder *builder, uint32_t context) {
+static bool is_plain_call(struct element_builder *builder, uint32_t context) {
     return cct_scope(builder->tree, context)->kind == SCOPE_INSTRUCTION &&
-           builder->shapes[context] == HAS_CHILD && !has_own_cost(builder, context);
+           (builder->shapes[context] & ~HAS_PRUNED_CHILD) == HAS_CHILD &&
+           !has_own_cost(builder, context);
 }
 
 /* Adds the procedure that a context begins, if any, and returns the innermost element. Only frames
  * may stand directly below the root. */
-static uint32_t enter_procedure(struct builder *builder, uint32_t context) {
+static uint32_t enter_procedure(struct element_builder *builder, uint32_t context) {
     const struct scope *scope = cct_scope(builder->tree, context);
     uint32_t parent = cct_parent(builder->tree, context);
     uint32_t outer = builder->containers[parent];
@@ -82,8 +86,11 @@ static uint32_t enter_procedure(struct builder *builder, uint32_t context) {
     return add(builder, outer, ELEMENT_INLINED, context, context);
 }
 
-static void add_context(struct builder *builder, uint32_t context) {
+static void add_context(struct element_builder *builder, uint32_t context) {
     enum scope_kind kind = cct_scope(builder->tree, context)->kind;
+    bool is_leaf = builder->shapes[context] == 0;
+    if (is_leaf && builder->costs->index->marks.items[context] & CONTEXT_IS_PRUNED)
+        return;
     uint32_t inner = enter_procedure(builder, context);
     if (kind == SCOPE_LOOP || kind == SCOPE_GUARD)
         inner = add(builder, inner, kind == SCOPE_LOOP ? ELEMENT_LOOP : ELEMENT_GUARD, context,
@@ -95,7 +102,7 @@ static void add_context(struct builder *builder, uint32_t context) {
     builder->containers[context] = inner;
 }
 
-static void add_root(struct builder *builder) {
+static void add_root(struct element_builder *builder) {
     uint32_t root = add(builder, 0, ELEMENT_ROOT, CCT_ROOT, CCT_ROOT);
     if (!has_own_cost(builder, CCT_ROOT))
         return;
@@ -122,19 +129,20 @@ static double *pruning_totals(const struct dataset *dataset) {
 }
 
 /* Whether an element stays even if it has no children. */
-static bool stands_alone(struct builder *builder, const struct element *element,
+static bool stands_alone(struct element_builder *builder, const struct element *element,
                          const double *totals, double percent) {
-    const struct survey *survey = builder->costs->survey;
-    bool is_wanted = element->kind == ELEMENT_STATEMENT || element->kind == ELEMENT_CALL;
+    const struct profile_index *index = builder->costs->index;
+    bool is_wanted = element->kind == ELEMENT_STATEMENT || element->kind == ELEMENT_CALL ||
+                     builder->shapes[element->context] & HAS_PRUNED_CHILD;
     bool is_costly = !totals;
-    if (element_is_traced(element, survey) || (is_wanted && is_costly))
+    if (element_is_traced(element, index) || (is_wanted && is_costly))
         return true;
-    costs_get(builder->costs, element->context, element->share, &builder->shown);
+    element_summaries_get(builder->costs, element->context, element->share, &builder->shown);
     for (size_t i = 0; i < builder->shown.count; i++) {
         uint32_t metric = builder->shown.items[i].metric;
         const struct accumulator *const *parts = builder->shown.items[i].parts;
         is_wanted |=
-            parts[SUMMARY_EXCLUSIVE] && cost_stays_on_frame(survey, element->context, metric);
+            parts[SUMMARY_EXCLUSIVE] && cost_stays_on_frame(index, element->context, metric);
         /* hpcprof's order of operations decides a cost that is exactly at the threshold. */
         is_costly |= totals && totals[metric] != 0 && parts[SUMMARY_INCLUSIVE] &&
                      fabs(parts[SUMMARY_INCLUSIVE]->sum) * 100 / totals[metric] >= percent;
@@ -143,34 +151,41 @@ static bool stands_alone(struct builder *builder, const struct element *element,
 }
 
 /* By element: the size of its subtree after pruning, which is 0 if it goes. */
-static uint32_t *measure_subtrees(struct builder *builder, double percent) {
-    double *totals = percent > 0 ? pruning_totals(builder->costs->survey->dataset) : NULL;
+static uint32_t *measure_subtrees(struct element_builder *builder, double percent) {
+    double *totals = percent > 0 ? pruning_totals(builder->costs->index->dataset) : NULL;
     uint32_t *sizes = allocate(builder->all.count, sizeof *sizes);
     for (size_t i = builder->all.count - 1; i > 0; i--) {
         const struct element *element = &builder->all.items[i];
-        if (sizes[i] || stands_alone(builder, element, totals, percent))
-            sizes[element->parent] += ++sizes[i];
+        if (!sizes[i] && !stands_alone(builder, element, totals, percent))
+            continue;
+        sizes[i]++;
+        sizes[element->parent] += sizes[i];
     }
     sizes[0]++;
     free(totals);
     return sizes;
 }
 
+/* Where an element goes, and how far after it its next statement and its next other child go. */
+struct element_slot {
+    uint32_t position, statements, others;
+};
+
 /* Statements come first among siblings, since Hatchet gives an S the file that it met last. */
 static void put_in_order(struct elements *ordered, const struct elements *all,
                          const uint32_t *sizes) {
-    struct slot {
-        uint32_t position, statements, others;
-    } *slots = allocate(all->count, sizeof *slots);
-    for (size_t i = 1; i < all->count; i++)
-        slots[all->items[i].parent].others += all->items[i].kind == ELEMENT_STATEMENT && sizes[i];
+    struct element_slot *slots = allocate(all->count, sizeof *slots);
+    for (size_t i = 1; i < all->count; i++) {
+        if (all->items[i].kind == ELEMENT_STATEMENT && sizes[i])
+            slots[all->items[i].parent].others++;
+    }
     array_extend(ordered, sizes[0]);
     ordered->items[0] = all->items[0];
     for (size_t i = 1; i < all->count; i++) {
         if (!sizes[i])
             continue;
         struct element element = all->items[i];
-        struct slot *parent = &slots[element.parent];
+        struct element_slot *parent = &slots[element.parent];
         uint32_t *taken = element.kind == ELEMENT_STATEMENT ? &parent->statements : &parent->others;
         slots[i].position = parent->position + 1 + *taken;
         *taken += sizes[i];
@@ -180,22 +195,24 @@ static void put_in_order(struct elements *ordered, const struct elements *all,
     free(slots);
 }
 
-void elements_build(struct elements *elements, const struct costs *costs, double prune_percent) {
-    const struct cct *tree = &costs->survey->dataset->tree;
-    struct builder builder = {.costs = costs,
-                              .tree = tree,
-                              .shapes = allocate(cct_size(tree), sizeof *builder.shapes),
-                              .containers = allocate(cct_size(tree), sizeof *builder.containers)};
+void elements_build(struct elements *elements, const struct element_summaries *costs,
+                    double prune_percent) {
+    const struct cct *tree = &costs->index->dataset->tree;
+    struct element_builder builder = {.costs = costs,
+                                      .tree = tree,
+                                      .shapes = allocate(cct_size(tree), sizeof *builder.shapes),
+                                      .containers =
+                                          allocate(cct_size(tree), sizeof *builder.containers)};
     find_shapes(&builder);
     add_root(&builder);
     for (uint32_t context = 1; context < cct_size(tree); context++)
         add_context(&builder, context);
-    free(builder.shapes);
     free(builder.containers);
     uint32_t *sizes = measure_subtrees(&builder, prune_percent);
     *elements = (struct elements){0};
     put_in_order(elements, &builder.all, sizes);
     free(sizes);
+    free(builder.shapes);
     array_free(&builder.all);
     array_free(&builder.shown);
 }

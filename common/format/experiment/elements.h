@@ -3,19 +3,7 @@
 #ifndef FORMAT_EXPERIMENT_ELEMENTS_H
 #define FORMAT_EXPERIMENT_ELEMENTS_H
 
-#include "format/experiment/costs.h"
-
-enum element_kind {
-    ELEMENT_ROOT,
-    ELEMENT_FRAME,       /* PF */
-    ELEMENT_INLINE_SITE, /* the unnamed Pr around an inlined callee */
-    ELEMENT_INLINED,     /* Pr */
-    ELEMENT_GUARD,       /* Pr named <inline> */
-    ELEMENT_LOOP,        /* L */
-    ELEMENT_CALL,        /* C */
-    ELEMENT_STATEMENT,   /* S */
-    ELEMENT_KINDS,
-};
+#include "format/experiment/element_summaries.h"
 
 struct element {
     uint32_t parent;
@@ -29,11 +17,13 @@ struct elements {
     size_t count, capacity;
 };
 
-void elements_build(struct elements *elements, const struct costs *costs, double prune_percent);
+void elements_build(struct elements *elements, const struct element_summaries *costs,
+                    double prune_percent);
 
-static inline bool element_is_traced(const struct element *element, const struct survey *survey) {
+static inline bool element_is_traced(const struct element *element,
+                                     const struct profile_index *index) {
     return element->kind == ELEMENT_STATEMENT &&
-           survey->marks.items[element->context] & CONTEXT_IS_TRACED;
+           index->marks.items[element->context] & CONTEXT_IS_TRACED;
 }
 
 /* Whether a scope of this kind is itself a procedure, as opposed to code that lies in one. */

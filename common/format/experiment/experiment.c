@@ -1,21 +1,20 @@
 #include "format/experiment/experiment.h"
 
 #include "base/file.h"
-#include "base/message.h"
 #include "base/text.h"
+#include "format/database_files.h"
 #include "format/experiment/body.h"
 #include "format/experiment/metric_db.h"
 
-#include <inttypes.h>
-
 struct experiment {
     const struct experiment_options *options;
+    struct experiment_writing *writing;
     struct staging staging;
-    struct survey survey;
-    struct costs costs;
+    struct profile_index index;
+    struct element_summaries costs;
     struct elements elements;
-    struct tables tables;
-    struct columns columns;
+    struct name_tables tables;
+    struct xml_columns columns;
     struct element_map map;
     struct element_costs thread_costs;
     struct metric_db metric_db;
@@ -28,52 +27,35 @@ struct experiment *experiment_open(const struct experiment_options *options,
     struct experiment *experiment = allocate(1, sizeof *experiment);
     experiment->options = options;
     experiment->staging.directory = options->directory;
-    survey_init(&experiment->survey, options, dataset);
+    profile_index_init(&experiment->index, options, dataset);
     return experiment;
 }
 
 bool experiment_add_profile(struct experiment *experiment, const struct profile *profile,
                             struct error *error) {
-    return survey_add_profile(&experiment->survey, profile, error);
+    return profile_index_add_profile(&experiment->index, profile, error);
 }
 
 static bool lay_out(struct experiment *experiment, struct error *error) {
     const struct experiment_options *options = experiment->options;
-    if (!columns_init(&experiment->columns, &experiment->survey, options, error))
+    if (!xml_columns_init(&experiment->columns, &experiment->index, options, error))
         return false;
-    costs_init(&experiment->costs, &experiment->survey);
+    element_summaries_init(&experiment->costs, &experiment->index);
     elements_build(&experiment->elements, &experiment->costs, options->prune_percent);
-    tables_init(&experiment->tables, &experiment->survey.dataset->tree, &experiment->elements);
-    message_note("%zu elements, %" PRIu32 " columns", experiment->elements.count - 1,
-                 experiment->columns.count);
+    name_tables_init(&experiment->tables, &experiment->index.dataset->tree, &experiment->elements);
     if (!experiment_needs_profiles(options))
         return true;
     element_map_init(&experiment->map, &experiment->columns, &experiment->elements);
     if (options->writes_metric_db)
-        metric_db_init(&experiment->metric_db, &experiment->map, &experiment->staging);
+        metric_db_init(&experiment->metric_db, &experiment->map, &experiment->staging,
+                       experiment->writing);
     return thread_costs_gather(&experiment->thread_costs, &experiment->map, error);
-}
-
-/* Readers find *.metric-db by pattern, and hpcviewer joins them into experiment-N.mdb. Those of an
- * earlier database would be taken for ours, with every row in the wrong place. */
-static bool remove_earlier_database(const char *directory, struct error *error) {
-    struct string_list names = {0};
-    bool done = directory_remove_file(directory, EXPERIMENT_FILE, error) &&
-                directory_list(directory, &names, error);
-    for (size_t i = 0; done && i < names.count; i++) {
-        const char *name = names.items[i];
-        if (text_ends_with(name, ".metric-db") ||
-            (text_starts_with(name, "experiment") && text_ends_with(name, ".mdb")))
-            done = directory_remove_file(directory, name, error);
-    }
-    string_list_free(&names);
-    return done;
 }
 
 static void add_opening(struct buffer *out, const struct experiment *experiment) {
     const char *given = experiment->options->title;
     if (!given)
-        given = experiment->survey.dataset->title;
+        given = experiment->index.dataset->title;
     char *title = text_copy(bytes_of_string(given ? given : ""));
     buffer_add_text(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                          "<HPCToolkitExperiment version=\"2.2\">\n<Header");
@@ -84,14 +66,14 @@ static void add_opening(struct buffer *out, const struct experiment *experiment)
     free(title);
 }
 
-static void add_trace_table(struct buffer *out, const struct survey *survey) {
-    if (survey->trace_start == UINT64_MAX)
+static void add_trace_table(struct buffer *out, const struct profile_index *index) {
+    if (index->trace_start == UINT64_MAX)
         return;
     buffer_add_text(out, "  <TraceDBTable>\n    <TraceDB i=\"0\"");
-    markup_add_number(out, "u", survey->is_in_microseconds ? 1000000 : 1000000000);
+    markup_add_number(out, "u", index->is_in_microseconds ? 1000000 : 1000000000);
     markup_add_text(out, "db-glob", "*.hpctrace");
-    markup_add_number(out, "db-min-time", survey->trace_start);
-    markup_add_number(out, "db-max-time", survey->trace_end);
+    markup_add_number(out, "db-min-time", index->trace_start);
+    markup_add_number(out, "db-max-time", index->trace_end);
     buffer_add_text(out, " db-header-sz=\"32\"/>\n  </TraceDBTable>\n");
 }
 
@@ -100,31 +82,45 @@ static bool write_document(const struct experiment *experiment, struct output *o
     const struct experiment_options *options = experiment->options;
     struct buffer *out = &output->pending;
     add_opening(out, experiment);
-    columns_write(&experiment->columns, out);
+    xml_columns_write(&experiment->columns, out);
     metric_db_write_table(&experiment->metric_db, out);
-    add_trace_table(out, &experiment->survey);
-    if (!tables_write(&experiment->tables, options->skips_sources ? NULL : options->directory, out,
-                      error))
+    add_trace_table(out, &experiment->index);
+    if (!name_tables_write(&experiment->tables, options->skips_sources ? NULL : options->directory,
+                           &experiment->index.dataset->databases, out, error))
         return false;
-    buffer_add_text(out, "  <Info/>\n</SecHeader>\n<SecCallPathProfileData>\n");
-    struct body body = {&experiment->costs, &experiment->tables, &experiment->columns,
-                        &experiment->thread_costs, output};
-    if (!body_write(body, options->jobs, error))
+    buffer_add_text(out, "  <Info/>\n</SecHeader>\n<" TREE_TAG ">\n");
+    struct xml_body body = {&experiment->costs, &experiment->tables, &experiment->columns,
+                            &experiment->thread_costs, output};
+    if (!body_write(body, experiment->writing->workers, options->jobs, error))
         return false;
-    buffer_add_text(out, "</SecCallPathProfileData>\n</SecCallPathProfile>\n"
+    buffer_add_text(out, "</" TREE_TAG ">\n</SecCallPathProfile>\n"
                          "</HPCToolkitExperiment>\n");
     return true;
 }
 
-static bool write_database(struct experiment *experiment, struct error *error) {
-    struct staging *staging = &experiment->staging;
-    struct output *output = staging_open(staging, EXPERIMENT_FILE, error);
-    return output && write_document(experiment, output, error) && output_set_aside(output, error) &&
-           metric_db_write_files(&experiment->metric_db, experiment->options->jobs, error) &&
-           remove_earlier_database(staging->directory, error) && staging_commit(staging, error);
+static bool stage_files(struct experiment *experiment, struct error *error) {
+    const struct experiment_options *options = experiment->options;
+    struct output *output = staging_open(&experiment->staging, EXPERIMENT_FILE, error);
+    if (!output || !write_document(experiment, output, error) || !output_set_aside(output, error))
+        return false;
+    return !options->writes_metric_db ||
+           metric_db_write_files(&experiment->metric_db, options->jobs, error);
 }
 
-bool experiment_write(struct experiment *experiment, struct error *error) {
+/* Readers find files by pattern, and would take those of an earlier database for ours. */
+static bool write_database(struct experiment *experiment, struct error *error) {
+    struct database_files earlier = {0};
+    bool done = database_files_list(experiment->options->directory, &earlier, error) &&
+                stage_files(experiment, error) &&
+                database_files_remove(&earlier, experiment->index.dataset, error) &&
+                staging_commit(&experiment->staging, error);
+    database_files_free(&earlier);
+    return done;
+}
+
+bool experiment_write(struct experiment *experiment, struct experiment_writing *writing,
+                      struct error *error) {
+    experiment->writing = writing;
     if (!lay_out(experiment, error))
         return false;
     if (experiment->options->directory)
@@ -143,10 +139,10 @@ void experiment_free(struct experiment *experiment) {
     metric_db_free(&experiment->metric_db);
     array_free(&experiment->thread_costs);
     element_map_free(&experiment->map);
-    columns_free(&experiment->columns);
-    tables_free(&experiment->tables);
+    xml_columns_free(&experiment->columns);
+    name_tables_free(&experiment->tables);
     array_free(&experiment->elements);
-    costs_free(&experiment->costs);
-    survey_free(&experiment->survey);
+    element_summaries_free(&experiment->costs);
+    profile_index_free(&experiment->index);
     free(experiment);
 }

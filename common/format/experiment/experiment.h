@@ -3,17 +3,9 @@
 #ifndef FORMAT_EXPERIMENT_EXPERIMENT_H
 #define FORMAT_EXPERIMENT_EXPERIMENT_H
 
+#include "base/workers.h"
+#include "format/experiment/layout.h"
 #include "stream/dataset.h"
-
-#define EXPERIMENT_FILE "experiment.xml"
-
-/* The kinds of column that can be asked for. */
-enum {
-    XML_SUM = 1 << 0,
-    XML_STATISTICS = 1 << 1,
-    XML_PERCENT_CFVAR = 1 << 2,
-    XML_THREADS = 1 << 3,
-};
 
 struct experiment_options {
     const char *directory; /* NULL: only the XML, on standard output */
@@ -37,8 +29,16 @@ struct experiment *experiment_open(const struct experiment_options *options,
 bool experiment_add_profile(struct experiment *experiment, const struct profile *profile,
                             struct error *error);
 
+/* What the caller lends to the writing, and what it learns from it. */
+struct experiment_writing {
+    struct workers *workers; /* as many as the options' jobs */
+    void (*show_progress)(size_t done, size_t total, const char *what);
+    struct string_list warnings; /* for the caller to show and free */
+};
+
 /* Writes everything, experiment.xml last. A database that was there is replaced. */
-bool experiment_write(struct experiment *experiment, struct error *error);
+bool experiment_write(struct experiment *experiment, struct experiment_writing *writing,
+                      struct error *error);
 
 void experiment_free(struct experiment *experiment);
 

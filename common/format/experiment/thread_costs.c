@@ -2,9 +2,9 @@
 
 #include "format/experiment/statement.h"
 
-void element_map_init(struct element_map *map, const struct columns *columns,
+void element_map_init(struct element_map *map, const struct xml_columns *columns,
                       const struct elements *elements) {
-    size_t contexts = cct_size(&columns->survey->dataset->tree);
+    size_t contexts = cct_size(&columns->index->dataset->tree);
     *map = (struct element_map){columns, elements, allocate(contexts, sizeof *map->first),
                                 allocate(elements->count, sizeof *map->next)};
     for (uint32_t i = 1; i < elements->count; i++) {
@@ -33,9 +33,9 @@ static bool shows_own_cost(const struct element *element, bool stays_on_frame, b
 
 static void add_own(struct element_costs *list, const struct element_map *map,
                     const struct cell *cell, bool is_raw) {
-    const struct survey *survey = map->columns->survey;
-    bool stays_on_frame = cost_stays_on_frame(survey, cell->context, cell->metric);
-    uint32_t context = xml_statement_context(&survey->dataset->tree, cell->context);
+    const struct profile_index *index = map->columns->index;
+    bool stays_on_frame = cost_stays_on_frame(index, cell->context, cell->metric);
+    uint32_t context = xml_statement_context(&index->dataset->tree, cell->context);
     for (uint32_t i = map->first[context]; i; i = map->next[i]) {
         if (!shows_own_cost(&map->elements->items[i], stays_on_frame, is_raw))
             continue;
@@ -128,15 +128,15 @@ static void finish(struct thread_costs *costs, const struct derived_metrics *der
 
 bool thread_costs_find(struct thread_costs *costs, const struct element_map *map, size_t profile,
                        bool for_columns, struct error *error) {
-    const struct survey *survey = map->columns->survey;
-    const struct dataset *dataset = survey->dataset;
-    if (!survey_load_values(survey, &survey->profiles.items[profile], &costs->profile, error))
+    const struct profile_index *index = map->columns->index;
+    const struct dataset *dataset = index->dataset;
+    if (!profile_index_load_values(index, &index->profiles.items[profile], &costs->profile, error))
         return false;
     propagation_run(&costs->propagation, &dataset->tree, &dataset->metrics, &costs->profile);
     costs->list.count = 0;
     for (size_t i = 0; i < costs->propagation.cells.count; i++) {
         const struct cell *cell = &costs->propagation.cells.items[i];
-        bool is_raw = for_columns && columns_are_raw(map->columns, cell->metric);
+        bool is_raw = for_columns && xml_columns_are_raw(map->columns, cell->metric);
         if (cell->point != 0)
             add_own(&costs->list, map, cell, is_raw);
         if (!is_raw)
@@ -158,10 +158,10 @@ void thread_costs_free(struct thread_costs *costs) {
 
 bool thread_costs_gather(struct element_costs *all, const struct element_map *map,
                          struct error *error) {
-    const struct columns *columns = map->columns;
+    const struct xml_columns *columns = map->columns;
     struct thread_costs costs = {0};
     /* By metric: one more than the position of its column in the latest profile to have one. */
-    uint32_t *ends = allocate(metrics_count(&columns->survey->dataset->metrics) + 1, sizeof *ends);
+    uint32_t *ends = allocate(metrics_count(&columns->index->dataset->metrics) + 1, sizeof *ends);
     bool done = true;
     for (size_t profile = 0; done && profile + 1 < columns->thread_starts.count; profile++) {
         const size_t *range = &columns->thread_starts.items[profile];

@@ -8,13 +8,13 @@
 
 /* The elements that show each context. */
 struct element_map {
-    const struct columns *columns;
+    const struct xml_columns *columns;
     const struct elements *elements;
     uint32_t *first; /* by context: an element; 0 ends a list, so the root is in none */
     uint32_t *next;  /* by element */
 };
 
-void element_map_init(struct element_map *map, const struct columns *columns,
+void element_map_init(struct element_map *map, const struct xml_columns *columns,
                       const struct elements *elements);
 void element_map_free(struct element_map *map);
 

@@ -1,9 +1,9 @@
 /* The summaries of a context as each kind of element shows them. The struct owns its indexes and
- * borrows the survey. */
-#ifndef FORMAT_EXPERIMENT_COSTS_H
-#define FORMAT_EXPERIMENT_COSTS_H
+ * borrows the profile index. */
+#ifndef FORMAT_EXPERIMENT_ELEMENT_SUMMARIES_H
+#define FORMAT_EXPERIMENT_ELEMENT_SUMMARIES_H
 
-#include "format/experiment/survey.h"
+#include "format/experiment/profile_index.h"
 
 /* Which part of its context's cost an element shows. */
 enum share {
@@ -18,8 +18,8 @@ struct row_index {
     uint32_t *starts; /* by context, and one more */
 };
 
-struct costs {
-    const struct survey *survey;
+struct element_summaries {
+    const struct profile_index *index;
     struct row_index summaries, own;
     /* By context: its exclusive cost takes in that of other elements, so its S cannot show it. */
     bool *encloses;
@@ -36,19 +36,19 @@ struct shown_costs {
     size_t count, capacity;
 };
 
-/* Completes the survey's own costs. */
-void costs_init(struct costs *costs, struct survey *survey);
-void costs_free(struct costs *costs);
+/* Completes the profile index's own costs. */
+void element_summaries_init(struct element_summaries *costs, struct profile_index *index);
+void element_summaries_free(struct element_summaries *costs);
 
 /* Replaces the contents of `shown`, leaving out metrics that have no cost. */
-void costs_get(const struct costs *costs, uint32_t context, enum share share,
-               struct shown_costs *shown);
+void element_summaries_get(const struct element_summaries *costs, uint32_t context,
+                           enum share share, struct shown_costs *shown);
 
 /* Whether the context's own cost belongs to its frame and to no S. */
-static inline bool cost_stays_on_frame(const struct survey *survey, uint32_t context,
+static inline bool cost_stays_on_frame(const struct profile_index *index, uint32_t context,
                                        uint32_t metric) {
-    return !(survey->marks.items[context] & CONTEXT_IS_STATEMENT) && context != CCT_ROOT &&
-           metric_counts_frames(metrics_get(&survey->dataset->metrics, metric));
+    return !(index->marks.items[context] & CONTEXT_IS_STATEMENT) && context != CCT_ROOT &&
+           metric_counts_frames(metrics_get(&index->dataset->metrics, metric));
 }
 
 #endif

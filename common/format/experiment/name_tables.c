@@ -1,11 +1,11 @@
-#include "format/experiment/tables.h"
+#include "format/experiment/name_tables.h"
 
 #include "base/file.h"
 #include "cct/made_up_names.h"
 #include "cct/placeholder.h"
 #include "format/experiment/markup.h"
 #include "format/experiment/statement.h"
-#include "structure/source_copy.h"
+#include "format/sources.h"
 
 /* The `f` of a procedure, which tells hpcviewer how to show it. */
 enum procedure_feature {
@@ -23,19 +23,20 @@ static uint64_t pair(uint32_t high, uint32_t low) {
     return (uint64_t)high << 32 | low;
 }
 
-static uint32_t intern(struct tables *tables, struct table *table, uint64_t key,
-                       struct table_entry entry) {
+static uint32_t intern(struct name_tables *tables, struct name_table *table, uint64_t key,
+                       struct name_entry entry) {
     uint32_t *id = id_map_place(&table->ids, key);
     if (!*id) {
-        entry.id = *id = ++tables->last_id;
+        *id = ++tables->last_id;
+        entry.id = *id;
         array_push(&table->entries, entry);
     }
     return *id;
 }
 
-static uint32_t intern_file(struct tables *tables, uint32_t module, uint32_t name) {
+static uint32_t intern_file(struct name_tables *tables, uint32_t module, uint32_t name) {
     return intern(tables, &tables->files, pair(module, name),
-                  (struct table_entry){.name = name, .module = module});
+                  (struct name_entry){.name = name, .module = module});
 }
 
 static bool is_named_procedure(enum element_kind kind) {
@@ -54,7 +55,7 @@ static uint32_t procedure_of(struct scopes *procedures, const struct element *el
 }
 
 /* hpcviewer packs the `s` of a call and of its callee into 32 bits, so procedures get small ids. */
-static void number_procedures(struct tables *tables) {
+static void number_procedures(struct name_tables *tables) {
     struct scopes procedures;
     scopes_init(&procedures);
     struct static_ids(*known)[2] = allocate(tables->tree->scopes->list.count, sizeof *known);
@@ -67,11 +68,11 @@ static void number_procedures(struct tables *tables) {
             &known[cct_scope_id(tables->tree, element->place)][element->kind == ELEMENT_FRAME];
         if (!ids->scope) {
             ids->module = intern(tables, &tables->modules, scope->module,
-                                 (struct table_entry){.name = scope->module});
+                                 (struct name_entry){.name = scope->module});
             ids->file = intern_file(tables, scope->module, scope->file);
             ids->scope =
                 intern(tables, &tables->procedures, procedure_of(&procedures, element, *scope),
-                       (struct table_entry){.element = i});
+                       (struct name_entry){.element = i});
         }
         tables->ids[i] = *ids;
     }
@@ -80,7 +81,7 @@ static void number_procedures(struct tables *tables) {
 }
 
 /* The ids of what lies within a procedure follow from those of the element around it. */
-static struct static_ids number_inner(struct tables *tables, uint32_t position,
+static struct static_ids number_inner(struct name_tables *tables, uint32_t position,
                                       const struct element *procedure) {
     const struct element *element = &tables->elements->items[position];
     const struct scope *source = element_source(tables->tree, element);
@@ -89,15 +90,16 @@ static struct static_ids number_inner(struct tables *tables, uint32_t position,
                              .module = tables->ids[element->parent].module};
     bool is_line = element->kind == ELEMENT_STATEMENT || element->kind == ELEMENT_CALL;
     uint32_t file = source->file ? source->file : outer->file;
-    if (!is_line || file != outer->file)
-        ids.file = intern_file(tables, outer->module, file);
+    ids.file = intern_file(tables, outer->module, file);
+    if (is_line && ids.file == tables->ids[element->parent].file)
+        ids.file = 0;
     if (element->kind == ELEMENT_INLINE_SITE || element->kind == ELEMENT_GUARD)
         array_push(&tables->procedures.entries,
-                   (struct table_entry){.id = ids.scope, .element = position});
+                   (struct name_entry){.id = ids.scope, .element = position});
     return ids;
 }
 
-static void number_the_rest(struct tables *tables) {
+static void number_the_rest(struct name_tables *tables) {
     const struct element *elements = tables->elements->items;
     struct id_map firsts[ELEMENT_KINDS] = {0};
     uint32_t *procedures = allocate(tables->elements->count, sizeof *procedures);
@@ -121,16 +123,17 @@ static void number_the_rest(struct tables *tables) {
     free(procedures);
 }
 
-void tables_init(struct tables *tables, const struct cct *tree, const struct elements *elements) {
+void name_tables_init(struct name_tables *tables, const struct cct *tree,
+                      const struct elements *elements) {
     /* hpcviewer keeps the ids 0 and 1 for its roots. */
-    *tables = (struct tables){.tree = tree, .elements = elements, .last_id = 1};
+    *tables = (struct name_tables){.tree = tree, .elements = elements, .last_id = 1};
     tables->ids = allocate(elements->count, sizeof *tables->ids);
     number_procedures(tables);
     number_the_rest(tables);
 }
 
-void tables_free(struct tables *tables) {
-    struct table *all[] = {&tables->modules, &tables->files, &tables->procedures};
+void name_tables_free(struct name_tables *tables) {
+    struct name_table *all[] = {&tables->modules, &tables->files, &tables->procedures};
     for (size_t i = 0; i < LENGTH(all); i++) {
         array_free(&all[i]->entries);
         id_map_free(&all[i]->ids);
@@ -150,29 +153,30 @@ static void add_module_suffix(struct buffer *name, const struct cct *tree, uint3
         buffer_printf(name, " [%s]", path_base(cct_name(tree, module)));
 }
 
-static void write_modules(const struct tables *tables, struct buffer *out) {
+static void write_modules(const struct name_tables *tables, struct buffer *out) {
     buffer_add_text(out, "  <LoadModuleTable>\n");
     for (size_t i = 0; i < tables->modules.entries.count; i++) {
-        const struct table_entry *entry = &tables->modules.entries.items[i];
+        const struct name_entry *entry = &tables->modules.entries.items[i];
         start_entry(out, "LoadModule", entry->id,
-                    entry->name ? cct_name(tables->tree, entry->name) : "<unknown load module>");
+                    entry->name ? cct_name(tables->tree, entry->name) : UNKNOWN_MODULE);
         buffer_add_text(out, "/>\n");
     }
     buffer_add_text(out, "  </LoadModuleTable>\n");
 }
 
-static bool write_files(const struct tables *tables, const char *directory, struct buffer *out,
+static bool write_files(const struct name_tables *tables, const char *directory,
+                        const struct string_list *databases, struct buffer *out,
                         struct error *error) {
     struct buffer name = {0};
     bool done = true;
     buffer_add_text(out, "  <FileTable>\n");
     for (size_t i = 0; done && i < tables->files.entries.count; i++) {
-        const struct table_entry *entry = &tables->files.entries.items[i];
+        const struct name_entry *entry = &tables->files.entries.items[i];
         const char *path = cct_name(tables->tree, entry->name);
         char *copied = NULL;
         name.count = 0;
         if (entry->name) {
-            done = !directory || source_copy(directory, path, &copied, error);
+            done = !directory || source_copy_into(directory, databases, path, &copied, error);
             buffer_printf(&name, "%s%s", copied ? "./" : "", copied ? copied : path);
         } else {
             buffer_add_text(&name, UNKNOWN_FILE);
@@ -213,18 +217,18 @@ static enum procedure_feature feature_of(const struct scope *scope) {
     return is_for_traces ? FEATURE_TRACES_ONLY : FEATURE_PLACEHOLDER;
 }
 
-static void write_procedures(const struct tables *tables, struct buffer *out) {
+static void write_procedures(const struct name_tables *tables, struct buffer *out) {
     struct buffer name = {0};
     buffer_add_text(out, "  <ProcedureTable>\n");
     for (size_t i = 0; i < tables->procedures.entries.count; i++) {
-        const struct table_entry *entry = &tables->procedures.entries.items[i];
+        const struct name_entry *entry = &tables->procedures.entries.items[i];
         const struct element *element = &tables->elements->items[entry->element];
         const struct scope *scope = cct_scope(tables->tree, element->place);
         name.count = 0;
         if (is_named_procedure(element->kind))
             add_procedure_name(&name, tables->tree, scope);
         else if (element->kind == ELEMENT_GUARD)
-            buffer_add_text(&name, "<inline>");
+            buffer_add_text(&name, GUARD_NAME);
         start_entry(out, "Procedure", entry->id, buffer_text(&name));
         if (feature_of(scope) != FEATURE_NONE)
             markup_add_number(out, "f", feature_of(scope));
@@ -235,10 +239,11 @@ static void write_procedures(const struct tables *tables, struct buffer *out) {
     array_free(&name);
 }
 
-bool tables_write(const struct tables *tables, const char *directory, struct buffer *out,
-                  struct error *error) {
+bool name_tables_write(const struct name_tables *tables, const char *directory,
+                       const struct string_list *databases, struct buffer *out,
+                       struct error *error) {
     write_modules(tables, out);
-    if (!write_files(tables, directory, out, error))
+    if (!write_files(tables, directory, databases, out, error))
         return false;
     write_procedures(tables, out);
     return true;
