@@ -2,20 +2,12 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "format/experiment/experiment.h"
-#include "format/metadb/container.h"
 
 #include <inttypes.h>
 
 #define EXTENSION ".hpctrace"
 
-/* hpcviewer joins the *.hpctrace files into experiment.mt, and from then on reads only that. */
-static bool is_trace_output(const char *name, bool for_tracedb) {
-    return for_tracedb ? strcmp(name, db_file_name(DB_TRACE)) == 0
-                       : text_ends_with(name, EXTENSION) || strcmp(name, "experiment.mt") == 0;
-}
-
-bool trace_directory_open(struct trace_directory *directory, const char *path, bool for_tracedb,
+bool trace_directory_open(struct trace_directory *directory, const char *path,
                           struct error *error) {
     *directory = (struct trace_directory){0};
     if (!directory_create(path, error))
@@ -24,24 +16,12 @@ bool trace_directory_open(struct trace_directory *directory, const char *path, b
     if (!directory->path)
         return fail_errno(error, path);
     directory->staging.directory = directory->path;
-    /* First the file that gives the earlier traces' ids their meaning, and would give ours a false
-     * one. */
-    string_list_add(&directory->earlier, for_tracedb ? db_file_name(DB_META) : EXPERIMENT_FILE);
-    struct string_list names = {0};
-    bool done = directory_list(path, &names, error);
-    for (size_t i = 0; done && i < names.count; i++) {
-        if (text_ends_with(names.items[i], ".hpcrun"))
-            done = fail(error, "%s: holds measurements; a database needs its own directory", path);
-        else if (is_trace_output(names.items[i], for_tracedb))
-            string_list_add(&directory->earlier, names.items[i]);
-    }
-    string_list_free(&names);
-    return done;
+    return database_files_list(path, &directory->earlier, error);
 }
 
 bool trace_directory_check_input(const struct trace_directory *directory, const char *input,
                                  struct error *error) {
-    char *real = directory->earlier.count > 1 ? realpath(input, NULL) : NULL;
+    char *real = directory->earlier.files.count ? realpath(input, NULL) : NULL;
     if (!real)
         return true;
     char *parent = path_directory(real);
@@ -89,16 +69,14 @@ char *trace_directory_name(struct trace_directory *directory, const struct profi
 }
 
 bool trace_directory_commit(struct trace_directory *directory, struct error *error) {
-    bool done = true;
-    for (size_t i = 0; done && i < directory->earlier.count; i++)
-        done = directory_remove_file(directory->path, directory->earlier.items[i], error);
-    return done && staging_commit(&directory->staging, error);
+    return database_files_remove(&directory->earlier, NULL, error) &&
+           staging_commit(&directory->staging, error);
 }
 
 void trace_directory_free(struct trace_directory *directory) {
     staging_free(&directory->staging);
     array_free(&directory->uses);
     names_free(&directory->names);
-    string_list_free(&directory->earlier);
+    database_files_free(&directory->earlier);
     free(directory->path);
 }

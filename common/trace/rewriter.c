@@ -255,7 +255,7 @@ struct rewriter *rewriter_open(const struct rewrite_request *request, struct err
     rewriter->unit = for_tracedb ? UNIT_NANOSECONDS : UNIT_UNDECIDED;
     rewriter->tracedb_path = path_join(request->directory, db_file_name(DB_TRACE));
     rewriter->tracedb.path = rewriter->tracedb_path;
-    if (trace_directory_open(&rewriter->directory, request->directory, for_tracedb, error))
+    if (trace_directory_open(&rewriter->directory, request->directory, error))
         return rewriter;
     rewriter_close(rewriter);
     return NULL;
