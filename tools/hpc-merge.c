@@ -16,7 +16,8 @@ static const struct command command = {
 int main(int argc, char **argv) {
     static struct dataset dataset;
     struct error error;
-    struct stream_request request = {.paths = options_parse(&command, argc, argv)};
+    struct stream_request request = {.paths = options_parse(&command, argc, argv),
+                                     .warns_if_empty = true};
     dataset_init(&dataset);
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
     if (!reader)

@@ -70,6 +70,23 @@ bool metrics_find(const struct metrics *metrics, const char *name, uint32_t *id)
     return found != 0;
 }
 
+bool metrics_find_clock(const struct metrics *metrics, const char *name, uint32_t *id,
+                        double *factor) {
+    double seconds = metric_unit_of_name(name, false).seconds;
+    size_t stem = metric_stem_length(name);
+    for (size_t i = 0; seconds > 0 && metric_time_suffixes[i]; i++) {
+        char *other = format_string("%.*s%s", (int)stem, name, metric_time_suffixes[i]);
+        bool is_there = metrics_find(metrics, other, id);
+        free(other);
+        const struct metric *known = is_there ? metrics_get(metrics, *id) : NULL;
+        if (known && metric_is_cost(known) && quantity_is_clock(known->unit.quantity)) {
+            *factor = seconds / known->unit.seconds;
+            return true;
+        }
+    }
+    return false;
+}
+
 void metrics_free(struct metrics *metrics) {
     array_free(&metrics->list);
     names_free(&metrics->names);

@@ -19,6 +19,8 @@ static const struct known_unit {
     {" (B)", " (b)", {QUANTITY_BYTES, "B", 0}},
 };
 
+const char *const metric_time_suffixes[] = {" (sec)", " (msec)", " (usec)", " (nsec)", "", NULL};
+
 /* Despite its name, hpcrun's WALLCLOCK is the profiling timer, which stops while a thread sleeps.
  * TIME is the wall clock of TAU and Score-P, and TRACED TIME that of hpc-filter --time. */
 static const struct {

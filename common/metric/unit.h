@@ -23,6 +23,10 @@ static inline bool quantity_is_time(enum quantity quantity) {
     return quantity >= QUANTITY_WALL_TIME;
 }
 
+static inline bool quantity_is_clock(enum quantity quantity) {
+    return quantity == QUANTITY_WALL_TIME || quantity == QUANTITY_CPU_TIME;
+}
+
 struct metric_unit {
     enum quantity quantity;
     const char *symbol; /* "s", "ms", "us", "ns", "B", or "" for a count; a literal */
@@ -51,6 +55,9 @@ enum gpu_use {
 };
 
 enum gpu_use metric_gpu_use(const char *name);
+
+/* What may follow the stem of a time, in the usual spelling; NULL ends the list. */
+extern const char *const metric_time_suffixes[];
 
 /* The length of the name without its unit: 7 for "CPUTIME (sec)". */
 size_t metric_stem_length(const char *name);

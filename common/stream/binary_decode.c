@@ -5,6 +5,8 @@
 struct binary_decoder {
     struct decoder base;
     ARRAY(uint32_t) names, scopes, contexts, metrics;
+    ARRAY(double) factors;   /* like `metrics`: see decoder_add_metric() */
+    bool converts;           /* some factor is not 1 */
     struct profile *profile; /* while its values and links arrive */
     uint64_t values_due, links_due;
 };
@@ -116,11 +118,15 @@ static bool read_metric(struct binary_decoder *state, struct cursor *payload, st
     if (state->base.version >= 2)
         metric.unit.quantity = cursor_u8(payload);
     uint32_t id;
+    double factor;
     bool done = metric.visibility < METRIC_VISIBILITIES && metric.unit.quantity < QUANTITIES
-                    ? metrics_add(&state->base.dataset->metrics, &metric, &id, error)
+                    ? decoder_add_metric(&state->base, &metric, &id, &factor, error)
                     : fail(error, "a metric has an impossible visibility or quantity");
-    if (done)
+    if (done) {
         array_push(&state->metrics, id);
+        array_push(&state->factors, factor);
+        state->converts |= factor != 1;
+    }
     for (size_t i = 0; i < LENGTH(strings); i++)
         free(strings[i]);
     return done;
@@ -265,6 +271,11 @@ static bool read_values(struct binary_decoder *state, struct cursor *payload, st
         values[i] = (struct value){state->contexts.items[context], state->metrics.items[metric],
                                    .address = load_le64(columns + VALUES_COST * rows + 8 * i)};
     }
+    for (size_t i = 0; state->converts && i < rows; i++) {
+        double factor = state->factors.items[load_le16(columns + VALUES_METRIC * rows + 2 * i)];
+        if (factor != 1) /* the value may be an address otherwise */
+            values[i].cost *= factor;
+    }
     profile->values.count += rows;
     state->values_due -= rows;
     return true;
@@ -280,6 +291,9 @@ static bool read_spreads(struct binary_decoder *state, struct cursor *payload,
         uint32_t metric = load_le16(columns + SPREADS_METRIC * rows + 2 * i);
         if (context >= state->contexts.count || metric >= state->metrics.count)
             return fail_undefined(error, "context or metric");
+        if (!decoder_check_unconverted(&state->base, state->metrics.items[metric],
+                                       state->factors.items[metric], error))
+            return false;
         struct stored_spread spread = {
             .context = state->contexts.items[context],
             .metric = state->metrics.items[metric],
@@ -355,6 +369,9 @@ static bool read_summaries(struct binary_decoder *state, struct cursor *payload,
         uint32_t metric = load_le16(columns + SUMMARIES_METRIC * rows + 2 * i);
         if (context >= state->contexts.count || metric >= state->metrics.count)
             return fail_undefined(error, "context or metric");
+        if (!decoder_check_unconverted(&state->base, state->metrics.items[metric],
+                                       state->factors.items[metric], error))
+            return false;
         struct accumulator parts[SUMMARY_PARTS];
         parts[SUMMARY_INCLUSIVE] = take_accumulator(
             payload, load_le32(columns + SUMMARIES_INCLUSIVE_COUNT * rows + 4 * i), version);
@@ -416,6 +433,7 @@ static void finish(struct decoder *decoder) {
     array_free(&state->scopes);
     array_free(&state->contexts);
     array_free(&state->metrics);
+    array_free(&state->factors);
 }
 
 const struct decoding binary_decoding = {sizeof(struct binary_decoder), "block", begin, next,

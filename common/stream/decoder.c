@@ -21,6 +21,25 @@ bool decoder_add_measurement(struct decoder *decoder, struct measurement *measur
     return done;
 }
 
+bool decoder_add_metric(struct decoder *decoder, const struct metric *metric, uint32_t *id,
+                        double *factor, struct error *error) {
+    struct metrics *metrics = &decoder->dataset->metrics;
+    *factor = 1;
+    if (metric_is_cost(metric) && !metrics_find(metrics, metric->name, id) &&
+        metrics_find_clock(metrics, metric->name, id, factor))
+        return true;
+    return metrics_add(metrics, metric, id, error);
+}
+
+bool decoder_check_unconverted(const struct decoder *decoder, uint32_t metric, double factor,
+                               struct error *error) {
+    return factor == 1 ||
+           fail(error,
+                "it has statistics of '%s' in another unit, which cannot be joined; merge the "
+                "runs' profiles, or keep them apart with hpc-read --group",
+                metrics_get(&decoder->dataset->metrics, metric)->name);
+}
+
 bool decoder_add_scope(struct decoder *decoder, struct scope scope, uint32_t *id,
                        struct error *error) {
     struct scopes *scopes = &decoder->dataset->scopes;

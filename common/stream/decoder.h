@@ -40,6 +40,15 @@ bool decoder_set_version(struct decoder *decoder, uint64_t version, struct error
 bool decoder_add_measurement(struct decoder *decoder, struct measurement *measurement,
                              struct error *error);
 
+/* A clock that the dataset has in another unit joins that metric, so that no report shows only a
+ * part of it. Its values must then be multiplied by *factor, which is otherwise 1. */
+bool decoder_add_metric(struct decoder *decoder, const struct metric *metric, uint32_t *id,
+                        double *factor, struct error *error);
+
+/* Fails for statistics of such a metric, which are not converted. */
+bool decoder_check_unconverted(const struct decoder *decoder, uint32_t metric, double factor,
+                               struct error *error);
+
 bool decoder_add_scope(struct decoder *decoder, struct scope scope, uint32_t *id,
                        struct error *error);
 

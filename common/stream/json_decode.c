@@ -18,6 +18,7 @@ struct json_decoder {
     bool has_profile;
     bool is_defined; /* the profile said so, and any further definition is the next profile's */
     uint64_t profile_id;
+    double factor; /* of the metric that was named last: see decoder_add_metric() */
 };
 
 static bool check_fields(const struct json_decoder *state, struct error *error) {
@@ -89,7 +90,9 @@ static bool get_metric(struct json_decoder *state, uint32_t object, const char *
     json_require(&state->record, object, key);
     const char *name = json_get_text(&state->record, object, key);
     const struct metrics *metrics = &state->base.dataset->metrics;
-    if (metrics_find(metrics, name, metric))
+    state->factor = 1;
+    if (metrics_find(metrics, name, metric) ||
+        metrics_find_clock(metrics, name, metric, &state->factor))
         return true;
     char *repaired = text_copy(bytes_of_string(name));
     bool found = metrics_find(metrics, repaired, metric);
@@ -150,7 +153,7 @@ static bool read_metric(struct json_decoder *state, struct error *error) {
         .is_address = json_get_bool(record, 0, "is_address", false),
     };
     uint32_t id;
-    return metrics_add(&state->base.dataset->metrics, &metric, &id, error);
+    return decoder_add_metric(&state->base, &metric, &id, &state->factor, error);
 }
 
 static enum relation usual_relation(enum scope_kind kind, const struct scope *parent) {
@@ -290,7 +293,7 @@ static bool read_value(struct json_decoder *state, struct error *error) {
     if (metrics_get(&state->base.dataset->metrics, value.metric)->is_address)
         value.address = get_u64(&state->record, 0, "value");
     else
-        value.cost = json_get_number(&state->record, 0, "value");
+        value.cost = json_get_number(&state->record, 0, "value") * state->factor;
     array_push(&state->profile->values, value);
     return true;
 }
@@ -310,7 +313,8 @@ static bool read_spread(struct json_decoder *state, struct error *error) {
         .greatest = get_or(record, 0, "greatest", INFINITY),
     };
     if (!check_owner(state, error) || !get_context(state, 0, "context", &spread.context, error) ||
-        !get_metric(state, 0, "metric", &spread.metric, error))
+        !get_metric(state, 0, "metric", &spread.metric, error) ||
+        !decoder_check_unconverted(&state->base, spread.metric, state->factor, error))
         return false;
     array_push(&state->profile->spreads, spread);
     return true;
@@ -399,7 +403,8 @@ static bool read_summary(struct json_decoder *state, struct error *error) {
     if (!state->base.takes_summaries)
         return true;
     if (!get_context(state, 0, "context", &context, error) ||
-        !get_metric(state, 0, "metric", &metric, error))
+        !get_metric(state, 0, "metric", &metric, error) ||
+        !decoder_check_unconverted(&state->base, metric, state->factor, error))
         return false;
     if (metric_is_derived(metrics_get(&state->base.dataset->metrics, metric)))
         return true; /* it follows from the others */

@@ -267,6 +267,18 @@ static bool check_summaries(const struct stream_reader *reader, struct error *er
     return true;
 }
 
+static void warn_if_empty(const struct stream_reader *reader) {
+    for (size_t i = 0; i < reader->totals.count; i++) {
+        if (reader->totals.items[i].magnitude > 0)
+            return;
+    }
+    struct error is_partial;
+    if (!(reader->dataset->stages & STAGE_DROP_PROFILES) &&
+        (reader->request.needs_whole || shards_check_whole(reader->dataset, &is_partial)))
+        message_warning("there are no samples; the program may have ended before the first, so "
+                        "measure a longer run or with a shorter period");
+}
+
 enum stream_event stream_reader_next(struct stream_reader *reader, struct profile *profile,
                                      struct error *error) {
     while (reader->decoder) {
@@ -286,6 +298,8 @@ enum stream_event stream_reader_next(struct stream_reader *reader, struct profil
     }
     if (reader->request.needs_whole && !shards_check_whole(reader->dataset, error))
         return STREAM_FAILED;
+    if (reader->request.warns_if_empty)
+        warn_if_empty(reader);
     return check_summaries(reader, error) ? STREAM_END : STREAM_FAILED;
 }
 
