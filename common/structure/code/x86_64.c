@@ -13,43 +13,43 @@ enum {
  *   z Z  16 or 32 bits, by operand size        q  16, 32 or 64 bits  a  an address
  *   F G  as B and Z for `test`, else as m      S  as W after a prefix (SSE4a), else as m
  *   p  this is a prefix    x  this escapes to another map            ?  invalid */
-static const char one_byte_map[] = "mmmmbz??mmmmbz?x"
-                                   "mmmmbz??mmmmbz??"
-                                   "mmmmbzp?mmmmbzp?"
-                                   "mmmmbzp?mmmmbzp?"
-                                   "pppppppppppppppp"
-                                   "................"
-                                   "??xmppppzZbB...."
-                                   "bbbbbbbbbbbbbbbb"
-                                   "BZ?Bmmmmmmmmmmmx"
-                                   "..........?....."
-                                   "aaaa....bz......"
-                                   "bbbbbbbbqqqqqqqq"
-                                   "BBw.xxBZe.w..b?."
-                                   "mmmm?x?.mmmmmmmm"
-                                   "bbbbbbbbdd?b...."
-                                   "p.pp..FG......mm";
+static const uint8_t one_byte_map[] = "mmmmbz??mmmmbz?x"
+                                      "mmmmbz??mmmmbz??"
+                                      "mmmmbzp?mmmmbzp?"
+                                      "mmmmbzp?mmmmbzp?"
+                                      "pppppppppppppppp"
+                                      "................"
+                                      "??xmppppzZbB...."
+                                      "bbbbbbbbbbbbbbbb"
+                                      "BZ?Bmmmmmmmmmmmx"
+                                      "..........?....."
+                                      "aaaa....bz......"
+                                      "bbbbbbbbqqqqqqqq"
+                                      "BBw.xxBZe.w..b?."
+                                      "mmmm?x?.mmmmmmmm"
+                                      "bbbbbbbbdd?b...."
+                                      "p.pp..FG......mm";
 
-static const char map_0f[] = "mmmm?.....?.?m.B"
-                             "mmmmmmmmmmmmmmmm"
-                             "rrrr????mmmmmmmm"
-                             "......?.x?x?????"
-                             "mmmmmmmmmmmmmmmm"
-                             "mmmmmmmmmmmmmmmm"
-                             "mmmmmmmmmmmmmmmm"
-                             "BBBBmmm.Sm??mmmm"
-                             "dddddddddddddddd"
-                             "mmmmmmmmmmmmmmmm"
-                             "...mBmmm...mBmmm"
-                             "mmmmmmmmmmBmmmmm"
-                             "mmBmBBBm........"
-                             "mmmmmmmmmmmmmmmm"
-                             "mmmmmmmmmmmmmmmm"
-                             "mmmmmmmmmmmmmmmm";
+static const uint8_t map_0f[] = "mmmm?.....?.?m.B"
+                                "mmmmmmmmmmmmmmmm"
+                                "rrrr????mmmmmmmm"
+                                "......?.x?x?????"
+                                "mmmmmmmmmmmmmmmm"
+                                "mmmmmmmmmmmmmmmm"
+                                "mmmmmmmmmmmmmmmm"
+                                "BBBBmmm.Sm??mmmm"
+                                "dddddddddddddddd"
+                                "mmmmmmmmmmmmmmmm"
+                                "...mBmmm...mBmmm"
+                                "mmmmmmmmmmBmmmmm"
+                                "mmBmBBBm........"
+                                "mmmmmmmmmmmmmmmm"
+                                "mmmmmmmmmmmmmmmm"
+                                "mmmmmmmmmmmmmmmm";
 
 /* For the map of a VEX, EVEX or XOP prefix. */
 static int form_in_vector_map(unsigned map, unsigned opcode) {
-    static const char regular[] = "??mB?mmDBmD";
+    static const uint8_t regular[] = "??mB?mmDBmD";
     if (map == 1 && opcode == 0x77) /* vzeroupper */
         return '.';
     if (map == 1)
