@@ -108,21 +108,32 @@ static const struct pipeline *make_pipeline(const struct emitter *emitter, const
     return &pipeline;
 }
 
-static void make_database(const struct emitter *emitter, const char *output) {
+static const char *build_database(const struct emitter *emitter, const char *output) {
+    static char *built;
     struct error error;
+    exit_unless_done(load_run_tasks(&plan));
     const char *temporaries = getenv("TMPDIR");
     char *parent = output ? path_directory(output)
                           : copy_string(temporaries && *temporaries ? temporaries : "/tmp");
-    exit_unless_done(load_run_tasks(&plan));
     const char *scratch = scratch_create(parent, &error);
     free(parent);
     if (!scratch)
         die(&error);
-    static char *built;
     built = path_join(scratch, "database");
     exit_unless_done(pipeline_run(make_pipeline(emitter, built)));
-    if (output && !destination_publish(built, output, given.force, &error))
+    return built;
+}
+
+static void make_database(const struct emitter *emitter, const char *output) {
+    struct destination destination = {output, .replaces = given.force};
+    struct error error;
+    if (destination_leave_to_other_task(&destination))
+        return;
+    if (!destination_check(&destination, &error) ||
+        !destination_publish(&destination, build_database(emitter, output), &error))
         die(&error);
+    if (!given.output && message_verbosity() != VERBOSITY_QUIET)
+        message_error("wrote %s", output);
 }
 
 int main(int argc, char **argv) {
@@ -141,12 +152,9 @@ int main(int argc, char **argv) {
         die_usage("%s", error.message);
     if (given.only_shows)
         return pipeline_show(make_pipeline(&emitter, output));
-    if (output && destination_is_for_other_task(output))
-        return EXIT_SUCCESS;
-    if (output && !destination_check(output, given.force, &error))
-        die(&error);
-    make_database(&emitter, output);
-    if (output && !given.output && message_verbosity() != VERBOSITY_QUIET)
-        message_error("wrote %s", output);
+    if (output)
+        make_database(&emitter, output);
+    else
+        build_database(&emitter, NULL);
     return EXIT_SUCCESS;
 }

@@ -67,12 +67,36 @@ char *destination_default(const struct load_plan *plan, bool is_xml) {
     return name ? name : copy_string("hpctoolkit-database");
 }
 
-bool destination_is_for_other_task(const char *path) {
+static bool has_number(const char *text, unsigned number) {
+    static const char digits[] = "0123456789";
+    for (; *(text += strcspn(text, digits)); text += strspn(text, digits)) {
+        if (strtoull(text, NULL, 10) == number)
+            return true;
+    }
+    return false;
+}
+
+/* Task 0 makes it. But a script may give each task a name of its own, as in "-o db-$RANK", and then
+ * each must. A task cannot tell that from a name that all were given and that happens to have its
+ * number, so it lets task 0 go first. */
+bool destination_leave_to_other_task(struct destination *destination) {
+    enum {
+        HEAD_START_SECONDS = 2
+    };
+    const char *path = destination->path;
     struct task_place place;
-    if (!task_find_place(&place))
+    if (!task_find_place(&place) || place.count == 1)
         return false;
+    destination->is_shared = true;
+    if (place.number > 0 && has_number(path, place.number)) {
+        sleep(HEAD_START_SECONDS);
+        if (destination->replaces || access(path, F_OK) != 0)
+            return false;
+        message_warning("%s exists, so task %u leaves it as it is", path, place.number);
+        return true;
+    }
     /* Without a count, task 0 cannot know that it is one of several. */
-    if (place.count ? place.count > 1 && place.number == 0 : place.number == 1)
+    if (place.number == (place.count ? 0 : 1))
         message_warning("started as one of several tasks, so only task 0 makes %s; to share the "
                         "work, run hpc-prof once with --launcher",
                         path);
@@ -109,11 +133,12 @@ static bool fail_as_existing(const char *path, struct error *error) {
     return fail(error, "%s: exists; --force replaces a database", path);
 }
 
-bool destination_check(const char *path, bool replaces, struct error *error) {
+bool destination_check(const struct destination *destination, struct error *error) {
+    const char *path = destination->path;
     struct stat before;
     if (lstat(path, &before) != 0)
         return true;
-    if (!replaces)
+    if (!destination->replaces)
         return fail_as_existing(path, error);
     /* Another hpc-prof may replace it meanwhile. It is checked again when it is moved aside. */
     return output_guard_check_removal(path, error) &&
@@ -135,13 +160,15 @@ static bool move_aside(const char *path, const char *aside, struct error *error)
     return false;
 }
 
-bool destination_publish(const char *built, const char *path, bool replaces, struct error *error) {
+bool destination_publish(const struct destination *destination, const char *built,
+                         struct error *error) {
+    const char *path = destination->path;
     /* A rename replaces an empty directory, and no other. */
     for (unsigned attempt = 0; rename(built, path) != 0; attempt++) {
         if (errno != ENOTEMPTY && errno != EEXIST)
             return fail_errno(error, path);
-        if (!replaces)
-            return fail_as_existing(path, error);
+        if (!destination->replaces)
+            return destination->is_shared || fail_as_existing(path, error);
         char *aside = format_string("%s.%u", built, attempt);
         bool done = move_aside(path, aside, error);
         free(aside);

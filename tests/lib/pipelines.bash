@@ -1,4 +1,4 @@
-# What the tests of the scripts and of hpc.mk share.
+# What the tests of hpc-load, hpc-prof and of hpc.mk share.
 # shellcheck disable=SC2034,SC2154 # the tests use these variables, and helpers.bash sets the others
 
 EXAMPLE_TOTAL=9.30626
@@ -12,10 +12,10 @@ listing() {
     find "${1:-.}" -mindepth 1 -maxdepth 1 -printf '%f\n' | LC_ALL=C sort | xargs -d '\n'
 }
 
-# eventually COMMAND...: waits until the command succeeds.
+# eventually COMMAND...: waits until the command succeeds. The limit only ends a test that hangs.
 eventually() {
     local attempt
-    for ((attempt = 0; attempt < 600; attempt++)); do
+    for ((attempt = 0; attempt < 12000; attempt++)); do
         "$@" && return
         sleep 0.05
     done

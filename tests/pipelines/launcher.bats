@@ -59,14 +59,15 @@ gives_serial_result() {
     contains "$(hpc-load "$@" | statistics)" twice
 }
 
-@test "hpc-prof under a launcher keeps every thread, trace and group" {
+@test "hpc-prof under a launcher keeps every thread, trace and group, in their order" {
     for format in xml metadb; do
         set -- --foreign -f "$format" --metric-db yes "$DATA/mpi-2020" "$DATA/threads-2020"
         hpc-prof -O serial "$@"
         hpc-prof -O spread --launcher "$XARGS" --shards 3 "$@"
         is "$(listing spread)" "$(listing serial)"
-        is "$(find spread -size +0 -name '*trace*' -printf '%s\n' | sort)" \
-            "$(find serial -size +0 -name '*trace*' -printf '%s\n' | sort)"
+        for file in serial/*.{db,hpctrace,metric-db}; do
+            [[ ! -e $file ]] || cmp "$file" "spread/${file#*/}"
+        done
     done
     is "$(listing)" "serial spread"
 }
@@ -126,6 +127,10 @@ END
     fails_with 1 "no profile is left" hpc-load --launcher 'touch started' --exe other "$EXAMPLE"
     fails_with 2 "from a pipe" hpc-load --launcher 'touch started' --files-from - </dev/null
     fails_with 2 "--shard cannot go with" hpc-load --launcher 'touch started' --shard 0/2 "$EXAMPLE"
+    for option in '--prune abc' '--prune 101' '-M none' '-R x' '--derive x=(' '--dwarf-max-size y'; do
+        # shellcheck disable=SC2086
+        fails_with 2 "hpc-prof: " hpc-prof --launcher 'touch started' -f xml $option "$EXAMPLE"
+    done
     is "$(listing)" failed.out
 }
 
@@ -136,4 +141,43 @@ END
     is_close "$(hpc-load --launcher "$XARGS" --scratch ../scratch . | total "$CPUTIME")" \
         "$EXAMPLE_TOTAL"
     is "$(listing ../scratch)" ""
+}
+
+@test "metrics keep their numbers and profiles their order, whatever the shards" {
+    for rank in 0 1 2 3; do
+        mkdir -p m
+        printf 'app %s [000] 1.0: 5 event%s:\n\t10 work (/bin/app)\n\n' 10$rank $rank >m/$rank.txt
+    done
+    set -- -q --foreign --json --derive 'first=#0' m/*.txt
+    hpc-load "$@" | jq -c 'select(.type == ("metric", "profile", "summary"))' >serial
+    contains "$(cat serial)" event3
+    for shards in 2 3 7; do
+        hpc-load --launcher "$XARGS" --shards $shards "$@" |
+            jq -c 'select(.type == ("metric", "profile", "summary"))' | diff - serial
+    done
+}
+
+@test "PALS, which tells no count, takes it from --shards" {
+    # shellcheck disable=SC2016
+    echo 'for rank in 2 0 1; do PALS_RANKID=$rank "$@" || exit; done' >mpiexec
+    SLURM_STEP_NUM_TASKS=1 gives_serial_result --launcher 'SLURM_PROCID=0 sh mpiexec' --shards 3
+    fails_with 1 "give that number with --shards" hpc-load --launcher 'sh mpiexec' "$EXAMPLE"
+    fails_with 1 "started more tasks" hpc-load --launcher 'sh mpiexec' --shards 2 "$EXAMPLE"
+    fails_with 1 "never ran: 3" hpc-load --launcher 'sh mpiexec' --shards 4 "$EXAMPLE"
+}
+
+@test "started by mpirun itself, one task makes the database and says so" {
+    needs_loopback_mpi
+    $MPIRUN -n 3 "$BUILD/bin/hpc-prof" -v --foreign -o db "$EXAMPLE" 2>messages
+    is "$(grep -c 'only task 0 makes db' messages) $(grep -c 'read 24 profiles' messages)" "1 1"
+    hpc-prof --foreign -o serial "$EXAMPLE"
+    diff -r db serial
+    is "$(listing)" "db messages serial"
+}
+
+@test "a task whose database bears its number makes it" {
+    export SLURM_STEP_NUM_TASKS=4
+    SLURM_PROCID=3 hpc-prof -o db-13 "$EXAMPLE"
+    SLURM_PROCID=3 hpc-prof -o db-03 "$EXAMPLE"
+    is "$(echo ./*/meta.db)" ./db-03/meta.db
 }

@@ -19,6 +19,10 @@ has_children() {
     [[ $(pgrep -P "$1" -c '^hpc-[^p]') == "$2" ]]
 }
 
+have_ended() {
+    [[ $(ps -o stat= -p "$1" || true) != *[RSD]* ]]
+}
+
 @test "the measurement's generation chooses the database, and -f overrides it" {
     hpc-prof --foreign -o old "$OLD"
     hpc-prof --foreign -o new "$NEW"
@@ -232,6 +236,45 @@ old/experiment.xml new/meta.db old-as-new/meta.db new/trace.db old-as-new/trace.
     kill -s KILL "$pid"
     cat "$DATA"/serial-2024/*.hpcrun >&"$feed"
     exec {feed}>&-
-    eventually exists '.hpc-prof.*/database/meta.db'
+    eventually have_ended "$children"
+    exists '.hpc-prof.*/database/meta.db'
     diff -r db earlier
+}
+
+@test "a stream that lacks summaries, named as a path or piped, gives experiment.xml" {
+    hpc-filter --foreign --rank 0,1 "$OLD" >two.cct
+    hpc-summarize two.cct | hpc-prof -f xml --no-source -o summarized --stream -
+    hpc-prof -f xml --no-source -o piped --stream - <two.cct
+    hpc-prof --foreign -o named two.cct
+    diff -r summarized piped
+    diff -r summarized named
+}
+
+@test "--group names the metrics, and is not --groups" {
+    hpc-prof --foreign --group A -o one "$OLD"
+    is "$(xmllint --xpath '//Metric/@n' one/experiment.xml | cut -c 5-6 | sort -u)" A.
+    hpc-prof --foreign --group A -o two "$OLD" "$DATA/serial-2020"
+    is "$(xmllint --xpath '//Metric/@n' two/experiment.xml | cut -c 5-8 | sort -u | xargs)" "A.1. A.2."
+}
+
+@test "--show-pipeline does nothing, and what it prints makes the same database" {
+    # shellcheck disable=SC2016
+    name='-a "b" $(touch x) é*'\'
+    cp -r "$OLD" "./$name"
+    for format in xml metadb; do
+        set -- -f $format -M stats --title "$name" -R "/tmp=$name" --foreign -- "$name" "$DATA/serial-2020"
+        PATH=/nonexistent "$BUILD/bin/hpc-prof" --show-pipeline -o "shown $format" "$@" >pipeline
+        lacks "$(listing)" "shown $format"
+        PATH=/nonexistent /bin/sh pipeline
+        hpc-prof -o $format "$@"
+        diff -r $format "shown $format"
+    done
+    is "$(hpc-prof --show-pipeline -f metadb -o db m)" \
+        "hpc-read m | hpc-merge | hpc-overlay | hpc-trace-rewrite -d db -f tracedb | hpc-emitdb -d db"
+}
+
+@test "a text profile gives a database" {
+    echo 'main;solve 3' >stacks.txt
+    hpc-prof -q stacks.txt
+    grep -q solve stacks.txt-database/meta.db
 }

@@ -1,0 +1,145 @@
+# No tool loses a user's file, or leaves a mixture of two runs.
+# shellcheck disable=SC2154 # fails_with sets $message
+load ../lib/helpers
+load ../lib/pipelines
+
+# A copy of the example whose source file exists, in the directory DIRECTORY.
+with_source() {
+    mkdir -p "$1"
+    echo 'int main;' >"$1/lulesh.cc"
+    echo "-R/tmp/demo/lulesh=$PWD/$1"
+}
+
+@test "no tool writes onto its input, under any name" {
+    hpc-load --foreign -o run.cct "$DATA/serial-2024"
+    cp run.cct kept
+    ln -s run.cct link
+    ln run.cct twin
+    for command in hpc-{cat,merge,summarize,filter,report,load} 'hpc-export -f folded' \
+        'hpc-trace-rewrite -d db' 'hpc-diff kept'; do
+        for output in run.cct link twin; do
+            run $command -o $output run.cct
+            contains "$status $output" "would be written into the input run.cct"
+            ((status == 1 || status == 2))
+        done
+    done
+    # shellcheck disable=SC2094
+    fails_with 1 "into the input on standard input" hpc-cat -o run.cct <run.cct
+    cmp run.cct kept
+}
+
+@test "nor onto a file that an option or a list names" {
+    cp "$DATA"/serial-2024/*.hpcrun profile
+    cp "$EXAMPLE/structs/lulesh.hpcstruct" structure
+    echo profile >list
+    hpc-read profile | hpc-merge >merged
+    fails_with 1 "into the input list" hpc-read --files-from list -o list
+    fails_with 1 "into the input profile" hpc-read --files-from list -o profile
+    fails_with 2 "into the input profile" hpc-load --files-from list -o profile
+    fails_with 1 "into the input profile" hpc-report --files-from list -o profile
+    fails_with 1 "into the input structure" hpc-overlay -S structure -o structure merged
+    cmp profile "$DATA"/serial-2024/*.hpcrun
+}
+
+@test "no tool writes into a measurement, even one that it has not been given" {
+    cp -r "$EXAMPLE" m
+    hpc-load --foreign -o run.cct m
+    profiles=(m/*.hpcrun)
+    fails_with 1 "into the input m" hpc-read m -o m/run.cct
+    fails_with 1 "into the measurement" hpc-cat -o "${profiles[0]}" run.cct
+    fails_with 1 "into the measurement" hpc-export -f hpcrun -o m/sum.hpcrun run.cct
+    fails_with 1 "into the measurement" hpc-report -o m/structs/report.txt run.cct
+    fails_with 1 "into the measurement" hpc-emitdb -d m/db run.cct
+    fails_with 1 "into the measurement" hpc-emitxml -d m run.cct
+    diff -r m "$EXAMPLE"
+}
+
+@test "beside a copied profile anything may be written but another profile" {
+    cp "$DATA"/serial-2024/*.hpcrun .
+    hpc-load -q -o run.cct ./*.hpcrun
+    fails_with 1 "into the measurement" hpc-export -f hpcrun -o sum.hpcrun run.cct
+    mkdir sums
+    hpc-export -f hpcrun -o sums/a.hpcrun run.cct
+    hpc-export -f hpcrun -o sums/b.hpcrun run.cct
+}
+
+@test "--force replaces copied sources, and refuses a user's file at any depth" {
+    for format in xml metadb; do
+        set -- -q -f $format "$(with_source "a & 'b'")" -O db "$EXAMPLE"
+        hpc-prof "$@"
+        copy=$(find db/src -name lulesh.cc)
+        for mine in db/{metrics/mine.yaml,src/notes.txt,plots/a.svg,metrics/meta.db} "${copy%/*}/lulesh.c"; do
+            mkdir -p "${mine%/*}"
+            echo mine >"$mine"
+            fails_with 1 "not part of a database" hpc-prof "$@"
+            is "$(cat "$mine")" mine
+            rm "$mine"
+            rmdir --ignore-fail-on-non-empty "${mine%/*}"
+        done
+        hpc-prof "$@"
+    done
+}
+
+@test "a file that a user adds while the database is built stays" {
+    hpc-prof -o db "$DATA/serial-2024"
+    mkfifo late
+    hpc-prof -f metadb -O db late 3>&- 2>errors &
+    { echo mine >db/notes && cat "$DATA"/serial-2024/*.hpcrun; } >late
+    wait $! || status=$?
+    contains "$status $(tail -n 1 errors)" "1 hpc-prof: db/notes: not part of a database"
+    is "$(cat db/notes) $(listing)" "mine db errors late"
+}
+
+@test "several --force at once all succeed, and leave one whole database" {
+    source=$(with_source code)
+    hpc-prof -q "$source" -f xml -o xml "$EXAMPLE"
+    hpc-prof -q "$source" -f metadb -o metadb "$EXAMPLE"
+    pids=()
+    for format in xml metadb xml metadb xml metadb; do
+        hpc-prof -q "$source" -f $format -O db "$EXAMPLE" 3>&- &
+        pids+=($!)
+    done
+    for pid in "${pids[@]}"; do
+        wait "$pid"
+    done
+    diff -rq db xml || diff -r db metadb
+    is "$(listing)" "code db metadb xml"
+}
+
+# by_hand FORMAT DIRECTORY STREAM, and with a fourth argument no traces
+by_hand() {
+    local emitter=(hpc-emitdb) traces=tracedb
+    [[ $1 != xml ]] || emitter=(hpc-emitxml --metric-db) traces=hpctrace
+    if [[ ${4-} ]]; then
+        "${emitter[@]}" -d "$2" "$3"
+    else
+        hpc-trace-rewrite -f $traces -d "$2" "$3" | "${emitter[@]}" -d "$2"
+    fi
+}
+
+@test "a database that is made by hand over another has no file of that one" {
+    hpc-load -q "$(with_source code)" -o earlier.cct "$EXAMPLE"
+    hpc-load --foreign -o later.cct "$DATA/mpi-2024"
+    for formats in {xml,metadb}-{xml,metadb}; do
+        for untraced in '' yes; do
+            rm -rf db clean
+            by_hand "${formats%-*}" db earlier.cct
+            echo mine >db/src/notes.txt
+            by_hand "${formats#*-}" db later.cct $untraced
+            by_hand "${formats#*-}" clean later.cct $untraced
+            mkdir -p clean/src
+            echo mine >clean/src/notes.txt
+            diff -r db clean
+        done
+    done
+}
+
+@test "an emitter refuses the traces of another stream" {
+    for pair in tracedb:hpc-emitdb hpctrace:hpc-emitxml; do
+        hpc-load --foreign "$EXAMPLE" | hpc-trace-rewrite -f "${pair%:*}" -d db >first
+        hpc-load --foreign "$DATA/mpi-2024" | hpc-trace-rewrite -f "${pair%:*}" -d db >second
+        fails_with 1 "those of another stream" "${pair#*:}" -d db first
+        "${pair#*:}" -d db second
+        "${pair#*:}" -d db -M stats second
+    done
+}
