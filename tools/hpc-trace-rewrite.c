@@ -34,8 +34,8 @@ int main(int argc, char **argv) {
     struct error error;
     struct stream_request request = {.paths = options_parse(&command, argc, argv),
                                      .needs = STAGE_MERGE | STAGE_OVERLAY,
-                                     .refuses = STAGE_DROP_PROFILES | STAGE_TRACE_REWRITE,
-                                     .needs_whole = true};
+                                     .refuses = STAGE_DROP_PROFILES | STAGE_TRACE_REWRITE};
+    request.needs_whole = partial_flags.given.count == 0; /* if not, the emitter warns */
     if (!given.directory || !given.directory[0])
         die_usage("-d DIR is needed: the database's directory");
     dataset_init(&dataset);

@@ -79,11 +79,14 @@ static bool takes_level(const struct parser *parser, const struct spelling *spel
 }
 
 static void add_spelling(struct parser *parser, struct spelling spelling) {
-    if (find_name(parser, spelling.name))
+    const struct spelling *namesake = find_name(parser, spelling.name);
+    if (namesake && (!namesake->set || strcmp(namesake->flag->help, spelling.flag->help) == 0))
         return;
-    if (find_code(parser, spelling.letter))
+    if (!namesake && find_code(parser, spelling.letter))
         spelling.letter = 0;
     int code = spelling.letter ? spelling.letter : FIRST_LONG_CODE + (int)parser->spellings.count;
+    if (namesake) /* of another set: this one is only for --help */
+        code = parser->long_options.items[namesake - parser->spellings.items].val;
     int takes = argument_of(&spelling) ? required_argument : no_argument;
     if (spelling.letter)
         buffer_printf(&parser->letters, "%c%s", spelling.letter, takes ? ":" : "");

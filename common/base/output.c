@@ -116,6 +116,7 @@ static void open_named(struct output *output) {
     char *real = exists ? realpath(output->path, NULL) : NULL;
     if (real)
         replace_string(&output->path, real);
+    output->replaces_file = exists;
     open_temporary(output);
     if (exists && output->descriptor >= 0)
         fchmod(output->descriptor, status.st_mode & 0777);
@@ -209,6 +210,8 @@ bool output_set_aside(struct output *output, struct error *error) {
 
 bool output_commit(struct output *output, struct error *error) {
     bool done = output->descriptor < 0 || output_set_aside(output, error);
+    if (done && output->replaces_file)
+        done = output_guard_check_origins(output->path, error);
     if (done && output->temporary && rename(output->temporary, output->path) != 0)
         done = fail_errno(error, output->path);
     if (!done && output->temporary)

@@ -19,12 +19,30 @@ static struct {
     size_t examined;          /* how many of them are in `identities` */
     struct id_map identities; /* from a hash of device and inode to the position + 1 of an input */
     struct id_map cleared;    /* hashes of directories' paths: a database asks for each source */
+    struct id_map origins;    /* hashes of paths */
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void output_guard_add_input(const char *path) {
     pthread_mutex_lock(&guard.lock);
     string_list_add(&guard.inputs, path);
     pthread_mutex_unlock(&guard.lock);
+}
+
+static uint64_t hash_path(const char *path) {
+    return hash_bytes(bytes_of_string(path), 0);
+}
+
+void output_guard_add_origin(const char *path) {
+    pthread_mutex_lock(&guard.lock);
+    *id_map_place(&guard.origins, hash_path(path)) = true;
+    pthread_mutex_unlock(&guard.lock);
+}
+
+bool output_guard_check_origins(const char *real_path, struct error *error) {
+    pthread_mutex_lock(&guard.lock);
+    bool is_origin = id_map_get(&guard.origins, hash_path(real_path));
+    pthread_mutex_unlock(&guard.lock);
+    return !is_origin || fail(error, "%s: would replace a file of the measurement", real_path);
 }
 
 static uint64_t identity_of(const struct stat *status) {
@@ -88,7 +106,7 @@ static char *existing_part(const char *path) {
 }
 
 static bool check_place(const char *path, const char *place, struct error *error) {
-    uint32_t *is_cleared = id_map_place(&guard.cleared, hash_bytes(bytes_of_string(place), 0));
+    uint32_t *is_cleared = id_map_place(&guard.cleared, hash_path(place));
     struct stat status;
     if (*is_cleared || stat(place, &status) != 0)
         return true;

@@ -8,6 +8,11 @@
 /* A file or directory that is read. This only notes the path; standard input always counts. */
 void output_guard_add_input(const char *path);
 
+/* The real path of a file that a stream's profile came from, or of its trace. That is learnt only
+ * after the output has been opened, so output_guard_check_origins() is for its commit. */
+void output_guard_add_origin(const char *path);
+bool output_guard_check_origins(const char *real_path, struct error *error);
+
 /* Fails if the path, which need not exist, is an input or lies in one or in a measurement. */
 bool output_guard_check(const char *path, struct error *error);
 

@@ -1,5 +1,6 @@
 #include "stream/reader.h"
 
+#include "base/output_guard.h"
 #include "base/text.h"
 #include "stream/binary.h"
 #include "stream/decoder.h"
@@ -235,6 +236,8 @@ static bool check_profile(struct stream_reader *reader, struct profile *profile,
             return fail(error, "a spread has impossible figures");
     }
     profile_complete_tuple(profile);
+    output_guard_add_origin(profile_string(profile, PROFILE_PATH));
+    output_guard_add_origin(profile_string(profile, PROFILE_TRACE));
     if (reader->dataset->stages & STAGE_TRACE_REWRITE)
         mark_trace(&reader->dataset->traces, profile);
     if (reader->decoder->version == 1)

@@ -4,7 +4,7 @@ load ../lib/helpers
 load ../lib/pipelines
 
 FINAL=('hpc-report' 'hpc-export -f '{folded,pprof,perfetto,html,hpcrun} 'hpc-emitxml'
-    'hpc-emitdb -d db' 'hpc-trace-rewrite -d traces' 'hpc-prof -O whole')
+    'hpc-emitdb -d db' 'hpc-prof -O whole')
 
 @test "a measurement gives the answer of its stream, with the options that load it" {
     cp -r "$EXAMPLE" m
@@ -32,7 +32,7 @@ FINAL=('hpc-report' 'hpc-export -f '{folded,pprof,perfetto,html,hpcrun} 'hpc-emi
     is "$(hpc-export -f folded <(cat stacks.txt))" 'main;solve 3'
     hpc-load -z stacks.txt >run.zst
     is "$(hpc-export -f folded stacks.txt run.zst <(hpc-cat --json run.zst))" 'main;solve 9'
-    is "$(hpc-export -f folded stacks.txt - <run.zst)" 'main;solve 6'
+    fails_with 2 "cannot go with measurements" hpc-export -f folded stacks.txt - <run.zst
 }
 
 @test "hpc-diff keeps its standard input while it loads the other side" {
@@ -66,6 +66,7 @@ FINAL=('hpc-report' 'hpc-export -f '{folded,pprof,perfetto,html,hpcrun} 'hpc-emi
         # shellcheck disable=SC2086
         fails_with 1 "shards 1/4 3/4 are missing; --partial" $command part.cct
     done
+    fails_with 1 "shards 1/4 3/4 are missing" hpc-trace-rewrite -d traces part.cct
     fails_with 2 "shards 1/4 3/4 are missing" hpc-diff part.cct "$EXAMPLE"
     is "$(find . -type f | sort | xargs)" "./failed.out ./part.cct"
     for command in "${FINAL[@]}"; do

@@ -28,15 +28,16 @@ with_source() {
     cmp run.cct kept
 }
 
-@test "nor onto a file that an option or a list names" {
+@test "nor onto a file that an option, a list or the stream names" {
     cp "$DATA"/serial-2024/*.hpcrun profile
     cp "$EXAMPLE/structs/lulesh.hpcstruct" structure
     echo profile >list
     hpc-read profile | hpc-merge >merged
     fails_with 1 "into the input list" hpc-read --files-from list -o list
     fails_with 1 "into the input profile" hpc-read --files-from list -o profile
-    fails_with 2 "into the input profile" hpc-load --files-from list -o profile
-    fails_with 1 "into the input profile" hpc-report --files-from list -o profile
+    fails_with 1 "would replace a file of the measurement" hpc-load --files-from list -o profile
+    fails_with 1 "would replace a file of the measurement" hpc-report --files-from list -o profile
+    fails_with 1 "would replace a file of the measurement" hpc-cat -o profile merged
     fails_with 1 "into the input structure" hpc-overlay -S structure -o structure merged
     cmp profile "$DATA"/serial-2024/*.hpcrun
 }
