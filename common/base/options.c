@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/workers.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <getopt.h>
 #include <limits.h>
@@ -215,7 +216,8 @@ static unsigned parse_count(const struct flag *flag, const char *text, unsigned 
     return (unsigned)number;
 }
 
-static void store(const struct flag *flag, const char *text) {
+static void store(const struct flag *flag, const char *value) {
+    const char *text = value ? value : "";
     switch (flag->type) {
     case FLAG_SWITCH:
         *(bool *)flag->target = true;
@@ -252,6 +254,7 @@ const struct flag *flag_set_find(const struct flag_set *set, const char *name) {
 
 void flag_set_give(struct flag_set *set, const char *name, const char *value) {
     const struct flag *flag = flag_set_find(set, name);
+    assert(flag);
     store(flag, value);
     array_push(&set->given, (struct given_flag){flag, value});
 }
@@ -281,8 +284,8 @@ static void take(const struct parser *parser, const struct spelling *given, cons
     if (!spelling->set)
         store(flag, value);
     for (size_t i = 0; spelling->set && i < parser->sets.count; i++) {
-        if (flag_set_find(parser->sets.items[i], flag->name))
-            flag_set_give(parser->sets.items[i], flag->name, value);
+        if (flag_set_find(parser->sets.items[i], spelling->name))
+            flag_set_give(parser->sets.items[i], spelling->name, value);
     }
 }
 

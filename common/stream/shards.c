@@ -70,9 +70,10 @@ static int compare_origins(const void *left, const void *right) {
 /* The least N such that each of the shards is a number of shards of N; 0 if that is too large. */
 static uint32_t common_count(const struct measurement *shards, size_t count) {
     uint64_t common = 1;
-    for (size_t i = 0; i < count && common <= UINT32_MAX; i++)
-        common *= shards[i].shard_count /
-                  greatest_common_divisor((uint32_t)common, shards[i].shard_count);
+    for (size_t i = 0; i < count && common <= UINT32_MAX; i++) {
+        uint32_t divisor = greatest_common_divisor((uint32_t)common, shards[i].shard_count);
+        common *= shards[i].shard_count / MAX(divisor, 1);
+    }
     return common <= UINT32_MAX ? (uint32_t)common : 0;
 }
 

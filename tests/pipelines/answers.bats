@@ -37,7 +37,7 @@ FINAL=('hpc-report' 'hpc-export -f '{folded,pprof,perfetto,html,hpcrun} 'hpc-emi
 
 @test "hpc-diff keeps its standard input while it loads the other side" {
     hpc-load --foreign -o run.cct "$EXAMPLE"
-    hpc-diff -q --csv --foreign "$EXAMPLE" - <run.cct | cmp - <(hpc-diff --csv run.cct run.cct)
+    is "$(hpc-diff -q --csv --foreign "$EXAMPLE" - <run.cct)" "$(hpc-diff --csv run.cct run.cct)"
 }
 
 @test "when loading fails, only the cause is told, with the tool's own status" {
