@@ -75,6 +75,7 @@ struct run {
     struct activities activities;  /* of every context */
     struct accumulator_table sums; /* own cost, by context and metric */
     ARRAY(double) totals;          /* by metric */
+    ARRAY(uint64_t) samples;       /* by metric, of the threads that say; 0 if none does */
     ARRAY(struct run_thread) threads;
     bool has_sums; /* some cost is known only as the sum of several threads */
     bool keeps_values, keeps_traces;

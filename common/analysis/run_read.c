@@ -67,6 +67,10 @@ static struct run_thread *add_thread(struct run *run, const struct profile *prof
     };
     list_metrics(run, &thread, profile);
     array_push(&run->threads, thread);
+    array_extend(&run->samples, metrics_count(&run->dataset.metrics));
+    for (size_t i = 0; i < profile->samplings.count; i++)
+        run->samples.items[profile->samplings.items[i].metric] +=
+            profile->samplings.items[i].samples;
     run->has_sums |= profile->is_sum;
     return &array_last(&run->threads);
 }
@@ -229,6 +233,7 @@ static bool add_summaries(struct run_reader *reader, struct error *error) {
 }
 
 static void add_up_totals(struct run *run) {
+    array_extend(&run->samples, metrics_count(&run->dataset.metrics));
     array_extend(&run->totals, metrics_count(&run->dataset.metrics));
     array_extend(&run->helper_totals, metrics_count(&run->dataset.metrics));
     for (size_t i = 0; i < run->sums.rows.count; i++) {
@@ -261,7 +266,8 @@ static struct stream_reader *open_streams(struct run *run, const struct run_requ
                                      .needs = STAGE_MERGE | STAGE_OVERLAY,
                                      .refuses = request->refuses,
                                      .skips_summaries = true,
-                                     .needs_whole = true};
+                                     .needs_whole = true,
+                                     .warns_if_empty = true};
     if (request->needs == RUN_NEEDS_PROFILES || request->needs == RUN_NEEDS_VALUES)
         streams.refuses |= STAGE_DROP_PROFILES;
     return stream_reader_open(&streams, &run->dataset, error);

@@ -34,8 +34,8 @@ static bool starts_in_main(const struct profile *profile, const struct cct *tree
 bool profile_is_helper(const struct profile *profile, const struct cct *tree,
                        const struct activities *activities, const struct metrics *metrics) {
     uint32_t timer = first_timer(profile, metrics);
-    if (profile->thread == 0 || profile->is_sum || profile_gpu_stream(profile) ||
-        timer == UINT32_MAX)
+    if (is_main_thread(profile->thread, profile->pid) || profile->is_sum ||
+        profile_gpu_stream(profile) || timer == UINT32_MAX)
         return false;
     double total = 0;
     double waiting = 0;

@@ -7,6 +7,11 @@
 #include "cct/profile.h"
 #include "metric/metric.h"
 
+/* hpcrun numbers a process's threads from 0, and perf gives them the kernel's ids. */
+static inline bool is_main_thread(uint32_t thread, uint64_t pid) {
+    return thread == 0 || thread == pid;
+}
+
 /* Whether at least 95 % of the profile's time waits for events, or a timer never found it running.
  * A process's main thread is no helper, nor is a GPU stream or a sum of threads. The activities
  * must have followed the tree. */

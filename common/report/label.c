@@ -30,6 +30,9 @@ static void add_location(struct buffer *text, const struct place *place) {
     if (place->line) {
         buffer_add_u8(text, ':');
         buffer_add_decimal(text, place->line);
+    } else if (place->address) {
+        buffer_add_u8(text, '+');
+        buffer_add_hex(text, place->address);
     }
 }
 
@@ -51,7 +54,7 @@ void label_make(struct label_text *text, const struct printer *printer, enum lab
         add_location(&text->name, place);
         add_name(text->name.count ? &text->detail : &text->name, printer, place->name);
     } else if (place->is_loop) {
-        buffer_add_text(&text->name, place->line ? "loop at " : "loop in ");
+        buffer_add_text(&text->name, place->line || place->address ? "loop at " : "loop in ");
         add_location(&text->name, place);
     } else if (label != LABEL_NONE) {
         add_name(&text->name, printer, place->name);

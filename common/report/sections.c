@@ -147,6 +147,8 @@ struct table section_data_table(const struct metric_costs *costs, const struct q
         add_statistics_data(&table);
     if (query->is_imbalance || view_lists_threads(query->view.kind))
         add_thread_set_data(&table);
+    if (query->view.kind == VIEW_LOOP || query->view.has_loops)
+        table_add(&table, "address", CELL_ADDRESS, AT(place.address));
     return table;
 }
 

@@ -8,11 +8,13 @@
 #include "report/printer.h"
 
 enum cell_type {
-    CELL_TEXT,  /* const char * */
-    CELL_FLAG,  /* bool */
-    CELL_INDEX, /* uint32_t */
-    CELL_LINE,  /* uint32_t; 0 is none */
-    CELL_COUNT, /* the rest are doubles, and NaN is none */
+    CELL_TEXT,    /* const char * */
+    CELL_FLAG,    /* bool */
+    CELL_INDEX,   /* uint32_t */
+    CELL_LINE,    /* uint32_t; 0 is none */
+    CELL_ADDRESS, /* uint64_t; 0 is none; for CSV and JSON */
+    CELL_COUNT,   /* the rest are doubles, and NaN is none */
+    CELL_NUMBER,  /* with the column's own decimals */
     CELL_COST,
     CELL_MEAN, /* a cost that has decimals even if costs are whole */
     CELL_PERCENT,
@@ -26,7 +28,9 @@ struct column {
     const char *title;
     enum cell_type type;
     size_t offset;
-    bool is_optional; /* gives way to names on a narrow terminal */
+    bool is_optional;     /* gives way to names on a narrow terminal */
+    const double *values; /* by row, in place of `offset`; or NULL */
+    unsigned decimals;
 };
 
 /* What ends a row of text. */
@@ -56,16 +60,21 @@ struct table {
 
 static inline void table_add(struct table *table, const char *title, enum cell_type type,
                              size_t offset) {
-    array_push(&table->columns, (struct column){title, type, offset, false});
+    array_push(&table->columns, (struct column){title, type, offset, .is_optional = false});
 }
 
 static inline void table_add_optional(struct table *table, const char *title, enum cell_type type,
                                       size_t offset) {
-    array_push(&table->columns, (struct column){title, type, offset, true});
+    array_push(&table->columns, (struct column){title, type, offset, .is_optional = true});
 }
 
 static inline const void *table_cell(const struct table *table, size_t row, size_t offset) {
     return (const char *)table->items + row * table->stride + offset;
+}
+
+static inline const void *column_cell(const struct table *table, const struct column *column,
+                                      size_t row) {
+    return column->values ? &column->values[row] : table_cell(table, row, column->offset);
 }
 
 /* Adds name, file, line and module, for CSV and JSON. */

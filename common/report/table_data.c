@@ -14,6 +14,8 @@ void table_add_place(struct table *table) {
 }
 
 static double number_of(const void *cell, enum cell_type type) {
+    if (type == CELL_ADDRESS)
+        return NAN;
     if (type != CELL_INDEX && type != CELL_LINE)
         return *(const double *)cell;
     uint32_t number = *(const uint32_t *)cell;
@@ -44,6 +46,8 @@ static void add_csv_cell(struct buffer *line, const void *cell, enum cell_type t
         add_field(line, *(const char *const *)cell);
     else if (type == CELL_FLAG)
         buffer_add_text(line, *(const bool *)cell ? "true" : "false");
+    else if (type == CELL_ADDRESS && *(const uint64_t *)cell)
+        buffer_add_hex(line, *(const uint64_t *)cell);
     else if (isfinite(number_of(cell, type)))
         buffer_add_double(line, number_of(cell, type));
 }
@@ -54,14 +58,21 @@ void table_print_csv(struct table *table, struct printer *printer) {
         for (size_t i = 0; i < table->columns.count; i++) {
             const struct column *column = &table->columns.items[i];
             if (row == 0)
-                buffer_add_text(line, column->title);
+                add_field(line, column->title);
             else
-                add_csv_cell(line, table_cell(table, row - 1, column->offset), column->type);
+                add_csv_cell(line, column_cell(table, column, row - 1), column->type);
             buffer_add_u8(line, i + 1 < table->columns.count ? ',' : '\n');
         }
         printer_drain(printer);
     }
     array_free(&table->columns);
+}
+
+static void put_address(struct json_writer *json, const char *key, uint64_t address) {
+    struct buffer text = {0};
+    buffer_add_hex(&text, address);
+    json_put_text(json, key, buffer_text(&text));
+    array_free(&text);
 }
 
 void table_print_json(struct table *table, struct printer *printer, struct json_writer *json,
@@ -71,11 +82,13 @@ void table_print_json(struct table *table, struct printer *printer, struct json_
         json_begin_object(json, NULL);
         for (size_t i = 0; i < table->columns.count; i++) {
             const struct column *column = &table->columns.items[i];
-            const void *cell = table_cell(table, row, column->offset);
+            const void *cell = column_cell(table, column, row);
             if (column->type == CELL_TEXT)
                 json_put_text(json, column->title, *(const char *const *)cell);
             else if (column->type == CELL_FLAG)
                 json_put_bool(json, column->title, *(const bool *)cell);
+            else if (column->type == CELL_ADDRESS && *(const uint64_t *)cell)
+                put_address(json, column->title, *(const uint64_t *)cell);
             else
                 json_put_number(json, column->title, number_of(cell, column->type));
         }

@@ -16,7 +16,7 @@ enum {
     MOST_TEXT = 40,
 };
 
-struct layout {
+struct table_layout {
     struct table *table;
     struct printer *printer;
     size_t *widths; /* by column; 0 leaves it out */
@@ -32,12 +32,13 @@ static bool is_bar(const struct column *column) {
     return column->type == CELL_BAR || column->type == CELL_CHANGE_BAR;
 }
 
-static double number_at(const struct layout *layout, size_t row, const struct column *column) {
-    return *(const double *)table_cell(layout->table, row, column->offset);
+static double number_at(const struct table_layout *layout, size_t row,
+                        const struct column *column) {
+    return *(const double *)column_cell(layout->table, column, row);
 }
 
 /* A bar's length is in proportion to the longest of its table. */
-static void add_bar(struct layout *layout, double percent, size_t width) {
+static void add_bar(struct table_layout *layout, double percent, size_t width) {
     static const char *const eighths[] = {"",       "\u258f", "\u258e", "\u258d", "\u258c",
                                           "\u258b", "\u258a", "\u2589", "\u2588"};
     double share = fmin(fmax(fabs(percent) / layout->longest_bar, 0), 1);
@@ -49,9 +50,9 @@ static void add_bar(struct layout *layout, double percent, size_t width) {
                         layout->printer->has_unicode ? eighths[MIN(length, 8)] : "#");
 }
 
-static const char *format_cell(struct layout *layout, size_t row, size_t position) {
+static const char *format_cell(struct table_layout *layout, size_t row, size_t position) {
     const struct column *column = &layout->table->columns.items[position];
-    const void *cell = table_cell(layout->table, row, column->offset);
+    const void *cell = column_cell(layout->table, column, row);
     struct buffer *text = &layout->cell;
     text->count = 0;
     bool is_change = column->type == CELL_COST_CHANGE || column->type == CELL_PERCENT_CHANGE;
@@ -66,6 +67,8 @@ static const char *format_cell(struct layout *layout, size_t row, size_t positio
         buffer_add_rounded(text, count, count == floor(count) ? 0 : decimals_for(count));
     } else if (column->type == CELL_COST || column->type == CELL_COST_CHANGE) {
         printer_add_cost(layout->printer, text, *(const double *)cell);
+    } else if (column->type == CELL_NUMBER) {
+        buffer_add_rounded(text, *(const double *)cell, column->decimals);
     } else if (column->type == CELL_MEAN) {
         printer_add_mean(layout->printer, text, *(const double *)cell);
     } else if (is_bar(column)) {
@@ -80,7 +83,7 @@ static const char *format_cell(struct layout *layout, size_t row, size_t positio
     return result + (is_change && result[0] == '+' && !strpbrk(result, "123456789"));
 }
 
-static void measure_column(struct layout *layout, size_t position) {
+static void measure_column(struct table_layout *layout, size_t position) {
     const struct printer *printer = layout->printer;
     const struct column *column = &layout->table->columns.items[position];
     size_t *width = &layout->widths[position];
@@ -103,13 +106,13 @@ static void measure_column(struct layout *layout, size_t position) {
     *width = has_content ? MAX(*width, strlen(column->title)) : 0;
 }
 
-static const char *make_label(struct layout *layout, size_t row) {
+static const char *make_label(struct table_layout *layout, size_t row) {
     label_make(&layout->label, layout->printer, layout->table->label,
                table_cell(layout->table, row, 0));
     return branches_next(&layout->branches, layout->table, row, layout->printer);
 }
 
-static void measure_labels(struct layout *layout) {
+static void measure_labels(struct table_layout *layout) {
     const struct printer *printer = layout->printer;
     for (size_t row = 0; row < layout->table->count; row++) {
         size_t name = printer_text_width(printer, make_label(layout, row));
@@ -122,19 +125,19 @@ static void measure_labels(struct layout *layout) {
 }
 
 /* A percentage or a bar belongs to the column before it. */
-static size_t gap_before(const struct layout *layout, size_t position) {
+static size_t gap_before(const struct table_layout *layout, size_t position) {
     const struct column *column = &layout->table->columns.items[position];
     return position == 0 ? 0 : *column->title ? 2 : 1;
 }
 
-static size_t figures_width(const struct layout *layout) {
+static size_t figures_width(const struct table_layout *layout) {
     size_t width = 0;
     for (size_t i = 0; i < layout->table->columns.count; i++)
         width += layout->widths[i] ? gap_before(layout, i) + layout->widths[i] : 0;
     return width + (layout->table->label == LABEL_NONE ? 0 : 2);
 }
 
-static void fit_to_screen(struct layout *layout) {
+static void fit_to_screen(struct table_layout *layout) {
     size_t screen = layout->printer->width;
     bool has_labels = layout->table->label != LABEL_NONE;
     for (size_t i = layout->table->columns.count; i-- > 0;) {
@@ -146,7 +149,8 @@ static void fit_to_screen(struct layout *layout) {
     layout->room = MAX(screen, figures_width(layout) + screen / 4) - figures_width(layout);
 }
 
-static enum style style_of(const struct layout *layout, size_t row, const struct column *column) {
+static enum style style_of(const struct table_layout *layout, size_t row,
+                           const struct column *column) {
     if (column->type == CELL_BAR)
         return STYLE_CYAN;
     if (column->type == CELL_PERCENT) {
@@ -159,7 +163,8 @@ static enum style style_of(const struct layout *layout, size_t row, const struct
     return change > 0 ? STYLE_RED : change < 0 ? STYLE_GREEN : STYLE_PLAIN;
 }
 
-static void put_cell(struct layout *layout, size_t position, enum style style, const char *text) {
+static void put_cell(struct table_layout *layout, size_t position, enum style style,
+                     const char *text) {
     const struct column *column = &layout->table->columns.items[position];
     bool is_left = column->type == CELL_TEXT || is_bar(column);
     size_t blanks = layout->widths[position] - printer_text_width(layout->printer, text);
@@ -168,7 +173,7 @@ static void put_cell(struct layout *layout, size_t position, enum style style, c
     printer_put_blanks(layout->printer, is_left ? blanks : 0);
 }
 
-static void put_label(struct layout *layout, size_t row) {
+static void put_label(struct table_layout *layout, size_t row) {
     struct printer *printer = layout->printer;
     struct label_text *label = &layout->label;
     const char *branches = make_label(layout, row);
@@ -188,7 +193,7 @@ static void put_label(struct layout *layout, size_t row) {
     printer_put(printer, STYLE_FAINT, buffer_text(&label->detail));
 }
 
-static void put_titles(struct layout *layout) {
+static void put_titles(struct table_layout *layout) {
     const struct table *table = layout->table;
     for (size_t i = 0; i < table->columns.count; i++) {
         if (layout->widths[i])
@@ -204,8 +209,8 @@ static void put_titles(struct layout *layout) {
 }
 
 void table_print_text(struct table *table, struct printer *printer) {
-    struct layout layout = {table, printer, .longest_bar = table->least_bar,
-                            .widths = allocate(table->columns.count, sizeof(size_t))};
+    struct table_layout layout = {table, printer, .longest_bar = table->least_bar,
+                                  .widths = allocate(table->columns.count, sizeof(size_t))};
     branches_init(&layout.branches, table);
     for (size_t i = 0; i < table->columns.count; i++)
         measure_column(&layout, i);
