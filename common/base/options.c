@@ -303,8 +303,8 @@ static void take_level(const struct spelling *spelling, char **argv) {
 static bool is_ambiguous(const struct parser *parser, const char *word) {
     char *start = copy_bytes(word + 2, strcspn(word + 2, "="));
     size_t matches = 0;
-    for (size_t i = 0; i < parser->spellings.count; i++)
-        matches += text_starts_with(parser->spellings.items[i].name, start);
+    for (const struct option *option = parser->long_options.items; option->name; option++)
+        matches += text_starts_with(option->name, start);
     free(start);
     return matches > 1;
 }

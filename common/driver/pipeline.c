@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -165,6 +166,12 @@ static struct pipe_stage *find_stage(const struct running_pipeline *run, pid_t p
     return NULL;
 }
 
+/* SIGPIPE can also come from standard error. */
+static bool has_lost_reader(const struct pipe_stage *stage) {
+    struct pollfd output = {.fd = stage->output};
+    return poll(&output, 1, 0) == 1;
+}
+
 static int watch_stages(struct running_pipeline *run) {
     int result = EXIT_SUCCESS;
     while (run->running) {
@@ -179,7 +186,8 @@ static int watch_stages(struct running_pipeline *run) {
         run->running--;
         int status =
             process_explain(run->pipeline->commands.items[stage->command].items[0], wait_status);
-        if (status == 128 + SIGPIPE && stage != &array_last(&run->stages)) {
+        if (status == 128 + SIGPIPE && stage != &array_last(&run->stages) &&
+            has_lost_reader(stage)) {
             result = status; /* the next stage has ended, and will give the cause */
         } else if (status != EXIT_SUCCESS) {
             return status;

@@ -78,7 +78,7 @@ static void release_signals(void) {
 }
 
 void process_hold_signals(void) {
-    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
     if (holds_signals)
         return;
     holds_signals = true;

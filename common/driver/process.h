@@ -24,8 +24,8 @@ void process_add_tool(struct string_list *words, const char *name);
 pid_t process_start(const struct string_list *words, struct process_files files,
                     struct error *error);
 
-/* From now on HUP, INT, QUIT and TERM only interrupt process_wait_any(). They end the process once
- * it exits, after the exit handlers that are registered later have cleaned up. */
+/* From now on HUP, INT, QUIT, PIPE and TERM only interrupt process_wait_any(). They end the process
+ * once it exits, after the exit handlers that are registered later have cleaned up. */
 void process_hold_signals(void);
 
 /* Gives the next child to end, or 0 if a signal came first. Holds the signals. */

@@ -87,6 +87,17 @@ RECIPES=$BUILD/share/hpc-filters/jq
     is "$(cat errors status)" 141
 }
 
+@test "so does a closed standard error, which a stage in the middle meets" {
+    mkfifo pipe
+    # shellcheck disable=SC2094 # the reading end is open only so that the other can be opened
+    exec {reader}<>pipe {closed}>pipe {reader}<&-
+    for command in 'hpc-load -v' 'hpc-prof -v -o db'; do
+        status=0
+        env --default-signal bash -c "exec $command \"\$0\"" "$EXAMPLE" 2>&"$closed" >out || status=$?
+        is "$status $(listing)" "141 out pipe"
+    done
+}
+
 @test "the output may not lie in the input" {
     cp -r "$DATA/serial-2024" m
     ln -s m link
