@@ -16,7 +16,7 @@ LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) $(if $(STATIC),-static -s)
 
 # The libraries, by their names for pkg-config. libiberty has none, and lies on the compiler's path.
 PKG_CONFIG ?= pkg-config
-MODULES := yajl libzstd expat libdw libelf liblzma zlib libxxhash yaml-0.1 ncursesw
+MODULES := yajl libzstd expat libdw libelf liblzma zlib libdeflate libxxhash yaml-0.1 ncursesw
 ask = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
 # yajl names the folder of its headers, though they include each other as <yajl/...>.
 LIBRARY_INCLUDES := $(patsubst -I%,-isystem %, \
@@ -86,6 +86,7 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(COMMON_LIBRARY)
 # Debian and Ubuntu packages: to build, to test, and to lint.
 BUILD_PACKAGES += gcc make pkg-config libc6-dev libyajl-dev libzstd-dev libexpat1-dev libdw-dev
 BUILD_PACKAGES += libelf-dev libiberty-dev liblzma-dev libbz2-dev zlib1g-dev libxxhash-dev
+BUILD_PACKAGES += libdeflate-dev
 BUILD_PACKAGES += libyaml-dev libncurses-dev
 PACKAGES += bats git jq zstd xz-utils python3 python3-yaml g++ binutils dwz libxml2-utils
 PACKAGES += $(if $(shell grep -sx ID=debian /etc/os-release),linux-perf)

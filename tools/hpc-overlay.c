@@ -22,11 +22,6 @@ static const struct command command = {
 
 static struct overlay overlay;
 
-static bool pass_profile(struct profile *profile, void *writer, struct error *error) {
-    return overlay_profile(&overlay, profile, error) &&
-           stream_writer_profile(writer, profile, error);
-}
-
 /* A database has its structure already. */
 static void pass_database(struct stream_reader *reader, const struct dataset *dataset) {
     const struct module_options *modules = &overlay_options.resolver.modules;
@@ -49,8 +44,9 @@ static void overlay_stream(struct stream_reader *reader, const struct dataset *d
     if (!writer)
         die(&error);
     stream_writer_use_metrics(writer, overlay_metrics(&overlay));
-    if (!stream_reader_visit(reader, pass_profile, writer, &error) ||
-        !overlay_finish(&overlay, &error) || !stream_writer_close(writer, &error))
+    if (!stream_reader_visit(reader, overlay_hold_profile, &overlay, &error) ||
+        !overlay_finish(&overlay, stream_writer_visitor, writer, &error) ||
+        !stream_writer_close(writer, &error))
         die(&error);
 }
 

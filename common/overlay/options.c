@@ -5,7 +5,7 @@
 #include <ctype.h>
 
 struct overlay_options overlay_options = {.runtime = RUNTIME_NONE};
-static const char *dwarf_limit = "100M";
+static const char *dwarf_limit = "unlimited";
 
 static const struct flag flags[] = {
     {'S', "structure", "FILE", FLAG_INPUTS, &overlay_options.resolver.modules.structure_files,
@@ -22,8 +22,12 @@ static const struct flag flags[] = {
      "look for no file outside the measurement directories"},
     {0, "ignore-structs", NULL, FLAG_SWITCH, &overlay_options.resolver.modules.ignores_structs,
      "do not use the measurement's structs directory"},
+    {0, "no-loops", NULL, FLAG_SWITCH, &overlay_options.resolver.modules.skips_loops,
+     "find no loops in modules without a structure file"},
+    {0, "by-address", "MODULE", FLAG_LIST, &overlay_options.resolver.modules.by_address,
+     "use neither the binary nor the structure file of this module"},
     {0, "dwarf-max-size", "SIZE", FLAG_TEXT, &dwarf_limit,
-     "read no DWARF from a larger binary: N[KMGT] or unlimited (default: 100M)"},
+     "read no DWARF from a larger binary: N[KMGT] or unlimited (the default)"},
     {0},
 };
 

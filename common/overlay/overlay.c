@@ -1,5 +1,8 @@
 #include "overlay/overlay.h"
 
+#include "overlay/sampled_sites.h"
+#include "structure/survey.h"
+
 bool overlay_init(struct overlay *overlay, struct dataset *dataset,
                   const struct resolver_options *options, enum runtime runtime,
                   struct error *error) {
@@ -10,7 +13,7 @@ bool overlay_init(struct overlay *overlay, struct dataset *dataset,
     cct_init(&overlay->grafting.tree, &dataset->scopes);
     overlay->gpu =
         (struct gpu_sharing){&overlay->grafting, &dataset->tree, .metrics = &dataset->metrics};
-    overlay->contexts = 1;
+    overlay->prefetched = overlay->placed = 1;
     return true;
 }
 
@@ -57,26 +60,38 @@ static bool place_unless_gpu_sample(struct overlay *overlay, uint32_t context,
     return place(overlay, cct_parent(tree, context), error);
 }
 
-/* The new contexts came with the profile at that path. */
-static bool follow_dataset(struct overlay *overlay, const char *path, struct error *error) {
+static bool follow_measurements(struct overlay *overlay, struct error *error) {
     const struct dataset *dataset = overlay->dataset;
-    struct resolver *resolver = &overlay->grafting.resolver;
     for (; overlay->measurements < dataset->measurements.count; overlay->measurements++) {
         const char *directory = dataset->measurements.items[overlay->measurements].directory;
-        if (!resolver_add_measurement(resolver, directory, error))
+        if (!resolver_add_measurement(&overlay->grafting.resolver, directory, error))
             return false;
     }
-    modules_choose_view(&resolver->modules, path);
-    array_extend(&overlay->views, resolver->modules.views.count);
-    array_extend(&overlay->views.items[resolver->modules.view], cct_size(&dataset->tree));
-    for (size_t context = overlay->contexts; context < cct_size(&dataset->tree); context++)
-        resolver_prefetch(resolver, cct_scope_id(&dataset->tree, (uint32_t)context));
-    for (; overlay->contexts < cct_size(&dataset->tree); overlay->contexts++) {
-        if (!place_unless_gpu_sample(overlay, (uint32_t)overlay->contexts, error))
+    return true;
+}
+
+bool overlay_hold_profile(struct profile *profile, void *argument, struct error *error) {
+    struct overlay *overlay = argument;
+    const struct cct *tree = &overlay->dataset->tree;
+    if (!follow_measurements(overlay, error))
+        return false;
+    for (; overlay->prefetched < cct_size(tree); overlay->prefetched++)
+        resolver_prefetch(&overlay->grafting.resolver,
+                          cct_scope_id(tree, (uint32_t)overlay->prefetched));
+    return held_profiles_add(&overlay->held, profile, cct_size(tree), error);
+}
+
+/* The contexts up to that number came with the profile at that path. */
+static bool place_new_contexts(struct overlay *overlay, const char *path, size_t contexts,
+                               struct error *error) {
+    struct modules *modules = &overlay->grafting.resolver.modules;
+    modules_choose_view(modules, path);
+    array_extend(&overlay->views.items[modules->view], contexts);
+    for (; overlay->placed < contexts; overlay->placed++) {
+        if (!place_unless_gpu_sample(overlay, (uint32_t)overlay->placed, error))
             return false;
     }
-    return overlay->agent.runtime == RUNTIME_NONE ||
-           agent_follow_metrics(&overlay->agent, &dataset->metrics, error);
+    return true;
 }
 
 /* With a single view and no GPU samples, every context got its place when it came. */
@@ -92,8 +107,9 @@ static bool place_profile(struct overlay *overlay, const struct profile *profile
     return done;
 }
 
-bool overlay_profile(struct overlay *overlay, struct profile *profile, struct error *error) {
-    if (!follow_dataset(overlay, profile_string(profile, PROFILE_PATH), error) ||
+static bool move_profile(struct overlay *overlay, struct profile *profile, size_t contexts,
+                         struct error *error) {
+    if (!place_new_contexts(overlay, profile_string(profile, PROFILE_PATH), contexts, error) ||
         !place_profile(overlay, profile, error))
         return false;
     missing_modules_count(&overlay->missing, overlay->dataset, profile);
@@ -118,8 +134,32 @@ const struct metrics *overlay_metrics(const struct overlay *overlay) {
                                                   : &overlay->agent.metrics;
 }
 
-bool overlay_finish(struct overlay *overlay, struct error *error) {
-    if (!follow_dataset(overlay, "", error) || !resolver_finish(&overlay->grafting.resolver, error))
+static bool survey_modules(struct overlay *overlay, struct error *error) {
+    struct resolver *resolver = &overlay->grafting.resolver;
+    if (!follow_measurements(overlay, error))
+        return false;
+    array_extend(&overlay->views, resolver->modules.views.count);
+    return sampled_sites_collect(resolver, &overlay->dataset->tree, &overlay->held, error) &&
+           modules_survey(&resolver->modules, error);
+}
+
+static bool move_profiles(struct overlay *overlay, profile_visitor *visit, void *argument,
+                          struct error *error) {
+    struct profile profile = {0};
+    bool done = overlay->agent.runtime == RUNTIME_NONE ||
+                agent_follow_metrics(&overlay->agent, &overlay->dataset->metrics, error);
+    for (size_t i = 0; done && i < overlay->held.list.count; i++)
+        done = held_profiles_take(&overlay->held, i, &profile, error) &&
+               move_profile(overlay, &profile, overlay->held.list.items[i].contexts, error) &&
+               visit(&profile, argument, error);
+    profile_free(&profile);
+    return done && place_new_contexts(overlay, "", cct_size(&overlay->dataset->tree), error);
+}
+
+bool overlay_finish(struct overlay *overlay, profile_visitor *visit, void *argument,
+                    struct error *error) {
+    if (!survey_modules(overlay, error) || !move_profiles(overlay, visit, argument, error) ||
+        !resolver_finish(&overlay->grafting.resolver, error))
         return false;
     if (overlay->agent.runtime != RUNTIME_NONE)
         agent_finish(&overlay->agent);
@@ -129,6 +169,7 @@ bool overlay_finish(struct overlay *overlay, struct error *error) {
 }
 
 void overlay_free(struct overlay *overlay) {
+    held_profiles_free(&overlay->held);
     agent_free(&overlay->agent);
     gpu_sharing_free(&overlay->gpu);
     missing_modules_free(&overlay->missing);

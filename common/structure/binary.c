@@ -1,37 +1,25 @@
 #include "structure/binary.h"
 
 #include "base/file.h"
+#include "base/lanes.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "structure/debug_info.h"
+#include "structure/elf/symbols.h"
 #include "structure/logical.h"
-#include "structure/symbols.h"
 
 #define KERNEL_DIRECTORY "kernel_symbols/"
-
-struct binary {
-    char *path, *shared_name;
-    bool is_logical, is_kernel, has_read_variables;
-    bool is_resting, has_rested;
-    struct logical_frames frames;
-    struct elf_file file, debug_file, shared_debug_file;
-    struct ranges code;
-    size_t strays; /* addresses that were looked up and are not in `code` */
-    struct debug_info *debug_info;
-    struct symbols functions, variables;
-};
 
 /* Until 2024 the module is <vmlinux.HOST>, and its file lies where it does today. */
 static bool is_old_kernel_name(const char *module) {
     return text_starts_with(module, "<vmlinux") && text_ends_with(module, ">");
 }
 
-static bool is_kernel(const char *module) {
+bool module_name_is_kernel(const char *module) {
     return is_old_kernel_name(module) ||
            text_starts_with(path_lasting_part(module), KERNEL_DIRECTORY);
 }
 
-static char *locate(const char *module, const struct path_rules *rules) {
+char *binary_locate(const char *module, const struct path_rules *rules) {
     if (!is_old_kernel_name(module))
         return path_locate(rules, module);
     char *name = format_string(KERNEL_DIRECTORY "%.*s", (int)strlen(module) - 2, module + 1);
@@ -41,7 +29,7 @@ static char *locate(const char *module, const struct path_rules *rules) {
 }
 
 bool binary_is_expected(const char *module, const struct path_rules *rules) {
-    if (is_kernel(module) || path_is_in_measurement(module))
+    if (module_name_is_kernel(module) || path_is_in_measurement(module))
         return true;
     return !rules->is_foreign && module[0] != '<' && module[0] != '[' &&
            !text_starts_with(module, "linux-vdso");
@@ -66,177 +54,179 @@ bool binary_repeats_a_kernel(const char *measurement, const struct path_rules *r
     return is_repeated;
 }
 
-static bool read_kernel(struct binary *binary, struct error *error) {
-    struct mapped_file file;
-    bool done = file_map(binary->path, &file, error) &&
-                (symbols_read_kernel(&binary->functions, file.bytes, error) ||
-                 fail_in(error, "%s", binary->path));
-    if (!done)
-        symbols_free(&binary->functions);
-    file_unmap(&file);
-    return done;
+void binary_init(struct binary *binary, const char *module, char *path) {
+    *binary = (struct binary){.path = path, .is_kernel = module_name_is_kernel(module)};
+    if (path && is_old_kernel_name(module))
+        binary->shared_name = copy_string("<vmlinux>");
+}
+
+struct site *binary_add_site(struct binary *binary, struct site site) {
+    bool is_new;
+    uint32_t number = id_map_number(&binary->site_numbers, site.scope, &is_new);
+    if (is_new)
+        array_push(&binary->sites, site);
+    return &binary->sites.items[number - 1];
+}
+
+static void give_chain(struct site *site, const struct chain *chain, struct link_store *store) {
+    site->store = store;
+    for (size_t i = 0; i < chain->count; i++) {
+        struct chain_link link = chain->items[i];
+        link.name = link_store_copy(store, link.name);
+        link.file = link_store_copy(store, link.file);
+        site->innermost = link_store_add(store, site->innermost, link);
+    }
+}
+
+static char *kernel_function_name(const char *symbol) {
+    char *name = format_string("%s [vmlinux]", symbol);
+    char *tab = strchr(name, '\t'); /* before the name of a kernel module */
+    if (tab)
+        *tab = ' ';
+    return name;
+}
+
+static bool read_kernel(struct binary *binary, struct bytes contents, struct link_store *store,
+                        struct error *error) {
+    struct symbols symbols = {0};
+    bool done = symbols_read_kernel(&symbols, contents, error);
+    for (size_t i = 0; done && i < binary->sites.count; i++) {
+        struct site *site = &binary->sites.items[i];
+        const struct range *symbol = ranges_find(&symbols.ranges, site->address);
+        if (!symbol || site->is_variable)
+            continue;
+        /* Each host has its kernel at another address. */
+        struct chain_link link = {SCOPE_FUNCTION, RELATION_CALLED,
+                                  .address = binary->shared_name ? 0 : symbol->start};
+        link.name = link_store_take(store, kernel_function_name(symbols.names.items[symbol->id]));
+        site->store = store;
+        site->innermost = link_store_add(store, 0, link);
+    }
+    symbols_free(&symbols);
+    return done || fail_in(error, "%s", binary->path);
 }
 
 /* Each process writes a file GENERATOR.SUFFIX of its own. */
-static bool read_logical(struct binary *binary, struct bytes contents, struct error *error) {
+static bool read_logical(struct binary *binary, struct bytes contents, struct link_store *store,
+                         struct error *error) {
     const char *base = path_base(binary->path);
+    binary->is_logical = true;
     binary->shared_name = format_string("<logical %.*s>", (int)strcspn(base, "."), base);
-    return logical_frames_read(&binary->frames, contents, error) ||
-           fail_in(error, "%s", binary->path);
-}
-
-static void read_symbols(const struct binary *binary, struct symbols *symbols,
-                         enum scope_kind kind) {
-    if (!symbols_read_elf(symbols, &binary->file, SHT_SYMTAB, kind) &&
-        !(binary->debug_file.elf &&
-          symbols_read_elf(symbols, &binary->debug_file, SHT_SYMTAB, kind)))
-        symbols_read_elf(symbols, &binary->file, SHT_DYNSYM, kind);
-}
-
-static bool read_dwarf(struct binary *binary, const struct path_rules *rules, uint64_t limit,
-                       struct error *error) {
-    struct elf_file *file = &binary->file;
-    if (!elf_file_has_dwarf(file)) {
-        if (!elf_file_find_debug(file, rules, &binary->debug_file))
-            return true;
-        file = &binary->debug_file;
-        message_note("reading %s", file->path);
+    struct logical_frames frames = {0};
+    bool done = logical_frames_read(&frames, contents, error);
+    struct chain chain = {0};
+    for (size_t i = 0; i < binary->sites.count; i++) {
+        struct site *site = &binary->sites.items[i];
+        chain.count = 0;
+        if (!site->is_variable)
+            logical_frames_find(&frames, site->address, &chain);
+        give_chain(site, &chain, store);
     }
-    if (!elf_file_has_dwarf(file))
-        return true;
-    size_t size = binary->file.contents.size + binary->debug_file.contents.size;
-    if (size > limit)
-        return fail(error, "%s: with its DWARF it has %zuK, more than --dwarf-max-size",
-                    binary->path, (size + 1023) / 1024);
-    if (!elf_file_open_dwarf(file, error) ||
-        !elf_file_attach_shared(file, rules, &binary->shared_debug_file, error))
-        return false;
-    binary->debug_info = debug_info_create(file->dwarf, &binary->code, !rules->is_foreign);
-    return true;
+    array_free(&chain);
+    logical_frames_free(&frames);
+    return done || fail_in(error, "%s", binary->path);
 }
 
-static bool read_elf(struct binary *binary, const struct path_rules *rules, uint64_t dwarf_limit,
-                     struct error *error) {
-    if (!elf_file_open(&binary->file, binary->path, error))
-        return false;
-    /* The DWARF of these needs relocations, and the symbols of an object file do too. */
-    bool is_nvidia = binary->file.header.e_machine == EM_CUDA;
-    if (!is_nvidia && binary->file.header.e_type == ET_REL)
-        return fail(error, "%s: an object file has no addresses; run hpcstruct", binary->path);
-    elf_file_list_code(&binary->file, &binary->code);
-    if (!is_nvidia && !read_dwarf(binary, rules, dwarf_limit, error))
-        message_warning("%s; only its symbols are used", error->message);
-    read_symbols(binary, &binary->functions, SCOPE_FUNCTION);
-    return true;
+struct step_item {
+    struct executable *executable;
+    size_t number;
+};
+
+struct binary_reading {
+    const struct binary_list *binaries;
+    const struct executable_options *options;
+    struct lane *lanes;
+    struct executable **executables; /* by the position of the binary; NULL for other files */
+    const struct executable_step *step;
+    ARRAY(struct step_item) items;
+};
+
+static bool open_by_kind(struct binary_reading *reading, size_t item, struct bytes contents,
+                         struct lane *lane, struct error *error) {
+    struct binary *binary = reading->binaries->items[item];
+    if (binary->is_kernel)
+        return binary->only_checks || read_kernel(binary, contents, lane->builder.store, error);
+    if (bytes_start_with(contents, LOGICAL_MAGIC))
+        return binary->only_checks || read_logical(binary, contents, lane->builder.store, error);
+    struct executable_request request = {binary->path, binary->sites.items, binary->sites.count,
+                                         binary->only_checks, &binary->warnings};
+    reading->executables[item] = executable_open(request, reading->options, lane, error);
+    return reading->executables[item] != NULL;
 }
 
-static bool read_any(struct binary *binary, const struct path_rules *rules, uint64_t dwarf_limit,
-                     struct error *error) {
+static void open_binary(void *shared, size_t item, unsigned lane) {
+    struct binary_reading *reading = shared;
+    struct binary *binary = reading->binaries->items[item];
     struct mapped_file file;
-    if (!file_map(binary->path, &file, error))
-        return false;
-    binary->is_logical = bytes_start_with(file.bytes, LOGICAL_MAGIC);
-    bool done = binary->is_logical ? read_logical(binary, file.bytes, error)
-                                   : read_elf(binary, rules, dwarf_limit, error);
-    file_unmap(&file);
-    return done;
-}
-
-struct binary *binary_open(const char *module, const struct path_rules *rules,
-                           uint64_t dwarf_limit) {
-    char *path = locate(module, rules);
-    if (!path)
-        return NULL;
-    struct binary *binary = allocate(1, sizeof *binary);
-    binary->path = path;
+    struct error error;
     message_note("reading %s", binary->path);
-    if (is_old_kernel_name(module))
-        binary->shared_name = copy_string("<vmlinux>");
-    struct error error;
-    binary->is_kernel = is_kernel(module);
-    if (!(binary->is_kernel ? read_kernel(binary, &error)
-                            : read_any(binary, rules, dwarf_limit, &error)))
-        message_warning("%s; %s", error.message,
-                        binary->is_logical ? "the frames from there on are unknown"
-                                           : "its cost is shown by address");
-    return binary;
+    string_list_free(&binary->warnings);
+    if (!file_map(binary->path, &file, &error) ||
+        !open_by_kind(reading, item, file.bytes, &reading->lanes[lane], &error))
+        array_push(&binary->warnings,
+                   format_string("%s; %s", error.message,
+                                 binary->is_logical ? "the frames from there on are unknown"
+                                                    : "its cost is shown by address"));
+    file_unmap(&file);
 }
 
-const char *binary_shared_name(const struct binary *binary) {
-    return binary->shared_name;
+static void run_item(void *shared, size_t number, unsigned lane) {
+    const struct binary_reading *reading = shared;
+    const struct step_item *item = &reading->items.items[number];
+    reading->step->run_item(item->executable, item->number, &reading->lanes[lane]);
 }
 
-bool binary_is_logical(const struct binary *binary) {
-    return binary->is_logical;
-}
-
-bool binary_is_kernel(const struct binary *binary) {
-    return binary->is_kernel;
-}
-
-bool binary_is_current(const struct binary *binary, const char *module,
-                       const struct path_rules *rules) {
-    char *path = binary->is_kernel ? locate(module, rules) : NULL;
-    bool is_same = !path || strcmp(path, binary->path) == 0;
-    free(path);
-    return is_same;
-}
-
-void binary_rest(struct binary *binary) {
-    if (!binary->is_kernel || binary->has_rested || binary->functions.ranges.count == 0)
-        return;
-    symbols_free(&binary->functions);
-    binary->is_resting = binary->has_rested = true;
-}
-
-void binary_find_code(struct binary *binary, uint64_t address, struct chain *chain) {
-    if (binary->is_logical) {
-        logical_frames_find(&binary->frames, address, chain);
-        return;
+static void list_items(struct binary_reading *reading) {
+    reading->items.count = 0;
+    for (size_t i = 0; i < reading->binaries->count; i++) {
+        struct executable *executable = reading->executables[i];
+        size_t count = executable ? reading->step->count_items(executable) : 0;
+        for (size_t number = 0; number < count; number++)
+            array_push(&reading->items, (struct step_item){executable, number});
     }
-    struct error error;
-    if (binary->is_resting && !read_kernel(binary, &error))
-        message_warning("%s; its cost is shown by address", error.message);
-    binary->is_resting = false;
-    binary->strays += binary->code.count && address && !ranges_find(&binary->code, address);
-    if (binary->debug_info)
-        debug_info_find_functions(binary->debug_info, address, chain);
-    if (chain->count == 0)
-        symbols_find(&binary->functions, address, SCOPE_FUNCTION, chain);
-    if (chain->count && binary->debug_info)
-        debug_info_find_line(binary->debug_info, address, chain);
-    /* Each host has its kernel at another address. */
-    if (chain->count && binary->shared_name)
-        chain->items[0].address = 0;
 }
 
-void binary_find_variable(struct binary *binary, uint64_t address, struct chain *chain) {
-    if (binary->file.elf && !binary->has_read_variables)
-        read_symbols(binary, &binary->variables, SCOPE_VARIABLE);
-    binary->has_read_variables = true;
-    symbols_find(&binary->variables, address, SCOPE_VARIABLE, chain);
+void binaries_read(const struct binary_list *binaries, const struct executable_options *options,
+                   struct workers *workers, struct link_store *stores) {
+    struct binary_reading reading = {
+        binaries, options, allocate(options->lanes, sizeof *reading.lanes),
+        .executables = allocate(binaries->count, sizeof *reading.executables)};
+    for (unsigned i = 0; i < options->lanes; i++)
+        reading.lanes[i] = (struct lane){
+            i, .files = {&stores[i].names, .resolves_links = !options->rules->is_foreign},
+            .builder.store = &stores[i]};
+    lanes_run(workers, options->lanes, binaries->count, open_binary, &reading);
+    for (reading.step = executable_steps; reading.step->run_item; reading.step++) {
+        list_items(&reading);
+        lanes_run(workers, options->lanes, reading.items.count, run_item, &reading);
+    }
+    for (unsigned i = 0; i < options->lanes; i++) {
+        array_free(&reading.lanes[i].files.spellings);
+        scope_builder_free(&reading.lanes[i].builder);
+        code_free(&reading.lanes[i].code);
+    }
+    array_free(&reading.items);
+    free(reading.executables);
+    free(reading.lanes);
 }
 
-void binary_finish(const struct binary *binary) {
-    if (binary->debug_info && debug_info_is_damaged(binary->debug_info))
-        message_warning("%s: part of its DWARF is damaged; symbols are used there", binary->path);
-    if (binary->strays)
-        message_warning("%s: it has no code at %zu of the sampled addresses; if it is not the "
-                        "binary that was measured, its names are wrong: give -R OLD=NEW",
-                        binary->path, binary->strays);
+void binary_find(struct binary *binary, uint32_t scope, struct chain *chain) {
+    uint32_t site_number = id_map_get(&binary->site_numbers, scope);
+    const struct site *site = site_number ? &binary->sites.items[site_number - 1] : NULL;
+    for (uint32_t number = site ? site->innermost : 0; number;) {
+        struct stored_link *stored = &site->store->links.items[number - 1];
+        if (!stored->link.id)
+            stored->link.id = ++binary->link_count;
+        array_push(chain, stored->link);
+        number = stored->parent;
+    }
+    chain_reverse(chain);
 }
 
 void binary_free(struct binary *binary) {
-    if (binary->debug_info)
-        debug_info_free(binary->debug_info);
-    symbols_free(&binary->functions);
-    symbols_free(&binary->variables);
-    logical_frames_free(&binary->frames);
-    array_free(&binary->code);
-    elf_file_close(&binary->file);
-    elf_file_close(&binary->debug_file);
-    elf_file_close(&binary->shared_debug_file);
+    array_free(&binary->sites);
+    id_map_free(&binary->site_numbers);
+    string_list_free(&binary->warnings);
     free(binary->shared_name);
     free(binary->path);
-    free(binary);
 }

@@ -130,18 +130,42 @@ static void make_chain(const struct structure_module *module, const struct range
     chain_reverse(chain);
 }
 
+/* *range is NULL if nothing covers the address; else *set holds it. */
+static bool find_range(struct structure_module *module, uint64_t address, const struct ranges **set,
+                       const struct range **range, struct error *error) {
+    const struct range *stretch = ranges_find(&module->region_ranges, address);
+    *range = NULL;
+    if (!stretch)
+        return true;
+    const struct structure_region *region = &module->regions.items[stretch->id];
+    if (!region->is_settled && !settle_region(module, stretch, error))
+        return false;
+    *set = ranges_find(&region->statements, address) ? &region->statements : &region->extents;
+    *range = ranges_find(*set, address);
+    return true;
+}
+
+bool hpcstruct_find_place(struct structure_module *module, uint64_t address,
+                          struct structure_place *place, struct error *error) {
+    const struct ranges *set;
+    *place = (struct structure_place){0};
+    if (!find_range(module, address, &set, &place->ranges, error))
+        return false;
+    if (!place->ranges)
+        return true;
+    place->range_count = (size_t)(set->items + set->count - place->ranges);
+    place->statement = place->procedure = &module->nodes.items[place->ranges->id];
+    while (place->procedure->parent)
+        place->procedure = &module->nodes.items[place->procedure->parent];
+    return true;
+}
+
 bool hpcstruct_find_code(struct structure_module *module, uint64_t address, struct chain *chain,
                          struct error *error) {
-    const struct range *stretch = ranges_find(&module->region_ranges, address);
-    const struct range *range = NULL;
-    if (stretch) {
-        const struct structure_region *region = &module->regions.items[stretch->id];
-        if (!region->is_settled && !settle_region(module, stretch, error))
-            return false;
-        range = ranges_find(&region->statements, address);
-        if (!range)
-            range = ranges_find(&region->extents, address);
-    }
+    const struct ranges *set;
+    const struct range *range;
+    if (!find_range(module, address, &set, &range, error))
+        return false;
     make_chain(module, range, chain);
     return true;
 }

@@ -13,6 +13,7 @@ struct structure_node {
     uint64_t address;
     uint32_t parent, name, file, line;
     uint8_t kind, relation;
+    bool is_call;
 };
 
 /* A C with a target. */
@@ -40,6 +41,7 @@ struct structure_module {
     struct structure_file *file;
     const char *path;
     bool has_calls;
+    bool lists_cpu_calls; /* a C for the CPU has been met */
     struct names names;
     ARRAY(struct structure_node) nodes;
     ARRAY(struct structure_call) calls; /* of the procedures parsed so far */
@@ -71,6 +73,17 @@ void hpcstruct_free(struct structure_file *file);
 static inline bool hpcstruct_is_empty(const struct structure_module *module) {
     return module->procedures.count == 0 && module->variables.count == 0;
 }
+
+/* The S or C around an address. The nodes are valid until the next lookup. */
+struct structure_place {
+    const struct structure_node *statement; /* NULL if there is none */
+    const struct structure_node *procedure;
+    const struct range *ranges; /* the one with the address, and those that follow it nearby */
+    size_t range_count;
+};
+
+bool hpcstruct_find_place(struct structure_module *module, uint64_t address,
+                          struct structure_place *place, struct error *error);
 
 /* The chain is empty if nothing covers the address. */
 bool hpcstruct_find_code(struct structure_module *module, uint64_t address, struct chain *chain,

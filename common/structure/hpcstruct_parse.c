@@ -4,7 +4,7 @@
 #include "structure/hpcstruct_parts.h"
 
 struct attributes {
-    const char *name, *file, *line, *addresses, *target, *has_calls, *version;
+    const char *name, *file, *line, *addresses, *target, *device, *has_calls, *version;
 };
 
 /* What an open element hands down. */
@@ -28,7 +28,7 @@ struct parse {
 };
 
 static struct attributes gather(const char **pairs) {
-    struct attributes given = {"", "", "", "{}", "", "", ""};
+    struct attributes given = {"", "", "", "{}", "", "", "", ""};
     for (; pairs[0]; pairs += 2) {
         const char *key = pairs[0];
         const char **place = NULL;
@@ -46,6 +46,8 @@ static struct attributes gather(const char **pairs) {
             place = &given.file;
         else if (key[0] == 't')
             place = &given.target;
+        else if (key[0] == 'd')
+            place = &given.device;
         if (place)
             *place = pairs[1];
     }
@@ -169,13 +171,15 @@ static bool open_alien(struct parse *parse, struct frame *frame, uint32_t call_s
     return frame->node;
 }
 
-static bool open_statement(struct parse *parse, const struct frame *frame,
+static bool open_statement(struct parse *parse, const struct frame *frame, bool is_call,
                            const struct attributes *given) {
     struct ranges *statements = &current_procedure(parse)->statements;
     size_t first = statements->count;
     uint32_t node = add_node(parse, frame, SCOPE_LINE, RELATION_ENCLOSED, given);
     if (!node || !get_ranges(parse, statements, given, node))
         return false;
+    parse->module->nodes.items[node].is_call = is_call;
+    parse->module->lists_cpu_calls |= is_call && given->device[0] == '\0';
     if (given->target[0] == '\0' || statements->count == first)
         return true;
     struct structure_call call = {statements->items[first].start, .procedure = parse->procedure};
@@ -190,7 +194,7 @@ static bool open_code(struct parse *parse, struct frame *frame, char element, ui
     if (!frame->procedure_node)
         return fail(parse->error, "%c outside a procedure", element);
     if (element == 'S' || element == 'C')
-        return open_statement(parse, frame, given);
+        return open_statement(parse, frame, element == 'C', given);
     if (given->file[0])
         frame->file = names_add(&parse->module->names, given->file);
     if (element == 'A')

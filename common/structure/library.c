@@ -12,9 +12,12 @@ struct library_file {
     struct mapped_file contents;
     const char *first_module; /* its entry's path */
     const char *measurement;  /* NULL if the user named the file */
-    bool is_submitted, is_used, is_copy;
-    bool is_listed; /* all of its modules have entries */
+    bool is_submitted, is_used;
+    bool is_damaged; /* it lies in a measurement, and is passed over */
+    bool is_listed;  /* all of its modules have entries */
     bool is_sound;
+    struct library_file
+        *original; /* an earlier file with the same bytes, which stands in; or NULL */
     struct structure_file structure;
     struct error *error;
 };
@@ -49,6 +52,10 @@ static void load(struct task *task) {
         hpcstruct_load(&file->structure, file->path, file->contents.bytes, file->error);
 }
 
+static struct library_file *original_of(struct library_file *file) {
+    return file->original ? file->original : file;
+}
+
 static void start_loading(struct library *library, struct library_file *file) {
     if (!file->is_submitted) {
         message_note("reading %s", file->path);
@@ -57,20 +64,29 @@ static void start_loading(struct library *library, struct library_file *file) {
     file->is_submitted = true;
 }
 
+/* hpcstruct exits with 0 even if it crashed on a binary and left its file empty or cut, so only the
+ * damage of a file that the user named is an error. */
 static bool finish_loading(struct library *library, struct library_file *file,
                            struct error *error) {
     start_loading(library, file);
     workers_wait(library->workers, &file->task);
-    if (!file->is_sound)
+    if (file->is_sound || file->is_damaged)
+        return true;
+    if (!file->measurement) {
         *error = *file->error;
-    return file->is_sound;
+        return false;
+    }
+    message_warning("%s; it is not used", file->error->message);
+    file->is_damaged = true;
+    return true;
 }
 
 static bool add_loaded_entries(struct library *library, struct library_file *file,
                                struct error *error) {
     if (!finish_loading(library, file, error))
         return false;
-    for (size_t i = file->first_module ? 1 : 0; i < file->structure.modules.count; i++)
+    size_t count = file->is_sound ? file->structure.modules.count : 0;
+    for (size_t i = file->first_module ? 1 : 0; i < count; i++)
         add_entry(library, file, i, file->structure.modules.items[i]->path);
     file->is_listed = true;
     return true;
@@ -88,7 +104,7 @@ static const struct library_entry *find_entry(struct library *library, const cha
     for (uint32_t next = id_map_get(&library->last_entries, key_of(path)); next;) {
         const struct library_entry *entry = &library->entries.items[next - 1];
         next = entry->previous;
-        if (entry->file->is_copy || path_compare(entry->path, path) != likeness)
+        if (original_of(entry->file)->is_damaged || path_compare(entry->path, path) != likeness)
             continue;
         if (found && likeness != PATHS_SAME && path_compare(found->path, entry->path) != PATHS_SAME)
             return NULL; /* a guess between two binaries could be wrong */
@@ -98,39 +114,76 @@ static const struct library_entry *find_entry(struct library *library, const cha
     return found;
 }
 
+static void free_file(struct library_file *file) {
+    hpcstruct_free(&file->structure);
+    file_unmap(&file->contents);
+    free(file->path);
+    free(file->error);
+    free(file);
+}
+
+/* An earlier measurement's file for the module that has the same bytes, or NULL. */
+static struct library_file *find_original(struct library *library, const char *path,
+                                          struct bytes contents) {
+    for (uint32_t next = id_map_get(&library->last_entries, key_of(path)); next;) {
+        const struct library_entry *entry = &library->entries.items[next - 1];
+        struct library_file *file = original_of(entry->file);
+        struct bytes theirs = file->contents.bytes;
+        next = entry->previous;
+        if (file->measurement && theirs.size == contents.size &&
+            memcmp(theirs.data, contents.data, theirs.size) == 0)
+            return file;
+    }
+    return NULL;
+}
+
+/* Thousands of measurements can have the same files, and a process only so many mappings. Returns
+ * false if the file adds nothing to the one that counts first. */
+static bool compare_with_earlier(struct library *library, struct library_file *file,
+                                 const char *module, bool *differs) {
+    char *path = path_replace(library->rules, module);
+    const struct library_entry *first = find_entry(library, path, PATHS_SAME);
+    bool has_rival =
+        first && first->file->measurement && first->file->measurement != file->measurement;
+    if (has_rival)
+        file->original = find_original(library, path, file->contents.bytes);
+    free(path);
+    if (file->original)
+        file_unmap(&file->contents);
+    if (has_rival && file->original == first->file)
+        return false;
+    *differs |= has_rival;
+    return true;
+}
+
+/* `differs` is needed only with a measurement. */
 static bool add_file(struct library *library, const char *path, const char *measurement,
-                     struct error *error) {
+                     bool *differs, struct error *error) {
+    struct mapped_file contents;
+    if (!file_map(path, &contents, error))
+        return false;
     struct library_file *file = allocate(1, sizeof *file);
     *file = (struct library_file){.task.run = load,
                                   .path = copy_string(path),
                                   .number = library->files.count,
+                                  .contents = contents,
                                   .measurement = measurement};
+    char *module = hpcstruct_first_module(file->contents.bytes);
+    if (module && measurement && !compare_with_earlier(library, file, module, differs)) {
+        free_file(file);
+        free(module);
+        return true;
+    }
     array_push(&library->files, file);
-    if (!file_map(path, &file->contents, error))
-        return false;
-    char *name = hpcstruct_first_module(file->contents.bytes);
-    if (!name)
+    if (!module)
         return add_loaded_entries(library, file, error);
-    add_entry(library, file, 0, name);
-    free(name);
+    add_entry(library, file, 0, module);
+    free(module);
     return true;
 }
 
 bool library_add_file(struct library *library, const char *path, struct error *error) {
-    return add_file(library, path, NULL, error);
-}
-
-/* A copy of an earlier file is not worth loading. */
-static bool differs_from_earlier(struct library *library, struct library_file *file) {
-    if (!file->first_module)
-        return false;
-    const struct library_entry *first = find_entry(library, file->first_module, PATHS_SAME);
-    if (!first->file->measurement || first->file->measurement == file->measurement)
-        return false;
-    struct bytes theirs = first->file->contents.bytes;
-    file->is_copy = theirs.size == file->contents.bytes.size &&
-                    memcmp(theirs.data, file->contents.bytes.data, theirs.size) == 0;
-    return !file->is_copy;
+    return add_file(library, path, NULL, NULL, error);
 }
 
 bool library_add_measurement(struct library *library, const char *directory, bool *differs,
@@ -143,8 +196,7 @@ bool library_add_measurement(struct library *library, const char *directory, boo
         if (!extension || strcasecmp(extension, ".hpcstruct") != 0)
             continue;
         char *path = path_join(structs, names.items[i]);
-        done = add_file(library, path, directory, error);
-        *differs |= done && differs_from_earlier(library, array_last(&library->files));
+        done = add_file(library, path, directory, differs, error);
         free(path);
     }
     string_list_free(&names);
@@ -156,7 +208,7 @@ void library_prefetch(struct library *library, const char *module) {
     char *path = path_replace(library->rules, module);
     const struct library_entry *entry = find_entry(library, path, PATHS_SAME);
     if (entry)
-        start_loading(library, entry->file);
+        start_loading(library, original_of(entry->file));
     free(path);
 }
 
@@ -192,12 +244,15 @@ bool library_find(struct library *library, const char *module, struct structure_
                   struct error *error) {
     char *path = path_replace(library->rules, module);
     const struct library_entry *entry = NULL;
-    bool done = find_among_all(library, path, &entry, error) &&
-                (!entry || finish_loading(library, entry->file, error));
+    bool done;
+    do {
+        done = find_among_all(library, path, &entry, error) &&
+               (!entry || finish_loading(library, original_of(entry->file), error));
+    } while (done && entry && original_of(entry->file)->is_damaged);
     free(path);
     *found = NULL;
     if (done && entry) {
-        *found = entry->file->structure.modules.items[entry->position];
+        *found = original_of(entry->file)->structure.modules.items[entry->position];
         entry->file->is_used = true;
     }
     return done;
@@ -221,14 +276,8 @@ bool library_check_unused(struct library *library, struct error *error) {
 }
 
 void library_free(struct library *library) {
-    for (size_t i = 0; i < library->files.count; i++) {
-        struct library_file *file = library->files.items[i];
-        hpcstruct_free(&file->structure);
-        file_unmap(&file->contents);
-        free(file->path);
-        free(file->error);
-        free(file);
-    }
+    for (size_t i = 0; i < library->files.count; i++)
+        free_file(library->files.items[i]);
     for (size_t i = 0; i < library->entries.count; i++)
         free(library->entries.items[i].path);
     array_free(&library->entries);

@@ -1,6 +1,6 @@
 #include "structure/logical.h"
 
-#include "structure/symbols.h"
+#include "structure/elf/symbols.h"
 
 enum mangling {
     MANGLING_NONE,

@@ -8,6 +8,7 @@ bool modules_init(struct modules *modules, const struct module_options *options,
     struct path_rules *rules = &modules->rules;
     modules->library = (struct library){rules, .workers = workers_create(options->jobs)};
     array_extend(&modules->views, 1);
+    array_extend(&modules->stores, MAX(options->jobs, 1));
     bool done = true;
     for (size_t i = 0; done && i < options->replacements.count; i++)
         done = path_rules_add_replacement(rules, options->replacements.items[i], error);
@@ -29,9 +30,6 @@ bool modules_add_measurement(struct modules *modules, const char *directory, str
         return false;
     if (differs)
         array_push(&modules->views, (struct module_view){.directory = kept});
-    /* A module that had no structure so far may have some here. */
-    for (size_t i = 0; i < modules->views.count; i++)
-        modules->views.items[i].opened.count = 0;
     return true;
 }
 
@@ -56,40 +54,50 @@ void modules_prefetch(struct modules *modules, uint32_t name) {
     record->is_prefetched = true;
 }
 
-/* hpcstruct leaves a module empty if it cannot analyse the binary. */
-static bool has_structure(const struct module *module) {
-    return module->structure && !hpcstruct_is_empty(module->structure);
+static bool are_equal_paths(const char *left, const char *right) {
+    return left && right ? strcmp(left, right) == 0 : left == right;
 }
 
-static void open_binary(struct modules *modules, struct module *module) {
-    const char *name = names_get(modules->names, module->name);
-    module->binary = binary_open(name, &modules->rules, modules->options->dwarf_limit);
-    module->is_missing =
-        !module->binary && !module->structure && binary_is_expected(name, &modules->rules);
-    if (module->binary && binary_shared_name(module->binary))
-        module->shown_name = names_add(modules->names, binary_shared_name(module->binary));
-    if (!module->binary || !binary_is_kernel(module->binary))
-        return;
-    if (modules->last_kernel)
-        binary_rest(modules->last_kernel->binary);
-    modules->last_kernel = module;
-}
-
-static struct module *module_with(struct modules *modules, uint32_t name,
-                                  struct structure_module *structure) {
-    const char *path = names_get(modules->names, name);
-    struct module_name *record = record_of(modules, name);
-    for (struct module *known = record->last; known; known = known->previous) {
-        if (known->structure == structure &&
-            (!known->binary || binary_is_current(known->binary, path, &modules->rules)))
-            return known;
+static bool is_listed(const struct string_list *list, const char *module) {
+    for (size_t i = 0; i < list->count; i++) {
+        if (path_compare(list->items[i], module) != PATHS_UNLIKE)
+            return true;
     }
+    return false;
+}
+
+/* Takes over `path`, where the binary is. */
+static struct module *add_module(struct modules *modules, uint32_t name,
+                                 struct structure_module *structure, char *path) {
+    const char *text = names_get(modules->names, name);
+    struct module_name *record = record_of(modules, name);
     struct module *module = allocate(1, sizeof *module);
-    char *shown = path_replace(&modules->rules, path);
+    char *shown = path_replace(&modules->rules, text);
     *module = (struct module){name, names_add(modules->names, shown), .structure = structure,
                               .previous = record->last};
     free(shown);
-    return record->last = module;
+    module->is_refused = is_listed(&modules->options->by_address, text);
+    module->is_missing = !path && !structure && binary_is_expected(text, &modules->rules);
+    if (module->is_refused)
+        module->structure = NULL;
+    binary_init(&module->binary, text, path);
+    record->last = module;
+    array_push(&modules->list, module);
+    return module;
+}
+
+/* Views share a module if they have the same files for it. */
+static struct module *module_with(struct modules *modules, uint32_t name,
+                                  struct structure_module *structure) {
+    char *path = binary_locate(names_get(modules->names, name), &modules->rules);
+    for (struct module *known = record_of(modules, name)->last; known; known = known->previous) {
+        if (known->structure == structure &&
+            (module_has_structure(known) || are_equal_paths(known->binary.path, path))) {
+            free(path);
+            return known;
+        }
+    }
+    return add_module(modules, name, structure, path);
 }
 
 struct module *modules_open(struct modules *modules, uint32_t name, struct error *error) {
@@ -100,51 +108,45 @@ struct module *modules_open(struct modules *modules, uint32_t name, struct error
     if (!library_find(&modules->library, names_get(modules->names, name), &structure, error))
         return NULL;
     module = module_with(modules, name, structure);
-    if (!has_structure(module) && !module->binary)
-        open_binary(modules, module);
     struct module_view *view = &modules->views.items[modules->view];
     array_extend(&view->opened, (size_t)name + 1);
-    return view->opened.items[name] = module;
+    view->opened.items[name] = module;
+    return module;
 }
 
-bool module_find(struct module *module, const struct scope *scope, struct chain *chain,
+bool module_find(struct module *module, uint32_t id, const struct scope *scope, struct chain *chain,
                  struct error *error) {
-    bool is_code = scope->kind == SCOPE_INSTRUCTION;
     chain->count = 0;
-    if (has_structure(module) && is_code)
+    if (module->is_refused)
+        return true;
+    if (!module_has_structure(module))
+        binary_find(&module->binary, id, chain);
+    else if (scope->kind == SCOPE_INSTRUCTION)
         return hpcstruct_find_code(module->structure, scope->address, chain, error);
-    if (has_structure(module))
+    else
         hpcstruct_find_variable(module->structure, scope->address, chain);
-    else if (module->binary && is_code)
-        binary_find_code(module->binary, scope->address, chain);
-    else if (module->binary)
-        binary_find_variable(module->binary, scope->address, chain);
     return true;
 }
 
 bool modules_finish(struct modules *modules, struct error *error) {
-    for (size_t i = 0; i < modules->by_name.count; i++) {
-        for (struct module *at = modules->by_name.items[i].last; at; at = at->previous) {
-            if (at->binary)
-                binary_finish(at->binary);
-        }
-    }
     return library_check_unused(&modules->library, error);
 }
 
 void modules_free(struct modules *modules) {
     workers_destroy(modules->library.workers);
     library_free(&modules->library);
-    for (size_t i = 0; i < modules->by_name.count; i++) {
-        for (struct module *module; (module = modules->by_name.items[i].last); free(module)) {
-            modules->by_name.items[i].last = module->previous;
-            if (module->binary)
-                binary_free(module->binary);
-            array_free(&module->link_scopes);
-        }
+    for (size_t i = 0; i < modules->list.count; i++) {
+        struct module *module = modules->list.items[i];
+        binary_free(&module->binary);
+        array_free(&module->link_scopes);
+        free(module);
     }
     for (size_t i = 0; i < modules->views.count; i++)
         array_free(&modules->views.items[i].opened);
+    for (size_t i = 0; i < modules->stores.count; i++)
+        link_store_free(&modules->stores.items[i]);
+    array_free(&modules->list);
+    array_free(&modules->stores);
     array_free(&modules->views);
     array_free(&modules->by_name);
     path_rules_free(&modules->rules);

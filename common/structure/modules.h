@@ -5,12 +5,13 @@
 #ifndef STRUCTURE_MODULES_H
 #define STRUCTURE_MODULES_H
 
-#include "structure/binary.h"
+#include "structure/fit.h"
 #include "structure/library.h"
 
 struct module_options {
     struct string_list structure_files, directories, replacements;
-    bool is_foreign, ignores_structs;
+    struct string_list by_address; /* modules whose files must not be used */
+    bool is_foreign, ignores_structs, skips_loops;
     uint64_t dwarf_limit; /* in bytes */
     unsigned jobs;
 };
@@ -19,8 +20,10 @@ struct module {
     uint32_t name;
     uint32_t shown_name; /* after the replacements */
     bool is_missing;     /* it needs its binary, which should be there and is not */
+    bool is_refused;     /* its files are of another build, so its cost stays by address */
     struct structure_module *structure;
-    struct binary *binary;       /* only if the structure is absent or empty */
+    struct fit structure_fit;
+    struct binary binary;        /* gives the chains if the structure is absent or empty */
     struct module *previous;     /* of the same name, in another view */
     ARRAY(uint32_t) link_scopes; /* for the caller: by the id of a link in a chain */
 };
@@ -43,7 +46,8 @@ struct modules {
     ARRAY(struct module_name) by_name;
     ARRAY(struct module_view) views;
     size_t view; /* the current one */
-    struct module *last_kernel;
+    ARRAY(struct module *) list;
+    ARRAY(struct link_store) stores; /* one for each job */
 };
 
 /* Free the table after a failure too. */
@@ -58,7 +62,7 @@ void modules_choose_view(struct modules *modules, const char *profile);
 /* Starts to load the module's structure file in the background. */
 void modules_prefetch(struct modules *modules, uint32_t name);
 
-/* NULL after an error. */
+/* Finds the module's files, once all measurements have been added. NULL after an error. */
 struct module *modules_open(struct modules *modules, uint32_t name, struct error *error);
 
 /* NULL if it has not been opened in this view. */
@@ -67,8 +71,14 @@ static inline struct module *modules_get(const struct modules *modules, uint32_t
     return name < view->opened.count ? view->opened.items[name] : NULL;
 }
 
-/* The chain around an instruction or a variable; empty if nothing covers it. */
-bool module_find(struct module *module, const struct scope *scope, struct chain *chain,
+/* hpcstruct leaves a module empty if it cannot analyse the binary. */
+static inline bool module_has_structure(const struct module *module) {
+    return module->structure && !hpcstruct_is_empty(module->structure);
+}
+
+/* After modules_survey(): the chain around an instruction or a variable, whose scope has that id;
+ * empty if nothing covers it. */
+bool module_find(struct module *module, uint32_t id, const struct scope *scope, struct chain *chain,
                  struct error *error);
 
 /* After the last lookup: gives the warnings that had to wait. */

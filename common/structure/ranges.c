@@ -105,7 +105,7 @@ void ranges_flatten(struct ranges *ranges) {
     array_free(&pieces);
 }
 
-const struct range *ranges_find(const struct ranges *ranges, uint64_t address) {
+size_t ranges_count_up_to(const struct ranges *ranges, uint64_t address) {
     size_t low = 0;
     for (size_t high = ranges->count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -114,7 +114,12 @@ const struct range *ranges_find(const struct ranges *ranges, uint64_t address) {
         else
             high = middle;
     }
-    return low > 0 && address < ranges->items[low - 1].end ? &ranges->items[low - 1] : NULL;
+    return low;
+}
+
+const struct range *ranges_find(const struct ranges *ranges, uint64_t address) {
+    size_t count = ranges_count_up_to(ranges, address);
+    return count > 0 && address < ranges->items[count - 1].end ? &ranges->items[count - 1] : NULL;
 }
 
 static inline bool take(struct cursor *text, uint8_t wanted) {

@@ -24,6 +24,9 @@ void ranges_settle(struct ranges *ranges);
 /* Settles the set in another way: each range hides what lies under it of those before it. */
 void ranges_flatten(struct ranges *ranges);
 
+/* In a sorted set: how many start at or below the address. */
+size_t ranges_count_up_to(const struct ranges *ranges, uint64_t address);
+
 /* In a settled set; NULL if none covers the address. */
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
 

@@ -25,9 +25,6 @@ bool resolver_add_measurement(struct resolver *resolver, const char *directory,
     if (!modules_add_measurement(&resolver->modules, directory, error))
         return false;
     array_extend(&resolver->views, resolver->modules.views.count);
-    for (size_t i = 0; i < resolver->views.count; i++)
-        resolver->views.items[i].by_scope.count = 0;
-    resolver->expanded.count = 0;
     return true;
 }
 
@@ -41,6 +38,31 @@ void resolver_prefetch(struct resolver *resolver, uint32_t scope_id) {
     const struct scope *scope = scopes_get(resolver->scopes, scope_id);
     if (needs_structure(scope))
         modules_prefetch(&resolver->modules, scope->module);
+}
+
+/* What lies below an instruction is a kernel's frame, a placeholder or the like also where that
+ * instruction is no call. */
+static bool implies_call(const struct scopes *scopes, uint32_t callee) {
+    const struct scope *scope = scopes_get(scopes, callee);
+    const char *module = names_get(&scopes->names, scope->module);
+    return scope->kind == SCOPE_INSTRUCTION && scope->module && !module_name_is_kernel(module) &&
+           !path_is_in_measurement(module);
+}
+
+bool resolver_add_site(struct resolver *resolver, uint32_t scope_id, uint32_t callee,
+                       bool is_approximate, struct error *error) {
+    const struct scope *scope = scopes_get(resolver->scopes, scope_id);
+    if (!needs_structure(scope))
+        return true;
+    struct module *module = modules_open(&resolver->modules, scope->module, error);
+    if (!module)
+        return false;
+    struct site site = {scope->address, scope_id, .is_variable = scope->kind == SCOPE_VARIABLE,
+                        .is_call = scope->role == ROLE_CALL, .is_approximate = is_approximate};
+    struct site *known = binary_add_site(&module->binary, site);
+    if (site.is_call && !known->callee && implies_call(resolver->scopes, callee))
+        known->callee = callee;
+    return true;
 }
 
 /* Where the source file is now, if the user has said where to look. */
@@ -126,16 +148,16 @@ static void add_chain(struct resolver *resolver, struct module *module) {
     }
 }
 
-static bool add_expansion(struct resolver *resolver, struct scope scope, struct error *error) {
+static bool add_expansion(struct resolver *resolver, uint32_t id, struct error *error) {
+    struct scope scope = *scopes_get(resolver->scopes, id);
     uint32_t shown_module = scope.module;
     if (needs_structure(&scope)) {
         struct module *module = modules_open(&resolver->modules, scope.module, error);
-        if (!module || !module_find(module, &scope, &resolver->chain, error))
+        if (!module || !module_find(module, id, &scope, &resolver->chain, error))
             return false;
         shown_module = module->shown_name;
         add_chain(resolver, module);
-        bool is_logical = module->binary && binary_is_logical(module->binary);
-        if (resolver->chain.count && (scope.kind == SCOPE_VARIABLE || is_logical))
+        if (resolver->chain.count && (scope.kind == SCOPE_VARIABLE || module->binary.is_logical))
             return true;
         if (scope.role == ROLE_GPU_SAMPLE)
             scope.role = ROLE_SAMPLE;
@@ -156,7 +178,7 @@ bool resolver_expand(struct resolver *resolver, uint32_t scope, struct expansion
     struct known_expansion *known = &view->by_scope.items[scope];
     if (known->count == 0) {
         resolver->expansion_start = known->first = (uint32_t)resolver->expanded.count;
-        if (!add_expansion(resolver, *scopes_get(resolver->scopes, scope), error))
+        if (!add_expansion(resolver, scope, error))
             return false;
         known->count = (uint32_t)resolver->expanded.count - known->first;
     }

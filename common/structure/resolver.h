@@ -38,6 +38,12 @@ bool resolver_add_measurement(struct resolver *resolver, const char *directory,
 /* Starts work on the scope's module in the background. */
 void resolver_prefetch(struct resolver *resolver, uint32_t scope);
 
+/* For every scope that will be expanded in the current view, once all measurements have been
+ * added. `callee` and `is_approximate` are as in a site. */
+bool resolver_add_site(struct resolver *resolver, uint32_t scope, uint32_t callee,
+                       bool is_approximate, struct error *error);
+
+/* After modules_survey(). */
 bool resolver_expand(struct resolver *resolver, uint32_t scope, struct expansion *expansion,
                      struct error *error);
 

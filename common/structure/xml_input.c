@@ -61,11 +61,6 @@ bool xml_input_parse(struct xml_input *input, struct bytes text, const uint8_t *
     else if (!(input->parser = XML_ParserCreate("UTF-8")))
         return fail(error, "out of memory");
     struct run run = {input->parser, handlers, state, error, false};
-    /* Or each text costs a system call. Only recent releases have the successor of this one. */
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-    XML_SetHashSalt(run.parser, (uintptr_t)input);
-#pragma GCC diagnostic pop
     XML_SetUserData(run.parser, &run);
     XML_SetElementHandler(run.parser, on_start, on_end);
     if (feed(run.parser, text_repair(text, &input->repaired)))

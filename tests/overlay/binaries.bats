@@ -26,11 +26,11 @@ instructions() {
 
 # stacks BINARY ADDRESS...: in the form of addr2line -a -f -i, with a line for each address.
 stacks() {
-    samples "$@" | hpc-overlay --json | jq -rn '
+    samples "$@" | hpc-overlay --no-loops --json | jq -rn '
         reduce (inputs | select(.type == "context")) as $c ({}; .["\($c.id)"] = $c) | . as $all
         | .[] | select(.kind == "instruction")
-        | [.address] + ([recurse($all["\(.parent)"] | values)][1:] as $up
-            | [range(0; $up | length; 2) | $up[. + 1].name, "\($up[.].file):\($up[.].line)"])
+        | [.address] + ([recurse($all["\(.parent)"] | values) | select(.kind != "guard")][1:] as $up
+            | [range(0; $up | length; 2) | ($up[. + 1].name | sub("[.]cold$"; "")), "\($up[.].file):\($up[.].line)"])
         | join("\t")' | sort
 }
 
@@ -71,15 +71,15 @@ at_work() {
 
 @test "a function from DWARF has its file, first line and entry" {
     (cd "$ROOT/tests" && gcc -O2 -g -o "$BATS_TEST_TMPDIR/app" overlay/programs/inlines.c)
-    is "$(samples "$PWD/app" "$(address_of app work 1)" | hpc-overlay --json |
+    is "$(samples "$PWD/app" "$(instructions app '<work>' | sed -n 2p)" | hpc-overlay --json |
         jq -r 'select(.relation == "called") | "\(.name) \(.file) \(.line) \(.address)"')" \
-        "work $ROOT/tests/overlay/programs/inlines.c 18 $(address_of app work)"
+        "work $ROOT/tests/overlay/programs/inlines.c 19 $(address_of app work)"
 }
 
 @test "split DWARF is followed to its .dwo file" {
     gcc -O2 -g -gsplit-dwarf -c "$ROOT/tests/overlay/programs/inlines.c" && gcc -o app inlines.o
     mapfile -t addresses < <(instructions app '<work')
-    contains "$(samples "$PWD/app" "${addresses[@]}" | overlay)" \
+    contains "$(samples "$PWD/app" "${addresses[@]}" | overlay --no-loops)" \
         'work > inlines.c:21 > +sum_of_squares > inlines.c:14 > +square > inlines.c:8'
 }
 
@@ -121,12 +121,12 @@ at_work() {
     is "$(cat warnings)" ""
 }
 
-@test "a stripped library has its dynamic symbols, and a stripped program only addresses" {
+@test "a stripped library has its dynamic symbols, and a stripped program the bounds of its functions" {
     gcc -O2 -shared -fPIC -o libx.so "$ROOT/tests/overlay/programs/inlines.c"
     address=$(address_of libx.so work)
     strip libx.so app
     is "$(samples "$PWD/libx.so" "$address" | overlay)" 'work = 1'
-    is "$(at_work)" "$WORK = 1"
+    is "$(at_work)" "<unknown procedure> $WORK [app] = 1"
 }
 
 @test "a variable is found among the symbols" {
@@ -142,7 +142,8 @@ at_work() {
     mkdir .debug && mv app.debug .debug
     is "$(at_work)" "$expected"
     cp cxx .debug/app.debug
-    is "$(at_work)" "$WORK = 1"
+    is "$(at_work)" "<unknown procedure> $WORK [app] = 1"
+    contains "$(cat warnings)" '.debug/app.debug is from another build'
 }
 
 @test "without a build id, a debug link is checked by its checksum" {
@@ -152,7 +153,7 @@ at_work() {
     objcopy --strip-all --add-gnu-debuglink=app.debug app
     contains "$(samples "$PWD/app" "$address" | overlay)" 'work > inlines.c:'
     echo >>app.debug
-    is "$(samples "$PWD/app" "$address" | overlay)" "$address = 1"
+    is "$(samples "$PWD/app" "$address" | overlay)" "<unknown procedure> $address [app] = 1"
 }
 
 @test "a debug file is found by build id" {
@@ -206,11 +207,6 @@ hpc-overlay: warning: /gone/b is missing, and holds 3 of t, or 25%; if it has mo
     mkdir -p m/vdso && cp app m/vdso/1f.vdso
     contains "$(MEASUREMENTS=$PWD/m samples /old/m/vdso/1f.vdso "$WORK" | overlay --foreign)" 'work > '
     is "$(MEASUREMENTS=$PWD/m samples ../app "$WORK" | overlay --foreign)" "$WORK = 1"
-}
-
-@test "a binary without code at a sampled address is suspected" {
-    is "$(samples "$PWD/app" 0x7000000 | overlay)" '0x7000000 = 1'
-    contains "$(cat warnings)" 'it has no code at 1 of the sampled addresses'
 }
 
 @test "a file that is no binary gets a warning, and its cost stays" {

@@ -22,10 +22,11 @@ procedures() {
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
-    procedures 3 >small
+    procedures 300 >small
     procedures 1000 >large
     # shellcheck disable=SC2046 # one word for each address
-    samples /opt/app $(printf '%#x ' $(seq 256 40 1100) $(seq 1101 499 257000)) | hpc-cat >in
+    samples /opt/app $(printf '%#x ' $(seq 256 40 1100) $(seq 1300 256 77000) $(seq 1101 1999 257000)) |
+        hpc-cat >in
 }
 
 setup() {
@@ -52,6 +53,7 @@ refused() {
 }
 
 @test "a skimmed file gives what a whole parse does, which a comment forces" {
+    [ "$(wc -c <small)" -lt 65536 ]
     [ "$(wc -c <large)" -gt 65536 ]
     contains "$(overlay -S large in)" 'f1 > @2 > a.c:3 = '
     same_after sed '4a<!-- <P n="decoy"> -->'
@@ -108,10 +110,29 @@ refused() {
     [ ! -e out ]
 }
 
-@test "a cut file in structs is an error too" {
+@test "an empty or cut file in structs gets a warning, and its module has no structure" {
     mkdir -p m/structs
-    head -c 100000 large >m/structs/app.hpcstruct
-    fails_with 1 'app.hpcstruct: line ' hpc-overlay <(MEASUREMENTS=$PWD/m samples /opt/app 0x100)
+    MEASUREMENTS=$PWD/m samples /opt/app 0x100 >in
+    for size in 0 30 300 100000; do
+        head -c $size large >m/structs/app.hpcstruct
+        is "$(overlay --foreign in)" '0x100 = 1'
+        contains "$(cat warnings)" 'app.hpcstruct: '
+        contains "$(cat warnings)" 'it is not used'
+        is "$(wc -l <warnings)" 1
+    done
+    cp small m/structs/other.hpcstruct
+    is "$(overlay --foreign in)" 'f1 > @2 > a.c:3 = 1'
+}
+
+@test "measurements with equal structure files share one mapping" {
+    (ulimit -v 300000 && hpc-overlay -V) || skip "a sanitizer needs more address space"
+    printf '%10000000s' '' >>large
+    mkdir -p m{1..60}/structs
+    for directory in m*/structs; do
+        ln large "$directory/app.hpcstruct"
+    done
+    MEASUREMENTS=$(lines "$PWD"/m{1..60}) samples /opt/app 0x100 >in
+    is "$(ulimit -v 300000 && overlay -j 1 --foreign in)" 'f1 > @2 > a.c:3 = 1'
 }
 
 @test "a fault is reported with its line" {

@@ -199,8 +199,10 @@ EOF
 }
 
 @test "a stream that is not merged, or is overlaid, is refused" {
-    fails_with 1 hpc-merge hpc-overlay <(hpc-read "$DATA/serial-2024")
-    fails_with 1 hpc-overlay hpc-overlay <(overlaid serial-2024)
+    hpc-read "$DATA/serial-2024" -o unmerged
+    fails_with 1 hpc-merge hpc-overlay unmerged
+    overlaid serial-2024 >done
+    fails_with 1 hpc-overlay hpc-overlay finished
 }
 
 @test "the number of threads changes no byte, and totals are kept" {

@@ -9,6 +9,7 @@ dependencies:
   - pkg-config
   - elfutils
   - expat
+  - libdeflate
   - liblzma-devel
   - ncurses
   - xxhash

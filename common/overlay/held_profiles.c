@@ -1,0 +1,60 @@
+#include "overlay/held_profiles.h"
+
+/* Enough that a run of a few hundred threads needs no temporary file. */
+enum {
+    MEMORY_LIMIT = 4 << 20
+};
+
+/* The arrays of values and links stay where they are, to be used again. */
+static void swap_the_rest(struct profile *left, struct profile *right) {
+    struct profile old_left = *left;
+    struct profile old_right = *right;
+    *left = old_right;
+    left->values = old_left.values;
+    left->trace_links = old_left.trace_links;
+    *right = old_left;
+    right->values = old_right.values;
+    right->trace_links = old_right.trace_links;
+}
+
+bool held_profiles_add(struct held_profiles *held, struct profile *profile, size_t contexts,
+                       struct error *error) {
+    array_push(&held->list, (struct held_profile){.link_count = profile->trace_links.count,
+                                                  .contexts = contexts});
+    struct held_profile *added = &array_last(&held->list);
+    struct bytes links = {(const uint8_t *)profile->trace_links.items,
+                          added->link_count * sizeof(struct trace_link)};
+    held->spool.memory_limit = MEMORY_LIMIT;
+    bool done = spool_store_values(&held->spool, profile, &added->values, error) &&
+                spool_append(&held->spool, links, error);
+    swap_the_rest(profile, &added->rest);
+    profile_clear(profile);
+    return done;
+}
+
+bool held_profiles_peek(const struct held_profiles *held, size_t number, struct profile *profile,
+                        struct error *error) {
+    const struct held_profile *stored = &held->list.items[number];
+    profile->values.count = 0;
+    array_reserve(&profile->trace_links, stored->link_count);
+    profile->trace_links.count = stored->link_count;
+    return spool_load_values(&held->spool, stored->values, profile, error) &&
+           spool_read(
+               &held->spool, stored->values.position + stored->values.count * sizeof(struct value),
+               profile->trace_links.items, stored->link_count * sizeof(struct trace_link), error);
+}
+
+bool held_profiles_take(struct held_profiles *held, size_t number, struct profile *profile,
+                        struct error *error) {
+    struct profile *rest = &held->list.items[number].rest;
+    swap_the_rest(profile, rest);
+    profile_free(rest);
+    return held_profiles_peek(held, number, profile, error);
+}
+
+void held_profiles_free(struct held_profiles *held) {
+    for (size_t i = 0; i < held->list.count; i++)
+        profile_free(&held->list.items[i].rest);
+    array_free(&held->list);
+    spool_close(&held->spool);
+}

@@ -1,0 +1,165 @@
+#include "structure/dwarf/debug_info.h"
+
+#include "base/id_map.h"
+#include "structure/dwarf/fields.h"
+#include "structure/dwarf/inlined_calls.h"
+
+#include <dwarf.h>
+
+struct unit_search {
+    struct debug_info *info;
+    const struct wanted_functions *wanted;
+    bool *is_found; /* by position among the wanted functions */
+    size_t left;
+    struct id_map listed; /* the offsets of the units in .debug_aranges */
+};
+
+/* Of several units with one inline function the first counts, since the linker kept its copy. */
+static void claim_range(struct unit_search *search, uint64_t offset, uint64_t start, uint64_t end) {
+    struct debug_info *info = search->info;
+    const struct ranges *extents = &search->wanted->extents;
+    if (!ranges_find(info->code, start))
+        return;
+    for (size_t i = wanted_functions_from(search->wanted, start);
+         i < extents->count && extents->items[i].start < end; i++) {
+        if (search->is_found[i])
+            continue;
+        if (info->units.count == 0 || array_last(&info->units).offset != offset)
+            array_push(&info->units,
+                       (struct debug_unit){.offset = offset, .wanted.maps = search->wanted->maps});
+        array_push(&array_last(&info->units).wanted.extents, extents->items[i]);
+        search->is_found[i] = true;
+        search->left--;
+    }
+}
+
+/* libdw would visit every unit to read this index of them. */
+static void search_address_ranges(struct unit_search *search) {
+    bool is_big_endian = search->info->line_sections.is_big_endian;
+    struct cursor section = cursor_over(dwarf_file_section(&search->info->own, "aranges"));
+    while (search->left && cursor_left(&section)) {
+        const uint8_t *set_start = section.at;
+        uint8_t offset_size;
+        struct cursor set = take_contribution(&section, is_big_endian, &offset_size);
+        cursor_take(&set, 2, 1); /* the version */
+        uint64_t offset = take_field(&set, offset_size, is_big_endian);
+        size_t address_size = cursor_u8(&set);
+        if (cursor_u8(&set) != 0 || address_size == 0) /* segments */
+            continue;
+        size_t pair_size = 2 * address_size;
+        cursor_take(&set, (pair_size - (size_t)(set.at - set_start) % pair_size) % pair_size, 1);
+        *id_map_place(&search->listed, offset) = 1;
+        while (cursor_left(&set) >= pair_size) {
+            uint64_t start = take_field(&set, address_size, is_big_endian);
+            claim_range(search, offset, start,
+                        start + take_field(&set, address_size, is_big_endian));
+        }
+    }
+}
+
+/* The unit's first entry, and the offset of the next unit. As dwarf_next_unit(): 1 at the end. */
+static int find_top_entry(Dwarf *dwarf, uint64_t offset, Dwarf_Off *next, Dwarf_Off *entry) {
+    size_t header_size = 0;
+    int status =
+        dwarf_next_unit(dwarf, offset, next, &header_size, NULL, NULL, NULL, NULL, NULL, NULL);
+    *entry = offset + header_size;
+    return status;
+}
+
+/* clang writes no .debug_aranges. */
+static void search_unlisted_units(struct unit_search *search, Dwarf *dwarf) {
+    int status = 0;
+    Dwarf_Off next;
+    Dwarf_Off entry;
+    for (Dwarf_Off offset = 0;
+         search->left && (status = find_top_entry(dwarf, offset, &next, &entry)) == 0;
+         offset = next) {
+        Dwarf_Die die;
+        if (id_map_get(&search->listed, offset) || !dwarf_offdie(dwarf, entry, &die))
+            continue;
+        Dwarf_Addr base;
+        Dwarf_Addr start;
+        Dwarf_Addr end;
+        ptrdiff_t position = 0;
+        while ((position = dwarf_ranges(&die, position, &base, &start, &end)) > 0)
+            claim_range(search, offset, start, end);
+        search->info->is_damaged |= position < 0;
+    }
+    search->info->is_damaged |= status < 0;
+}
+
+static Dwarf *dwarf_of_lane(struct debug_info *info, unsigned lane) {
+    Dwarf *dwarf = dwarf_file_of_lane(&info->own, lane);
+    if (dwarf && info->shared.file)
+        dwarf_setalt(dwarf, dwarf_file_of_lane(&info->shared, lane));
+    return dwarf;
+}
+
+bool debug_info_find_units(struct debug_info *info, const struct wanted_functions *wanted,
+                           unsigned lane, struct error *error) {
+    if (!dwarf_file_open(&info->own, lane, error) ||
+        (info->shared.file && !dwarf_file_open(&info->shared, lane, error)))
+        return false;
+    info->line_sections = (struct line_sections){
+        dwarf_file_section(&info->own, "line"), dwarf_file_section(&info->own, "line_str"),
+        dwarf_file_section(&info->own, "str"), elf_file_is_big_endian(info->own.file)};
+    struct unit_search search = {info, wanted, allocate(wanted->extents.count, sizeof(bool)),
+                                 .left = wanted->extents.count};
+    search_address_ranges(&search);
+    search_unlisted_units(&search, dwarf_of_lane(info, lane));
+    free(search.is_found);
+    id_map_free(&search.listed);
+    return true;
+}
+
+/* With split DWARF the unit in the binary is a skeleton, which has only the lines. */
+static bool read_calls(const struct debug_info *info, struct debug_unit *unit, Dwarf_Die *die,
+                       struct line_table *table) {
+    uint8_t type = DW_UT_compile;
+    dwarf_cu_info(die->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
+    if (type != DW_UT_skeleton)
+        return inlined_calls_read(die, table, info->code, &unit->wanted);
+    if (!info->opens_split_units)
+        return true;
+    Dwarf_Die split = {0};
+    dwarf_cu_info(die->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+    unit->lacks_split_part = !split.cu;
+    return !split.cu || inlined_calls_read(&split, table, info->code, &unit->wanted);
+}
+
+static bool read_unit(const struct debug_info *info, struct debug_unit *unit, Dwarf_Die *die,
+                      struct source_files *files) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset;
+    struct line_table table = {0};
+    bool is_sound = true;
+    if (dwarf_formudata(dwarf_attr(die, DW_AT_stmt_list, &attribute), &offset) == 0) {
+        const char *directory = dwarf_formstring(dwarf_attr(die, DW_AT_comp_dir, &attribute));
+        is_sound = line_table_open(&table, &info->line_sections, offset, directory, files) &&
+                   line_table_read(&table, info->code, &unit->wanted);
+    }
+    is_sound = is_sound && read_calls(info, unit, die, &table);
+    line_table_free(&table);
+    return is_sound;
+}
+
+void debug_info_read_unit(struct debug_info *info, struct debug_unit *unit, unsigned lane,
+                          struct source_files *files) {
+    Dwarf *dwarf = dwarf_of_lane(info, lane);
+    Dwarf_Off next;
+    Dwarf_Off entry;
+    Dwarf_Die die;
+    ranges_sort(&unit->wanted.extents);
+    unit->is_damaged = find_top_entry(dwarf, unit->offset, &next, &entry) != 0 ||
+                       !dwarf_offdie(dwarf, entry, &die) || !read_unit(info, unit, &die, files);
+    for (size_t i = 0; unit->is_damaged && i < unit->wanted.extents.count; i++)
+        source_map_free(&unit->wanted.maps[unit->wanted.extents.items[i].id]);
+}
+
+void debug_info_close(struct debug_info *info) {
+    for (size_t i = 0; i < info->units.count; i++)
+        array_free(&info->units.items[i].wanted.extents);
+    array_free(&info->units);
+    dwarf_file_close(&info->own);
+    dwarf_file_close(&info->shared);
+}

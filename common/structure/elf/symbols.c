@@ -1,0 +1,142 @@
+#include "structure/elf/symbols.h"
+
+#include "base/libiberty.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "structure/elf/compression.h"
+
+char *symbol_demangle(const char *name) {
+    char *plain = cplus_demangle(name, DMGL_PARAMS | DMGL_ANSI | DMGL_VERBOSE | DMGL_RET_DROP);
+    return plain ? plain : copy_string(name);
+}
+
+void symbols_add(struct symbols *symbols, uint64_t start, uint64_t end, const char *name) {
+    uint32_t id = (uint32_t)symbols->names.count;
+    array_push(&symbols->ranges, (struct range){start, end, id, id});
+    array_push(&symbols->names, name);
+}
+
+/* A symbol with neither a type nor a size is a mere label. */
+static bool is_of_kind(const GElf_Sym *symbol, enum scope_kind kind) {
+    int type = GELF_ST_TYPE(symbol->st_info);
+    if (kind == SCOPE_VARIABLE)
+        return type == STT_OBJECT && symbol->st_size;
+    return type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && symbol->st_size);
+}
+
+bool symbols_add_elf(struct symbols *symbols, const struct elf_file *file, unsigned section_type,
+                     enum scope_kind kind) {
+    const struct elf_section *section = NULL;
+    for (size_t i = 0; !section && i < file->sections.count; i++) {
+        if (file->sections.items[i].header.sh_type == section_type)
+            section = &file->sections.items[i];
+    }
+    Elf_Data *table = section ? elf_getdata(section->handle, NULL) : NULL;
+    if (!table)
+        return false;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
+        if (symbol.st_shndx == SHN_UNDEF || !is_of_kind(&symbol, kind))
+            continue;
+        const char *name = elf_strptr(file->elf, section->header.sh_link, symbol.st_name);
+        uint64_t start = elf_file_symbol_address(file, &symbol);
+        if (name && symbol.st_name && start + symbol.st_size >= start)
+            symbols_add(symbols, start, start + symbol.st_size, name);
+    }
+    return true;
+}
+
+static bool is_better_name(const char *name, const char *other) {
+    size_t length = strlen(name);
+    size_t other_length = strlen(other);
+    return length != other_length ? length > other_length : strcmp(name, other) < 0;
+}
+
+/* Also drops each symbol that starts within another. */
+static void join_aliases(struct symbols *symbols) {
+    struct ranges *ranges = &symbols->ranges;
+    size_t kept = 0;
+    for (size_t i = 0; i < ranges->count; i++) {
+        struct range symbol = ranges->items[i];
+        struct range *last = kept ? &ranges->items[kept - 1] : NULL;
+        if (last && last->start == symbol.start) {
+            last->end = MAX(last->end, symbol.end);
+            if (is_better_name(symbols->names.items[symbol.id], symbols->names.items[last->id]))
+                last->id = symbol.id;
+        } else if (!last || last->end <= symbol.start) {
+            ranges->items[kept++] = symbol;
+        }
+    }
+    ranges->count = kept;
+}
+
+void symbols_settle(struct symbols *symbols, const struct ranges *code) {
+    struct ranges *ranges = &symbols->ranges;
+    ranges_sort(ranges);
+    join_aliases(symbols);
+    for (size_t i = 0; i < ranges->count; i++) {
+        struct range *symbol = &ranges->items[i];
+        const struct range *section =
+            symbol->start == symbol->end ? ranges_find(code, symbol->start) : NULL;
+        if (!section)
+            continue;
+        symbol->end = i + 1 < ranges->count ? MIN(symbol[1].start, section->end) : section->end;
+        symbol->precedence = UINT32_MAX;
+    }
+}
+
+/* ADDRESS TYPE NAME [MODULE] */
+static bool read_kernel_line(struct symbols *symbols, char *line) {
+    char *type = strchrnul(line, ' ');
+    uint64_t address;
+    if (!parse_unsigned((struct bytes){(uint8_t *)line, (size_t)(type - line)}, 16, &address) ||
+        !type[0] || !type[1] || type[2] != ' ' || !type[3])
+        return false;
+    /* A kernel that hides its addresses gives them all as 0. */
+    if ((type[1] == 't' || type[1] == 'T') && address != 0)
+        symbols_add(symbols, address, UINT64_MAX, type + 3);
+    return true;
+}
+
+static void end_each_at_the_next(struct ranges *ranges) {
+    ranges_sort(ranges);
+    size_t kept = 0;
+    for (size_t i = 0; i < ranges->count; i++) {
+        if (kept && ranges->items[kept - 1].start == ranges->items[i].start)
+            continue;
+        if (kept)
+            ranges->items[kept - 1].end = ranges->items[i].start;
+        ranges->items[kept++] = ranges->items[i];
+    }
+    ranges->count = kept;
+}
+
+bool symbols_read_kernel(struct symbols *symbols, struct bytes contents, struct error *error) {
+    struct buffer *text = &symbols->kernel_text;
+    if (!bytes_start_with(contents, XZ_MAGIC))
+        buffer_add(text, contents.data, contents.size);
+    else if (!xz_decompress(contents, text, error))
+        return false;
+    char *end = buffer_text(text) + text->count;
+    char *line = end - text_skip_mark(buffer_bytes(text)).size;
+    for (size_t number = 1; line < end; number++) {
+        char *last = memchr(line, '\n', (size_t)(end - line));
+        if (!last)
+            return fail(error, "line %zu is cut short", number);
+        char *next = last + 1;
+        while (last > line && (last[-1] == '\r' || last[-1] == ' '))
+            last--;
+        *last = '\0';
+        if (last > line && !read_kernel_line(symbols, line))
+            return fail(error, "line %zu is not ADDRESS TYPE NAME", number);
+        line = next;
+    }
+    end_each_at_the_next(&symbols->ranges);
+    return symbols->ranges.count || fail(error, "it gives the address of no function");
+}
+
+void symbols_free(struct symbols *symbols) {
+    array_free(&symbols->names);
+    array_free(&symbols->ranges);
+    array_free(&symbols->kernel_text);
+}

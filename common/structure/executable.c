@@ -1,0 +1,299 @@
+#include "structure/executable.h"
+
+#include "base/file.h"
+#include "base/message.h"
+#include "cct/fortran_names.h"
+#include "cct/made_up_names.h"
+#include "structure/dwarf/debug_info.h"
+#include "structure/elf/debug_files.h"
+#include "structure/landing.h"
+
+#include <inttypes.h>
+
+struct sampled_function {
+    struct function_bounds bounds;
+    struct site_span sites;
+};
+
+struct executable {
+    struct executable_request request;
+    const struct executable_options *options;
+    struct elf_file file, debug_file, shared_debug_file, unpacked_symbols;
+    struct function_table table;
+    const char *no_file;
+    ARRAY(struct site *) code_sites; /* by address */
+    ARRAY(struct sampled_function) functions;
+    struct wanted_functions wanted; /* the same ones */
+    struct debug_info debug_info;
+};
+
+static void warn(struct executable *executable, const char *cause, const char *effect) {
+    array_push(executable->request.warnings, format_string("%s; %s", cause, effect));
+}
+
+static struct symbols read_symbols(const struct executable *executable, enum scope_kind kind) {
+    struct symbols symbols = {0};
+    elf_read_symbols(&symbols, kind, &executable->file, &executable->debug_file,
+                     &executable->unpacked_symbols);
+    return symbols;
+}
+
+static void open_debug_files(struct executable *executable) {
+    const struct elf_file *file = &executable->file;
+    struct error error;
+    if (elf_file_has_dwarf(file))
+        return;
+    if (!debug_file_find(file, executable->options->rules, &executable->debug_file, &error))
+        warn(executable, error.message, "it is not used");
+    if (executable->debug_file.elf)
+        message_note("reading %s", executable->debug_file.path);
+    else if (!debug_file_unpack_symbols(file, &executable->unpacked_symbols, &error))
+        warn(executable, error.message, "they are not used");
+}
+
+static bool prepare_dwarf(struct executable *executable, struct error *error) {
+    const struct executable_options *options = executable->options;
+    const struct elf_file *file =
+        executable->debug_file.elf ? &executable->debug_file : &executable->file;
+    /* The DWARF of an NVIDIA binary needs relocations. */
+    if (!elf_file_has_dwarf(file) || file->header.e_machine == EM_CUDA)
+        return true;
+    size_t size = executable->file.contents.size + executable->debug_file.contents.size;
+    if (size > options->dwarf_limit)
+        return fail(error, "%s: with its DWARF it has %zuK, more than --dwarf-max-size",
+                    executable->file.path, (size + 1023) / 1024);
+    if (!debug_file_find_shared(file, options->rules, &executable->shared_debug_file, error))
+        return false;
+    struct debug_info *info = &executable->debug_info;
+    info->code = &executable->file.code;
+    info->opens_split_units = !options->rules->is_foreign;
+    dwarf_file_prepare(&info->own, file, options->lanes);
+    if (executable->shared_debug_file.elf)
+        dwarf_file_prepare(&info->shared, &executable->shared_debug_file, options->lanes);
+    return true;
+}
+
+static void name_variables(const struct executable *executable, struct link_store *store) {
+    struct symbols variables = {0};
+    bool has_read = false;
+    for (size_t i = 0; i < executable->request.site_count; i++) {
+        struct site *site = &executable->request.sites[i];
+        if (!site->is_variable)
+            continue;
+        if (!has_read)
+            variables = read_symbols(executable, SCOPE_VARIABLE);
+        has_read = true;
+        const struct range *symbol = ranges_find(&variables.ranges, site->address);
+        if (!symbol)
+            continue;
+        struct chain_link link = {SCOPE_VARIABLE, RELATION_CALLED, .address = symbol->start};
+        link.name = link_store_take(store, symbol_demangle(variables.names.items[symbol->id]));
+        site->store = store;
+        site->innermost = link_store_add(store, 0, link);
+    }
+    symbols_free(&variables);
+}
+
+static int compare_sites(const void *left, const void *right) {
+    return COMPARE((*(struct site *const *)left)->address, (*(struct site *const *)right)->address);
+}
+
+static void list_code_sites(struct executable *executable) {
+    for (size_t i = 0; i < executable->request.site_count; i++) {
+        struct site *site = &executable->request.sites[i];
+        if (!site->is_variable)
+            array_push(&executable->code_sites, site);
+    }
+    array_sort(&executable->code_sites, compare_sites);
+}
+
+static void list_functions(struct executable *executable) {
+    for (size_t i = 0; i < executable->code_sites.count; i++) {
+        struct site **site = &executable->code_sites.items[i];
+        struct function_bounds bounds;
+        if (!function_table_find(&executable->table, (*site)->address, &bounds)) {
+            land_outside_functions(&executable->table, *site);
+            continue;
+        }
+        struct sampled_function *last =
+            executable->functions.count ? &array_last(&executable->functions) : NULL;
+        if (last && last->bounds.extent.start == bounds.extent.start &&
+            last->sites.items + last->sites.count == site) {
+            last->sites.count++;
+            continue;
+        }
+        uint32_t id = (uint32_t)executable->functions.count;
+        array_push(&executable->functions, (struct sampled_function){bounds, {site, 1}});
+        array_push(&executable->wanted.extents,
+                   (struct range){bounds.extent.start, bounds.extent.end, id, id});
+    }
+    ranges_sort(&executable->wanted.extents);
+    executable->wanted.maps = allocate(executable->functions.count, sizeof(struct source_map));
+}
+
+struct executable *executable_open(struct executable_request request,
+                                   const struct executable_options *options, struct lane *lane,
+                                   struct error *error) {
+    struct elf_file file = {0};
+    if (!elf_file_open(&file, request.path, error))
+        return NULL;
+    if (file.header.e_type == ET_REL && file.header.e_machine != EM_CUDA) {
+        error_set(error, "%s: an object file has no addresses; run hpcstruct", request.path);
+        elf_file_close(&file);
+        return NULL;
+    }
+    struct executable *executable = allocate(1, sizeof *executable);
+    *executable = (struct executable){.request = request, .options = options, .file = file};
+    open_debug_files(executable);
+    function_table_open(&executable->table, &executable->file,
+                        read_symbols(executable, SCOPE_FUNCTION));
+    list_code_sites(executable);
+    list_functions(executable);
+    if (request.only_checks)
+        return executable;
+    struct link_store *store = lane->builder.store;
+    executable->no_file = link_store_take(store, format_string("[%s]", path_base(request.path)));
+    name_variables(executable, store);
+    if (executable->functions.count && !prepare_dwarf(executable, error))
+        warn(executable, error->message, "only its symbols are used");
+    return executable;
+}
+
+/* Step 1: decompress the sections of DWARF. */
+
+static size_t count_packed_sections(const struct executable *executable) {
+    return executable->debug_info.own.packed.count + executable->debug_info.shared.packed.count;
+}
+
+static void unpack_section(struct executable *executable, size_t item, struct lane *lane) {
+    struct debug_info *info = &executable->debug_info;
+    size_t own = info->own.packed.count;
+    (void)lane;
+    packed_section_unpack(item < own ? &info->own.packed.items[item]
+                                     : &info->shared.packed.items[item - own]);
+}
+
+/* Step 2: find the compilation units of the sampled functions. */
+
+static size_t count_dwarf_files(const struct executable *executable) {
+    return executable->debug_info.own.file != NULL;
+}
+
+static void find_units(struct executable *executable, size_t item, struct lane *lane) {
+    struct error error;
+    (void)item;
+    if (!debug_info_find_units(&executable->debug_info, &executable->wanted, lane->number, &error))
+        warn(executable, error.message, "only its symbols are used");
+}
+
+/* Step 3: read those. */
+
+static size_t count_units(const struct executable *executable) {
+    return executable->debug_info.units.count;
+}
+
+static void read_unit(struct executable *executable, size_t item, struct lane *lane) {
+    struct debug_info *info = &executable->debug_info;
+    debug_info_read_unit(info, &info->units.items[item], lane->number, &lane->files);
+}
+
+/* Step 4: analyse the functions. */
+
+static size_t count_functions(const struct executable *executable) {
+    return executable->functions.count;
+}
+
+/* The caller frees it. */
+static char *shown_name(const struct executable *executable, const struct function_bounds *bounds,
+                        const char *name_in_dwarf) {
+    const char *linked_name = bounds->name ? bounds->name : name_in_dwarf;
+    if (!linked_name)
+        return format_string(UNKNOWN_PROCEDURE " %#" PRIx64 " %s", bounds->extent.start,
+                             executable->no_file);
+    char *name = fortran_plain_name(linked_name);
+    if (!name)
+        name = symbol_demangle(linked_name);
+    if (bounds->is_stub)
+        replace_string(&name, format_string("%s@plt", name));
+    return name;
+}
+
+static void analyse_function(struct executable *executable, size_t item, struct lane *lane) {
+    const struct sampled_function *sampled = &executable->functions.items[item];
+    const struct unwind_entry *extent = &sampled->bounds.extent;
+    const struct function_table *table = &executable->table;
+    uint64_t size =
+        table->is_decodable && !extent->is_signal_frame ? extent->end - extent->start : 0;
+    code_decode(&lane->code, &table->code,
+                (struct code_function){extent->start, size, extent->lsda});
+    for (size_t i = 0; i < sampled->sites.count; i++)
+        land_in_function(table, &sampled->bounds, &lane->code, sampled->sites.items[i]);
+    if (executable->request.only_checks)
+        return;
+    if (!executable->options->skips_loops && !sampled->bounds.is_stub && size)
+        code_find_loops(&lane->code, &table->code);
+    struct source_map *map = &executable->wanted.maps[item];
+    struct analysed_function function = {
+        link_store_take(lane->builder.store, shown_name(executable, &sampled->bounds, map->name)),
+        extent->start, executable->no_file, &lane->code, map};
+    function_scopes_add(&lane->builder, &function, sampled->sites);
+    source_map_free(map);
+}
+
+/* Step 5: close. */
+
+static size_t count_one(const struct executable *executable) {
+    (void)executable;
+    return 1;
+}
+
+static void warn_of_units(struct executable *executable) {
+    const struct debug_info *info = &executable->debug_info;
+    bool is_damaged = info->is_damaged;
+    bool lacks_split_part = false;
+    for (size_t i = 0; i < info->units.count; i++) {
+        is_damaged |= info->units.items[i].is_damaged;
+        lacks_split_part |= info->units.items[i].lacks_split_part;
+    }
+    const char *path = executable->request.path;
+    struct string_list *warnings = executable->request.warnings;
+    if (is_damaged)
+        array_push(warnings,
+                   format_string("%s: part of its DWARF is damaged; symbols are used there", path));
+    if (!lacks_split_part)
+        return;
+    char *package = format_string("%s.dwp", path);
+    array_push(
+        warnings,
+        format_string("%s: %s; inlined calls are not shown there", path,
+                      path_is_file(package)
+                          ? "its split DWARF needs the .dwo files, since a .dwp file cannot be read"
+                          : "a .dwo file of its split DWARF is missing"));
+    free(package);
+}
+
+static void close_executable(struct executable *executable, size_t item, struct lane *lane) {
+    (void)item;
+    (void)lane;
+    warn_of_units(executable);
+    debug_info_close(&executable->debug_info);
+    free(executable->wanted.maps);
+    array_free(&executable->wanted.extents);
+    array_free(&executable->functions);
+    array_free(&executable->code_sites);
+    function_table_close(&executable->table);
+    elf_file_close(&executable->unpacked_symbols);
+    elf_file_close(&executable->shared_debug_file);
+    elf_file_close(&executable->debug_file);
+    elf_file_close(&executable->file);
+    free(executable);
+}
+
+const struct executable_step executable_steps[] = {
+    {count_packed_sections, unpack_section},
+    {count_dwarf_files, find_units},
+    {count_units, read_unit},
+    {count_functions, analyse_function},
+    {count_one, close_executable},
+    {0},
+};

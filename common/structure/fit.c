@@ -1,0 +1,94 @@
+#include "structure/fit.h"
+
+#include "cct/made_up_names.h"
+
+enum {
+    /* One misfit among this many addresses is more than failed unwinding explains. */
+    ADDRESSES_PER_STRAY = 200,
+    LEAST_FOR_STRUCTURE = 8, /* addresses, for the weak evidence of a structure file alone */
+    LEAST_DISPLACED = 3,     /* statements, to overrule a structure file */
+    STATEMENTS_COMPARED = 8, /* from that of each site on */
+};
+
+/* A counter's overflow gives the start of an instruction, and a wrapper such as that of malloc the
+ * end of a call. */
+static bool sample_misfits(const struct site *site) {
+    if (site->is_approximate)
+        return site->landing == LANDING_NO_CODE;
+    return site->landing != LANDING_START && site->landing != LANDING_CALL;
+}
+
+static bool can_tell(const struct site *site, struct id_map *signal_frames) {
+    if (site->landing == LANDING_UNKNOWN)
+        return false;
+    return !site->is_call || (site->callee && !id_map_get(signal_frames, site->callee));
+}
+
+struct fit fit_of_binary(const struct binary *binary, struct id_map *signal_frames) {
+    struct fit fit = {0};
+    for (size_t i = 0; i < binary->sites.count; i++) {
+        const struct site *site = &binary->sites.items[i];
+        bool misfits = site->is_call ? site->landing != LANDING_CALL : sample_misfits(site);
+        if (!can_tell(site, signal_frames))
+            continue;
+        fit.addresses++;
+        fit.misfits += misfits;
+    }
+    fit.is_refuted = fit.misfits * ADDRESSES_PER_STRAY >= fit.addresses && fit.misfits;
+    return fit;
+}
+
+/* hpcstruct misses functions only in stripped code, and until 2022 it listed every call. */
+bool fit_of_structure(struct binary *binary, struct structure_module *structure, struct fit *fit,
+                      struct error *error) {
+    *fit = (struct fit){0};
+    bool has_lines = false;
+    struct fit of_calls = {0};
+    for (size_t i = 0; i < binary->sites.count; i++) {
+        struct site *site = &binary->sites.items[i];
+        struct structure_place place;
+        if (site->is_variable || site->address == 0)
+            continue;
+        if (!hpcstruct_find_place(structure, site->address, &place, error))
+            return false;
+        fit->addresses++;
+        fit->misfits += !place.statement;
+        if (!place.statement)
+            continue;
+        has_lines |= place.statement->line > 0;
+        of_calls.addresses += site->callee != 0;
+        of_calls.misfits += site->callee && !place.statement->is_call;
+        bool has_symbol =
+            !procedure_name_is_made_up(names_get(&structure->names, place.procedure->name));
+        site->statement =
+            (struct site_statement){has_symbol ? place.procedure->address : 0, place.ranges,
+                                    .count = (uint32_t)MIN(place.range_count, STATEMENTS_COMPARED)};
+    }
+    fit->is_refuted =
+        has_lines && fit->addresses >= LEAST_FOR_STRUCTURE && 2 * fit->misfits > fit->addresses;
+    if (!fit->is_refuted && structure->lists_cpu_calls) {
+        *fit = of_calls;
+        fit->is_refuted =
+            fit->addresses >= LEAST_FOR_STRUCTURE && 2 * fit->misfits > fit->addresses;
+    }
+    return true;
+}
+
+enum build_relation fit_compare_builds(const struct binary *binary) {
+    struct id_map displaced = {0};
+    bool is_compared = false;
+    bool has_doubt = false;
+    for (size_t i = 0; i < binary->sites.count; i++) {
+        const struct site *site = &binary->sites.items[i];
+        const struct site_statement *statement = &site->statement;
+        is_compared |= statement->count && site->landing != LANDING_UNKNOWN;
+        has_doubt |= statement->is_displaced || statement->has_displaced_neighbor;
+        if (statement->is_displaced && site->landing != LANDING_UNKNOWN)
+            id_map_number(&displaced, statement->ranges[0].start, NULL);
+    }
+    size_t displaced_count = displaced.entries.count;
+    id_map_free(&displaced);
+    if (displaced_count >= LEAST_DISPLACED)
+        return BUILDS_DIFFER;
+    return is_compared && !has_doubt ? BUILDS_SAME : BUILDS_UNCLEAR;
+}

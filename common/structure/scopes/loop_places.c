@@ -1,0 +1,207 @@
+#include "structure/scopes/loop_places.h"
+
+struct placing {
+    struct loop_places *places;
+    const struct inline_tree *tree;
+    const struct code *code;
+    const char *function_file;
+};
+
+/* NULL at the end of a list. */
+static const struct loop_member *member_at(const struct placing *placing, uint32_t position) {
+    return position ? &placing->places->members.items[position] : NULL;
+}
+
+static struct loop_place *place_of(const struct placing *placing, uint32_t loop) {
+    return &placing->places->loops.items[loop];
+}
+
+static uint32_t depth_of(const struct placing *placing, uint32_t node) {
+    return placing->tree->nodes.items[node].depth;
+}
+
+static void prepend(struct loop_places *places, uint32_t *first, struct loop_member member) {
+    member.next = *first;
+    *first = (uint32_t)places->members.count;
+    array_push(&places->members, member);
+}
+
+/* Backwards, so that each list comes out in ascending order. */
+static void list_members(const struct placing *placing) {
+    struct loop_places *places = placing->places;
+    const struct code *code = placing->code;
+    for (size_t i = placing->tree->statements.count; i-- > 0;) {
+        struct loop_member member = {.statement = placing->tree->statements.items[i]};
+        if (member.statement.loop)
+            prepend(places, &place_of(placing, member.statement.loop)->first_statement, member);
+    }
+    for (uint32_t loop = (uint32_t)code->loops.count - 1; loop > 0; loop--)
+        prepend(places, &place_of(placing, code->loops.items[loop].parent)->first_subloop,
+                (struct loop_member){.subloop = loop});
+    for (size_t i = code->instructions.count; i-- > 0;) {
+        const struct instruction *exit = &code->instructions.items[i];
+        if (exit->loops_left == 0)
+            continue;
+        struct loop_member member = {.statement =
+                                         inline_tree_statement(placing->tree, code, exit->address)};
+        uint32_t loop = exit->loop;
+        for (unsigned left = 0; left < exit->loops_left; left++) {
+            prepend(places, &place_of(placing, loop)->first_exit, member);
+            loop = code->loops.items[loop].parent;
+        }
+    }
+}
+
+/* Notes that the loop has something at the node, and so below each node above it. */
+static struct node_use *use_node(const struct placing *placing, uint32_t loop, uint32_t node) {
+    struct node_use *uses = placing->places->uses.items;
+    uint32_t child = 0;
+    for (uint32_t at = node;; at = placing->tree->nodes.items[at].parent) {
+        bool was_used = uses[at].loop == loop;
+        if (!was_used)
+            uses[at] = (struct node_use){.loop = loop};
+        if (child) {
+            uses[child].next_sibling = uses[at].first_child;
+            uses[at].first_child = child;
+        }
+        if (was_used || at == 0)
+            return &uses[node];
+        child = at;
+    }
+}
+
+/* The loop goes down into an inlined call as long as that is its only one, and neither an exit nor
+ * a subloop would be left behind. Other instructions were moved there by the compiler. */
+static uint32_t find_node(const struct placing *placing, uint32_t loop) {
+    const struct loop_place *place = place_of(placing, loop);
+    use_node(placing, loop, 0);
+    for (const struct loop_member *member = member_at(placing, place->first_statement); member;
+         member = member_at(placing, member->next))
+        use_node(placing, loop, member->statement.node);
+    for (const struct loop_member *member = member_at(placing, place->first_subloop); member;
+         member = member_at(placing, member->next))
+        use_node(placing, loop, place_of(placing, member->subloop)->node)->holds_loop = true;
+    for (const struct loop_member *exit = member_at(placing, place->first_exit); exit;
+         exit = member_at(placing, exit->next)) {
+        if (exit->statement.loop == loop)
+            use_node(placing, loop, exit->statement.node)->holds_loop = true;
+    }
+    const struct node_use *uses = placing->places->uses.items;
+    uint32_t node = 0;
+    while (!uses[node].holds_loop && uses[node].first_child &&
+           !uses[uses[node].first_child].next_sibling)
+        node = uses[node].first_child;
+    return node;
+}
+
+/* The file of the first exit at the loop's own depth that is like `file`, or of any if that is
+ * NULL. */
+static const char *exit_file(const struct placing *placing, const struct loop_place *place,
+                             const char *file) {
+    for (const struct loop_member *exit = member_at(placing, place->first_exit); exit;
+         exit = member_at(placing, exit->next)) {
+        const struct statement *statement = &exit->statement;
+        if (depth_of(placing, statement->node) == depth_of(placing, place->node) &&
+            statement->source.file && (!file || files_are_alike(file, statement->source.file)))
+            return statement->source.file;
+    }
+    return NULL;
+}
+
+/* The file of the loop's first inlined call, or of the first that shares it with an exit. */
+static const char *call_file(const struct placing *placing, const struct loop_place *place,
+                             bool needs_exit) {
+    const struct node_use *uses = placing->places->uses.items;
+    const char *found = NULL;
+    for (uint32_t child = uses[place->node].first_child; child; child = uses[child].next_sibling) {
+        const char *file = placing->tree->nodes.items[child].call.file;
+        if (file && file != found && (!needs_exit || exit_file(placing, place, file)))
+            found = file;
+    }
+    return found;
+}
+
+/* Gives a line only as a last resort, along with the file. */
+static struct source_line find_file(const struct placing *placing, const struct loop_place *place) {
+    const char *file = NULL;
+    if (place->node == 0 && exit_file(placing, place, placing->function_file))
+        file = placing->function_file;
+    if (!file)
+        file = call_file(placing, place, true);
+    if (!file)
+        file = exit_file(placing, place, NULL);
+    if (!file)
+        file = place->node == 0 ? placing->function_file : call_file(placing, place, false);
+    for (const struct loop_member *member = member_at(placing, place->first_subloop); member;
+         member = member_at(placing, member->next)) {
+        if (!file && place_of(placing, member->subloop)->node == place->node)
+            file = place_of(placing, member->subloop)->source.file;
+    }
+    for (const struct loop_member *member = member_at(placing, place->first_statement); member;
+         member = member_at(placing, member->next)) {
+        const struct statement *statement = &member->statement;
+        if (!file && statement->source.file &&
+            depth_of(placing, statement->node) <= depth_of(placing, place->node))
+            return statement->source;
+    }
+    return (struct source_line){file, 0};
+}
+
+/* The least line among the exits, the calls that lead to exits, and the subloops. */
+static void find_line(const struct placing *placing, struct loop_place *place) {
+    uint32_t depth = depth_of(placing, place->node);
+    for (const struct loop_member *exit = member_at(placing, place->first_exit); exit;
+         exit = member_at(placing, exit->next)) {
+        uint32_t node = exit->statement.node;
+        if (depth_of(placing, node) == depth)
+            lower_line(&place->source, exit->statement.source);
+        else if (depth_of(placing, node) > depth)
+            lower_line(&place->source, inline_tree_ancestor(placing->tree, node, depth + 1)->call);
+    }
+    for (const struct loop_member *member = member_at(placing, place->first_subloop); member;
+         member = member_at(placing, member->next)) {
+        const struct loop_place *subloop = place_of(placing, member->subloop);
+        if (subloop->node == place->node)
+            lower_line(&place->source, subloop->source);
+    }
+}
+
+/* A loop of the source that has several entries can look like a nest of them. */
+static bool is_absorbed(const struct placing *placing, uint32_t loop) {
+    const struct code_loop *loops = placing->code->loops.items;
+    uint32_t parent = loops[loop].parent;
+    const struct loop_place *inner = place_of(placing, loop);
+    const struct loop_place *outer = place_of(placing, parent);
+    return parent && loops[loop].is_irreducible && loops[parent].is_irreducible &&
+           inner->node == outer->node && inner->source.line == outer->source.line &&
+           (inner->source.file == outer->source.file ||
+            files_are_alike(inner->source.file, outer->source.file));
+}
+
+void loop_places_find(struct loop_places *places, const struct inline_tree *tree,
+                      const struct code *code, const char *function_file) {
+    struct placing placing = {places, tree, code, function_file};
+    places->loops.count = places->members.count = places->uses.count = 0;
+    array_extend(&places->loops, MAX(code->loops.count, 1));
+    if (places->loops.count == 1)
+        return;
+    array_extend(&places->members, 1);
+    array_extend(&places->uses, tree->nodes.count);
+    list_members(&placing);
+    for (uint32_t loop = (uint32_t)code->loops.count - 1; loop > 0; loop--) {
+        struct loop_place *place = place_of(&placing, loop);
+        place->node = find_node(&placing, loop);
+        place->source = find_file(&placing, place);
+        find_line(&placing, place);
+    }
+    for (uint32_t loop = 1; loop < code->loops.count; loop++) {
+        uint32_t around = place_of(&placing, code->loops.items[loop].parent)->shown;
+        place_of(&placing, loop)->shown = is_absorbed(&placing, loop) ? around : loop;
+    }
+}
+
+void loop_places_free(struct loop_places *places) {
+    array_free(&places->loops);
+    array_free(&places->members);
+    array_free(&places->uses);
+}

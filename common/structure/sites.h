@@ -1,0 +1,51 @@
+/* Sites: the addresses in a module that the profiles hold. All are collected before any binary is
+ * read, so that only the sampled functions are analysed, side by side, and so that a binary which
+ * was rebuilt is known as such before it has given a single name. */
+#ifndef STRUCTURE_SITES_H
+#define STRUCTURE_SITES_H
+
+#include "structure/chain.h"
+#include "structure/ranges.h"
+
+/* What a binary has at the address of a site. */
+enum landing {
+    LANDING_UNKNOWN,
+    LANDING_NO_CODE, /* no instructions, or only the padding between them */
+    LANDING_INSIDE,  /* the middle of an instruction */
+    LANDING_END,     /* the last byte of one that is no call */
+    LANDING_START,   /* the first byte of one that follows no call */
+    LANDING_CALL,    /* the last byte of a call, the byte after it, or a function's entry */
+};
+
+/* Where a structure file puts a site, to compare that file with the binary. */
+struct site_statement {
+    uint64_t entry;             /* of the procedure; 0 if that has no symbol */
+    const struct range *ranges; /* of the statement, and of a few that follow it */
+    uint32_t count;
+    bool is_displaced; /* the binary has no function at the entry, or no instruction there */
+    bool has_displaced_neighbor;
+};
+
+struct site {
+    uint64_t address;
+    uint32_t scope;  /* of hpc-read */
+    uint32_t callee; /* for a call in a whole call path: the scope of one context below it; or 0 */
+    bool is_variable, is_call;
+    bool is_approximate; /* it stands for a few bytes around the address */
+    struct site_statement statement;
+
+    /* What the binary says. */
+    uint64_t function; /* the entry of the one around it, or 0 */
+    enum landing landing;
+    bool is_in_signal_frame;
+    struct link_store *store; /* NULL if it has no chain */
+    uint32_t innermost;       /* link there */
+};
+
+/* Sites that lie side by side in an array of pointers. */
+struct site_span {
+    struct site **items;
+    size_t count;
+};
+
+#endif

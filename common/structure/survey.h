@@ -1,0 +1,11 @@
+/* Reads the binaries of all modules at once, when their sites are known, and settles for each
+ * module what may name its code: its structure file, its binary, or nothing. */
+#ifndef STRUCTURE_SURVEY_H
+#define STRUCTURE_SURVEY_H
+
+#include "structure/modules.h"
+
+/* Warns of each file that cannot be used, or that is of another build than the measured one. */
+bool modules_survey(struct modules *modules, struct error *error);
+
+#endif
