@@ -104,11 +104,22 @@ def tau():
     return [parts(*tables, one) for one in profiles] + [parts("", "", *profiles), parts("", "", *joined)]
 
 
+def tau_merged():
+    return [b'<profile_xml><definitions thread="*"><metric id="0"><name>TIME</name></metric>'
+            b'<event id="0"><name>main</name><group>A</group></event><event id="1"><name>main =&gt; f</name></event>'
+            b'<userevent id="0"><name>size</name></userevent></definitions></profile_xml>\0<profile_xml>'
+            b'<thread id="1" node="1" thread="0"><attribute><name>pid</name><value>7</value></attribute></thread>'
+            b'<profile thread="1"><interval_data metrics="0">\n0 1 1 10 15\n1 1 0 5 5\n</interval_data>'
+            b'<atomic_data>\n0 2 5 3 4 34\n</atomic_data></profile></profile_xml>']
+
+
 def perf_script():
     return [b"\n\n".join(stored("perf/*.perf")[0].split(b"\n\n")[:4]) + b"\n\n",
             b"# hostname : n\na b 10/12 [003] U 1.5: 300 cycles:u:\n\t11a4 f<int>(int)+0xe (/a (deleted))\n"
             b"  f.cc:7\n\t11d1 g+0x2a (inlined)\n\t0 [unknown] ([unknown])\n\n"
             b"sh 10/11 [000] 1.6: PERF_RECORD_COMM exec: a:10/11\n",
+            b"# ========\n# cmdline : a\nb\n# ========\nio 1:  10 cycles: \n\t1 A->B+0x1 (/tmp/perf-1.map)\n"
+            b"\t2 PMPI_Wait+0x2 (/libmpi.so)\n insn: 39\nWarning:\n",
             b"  app 7 [000] 2.5: 250 cpu-clock: 401136 add+0x1 (/app)\n  app 7 2.7: sched:switch: pid=7\n"]
 
 
