@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "emit/metadb_values.h"
+#include "format/database_files.h"
 #include "format/metadb/container.h"
 #include "format/metadb/taxonomy.h"
 #include "format/metadb/write_meta.h"
@@ -42,11 +43,6 @@ struct metadb_writer {
     bool has_trace_records, has_sum;
 };
 
-static bool remove_file(const struct metadb_writer *writer, enum db_file file,
-                        struct error *error) {
-    return directory_remove_file(writer->options->directory, db_file_name(file), error);
-}
-
 static bool add_profile(struct profile *profile, void *argument, struct error *error) {
     struct metadb_writer *writer = argument;
     writer->has_trace_records |= profile->trace_end != 0;
@@ -85,14 +81,6 @@ static bool choose_columns(struct metadb_writer *writer, struct error *error) {
         message_warning("%s", warnings.items[i]);
     string_list_free(&warnings);
     return done;
-}
-
-/* The ids in each file mean something only beside the meta.db of the same stream. Renaming over an
- * old file would also make some file systems write the new one out at once. */
-static bool remove_old_files(const struct metadb_writer *writer, struct error *error) {
-    return remove_file(writer, DB_META, error) && remove_file(writer, DB_PROFILE, error) &&
-           remove_file(writer, DB_CCT, error) &&
-           (writer->dataset->stages & STAGE_TRACEDB || remove_file(writer, DB_TRACE, error));
 }
 
 static bool write_text(struct staging *staging, const char *name, const char *text,
@@ -152,12 +140,16 @@ bool metadb_emit(struct stream_reader *reader, struct dataset *dataset,
                  const struct metadb_options *options, struct error *error) {
     struct metadb_writer writer = {
         .options = options, .dataset = dataset, .staging.directory = options->directory};
+    struct database_files earlier = {0};
     db_tree_init(&writer.db_tree, &dataset->scopes);
     db_values_init(&writer.values, &writer.staging);
     bool done = directory_create(options->directory, error) &&
                 read_stream(&writer, reader, error) && choose_columns(&writer, error) &&
+                database_files_list(options->directory, &earlier, error) &&
                 write_binaries(&writer, error) && write_texts(&writer, error) &&
-                remove_old_files(&writer, error) && staging_commit(&writer.staging, error);
+                database_files_remove(&earlier, dataset, error) &&
+                staging_commit(&writer.staging, error);
+    database_files_free(&earlier);
     staging_free(&writer.staging);
     array_free(&writer.taxonomy);
     db_columns_free(&writer.columns);

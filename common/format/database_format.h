@@ -10,6 +10,12 @@
 #include "format/sources.h"
 #include "metric/metric.h"
 
+/* hpcrun numbers the threads that stand for a process's GPU streams from here. So do readers, where
+ * a database keeps streams apart in another way. */
+enum {
+    DATABASE_FIRST_GPU_THREAD = 500
+};
+
 /* The caller sets the first three fields and zeroes the rest, which it frees in the end. */
 struct database {
     const char *path;      /* of the main file; absolute */
@@ -28,6 +34,7 @@ struct database {
 struct database_format {
     /* A directory with a file of this name is such a database, and so is the file itself. */
     const char *main_name;
+    const char *extension; /* that makes a file a main file too, or NULL */
 
     /* Whether a file that was named otherwise is a main file, judging by its first 4 KiB. */
     bool (*recognizes)(struct bytes start);

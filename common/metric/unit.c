@@ -81,7 +81,8 @@ static struct metric_unit unit_of_bare_name(const char *name) {
         return (struct metric_unit){QUANTITY_CPU_TIME, "ns", 1e-9};
     if (strcasestr(name, "bytes"))
         return (struct metric_unit){QUANTITY_BYTES, "B", 0};
-    bool counts_calls = strcasecmp(name, "CALLS") == 0 || metric_counts_returns(name);
+    bool counts_calls = strcasecmp(name, "CALLS") == 0 || strcmp(name, "visits") == 0 ||
+                        metric_counts_returns(name);
     return (struct metric_unit){counts_calls ? QUANTITY_CALLS : QUANTITY_COUNT, "", 0};
 }
 

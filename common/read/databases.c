@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/ordered.h"
+#include "base/text.h"
+#include "format/cube/cube.h"
 #include "format/experiment/reader.h"
 #include "format/metadb/reader.h"
 #include "read/import.h"
@@ -10,6 +12,7 @@
 static const struct database_format *const formats[] = {
     &metadb_format,
     &experiment_format,
+    &cube_format,
     NULL,
 };
 
@@ -30,7 +33,8 @@ const struct database_format *database_format_of_directory(const char *path) {
 
 const struct database_format *database_format_of_file(const char *path) {
     for (size_t i = 0; formats[i]; i++) {
-        if (strcmp(path_base(path), formats[i]->main_name) == 0)
+        if (strcmp(path_base(path), formats[i]->main_name) == 0 ||
+            (formats[i]->extension && text_ends_with(path, formats[i]->extension)))
             return formats[i];
     }
     const struct database_format *format = NULL;

@@ -16,6 +16,16 @@ load ../lib/metadb
         "FORMATS.md cct.db meta.db metrics/METRICS.yaml.ex metrics/default.yaml profile.db trace.db"
 }
 
+@test "every thread's costs and trace are those in hpcprof's own database" {
+    for case in bytes cxx mpi threads; do
+        overlaid $case-2024 | hpc-trace-rewrite -f tracedb -d $case | hpc-emitdb -d $case
+        db costs "$DATA/metadb/$case-2024" >expected
+        [ "$(wc -l <expected)" -gt 20 ]
+        db costs $case | diff - expected
+        [[ $case == bytes ]] || diff <(db samples $case) <(db samples "$DATA/metadb/$case-2024")
+    done
+}
+
 @test "old measurements get entry points" {
     overlaid threads-2020 | hpc-trace-rewrite -f tracedb -d out | hpc-emitdb -d out
     db check
@@ -98,6 +108,25 @@ load ../lib/metadb
     is "$(db viewer)" "$(db columns)"
     is "$(db viewer | grep '^i|u|.*|inclusive' | last_fields i)" "-8 -4 1 -0.25"
     lacks "$(db viewer)" nan
+}
+
+@test "the deviation of large costs is right for a reader with single precision" {
+    stream_of '0.0 cycles f 2e15' '1.0 cycles f 6e15' '0.0 t f 1' '1.0 t f 4' | hpc-emitdb -M stats -d out
+    db check
+    for reader in columns viewer; do
+        is "$(db $reader | last_fields 'f|cycles|StdDev|')" "2e+15 2e+15"
+        is "$(db $reader | last_fields 'f|t|StdDev|')" "1.5 1.5"
+    done
+}
+
+@test "metric names are stored as hpcviewer needs them, and come back as they were" {
+    stream_of '0.0 TIME f 2' '0.0 time f 1' '0.0 µops f 4' | hpc-summarize --derive 'twice=2*${µops}' |
+        hpc-emitdb -d out
+    is "$(db values | grep '^1|f|.*|point|' | cut -d '|' -f 3,5 | sort | paste -sd ,)" \
+        "$(printf '%s\n' 'time #2|1' '\xc2\xb5ops|4' 'TIME|2' | sort | paste -sd ,)"
+    is "$(db columns | last_fields 'f|twice|')" "8 8"
+    is "$(hpc-read out | total µops) $(hpc-read out | total time)" "4 1"
+    is "$(hpc-read --json out | jq -r 'select(.formula).formula')" '2*${µops}'
 }
 
 @test "-M adds up, and none clears" {

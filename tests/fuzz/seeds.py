@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cubex
 import hpcrun_files as files
 import odd_streams
 import traces
@@ -182,6 +183,17 @@ def logical_frames():
     frames = [("step", 0, "sim.py"), ("_Z1fi", 1, ""), ("", 0, "top.py")]
     return [b"HPCLOGICAL" + b"".join(pack("I", number) + string(name) + bytes([mangling]) + string(file) + pack("I", 9)
                                      for number, (name, mangling, file) in enumerate(frames, 1))]
+
+
+def metadb():
+    names = "meta.db", "profile.db", "metrics/default.yaml", "trace.db"
+    folders = [DATA / "metadb" / case for case in ("bytes-2024", "cxx-2024", "threads-2024")]
+    return [parts(*((folder / name).read_bytes() for name in names if (folder / name).exists())) for folder in folders]
+
+
+def cube():
+    variants = [], ["big", "zlib"], ["gzip"], ["dense", "odd"]
+    return [written(cubex.write, cubex.members(words), words)[:16384] for words in variants]
 
 
 def formula():

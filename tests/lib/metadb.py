@@ -10,7 +10,11 @@ Usage: metadb.py COMMAND DIRECTORY, with a COMMAND of:
   values   PROFILE PATH METRIC SCOPE VALUE
   summary  PATH METRIC SCOPE PARTIAL VALUE
   columns  PATH NAME VARIANT inclusive|exclusive VALUE, computed as default.yaml says
-  viewer   the same for a reader that, like hpcviewer, applies each partial's formula again
+  viewer   the same for a reader that, like hpcviewer, applies each partial's formula again,
+           and overflows as single precision does
+  costs    TUPLE PATH METRIC SCOPE VALUE, free of what differs between writers: ids, order,
+           siblings that look alike, and the scopes point and lex_aware
+  samples  TUPLE TIME PATH, for each trace record
 Fields are separated by "|". Paths are spelled as in paths_to_stream.py; the root is "-".
 """
 
@@ -18,6 +22,7 @@ import collections
 import math
 import operator
 import pathlib
+import re
 import struct
 import sys
 
@@ -30,6 +35,7 @@ PARTIALS = {
     ("$$", 1): ("min", min),
     ("$$", 2): ("max", max),
 }
+SCALED_SQUARES = re.compile(r"\(\(\$\$/(\d+)\)\^2\)")
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "^": math.pow}
 OPERATORS.update({"/": lambda a, b: a / b if b else math.nan, "sqrt": math.sqrt, "min": min, "max": max})
 Context = collections.namedtuple("Context", "parent step is_enclosed is_loop")
@@ -145,6 +151,14 @@ class Database:
         return cells
 
 
+def partial_named(partial):
+    """Its name, and how it follows from the threads' costs."""
+    scaled = SCALED_SQUARES.fullmatch(partial[0])
+    if scaled:
+        return "scaled", lambda costs: sum((cost / int(scaled[1])) ** 2 for cost in costs)
+    return PARTIALS[partial]
+
+
 def assert_close(actual, expected):
     for key in actual.keys() | expected.keys():
         assert math.isclose(actual.get(key, 0), expected.get(key, 0)), (key, actual.get(key), expected.get(key))
@@ -160,7 +174,7 @@ def check(db):
         assert_close(block, expected)
     partials = collections.defaultdict(list)
     for number, (metric, scope, partial) in db.partials.items():
-        partials[metric].append((number, scope, PARTIALS[partial][1]))
+        partials[metric].append((number, scope, partial_named(partial)[1]))
     summary = {
         (context, number): combine([cell[scope] for cell in cells])
         for (context, metric), cells in threads.items()
@@ -208,10 +222,32 @@ def values(db):
             yield profile, db.path(context), *db.propagated[number], value
 
 
+def identities(db):
+    return [None] + [",".join(row) for row in tuples(db)]
+
+
+def costs(db):
+    names, sums = identities(db), collections.Counter()
+    for profile, block in enumerate(db.blocks[1:], 1):
+        for (context, number), value in block.items():
+            metric, scope = db.propagated[number]
+            if context in db.contexts and scope in ("function", "execution"):
+                sums[names[profile], db.path(context), metric, scope] += value
+    return [(*key, value) for key, value in sorted(sums.items())]
+
+
+def samples(db):
+    trace, names = File(db.directory, "trace"), identities(db)
+    lines = sorted((names[profile], start, end) for profile, start, end in (trace.get(at, "I4xQQ") for at in trace.table(0)))
+    for name, start, end in lines:
+        for time, context in trace.array(start, (end - start) // 12, "QI"):
+            yield name, time, db.path(context)
+
+
 def summary(db):
     for (context, number), value in db.blocks[0].items():
         metric, scope, partial = db.partials[number]
-        yield db.path(context), metric, scope, PARTIALS[partial][0], value
+        yield db.path(context), metric, scope, partial_named(partial)[0], value
 
 
 def columns(db, applies_again=False):
@@ -227,7 +263,10 @@ def columns(db, applies_again=False):
             return OPERATORS[name](*(evaluate(operand, context) for operand in operands))
         partial = str(node["formula"]), ["sum", "min", "max"].index(node["combine"])
         value = db.blocks[0].get((context, numbers[node["metric"], node["scope"], partial]), 0)
-        return {"($$^2)": value * value, "(1^2)": 1}.get(partial[0], value) if applies_again else value
+        if not applies_again:
+            return value
+        value = partial_named(partial)[1]([value]) if "^" in partial[0] else value
+        return value if value < 3.4e38 else math.inf
 
     for root in yaml.safe_load((db.directory / "metrics/default.yaml").read_bytes())["roots"]:
         for variant, definition in root["variants"].items():
@@ -242,7 +281,7 @@ def viewer(db):
 
 
 if __name__ == "__main__":
-    commands = {command.__name__: command for command in (check, title, tree, files, tuples, values, summary, columns, viewer)}
+    commands = {command.__name__: command for command in (check, title, tree, files, tuples, values, costs, samples, summary, columns, viewer)}
     sys.stdout.reconfigure(encoding="utf-8")
     for row in commands[sys.argv[1]](Database(pathlib.Path(sys.argv[2]))):
         print("|".join(f"{field:.10g}" if isinstance(field, float) else str(field) for field in row))

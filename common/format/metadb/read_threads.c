@@ -4,12 +4,7 @@
 
 #include <inttypes.h>
 
-/* hpcrun numbers the threads that stand for a process's GPU streams from here. A database keeps
- * only the streams' tuples. */
-enum {
-    FIRST_GPU_THREAD = 500
-};
-
+/* The thread of a GPU stream, until number_gpu_streams(). */
 #define UNNUMBERED UINT32_MAX
 
 bool stored_threads_read_kinds(struct stored_threads *threads, const struct db_input *meta,
@@ -126,7 +121,7 @@ static void number_gpu_streams(struct stored_threads *threads) {
         if (list[i].thread != UNNUMBERED)
             continue;
         bool follows = i > 0 && list[i - 1].rank == list[i].rank;
-        list[i].thread = MAX(follows ? list[i - 1].thread + 1 : 0, FIRST_GPU_THREAD);
+        list[i].thread = MAX(follows ? list[i - 1].thread + 1 : 0, DATABASE_FIRST_GPU_THREAD);
     }
 }
 

@@ -77,11 +77,7 @@ static struct scope read_function(struct tree_reading *reading, const uint8_t *r
         .file = path_name(reading, &reading->files, record + FUNCTION_FILE_AT),
         .line = load_le32(record + FUNCTION_LINE_AT),
     };
-    uint32_t placeholder =
-        scope.module || scope.file
-            ? 0
-            : (name[0] == '<' ? scopes_add_named(scopes, SCOPE_PLACEHOLDER, bytes_of_string(name))
-                              : 0);
+    uint32_t placeholder = scope.module || scope.file ? 0 : scopes_add_for_shown_name(scopes, name);
     return placeholder ? *scopes_get(scopes, placeholder) : scope;
 }
 

@@ -1,0 +1,175 @@
+#include "format/cube/cube.h"
+
+#include "base/text.h"
+#include "format/cube/archive.h"
+#include "format/cube/matrix.h"
+
+struct cube_reader {
+    struct cube_archive archive;
+    struct cube_anchor anchor;
+    ARRAY(struct cube_matrix) matrices; /* by metric */
+};
+
+struct cube_workspace {
+    ARRAY(struct cube_cell) cells;
+};
+
+static bool read_anchor(struct database *database, struct error *error) {
+    struct cube_reader *reader = database->state;
+    struct bytes text = cube_archive_member(&reader->archive, CUBE_ANCHOR);
+    if (!text.data)
+        return fail(error, "it has no " CUBE_ANCHOR);
+    struct buffer unpacked = {0};
+    bool done = cube_gunzip(&text, &unpacked, error) &&
+                cube_anchor_parse(&reader->anchor, text, database->tree, error);
+    array_free(&unpacked);
+    return done || fail_in(error, CUBE_ANCHOR);
+}
+
+/* Streams know a metric's unit by its name. The caller frees it. */
+static char *name_with_unit(const char *name, const char *unit) {
+    static const char *const times[] = {"sec", "s", "msec", "ms", "usec", "us", "nsec", "ns"};
+    if (text_find(times, LENGTH(times), unit) >= 0)
+        return format_string("%s (%s)", name, unit);
+    if (strcmp(unit, "bytes") == 0 && metric_unit_of_name(name, false).quantity != QUANTITY_BYTES)
+        return format_string("%s (B)", name);
+    return copy_string(name);
+}
+
+static bool define_metric(struct database *database, const struct cube_metric *stored,
+                          const struct cube_value_type *type, struct error *error) {
+    const struct cube_anchor *anchor = &((const struct cube_reader *)database->state)->anchor;
+    char *name = name_with_unit(cube_text(anchor, stored->name), cube_text(anchor, stored->unit));
+    struct metric metric = {
+        .name = name,
+        .description = cube_text(anchor, stored->description),
+        .period = 1,
+        .visibility = METRIC_SHOWN,
+        .combination = (uint8_t)type->combination,
+        .shows_percent = type->combination == COMBINED_SUM,
+    };
+    size_t count = metrics_count(&database->metrics);
+    uint32_t id;
+    bool done = metrics_add(&database->metrics, &metric, &id, error) &&
+                (id == count || fail(error, "it is defined twice"));
+    free(name);
+    return done;
+}
+
+static struct bytes member_of(const struct cube_reader *reader, const struct cube_metric *metric,
+                              const char *extension) {
+    char *name = format_string("%u.%s", metric->id, extension);
+    struct bytes member = cube_archive_member(&reader->archive, name);
+    free(name);
+    return member;
+}
+
+/* Score-P defines metrics for all that it could measure, and writes files for those that it did. */
+static bool read_metric(struct database *database, const struct cube_metric *stored,
+                        struct error *error) {
+    struct cube_reader *reader = database->state;
+    const struct cube_anchor *anchor = &reader->anchor;
+    const char *kind = cube_text(anchor, stored->kind);
+    const char *type_name = cube_text(anchor, stored->value_type);
+    const struct cube_value_type *type = cube_value_type_named(type_name);
+    struct bytes index = member_of(reader, stored, "index");
+    struct bytes data = member_of(reader, stored, "data");
+    bool is_derived = strstr(kind, "DERIVED");
+    if (!is_derived && !index.data && !data.data)
+        return true;
+    if (is_derived || !type) {
+        array_push(&database->warnings,
+                   format_string("metric '%s' is left out: it is of the type %s",
+                                 cube_text(anchor, stored->name), is_derived ? kind : type_name));
+        return true;
+    }
+    bool is_inclusive = strcmp(kind, "INCLUSIVE") == 0;
+    if (!is_inclusive && *kind && strcmp(kind, "EXCLUSIVE") != 0 && strcmp(kind, "SIMPLE") != 0)
+        return fail(error, "its type %s is unknown", kind);
+    array_push(&reader->matrices, (struct cube_matrix){.type = type, .is_inclusive = is_inclusive});
+    return define_metric(database, stored, type, error) &&
+           cube_matrix_open(&array_last(&reader->matrices), anchor, index, data, error);
+}
+
+static bool open_profile(struct database *database, struct error *error) {
+    struct cube_reader *reader = database->state;
+    const struct cube_anchor *anchor = &reader->anchor;
+    if (!cube_archive_open(&reader->archive, database->path, error))
+        return false;
+    if (!read_anchor(database, error))
+        return fail_in(error, "%s", database->path);
+    for (size_t i = 0; i < anchor->metrics.count; i++) {
+        const struct cube_metric *metric = &anchor->metrics.items[i];
+        if (!read_metric(database, metric, error))
+            return fail_in(error, "%s: metric '%s'", database->path,
+                           cube_text(anchor, metric->name));
+    }
+    if (anchor->nodes.count) {
+        const struct scope *root = cct_scope(database->tree, anchor->nodes.items[0].context);
+        database->title = copy_string(cct_name(database->tree, root->name));
+    }
+    database->profile_count = anchor->locations.count;
+    return true;
+}
+
+static void identify(const struct cube_anchor *anchor, const struct cube_location *location,
+                     struct profile *profile) {
+    const char *host = cube_text(anchor, location->host);
+    if (text_starts_with(host, "node "))
+        host += strlen("node ");
+    profile_set_string(profile, PROFILE_FORMAT, bytes_of_string("cubex"));
+    profile_set_string(profile, PROFILE_HOST, bytes_of_string(host));
+    profile->rank = location->rank;
+    profile->thread = location->thread;
+    if (location->kind != CUBE_GPU_STREAM)
+        return;
+    profile_complete_tuple(profile);
+    array_last(&profile->tuple).kind = IDENTIFIER_GPU_STREAM;
+    profile->thread += DATABASE_FIRST_GPU_THREAD;
+}
+
+static bool read_profile(const struct database *database, size_t index, void *own,
+                         struct profile *profile, struct error *error) {
+    const struct cube_reader *reader = database->state;
+    const struct cube_location *location = &reader->anchor.locations.items[index];
+    struct cube_workspace *workspace = own;
+    array_extend(&workspace->cells, reader->anchor.nodes.count);
+    identify(&reader->anchor, location, profile);
+    for (uint32_t metric = 0; metric < reader->matrices.count; metric++) {
+        size_t before = profile->values.count;
+        if (!cube_matrix_add_column(&reader->matrices.items[metric], &reader->anchor, index, metric,
+                                    workspace->cells.items, profile))
+            return fail(error, "%s: rank %u, thread %u: damaged: a value of '%s' is out of range",
+                        database->path, location->rank, location->thread,
+                        metrics_get(&database->metrics, metric)->name);
+        if (location->kind != CUBE_COUNTERS || profile->values.count > before)
+            array_push(&profile->metrics, metric);
+    }
+    return true;
+}
+
+static void free_workspace(void *own) {
+    struct cube_workspace *workspace = own;
+    array_free(&workspace->cells);
+}
+
+static void close_profile(struct database *database) {
+    struct cube_reader *reader = database->state;
+    for (size_t i = 0; i < reader->matrices.count; i++)
+        cube_matrix_free(&reader->matrices.items[i]);
+    array_free(&reader->matrices);
+    cube_anchor_free(&reader->anchor);
+    cube_archive_close(&reader->archive);
+}
+
+const struct database_format cube_format = {
+    .main_name = "profile.cubex",
+    .extension = ".cubex",
+    .recognizes = cube_archive_recognizes,
+    .state_size = sizeof(struct cube_reader),
+    .open = open_profile,
+    .workspace_size = sizeof(struct cube_workspace),
+    .read_profile = read_profile,
+    .free_workspace = free_workspace,
+    .close = close_profile,
+};
