@@ -86,7 +86,7 @@ figures() {
     for show in shown inclusive exclusive; do
         with_metric t "{show: \"$show\"}" <stream | hpc-emitdb -d $show
         is "$(hpc-read $show | paths | sed 's/, h 0//')" "$(paths <stream)"
-        is "$(hpc-read --json $show | jq -r 'select(.type == "metric").show // "shown"')" $show
+        is "$(hpc-read --json $show | jq -r 'select(.type == "metric") | .show // "shown"')" $show
     done
 }
 
