@@ -37,8 +37,8 @@ static unsigned read_stream_start(struct operands paths, struct buffer *format) 
 }
 
 static bool may_have_hpcrun(const struct load_plan *plan) {
-    for (size_t i = 0; i < plan->measurements.count; i++) {
-        if (input_may_be_hpcrun(plan->measurements.items[i]))
+    for (size_t i = 0; i < plan->profiles.count; i++) {
+        if (input_may_be_hpcrun(plan->profiles.items[i]))
             return true;
     }
     return read_options.lists.count > 0;

@@ -1,70 +1,38 @@
 #include "driver/load.h"
 
 #include "base/file.h"
-#include "base/number.h"
 #include "base/output_guard.h"
+#include "base/text.h"
 #include "driver/peek.h"
 #include "driver/process.h"
+#include "read/databases.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-enum {
-    MOST_JOBS = 1024,
-    MOST_SHARDS = 99999,
-};
-
-struct running_options running_options;
-static const char *shards_text;
-
-static bool is_blank(const char *text) {
-    return text && !text[strspn(text, " \t\n")];
+/* hpc-read judges, but is asked only where a database is likely, as it lists a whole directory. */
+static bool is_database(const char *path) {
+    static struct inputs inputs;
+    struct error ignored;
+    if (text_ends_with(path, ".hpcrun") ||
+        !(path_is_file(path) ? database_format_of_file(path) : database_format_of_directory(path)))
+        return false;
+    size_t profiles = inputs.files.count;
+    return inputs_add(&inputs, path, &ignored) && inputs.files.count == profiles;
 }
-
-static bool parse_up_to(const char *text, uint64_t most, uint64_t *number) {
-    return parse_unsigned(bytes_of_string(text), 10, number) && *number <= most;
-}
-
-static bool check_running(struct error *error) {
-    struct launcher *launcher = &running_options.launcher;
-    uint64_t jobs = 0;
-    uint64_t shards = 0;
-    if (running_options.jobs && !parse_up_to(running_options.jobs, MOST_JOBS, &jobs))
-        return fail(error, "--jobs takes 0 to %d, not '%s'", MOST_JOBS, running_options.jobs);
-    if (shards_text && (!parse_up_to(shards_text, MOST_SHARDS, &shards) || shards == 0))
-        return fail(error, "--shards takes 1 to %d, not '%s'", MOST_SHARDS, shards_text);
-    if (is_blank(launcher->command) || is_blank(launcher->scratch))
-        return fail(error, "--launcher and --scratch need an argument that is not empty");
-    if (!launcher->command && (shards || launcher->scratch))
-        return fail(error, "--shards and --scratch need --launcher");
-    if (launcher->command && (read_options.shard || read_options.block))
-        return fail(error, "--%s cannot go with --launcher, which divides the input itself",
-                    read_options.shard ? "shard" : "block");
-    if (jobs == 0)
-        running_options.jobs = NULL;
-    launcher->shards = (unsigned)shards;
-    return true;
-}
-
-static const struct flag flags[] = {
-    {0, "launcher", "COMMAND", FLAG_TEXT, &running_options.launcher.command,
-     "start tasks with COMMAND, such as 'mpirun -n 64'"},
-    {0, "shards", "N", FLAG_TEXT, &shards_text,
-     "the number of tasks, if the launcher does not tell it"},
-    {0, "scratch", "DIR", FLAG_TEXT, &running_options.launcher.scratch,
-     "where tasks leave their streams; all must see it"},
-    {'j', "jobs", "N", FLAG_TEXT, &running_options.jobs,
-     "use N threads (default: one for each CPU)"},
-    {0},
-};
-
-struct flag_set running_flags = {.owner = "hpc-load", .flags = flags, .check = check_running};
 
 void load_plan_add(struct load_plan *plan, struct operands paths) {
     for (size_t i = 0; i < paths.count; i++) {
         bool is_stream = input_kind(paths.items[i]) == INPUT_STREAM;
         string_list_add(is_stream ? &plan->streams : &plan->measurements, paths.items[i]);
+        if (!is_stream)
+            string_list_add(is_database(paths.items[i]) ? &plan->databases : &plan->profiles,
+                            paths.items[i]);
     }
+}
+
+static bool has_profiles(const struct load_plan *plan) {
+    return plan->profiles.count + read_options.lists.count > 0;
 }
 
 bool load_plan_has_measurements(const struct load_plan *plan) {
@@ -82,18 +50,6 @@ static bool are_on_disk(const struct string_list *paths) {
 bool load_plan_is_on_disk(const struct load_plan *plan) {
     return are_on_disk(&plan->measurements) && are_on_disk(&read_options.lists) &&
            are_on_disk(&plan->streams);
-}
-
-const char *load_option_for_measurements(void) {
-    const struct flag_set *const sets[] = {&read_flags, &overlay_flags};
-    for (size_t set = 0; set < LENGTH(sets); set++) {
-        for (size_t i = 0; i < sets[set]->given.count; i++) {
-            const char *name = sets[set]->given.items[i].flag->name;
-            if (strcmp(name, "foreign") != 0) /* true of any stream */
-                return name;
-        }
-    }
-    return running_options.launcher.command ? "launcher" : NULL;
 }
 
 bool load_plan_check(const struct load_plan *plan, struct error *error) {
@@ -144,21 +100,29 @@ static void add_read_words(struct string_list *words, const struct read_group *g
     words_add_paths(words, &group->paths);
 }
 
-/* Appends a command like `model` for each group, with the options and paths that read it. */
+/* Appends a command like `model` for each group, or else for each kind, with the options and paths
+ * that read it. */
 static void add_readers(const struct load_plan *plan, const struct string_list *model,
                         struct pipeline *pipeline) {
-    struct read_group rest = {.takes_lists = true};
-    size_t groups = 0;
+    if (!plan->groups_directories) {
+        if (has_profiles(plan))
+            add_read_words(pipeline_add_copy(pipeline, model),
+                           &(struct read_group){plan->profiles, .takes_lists = true});
+        if (plan->databases.count)
+            add_read_words(pipeline_add_copy(pipeline, model),
+                           &(struct read_group){.paths = plan->databases});
+        return;
+    }
+    struct read_group rest = {.takes_lists = true, .number = 1};
     for (size_t i = 0; i < plan->measurements.count; i++) {
         char **path = &plan->measurements.items[i];
-        if (plan->groups_directories && path_is_directory(*path)) {
-            struct read_group group = {.paths = {path, 1}, .number = ++groups};
+        if (path_is_directory(*path)) {
+            struct read_group group = {.paths = {path, 1}, .number = rest.number++};
             add_read_words(pipeline_add_copy(pipeline, model), &group);
         } else {
             string_list_add(&rest.paths, *path);
         }
     }
-    rest.number = groups ? groups + 1 : 0;
     if (rest.paths.count || read_options.lists.count)
         add_read_words(pipeline_add_copy(pipeline, model), &rest);
     string_list_free(&rest.paths);
@@ -192,13 +156,15 @@ static bool try_first_profile(struct string_list *words, struct buffer *format) 
 }
 
 int load_find_format(const struct load_plan *plan, struct buffer *format) {
+    if (!has_profiles(plan))
+        return EXIT_SUCCESS;
     struct pipeline quick = {0};
     struct string_list *words = pipeline_add(&quick, "hpc-read");
     string_list_add(words, "--list");
     string_list_add(words, "--skip-damaged");
     words_add_option(words, "-j", "1");
     flag_set_add_words(&read_flags, words);
-    words_add_paths(words, &plan->measurements);
+    words_add_paths(words, &plan->profiles);
     bool is_found = try_first_profile(words, format);
     pipeline_free(&quick);
     if (is_found)
@@ -209,10 +175,33 @@ int load_find_format(const struct load_plan *plan, struct buffer *format) {
     words = pipeline_add(&whole, "hpc-read");
     string_list_add(words, "--list");
     flag_set_add_words(&read_flags, words);
-    words_add_paths(words, &plan->measurements);
+    words_add_paths(words, &plan->profiles);
     int status = pipeline_run(&whole);
     pipeline_free(&whole);
     return status;
+}
+
+static bool is_mpi_agent(const struct given_flag *given) {
+    return strcmp(given->flag->name, "agent") == 0 && strcmp(given->value, "mpi") == 0;
+}
+
+/* What the tasks run, but for the paths. Notes in the plan what that leaves to do. */
+static void add_task_words(struct load_plan *plan, struct string_list *words) {
+    process_add_tool(words, "hpc-load");
+    for (size_t i = 0; i < overlay_flags.given.count; i++) {
+        if (is_mpi_agent(&overlay_flags.given.items[i]))
+            plan->defers_agent = true;
+        else
+            given_flag_add_words(&overlay_flags.given.items[i], words);
+    }
+    bool needs_profiles = plan->defers_agent || plan->streams.count;
+    /* With formulas, whole profiles are summarized after the merge, where all metrics are known. */
+    if (plan->drops_profiles && !needs_profiles)
+        string_list_add(words, "--drop-profiles");
+    else if (!plan->summarizes || needs_profiles || derive_formulas.count)
+        string_list_add(words, "--no-summaries");
+    if (!needs_profiles && !derive_formulas.count)
+        plan->summarizes = false;
 }
 
 int load_run_tasks(struct load_plan *plan) {
@@ -224,61 +213,78 @@ int load_run_tasks(struct load_plan *plan) {
     array_free(&format);
     if (status != EXIT_SUCCESS)
         return status;
-    /* With formulas, whole profiles are summarized after the merge, where all metrics are known. */
-    bool summarizes = plan->summarizes && !derive_formulas.count && !plan->streams.count;
+
     struct string_list model = {0};
-    process_add_tool(&model, "hpc-load");
-    flag_set_add_words(&overlay_flags, &model);
-    if (plan->drops_profiles && !plan->streams.count)
-        string_list_add(&model, "--drop-profiles");
-    else if (!summarizes)
-        string_list_add(&model, "--no-summaries");
     struct pipeline commands = {0};
-    add_readers(plan, &model, &commands);
     struct string_list outputs = {0};
+    add_task_words(plan, &model);
+    add_readers(plan, &model, &commands);
     status = launcher_run(&running_options.launcher, &commands, &outputs);
     pipeline_free(&commands);
     string_list_free(&model);
 
+    plan->summarizes |= plan->streams.count > 0; /* see load_add_commands() */
     words_add_all(&outputs, &plan->streams);
     string_list_free(&plan->streams);
     string_list_free(&plan->measurements);
+    string_list_free(&plan->profiles);
+    string_list_free(&plan->databases);
     string_list_free(&read_options.lists);
     plan->streams = outputs;
-    plan->summarizes &= !summarizes;
     return status;
 }
 
-static void add_overlaying(const struct load_plan *plan, struct pipeline *pipeline) {
+static bool has_overlay_options(void) {
+    return overlay_flags.given.count > overlay_options.resolver.modules.is_foreign;
+}
+
+/* Returns false if the commands end with the sources, which cannot take options for the output. */
+static bool add_overlaying(const struct load_plan *plan, struct pipeline *pipeline) {
+    bool has_both_kinds = has_profiles(plan) && plan->databases.count;
     struct string_list model = {0};
-    process_add_tool(&model, "hpc-read");
+    process_add_tool(&model, has_both_kinds ? "hpc-load" : "hpc-read");
+    if (has_both_kinds) {
+        string_list_add(&model, "--no-summaries");
+        flag_set_add_words(&overlay_flags, &model);
+    }
     add_readers(plan, &model, pipeline);
     string_list_free(&model);
     pipeline->sources = pipeline->commands.count;
+    if (has_both_kinds || (!has_profiles(plan) && !has_overlay_options()))
+        return false;
     pipeline_add(pipeline, "hpc-merge");
     struct string_list *words = pipeline_add(pipeline, "hpc-overlay");
     flag_set_add_words(&overlay_flags, words);
     words_add_option(words, "-j", running_options.jobs);
+    return true;
 }
 
 void load_add_commands(const struct load_plan *plan, const struct string_list *last_options,
                        struct pipeline *pipeline) {
-    bool has_measurements = load_plan_has_measurements(plan);
-    bool is_mixed = has_measurements && plan->streams.count;
-    if (has_measurements)
-        add_overlaying(plan, pipeline);
+    const struct string_list none = {0};
+    const struct string_list *streams = &plan->streams;
+    bool needs_writer = true;
+    if (plan->defers_agent) {
+        struct string_list *words = pipeline_add(pipeline, "hpc-overlay");
+        words_add_option(words, "--agent", "mpi");
+        words_add_paths(words, streams);
+        streams = &none;
+    } else if (load_plan_has_measurements(plan)) {
+        needs_writer = !add_overlaying(plan, pipeline) && last_options->count;
+    }
     /* hpc-merge would not join streams of which only some are summarized. */
+    bool is_mixed = pipeline->commands.count && streams->count;
     if (plan->summarizes || derive_formulas.count || is_mixed) {
         struct string_list *words = pipeline_add(pipeline, "hpc-summarize");
         flag_set_add_words(&derive_flags, words);
         if (plan->drops_profiles)
             string_list_add(words, "--drop-profiles");
-    } else if (!has_measurements) {
+    } else if (needs_writer) {
         pipeline_add(pipeline, "hpc-merge");
     }
     struct string_list *last = &array_last(&pipeline->commands);
     words_add_all(last, last_options);
     if (is_mixed)
         string_list_add(last, "-");
-    words_add_paths(last, &plan->streams);
+    words_add_paths(last, streams);
 }

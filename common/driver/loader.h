@@ -14,7 +14,7 @@
 #ifndef DRIVER_LOADER_H
 #define DRIVER_LOADER_H
 
-#include "driver/load.h"
+#include "driver/options.h"
 #include "stream/shards.h"
 
 #include <sys/types.h>

@@ -102,3 +102,26 @@ FINAL=('hpc-report' 'hpc-export -f '{folded,pprof,perfetto,html,hpcrun} 'hpc-emi
     fails_with 1 "" zstd -t run.zst
     is_close "$(total "$CPUTIME" <run.zst)" "$EXAMPLE_TOTAL"
 }
+
+@test "a database needs only hpc-read, and can go with a measurement" {
+    hpc-prof --foreign -o db "$EXAMPLE"
+    hpc-prof -f xml --metric-db yes -o xml db
+    is "$(hpc-load --no-summaries --foreign --show-pipeline db/meta.db)" "hpc-read db/meta.db"
+    hpc-load --no-summaries -o run.cct xml
+    is_close "$(total "$CPUTIME" <run.cct)" "$EXAMPLE_TOTAL" 1e-5
+    for launcher in -q '--launcher=xargs -n 1'; do
+        hpc-load --foreign "$launcher" db "$EXAMPLE" run.cct >three.cct
+        is_close "$(total "$CPUTIME" <three.cct)" 27.91878 1e-5
+    done
+    hpc-prof -f xml --foreign -o groups db "$EXAMPLE"
+    contains "$(xmllint --xpath '//Metric/@n' groups/experiment.xml)" 2.CPUTIME
+    fails_with 2 "would be written into the input db" hpc-prof -f xml -O db db
+}
+
+@test "a launcher keeps the order of a database's profiles" {
+    hpc-prof --foreign -o db "$EXAMPLE"
+    hpc-prof -o serial db
+    hpc-prof --launcher 'xargs -n 1' --shards 5 -o spread db
+    cmp serial/trace.db spread/trace.db
+    cmp serial/cct.db spread/cct.db
+}

@@ -149,11 +149,13 @@ END
         printf 'app %s [000] 1.0: 5 event%s:\n\t10 work (/bin/app)\n\n' 10$rank $rank >m/$rank.txt
     done
     set -- -q --foreign --json --derive 'first=#0' m/*.txt
-    hpc-load "$@" | jq -c 'select(.type == ("metric", "profile", "summary"))' >serial
+    # shellcheck disable=SC2016 # a jq program
+    records='("metric", "profile", "summary") as $type | .[] | select(.type == $type)'
+    hpc-load "$@" | jq -sc "$records" >serial
     contains "$(cat serial)" event3
     for shards in 2 3 7; do
         hpc-load --launcher "$XARGS" --shards $shards "$@" |
-            jq -c 'select(.type == ("metric", "profile", "summary"))' | diff - serial
+            jq -sc "$records" | diff - serial
     done
 }
 
