@@ -27,21 +27,49 @@ static void note_if_missing(struct overlay *overlay, uint32_t name) {
         missing_modules_add(&overlay->missing, name);
 }
 
+/* perf's frame is a function with an instruction in it. Where the binary knows that instruction,
+ * its expansion takes the place of the whole frame; otherwise only the instruction is dropped. */
+static bool plan_step(struct overlay *overlay, uint32_t context, struct placing_step *step,
+                      struct error *error) {
+    const struct cct *tree = &overlay->dataset->tree;
+    *step = (struct placing_step){context, cct_parent(tree, context), false};
+    if (!scope_is_symbolic(cct_scope(tree, context)))
+        return true;
+    struct expansion expansion;
+    if (!resolver_expand(&overlay->grafting.resolver, cct_scope_id(tree, context), &expansion,
+                         error))
+        return false;
+    step->is_dropped = expansion.count == 1;
+    if (!step->is_dropped)
+        step->above = cct_parent(tree, cct_frame(tree, context));
+    return true;
+}
+
 /* Grafts the context and those above it, where that has not been done in this view. */
 static bool place(struct overlay *overlay, uint32_t context, struct error *error) {
     const struct cct *tree = &overlay->dataset->tree;
     uint32_t *places = current_places(overlay);
-    for (; context != CCT_ROOT && !places[context]; context = cct_parent(tree, context))
-        array_push(&overlay->unplaced, context);
+    struct placing_step step;
+    for (; context != CCT_ROOT && !places[context]; context = step.above) {
+        if (!plan_step(overlay, context, &step, error))
+            return false;
+        array_push(&overlay->unplaced, step);
+    }
     while (overlay->unplaced.count) {
-        context = overlay->unplaced.items[--overlay->unplaced.count];
-        uint32_t parent = places[cct_parent(tree, context)];
+        step = overlay->unplaced.items[--overlay->unplaced.count];
+        context = step.context;
+        uint32_t parent = places[step.above];
+        if (step.is_dropped) {
+            places[context] = parent;
+            continue;
+        }
         if (is_gpu_sample(cct_scope(tree, context)))
             parent = graft_unknown(&overlay->grafting, parent);
         if (!graft(&overlay->grafting, parent, cct_scope_id(tree, context), &places[context],
                    error))
             return false;
-        note_if_missing(overlay, cct_scope(tree, context)->module);
+        if (cct_scope(tree, context)->kind != SCOPE_FUNCTION) /* which has its name already */
+            note_if_missing(overlay, cct_scope(tree, context)->module);
     }
     return true;
 }
@@ -75,9 +103,11 @@ bool overlay_hold_profile(struct profile *profile, void *argument, struct error 
     const struct cct *tree = &overlay->dataset->tree;
     if (!follow_measurements(overlay, error))
         return false;
-    for (; overlay->prefetched < cct_size(tree); overlay->prefetched++)
-        resolver_prefetch(&overlay->grafting.resolver,
-                          cct_scope_id(tree, (uint32_t)overlay->prefetched));
+    for (; overlay->prefetched < cct_size(tree); overlay->prefetched++) {
+        uint32_t context = (uint32_t)overlay->prefetched;
+        overlay->has_symbolic_instructions |= scope_is_symbolic(cct_scope(tree, context));
+        resolver_prefetch(&overlay->grafting.resolver, cct_scope_id(tree, context));
+    }
     return held_profiles_add(&overlay->held, profile, cct_size(tree), error);
 }
 
@@ -88,19 +118,24 @@ static bool place_new_contexts(struct overlay *overlay, const char *path, size_t
     modules_choose_view(modules, path);
     array_extend(&overlay->views.items[modules->view], contexts);
     for (; overlay->placed < contexts; overlay->placed++) {
-        if (!place_unless_gpu_sample(overlay, (uint32_t)overlay->placed, error))
+        uint32_t context = (uint32_t)overlay->placed;
+        bool may_be_replaced = overlay->has_symbolic_instructions &&
+                               cct_scope(&overlay->dataset->tree, context)->kind == SCOPE_FUNCTION;
+        if (!may_be_replaced && !place_unless_gpu_sample(overlay, context, error))
             return false;
     }
     return true;
 }
 
-/* With a single view and no GPU samples, every context got its place when it came. */
+/* With a single view, no GPU samples and no frames of perf, every context got its place when it
+ * came. */
 static bool place_profile(struct overlay *overlay, const struct profile *profile,
                           struct error *error) {
     bool done = true;
-    for (size_t i = 0; done && overlay->views.count > 1 && i < profile->values.count; i++)
+    bool is_lazy = overlay->views.count > 1 || overlay->has_symbolic_instructions;
+    for (size_t i = 0; done && is_lazy && i < profile->values.count; i++)
         done = place_unless_gpu_sample(overlay, profile->values.items[i].context, error);
-    if (overlay->views.count > 1 || overlay->has_gpu_samples) {
+    if (is_lazy || overlay->has_gpu_samples) {
         for (size_t i = 0; done && i < profile->trace_links.count; i++)
             done = place(overlay, profile->trace_links.items[i].context, error);
     }

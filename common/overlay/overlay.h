@@ -16,6 +16,12 @@ struct places {
     size_t count, capacity;
 };
 
+/* A context of the dataset that is yet to be grafted, and the one below whose place it goes. */
+struct placing_step {
+    uint32_t context, above;
+    bool is_dropped;
+};
+
 struct overlay {
     struct dataset *dataset;
     struct held_profiles held;
@@ -23,10 +29,10 @@ struct overlay {
     struct gpu_sharing gpu;
     struct missing_modules missing;
     struct agent agent;
-    bool has_gpu_samples;
+    bool has_gpu_samples, has_symbolic_instructions;
     size_t measurements;        /* how many the resolver has been told of */
     ARRAY(struct places) views; /* as the resolver's modules number them */
-    ARRAY(uint32_t) unplaced;
+    ARRAY(struct placing_step) unplaced;
     size_t prefetched, placed; /* how many of the dataset's contexts */
 };
 

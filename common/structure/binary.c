@@ -210,9 +210,13 @@ void binaries_read(const struct binary_list *binaries, const struct executable_o
     free(reading.lanes);
 }
 
+const struct site *binary_site(struct binary *binary, uint32_t scope) {
+    uint32_t number = id_map_get(&binary->site_numbers, scope);
+    return number ? &binary->sites.items[number - 1] : NULL;
+}
+
 void binary_find(struct binary *binary, uint32_t scope, struct chain *chain) {
-    uint32_t site_number = id_map_get(&binary->site_numbers, scope);
-    const struct site *site = site_number ? &binary->sites.items[site_number - 1] : NULL;
+    const struct site *site = binary_site(binary, scope);
     for (uint32_t number = site ? site->innermost : 0; number;) {
         struct stored_link *stored = &site->store->links.items[number - 1];
         if (!stored->link.id)

@@ -46,6 +46,9 @@ struct site *binary_add_site(struct binary *binary, struct site site);
 void binaries_read(const struct binary_list *binaries, const struct executable_options *options,
                    struct workers *workers, struct link_store *stores);
 
+/* NULL if none was added for the scope. */
+const struct site *binary_site(struct binary *binary, uint32_t scope);
+
 /* Fills an empty chain, or leaves it empty. */
 void binary_find(struct binary *binary, uint32_t scope, struct chain *chain);
 

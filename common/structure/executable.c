@@ -7,6 +7,7 @@
 #include "structure/dwarf/debug_info.h"
 #include "structure/elf/debug_files.h"
 #include "structure/landing.h"
+#include "structure/symbol_offsets.h"
 
 #include <inttypes.h>
 
@@ -99,9 +100,11 @@ static int compare_sites(const void *left, const void *right) {
 }
 
 static void list_code_sites(struct executable *executable) {
+    symbol_offsets_locate(&executable->file, &executable->table.symbols, executable->request.sites,
+                          executable->request.site_count);
     for (size_t i = 0; i < executable->request.site_count; i++) {
         struct site *site = &executable->request.sites[i];
-        if (!site->is_variable)
+        if (!site->is_variable && !site->is_unlocated)
             array_push(&executable->code_sites, site);
     }
     array_sort(&executable->code_sites, compare_sites);

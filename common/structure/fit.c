@@ -47,7 +47,7 @@ bool fit_of_structure(struct binary *binary, struct structure_module *structure,
     for (size_t i = 0; i < binary->sites.count; i++) {
         struct site *site = &binary->sites.items[i];
         struct structure_place place;
-        if (site->is_variable || site->address == 0)
+        if (site->is_variable || site->is_unlocated || site->address == 0)
             continue;
         if (!hpcstruct_find_place(structure, site->address, &place, error))
             return false;

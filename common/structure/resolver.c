@@ -59,6 +59,8 @@ bool resolver_add_site(struct resolver *resolver, uint32_t scope_id, uint32_t ca
         return false;
     struct site site = {scope->address, scope_id, .is_variable = scope->kind == SCOPE_VARIABLE,
                         .is_call = scope->role == ROLE_CALL, .is_approximate = is_approximate};
+    site.is_unlocated = scope_is_symbolic(scope);
+    site.symbol = site.is_unlocated ? names_get(&resolver->scopes->names, scope->symbol) : NULL;
     struct site *known = binary_add_site(&module->binary, site);
     if (site.is_call && !known->callee && implies_call(resolver->scopes, callee))
         known->callee = callee;
@@ -148,13 +150,35 @@ static void add_chain(struct resolver *resolver, struct module *module) {
     }
 }
 
+/* An instruction from perf becomes an ordinary one, if the module has a chain for it. */
+static bool find_chain(struct resolver *resolver, struct module *module, uint32_t id,
+                       struct scope *scope, struct error *error) {
+    if (!scope_is_symbolic(scope))
+        return module_find(module, id, scope, &resolver->chain, error);
+    const struct site *site = binary_site(&module->binary, id);
+    if (!site || site->is_unlocated)
+        return true;
+    struct scope located = *scope;
+    located.address = site->address;
+    located.symbol = 0;
+    if (!module_find(module, id, &located, &resolver->chain, error))
+        return false;
+    if (resolver->chain.count)
+        *scope = located;
+    return true;
+}
+
 static bool add_expansion(struct resolver *resolver, uint32_t id, struct error *error) {
     struct scope scope = *scopes_get(resolver->scopes, id);
     uint32_t shown_module = scope.module;
     if (needs_structure(&scope)) {
         struct module *module = modules_open(&resolver->modules, scope.module, error);
-        if (!module || !module_find(module, id, &scope, &resolver->chain, error))
+        if (!module || !find_chain(resolver, module, id, &scope, error))
             return false;
+        if (scope_is_symbolic(&scope)) {
+            array_push(&resolver->expanded, id);
+            return true;
+        }
         shown_module = module->shown_name;
         add_chain(resolver, module);
         if (resolver->chain.count && (scope.kind == SCOPE_VARIABLE || module->binary.is_logical))

@@ -32,6 +32,8 @@ struct site {
     uint32_t callee; /* for a call in a whole call path: the scope of one context below it; or 0 */
     bool is_variable, is_call;
     bool is_approximate; /* it stands for a few bytes around the address */
+    bool is_unlocated;   /* it has a `symbol`, and the binary has not given the address of that */
+    const char *symbol;  /* with an offset, from perf; or NULL. See structure/symbol_offsets.h */
     struct site_statement statement;
 
     /* What the binary says. */

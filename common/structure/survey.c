@@ -75,9 +75,12 @@ static void judge_binary(struct module *module, struct fit fit) {
     module->is_refused = fit.is_refuted;
     if (fit.is_refuted)
         message_warning("%s is not the binary that was measured: %zu of %zu sampled addresses do "
-                        "not fit its code; " MISFIT_EFFECT ". Measure again, or give -R OLD=NEW "
+                        "not fit its code; %s. Measure again, or give -R OLD=NEW "
                         "with the path of the measured one",
-                        module->binary.path, fit.misfits, fit.addresses);
+                        module->binary.path, fit.misfits, fit.addresses,
+                        module->binary.sites.items[0].symbol
+                            ? "perf's names are shown, without lines"
+                            : MISFIT_EFFECT);
 }
 
 /* Lists the binaries that were only checked, and must now be read in full. */

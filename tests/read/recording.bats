@@ -71,3 +71,11 @@ essence() {
     fails_with 1 "cut.data: perf script failed" hpc-read cut.data
     fails_with 1 "it takes perf to read this recording" env PATH="$BUILD/bin" hpc-read "$GRAPH"
 }
+
+@test "a recording gets lines from its binary, with or without call graphs" {
+    for data in "$FLAT" "$GRAPH"; do
+        hpc-load "$data" >run.cct
+        contains "$(records context 'select(.kind == "line") | .file' <run.cct)" spin.c
+        is "$(total "$CLOCK" <run.cct)" "$(hpc-read "$data" | total "$CLOCK")"
+    done
+}

@@ -19,7 +19,9 @@ static bool is_launcher(const char *command) {
     return text_find(launchers, LENGTH(launchers), command) >= 0;
 }
 
-/* By default perf script prints no process id. A main thread has that of its process, though. */
+/* By default perf script prints no process id, but a main thread's id is that of its process. Such
+ * a thread has main() or MPI in a stack; the former alone is often lost to missing frame pointers.
+ */
 static bool find_pids(struct perf_samples *samples) {
     double total = 0;
     double unassigned = 0;
@@ -27,7 +29,10 @@ static bool find_pids(struct perf_samples *samples) {
     for (size_t i = 0; i < samples->threads.count; i++) {
         const struct perf_thread *thread = &samples->threads.items[i];
         total += (double)thread->samples;
-        unassigned += thread->signs & PERF_SIGN_MAIN_THREAD ? 0 : (double)thread->samples;
+        char *command = copy_bytes(thread->command.data, thread->command.size);
+        if (!thread->signs && !is_launcher(command))
+            unassigned += (double)thread->samples;
+        free(command);
         mpi_threads += (thread->signs & PERF_SIGN_MPI) != 0;
     }
     if (mpi_threads < 2)
@@ -40,7 +45,7 @@ static bool find_pids(struct perf_samples *samples) {
     }
     for (size_t i = 0; i < samples->threads.count; i++) {
         struct perf_thread *thread = &samples->threads.items[i];
-        thread->pid = thread->signs & PERF_SIGN_MAIN_THREAD ? thread->tid : 0;
+        thread->pid = thread->signs ? thread->tid : 0;
     }
     return true;
 }
@@ -87,9 +92,11 @@ void perf_assign_ranks(struct perf_samples *samples) {
     bool *uses_mpi = allocate(names_count(&processes.commands), sizeof *uses_mpi);
     bool any_uses_mpi = false;
     for (size_t i = 0; i < samples->threads.count; i++) {
-        if (samples->threads.items[i].signs & PERF_SIGN_MPI)
-            any_uses_mpi = uses_mpi[process_of(&processes, &samples->threads.items[i])->command] =
-                true;
+        const struct perf_thread *thread = &samples->threads.items[i];
+        if (thread->signs & PERF_SIGN_MPI) {
+            uses_mpi[process_of(&processes, thread)->command] = true;
+            any_uses_mpi = true;
+        }
     }
     uint32_t ranks = 0;
     for (size_t i = 0; i < processes.list.count; i++) {

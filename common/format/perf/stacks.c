@@ -80,6 +80,8 @@ static struct perf_known_frame learn_frame(struct perf_stacks *stacks,
     }
     const char *module = names_get(&scopes->names, known.module);
     known.name = name_of(stacks, frame->symbol, module);
+    known.is_in_file = frame->has_offset && frame->symbol.size && !known.is_in_kernel &&
+                       module[0] == '/' && !text_ends_with(module, " (deleted)");
     known.signs = (uint8_t)signs_of(names_get(&scopes->names, known.name), module);
     /* perf also calls a function inlined whose symbol has another name, and then gives no module.
      */

@@ -14,6 +14,7 @@ void symbols_add(struct symbols *symbols, uint64_t start, uint64_t end, const ch
     uint32_t id = (uint32_t)symbols->names.count;
     array_push(&symbols->ranges, (struct range){start, end, id, id});
     array_push(&symbols->names, name);
+    array_push(&symbols->entries, start);
 }
 
 /* A symbol with neither a type nor a size is a mere label. */
@@ -137,6 +138,7 @@ bool symbols_read_kernel(struct symbols *symbols, struct bytes contents, struct 
 
 void symbols_free(struct symbols *symbols) {
     array_free(&symbols->names);
+    array_free(&symbols->entries);
     array_free(&symbols->ranges);
     array_free(&symbols->kernel_text);
 }

@@ -9,6 +9,7 @@
 struct symbols {
     struct ranges ranges;      /* id: the position in `names` */
     ARRAY(const char *) names; /* as they are linked */
+    ARRAY(uint64_t) entries;   /* of each of those, also of the aliases that settling drops */
     struct buffer kernel_text;
 };
 
