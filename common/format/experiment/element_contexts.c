@@ -1,12 +1,18 @@
 #include "format/experiment/element_contexts.h"
 
-#include "base/file.h"
 #include "cct/made_up_names.h"
 #include "cct/placeholder.h"
 #include "format/sources.h"
 
-static bool is_unknown_file(const char *name) {
-    return text_starts_with(name, UNKNOWN_FILE) || strcmp(name, "~unknown-file~") == 0;
+/* Any other made-up name stays, as those of structure files do. */
+static bool is_unknown_file(const struct cct *tree, const char *name, uint32_t module) {
+    if (!text_starts_with(name, UNKNOWN_FILE))
+        return strcmp(name, "~unknown-file~") == 0;
+    struct buffer suffix = {0};
+    add_module_suffix(&suffix, tree, module);
+    bool is_usual = strcmp(name + strlen(UNKNOWN_FILE), buffer_text(&suffix)) == 0;
+    array_free(&suffix);
+    return is_usual;
 }
 
 static bool is_unknown_module(const char *name) {
@@ -26,7 +32,9 @@ static void set_module_and_file(struct element_contexts *contexts, uint32_t posi
         own->module = names_add(names, module);
     }
     if (element->names[NAME_OF_FILE])
-        own->file = is_unknown_file(file) ? 0 : names_add(names, source_original_name(file));
+        own->file = is_unknown_file(contexts->tree, file, own->module)
+                        ? 0
+                        : names_add(names, source_original_name(file));
 }
 
 /* The entry or placeholder that a frame stands for, or 0. */
@@ -45,7 +53,8 @@ static bool make_bare_instruction(const struct element_contexts *contexts, uint3
     const struct stored_element *elements = contexts->document->elements.items;
     const struct stored_name *name =
         element_name(contexts->document, &elements[position], NAME_OF_PROCEDURE);
-    if (!text_starts_with(name->text, UNKNOWN_PROCEDURE " 0x") || name->address || scope->file)
+    if (!text_starts_with(name->text, UNKNOWN_PROCEDURE " 0x") || name->address ||
+        (scope->file && !text_starts_with(cct_name(contexts->tree, scope->file), UNKNOWN_FILE)))
         return false;
     enum role role = ROLE_SAMPLE;
     for (uint32_t i = position + 1; i < elements[position].end; i = elements[i].end) {
@@ -83,11 +92,11 @@ static uint32_t inlined_name(const struct element_contexts *contexts, uint32_t p
     const struct stored_element *element = &contexts->document->elements.items[position];
     struct bytes name =
         bytes_of_string(element_name(contexts->document, element, NAME_OF_PROCEDURE)->text);
-    char *suffix = format_string(
-        " [%s]", path_base(cct_name(contexts->tree, contexts->items[position].module)));
-    if (name.size > strlen(suffix) && text_ends_with((const char *)name.data, suffix))
-        name.size -= strlen(suffix);
-    free(suffix);
+    struct buffer suffix = {0};
+    add_module_suffix(&suffix, contexts->tree, contexts->items[position].module);
+    if (name.size > suffix.count && text_ends_with((const char *)name.data, buffer_text(&suffix)))
+        name.size -= suffix.count;
+    array_free(&suffix);
     return names_add_bytes(&contexts->tree->scopes->names, name);
 }
 
@@ -95,12 +104,17 @@ static uint32_t add_child(struct cct *tree, uint32_t parent, struct scope scope)
     return cct_child(tree, parent, scopes_add(tree->scopes, scope));
 }
 
-/* A frame that stands for no function has no lines, unless the element tells one. */
+/* A frame that stands for no function has lines only where they tell something: a number, or the
+ * module that a placeholder itself does not have. */
+static bool has_line(const struct scope *around, const struct scope *line) {
+    if (around->kind == SCOPE_PLACEHOLDER)
+        return !scope_is_idle(around) && (line->line || line->module);
+    return line->line || (around->kind != SCOPE_ENTRY && around->kind != SCOPE_INSTRUCTION);
+}
+
 static uint32_t add_statement_or_call(struct cct *tree, uint32_t parent,
                                       const struct stored_element *element, struct scope line) {
-    enum scope_kind around = cct_scope(tree, parent)->kind;
-    if (line.line == 0 &&
-        (around == SCOPE_ENTRY || around == SCOPE_PLACEHOLDER || around == SCOPE_INSTRUCTION))
+    if (!has_line(cct_scope(tree, parent), &line))
         return parent;
     uint32_t context = add_child(tree, parent, line);
     if (element->kind == ELEMENT_STATEMENT)
@@ -175,8 +189,10 @@ uint32_t element_contexts_add_pruned(struct element_contexts *contexts, uint32_t
     struct element_context *own = &contexts->items[element];
     if (!own->pruned[part]) {
         struct scope scope = {.kind = SCOPE_PLACEHOLDER};
-        if (part == PRUNED_STATEMENTS)
+        if (part != PRUNED_CALLEES)
             scope = line_scope(own, 0);
+        if (part == PRUNED_LOOPS)
+            scope.kind = SCOPE_LOOP;
         scope.name = names_add(&contexts->tree->scopes->names, PRUNED_NAME);
         own->pruned[part] = add_child(contexts->tree, own->context, scope);
     }

@@ -9,6 +9,7 @@
 /* What pruning has removed from within an element. */
 enum pruned_part {
     PRUNED_STATEMENTS, /* its frame's own */
+    PRUNED_LOOPS,      /* within a loop, whose exclusive cost they are no part of */
     PRUNED_CALLEES,
     PRUNED_PARTS,
 };

@@ -1,5 +1,6 @@
 #include "format/experiment/layout.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 const char *const element_tags[ELEMENT_KINDS] = {TREE_TAG, "PF", "Pr", "Pr", "Pr", "L", "C", "S"};
@@ -25,6 +26,11 @@ const struct xml_statistic xml_statistics[STATISTICS] = {
     {"Min", "Least non-zero value", XML_STATISTICS, FIGURE_LEAST, "min(A, A)", "A"},
     {"Max", "Maximum", XML_STATISTICS, FIGURE_GREATEST, "max(A, A)", "A"},
 };
+
+void add_module_suffix(struct buffer *name, const struct cct *tree, uint32_t module) {
+    if (module)
+        buffer_printf(name, " [%s]", path_base(cct_name(tree, module)));
+}
 
 bool is_joined_metric_db(const char *file_name) {
     return text_starts_with(file_name, "experiment") && text_ends_with(file_name, ".mdb");

@@ -32,13 +32,16 @@ extern const char *const element_tags[ELEMENT_KINDS];
 #define GUARD_NAME "<inline>"
 #define UNKNOWN_MODULE "<unknown load module>"
 
+/* Appends the " [MODULE]" that follows made-up names, and some others; nothing for no module. */
+void add_module_suffix(struct buffer *name, const struct cct *tree, uint32_t module);
+
 /* A pruned tree has no element for what was removed: its cost is only in the elements above. In a
- * stream that cost lies on a placeholder or a line of this name. */
+ * stream that cost lies on a placeholder, a line or a loop of this name. */
 #define PRUNED_NAME "<pruned>"
 
 static inline bool context_is_pruned(const struct cct *tree, uint32_t context) {
     const struct scope *scope = cct_scope(tree, context);
-    return (scope->kind == SCOPE_PLACEHOLDER || scope->kind == SCOPE_LINE) &&
+    return scope->name && scope->kind != SCOPE_FUNCTION &&
            strcmp(cct_name(tree, scope->name), PRUNED_NAME) == 0;
 }
 

@@ -1,6 +1,5 @@
 #include "format/experiment/name_tables.h"
 
-#include "base/file.h"
 #include "cct/made_up_names.h"
 #include "cct/placeholder.h"
 #include "format/experiment/markup.h"
@@ -54,6 +53,15 @@ static uint32_t procedure_of(struct scopes *procedures, const struct element *el
     return scopes_add(procedures, scope);
 }
 
+/* A placeholder has the module and file of the line in it, if it has one. */
+static const struct scope *procedure_source(const struct name_tables *tables, uint32_t position) {
+    const struct element *element = &tables->elements->items[position];
+    const struct scope *scope = cct_scope(tables->tree, element->place);
+    bool has_child = position + 1 < tables->elements->count && element[1].parent == position;
+    return scope->kind == SCOPE_PLACEHOLDER && has_child ? element_source(tables->tree, &element[1])
+                                                         : scope;
+}
+
 /* hpcviewer packs the `s` of a call and of its callee into 32 bits, so procedures get small ids. */
 static void number_procedures(struct name_tables *tables) {
     struct scopes procedures;
@@ -67,9 +75,10 @@ static void number_procedures(struct name_tables *tables) {
         struct static_ids *ids =
             &known[cct_scope_id(tables->tree, element->place)][element->kind == ELEMENT_FRAME];
         if (!ids->scope) {
-            ids->module = intern(tables, &tables->modules, scope->module,
-                                 (struct name_entry){.name = scope->module});
-            ids->file = intern_file(tables, scope->module, scope->file);
+            const struct scope *source = procedure_source(tables, i);
+            ids->module = intern(tables, &tables->modules, source->module,
+                                 (struct name_entry){.name = source->module});
+            ids->file = intern_file(tables, source->module, source->file);
             ids->scope =
                 intern(tables, &tables->procedures, procedure_of(&procedures, element, *scope),
                        (struct name_entry){.element = i});
@@ -146,11 +155,6 @@ static void start_entry(struct buffer *out, const char *tag, uint32_t id, const 
     buffer_add_text(out, tag);
     markup_add_number(out, "i", id);
     markup_add_text(out, "n", name);
-}
-
-static void add_module_suffix(struct buffer *name, const struct cct *tree, uint32_t module) {
-    if (module)
-        buffer_printf(name, " [%s]", path_base(cct_name(tree, module)));
 }
 
 static void write_modules(const struct name_tables *tables, struct buffer *out) {

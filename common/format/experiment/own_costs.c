@@ -115,7 +115,7 @@ static bool balance_elements(struct own_cost_finder *finder, const struct xml_do
 
 /* Takes from what an element misses as much as the exclusive cost of `owner` has room for. */
 static void claim_statements(struct own_cost_finder *finder, const struct cost_matrix *matrix,
-                             uint32_t element, uint32_t owner) {
+                             uint32_t element, uint32_t owner, enum pruned_part part) {
     struct element_balance *balances = finder->balances.items;
     struct rounded *missing = &balances[element].missing;
     if (missing->value <= 0 || !matrix->parts[SUMMARY_EXCLUSIVE])
@@ -128,7 +128,7 @@ static void claim_statements(struct own_cost_finder *finder, const struct cost_m
     struct rounded claimed = takes_all ? *missing : room;
     missing->value -= claimed.value;
     add_to(&balances[owner].statements, claimed);
-    array_push(&finder->found, (struct own_cost){element, PRUNED_STATEMENTS, claimed.value});
+    array_push(&finder->found, (struct own_cost){element, part, claimed.value});
 }
 
 /* The exclusive cost of a loop, and then that of a frame, tells how much of what is missing lay in
@@ -143,7 +143,7 @@ static void divide_missing_costs(struct own_cost_finder *finder,
         uint32_t frame = contexts->items[position].frame;
         enum element_kind kind = elements[position].kind;
         if (kind == ELEMENT_LOOP)
-            claim_statements(finder, matrix, position, position);
+            claim_statements(finder, matrix, position, position, PRUNED_STATEMENTS);
         bool counts_in_parent = kind == ELEMENT_STATEMENT || kind == ELEMENT_GUARD;
         uint32_t heir = counts_in_parent ? elements[position].parent : frame;
         if (frame != position)
@@ -153,7 +153,8 @@ static void divide_missing_costs(struct own_cost_finder *finder,
         uint32_t position = finder->visited.items[i];
         enum element_kind kind = elements[position].kind;
         if (kind != ELEMENT_ROOT && kind != ELEMENT_CALL && kind != ELEMENT_INLINE_SITE)
-            claim_statements(finder, matrix, position, contexts->items[position].frame);
+            claim_statements(finder, matrix, position, contexts->items[position].frame,
+                             kind == ELEMENT_LOOP ? PRUNED_LOOPS : PRUNED_STATEMENTS);
         double rest = balances[position].missing.value;
         if (rest != 0)
             array_push(&finder->found, (struct own_cost){position, PRUNED_CALLEES, rest});

@@ -179,21 +179,25 @@ bool xml_plan_threads(struct xml_reader *reader, struct error *error) {
     return done;
 }
 
-/* A file can lack only what the XML lacks too. */
+/* A file can lack only what the XML lacks too, though rounding may call it another part. 0 if the
+ * XML lacks nothing there. */
+static uint32_t pruned_context(const struct element_context *element, enum pruned_part part) {
+    uint32_t context = element->pruned[part];
+    for (size_t other = 0; !context && other < PRUNED_PARTS; other++)
+        context = element->pruned[other];
+    return context;
+}
+
 static bool add_file_costs(const struct xml_reader *reader, const struct own_cost_finder *finder,
                            uint32_t metric, struct profile *profile, struct error *error) {
     for (size_t i = 0; i < finder->found.count; i++) {
         const struct own_cost *own = &finder->found.items[i];
         const struct element_context *element = &reader->contexts.items[own->element];
-        uint32_t context = element->context;
-        if (own->part != PRUNED_PARTS) {
-            const uint32_t *pruned = element->pruned;
-            context = pruned[own->part] ? pruned[own->part] : pruned[!own->part];
-            if (!context)
-                return fail(error,
-                            "damaged: element %" PRIu32 " costs more than what lies inside it",
-                            own->element + 1);
-        }
+        bool is_pruned = own->part != PRUNED_PARTS;
+        uint32_t context = is_pruned ? pruned_context(element, own->part) : element->context;
+        if (is_pruned && !context)
+            return fail(error, "damaged: element %" PRIu32 " costs more than what lies inside it",
+                        own->element + 1);
         profile_add_cost(profile, context, metric, own->cost);
     }
     return true;
