@@ -13,7 +13,7 @@ static struct {
     struct string_list programs;
     int format, normalization;
     bool force, dry_run, only_shows, no_traces;
-    bool is_always_so, agent_mpi, debugs_hpcprof;
+    bool is_always_so, debugs_hpcprof;
 } given = {.format = EMITTER_UNCHOSEN};
 
 static struct load_plan plan;
@@ -39,7 +39,6 @@ static const struct flag flags[] = {
      "always so: -M thread takes any number of threads"},
     {0, "remove-redundancy", NULL, FLAG_SWITCH, &given.is_always_so,
      "always so: each procedure is listed once"},
-    {0, "agent-mpi", NULL, FLAG_SWITCH, &given.agent_mpi, "refused"},
     {0, "struct-id", NULL, FLAG_SWITCH, &given.debugs_hpcprof, "refused"},
     {0, "valgrind-unclean", NULL, FLAG_SWITCH, &given.debugs_hpcprof, "refused"},
     {0},
@@ -52,6 +51,7 @@ static const struct flag_alias aliases[] = {
     {0, "no-thread-local", "metric-db", "no"},
     {0, "agent-pthread", "agent", "pthread"},
     {0, "agent-cilk", "agent", "cilk"},
+    {0, "agent-mpi", "agent", "mpi"},
     {0, "debug", "verbose", NULL},
     {0},
 };
@@ -68,8 +68,6 @@ static const struct command command = {
 };
 
 static void take_hpcprof_options(void) {
-    if (given.agent_mpi)
-        die_usage("--agent-mpi is not supported; hpc-report shows imbalance");
     if (given.debugs_hpcprof)
         die_usage("--struct-id and --valgrind-unclean are not supported: they debug hpcprof");
     if (given.overwrite && given.output && strcmp(given.overwrite, given.output) != 0)

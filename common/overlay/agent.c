@@ -5,32 +5,32 @@
 #include "base/text.h"
 #include "metric/formula.h"
 
-/* The unit in parentheses, or NULL if it is no time metric. */
-static const char *time_unit(const struct metric *metric) {
-    static const struct {
-        const char *event, *usual_unit;
-    } clocks[] = {
-        {"PAPI_TOT_CYC", "(cyc)"}, {"cycles", "(cyc)"}, {"CYCLES", "(cyc)"},
-        {"WALLCLOCK", "(us)"},     {"CPUTIME", "(us)"}, {"REALTIME", "(us)"},
-    };
-    const char *name = metric_name_in_group(metric);
-    const char *unit = text_ends_with(name, ")") ? strrchr(name, '(') : NULL;
-    for (size_t i = 0; metric_is_cost(metric) && i < LENGTH(clocks); i++) {
-        if (text_starts_with(name, clocks[i].event))
-            return unit ? unit : clocks[i].usual_unit;
-    }
-    return NULL;
+bool agent_acts_on(const struct metric *metric) {
+    static const char *const events[] = {"PAPI_TOT_CYC", "cycles", "CYCLES"};
+    bool is_time =
+        metric->unit.quantity == QUANTITY_WALL_TIME || metric->unit.quantity == QUANTITY_CPU_TIME;
+    for (size_t i = 0; i < LENGTH(events); i++)
+        is_time |= text_starts_with(metric_name_in_group(metric), events[i]);
+    return is_time && metric_is_cost(metric);
 }
 
-/* A name that is taken, as by the part of another time metric, says whose part it is. */
-static bool add_part(struct agent *agent, const struct metrics *input, struct metric metric,
-                     const char *part, uint32_t *id, struct error *error) {
+/* "work (UNIT)", with the unit as the metric's own name spells it, if that has one. */
+static char *name_of_work(const struct metric *metric) {
+    const char *name = metric_name_in_group(metric);
+    const char *unit = name + metric_stem_length(name);
+    if (*unit)
+        return format_string("work%s", unit);
+    return format_string("work (%s)", *metric->unit.symbol ? metric->unit.symbol : "cyc");
+}
+
+bool agent_add_part(struct metrics *output, const struct metrics *input, struct metric metric,
+                    const char *part, uint32_t *id, struct error *error) {
     const char *whole = metric_name_in_group(&metric);
     char *name = format_string("%.*s%s", (int)(whole - metric.name), metric.name, part);
-    if (metrics_find(&agent->metrics, name, id) || metrics_find(input, name, id))
+    if (metrics_find(output, name, id) || metrics_find(input, name, id))
         replace_string(&name, format_string("%s of %s", name, whole));
     metric.name = name;
-    bool done = metrics_add(&agent->metrics, &metric, id, error);
+    bool done = metrics_add(output, &metric, id, error);
     free(name);
     return done;
 }
@@ -39,18 +39,19 @@ static bool add_measured(struct agent *agent, const struct metrics *input, uint3
                          struct error *error) {
     struct metric metric = *metrics_get(input, id);
     struct split_metric *split = &agent->splits.items[id];
-    if (!time_unit(&metric)) {
+    if (!agent_acts_on(&metric)) {
         size_t known = metrics_count(&agent->metrics);
         bool done = metrics_add(&agent->metrics, &metric, &split->work, error);
         split->overhead = split->work;
         return done && (split->work == known ||
                         fail(error, "--agent needs the name of the metric '%s'", metric.name));
     }
-    char *work = format_string("work %s", time_unit(&metric));
-    bool done = add_part(agent, input, metric, work, &split->work, error);
+    char *work = name_of_work(&metric);
+    bool done = agent_add_part(&agent->metrics, input, metric, work, &split->work, error);
     free(work);
     metric.description = "parallel overhead";
-    return done && add_part(agent, input, metric, "overhead", &split->overhead, error);
+    return done &&
+           agent_add_part(&agent->metrics, input, metric, "overhead", &split->overhead, error);
 }
 
 struct translation {
@@ -63,7 +64,7 @@ static void add_operand(struct buffer *text, const struct formula_step *step, vo
     const struct agent *agent = translation->agent;
     uint32_t id;
     if (!metrics_find(translation->input, step->name, &id) ||
-        !time_unit(metrics_get(translation->input, id))) {
+        !agent_acts_on(metrics_get(translation->input, id))) {
         formula_add_name(text, step->name);
         return;
     }
@@ -143,9 +144,13 @@ void agent_split(struct agent *agent, const struct cct *tree, struct profile *pr
     }
 }
 
+void agent_warn_of_no_time(void) {
+    message_warning("--agent has no effect: no metric measures time or cycles");
+}
+
 void agent_finish(const struct agent *agent) {
     if (metrics_count(&agent->metrics) == agent->splits.count)
-        message_warning("--agent has no effect: no metric measures time or cycles");
+        agent_warn_of_no_time();
 }
 
 void agent_free(struct agent *agent) {

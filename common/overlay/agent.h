@@ -11,6 +11,7 @@ enum runtime {
     RUNTIME_NONE = -1,
     RUNTIME_PTHREAD,
     RUNTIME_CILK,
+    RUNTIME_MPI, /* which splits nothing; see overlay/agent_mpi.h */
 };
 
 /* The two are equal for a metric that is not split. */
@@ -24,6 +25,15 @@ struct agent {
     ARRAY(struct split_metric) splits; /* by metric of the input */
     ARRAY(bool) is_overhead;           /* by context */
 };
+
+/* Whether a metric is a thread's time or its cycles. */
+bool agent_acts_on(const struct metric *metric);
+void agent_warn_of_no_time(void);
+
+/* Adds to `output` a metric like this one, named `part` within its group. If that name is taken in
+ * either table, as by the part of another time metric, it is "PART of METRIC". */
+bool agent_add_part(struct metrics *output, const struct metrics *input, struct metric metric,
+                    const char *part, uint32_t *id, struct error *error);
 
 /* Takes in the metrics that the input has gained. */
 bool agent_follow_metrics(struct agent *agent, const struct metrics *input, struct error *error);

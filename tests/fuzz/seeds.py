@@ -4,6 +4,7 @@
 import lzma
 import random
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -194,6 +195,23 @@ def metadb():
 def cube():
     variants = [], ["big", "zlib"], ["gzip"], ["dense", "odd"]
     return [written(cubex.write, cubex.members(words), words)[:16384] for words in variants]
+
+
+def experiment():
+    def seed(folder):
+        files = [next(folder.glob(pattern), None) for pattern in ("experiment.xml", "*.metric-db", "*.hpctrace")]
+        xml, costs, trace = (file.read_bytes() if file else b"" for file in files)
+        xml = re.sub(rb"<!DOCTYPE.*?\]>", b"", xml, flags=re.DOTALL)
+        joined = pack("IIIIQ", 0, 1, 0, 0, 24) + costs + pack("Q", 0xFFFFFFFFDEADF00D)
+        return [parts(xml, costs, trace[:200]), parts(xml, b"", b"", joined), xml]
+
+    seeds = []
+    for case, options in (("retcnt-2020", "-M stats --prune 20"), ("retcnt-2020", "-M thread"), ("serial-2020", "--prune 20")):
+        subprocess.run(["hpc-prof", "-q", "--foreign", "--force", "-f", "xml", "--metric-db", "yes", *options.split(),
+                        "-o", "database", DATA / case], check=True)
+        seeds += seed(Path("database"))
+    shutil.rmtree("database")
+    return seeds
 
 
 def formula():

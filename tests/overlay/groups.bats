@@ -145,5 +145,5 @@ EOF
 @test "an agent without a time metric gets a warning, and an unknown one is bad usage" {
     overlay --foreign --agent cilk in
     contains "$(cat warnings)" '--agent has no effect'
-    fails_with 2 'pthread' hpc-overlay --agent mpi in
+    fails_with 2 'pthread' hpc-overlay --agent upc in
 }

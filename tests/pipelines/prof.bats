@@ -124,7 +124,7 @@ old/experiment.xml new/meta.db old-as-new/meta.db new/trace.db old-as-new/trace.
 }
 
 @test "an option that cannot have its effect is refused" {
-    for option in --struct-id --agent-mpi --valgrind-unclean '-N none' '-M none' '-M normal' \
+    for option in --struct-id --valgrind-unclean '-N none' '-M none' '-M normal' \
         '-M bogus' '-f sqlite' '--metric-db maybe' '--agent-cilk --agent-pthread' '--shards 2' \
         '--prune much' '-j many'; do
         # shellcheck disable=SC2086

@@ -98,6 +98,24 @@ static enum visibility visibility_of(const struct column_writer *writer,
     return is_alone ? METRIC_SHOWN : metric_of(writer, column->metric)->visibility;
 }
 
+/* hpcviewer formats a float by Java's rules, and shows no value for "%d" or "%lf". */
+static bool is_viewer_format(const char *format) {
+    const char *at = strchr(format, '%');
+    if (!at)
+        return false;
+    at += at[1] == '+' ? 2 : 1;
+    at += *at == '0' ? 0 : strspn(at, DIGITS);
+    if (*at == '.' && strspn(at + 1, DIGITS))
+        at += 1 + strspn(at + 1, DIGITS);
+    if (!*at || !strchr("eEfgG", *at))
+        return false;
+    for (at = strchr(at, '%'); at; at = strchr(at + 2, '%')) {
+        if (at[1] != '%')
+            return false;
+    }
+    return true;
+}
+
 static void add_column(struct column_writer *writer, const struct xml_column *column) {
     const struct metric *metric = metric_of(writer, column->metric);
     const uint32_t *first = writer->ids[column->metric].first;
@@ -119,7 +137,7 @@ static void add_column(struct column_writer *writer, const struct xml_column *co
     markup_add_text(out, "t", is_raw ? "nil" : part_words[column->part]);
     if (!is_raw)
         markup_add_number(out, "partner", partner);
-    if (metric->format[0])
+    if (is_viewer_format(metric->format))
         markup_add_text(out, "fmt", metric->format);
     markup_add_number(out, "show", visibility_of(writer, column));
     markup_add_number(out, "show-percent", is_sum && metric->shows_percent);

@@ -59,6 +59,7 @@ struct stored_element {
     uint32_t parent;
     uint32_t end;               /* the position after its last descendant */
     uint32_t names[NAME_KINDS]; /* positions in the document's names; 0 if absent */
+    uint32_t static_id;         /* equal wherever one place in the program appears */
     uint32_t line, trace_id;
     uint64_t address;
     uint8_t kind;

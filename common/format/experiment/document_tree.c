@@ -210,6 +210,8 @@ static bool set_attribute(struct tree_scanner *scanner, struct stored_element *e
         if (!get_u32(scanner, text, &number))
             return false;
         document->has_dense_ids &= number == document->elements.count + 1;
+    } else if (bytes_are(name, "s")) {
+        return get_u32(scanner, text, &element->static_id);
     } else if (bytes_are(name, "l")) {
         return get_u32(scanner, first_of_range(text), &element->line);
     } else if (bytes_are(name, "lm")) {

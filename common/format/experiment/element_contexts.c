@@ -108,7 +108,7 @@ static uint32_t add_child(struct cct *tree, uint32_t parent, struct scope scope)
  * module that a placeholder itself does not have. */
 static bool has_line(const struct scope *around, const struct scope *line) {
     if (around->kind == SCOPE_PLACEHOLDER)
-        return !scope_is_idle(around) && (line->line || line->module);
+        return line->line || (line->module && !scope_is_idle(around));
     return line->line || (around->kind != SCOPE_ENTRY && around->kind != SCOPE_INSTRUCTION);
 }
 
@@ -136,6 +136,14 @@ static struct scope line_scope(const struct element_context *own, uint32_t line)
                           .relation = RELATION_ENCLOSED};
 }
 
+/* Before version 2.2, only its `s` tells a loop without source from the others. */
+static uint32_t name_of_loop(struct cct *tree, const struct stored_element *element) {
+    char *name = format_string("loop %u", element->static_id);
+    uint32_t id = names_add(&tree->scopes->names, name);
+    free(name);
+    return id;
+}
+
 static uint32_t add_context(const struct element_contexts *contexts, uint32_t position) {
     const struct stored_element *element = &contexts->document->elements.items[position];
     uint32_t parent = contexts->items[element->parent].context;
@@ -154,6 +162,8 @@ static uint32_t add_context(const struct element_contexts *contexts, uint32_t po
     case ELEMENT_LOOP:
         scope.kind = SCOPE_LOOP;
         scope.address = element->address;
+        if (!scope.address && !scope.line)
+            scope.name = name_of_loop(contexts->tree, element);
         break;
     case ELEMENT_INLINE_SITE:
         break;

@@ -13,6 +13,8 @@
 #define JOINED_TRACES_FILE "experiment.mt"
 bool is_joined_metric_db(const char *file_name); /* experiment.mdb or experiment-GROUP.mdb */
 
+#define DIGITS "0123456789"
+
 #define TREE_TAG "SecCallPathProfileData"
 
 enum element_kind {

@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 
-#define DIGITS "0123456789"
 #define WORD DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
 
 enum {

@@ -156,8 +156,10 @@ static void divide_missing_costs(struct own_cost_finder *finder,
             claim_statements(finder, matrix, position, contexts->items[position].frame,
                              kind == ELEMENT_LOOP ? PRUNED_LOOPS : PRUNED_STATEMENTS);
         double rest = balances[position].missing.value;
+        /* A metric without an exclusive column, as hpcprof's idleness, has its cost on frames. */
+        enum pruned_part part = matrix->parts[SUMMARY_EXCLUSIVE] ? PRUNED_CALLEES : PRUNED_PARTS;
         if (rest != 0)
-            array_push(&finder->found, (struct own_cost){position, PRUNED_CALLEES, rest});
+            array_push(&finder->found, (struct own_cost){position, part, rest});
     }
 }
 

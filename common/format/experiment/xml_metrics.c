@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 
-#define DIGITS "0123456789"
 #define NO_STATISTIC (-1)
 
 /* What the name of a column says; see layout.h. */
@@ -125,9 +124,40 @@ static char *translate_formula(struct metric_naming *naming, const char *formula
         at = end;
     }
     struct error unused;
-    if (is_known && formula_check(buffer_text(&text), &unused))
-        return buffer_text(&text);
-    array_free(&text);
+    struct formula parsed;
+    is_known = is_known && formula_parse(&parsed, buffer_text(&text), NULL, 0, &unused);
+    if (!is_known) {
+        array_free(&text);
+        return NULL;
+    }
+    /* Spelled as a measurement's reader spells it, so that the two are one metric. */
+    text.count = 0;
+    formula_add_text(&text, &parsed, NULL, NULL);
+    formula_free(&parsed);
+    return buffer_text(&text);
+}
+
+/* Before version 2.2 hpcprof lists hpcrun's formula for leaks as a measured metric, and leaves it
+ * 0. Returns that formula if this is the metric, and else NULL. */
+static char *formula_of_leaks(const struct metrics *metrics, const char *name) {
+    static const char leaked[] = "Bytes Leaked";
+    if (!text_ends_with(name, leaked))
+        return NULL;
+    static const char *const operands[] = {"Bytes Allocated", "Bytes Freed"};
+    struct buffer formula = {0};
+    bool has_operands = true;
+    for (size_t i = 0; i < LENGTH(operands); i++) {
+        char *operand =
+            format_string("%.*s%s", (int)(strlen(name) - strlen(leaked)), name, operands[i]);
+        uint32_t id;
+        has_operands &= metrics_find(metrics, operand, &id);
+        buffer_add_text(&formula, i ? "-" : "");
+        formula_add_name(&formula, operand);
+        free(operand);
+    }
+    if (has_operands)
+        return buffer_text(&formula);
+    array_free(&formula);
     return NULL;
 }
 
@@ -215,7 +245,8 @@ static bool add_column(struct metric_naming *naming, size_t position, struct nam
     if (names_find(dropped, name->metric))
         return true;
     if (!metrics_find(metrics, name->metric, &id)) {
-        char *formula = *column->formula ? translate_formula(naming, column->formula) : NULL;
+        char *formula = *column->formula ? translate_formula(naming, column->formula)
+                                         : formula_of_leaks(metrics, name->metric);
         if (*column->formula && !formula) {
             names_add(dropped, name->metric);
             array_push(&naming->database->warnings,
