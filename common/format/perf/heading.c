@@ -11,6 +11,10 @@ enum {
     PERIOD_COLUMNS = 11,
 };
 
+static bool is_digit(uint8_t byte) {
+    return byte >= '0' && byte <= '9';
+}
+
 /* perf gives -1 to a task that had already gone. */
 static bool parse_task_id(struct bytes text, uint32_t *id) {
     uint64_t number = UINT32_MAX;
@@ -21,6 +25,9 @@ static bool parse_task_id(struct bytes text, uint32_t *id) {
 }
 
 static bool parse_task(struct perf_word word, struct perf_heading *heading) {
+    if (word.text.size == 0 || (!is_digit(word.text.data[0]) && word.text.data[0] != '-') ||
+        ends_with_colon(word.text))
+        return false;
     const uint8_t *slash = memchr(word.text.data, '/', word.text.size);
     heading->has_pid = slash != NULL;
     if (!slash)
@@ -31,8 +38,10 @@ static bool parse_task(struct perf_word word, struct perf_heading *heading) {
 }
 
 static bool is_time(struct bytes word) {
-    double seconds;
-    return ends_with_colon(word) && parse_cost((struct bytes){word.data, word.size - 1}, &seconds);
+    size_t length = 0;
+    while (length < word.size && (is_digit(word.data[length]) || word.data[length] == '.'))
+        length++;
+    return length > 0 && length + 1 == word.size && word.data[length] == ':';
 }
 
 static bool is_date(struct bytes word) {
@@ -44,7 +53,8 @@ static bool skip_unused_fields(struct perf_word *word, struct bytes *rest) {
     const uint8_t *start = word->text.data;
     if (word->text.size > 4 && start[0] == '[' && consists_of(word->text, "[0123456789-]"))
         *word = perf_take_word(rest);
-    if (word->text.size && word->text.data[0] > '9' && consists_of(word->text, "KUHGgMESp"))
+    if (word->text.size && word->text.data[0] > '9' && !ends_with_colon(word->text) &&
+        consists_of(word->text, "KUHGgMESp"))
         *word = perf_take_word(rest);
     if (is_date(word->text)) {
         perf_take_word(rest);
@@ -116,11 +126,13 @@ static bool is_left_out_field(struct perf_word word, unsigned layout) {
 bool perf_parse_heading(struct bytes line, unsigned layout, struct perf_heading *heading) {
     bool is_found = false;
     struct bytes rest = line;
-    struct bytes command = {bytes_trim(line).data, 0};
+    struct bytes command = {line.data, 0};
     for (size_t i = 0; i <= MOST_COMMAND_WORDS; i++) {
         if (is_found && command.size > MOST_COMMAND_BYTES)
             break;
         struct perf_word word = perf_take_word(&rest);
+        if (i == 0)
+            command.data = word.text.data;
         struct perf_heading candidate = {.command = command};
         if (word.text.size && parse_fields(word, rest, layout, &candidate)) {
             *heading = candidate;

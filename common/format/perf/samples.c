@@ -40,30 +40,49 @@ static uint32_t find_thread(struct perf_samples *samples, const struct perf_head
     return number - 1;
 }
 
-bool perf_samples_add(struct perf_samples *samples, const struct perf_heading *heading,
-                      uint32_t context, unsigned signs, struct error *error) {
+static bool are_of_one_series(const struct perf_heading *a, const struct perf_heading *b) {
+    return a->tid == b->tid && a->pid == b->pid && a->has_period == b->has_period &&
+           a->event.size == b->event.size &&
+           (a->event.size == 0 || memcmp(a->event.data, b->event.data, a->event.size) == 0);
+}
+
+/* Sets `last_series`. */
+static bool find_series(struct perf_samples *samples, const struct perf_heading *heading,
+                        struct error *error) {
+    if (samples->last_series && are_of_one_series(&samples->last, heading))
+        return true;
     uint32_t metric;
     if (!find_metric(samples, heading, &metric, error))
         return false;
     uint32_t owner = find_thread(samples, heading);
-    struct perf_thread *thread = &samples->threads.items[owner];
+    bool is_new;
+    samples->last = *heading;
+    samples->last_series =
+        id_map_number(&samples->series_numbers, (uint64_t)owner << 32 | metric, &is_new);
+    if (is_new)
+        array_push(&samples->series, (struct perf_series){owner, metric, 0, 0});
+    return true;
+}
+
+bool perf_samples_add(struct perf_samples *samples, const struct perf_heading *heading,
+                      uint32_t context, unsigned signs, struct error *error) {
+    if (!find_series(samples, heading, error))
+        return false;
+    struct perf_series *series = &samples->series.items[samples->last_series - 1];
+    double period = heading->has_period ? (double)heading->period : 1;
+    series->samples++;
+    series->periods += period;
+
+    struct perf_thread *thread = &samples->threads.items[series->profile];
     thread->command = heading->command;
     thread->signs |= signs;
     thread->samples++;
 
-    bool is_new;
-    uint32_t series =
-        id_map_number(&samples->series_numbers, (uint64_t)owner << 32 | metric, &is_new);
-    if (is_new)
-        array_push(&samples->series, (struct perf_series){owner, metric, 0, 0});
-    double period = heading->has_period ? (double)heading->period : 1;
-    samples->series.items[series - 1].samples++;
-    samples->series.items[series - 1].periods += period;
-
-    struct profile *profile = &samples->decoded->profiles.items[owner];
-    uint32_t *value = id_map_place(&samples->value_numbers, (uint64_t)series << 32 | context);
+    struct profile *profile = &samples->decoded->profiles.items[series->profile];
+    uint32_t *value =
+        id_map_place(&samples->value_numbers, (uint64_t)samples->last_series << 32 | context);
     if (!*value) {
-        profile_add_cost(profile, context, metric, 0);
+        profile_add_cost(profile, context, series->metric, 0);
         *value = (uint32_t)profile->values.count;
     }
     profile->values.items[*value - 1].cost += period;

@@ -22,6 +22,8 @@ struct perf_samples {
     ARRAY(struct perf_thread) threads; /* in the order of the profiles */
     ARRAY(struct perf_series) series;
     bool has_pids;
+    struct perf_heading last; /* the next sample is mostly of the same series */
+    uint32_t last_series;     /* its number, or 0 */
 };
 
 bool perf_samples_add(struct perf_samples *samples, const struct perf_heading *heading,

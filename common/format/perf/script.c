@@ -75,7 +75,7 @@ static bool finish_sample(struct perf_script *script, struct error *error) {
         return true;
     script->state = STATE_SKIPPING;
     if (script->stacks.pushed.count == 0)
-        perf_stacks_push(&script->stacks, perf_find_frame(heading->rest, heading->event));
+        perf_stacks_push_sampled(&script->stacks, heading->rest, heading->event);
     unsigned signs = 0;
     uint32_t context = perf_stacks_finish(&script->stacks, &signs);
     return perf_samples_add(&script->samples, heading, context, signs, error);
@@ -152,15 +152,14 @@ static bool read_other(struct perf_script *script, struct bytes line, struct err
 
 /* A header lies between two rules, and the command line in it may span lines. */
 static bool read_header_line(struct perf_script *script, struct bytes line, struct error *error) {
-    if (take_prefix(&line, "# hostname : "))
-        script->host = line;
-    else if (bytes_are(line, HEADER_RULE) && script->state == STATE_HEADER)
-        script->state = STATE_PREAMBLE;
-    else if (bytes_are(line, HEADER_RULE)) {
-        if (!finish_sample(script, error))
-            return false;
-        script->state = STATE_HEADER;
+    if (!bytes_are(line, HEADER_RULE)) {
+        if (take_prefix(&line, "# hostname : "))
+            script->host = line;
+        return true;
     }
+    if (!finish_sample(script, error))
+        return false;
+    script->state = script->state == STATE_HEADER ? STATE_PREAMBLE : STATE_HEADER;
     return true;
 }
 
@@ -177,8 +176,8 @@ static bool parse_heading(struct perf_script *script, struct bytes line,
     return is_certain ? !bytes_start_with(heading->event, "PERF_RECORD_") : !perf_is_aside(line);
 }
 
-static bool read_line(struct perf_script *script, struct bytes raw, struct error *error) {
-    struct bytes line = bytes_trim(raw);
+static bool read_line(struct perf_script *script, struct bytes raw, struct bytes line,
+                      struct error *error) {
     if (script->state == STATE_HEADER ||
         (raw.data[0] == '#' &&
          (bytes_are(line, HEADER_RULE) || bytes_start_with(line, "# hostname"))))
@@ -214,9 +213,10 @@ static bool read_script(struct decoded *decoded, struct bytes contents, unsigned
                                  .stacks.tree = &decoded->tree,
                                  .samples.decoded = decoded};
     bool done = true;
-    for (struct bytes line; done && lines_next_raw(&script.lines, &line);) {
-        bool is_empty = bytes_trim(line).size == 0;
-        done = is_empty || read_line(&script, line, error) ||
+    for (struct bytes raw; done && lines_next_raw(&script.lines, &raw);) {
+        struct bytes trimmed = bytes_trim(raw);
+        bool is_empty = trimmed.size == 0;
+        done = is_empty || read_line(&script, raw, trimmed, error) ||
                fail_in(error, "line %zu", script.lines.number);
         script.follows_blank = is_empty;
     }

@@ -103,6 +103,16 @@ bool perf_stacks_push(struct perf_stacks *stacks, struct bytes line) {
     return true;
 }
 
+void perf_stacks_push_sampled(struct perf_stacks *stacks, struct bytes rest, struct bytes event) {
+    uint32_t id = names_add_bytes(&stacks->rests, rest);
+    array_extend(&stacks->rest_lines, (size_t)id + 1);
+    uint32_t *line = &stacks->rest_lines.items[id];
+    if (*line)
+        array_push(&stacks->pushed, *line);
+    else if (perf_stacks_push(stacks, perf_find_frame(rest, event)))
+        *line = array_last(&stacks->pushed);
+}
+
 void perf_stacks_mark_inlined(struct perf_stacks *stacks) {
     if (stacks->pushed.count == 0 || stacks->frames.items[array_last(&stacks->pushed)].is_inlined)
         return;
@@ -197,6 +207,8 @@ uint32_t perf_stacks_finish(struct perf_stacks *stacks, unsigned *signs) {
 
 void perf_stacks_free(struct perf_stacks *stacks) {
     names_free(&stacks->lines);
+    names_free(&stacks->rests);
+    array_free(&stacks->rest_lines);
     array_free(&stacks->frames);
     array_free(&stacks->pushed);
     array_free(&stacks->placed);

@@ -17,10 +17,12 @@ struct perf_word {
 
 static inline struct perf_word perf_take_word(struct bytes *rest) {
     size_t start = 0;
+    while (rest->size - start >= 4 && memcmp(rest->data + start, "    ", 4) == 0)
+        start += 4;
     while (start < rest->size && is_blank(rest->data[start]))
         start++;
     size_t end = start;
-    while (end < rest->size && !is_blank(rest->data[end]))
+    while (end < rest->size && (rest->data[end] > ' ' || !is_blank(rest->data[end])))
         end++;
     struct perf_word word = {{rest->data + start, end - start}, end};
     *rest = bytes_from(*rest, end);
