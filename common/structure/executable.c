@@ -229,8 +229,7 @@ static void analyse_function(struct executable *executable, size_t item, struct 
         table->is_decodable && !extent->is_signal_frame ? extent->end - extent->start : 0;
     code_decode(&lane->code, &table->code,
                 (struct code_function){extent->start, size, extent->lsda});
-    for (size_t i = 0; i < sampled->sites.count; i++)
-        land_in_function(table, &sampled->bounds, &lane->code, sampled->sites.items[i]);
+    land_in_function(table, &sampled->bounds, &lane->code, sampled->sites);
     if (executable->request.only_checks)
         return;
     if (!executable->options->skips_loops && !sampled->bounds.is_stub && size)

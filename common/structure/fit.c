@@ -3,8 +3,11 @@
 #include "cct/made_up_names.h"
 
 enum {
-    /* One misfit among this many addresses is more than failed unwinding explains. */
+    /* Failed unwinding leaves a stray address now and then. One among this many is too many for
+     * that, and so are two that are a quarter of those in one function. */
     ADDRESSES_PER_STRAY = 200,
+    LEAST_IN_FUNCTION = 2,
+    ADDRESSES_PER_MISFIT_IN_FUNCTION = 4,
     LEAST_FOR_STRUCTURE = 8, /* addresses, for the weak evidence of a structure file alone */
     LEAST_DISPLACED = 3,     /* statements, to overrule a structure file */
     STATEMENTS_COMPARED = 8, /* from that of each site on */
@@ -24,18 +27,41 @@ static bool can_tell(const struct site *site, struct id_map *signal_frames) {
     return !site->is_call || (site->callee && !id_map_get(signal_frames, site->callee));
 }
 
+static void count(struct fit *fit, bool misfits) {
+    fit->addresses++;
+    fit->misfits += misfits;
+}
+
 struct fit fit_of_binary(const struct binary *binary, struct id_map *signal_frames) {
     struct fit fit = {0};
+    struct id_map numbers = {0};
+    ARRAY(struct fit) functions = {0};
     for (size_t i = 0; i < binary->sites.count; i++) {
         const struct site *site = &binary->sites.items[i];
-        bool misfits = site->is_call ? site->landing != LANDING_CALL : sample_misfits(site);
         if (!can_tell(site, signal_frames))
             continue;
-        fit.addresses++;
-        fit.misfits += misfits;
+        bool misfits = site->is_call ? site->landing != LANDING_CALL : sample_misfits(site);
+        count(&fit, misfits);
+        if (!site->function)
+            continue;
+        uint32_t number = id_map_number(&numbers, site->function, NULL);
+        array_extend(&functions, number);
+        count(&functions.items[number - 1], misfits);
     }
-    fit.is_refuted = fit.misfits * ADDRESSES_PER_STRAY >= fit.addresses && fit.misfits;
+    fit.is_refuted = fit.misfits && fit.misfits * ADDRESSES_PER_STRAY >= fit.addresses;
+    for (size_t i = 0; i < functions.count; i++) {
+        const struct fit *function = &functions.items[i];
+        fit.is_refuted |=
+            function->misfits >= LEAST_IN_FUNCTION &&
+            function->misfits * ADDRESSES_PER_MISFIT_IN_FUNCTION >= function->addresses;
+    }
+    array_free(&functions);
+    id_map_free(&numbers);
     return fit;
+}
+
+static bool mostly_misfits(struct fit fit) {
+    return fit.addresses >= LEAST_FOR_STRUCTURE && 2 * fit.misfits > fit.addresses;
 }
 
 /* hpcstruct misses functions only in stripped code, and until 2022 it listed every call. */
@@ -51,25 +77,22 @@ bool fit_of_structure(struct binary *binary, struct structure_module *structure,
             continue;
         if (!hpcstruct_find_place(structure, site->address, &place, error))
             return false;
-        fit->addresses++;
-        fit->misfits += !place.statement;
+        count(fit, !place.statement);
         if (!place.statement)
             continue;
         has_lines |= place.statement->line > 0;
-        of_calls.addresses += site->callee != 0;
-        of_calls.misfits += site->callee && !place.statement->is_call;
+        if (site->callee)
+            count(&of_calls, !place.statement->is_call);
         bool has_symbol =
             !procedure_name_is_made_up(names_get(&structure->names, place.procedure->name));
         site->statement =
             (struct site_statement){has_symbol ? place.procedure->address : 0, place.ranges,
                                     .count = (uint32_t)MIN(place.range_count, STATEMENTS_COMPARED)};
     }
-    fit->is_refuted =
-        has_lines && fit->addresses >= LEAST_FOR_STRUCTURE && 2 * fit->misfits > fit->addresses;
-    if (!fit->is_refuted && structure->lists_cpu_calls) {
+    fit->is_refuted = has_lines && mostly_misfits(*fit);
+    if (structure->lists_cpu_calls && mostly_misfits(of_calls)) {
         *fit = of_calls;
-        fit->is_refuted =
-            fit->addresses >= LEAST_FOR_STRUCTURE && 2 * fit->misfits > fit->addresses;
+        fit->is_refuted = true;
     }
     return true;
 }

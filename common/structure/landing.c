@@ -4,17 +4,28 @@ static bool is_padding(const struct instruction *instruction) {
     return instruction->kind == INSTRUCTION_NOP || instruction->kind == INSTRUCTION_TRAP;
 }
 
+/* Decoding goes from the entry to the end, and so can lose step with the processor at data between
+ * the instructions, or where a branch skips a prefix, as old releases of glibc do with `lock`. */
+static bool is_in_step(const struct code *code) {
+    for (size_t i = 0; code->is_whole && i < code->instructions.count; i++) {
+        const struct instruction *instruction = &code->instructions.items[i];
+        if (instruction_is_direct(instruction) &&
+            code_fit_sample(code, instruction->target) == CODE_MISFITS)
+            return false;
+    }
+    return code->is_whole;
+}
+
 static enum landing find_landing(const struct code *code, uint64_t address) {
     const struct instruction *instruction = code_instruction_at(code, address);
-    /* In a function with bytes that are no instructions, what was decoded may be data too. */
-    if (!instruction || !code->is_whole)
+    if (!instruction)
         return LANDING_UNKNOWN;
     if (address == code->function.address || code_fit_call(code, address) == CODE_FITS ||
         code_fit_call(code, address - 1) == CODE_FITS)
         return LANDING_CALL;
     if (code_fit_sample(code, address) == CODE_FITS)
         return LANDING_START;
-    return address + 1 == instruction->address + instruction->length ? LANDING_END : LANDING_INSIDE;
+    return LANDING_INSIDE;
 }
 
 static bool starts_function(const struct function_table *table, uint64_t address) {
@@ -23,24 +34,33 @@ static bool starts_function(const struct function_table *table, uint64_t address
            (function.extent.start == address || function.is_stub);
 }
 
-static bool splits_instruction(const struct code *code, uint64_t address) {
-    return code->is_whole && code_fit_sample(code, address) == CODE_MISFITS;
-}
-
 static void compare_entry(const struct function_table *table, struct site_statement *statement) {
     statement->is_displaced = statement->entry && !starts_function(table, statement->entry);
 }
 
-void land_in_function(const struct function_table *table, const struct function_bounds *function,
-                      const struct code *code, struct site *site) {
-    site->function = function->extent.start;
-    site->is_in_signal_frame = function->extent.is_signal_frame;
-    site->landing = find_landing(code, site->address);
-    struct site_statement *statement = &site->statement;
-    compare_entry(table, statement);
+static void compare_statements(const struct code *code, struct site_statement *statement) {
     for (size_t i = 0; i < statement->count; i++) {
-        if (splits_instruction(code, statement->ranges[i].start))
-            *(i == 0 ? &statement->is_displaced : &statement->has_displaced_neighbor) = true;
+        if (code_fit_sample(code, statement->ranges[i].start) != CODE_MISFITS)
+            continue;
+        if (i == 0)
+            statement->is_displaced = true;
+        else
+            statement->has_displaced_neighbor = true;
+    }
+}
+
+void land_in_function(const struct function_table *table, const struct function_bounds *function,
+                      const struct code *code, struct site_span sites) {
+    bool is_reliable = is_in_step(code);
+    for (size_t i = 0; i < sites.count; i++) {
+        struct site *site = sites.items[i];
+        site->function = function->extent.start;
+        site->is_in_signal_frame = function->extent.is_signal_frame;
+        compare_entry(table, &site->statement);
+        if (is_reliable) {
+            site->landing = find_landing(code, site->address);
+            compare_statements(code, &site->statement);
+        }
     }
 }
 

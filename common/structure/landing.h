@@ -9,7 +9,7 @@
 
 /* `code` is the function's, decoded. */
 void land_in_function(const struct function_table *table, const struct function_bounds *function,
-                      const struct code *code, struct site *site);
+                      const struct code *code, struct site_span sites);
 
 void land_outside_functions(const struct function_table *table, struct site *site);
 

@@ -12,7 +12,6 @@ enum landing {
     LANDING_UNKNOWN,
     LANDING_NO_CODE, /* no instructions, or only the padding between them */
     LANDING_INSIDE,  /* the middle of an instruction */
-    LANDING_END,     /* the last byte of one that is no call */
     LANDING_START,   /* the first byte of one that follows no call */
     LANDING_CALL,    /* the last byte of a call, the byte after it, or a function's entry */
 };
