@@ -87,12 +87,14 @@ static bool runs_off_function(const struct outside *outside, const struct instru
            name_at(outside, last->address + last->length);
 }
 
-/* True if every path ends in a trap, in a listed callee, or in a call that ends the function. An
- * endless loop alone is no proof: a retpoline looks like one. */
+/* True if no path returns, and one ends in a trap, in a listed callee or in a call that ends the
+ * function, or calls a function over and over. Another endless loop is no proof: a retpoline looks
+ * like one. hpcstruct sees the end of a function only where a symbol follows, and so does this,
+ * since loops would otherwise nest in another way than with its files. */
 static bool code_never_returns(struct outside *outside, uint64_t callee) {
     struct path_search *search = &outside->callee;
     struct instruction instruction;
-    bool has_ended = false;
+    bool has_proof = false;
     bool is_after_call = false;
     search_start(search, callee, MOST_CALLEE_STEPS);
     while (search_next(search, &outside->module, &instruction)) {
@@ -104,14 +106,20 @@ static bool code_never_returns(struct outside *outside, uint64_t callee) {
             search_add(search, instruction.target);
         bool is_call = instruction_is_call(&instruction);
         is_after_call = is_call || (is_after_call && kind == INSTRUCTION_NOP);
-        if (kind == INSTRUCTION_TRAP || (is_call && is_listed(outside, instruction.target)) ||
-            (is_after_call && runs_off_function(outside, &instruction))) {
+        has_proof |= kind == INSTRUCTION_CALL && name_of_callee(outside, instruction.target);
+        bool ends = kind == INSTRUCTION_TRAP || (is_call && is_listed(outside, instruction.target));
+        if (!ends && is_after_call && runs_off_function(outside, &instruction)) {
+            if (!*name_at(outside, instruction.address + instruction.length))
+                return false;
+            ends = true;
+        }
+        if (ends) {
             search_end_run(search);
-            has_ended = true;
+            has_proof = true;
             is_after_call = false;
         }
     }
-    return has_ended && !search->is_lost;
+    return has_proof && !search->is_lost;
 }
 
 bool outside_call_returns(struct outside *outside, const struct instruction *call) {

@@ -3,7 +3,8 @@
 #include <dwarf.h>
 
 enum {
-    MOST_DEPTH = 2000 /* of entries within entries; compilers stop inlining far sooner */
+    MOST_DEPTH = 2000, /* of entries within entries; compilers stop inlining far sooner */
+    MOST_REFERENCES = 16,
 };
 
 /* An inlined subroutine on the way down to the current entry. */
@@ -29,15 +30,32 @@ struct entry_place {
     struct open_call *call;
 };
 
-static const char *linked_name(Dwarf_Die *die) {
+static const char *own_name(Dwarf_Die *die) {
     static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
     for (size_t i = 0; i < LENGTH(names); i++) {
         Dwarf_Attribute attribute;
-        const char *name = dwarf_formstring(dwarf_attr_integrate(die, names[i], &attribute));
+        const char *name = dwarf_formstring(dwarf_attr(die, names[i], &attribute));
         if (name && *name)
             return name;
     }
     return NULL;
+}
+
+/* An entry leads to the function's definition, and that to its declaration. As in hpcstruct, the
+ * last one that has a name counts, which for clang's constructors is not the linked one. */
+static const char *linked_name(Dwarf_Die *die) {
+    const char *name = NULL;
+    Dwarf_Die entry = *die;
+    for (unsigned step = 0; step < MOST_REFERENCES; step++) {
+        const char *own = own_name(&entry);
+        name = own ? own : name;
+        Dwarf_Attribute reference;
+        if ((!dwarf_attr(&entry, DW_AT_abstract_origin, &reference) &&
+             !dwarf_attr(&entry, DW_AT_specification, &reference)) ||
+            !dwarf_formref_die(&reference, &entry))
+            break;
+    }
+    return name;
 }
 
 static uint64_t number_attribute(Dwarf_Die *die, unsigned name, uint64_t absent) {
