@@ -1,7 +1,10 @@
 /* hpc-report: answers questions about a stream as text, CSV or JSON. */
+#include "analysis/blame.h"
 #include "driver/loader.h"
+#include "filter/window.h"
 #include "metric/choice.h"
 #include "report/report.h"
+#include "report/timeline.h"
 
 #include <limits.h>
 
@@ -10,16 +13,17 @@ enum {
     USUAL_ROWS = 20,
     USUAL_CALLER_LEVELS = 3,
     MOST_CALLER_LEVELS = 100,
+    MOST_BINS = 100000,
 };
 
 static struct {
     struct print_options print;
     struct preparation_options preparation;
-    const char *metric, *match, *callers, *source;
+    const char *metric, *match, *callers, *source, *time;
     int by, sort, across;
-    unsigned rows, depth;
+    unsigned rows, depth, bins;
     double threshold;
-    bool tree, hot_path, imbalance, stats, loops;
+    bool tree, hot_path, imbalance, stats, loops, timeline, blame;
 } given = {.by = UNSET, .sort = UNSET, .across = UNSET, .rows = UINT_MAX, .threshold = UNSET};
 
 static const struct flag flags[] = {
@@ -33,11 +37,16 @@ static const struct flag flags[] = {
     {0, "imbalance", NULL, FLAG_SWITCH, &given.imbalance,
      "order by the greatest rank minus the mean"},
     {0, "source", "FILE", FLAG_TEXT, &given.source, "list FILE with the cost of each line"},
+    {0, "timeline", NULL, FLAG_SWITCH, &given.timeline, "show what each rank does over time"},
+    {0, "time", "FROM:TO", FLAG_TEXT, &given.time, "keep the timeline to these seconds"},
+    {0, "bins", "N", FLAG_COUNT, &given.bins, "divide the timeline into N steps"},
+    {0, "blame", NULL, FLAG_SWITCH, &given.blame, "charge waiting to the code that is waited for"},
     {0, "match", "REGEX", FLAG_TEXT, &given.match, "keep to the matching names"},
     {0, "sort", "exclusive|inclusive|name", FLAG_CHOICE, &given.sort, "order the rows by this"},
     {0, "stats", NULL, FLAG_SWITCH, &given.stats, "show mean, deviation, least and greatest"},
     {0, "across", "rank|thread", FLAG_CHOICE, &given.across, "take statistics over these"},
-    {0, "depth", "N", FLAG_COUNT, &given.depth, "show N levels of a tree or of callers"},
+    {0, "depth", "N", FLAG_COUNT, &given.depth,
+     "show N levels of a tree or of callers; in a timeline, level N"},
     {0, "threshold", "PERCENT", FLAG_NUMBER, &given.threshold, "hide rows that cost less"},
     {0, "loops", NULL, FLAG_SWITCH, &given.loops, "show loops in the tree or the hot path"},
     PREPARATION_FLAGS(&given.preparation),
@@ -75,12 +84,44 @@ static bool lists_counters(void) {
     return given.by == VIEW_VARIABLE && !given.metric && !wants_spread();
 }
 
+/* As --jobs says, which the loader has checked by the time that this is used; 0 for the default. */
+static unsigned load_jobs(void) {
+    return running_options.jobs ? (unsigned)strtoul(running_options.jobs, NULL, 10) : 0;
+}
+
+static struct timeline_request make_timeline_request(void) {
+    refuse_if(given.by != UNSET || given.tree || given.hot_path || given.callers ||
+                  given.imbalance || given.source || given.blame || given.metric || given.match ||
+                  given.stats || given.loops || given.sort != UNSET || given.threshold != UNSET,
+              "--timeline goes only with --time, --bins, --depth, --across, --activity and -n");
+    if (given.bins > MOST_BINS)
+        die_usage("--bins takes at most %d", MOST_BINS);
+    struct time_window window;
+    struct error error;
+    if (!time_window_init(&window, given.time ? given.time : ":", &error))
+        die_usage("--time: %s", error.message);
+    return (struct timeline_request){
+        .from = window.from,
+        .to = window.to,
+        .columns = given.bins,
+        .most_lanes = given.rows == UINT_MAX ? 0 : given.rows,
+        .across = given.across == UNSET ? ACROSS_RANKS_IF_MANY : (enum across)given.across,
+        .depth = given.depth,
+        .jobs = load_jobs(),
+    };
+}
+
 static void check_usage(void) {
     bool is_table = given.by != UNSET || given.imbalance;
     bool has_paths = given.tree || given.hot_path;
     refuse_if(is_table + given.tree + given.hot_path + !!given.callers + !!given.source > 1,
               "choose one of --by or --imbalance, --tree, --hot-path, --callers and --source");
     refuse_if(given.print.is_csv && given.print.is_json, "choose one of --csv and --json");
+    if (given.timeline)
+        return;
+    refuse_if(given.time || given.bins,
+              "--time and --bins go with --timeline; hpc-filter --time serves other questions");
+    refuse_if(given.blame && given.metric, "--blame shows a metric of its own, and takes no -m");
     refuse_if(given.match && (given.callers || given.source),
               "--match does not go with --callers or --source");
     refuse_if(wants_spread() && (lists_threads() || given.hot_path || given.source),
@@ -123,7 +164,7 @@ static struct query make_query(void) {
         .threshold =
             given.hot_path || (is_tree && !is_data && given.rows == UINT_MAX) ? USUAL_THRESHOLD : 0,
         .is_hot_path = given.hot_path,
-        .has_statistics = wants_spread() || (is_data && !is_plain),
+        .has_statistics = wants_spread() || (is_data && !is_plain && !given.blame),
         .is_imbalance = given.imbalance,
         .across = given.imbalance ? ACROSS_RANKS_IF_MANY : ACROSS_THREADS,
     };
@@ -140,19 +181,34 @@ static struct query make_query(void) {
 
 static bool wants_overview(void) {
     bool chooses_rows = given.by != UNSET || given.tree || given.hot_path || given.callers ||
-                        given.imbalance || given.source;
+                        given.imbalance || given.source || given.blame;
     bool shapes_rows = given.match || given.sort != UNSET || given.stats || given.across != UNSET ||
                        given.threshold != UNSET;
     return !chooses_rows && !shapes_rows && !given.print.is_csv;
 }
 
 static enum run_needs needs_of(const struct query *query) {
+    if (given.timeline)
+        return RUN_NEEDS_PROFILES;
     if (wants_spread() || lists_threads())
         return RUN_NEEDS_VALUES;
+    if (given.blame)
+        return RUN_NEEDS_PROFILES;
     return query->has_statistics && !wants_overview() ? RUN_WANTS_VALUES : RUN_NEEDS_SUMS;
 }
 
+static bool choose_metric(uint32_t *metric, struct error *error) {
+    if (given.blame)
+        return run_add_blame(&run, &(struct blame_request){.jobs = load_jobs()}, metric, error);
+    return metrics_choose(&run.dataset.metrics, given.metric, run.totals.items, metric, error);
+}
+
 static bool report(const struct query *query, struct error *error) {
+    uint32_t metric = NO_METRIC;
+    struct cost_request request = {&metric, .metric_count = !lists_counters()};
+    if ((request.metric_count && !choose_metric(&metric, error)) ||
+        !metric_costs_init(&costs, &run, &request, error))
+        return false;
     if (given.source)
         return report_source(&printer, &costs, given.source, query->most, error);
     if (wants_overview())
@@ -165,21 +221,20 @@ int main(int argc, char **argv) {
     struct operands paths = options_parse(&command, argc, argv);
     check_usage();
     struct query query = make_query();
-    uint32_t metric = NO_METRIC;
+    struct timeline_request timeline =
+        given.timeline ? make_timeline_request() : (struct timeline_request){0};
     struct error error;
     struct loader loader;
     struct run_request request = {loader_start(&loader, paths), needs_of(&query),
+                                  .keeps_traces = given.timeline || given.blame,
                                   .preparation = given.preparation};
-    bool is_read = run_read(&run, &request, &error);
+    bool done = run_read(&run, &request, &error);
     loader_finish(&loader);
-    if (!is_read ||
-        (!lists_counters() &&
-         !metrics_choose(&run.dataset.metrics, given.metric, run.totals.items, &metric, &error)) ||
-        !metric_costs_init(&costs, &run,
-                           &(struct cost_request){&metric, .metric_count = !lists_counters()},
-                           &error) ||
-        !printer_open(&printer, &given.print, &error) || !report(&query, &error) ||
-        !printer_close(&printer, &error))
+    done =
+        done && printer_open(&printer, &given.print, &error) &&
+        (given.timeline ? report_timeline(&printer, &run, timeline, given.rows == UINT_MAX, &error)
+                        : report(&query, &error));
+    if (!done || !printer_close(&printer, &error))
         die(&error);
     return EXIT_SUCCESS;
 }

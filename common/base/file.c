@@ -53,30 +53,56 @@ bool file_read(const char *path, struct buffer *contents, struct error *error) {
     return file_read_start(path, SIZE_MAX, contents, error);
 }
 
-static bool read_slice(int descriptor, const char *path, uint64_t offset, uint64_t length,
-                       struct buffer *contents, struct error *error) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return fail_errno(error, path);
-    uint64_t size = (uint64_t)status.st_size;
-    if (offset > size || length > size - offset)
-        return fail(error, "%s: cut short: it has no %" PRIu64 " bytes at offset %" PRIu64, path,
-                    length, offset);
-    if (lseek(descriptor, (off_t)offset, SEEK_SET) < 0 ||
-        !read_descriptor(descriptor, length ? length : size - offset, contents))
-        return fail_errno(error, path);
+bool read_fully_at(int descriptor, const char *name, uint64_t position, void *into, size_t size,
+                   struct error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(descriptor, (char *)into + done, size - done, (off_t)(position + done));
+        if (got == 0)
+            return fail(error, "%s: it has shrunk while it was being read", name);
+        if (got < 0 && errno != EINTR)
+            return fail_errno(error, name);
+        done += got < 0 ? 0 : (size_t)got;
+    }
     return true;
+}
+
+bool file_slice_open(struct file_slice *slice, const char *path, uint64_t offset, uint64_t length,
+                     struct error *error) {
+    *slice = (struct file_slice){path, open(path, O_RDONLY | O_CLOEXEC), offset, length};
+    if (slice->descriptor < 0)
+        return fail_errno(error, path);
+    struct stat status;
+    bool done = fstat(slice->descriptor, &status) == 0 || fail_errno(error, path);
+    uint64_t size = done ? (uint64_t)status.st_size : 0;
+    if (done && (offset > size || length > size - offset))
+        done = fail(error, "%s: cut short: it has no %" PRIu64 " bytes at offset %" PRIu64, path,
+                    length, offset);
+    if (!done)
+        file_slice_close(slice);
+    else if (length == 0)
+        slice->length = size - offset;
+    return done;
+}
+
+bool file_slice_append(const struct file_slice *slice, uint64_t start, uint64_t most,
+                       struct buffer *contents, struct error *error) {
+    size_t size = MIN(most, slice->length - MIN(start, slice->length));
+    return read_fully_at(slice->descriptor, slice->path, slice->offset + start,
+                         buffer_claim(contents, size), size, error);
+}
+
+void file_slice_close(struct file_slice *slice) {
+    close(slice->descriptor);
 }
 
 bool file_read_slice(const char *path, uint64_t offset, uint64_t length, struct buffer *contents,
                      struct error *error) {
-    if (offset == 0 && length == 0)
-        return file_read(path, contents, error);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return fail_errno(error, path);
-    bool done = read_slice(descriptor, path, offset, length, contents, error);
-    close(descriptor);
+    struct file_slice slice;
+    if (!file_slice_open(&slice, path, offset, length, error))
+        return false;
+    contents->count = 0;
+    bool done = file_slice_append(&slice, 0, slice.length, contents, error);
+    file_slice_close(&slice);
     return done;
 }
 

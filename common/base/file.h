@@ -19,6 +19,25 @@ bool file_read_descriptor(int descriptor, struct buffer *contents);
 bool file_read_slice(const char *path, uint64_t offset, uint64_t length, struct buffer *contents,
                      struct error *error);
 
+/* Such a slice, open to be read in pieces. It borrows the path. */
+struct file_slice {
+    const char *path;
+    int descriptor;
+    uint64_t offset, length;
+};
+
+bool file_slice_open(struct file_slice *slice, const char *path, uint64_t offset, uint64_t length,
+                     struct error *error);
+
+/* Appends `most` bytes from position `start` of the slice, or as many as it has. */
+bool file_slice_append(const struct file_slice *slice, uint64_t start, uint64_t most,
+                       struct buffer *contents, struct error *error);
+void file_slice_close(struct file_slice *slice);
+
+/* Reads exactly `size` bytes. `name` is for messages. Safe from several threads. */
+bool read_fully_at(int descriptor, const char *name, uint64_t position, void *into, size_t size,
+                   struct error *error);
+
 /* A whole file to keep for long, of which only a part may ever be looked at. It must not shrink
  * meanwhile. A pipe is read instead. */
 struct mapped_file {

@@ -1,8 +1,8 @@
 #include "base/spool.h"
 
+#include "base/file.h"
 #include "base/output.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -44,16 +44,7 @@ bool spool_read(const struct spool *spool, uint64_t position, void *into, size_t
         memcpy(into, spool->recent.items + (position - file_size), size);
         return true;
     }
-    for (size_t done = 0; done < size;) {
-        ssize_t got =
-            pread(spool->descriptor, (char *)into + done, size - done, (off_t)(position + done));
-        if (got == 0)
-            return fail(error, "%s: shorter than what was written", spool->name);
-        if (got < 0 && errno != EINTR)
-            return fail_errno(error, spool->name);
-        done += got < 0 ? 0 : (size_t)got;
-    }
-    return true;
+    return read_fully_at(spool->descriptor, spool->name, position, into, size, error);
 }
 
 void spool_close(struct spool *spool) {

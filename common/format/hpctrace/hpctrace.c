@@ -4,15 +4,14 @@
 #include "base/message.h"
 #include "base/text.h"
 
+#include <inttypes.h>
+
 #define MAGIC_01_00 "HPCRUN-trace______01.00b"
 #define MAGIC_01_01 "HPCRUN-trace______01.01b"
 
 /* Before 2020 a big-endian host put the first flag in the last bit. */
 #define FLAG_DATA_CENTRIC (UINT64_C(1) | UINT64_C(1) << 63)
 #define FLAG_CALL_TRACE UINT64_C(4)
-
-/* The year 1973 in nanoseconds, and 5138 in microseconds. */
-#define LEAST_CERTAIN_NANOSECONDS UINT64_C(100000000000000000)
 
 enum {
     NAME_SIZE = 18,
@@ -80,16 +79,35 @@ static void convert_tracedb_line(struct trace *trace) {
                                            htobe32(le32toh(records[i].context))};
 }
 
+/* Leaves the header and the wanted records in the buffer, as if they were the whole file. */
+static bool read_part(struct trace *trace, const struct trace_slice *slice, const char *path,
+                      struct error *error) {
+    struct file_slice file;
+    if (!file_slice_open(&file, path, slice->offset, slice->length, error))
+        return false;
+    bool done = true;
+    trace->file.count = trace->header_size = 0;
+    trace->record_size = RECORD_SIZE;
+    if (slice->encoding == TRACE_ENCODING_HPCTRACE)
+        done = file_slice_append(&file, 0, HPCTRACE_HEADER_SIZE, &trace->file, error) &&
+               read_header(trace, path, error);
+    trace->file.count = MIN(trace->file.count, trace->header_size);
+    uint64_t start = trace->header_size + trace->first_record * trace->record_size;
+    uint64_t size = trace->most_records ? trace->most_records * trace->record_size : file.length;
+    trace->has_more = start + size < file.length;
+    done = done && file_slice_append(&file, start, size, &trace->file, error);
+    file_slice_close(&file);
+    return done;
+}
+
 bool trace_load(struct trace *trace, const struct profile *profile, struct error *error) {
     const char *path = profile->strings[PROFILE_TRACE];
     trace->count = trace->unknown_count = trace->is_used.count = 0;
-    trace->is_call_trace = trace->was_in_microseconds = false;
+    trace->is_call_trace = trace->was_in_microseconds = trace->has_more = false;
     if (!path)
         return true;
-    if (strcmp(path, "-") == 0)
-        path = "./-";
     const struct trace_slice *slice = &profile->trace_slice;
-    if (!file_read_slice(path, slice->offset, slice->length, &trace->file, error))
+    if (!read_part(trace, slice, path, error))
         return false;
     if (slice->encoding == TRACE_ENCODING_TRACEDB)
         convert_tracedb_line(trace);
@@ -195,8 +213,9 @@ static bool convert_to_nanoseconds(struct trace *trace, const struct profile *pr
 static void warn_of_losses(const struct trace *trace, const struct profile *profile) {
     const char *path = profile->strings[PROFILE_TRACE];
     uint64_t last = trace->count ? trace->records[trace->count - 1].time : 0;
-    if (trace->is_cut || last < profile->trace_end)
-        message_warning("%s: cut short; keeping its %zu whole records", path, trace->count);
+    if (!trace->has_more && (trace->is_cut || last < profile->trace_end))
+        message_warning("%s: cut short; keeping its %" PRIu64 " whole records", path,
+                        trace->first_record + trace->count);
     if (trace->unknown_count)
         message_warning("%s: %zu of %zu records have an id that is not in the profile; they count "
                         "as " TRACE_UNKNOWN_NAME,

@@ -12,6 +12,14 @@
 #define TRACE_UNKNOWN UINT32_MAX
 #define TRACE_UNKNOWN_NAME "<unknown trace id>"
 
+/* The year 1973 in nanoseconds, and 5138 in microseconds. */
+#define LEAST_CERTAIN_NANOSECONDS UINT64_C(100000000000000000)
+
+/* For a time that is not negative, and may be infinite. */
+static inline uint64_t nanoseconds_of(double seconds) {
+    return seconds < 1e10 ? (uint64_t)(seconds * 1e9 + 0.5) : UINT64_MAX;
+}
+
 /* It holds from its time until the next record. As small as in the files, so that they are
  * converted in place. */
 struct __attribute__((packed, aligned(4))) trace_record {
@@ -26,6 +34,12 @@ struct trace {
     bool is_call_trace;       /* a record means cct_frame() of its context */
     bool was_in_microseconds; /* in the file */
     bool is_quiet;            /* set by the caller: no warnings, as for a second reading */
+
+    /* Set by a caller that reads a long trace in parts: at most `most_records`, unless that is 0,
+     * from the one at position `first_record` in the file. Each part is sorted by itself. */
+    uint64_t first_record;
+    size_t most_records;
+    bool has_more; /* records follow this part */
 
     struct buffer file;
     size_t header_size, record_size;

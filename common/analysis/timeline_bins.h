@@ -1,0 +1,44 @@
+/* Adds up, column by column, the time that the threads of one lane spend under each key; private to
+ * the timeline. A zeroed struct is ready, and is reused from lane to lane. It owns its parts. */
+#ifndef ANALYSIS_TIMELINE_BINS_H
+#define ANALYSIS_TIMELINE_BINS_H
+
+#include "analysis/thread_trace.h"
+#include "analysis/timeline.h"
+
+struct bin_request {
+    const struct run *run;
+    const uint32_t *keys; /* by context; time under the key 0 is not counted */
+    size_t key_count;
+    uint64_t from, to; /* nanoseconds since the origin of the lane's run */
+    size_t columns;
+    bool reads_whole_traces, is_quiet;
+};
+
+struct bin {
+    uint32_t column, key;
+    uint64_t nanoseconds;
+};
+
+struct timeline_bins {
+    ARRAY(struct bin) list;         /* the result: each pair of column and key once */
+    uint64_t first_time, last_time; /* of all records, since 1970; the last is 0 if there is none */
+    bool is_disordered;             /* and so the result is wrong: read whole traces */
+
+    struct trace_reader reader;
+    struct id_map positions; /* in the list, from 1 */
+    ARRAY(uint64_t) sums;    /* by key, in the column at hand */
+    ARRAY(uint32_t) touched; /* the keys that have such a sum */
+};
+
+bool timeline_bins_fill(struct timeline_bins *bins, const struct timeline *timeline, size_t lane,
+                        const struct bin_request *request, struct error *error);
+void timeline_bins_free(struct timeline_bins *bins);
+
+/* Whether a thread's trace is shown in the lane that has its set. */
+static inline bool timeline_shows(const struct timeline *timeline,
+                                  const struct run_thread *thread) {
+    return thread->trace.path && !(thread->is_gpu_stream && timeline->sets.are_ranks);
+}
+
+#endif

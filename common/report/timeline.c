@@ -1,0 +1,263 @@
+#include "report/timeline.h"
+
+#include "base/shorten.h"
+#include "report/sections.h"
+#include "report/timeline_marks.h"
+
+#include <math.h>
+
+enum {
+    PLAIN_WIDTH = 100,  /* if the output is no terminal */
+    PLAIN_LANES = 32,   /* likewise */
+    DATA_COLUMNS = 100, /* of CSV and JSON */
+    LEAST_COLUMNS = 10,
+    LEAST_LANES = 8,
+    LINES_AROUND = 8, /* the heading, the axis, a short legend and the prompt */
+    MOST_LETTERS = 26,
+    TICK_DISTANCE = 10, /* columns, at least */
+};
+
+struct mark {
+    char letter;
+    enum style style;
+};
+
+static const struct mark other_mark = {'+', STYLE_FAINT};
+
+static int compare_seconds(const void *left, const void *right) {
+    const struct timeline_subject *a = *(const struct timeline_subject *const *)left;
+    const struct timeline_subject *b = *(const struct timeline_subject *const *)right;
+    return a->seconds != b->seconds ? COMPARE(b->seconds, a->seconds) : COMPARE(a, b);
+}
+
+struct legend {
+    ARRAY(const struct timeline_subject *) subjects; /* that have a letter, by falling time */
+    struct mark *marks;                              /* by subject */
+    double seconds, other_seconds;                   /* of all subjects, and of the rest */
+    bool has_other;                                  /* some cell shows one of the rest */
+};
+
+static struct mark mark_of(const struct timeline *timeline, size_t subject, size_t position) {
+    static const enum style styles[] = {STYLE_GREEN, STYLE_RED, STYLE_CYAN, STYLE_YELLOW};
+    if (timeline->request.depth)
+        return (struct mark){(char)('A' + position), styles[position % LENGTH(styles)]};
+    static const enum style of_activity[BUILT_IN_ACTIVITIES] = {
+        [ACTIVITY_COMPUTE] = STYLE_GREEN, [ACTIVITY_MPI] = STYLE_RED,
+        [ACTIVITY_GPU] = STYLE_CYAN,      [ACTIVITY_OPENMP] = STYLE_YELLOW,
+        [ACTIVITY_IO] = STYLE_CYAN,       [ACTIVITY_MEMORY] = STYLE_CYAN,
+        [ACTIVITY_WAITING] = STYLE_FAINT};
+    unsigned activity = (unsigned)subject - 1;
+    return (struct mark){timeline_activity_letter(activity),
+                         activity < BUILT_IN_ACTIVITIES ? of_activity[activity] : STYLE_BOLD};
+}
+
+static struct legend make_legend(const struct timeline *timeline) {
+    const struct timeline_subject *subjects = timeline->subjects.items;
+    struct legend legend = {.marks = allocate(timeline->subjects.count, sizeof *legend.marks)};
+    legend.marks[0] = (struct mark){' ', STYLE_PLAIN};
+    for (size_t i = 1; i < timeline->subjects.count; i++) {
+        legend.seconds += subjects[i].seconds;
+        legend.marks[i] = other_mark;
+        if (timeline->request.depth ? subjects[i].cells > 0 : subjects[i].seconds > 0)
+            array_push(&legend.subjects, &subjects[i]);
+    }
+    array_sort(&legend.subjects, compare_seconds);
+    legend.has_other = timeline->request.depth && legend.subjects.count > MOST_LETTERS;
+    if (legend.has_other)
+        legend.subjects.count = MOST_LETTERS;
+    legend.other_seconds = legend.seconds;
+    for (size_t i = 0; i < legend.subjects.count; i++) {
+        size_t subject = (size_t)(legend.subjects.items[i] - subjects);
+        legend.marks[subject] = mark_of(timeline, subject, i);
+        legend.other_seconds -= subjects[subject].seconds;
+    }
+    return legend;
+}
+
+static void print_heading(struct printer *printer, const struct run *run,
+                          const struct timeline *timeline) {
+    struct buffer line = {0};
+    double step = timeline_time(timeline, 1) - timeline->from;
+    if (timeline->request.depth)
+        buffer_printf(&line, "Main function at depth %u of ", timeline->request.depth);
+    else
+        buffer_add_text(&line, "Main activity of ");
+    buffer_add_counted(&line, timeline->sets.list.count,
+                       timeline->sets.are_ranks ? "rank" : "thread");
+    buffer_printf(&line, " from %.4g to %.4g s, in steps of %.3g %s", timeline->from, timeline->to,
+                  step < 1 ? step * 1e3 : step, step < 1 ? "ms" : "s");
+    printer_put_line(printer, STYLE_BOLD, &line);
+    if (run_add_preparation(run, &line))
+        printer_put_line(printer, STYLE_FAINT, &line);
+    printer_end_line(printer);
+    array_free(&line);
+}
+
+static void print_lane(struct printer *printer, const struct timeline *timeline, size_t lane,
+                       const struct legend *legend, size_t margin) {
+    char *name = timeline_lane_name(timeline, lane);
+    printer_put(printer, STYLE_PLAIN, name);
+    printer_put_blanks(printer, margin - strlen(name));
+    free(name);
+    struct buffer letters = {0};
+    size_t columns = timeline->request.columns;
+    for (size_t column = 0; column < columns; column++) {
+        uint32_t subject = timeline_cell(timeline, lane, column)->subject;
+        buffer_add(&letters, &legend->marks[subject].letter, 1);
+        if (column + 1 < columns && timeline_cell(timeline, lane, column + 1)->subject == subject)
+            continue;
+        printer_put(printer, legend->marks[subject].style, buffer_text(&letters));
+        letters.count = 0;
+    }
+    printer_end_line(printer);
+    array_free(&letters);
+}
+
+static void print_axis(struct printer *printer, const struct timeline *timeline, size_t margin) {
+    struct buffer axis = {0};
+    timeline_add_axis(&axis, timeline, TICK_DISTANCE);
+    printer_put(printer, STYLE_FAINT, "seconds");
+    printer_put_blanks(printer, margin - strlen("seconds"));
+    printer_put(printer, STYLE_FAINT, buffer_text(&axis));
+    printer_end_line(printer);
+    array_free(&axis);
+}
+
+/* Entries follow each other on a line as long as they fit. */
+static void print_entry(struct printer *printer, struct mark mark, const char *name, double percent,
+                        size_t *used) {
+    size_t width = printer->width ? printer->width : PLAIN_WIDTH;
+    struct buffer text = {0};
+    buffer_add_text(&text, name);
+    if (!printer->options.is_wide)
+        name_shorten(&text, width / 2);
+    buffer_add_u8(&text, ' ');
+    buffer_add_percent(&text, percent);
+    size_t needed = 2 + printer_text_width(printer, buffer_text(&text));
+    if (*used && *used + needed > width) {
+        printer_end_line(printer);
+        *used = 0;
+    }
+    printer_put(printer, mark.style, (char[]){mark.letter, '\0'});
+    printer_put_blanks(printer, 1);
+    printer_put(printer, STYLE_PLAIN, buffer_text(&text));
+    printer_put_blanks(printer, 3);
+    *used += needed + 3;
+    array_free(&text);
+}
+
+static void print_legend(struct printer *printer, const struct timeline *timeline,
+                         const struct legend *legend) {
+    size_t used = 0;
+    printer_end_line(printer);
+    for (size_t i = 0; i < legend->subjects.count; i++) {
+        const struct timeline_subject *subject = legend->subjects.items[i];
+        print_entry(printer, legend->marks[subject - timeline->subjects.items], subject->place.name,
+                    percent_of(subject->seconds, legend->seconds), &used);
+    }
+    if (legend->has_other)
+        print_entry(printer, other_mark, "others",
+                    percent_of(legend->other_seconds, legend->seconds), &used);
+    printer_end_line(printer);
+}
+
+static size_t margin_of(const struct timeline *timeline) {
+    size_t margin = strlen("seconds");
+    for (size_t lane = 0; lane < timeline->lanes.count; lane++) {
+        char *name = timeline_lane_name(timeline, lane);
+        margin = MAX(margin, strlen(name));
+        free(name);
+    }
+    return margin + 1;
+}
+
+static void print_text(struct printer *printer, const struct run *run,
+                       const struct timeline *timeline) {
+    struct legend legend = make_legend(timeline);
+    size_t margin = margin_of(timeline);
+    print_heading(printer, run, timeline);
+    for (size_t lane = 0; lane < timeline->lanes.count; lane++)
+        print_lane(printer, timeline, lane, &legend, margin);
+    print_axis(printer, timeline, margin);
+    print_legend(printer, timeline, &legend);
+    array_free(&legend.subjects);
+    free(legend.marks);
+}
+
+struct bin_row {
+    struct place place;
+    const char *run;
+    double rank, last_rank, thread, start, end, seconds, percent;
+};
+
+static struct bin_row make_row(const struct timeline *timeline, size_t lane, size_t column) {
+    const struct timeline_cell *cell = timeline_cell(timeline, lane, column);
+    struct timeline_lane span = timeline->lanes.items[lane];
+    const struct run_thread *first = &timeline->sets.list.items[span.first].common;
+    bool is_one_thread = !timeline->sets.are_ranks && span.first == span.last;
+    return (struct bin_row){
+        .place = timeline->subjects.items[cell->subject].place,
+        .run = first->run,
+        .rank = first->rank,
+        .last_rank = timeline->sets.list.items[span.last].common.rank,
+        .thread = is_one_thread ? (double)first->thread : NAN,
+        .start = timeline_time(timeline, column),
+        .end = timeline_time(timeline, column + 1),
+        .seconds = cell->seconds,
+        .percent = cell->percent,
+    };
+}
+
+static void print_data(struct printer *printer, const struct timeline *timeline) {
+    ARRAY(struct bin_row) rows = {0};
+    for (size_t lane = 0; lane < timeline->lanes.count; lane++) {
+        for (size_t column = 0; column < timeline->request.columns; column++)
+            array_push(&rows, make_row(timeline, lane, column));
+    }
+    struct table table = TABLE_OF(&rows);
+    table_add(&table, "rank", CELL_COUNT, offsetof(struct bin_row, rank));
+    table_add(&table, "last_rank", CELL_COUNT, offsetof(struct bin_row, last_rank));
+    table_add(&table, "thread", CELL_COUNT, offsetof(struct bin_row, thread));
+    table_add(&table, "start", CELL_COST, offsetof(struct bin_row, start));
+    table_add(&table, "end", CELL_COST, offsetof(struct bin_row, end));
+    table_add(&table, "name", CELL_TEXT, offsetof(struct bin_row, place.name));
+    table_add(&table, "seconds", CELL_COST, offsetof(struct bin_row, seconds));
+    table_add(&table, "percent", CELL_PERCENT, offsetof(struct bin_row, percent));
+    if (timeline->sets.run_count > 1)
+        table_add(&table, "run", CELL_TEXT, offsetof(struct bin_row, run));
+    if (printer->options.is_csv) {
+        table_print_csv(&table, printer);
+    } else {
+        struct json_writer json;
+        json_writer_init(&json, &printer->output.pending);
+        json_begin_object(&json, NULL);
+        json_put_number(&json, "duration", timeline->duration);
+        table_print_json(&table, printer, &json, "rows");
+        section_end_json(&json);
+    }
+    array_free(&rows);
+}
+
+bool report_timeline(struct printer *printer, const struct run *run,
+                     struct timeline_request request, bool fits_lanes, struct error *error) {
+    bool is_data = printer->options.is_csv || printer->options.is_json;
+    if (fits_lanes && !is_data)
+        request.most_lanes = printer->has_bars
+                                 ? MAX(printer->height, LEAST_LANES + LINES_AROUND) - LINES_AROUND
+                                 : PLAIN_LANES;
+    struct timeline timeline;
+    bool done = timeline_list_lanes(&timeline, run, &request, error);
+    if (done && request.columns == 0) {
+        size_t width = printer->width ? printer->width : PLAIN_WIDTH;
+        size_t margin = margin_of(&timeline);
+        timeline.request.columns =
+            is_data ? DATA_COLUMNS : MAX(width, margin + LEAST_COLUMNS) - margin;
+    }
+    done = done && timeline_fill(&timeline, run, error);
+    if (done && is_data)
+        print_data(printer, &timeline);
+    else if (done)
+        print_text(printer, run, &timeline);
+    timeline_free(&timeline);
+    return done;
+}
