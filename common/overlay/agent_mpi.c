@@ -2,6 +2,7 @@
 
 #include "base/message.h"
 #include "cct/activity.h"
+#include "cct/made_up_names.h"
 #include "overlay/agent.h"
 
 /* A context is balanced if its cost varies among the ranks at most this much more than the total.
@@ -36,23 +37,34 @@ bool mpi_agent_hold(struct profile *profile, void *argument, struct error *error
     return held_profiles_add(&agent->held, profile, 0, error);
 }
 
-/* Whether an MPI library spins or sleeps in this function until a message comes. */
-static bool is_progress_engine(const char *function) {
-    static const char *const parts[] = {
-        /* MPICH and those derived from it; hpcprof knew the first three */
-        "MPIDI_CRAY_Progress_wait", "MPID_Progress_wait", "MPIDI_CH3I_Progress",
-        "MPID_Progress_test", "MPIDI_Progress_test", "MPIDI_progress_test", "MPIR_Wait",
-        /* Open MPI */
-        "opal_progress", "ompi_request_default_wait", "ompi_request_wait_completion",
-        "ompi_sync_wait",
-        /* what a library without symbols calls meanwhile */
-        "ucp_worker_progress", "psm2_mq_ipeek", "psm_mq_ipeek", "fi_cq_read", "sched_yield",
-        "usleep"};
-    for (size_t i = 0; i < LENGTH(parts); i++) {
-        if (strstr(function, parts[i]))
-            return true;
-    }
-    return false;
+/* Parts of the names of the functions in which MPI waits for a message: MPICH's, of which hpcprof
+ * knew the first three, and Open MPI's. */
+static const char *const progress_engines[] = {"MPIDI_CRAY_Progress_wait",
+                                               "MPID_Progress_wait",
+                                               "MPIDI_CH3I_Progress",
+                                               "MPID_Progress_test",
+                                               "MPIDI_Progress_test",
+                                               "MPIDI_progress_test",
+                                               "MPIR_Wait",
+                                               "opal_progress",
+                                               "ompi_request_default_wait",
+                                               "ompi_request_wait_completion",
+                                               "ompi_sync_wait",
+                                               NULL};
+
+/* What these call meanwhile, which gives them away in a library without symbols. */
+static const char *const polling_calls[] = {"ucp_worker_progress",
+                                            "psm2_mq_ipeek",
+                                            "psm_mq_ipeek",
+                                            "fi_cq_read",
+                                            "sched_yield",
+                                            "usleep",
+                                            NULL};
+
+static bool name_has_one_of(const char *name, const char *const *parts) {
+    while (*parts && !strstr(name, *parts))
+        parts++;
+    return *parts != NULL;
 }
 
 static bool add_metrics(struct blame_shift *shift, struct error *error) {
@@ -73,18 +85,46 @@ static bool add_metrics(struct blame_shift *shift, struct error *error) {
     return true;
 }
 
+static bool is_nameless_mpi_frame(const struct blame_shift *shift, uint32_t context) {
+    const struct cct *tree = shift->agent->tree;
+    const struct scope *scope = cct_scope(tree, context);
+    return activity_of(&shift->activities, context) == ACTIVITY_MPI &&
+           (scope->kind == SCOPE_INSTRUCTION ||
+            procedure_name_is_made_up(cct_name(tree, scope->name)));
+}
+
+/* The frame that a context shows to be a progress engine, or 0: itself, or the outermost of the
+ * nameless frames that lead to it. */
+static uint32_t engine_shown_by(const struct blame_shift *shift, uint32_t context) {
+    const struct cct *tree = shift->agent->tree;
+    const struct scope *scope = cct_scope(tree, context);
+    if (scope->kind != SCOPE_FUNCTION || activity_of(&shift->activities, context) != ACTIVITY_MPI)
+        return 0;
+    if (name_has_one_of(cct_name(tree, scope->name), progress_engines))
+        return context;
+    if (!name_has_one_of(cct_name(tree, scope->name), polling_calls))
+        return 0;
+    for (;;) {
+        uint32_t caller = cct_frame(tree, cct_parent(tree, context));
+        if (!is_nameless_mpi_frame(shift, caller))
+            return context;
+        context = caller;
+    }
+}
+
 static void find_waiting_frames(struct blame_shift *shift) {
     const struct cct *tree = shift->agent->tree;
     activities_follow(&shift->activities, tree);
     array_extend(&shift->contexts, cct_size(tree));
+    struct shifted_context *contexts = shift->contexts.items;
     for (uint32_t context = 1; context < cct_size(tree); context++) {
-        const struct scope *scope = cct_scope(tree, context);
-        uint32_t waiting = shift->contexts.items[cct_parent(tree, context)].waiting;
-        if (!waiting && scope->kind == SCOPE_FUNCTION &&
-            activity_of(&shift->activities, context) == ACTIVITY_MPI &&
-            is_progress_engine(cct_name(tree, scope->name)))
-            waiting = context;
-        shift->contexts.items[context].waiting = waiting;
+        uint32_t engine = engine_shown_by(shift, context);
+        contexts[engine].waiting = engine;
+    }
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        uint32_t outer = contexts[cct_parent(tree, context)].waiting;
+        if (outer)
+            contexts[context].waiting = outer;
     }
 }
 

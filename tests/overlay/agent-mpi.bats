@@ -45,6 +45,18 @@ only() {
     is_close "$(total idleness <out)" 1.2 1e-3
 }
 
+@test "a rank that is 0.8 s late costs that much with Open MPI, and with an MPICH without symbols" {
+    for run in late-{openmpi,mpich}-{c,fortran}; do
+        is_close "$(hpc-overlay --agent mpi "$DATA/known/$run/run.ndjson.zst" | total imbalance)" 0.8 0.05
+    done
+}
+
+@test "a launcher does not change the imbalance" {
+    set -- --foreign --agent mpi "$DATA/mpi-2020"
+    is "$(hpc-load --launcher 'xargs -n 1' --shards 3 "$@" | hpc-report -m imbalance --by line)" \
+        "$(hpc-load "$@" | hpc-report -m imbalance --by line)"
+}
+
 @test "a shard and a sum of threads are refused" {
     hpc-read --shard 0/2 "$DATA/mpi-2020" | hpc-merge >part
     fails_with 1 'compares all ranks' hpc-overlay --foreign --agent mpi part
