@@ -8,6 +8,7 @@ enum {
     /* A trace with this many bytes for each id of the database gets links for all ids unread, so
      * that a long trace does not slow a report that has no use for it. */
     BYTES_WORTH_A_LINK = 128,
+    RECENT_IDS = 1024,
     START_SIZE = HPCTRACE_HEADER_SIZE + 16, /* with the first record, in any layout */
 };
 
@@ -90,9 +91,13 @@ void xml_plan_traces(struct xml_reader *reader) {
 static void link_used_ids(const struct xml_reader *reader, struct xml_workspace *workspace,
                           struct profile *profile) {
     const struct trace *trace = &workspace->trace;
+    uint64_t recent[RECENT_IDS] = {0}; /* each id + 1; most records repeat one of these */
     id_map_clear(&workspace->trace_ids);
     for (size_t i = 0; reader->trace_links.count && i < trace->count; i++) {
         struct trace_link wanted = {.id = be32toh(trace->records[i].context)};
+        if (recent[wanted.id % RECENT_IDS] == (uint64_t)wanted.id + 1)
+            continue;
+        recent[wanted.id % RECENT_IDS] = (uint64_t)wanted.id + 1;
         bool is_new;
         id_map_number(&workspace->trace_ids, wanted.id, &is_new);
         const struct trace_link *link =
