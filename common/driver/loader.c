@@ -1,5 +1,6 @@
 #include "driver/loader.h"
 
+#include "base/output_guard.h"
 #include "driver/peek.h"
 #include "driver/process.h"
 
@@ -34,6 +35,8 @@ struct operands loader_start(struct loader *loader, struct operands paths) {
     *loader = (struct loader){0};
     if (paths.count == 0 && read_options.lists.count == 0)
         paths = piped;
+    for (size_t i = 0; i < paths.count; i++)
+        output_guard_add_input(paths.items[i]); /* they may have come from an option */
     bool reads = needs_loading(paths);
     const char *option = load_option_for_measurements();
     if (!reads && option)

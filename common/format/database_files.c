@@ -21,13 +21,13 @@ static const struct {
     {"trace.db", DATABASE_FILE_TRACEDB},
     {"*.hpctrace", DATABASE_FILE_HPCTRACE},
     {"experiment*.mt", DATABASE_FILE_HPCTRACE}, /* hpcviewer joins the traces into this */
-    {"*.metric-db", DATABASE_FILE_OTHER},
-    {"experiment*.mdb", DATABASE_FILE_OTHER}, /* and the *.metric-db into this */
-    {"profile.db", DATABASE_FILE_OTHER},
-    {"cct.db", DATABASE_FILE_OTHER},
-    {"FORMATS.md", DATABASE_FILE_OTHER},
-    {"metrics/default.yaml", DATABASE_FILE_OTHER},
-    {"metrics/METRICS.yaml.ex", DATABASE_FILE_OTHER},
+    {"*.metric-db", DATABASE_FILE_VALUES},
+    {"experiment*.mdb", DATABASE_FILE_VALUES}, /* and the *.metric-db into this */
+    {"profile.db", DATABASE_FILE_VALUES},
+    {"cct.db", DATABASE_FILE_VALUES},
+    {"FORMATS.md", DATABASE_FILE_TEXT},
+    {"metrics/default.yaml", DATABASE_FILE_TEXT},
+    {"metrics/METRICS.yaml.ex", DATABASE_FILE_TEXT},
 };
 
 static const struct {
@@ -115,7 +115,7 @@ static bool classify(struct database_walk *walk, const char *name, const struct 
         if (fnmatch(known_files[i].pattern, name, FNM_PATHNAME) == 0)
             return true;
     }
-    *kind = DATABASE_FILE_OTHER;
+    *kind = DATABASE_FILE_TEXT;
     return strcmp(path_base(name), ".DS_Store") == 0 ||
            (is_in_sources && id_map_get(&walk->sources, status->st_ino));
 }
@@ -221,7 +221,8 @@ bool database_files_remove(const struct database_files *list, const struct datas
         stages & STAGE_TRACEDB ? DATABASE_FILE_TRACEDB : DATABASE_FILE_HPCTRACE;
     if (stages & STAGE_TRACE_REWRITE && !check_traces(list, own_traces, &dataset->traces, error))
         return false;
-    for (enum database_file_kind kind = 0; kind < DATABASE_FILE_FOLDER; kind++) {
+    enum database_file_kind last = list->has_main_file ? DATABASE_FILE_TEXT : DATABASE_FILE_VALUES;
+    for (enum database_file_kind kind = 0; kind <= last; kind++) {
         if (stages & STAGE_TRACE_REWRITE && kind == own_traces)
             continue;
         for (size_t i = 0; i < list->files.count; i++) {
@@ -229,7 +230,7 @@ bool database_files_remove(const struct database_files *list, const struct datas
                 return false;
         }
     }
-    for (size_t i = list->files.count; i-- > 0;) {
+    for (size_t i = list->files.count; list->has_main_file && i-- > 0;) {
         if (list->files.items[i].kind == DATABASE_FILE_FOLDER)
             rmdir(list->files.items[i].path); /* one that is in use stays */
     }

@@ -11,7 +11,8 @@ enum database_file_kind {
     DATABASE_FILE_MAIN, /* experiment.xml or meta.db, which gives the others their meaning */
     DATABASE_FILE_TRACEDB,
     DATABASE_FILE_HPCTRACE,
-    DATABASE_FILE_OTHER,
+    DATABASE_FILE_VALUES,
+    DATABASE_FILE_TEXT, /* this and the next are a database's only beside a main file */
     DATABASE_FILE_FOLDER,
 };
 
