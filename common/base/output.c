@@ -238,13 +238,6 @@ bool output_whole_file(const char *path, struct bytes contents, struct error *er
     return false;
 }
 
-bool directory_remove_file(const char *directory, const char *name, struct error *error) {
-    char *path = path_join(directory, name);
-    bool done = unlink(path) == 0 || errno == ENOENT || fail_errno(error, path);
-    free(path);
-    return done;
-}
-
 bool directory_create(const char *path, struct error *error) {
     if (!output_guard_check(path, error))
         return false;

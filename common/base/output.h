@@ -50,9 +50,6 @@ bool output_whole_file(const char *path, struct bytes contents, struct error *er
 /* Writes everything to a descriptor, or returns false with errno set. */
 bool write_fully(int descriptor, struct bytes bytes);
 
-/* Removes a file of the directory, if it is there. */
-bool directory_remove_file(const char *directory, const char *name, struct error *error);
-
 /* Creates the directory and its missing parents. */
 bool directory_create(const char *path, struct error *error);
 

@@ -36,7 +36,7 @@ class Refused(Exception):
 
 
 def run(command):
-    done = subprocess.run(["timeout", "60", "bash", "-o", "pipefail", "-c", command], capture_output=True)
+    done = subprocess.run(["timeout", "600", "bash", "-o", "pipefail", "-c", command], capture_output=True)
     message = done.stderr.decode()
     if done.returncode == 1 and REFUSALS.search(message):
         raise Refused

@@ -144,3 +144,10 @@ by_hand() {
         "${pair#*:}" -d db -M stats second
     done
 }
+
+@test "in a directory that is no database, an emitter removes nothing of a user's" {
+    mkdir -p work/src
+    echo mine >work/FORMATS.md
+    hpc-load --foreign "$EXAMPLE" | hpc-trace-rewrite -d work | hpc-emitxml -d work --no-source
+    is "$(cat work/FORMATS.md) $(echo work/s*)" "mine work/src"
+}
