@@ -183,3 +183,10 @@ END
     SLURM_PROCID=3 hpc-prof -o db-03 "$EXAMPLE"
     is "$(echo ./*/meta.db)" ./db-03/meta.db
 }
+
+@test "--agent mpi, which compares all ranks, follows the merge of the shards" {
+    set -- --foreign --agent mpi --drop-profiles "$DATA/mpi-2020"
+    hpc-load "$@" | statistics >serial
+    contains "$(cat serial)" imbalance
+    hpc-load --launcher "$XARGS" --shards 3 "$@" | statistics | diff - serial
+}

@@ -21,7 +21,7 @@ setup_file() {
     diff -r "$INSTALLED/share/hpc-filters/jq" "$ROOT/pipelines/jq"
 }
 
-@test "a moved installation works without PATH: scripts, launcher and hpc.mk" {
+@test "a moved installation works without PATH: drivers, launcher and hpc.mk" {
     share=$INSTALLED/share/hpc-filters
     env PATH=/usr/bin:/bin "$INSTALLED/bin/hpc-prof" --launcher 'xargs -n 1' -o spread "$share/example"
     env PATH=/usr/bin:/bin make -s -f "$share/hpc.mk" MEASUREMENTS="$share/example" db
@@ -48,7 +48,7 @@ setup_file() {
     tar -xzf "$BATS_FILE_TMPDIR"/build/hpc-filters-*.tar.gz
     is "$(listing)" "hpc-filters-$(hpc-read -V | cut -d ' ' -f 3)"
     cd hpc-filters-*
-    [[ -x pipelines/hpc-prof && -f tools/hpc-read.c && ! -e build ]]
+    [[ -x pipelines/stamp && -f tools/hpc-read.c && ! -e build ]]
     make -s dist
     diff <(tar -tzf build/*.tar.gz | sort) <(tar -tzf "$BATS_FILE_TMPDIR"/build/*.tar.gz | sort)
 }
