@@ -3,7 +3,7 @@
 #include "base/ordered.h"
 
 enum {
-    RECORDS_AT_ONCE = 4 << 20, /* of all threads together */
+    RECORDS_AT_ONCE = 2 << 20, /* of all threads together */
     LEAST_PART = 256,
     MOST_PART = 16384,
     DIGIT_BITS = 11,
