@@ -10,7 +10,7 @@ enum {
     USUAL_MEMORY_LIMIT = 256 << 10
 };
 
-static bool create_file(struct spool *spool, struct error *error) {
+bool spool_create_file(struct spool *spool, struct error *error) {
     const char *directory = spool->directory ? spool->directory : getenv("TMPDIR");
     if (!directory || !*directory)
         directory = "/tmp";
@@ -29,7 +29,7 @@ bool spool_append(struct spool *spool, struct bytes bytes, struct error *error) 
         buffer_add(&spool->recent, bytes.data, bytes.size);
         return true;
     }
-    if (!spool->name && !create_file(spool, error))
+    if (!spool->name && !spool_create_file(spool, error))
         return false;
     bool done = write_fully(spool->descriptor, buffer_bytes(&spool->recent)) &&
                 write_fully(spool->descriptor, bytes);

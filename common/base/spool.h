@@ -16,6 +16,9 @@ struct spool {
     int descriptor;
 };
 
+/* Only for a caller that wants the descriptor: spool_append() makes the file when it is needed. */
+bool spool_create_file(struct spool *spool, struct error *error);
+
 bool spool_append(struct spool *spool, struct bytes bytes, struct error *error);
 
 /* Reads what one call appended, or a part of that. Safe from several threads. */
