@@ -11,7 +11,9 @@ setup_file() {
     cc -O0 -g -pthread "$DATA/perf/spin.c" -o spin
     local record=(perf record -q -N -e cpu-clock:u -F 300 -d -W --sample-cpu --data-page-size
         --code-page-size -I --user-regs -k mono)
-    "${record[@]}" -o flat.data ./spin && "${record[@]}" -g -o graph.data ./spin || rm -f ./*.data
+    if ! "${record[@]}" -o flat.data ./spin || ! "${record[@]}" -g -o graph.data ./spin; then
+        rm -f ./*.data
+    fi
 }
 
 setup() {
@@ -33,25 +35,25 @@ essence() {
 @test "no further field changes the result, with or without call graphs" {
     local all=+pid,+cpu,+addr,+iregs,+uregs,+flags,+data_src,+weight,+insn,+insnlen,+misc,+tod
     all+=,+data_page_size,+code_page_size,+ins_lat
-    for data in "$FLAT" "$GRAPH"; do
-        perf script -i "$data" | essence >expected
+    for recording in "$FLAT" "$GRAPH"; do
+        perf script -i "$recording" | essence >expected
         for fields in ${all//,/ } "$all" +srccode +callindent -time -symoff; do
-            perf script -i "$data" -F "$fields" >script 2>/dev/null || continue # an older perf
-            essence <script | diff expected - || is "with $fields" "the same"
+            perf script -i "$recording" -F "$fields" >printed 2>/dev/null || continue # an older perf
+            essence <printed | diff expected - || is "with $fields" "the same"
         done
-        perf script -i "$data" --header --show-mmap-events --show-task-events --ns | essence | diff expected -
+        perf script -i "$recording" --header --show-mmap-events --show-task-events --ns | essence | diff expected -
     done
 }
 
 @test "without some fields, the samples are still all counted in their functions" {
-    for data in "$FLAT" "$GRAPH"; do
-        perf script -i "$data" | hpc-read - | costs "$CLOCK" | grep -v '\[' >expected
+    for recording in "$FLAT" "$GRAPH"; do
+        perf script -i "$recording" | hpc-read - | costs "$CLOCK" | grep -v '\[' >expected
         for fields in -comm -tid -dso -comm,-tid -tid,-time -comm,-time; do
-            perf script -i "$data" -F "$fields" | hpc-read - | costs "$CLOCK" | grep -v '\[' | diff expected -
+            perf script -i "$recording" -F "$fields" | hpc-read - | costs "$CLOCK" | grep -v '\[' | diff expected -
         done
-        perf script -i "$data" -F -event | hpc-read - | costs EVENTS | grep -v '\[' | diff expected -
-        is "$(perf script -i "$data" -F -period,-time | hpc-read - | total 'cpu-clock:u (samples)')" \
-            "$(perf script -i "$data" -F event -G | wc -l)"
+        perf script -i "$recording" -F -event | hpc-read - | costs EVENTS | grep -v '\[' | diff expected -
+        is "$(perf script -i "$recording" -F -period,-time | hpc-read - | total 'cpu-clock:u (samples)')" \
+            "$(perf script -i "$recording" -F event -G | wc -l)"
     done
 }
 
@@ -73,9 +75,9 @@ essence() {
 }
 
 @test "a recording gets lines from its binary, with or without call graphs" {
-    for data in "$FLAT" "$GRAPH"; do
-        hpc-load "$data" >run.cct
+    for recording in "$FLAT" "$GRAPH"; do
+        hpc-load "$recording" >run.cct
         contains "$(records context 'select(.kind == "line") | .file' <run.cct)" spin.c
-        is "$(total "$CLOCK" <run.cct)" "$(hpc-read "$data" | total "$CLOCK")"
+        is "$(total "$CLOCK" <run.cct)" "$(hpc-read "$recording" | total "$CLOCK")"
     done
 }

@@ -11,7 +11,7 @@ enum {
     BUCKET_SIZE = 12
 };
 
-struct module {
+struct flat_module {
     uint32_t name;
     uint64_t base;
     struct names events; /* so that a repeated one gets a suffix */
@@ -67,7 +67,7 @@ static bool fail_cut_short(struct error *error) {
     return fail(error, "cut short or damaged: a count exceeds what the file holds");
 }
 
-static bool read_event(struct decoded *decoded, struct module *module, struct cursor *cursor,
+static bool read_event(struct decoded *decoded, struct flat_module *module, struct cursor *cursor,
                        struct error *error) {
     struct bytes name = cursor_le_string(cursor);
     struct bytes description = cursor_le_string(cursor);
@@ -97,7 +97,7 @@ static bool read_event(struct decoded *decoded, struct module *module, struct cu
 
 static bool read_module(struct decoded *decoded, struct cursor *cursor, struct error *error) {
     struct bytes path = cursor_le_string(cursor);
-    struct module module = {.base = link_address(path, cursor_le64(cursor))};
+    struct flat_module module = {.base = link_address(path, cursor_le64(cursor))};
     module.name = hpcrun_module_name(&decoded->scopes.names, path);
     struct profile *profile = decoded->profiles.items;
     if (!profile->strings[PROFILE_PROGRAM]) /* it comes first */

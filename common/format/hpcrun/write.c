@@ -235,8 +235,8 @@ static bool write_dense(struct hpcrun_writer *writer, struct value_chains chains
 
 static void add_kind_names(struct buffer *bytes) {
     buffer_add_be16(bytes, IDENTIFIER_KINDS);
-    for (uint16_t kind = 0; kind < IDENTIFIER_KINDS; kind++) {
-        buffer_add_be16(bytes, kind);
+    for (size_t kind = 0; kind < IDENTIFIER_KINDS; kind++) {
+        buffer_add_be16(bytes, (uint16_t)kind);
         add_string(bytes, identifier_kind_names[kind]);
     }
 }
