@@ -133,7 +133,7 @@ bool perf_parse_heading(struct bytes line, unsigned layout, struct perf_heading 
         struct perf_word word = perf_take_word(&rest);
         if (i == 0)
             command.data = word.text.data;
-        struct perf_heading candidate = {.command = command};
+        struct perf_heading candidate = {.command = command, .event = {line.data, 0}};
         if (word.text.size && parse_fields(word, rest, layout, &candidate)) {
             *heading = candidate;
             is_found = true;
