@@ -50,8 +50,8 @@ struct database_format {
      *
      * It sets the format, the identity, the values, the trace, and `metrics`: those that the
      * profile measures. A thread of which only the trace is known measures none, and its costs are
-     * in another profile, with `is_sum` and perhaps `spreads`. The caller sets the run, and
-     * supplies the path, the program and the tuple if they are absent. */
+     * in another profile, with `is_sum` and perhaps `spreads`. The caller supplies
+     * the run, the path, the program and the tuple if they are absent. */
     size_t workspace_size;
     bool (*read_profile)(const struct database *database, size_t index, void *workspace,
                          struct profile *profile, struct error *error);

@@ -91,7 +91,8 @@ static bool read_profile(void *shared, void *own, size_t item, struct error *err
     set_if_absent(profile, PROFILE_PATH, reading->input->path);
     set_if_absent(profile, PROFILE_PROGRAM, reading->database.title);
     set_if_absent(profile, PROFILE_GROUP, reading->options->group);
-    set_if_absent(profile, PROFILE_RUN, reading->input->run);
+    if (reading->input->is_run_named || !profile->strings[PROFILE_RUN])
+        profile_set_string(profile, PROFILE_RUN, bytes_of_string(reading->input->run));
     profile_complete_tuple(profile);
     profile_move_metrics(profile, reading->metric_ids.items);
     return true;

@@ -100,7 +100,7 @@ static void add_database(struct inputs *inputs, const struct database_format *fo
         }
     }
     const char *run = strcmp(path_base(path), format->main_name) == 0 ? directory : path;
-    array_push(&inputs->databases, (struct database_input){path, directory, run, format});
+    array_push(&inputs->databases, (struct database_input){path, directory, run, format, false});
 }
 
 /* These count only in a directory that has nothing else, since one may lie beside the profiles that

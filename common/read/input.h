@@ -22,6 +22,7 @@ struct database_input {
     const char *directory; /* borrowed from the list */
     const char *run;       /* borrowed */
     const struct database_format *format;
+    bool is_run_named; /* by the user, which overrules what the database says */
 };
 
 /* A zeroed list is empty; it owns its strings, and lasts as long as the process. */

@@ -18,8 +18,10 @@ static bool directories_share_a_thread(const struct inputs *inputs) {
 
 void inputs_name_runs(struct inputs *inputs, const char *name) {
     inputs_number_files(inputs);
-    for (size_t i = 0; name && i < inputs->databases.count; i++)
+    for (size_t i = 0; name && i < inputs->databases.count; i++) {
         inputs->databases.items[i].run = name;
+        inputs->databases.items[i].is_run_named = true;
+    }
     if (!name && (inputs->directories.count < 2 || directories_share_a_thread(inputs)))
         return;
     for (size_t i = 0; i < inputs->files.count; i++)

@@ -8,7 +8,7 @@
 
 /* Reads the database whose files have been saved in the working directory. */
 static inline void fuzz_database(const struct database_format *format) {
-    struct database_input database = {copy_string(format->main_name), ".", "run", format};
+    struct database_input database = {copy_string(format->main_name), ".", "run", format, false};
     struct inputs inputs = {.databases = {&database, 1, 1}};
     struct intake_options options = {.jobs = 1, .skips_damaged = true};
     struct measurement whole = {.shard_count = 1};

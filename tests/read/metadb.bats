@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # hpc-read: meta.db databases, and what holds for every database
-# shellcheck disable=SC2016 # formulas have dollar signs
+# shellcheck disable=SC2016,SC2154 # formulas have dollar signs, and fails_with sets $message
 
 load ../lib/helpers
 load ../lib/paths
@@ -147,6 +147,15 @@ END
     is "$(total 'IO Bytes Written' <both)" 20000000
     is "$(jq -r 'select(.type == "profile").run' both | uniq | wc -l)" 2
     is "$(hpc-read --json --group g db | jq -r 'select(.formula).formula')" '${g.Bytes Allocated}-${g.Bytes Freed}'
+}
+
+@test "two runs in one database stay two, unless --run joins them" {
+    cp -r "$DATA/mpi-2024" again
+    hpc-prof --foreign -f metadb -o db "$DATA/mpi-2024" again
+    ranks() {
+        hpc-read -q --json "$@" | jq -c 'select(.type == "profile") | [.run, .rank]' | sort -u | wc -l
+    }
+    is "$(ranks db) $(ranks --run one db)" "8 4"
 }
 
 @test "a database and a measurement are loaded apart, and their streams merge" {

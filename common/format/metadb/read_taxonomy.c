@@ -17,9 +17,9 @@ enum {
 struct taxonomy_reading {
     yaml_document_t document;
     const struct metrics *stored;
-    struct metric *described;     /* a copy of each stored metric, with strings of the document */
-    ARRAY(uint32_t) order;        /* of the stored metrics */
-    ARRAY(yaml_node_t *) columns; /* the roots and all below them */
+    struct metric *described; /* a copy of each stored metric, with strings of the document */
+    ARRAY(uint32_t) order;    /* of the stored metrics */
+    ARRAY(const yaml_node_t *) columns; /* the roots and all below them */
     size_t formula_nodes;
 };
 
@@ -54,6 +54,8 @@ static yaml_node_t *item(struct taxonomy_reading *reading, const yaml_node_t *no
 
 static const char *key_of(struct taxonomy_reading *reading, const yaml_node_t *mapping,
                           size_t index) {
+    if (index >= item_count(mapping))
+        return "";
     return text_or(node_of(reading, mapping->data.mapping.pairs.start[index].key), "");
 }
 
@@ -78,13 +80,13 @@ static const char *member_text(struct taxonomy_reading *reading, const yaml_node
     return text_or(member(reading, node, key), absent);
 }
 
-static void list_columns(struct taxonomy_reading *reading) {
+static void list_columns(struct taxonomy_reading *reading, const yaml_node_t *roots) {
     const yaml_node_t *first = reading->document.nodes.start;
     bool *is_seen = allocate((size_t)(reading->document.nodes.top - first), sizeof *is_seen);
-    ARRAY(yaml_node_t *) pending = {0};
-    array_push(&pending, member(reading, yaml_document_get_root_node(&reading->document), "roots"));
+    ARRAY(const yaml_node_t *) pending = {0};
+    array_push(&pending, roots);
     while (pending.count) {
-        yaml_node_t *node = pending.items[--pending.count];
+        const yaml_node_t *node = pending.items[--pending.count];
         if (!node || is_seen[node - first])
             continue;
         is_seen[node - first] = true;
@@ -295,7 +297,12 @@ static bool define_stored(struct taxonomy_reading *reading, uint32_t *ids, struc
 
 static bool define_metrics(struct taxonomy_reading *reading, uint32_t *ids,
                            struct database *database, struct error *error) {
-    list_columns(reading);
+    const yaml_node_t *roots =
+        member(reading, yaml_document_get_root_node(&reading->document), "roots");
+    if (!roots)
+        string_list_add(&database->warnings, TAXONOMY_FILE
+                        " is missing or has no columns, so any metrics that are formulas are lost");
+    list_columns(reading, roots);
     describe_stored(reading);
     if (!define_stored(reading, ids, &database->metrics, error))
         return false;

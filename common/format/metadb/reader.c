@@ -61,6 +61,10 @@ static bool read_threads(struct database *database, struct error *error) {
         return fail_in(error, "%s", path);
     if (stored_threads_select(&reader->threads))
         string_list_add(&database->warnings, "its summaries of groups of threads are passed over");
+    if (stored_threads_number_runs(&reader->threads))
+        string_list_add(
+            &database->warnings,
+            "it has ranks more than once, and is read as several runs; --run NAME adds them up");
     database->profile_count = reader->threads.list.count;
     return true;
 }
@@ -80,11 +84,7 @@ static bool define_metrics(struct database *database, struct error *error) {
     reader->metric_ids = allocate(reader->metrics.list.count, sizeof *reader->metric_ids);
     char *path = path_join(database->directory, TAXONOMY_FILE);
     struct buffer text = {0};
-    bool is_there = path_is_file(path);
-    if (!is_there)
-        string_list_add(&database->warnings,
-                        TAXONOMY_FILE " is missing, and with it any metrics that are formulas");
-    bool done = (!is_there || file_read(path, &text, error)) &&
+    bool done = (!path_is_file(path) || file_read(path, &text, error)) &&
                 (taxonomy_read(buffer_bytes(&text), &reader->metrics.descriptors,
                                reader->metric_ids, database, error) ||
                  fail_in(error, "%s", path));
@@ -110,6 +110,11 @@ static bool read_profile(const struct database *database, size_t index, void *ow
     };
     profile_set_string(profile, PROFILE_FORMAT, bytes_of_string(reader->format));
     stored_thread_identify(&reader->threads, thread, profile);
+    if (thread->run) {
+        char *run = format_string("%s #%u", database->directory, thread->run + 1);
+        profile_set_string(profile, PROFILE_RUN, bytes_of_string(run));
+        free(run);
+    }
     if (!stored_values_read(&block, &reader->tree, &reader->metrics, &workspace->values, profile,
                             error))
         return fail_in(error, "%s: rank %u, thread %u", reader->profiles.path, thread->rank,

@@ -106,6 +106,7 @@ void value_workspace_free(struct value_workspace *workspace);
 struct stored_thread {
     const uint8_t *record, *tuple; /* in the sections of profile.db; the summary has no tuple */
     uint32_t rank, thread;
+    uint32_t run; /* from 0 */
     struct trace_slice trace;
 };
 
@@ -126,6 +127,9 @@ bool stored_threads_read(struct stored_threads *threads, const struct db_input *
 /* Leaves the threads, in the order of measurements; or the summary, if there are none. Returns the
  * number of further summaries that were dropped. */
 size_t stored_threads_select(struct stored_threads *threads);
+
+/* After stored_threads_select(). Returns whether there are several. */
+bool stored_threads_number_runs(struct stored_threads *threads);
 
 void stored_thread_identify(const struct stored_threads *threads,
                             const struct stored_thread *thread, struct profile *profile);

@@ -22,22 +22,23 @@ static uint64_t logical_id(struct db_tuples *tuples, const struct identifier *id
 }
 
 bool db_tuples_add(struct db_tuples *tuples, const struct profile *profile, struct error *error) {
+    const struct identifier sum = {IDENTIFIER_SUMMARY, IDENTIFIER_LOGICAL_ONLY, 0,
+                                   profile->summed_threads};
+    const struct identifier *tuple = profile->is_sum ? &sum : profile->tuple.items;
+    size_t length = profile->is_sum ? 1 : profile->tuple.count;
     /* Viewers keep a table with one place for each kind. */
-    if (profile->tuple.count > IDENTIFIER_KINDS)
+    if (length > IDENTIFIER_KINDS)
         return fail(error, "its identifier tuple has more than %d parts", IDENTIFIER_KINDS);
     struct buffer *section = &tuples->section;
     array_push(&tuples->offsets, section->count);
-    store_le16(db_add_record(section, TUPLE_HEADER_SIZE) + TUPLE_COUNT_AT,
-               (uint16_t)profile->tuple.count);
+    store_le16(db_add_record(section, TUPLE_HEADER_SIZE) + TUPLE_COUNT_AT, (uint16_t)length);
     uint64_t prefix = 0;
-    for (size_t i = 0; i < profile->tuple.count; i++) {
-        const struct identifier *identifier = &profile->tuple.items[i];
+    for (size_t i = 0; i < length; i++) {
+        const struct identifier *identifier = &tuple[i];
         if (identifier->kind >= IDENTIFIER_KINDS)
             return fail(error, "unknown kind %d of identifier", identifier->kind);
         bool is_physical = identifier->mode != IDENTIFIER_LOGICAL_ONLY;
-        uint64_t logical = identifier->kind == IDENTIFIER_SUMMARY
-                               ? profile->summed_threads
-                               : logical_id(tuples, identifier, prefix);
+        uint64_t logical = logical_id(tuples, identifier, prefix);
         uint64_t physical = is_physical ? identifier->physical : logical;
         uint8_t *record = db_add_record(section, IDENTIFIER_SIZE);
         record[IDENTIFIER_KIND_AT] = (uint8_t)identifier->kind;
