@@ -66,10 +66,13 @@ static struct time_span span_of_trace(const struct run *run, const struct run_th
     return span;
 }
 
+/* A GPU's trace spans only its operations. */
 static double traced_seconds(const struct run *run, const struct run_thread *const *threads,
                              size_t count) {
     struct time_span all = {UINT64_MAX, 0};
     for (size_t i = 0; i < count; i++) {
+        if (threads[i]->is_gpu_stream)
+            continue;
         struct time_span span = span_of_trace(run, threads[i]);
         all.start = MIN(all.start, span.start);
         all.end = MAX(all.end, span.end);
@@ -77,11 +80,17 @@ static double traced_seconds(const struct run *run, const struct run_thread *con
     return all.start < all.end ? (double)(all.end - all.start) / 1e9 : NAN;
 }
 
+static bool is_one_program(const struct run_thread *const *threads, size_t count) {
+    bool has_one_name = true;
+    for (size_t i = 1; i < count; i++)
+        has_one_name &= threads[i]->program == threads[0]->program;
+    return has_one_name || threads[0]->rank != threads[count - 1]->rank;
+}
+
 /* The threads are those of one run. */
 static struct efficiency measure(const struct run *run, uint32_t metric,
                                  const struct run_thread *const *threads, size_t count) {
-    struct efficiency result = {.metric = metric, .greatest_useful = NAN};
-    double longest = NAN;
+    struct efficiency result = {.metric = metric, .longest = NAN, .greatest_useful = NAN};
     double all_useful = 0;
     for (size_t i = 0; !run->has_sums && i < count; i++) {
         const struct thread_time *time = run_thread_time(run, threads[i], metric);
@@ -89,7 +98,7 @@ static struct efficiency measure(const struct run *run, uint32_t metric,
             continue;
         double seconds = metric_seconds(run_metric(run, metric));
         double useful = thread_time_useful(time) * seconds;
-        longest = fmax(longest, thread_time_total(time) * seconds);
+        result.longest = fmax(result.longest, thread_time_total(time) * seconds);
         all_useful += useful;
         result.threads++;
         if (!result.busiest || useful > result.greatest_useful) {
@@ -97,12 +106,13 @@ static struct efficiency measure(const struct run *run, uint32_t metric,
             result.greatest_useful = useful;
         }
     }
-    result.is_elapsed_from_traces = !is_wall_time(run, metric) || isnan(longest);
-    result.elapsed = longest;
+    result.is_parallel = result.threads > 1 && is_one_program(threads, count);
+    result.is_elapsed_from_traces = !is_wall_time(run, metric) || isnan(result.longest);
+    result.elapsed = result.longest;
     if (result.is_elapsed_from_traces) {
         /* The first sample stands for time before the first record. */
         double traced = traced_seconds(run, threads, count);
-        result.elapsed = longest > traced ? longest : traced;
+        result.elapsed = result.longest > traced ? result.longest : traced;
     }
     result.mean_useful = result.threads ? all_useful / (double)result.threads : NAN;
     result.load_balance = percent_of(result.mean_useful, result.greatest_useful);
@@ -124,6 +134,7 @@ static void add_run(struct efficiency *mean, const struct efficiency *one, size_
     mean->threads += one->threads;
     mean->busiest = NULL;
     update_mean(&mean->elapsed, one->elapsed, count);
+    update_mean(&mean->longest, one->longest, count);
     update_mean(&mean->mean_useful, one->mean_useful, count);
     update_mean(&mean->greatest_useful, one->greatest_useful, count);
     update_mean(&mean->load_balance, one->load_balance, count);

@@ -13,6 +13,7 @@ struct efficiency {
     /* In seconds. Elapsed time is the longest thread's wall-clock time, or else what the traces
      * span. */
     double elapsed, mean_useful, greatest_useful;
+    double longest; /* the greatest total of a thread, which in CPU time can be far less */
     bool is_elapsed_from_traces;
 
     /* In percent. */
@@ -20,6 +21,9 @@ struct efficiency {
     double communication; /* greatest useful time over elapsed time */
     double parallel;      /* their product */
 
+    /* False for one thread, and for the processes of several programs outside MPI, as in a build:
+     * the percentages then say nothing. */
+    bool is_parallel;
     const struct run_thread *busiest; /* the one with most useful time, or NULL */
 };
 

@@ -8,29 +8,16 @@ static void follow_heaviest(struct hot_paths *paths, const struct hot_path_reque
                             const uint32_t *heaviest, uint32_t start) {
     double least = request->inclusive[start] * request->threshold / 100;
     for (uint32_t row = start; row; row = heaviest[row]) {
-        array_push(paths, (struct hot_frame){.row = row});
+        array_push(paths, row);
         if (request->inclusive[heaviest[row]] < fmax(request->exclusive[row], least) ||
             request->view->rows.items[row].depth + 1 == request->depth)
             break;
     }
 }
 
-static void mark_mpi_entrances(struct hot_paths *paths, const struct view *view,
-                               const struct run *run) {
-    const struct cct *tree = &run->dataset.tree;
-    bool *enters_mpi = allocate(view->rows.count, sizeof *enters_mpi);
-    for (uint32_t context = 1; context < cct_size(tree); context++) {
-        if (context_enters_mpi(&run->activities, tree, context))
-            enters_mpi[view->contexts[context].owner] = true;
-    }
-    for (size_t i = 0; i < paths->count; i++)
-        paths->items[i].enters_mpi = enters_mpi[paths->items[i].row];
-    free(enters_mpi);
-}
-
 /* Workers that spin can outweigh the main thread, and a main thread can do nothing but wait for
  * its workers. So each kind of thread that matters gets a path. */
-struct hot_paths hot_paths_find(const struct hot_path_request *request, const struct run *run) {
+struct hot_paths hot_paths_find(const struct hot_path_request *request) {
     static const enum entry_point entries[] = {ENTRY_MAIN_THREAD, ENTRY_APPLICATION_THREAD};
     const double least_share = 0.1;
     const struct view *view = request->view;
@@ -54,8 +41,21 @@ struct hot_paths hot_paths_find(const struct hot_path_request *request, const st
             follow_heaviest(&paths, request, heaviest, starts[i]);
     }
     free(heaviest);
-    mark_mpi_entrances(&paths, view, run);
     return paths;
+}
+
+size_t hot_path_first_busy(const struct result *paths) {
+    const struct result_row *frames = paths->rows.items;
+    size_t start = 0;
+    for (size_t i = 0; i < paths->rows.count; i++) {
+        if (i + 1 < paths->rows.count && frames[i + 1].place.depth > 0)
+            continue;
+        unsigned activity = frames[i].place.activity;
+        if (activity != ACTIVITY_WAITING && activity != ACTIVITY_OPENMP)
+            break;
+        start = i + 1;
+    }
+    return start;
 }
 
 struct frame_merit {
@@ -72,10 +72,12 @@ static int compare_merits(const void *left, const void *right) {
 }
 
 /* The starts of paths matter only if there are several. */
-static double merit_at(const struct result_row *frames, size_t count, size_t position) {
+static double merit_at(const struct result *paths, size_t position) {
+    const struct result_row *frames = paths->rows.items;
     const struct result_row *frame = &frames[position];
+    size_t count = paths->rows.count;
     bool has_several = frames[count - 1].place.depth + 1 < count;
-    if (frame->enters_mpi)
+    if (hot_path_enters_mpi(paths, &frame->place))
         return INFINITY;
     if (position + 1 == count || frame[1].place.depth == 0 ||
         (has_several && frame->place.depth == 0))
@@ -92,7 +94,7 @@ void hot_path_thin(struct result *paths, size_t kept) {
     struct frame_merit *merits = allocate(count, sizeof *merits);
     bool *is_kept = allocate(count, sizeof *is_kept);
     for (size_t i = 0; i < count; i++)
-        merits[i] = (struct frame_merit){i, merit_at(frames, count, i)};
+        merits[i] = (struct frame_merit){i, merit_at(paths, i)};
     qsort(merits, count, sizeof *merits, compare_merits);
     for (size_t i = 0; i < kept; i++)
         is_kept[merits[i].position] = true;

@@ -11,19 +11,22 @@ struct hot_path_request {
     unsigned depth;                /* 0 for all */
 };
 
-struct hot_frame {
-    uint32_t row;
-    bool enters_mpi;
-};
-
-/* One path after the other. The caller frees the array. */
+/* The rows of one path after the other. The caller frees the array. */
 struct hot_paths {
-    struct hot_frame *items;
+    uint32_t *items;
     size_t count, capacity;
 };
 
 /* A path follows the costliest callee for as long as that outweighs its caller's own cost. */
-struct hot_paths hot_paths_find(const struct hot_path_request *request, const struct run *run);
+struct hot_paths hot_paths_find(const struct hot_path_request *request);
+
+static inline bool hot_path_enters_mpi(const struct result *paths, const struct place *frame) {
+    const struct place *caller = &paths->view.rows.items[frame->parent];
+    return frame->activity == ACTIVITY_MPI && caller->activity != ACTIVITY_MPI;
+}
+
+/* The position at which the first path starts that does not end in waiting, or else the end. */
+size_t hot_path_first_busy(const struct result *paths);
 
 /* Keeps `kept` frames: the ends of paths, where they enter MPI, and those at which they lose most.
  * The others only pass cost on. */

@@ -86,6 +86,7 @@ bool metric_costs_init(struct metric_costs *costs, const struct run *run,
     size_t metric_count = metrics_count(&run->dataset.metrics);
     *costs = (struct metric_costs){.run = run,
                                    .tree = &run->dataset.tree,
+                                   .part_name = request->part_name,
                                    .wanted = allocate(metric_count, sizeof(bool)),
                                    .metric = NO_METRIC,
                                    .calls = NO_METRIC,
@@ -139,14 +140,14 @@ double metric_costs_value(struct metric_costs *costs, const struct accumulator_t
     return NAN;
 }
 
-double metric_costs_total(struct metric_costs *costs) {
+double metric_costs_total_of(struct metric_costs *costs, uint32_t metric) {
     struct accumulator_table roots = {.width = SUMMARY_PARTS};
     for (size_t i = 0; i < costs->sums.cells.count; i++) {
         const struct cell *cell = &costs->sums.cells.items[i];
         if (cell->context == CCT_ROOT)
             accumulator_add(accumulator_table_row(&roots, 0, cell->metric), cell->inclusive);
     }
-    double total = metric_costs_value(costs, &roots, 0, costs->metric, SUMMARY_INCLUSIVE);
+    double total = metric_costs_value(costs, &roots, 0, metric, SUMMARY_INCLUSIVE);
     accumulator_table_free(&roots);
     return total;
 }

@@ -20,6 +20,7 @@ struct cost_request {
     /* By context, or NULL for all: whose own cost counts. See contexts_of_activity() and
      * view_contexts_of_row(). */
     const bool *contexts;
+    const char *part_name; /* what a heading calls those, or NULL; borrowed */
 };
 
 struct metric_costs {
@@ -27,6 +28,7 @@ struct metric_costs {
     const struct cct *tree;
     ARRAY(uint32_t) metrics; /* as requested */
     bool *contexts;          /* likewise */
+    const char *part_name;   /* likewise */
     bool *wanted;            /* by metric: what those are measured by, and their calls */
 
     uint32_t metric; /* the lead */
@@ -72,8 +74,11 @@ bool metric_costs_are_whole(const struct metric_costs *costs);
 double metric_costs_value(struct metric_costs *costs, const struct accumulator_table *table,
                           uint32_t key, uint32_t metric, enum summary_part part);
 
-/* The lead's total. */
-double metric_costs_total(struct metric_costs *costs);
+double metric_costs_total_of(struct metric_costs *costs, uint32_t metric);
+
+static inline double metric_costs_total(struct metric_costs *costs) {
+    return metric_costs_total_of(costs, costs->metric);
+}
 
 /* Replaces the profile's values by the wanted ones of a set's threads. The run must keep values. */
 bool metric_costs_load(const struct metric_costs *costs, const struct thread_sets *sets, size_t set,

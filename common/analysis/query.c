@@ -3,6 +3,7 @@
 #include "analysis/counters.h"
 #include "analysis/hot_path.h"
 #include "analysis/ranking.h"
+#include "analysis/stored_statistics.h"
 
 struct query_state {
     const struct query *query;
@@ -11,6 +12,7 @@ struct query_state {
     enum summary_part part; /* that orders the rows */
     struct row_spread spread;
     bool has_spread;
+    struct stored_statistics stored;
 };
 
 /* Sums taken in different orders differ in their last bits, but no part may exceed the whole. */
@@ -29,9 +31,11 @@ static double sum_of(struct query_state *state, uint32_t key, enum summary_part 
     return within(sum, state->result->total);
 }
 
-static struct statistics statistics_of(const struct query_state *state, uint32_t row,
+static struct statistics statistics_of(struct query_state *state, uint32_t row,
                                        enum summary_part part) {
     static const struct accumulator nothing;
+    if (state->stored.contexts)
+        return stored_statistics_of(&state->stored, row, part, sum_of(state, row, part));
     if (!state->has_spread)
         return (struct statistics){NAN, NAN, NAN, NAN, NAN, NAN};
     const struct accumulator *parts =
@@ -179,11 +183,9 @@ static void list_hot_paths(struct query_state *state) {
         request.inclusive[row] = magnitude(sum_of(state, row, SUMMARY_INCLUSIVE));
         request.exclusive[row] = magnitude(sum_of(state, row, SUMMARY_EXCLUSIVE));
     }
-    struct hot_paths paths = hot_paths_find(&request, state->costs->run);
-    for (size_t i = 0; i < paths.count; i++) {
-        struct hot_frame frame = paths.items[i];
-        add_row(state, frame.row, view->rows.items[frame.row])->enters_mpi = frame.enters_mpi;
-    }
+    struct hot_paths paths = hot_paths_find(&request);
+    for (size_t i = 0; i < paths.count; i++)
+        add_row(state, paths.items[i], view->rows.items[paths.items[i]]);
     if (state->query->most)
         hot_path_thin(state->result, state->query->most);
     array_free(&paths);
@@ -226,17 +228,71 @@ static bool list_sets(struct query_state *state, struct error *error) {
     return true;
 }
 
+static int compare_split_rows(const void *left, const void *right, void *argument) {
+    const uint32_t *order_of_key = argument;
+    const struct result_row *a = left;
+    const struct result_row *b = right;
+    if (order_of_key[a->key] != order_of_key[b->key])
+        return COMPARE(order_of_key[a->key], order_of_key[b->key]);
+    return COMPARE(a->key, b->key);
+}
+
+/* Each pair of a listed row and a set gets a new key in the sums. */
+static bool split_rows(struct query_state *state, struct error *error) {
+    struct result *result = state->result;
+    const struct view *view = &result->view;
+    uint32_t *order_of_row = allocate(view->rows.count, sizeof *order_of_row); /* from 1 */
+    for (uint32_t i = 0; i < result->rows.count; i++)
+        order_of_row[result->rows.items[i].key] = i + 1;
+    result->rows.count = 0;
+    accumulator_table_free(&result->sums);
+    thread_sets_list(&result->sets, state->costs->run, state->costs->wanted, state->query->across);
+    struct id_map keys = {0}; /* from set and row */
+    struct tally tally;
+    tally_init(&tally, state->costs, view);
+    bool done = true;
+    for (uint64_t set = 0; done && set < result->sets.list.count; set++) {
+        done = tally_thread_set(&tally, &result->sets, set, error);
+        for (size_t i = 0; done && i < tally.list.count; i++) {
+            const struct row_cost *cost = &tally.list.items[i];
+            if (order_of_row[cost->row])
+                row_cost_add(cost, &result->sums,
+                             id_map_number(&keys, set << 32 | cost->row, NULL));
+        }
+    }
+    uint32_t *order_of_key = allocate(keys.entries.count + 1, sizeof *order_of_key);
+    for (uint32_t key = 1; key <= keys.entries.count; key++) {
+        uint64_t pair = keys.entries.items[key - 1].key;
+        order_of_key[key] = order_of_row[(uint32_t)pair];
+        if (has_cost(state, key))
+            describe_set(&result->sets, pair >> 32,
+                         add_row(state, key, view->rows.items[(uint32_t)pair]));
+    }
+    array_reserve(&result->rows, 1);
+    qsort_r(result->rows.items, result->rows.count, sizeof *result->rows.items, compare_split_rows,
+            order_of_key);
+    tally_free(&tally);
+    id_map_free(&keys);
+    free(order_of_key);
+    free(order_of_row);
+    return done;
+}
+
 static bool find_spread(struct query_state *state, struct error *error) {
     const struct query *query = state->query;
     const struct metric_costs *costs = state->costs;
     const struct metric *metric = metric_costs_lead(costs);
     if (query->is_imbalance && metric_is_derived(metric))
         return fail(error, "'%s' is a formula over sums, and has no imbalance", metric->name);
-    state->has_spread = query->has_statistics && costs->run->keeps_values &&
-                        !costs->run->has_sums && !metric_is_derived(metric);
-    if (!state->has_spread)
+    if (!query->has_statistics || !costs->run->keeps_values || metric_is_derived(metric))
         return true;
     struct result *result = state->result;
+    if (costs->run->has_sums) {
+        if (query->across == ACROSS_THREADS)
+            result->summed_threads = stored_statistics_init(&state->stored, costs, &result->view);
+        return true;
+    }
+    state->has_spread = true;
     thread_sets_list(&result->sets, costs->run, costs->operands, query->across);
     return tally_spread(costs, &result->view, &result->sets, &state->spread, error);
 }
@@ -250,10 +306,14 @@ static bool answer(struct query_state *state, struct error *error) {
         counters_list(result, costs->run, query);
         return true;
     }
-    if (costs->run->has_sums && (view_lists_threads(kind) || query->is_imbalance))
+    if (costs->run->has_sums &&
+        (view_lists_threads(kind) || query->is_imbalance || query->is_by_set))
         return fail(error, "the input holds only sums over threads, so the cost of each rank or "
                            "thread cannot be known");
-    result->total = metric_costs_value(costs, &result->sums, 0, costs->metric, SUMMARY_INCLUSIVE);
+    result->total = query->whole;
+    if (query->whole == 0)
+        result->total =
+            metric_costs_value(costs, &result->sums, 0, costs->metric, SUMMARY_INCLUSIVE);
     if (view_lists_threads(kind)) {
         enum across across = kind == VIEW_RANK ? ACROSS_RANKS : ACROSS_THREADS;
         thread_sets_list(&result->sets, costs->run, costs->operands, across);
@@ -266,7 +326,7 @@ static bool answer(struct query_state *state, struct error *error) {
     if (!find_spread(state, error))
         return false;
     list_rows(state);
-    return true;
+    return !query->is_by_set || split_rows(state, error);
 }
 
 bool query_run(const struct query *query, struct metric_costs *costs, struct result *result,
@@ -280,6 +340,7 @@ bool query_run(const struct query *query, struct metric_costs *costs, struct res
     struct query_state state = {query, costs, result, .part = query_sorted_part(query)};
     bool done = answer(&state, error);
     row_spread_free(&state.spread);
+    stored_statistics_free(&state.stored);
     return done;
 }
 

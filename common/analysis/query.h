@@ -23,7 +23,9 @@ struct query {
     bool is_hot_path;
     bool has_statistics; /* if the run has kept its values */
     bool is_imbalance;   /* ranks rows by their excess */
+    bool is_by_set;      /* splits each row into one for each rank or thread with cost there */
     enum across across;
+    double whole; /* what percentages are of, unless 0; otherwise the costs' own total */
 };
 
 struct figures {
@@ -38,7 +40,6 @@ struct result_row {
     double calls;
     const char *metric;            /* of a variable's row */
     bool is_description;           /* that metric says what the variable is like */
-    bool enters_mpi;               /* in a hot path */
     double excess, excess_percent; /* the greatest, or this set's, cost above the mean */
 
     /* Of this set of threads, or of the greatest. */
@@ -52,6 +53,7 @@ struct result {
     double total;
     double set_mean;               /* in a list of ranks or threads */
     struct thread_sets sets;       /* that the figures are taken over, if any */
+    size_t summed_threads;         /* in place of those, if the statistics are of a sum */
     struct view view;              /* a place's `parent` is a row of this */
     struct accumulator_table sums; /* for metric_costs_value(), with all requested metrics */
 };

@@ -10,6 +10,7 @@ void run_free(struct run *run) {
     activities_free(&run->activities);
     accumulator_table_free(&run->sums);
     array_free(&run->totals);
+    summaries_free(&run->stored);
     array_free(&run->samples);
     array_free(&run->threads);
     frames_free(&run->frames);

@@ -77,7 +77,8 @@ struct run {
     ARRAY(double) totals;          /* by metric */
     ARRAY(uint64_t) samples;       /* by metric, of the threads that say; 0 if none does */
     ARRAY(struct run_thread) threads;
-    bool has_sums; /* some cost is known only as the sum of several threads */
+    bool has_sums;           /* some cost is known only as the sum of several threads */
+    struct summaries stored; /* the statistics that such sums bring along, if values are kept */
     bool keeps_values, keeps_traces;
 
     struct frames frames;

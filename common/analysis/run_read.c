@@ -145,6 +145,14 @@ static void count_helper(struct run *run, const struct profile *profile) {
     }
 }
 
+static void keep_stored_statistics(struct run *run, const struct profile *sum) {
+    struct propagation propagation = {0};
+    propagation_run(&propagation, &run->dataset.tree, &run->dataset.metrics, sum);
+    summaries_count_profile(&run->stored, &run->dataset.metrics, sum);
+    summaries_add_sums(&run->stored, &propagation, sum);
+    propagation_free(&propagation);
+}
+
 /* In a sum, only where their paths start tells the helpers from the rest. */
 static void separate_helpers(struct run *run, struct profile *sum) {
     array_extend(&run->helper_totals, metrics_count(&run->dataset.metrics));
@@ -169,6 +177,8 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
     const struct cct *tree = &run->dataset.tree;
     const struct metrics *metrics = &run->dataset.metrics;
     activities_follow(&run->activities, tree);
+    if (profile->is_sum && run->keeps_values && run_has_profiles(run))
+        keep_stored_statistics(run, profile);
     if (profile->is_sum)
         separate_helpers(run, profile);
     bool is_helper = profile_is_helper(profile, tree, &run->activities, metrics);
@@ -279,6 +289,7 @@ bool run_read(struct run *run, const struct run_request *request, struct error *
                         .is_as_measured = request->preparation.as_measured,
                         .spool.memory_limit = SPOOL_MEMORY_LIMIT};
     dataset_init(&run->dataset);
+    summaries_init(&run->stored);
     const char *rules = request->preparation.rules;
     if (rules && !activity_rules_read(&run->activities.rules, rules, error))
         return false;
@@ -297,8 +308,8 @@ bool run_read(struct run *run, const struct run_request *request, struct error *
     array_free(&reader.time_of_metric);
     if (!done)
         return false;
-    activities_follow(&run->activities, &run->dataset.tree);
     add_up_totals(run);
+    activities_follow(&run->activities, &run->dataset.tree);
     list_functions(run);
     return true;
 }

@@ -40,7 +40,7 @@ struct run_totals run_totals_of(struct metric_costs *costs) {
         .total = metric_costs_total(costs),
         .threads = count_threads(costs),
         .ranks = run->has_sums ? 0 : ranks.list.count,
-        .runs = run->has_sums ? 0 : ranks.run_count,
+        .runs = run->has_sums ? 0 : MAX(ranks.run_count, 1),
         .helper_threads = run->helper_count,
         .helper_percent = helper_percent(costs),
         .program = run->dataset.title ? run->dataset.title : "",
@@ -48,6 +48,12 @@ struct run_totals run_totals_of(struct metric_costs *costs) {
     for (size_t i = 0; i < ranks.threads.count; i++) {
         if (ranks.threads.items[i]->program != ranks.threads.items[0]->program)
             totals.program = "";
+    }
+    for (size_t i = 0; i < run->threads.count; i++) {
+        const struct run_thread *thread = &run->threads.items[i];
+        if (thread->metric_count && !thread->is_sum && !thread->is_gpu_stream &&
+            !run_thread_measures(run, thread, costs->operands))
+            totals.other_threads++;
     }
     thread_sets_free(&ranks);
     return totals;

@@ -63,16 +63,9 @@ bool tally_thread_set(struct tally *tally, const struct thread_sets *sets, size_
     return true;
 }
 
-static void add_parts(struct accumulator *totals, const double *parts) {
-    for (size_t part = 0; part < SUMMARY_PARTS; part++)
-        accumulator_add(&totals[part], parts[part]);
-}
-
 void tally_add_to_table(const struct tally *tally, struct accumulator_table *table) {
-    for (size_t i = 0; i < tally->list.count; i++) {
-        const struct row_cost *cost = &tally->list.items[i];
-        add_parts(accumulator_table_row(table, cost->row, cost->metric), cost->parts);
-    }
+    for (size_t i = 0; i < tally->list.count; i++)
+        row_cost_add(&tally->list.items[i], table, tally->list.items[i].row);
 }
 
 struct accumulator_table tally_sums(const struct metric_costs *costs, const struct view *view) {
@@ -95,7 +88,7 @@ static void add_to_spread(const struct tally *tally, uint32_t set, struct row_sp
             if (cost->parts[part] != 0 && is_greatest)
                 spread->peaks[cost->row][part] = set;
         }
-        add_parts(totals, cost->parts);
+        row_cost_add(cost, &spread->table, cost->row);
     }
 }
 

@@ -11,6 +11,14 @@ struct row_cost {
     double parts[SUMMARY_PARTS];
 };
 
+/* Adds it as one observation to a table of SUMMARY_PARTS. */
+static inline void row_cost_add(const struct row_cost *cost, struct accumulator_table *table,
+                                uint32_t key) {
+    struct accumulator *totals = accumulator_table_row(table, key, cost->metric);
+    for (size_t part = 0; part < SUMMARY_PARTS; part++)
+        accumulator_add(&totals[part], cost->parts[part]);
+}
+
 struct tally {
     const struct metric_costs *costs;
     const struct view *view;

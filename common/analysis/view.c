@@ -16,6 +16,7 @@ uint32_t builder_add_row(struct view_builder *builder, uint64_t key, struct plac
     uint32_t id = id_map_number(&builder->rows, key, &is_new);
     if (is_new) {
         place.depth = place.parent ? view->rows.items[place.parent].depth + 1 : 0;
+        place.activity = (uint8_t)activity_of(&builder->run->activities, builder->context);
         array_push(&view->rows, place);
         array_push(&builder->open_until, 0);
         array_push(&builder->is_shared, false);
@@ -23,10 +24,13 @@ uint32_t builder_add_row(struct view_builder *builder, uint64_t key, struct plac
     }
     struct place *row = &view->rows.items[id];
     row->is_inlined &= place.is_inlined;
-    if (!builder->is_shared.items[id] && !are_equal(row->name, place.name)) {
+    if (!are_equal(row->name, place.name)) {
         /* A line of a template or a macro lies in several functions. */
-        row->name = view_keep(view, format_string("%s and others", row->name));
         builder->is_shared.items[id] = true;
+        if (strcmp(place.name, row->name) < 0) {
+            row->name = place.name;
+            row->function = place.function;
+        }
     }
     if (!are_equal(row->module, place.module))
         row->module = "";
@@ -78,7 +82,7 @@ static row_finder *const row_finders[] = {
     [VIEW_LINE] = row_by_line,         [VIEW_FILE] = row_by_file,
     [VIEW_MODULE] = row_by_module,     [VIEW_GROUP] = row_by_group,
     [VIEW_VARIABLE] = row_by_variable, [VIEW_ACTIVITY] = row_by_activity,
-    [VIEW_MPI_CALL] = row_by_mpi_call, [VIEW_RANK] = row_by_match,
+    [VIEW_CALL] = row_by_call,         [VIEW_RANK] = row_by_match,
     [VIEW_THREAD] = row_by_match,      [VIEW_PATHS] = row_by_path,
     [VIEW_CALLERS] = row_by_callers,
 };
@@ -108,6 +112,15 @@ static void place_context(struct view_builder *builder, const struct visits *vis
         builder_open_row(builder, owner);
 }
 
+static void name_shared_rows(struct view_builder *builder) {
+    struct view *view = builder->view;
+    for (size_t id = 1; id < view->rows.count; id++) {
+        struct place *row = &view->rows.items[id];
+        if (builder->is_shared.items[id])
+            row->name = view_keep(view, format_string("%s and others", row->name));
+    }
+}
+
 static bool *find_starts(const struct run *run, const struct view_request *request) {
     bool *matches = allocate(run->functions.count, sizeof *matches);
     for (size_t id = 1; id < run->functions.count; id++) {
@@ -125,7 +138,7 @@ void view_build(struct view *view, const struct run *run, const struct visits *v
     *view = (struct view){.contexts = allocate(cct_size(tree), sizeof *view->contexts),
                           .is_nested = request->kind == VIEW_GROUP || request->kind == VIEW_CALLERS,
                           .has_only_own_costs =
-                              request->kind == VIEW_ACTIVITY || request->kind == VIEW_MPI_CALL};
+                              request->kind == VIEW_ACTIVITY || request->kind == VIEW_CALL};
     struct view_builder builder = {
         .view = view,
         .run = run,
@@ -142,6 +155,7 @@ void view_build(struct view *view, const struct run *run, const struct visits *v
     array_push(&builder.is_shared, false);
     for (uint32_t position = 0; position < visits->count; position++)
         place_context(&builder, visits, position);
+    name_shared_rows(&builder);
     free(builder.around);
     free(builder.row_of_scope);
     free(builder.callers);

@@ -19,8 +19,8 @@ enum view_kind {
     VIEW_GROUP,
     VIEW_VARIABLE,
     VIEW_ACTIVITY,
-    VIEW_MPI_CALL, /* each outermost MPI call, by the line of the program that makes it */
-    VIEW_RANK,   /* these two have one row, for the functions that match or else for everything, */
+    VIEW_CALL, /* the calls by which the program enters an activity, by the line that makes them */
+    VIEW_RANK, /* these two have one row, for the functions that match or else for everything, */
     VIEW_THREAD, /* which is looked at in each set of threads */
     VIEW_PATHS,  /* the function tree */
     VIEW_CALLERS,
@@ -47,7 +47,8 @@ struct view_request {
     uint32_t function;
     unsigned levels;           /* of callers */
     bool has_loops, has_lines; /* in paths */
-    bool splits_mpi;           /* VIEW_ACTIVITY has a row for each kind of MPI call */
+    unsigned only_activity;    /* of VIEW_CALL; 0 for all */
+    bool splits_mpi;           /* VIEW_ACTIVITY has only MPI, with a row for each kind of call */
 };
 
 struct view_context {

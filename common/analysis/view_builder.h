@@ -20,7 +20,7 @@ struct view_builder {
     struct surroundings *around; /* by context */
     struct id_map rows, sites;
     ARRAY(uint32_t) open_until; /* by row: the end of the last visit that opened it */
-    ARRAY(bool) is_shared;      /* by row */
+    ARRAY(bool) is_shared;      /* by row: it lies in several functions */
     uint32_t *row_of_scope;     /* a cache, where the row follows from the scope alone */
     uint32_t *callers;          /* by function: the farthest row of its outermost activation */
     bool *matches;              /* by function: whether the request starts there */
@@ -37,7 +37,7 @@ struct view_builder {
 typedef uint32_t row_finder(struct view_builder *builder);
 
 row_finder row_by_function, row_by_loop, row_by_line, row_by_file, row_by_module, row_by_group;
-row_finder row_by_variable, row_by_activity, row_by_mpi_call, row_by_match;
+row_finder row_by_variable, row_by_activity, row_by_call, row_by_match;
 row_finder row_by_path, row_by_callers;
 
 static inline uint64_t key_of_pair(uint32_t first, uint32_t second) {

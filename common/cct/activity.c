@@ -1,6 +1,7 @@
 #include "cct/activity.h"
 
 #include "cct/frames.h"
+#include "cct/made_up_names.h"
 #include "cct/placeholder.h"
 
 #include <strings.h>
@@ -37,6 +38,7 @@ static struct code_class class_of_scope(struct activities *activities, const str
         class.mpi_kind = by_name.mpi_kind;
         class.waits_for_events = by_name.waits_for_events;
     }
+    class.is_fortran_runtime &= !*name || procedure_name_is_made_up(name);
     class.is_system |= by_name.is_system;
     class.starts_threads = by_name.starts_threads;
     int users = activity_rules_apply(&activities->rules, name, cct_name(tree, scope->module));
@@ -59,6 +61,11 @@ static void enter_frame(struct context_activity *path, const struct scope *scope
         path->is_in_openmp = true;
         return;
     }
+    /* A Fortran WRITE jumps to code that is nameless once stripped, and goes on in more of it. So
+     * does MATMUL, but that calls nothing. */
+    if (class.is_fortran_runtime && path->is_in_fortran_runtime)
+        class.activity = ACTIVITY_IO;
+    path->is_in_fortran_runtime = class.is_fortran_runtime;
     if (precedence(class.activity) < precedence(path->enclosing))
         path->enclosing = class.activity;
     if (path->mpi_kind == MPI_KIND_OTHER)
@@ -111,17 +118,22 @@ void activities_free(struct activities *activities) {
     array_free(&activities->is_module_known);
 }
 
+static const char *const mpi_kind_choices[MPI_KINDS] = {
+    "MPI:other",      "MPI:collective", "MPI:point-to-point",
+    "MPI:completion", "MPI:I/O",        "MPI:start-up"};
+
 bool activity_choose(const struct activity_rules *rules, const char *name,
                      struct activity_choice *choice, struct error *error) {
     int activity = activity_find(rules, name);
     if (activity >= 0) {
-        *choice = (struct activity_choice){(unsigned)activity, -1};
+        *choice = (struct activity_choice){(unsigned)activity, -1,
+                                           activity_name(rules, (unsigned)activity)};
         return true;
     }
-    const char *kind = strncasecmp(name, "MPI:", strlen("MPI:")) ? name : name + strlen("MPI:");
     for (int i = 0; i < MPI_KINDS; i++) {
-        if (strcasecmp(kind, mpi_kind_names[i]) == 0) {
-            *choice = (struct activity_choice){ACTIVITY_MPI, i};
+        if (strcasecmp(name, mpi_kind_choices[i]) == 0 ||
+            strcasecmp(name, mpi_kind_names[i]) == 0) {
+            *choice = (struct activity_choice){ACTIVITY_MPI, i, mpi_kind_choices[i]};
             return true;
         }
     }
@@ -129,7 +141,7 @@ bool activity_choose(const struct activity_rules *rules, const char *name,
     for (unsigned i = 0; i < activity_count(rules); i++)
         buffer_printf(&known, "%s%s", i ? ", " : "", activity_name(rules, i));
     for (int i = 0; i < MPI_KINDS; i++)
-        buffer_printf(&known, ", MPI:%s", mpi_kind_names[i]);
+        buffer_printf(&known, ", %s", mpi_kind_choices[i]);
     error_set(error, "no activity '%s'; there are %s", name, buffer_text(&known));
     array_free(&known);
     return false;

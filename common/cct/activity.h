@@ -14,9 +14,10 @@ struct context_activity {
     bool is_in_openmp : 1;
     /* It lies at or below a frame that belongs neither to the system nor to OpenMP. */
     bool is_in_program : 1;
-    bool is_on_new_thread : 1; /* its path is whole, and starts at no main thread */
-    bool waits_for_events : 1; /* as helper threads do */
-    bool is_in_helper : 1;     /* its thread starts in a library that runs only helpers */
+    bool is_on_new_thread : 1;      /* its path is whole, and starts at no main thread */
+    bool is_in_fortran_runtime : 1; /* its frame is a nameless one there */
+    bool waits_for_events : 1;      /* as helper threads do */
+    bool is_in_helper : 1;          /* its thread starts in a library that runs only helpers */
 };
 
 struct activities {
@@ -45,7 +46,8 @@ static inline bool context_enters_mpi(const struct activities *activities, const
 /* An activity, or one kind of MPI call, as a user chose it. */
 struct activity_choice {
     unsigned activity;
-    int mpi_kind; /* or -1 for all */
+    int mpi_kind;     /* or -1 for all */
+    const char *name; /* as it is spelled in reports; a literal, or borrowed from the rules */
 };
 
 /* Takes "MPI", "MPI:collective" and the like. The error lists the known names. */

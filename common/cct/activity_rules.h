@@ -35,10 +35,11 @@ extern const char *const mpi_kind_names[MPI_KINDS];
 /* What the rules say of one function or module. Zeroed, it is the program's own code. */
 struct code_class {
     uint8_t activity, mpi_kind;
-    bool is_system;        /* the C library, the kernel or the measuring tool */
-    bool starts_threads;   /* as start_thread does */
-    bool waits_for_events; /* as poll does */
-    bool runs_helpers;     /* a library whose own threads only serve events */
+    bool is_system;          /* the C library, the kernel or the measuring tool */
+    bool is_fortran_runtime; /* of a function: only if it has no name */
+    bool starts_threads;     /* as start_thread does */
+    bool waits_for_events;   /* as poll does */
+    bool runs_helpers;       /* a library whose own threads only serve events */
 };
 
 struct user_rule {
@@ -78,7 +79,8 @@ struct code_class classify_function(const char *name, bool has_module);
 /* The activity of the first of the users' rules that applies, or -1. */
 int activity_rules_apply(const struct activity_rules *rules, const char *name, const char *module);
 
-/* For any binding of an MPI call, such as "PMPI_Send" or "mpi_send_f08_", appends "MPI_Send". */
-bool buffer_add_mpi_call(struct buffer *text, const char *name);
+/* Appends the name by which a programmer knows a call: "MPI_Send" for "pmpi_send_f08_", and "write"
+ * for "__GI___libc_write". False if no rule knows it. */
+bool buffer_add_call_name(struct buffer *text, const char *name);
 
 #endif

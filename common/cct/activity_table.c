@@ -55,7 +55,7 @@ static const struct built_in_rule {
     {BY_MODULE,
      {.activity = ACTIVITY_MPI},
      "libmpi.* libmpi_* libmpi-* libmpich* libmpifort* libmpicxx* libmpigf* libmvapich* "
-     "libmpiprofilesupport.*"},
+     "libmpiprofilesupport.* MPI"},
     {BY_MODULE, {.runs_helpers = true}, "libopen-pal.* libopen-rte.* libpmix.* libucs.*"},
 
     {BY_MODULE,
@@ -88,7 +88,8 @@ static const struct built_in_rule {
      "mkdir opendir readdir sendfile fopen fdopen freopen fclose fflush fread fwrite fseek fseeko "
      "fgets fgetc getc getline getdelim fputs fputc putc puts putchar printf fprintf vprintf "
      "vfprintf dprintf scanf fscanf file_xsputn file_xsgetn file_overflow file_underflow "
-     "gfortran_st_* gfortran_transfer_* for_write_* for_read_* FortranAio* std::basic_filebuf<* "
+     "gfortran_st_* list_formatted_* formatted_transfer* gfortran_transfer_* for_write_* "
+     "for_read_* FortranAio* std::basic_filebuf<* "
      "std::basic_[io]fstream<* std::basic_fstream<* std::[io]stream* std::basic_[io]stream<*"},
     {BY_FUNCTION,
      {.activity = ACTIVITY_MEMORY},
@@ -108,6 +109,7 @@ static const struct built_in_rule {
      "pthread_barrier_wait sem_wait sem_timedwait lll_lock_wait* futex_wait futex_abstimed_wait* "
      "flock lockf"},
 
+    {BY_MODULE, {.is_system = true, .is_fortran_runtime = true}, "libgfortran[.-]*"},
     {BY_MODULE,
      {.is_system = true},
      "libc.* libc-* libpthread[.-]* librt[.-]* libdl[.-]* ld-* ld64.* *vdso* *vmlinu[xz]* "
@@ -200,14 +202,6 @@ static struct short_name mpi_stem(const char *name) {
     return lower;
 }
 
-bool buffer_add_mpi_call(struct buffer *text, const char *name) {
-    struct short_name stem = mpi_stem(name);
-    if (match(BY_MPI_CALL, stem.text).activity != ACTIVITY_MPI)
-        return false;
-    buffer_printf(text, "MPI_%c%s", toupper((unsigned char)stem.text[0]), stem.text + 1);
-    return true;
-}
-
 /* The C library has many aliases for each call: "write" stands for __GI___libc_write,
  * __write_nocancel and write@@GLIBC_2.2.5. TAU, which has no modules, calls it "write()". */
 static struct short_name plain_name(const char *name, bool has_module) {
@@ -236,4 +230,17 @@ struct code_class classify_function(const char *name, bool has_module) {
     if (*stem.text)
         return match(BY_MPI_CALL, stem.text);
     return match(BY_FUNCTION, plain_name(name, has_module).text);
+}
+
+bool buffer_add_call_name(struct buffer *text, const char *name) {
+    struct short_name stem = mpi_stem(name);
+    if (match(BY_MPI_CALL, stem.text).activity == ACTIVITY_MPI) {
+        buffer_printf(text, "MPI_%c%s", toupper((unsigned char)stem.text[0]), stem.text + 1);
+        return true;
+    }
+    struct short_name plain = plain_name(name, false);
+    if (strpbrk(plain.text, "<:") || !match(BY_FUNCTION, plain.text).activity)
+        return false;
+    buffer_add_text(text, plain.text);
+    return true;
 }

@@ -76,6 +76,13 @@ static bool could_be_copy(const struct scopes *scopes, uint32_t inlined, uint32_
     return scopes_get(scopes, original)->relation == RELATION_CALLED && is_header(original_file);
 }
 
+/* Which copy stands for a function must not depend on the order in which they come. */
+static bool stands_better(const struct scope *copy, const struct scope *known) {
+    if (copy->relation != known->relation)
+        return copy->relation == RELATION_CALLED;
+    return copy->line && (copy->line < known->line || !known->line);
+}
+
 static uint32_t join(struct frames *frames, const struct scopes *scopes, uint32_t id) {
     const struct scope *scope = scopes_get(scopes, id);
     struct frame frame = {.name = add_name(frames, scopes, id), .scope = id};
@@ -97,8 +104,7 @@ static uint32_t join(struct frames *frames, const struct scopes *scopes, uint32_
         array_push(&frames->list, frame);
     }
     struct frame *known = &frames->list.items[*number];
-    if (scope->relation == RELATION_CALLED &&
-        scopes_get(scopes, known->scope)->relation != RELATION_CALLED)
+    if (stands_better(scope, scopes_get(scopes, known->scope)))
         known->scope = id;
     return *number;
 }

@@ -26,7 +26,7 @@ static inline bool scope_is_frame(const struct scope *scope) {
 
 struct frame {
     uint32_t name, module; /* ids in the table's names; the module is its whole path */
-    uint32_t scope;        /* for its file and line: the first called copy, or else the first */
+    uint32_t scope;        /* for its file and line: a called copy, if there is any */
 };
 
 struct frames {

@@ -5,11 +5,12 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "format/sources.h"
 #include "report/sections.h"
 
 enum {
     NEIGHBOURS = 3,
-    TAB_STOP = 8,
+    LEAST_TEXT_WIDTH = 8,
 };
 
 /* The number of path components that two paths end with. */
@@ -53,14 +54,19 @@ static bool find_recorded(const struct result *lines, const char *file, const ch
     return !rival || fail(error, "%s: could be %s or %s", file, *recorded, rival);
 }
 
-static bool read_source(const char *file, const char *recorded, struct buffer *text,
-                        struct error *error) {
-    char *original = text_restore(recorded);
-    const char *path = path_is_file(file) ? file : original;
-    bool done = path_is_file(path)
-                    ? file_read(path, text, error)
-                    : fail(error, "%s is not there; give --source the path of a copy", recorded);
-    free(original);
+/* A database's own copy comes before a file that only happens to have the name. */
+static bool read_source(const struct run *run, const char *file, const char *recorded,
+                        struct buffer *text, struct error *error) {
+    const struct string_list *databases = &run->dataset.databases;
+    char *found = source_find(databases, recorded);
+    bool prefers_given = path_is_file(file) && (!found || !databases->count);
+    bool done = false;
+    if (prefers_given || found)
+        done = file_read(prefers_given ? file : found, text, error);
+    else
+        error_set(error, "%s is not %s; give --source the path of a copy", recorded,
+                  databases->count ? "in the database" : "there");
+    free(found);
     return done;
 }
 
@@ -83,7 +89,7 @@ static void keep_file(struct result *lines, const char *recorded, size_t most) {
 struct source_listing {
     struct printer *printer;
     size_t cost_width, number_width;
-    struct buffer cell, scratch;
+    struct buffer cell;
 };
 
 static void put_right(struct source_listing *listing, size_t width, enum style style) {
@@ -114,14 +120,10 @@ static void put_line(struct source_listing *listing, const struct result_row *ro
     put_figures(listing, row);
     buffer_add_decimal(cell, number);
     put_right(listing, 2 + listing->number_width, STYLE_FAINT);
-    line = text_repair(line, &listing->scratch);
-    for (size_t i = 0; i < line.size; i++) {
-        size_t count = line.data[i] == '\t' ? TAB_STOP - cell->count % TAB_STOP : 1;
-        memset(buffer_claim(cell, count), line.data[i] == '\t' ? ' ' : line.data[i], count);
-    }
+    buffer_add_source_line(cell, line);
     size_t used = 2 * listing->cost_width + listing->number_width + strlen(" 99.9%") + 6;
     if (printer->width)
-        printer_cut_end(printer, cell, MAX(printer->width, used + TAB_STOP) - used);
+        printer_cut_end(printer, cell, MAX(printer->width, used + LEAST_TEXT_WIDTH) - used);
     printer_put_blanks(printer, 2);
     printer_put(printer, STYLE_PLAIN, buffer_text(cell));
     printer_end_line(printer);
@@ -187,7 +189,7 @@ static bool print_listing(struct printer *printer, struct metric_costs *costs,
     struct buffer text = {0};
     struct result shown = {0};
     struct source_listing listing = {.printer = printer};
-    bool done = read_source(file, recorded, &text, error);
+    bool done = read_source(costs->run, file, recorded, &text, error);
     if (done) {
         for (size_t i = 0; most && i < line_costs->rows.count; i++)
             array_push(&shown.rows, line_costs->rows.items[i]);
@@ -200,7 +202,6 @@ static bool print_listing(struct printer *printer, struct metric_costs *costs,
     array_free(&text);
     array_free(&shown.rows);
     array_free(&listing.cell);
-    array_free(&listing.scratch);
     return done;
 }
 

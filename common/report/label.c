@@ -36,6 +36,13 @@ static void add_location(struct buffer *text, const struct place *place) {
     }
 }
 
+static void add_caller(struct buffer *text, const struct printer *printer, const char *caller) {
+    struct buffer name = {0};
+    add_name(&name, printer, caller);
+    buffer_printf(text, "%sin %s", text->count ? " " : "", buffer_text(&name));
+    array_free(&name);
+}
+
 /* Nameless code is called after its module, which then need not be said again. */
 static bool names_module(const struct place *place) {
     const char *module = path_base(place->module);
@@ -59,8 +66,11 @@ void label_make(struct label_text *text, const struct printer *printer, enum lab
     } else if (label != LABEL_NONE) {
         add_name(&text->name, printer, place->name);
         text->note = place->is_inlined ? INLINED_MARK : "";
-        if (*place->file || !names_module(place))
+        bool has_caller = place->caller && *place->caller;
+        if (*place->file || !(has_caller || names_module(place)))
             add_location(&text->detail, place);
+        if (has_caller)
+            add_caller(&text->detail, printer, place->caller);
     }
 }
 
@@ -92,6 +102,8 @@ void label_fit(struct label_text *text, const struct printer *printer, enum labe
     size_t left = minus(room, label_name_width(text, printer) + 2);
     if (detail > left && (label == LABEL_FUNCTION || left < LEAST_DETAIL))
         text->detail.count = 0;
+    else if (label == LABEL_CALLER && detail > left && strstr(buffer_text(&text->detail), " in "))
+        printer_cut_end(printer, &text->detail, left);
     else
         fit_name(&text->detail, printer, left);
 }

@@ -1,159 +1,294 @@
-/* The report that is given when no question is asked. */
+/* The first screen: the report that is given when no question is asked. */
 #include "report/report.h"
 
 #include "analysis/hot_path.h"
-#include "metric/choice.h"
+#include "base/shorten.h"
 #include "report/sections.h"
 
-#include <math.h>
-
-enum section {
-    FUNCTIONS,
-    LOOPS,
-    VARIABLES,
-    HOT_PATH,
-    SECTIONS,
-};
-
 enum {
+    WIDTH_IN_PIPE = 100,
     MOST_ON_SCREEN = 100,
-    LEAST_ROWS = 2,
+    TABLE_OVERHEAD = 2, /* a blank line and the titles */
+    FAIR_ROWS = 3,
 };
 
-struct overview {
-    struct metric_costs *costs[SECTIONS];
-    struct metric_costs all_metrics; /* for the counters of variables */
-    struct query queries[SECTIONS];
-    struct result result[SECTIONS];
+/* In the order in which they are printed, and get room. */
+static const enum section tables[] = {SECTION_GPU,       SECTION_FUNCTIONS, SECTION_LOOPS,
+                                      SECTION_MPI_CALLS, SECTION_VARIABLES, SECTION_HOT_PATH};
+
+struct first_screen {
+    struct printer *printer;
+    struct overview *overview;
+    size_t lines;           /* printed so far */
+    size_t rows[SECTIONS];  /* that each table has to show */
+    size_t shown[SECTIONS]; /* and that it has room for */
     size_t cost_width;
     double longest_bar;
+    struct buffer line;
 };
 
-static bool has_variables(const struct scopes *scopes) {
-    for (uint32_t id = 0; id < scopes->list.count; id++) {
-        if (scopes_get(scopes, id)->kind == SCOPE_VARIABLE)
-            return true;
-    }
-    return false;
+static void put_line(struct first_screen *screen, enum style style) {
+    printer_put_line(screen->printer, style, &screen->line);
+    screen->lines++;
 }
 
-static bool ask(struct overview *overview, struct metric_costs *costs, size_t most,
-                struct error *error) {
-    *overview = (struct overview){
-        .costs = {costs, costs, &overview->all_metrics, costs},
-        .queries =
-            {{.view.kind = VIEW_FUNCTION, .most = most, .needs_own_cost = true},
-             {.view.kind = VIEW_LOOP, .most = most, .needs_source = true, .needs_own_cost = true},
-             {.view.kind = VIEW_VARIABLE, .most = most},
-             {.view.kind = VIEW_PATHS, .is_hot_path = true, .threshold = USUAL_THRESHOLD}},
-    };
-    overview->all_metrics.metric = NO_METRIC;
-    bool lists_variables = has_variables(costs->tree->scopes);
-    if (lists_variables &&
-        !metric_costs_init(&overview->all_metrics, costs->run, &(struct cost_request){0}, error))
-        return false;
-    for (size_t i = 0; i < SECTIONS; i++) {
-        if ((i != VARIABLES || lists_variables) &&
-            !query_run(&overview->queries[i], overview->costs[i], &overview->result[i], error))
-            return false;
-    }
-    return true;
-}
-
-/* Lists the other metrics that have something to show, and returns the lines taken. */
-static size_t print_other_metrics(struct printer *printer, const struct metric_costs *costs) {
-    const size_t width_in_pipe = 200;
+static bool add_other_metrics(struct buffer *line, const struct metric_costs *costs) {
     const struct metrics *metrics = &costs->run->dataset.metrics;
-    struct buffer line = {0};
     for (uint32_t id = 0; id < metrics_count(metrics); id++) {
         const struct metric *metric = metrics_get(metrics, id);
         if (id != costs->metric && metric->visibility != METRIC_INVISIBLE &&
             metric_adds_up(metric) &&
             (costs->run->totals.items[id] != 0 || metric_is_derived(metric)))
-            buffer_printf(&line, "%s%s",
-                          line.count ? ", " : "Other metrics, for -m: ", metric->name);
+            buffer_printf(line, "%s%s",
+                          line->count ? ", " : "Other metrics, for -m: ", metric->name);
     }
-    size_t lines = line.count > 0;
-    if (!printer->options.is_wide)
-        printer_cut_end(printer, &line, width_in_pipe);
-    if (lines)
-        printer_put_line(printer, STYLE_FAINT, &line);
-    array_free(&line);
-    return lines;
+    return line->count > 0;
 }
 
-/* Deals the screen's lines out in turn. */
-static void share_lines(const struct overview *overview, size_t lines, size_t *rows) {
-    size_t used = 0;
-    for (size_t i = 0; i < SECTIONS; i++) {
-        rows[i] = MIN(overview->result[i].rows.count, LEAST_ROWS);
-        used += rows[i] ? rows[i] + 2 : 0;
+/* A run that only launches kernels has no other functions to show. */
+static bool is_all_on_gpu(const struct overview *overview) {
+    return overview->has_gpu &&
+           overview->gpu_costs.metric == overview->costs[SECTION_ACTIVITIES]->metric;
+}
+
+static void print_summary(struct first_screen *screen, struct metric_costs *costs) {
+    const struct overview *overview = screen->overview;
+    screen->lines += section_print_heading(screen->printer, costs);
+    if (add_other_metrics(&screen->line, costs))
+        put_line(screen, STYLE_FAINT);
+    if (!costs->contexts && overview_add_efficiency(overview, &screen->line))
+        put_line(screen, STYLE_PLAIN);
+    buffer_add_text(&screen->line, "Activity: ");
+    if (!is_all_on_gpu(overview) && overview_add_activities(overview, &screen->line))
+        put_line(screen, STYLE_PLAIN);
+    screen->line.count = 0;
+    if (overview_add_gpu(overview, &screen->line))
+        put_line(screen, STYLE_PLAIN);
+}
+
+/* The command follows on the same line if there is room. */
+static void print_finding(struct first_screen *screen, const struct finding *finding) {
+    struct printer *printer = screen->printer;
+    char *command = format_string("hpc-report %s", finding->options);
+    buffer_printf(&screen->line, "! %s:", finding->text);
+    size_t width = printer_text_width(printer, buffer_text(&screen->line)) + 1 + strlen(command);
+    if (printer->width && width > printer->width) {
+        put_line(screen, STYLE_YELLOW);
+        buffer_add_u8(&screen->line, ' ');
+    } else {
+        printer_put(printer, STYLE_YELLOW, buffer_text(&screen->line));
+        screen->line.count = 0;
     }
-    static const enum section turns[] = {HOT_PATH,  FUNCTIONS, HOT_PATH, LOOPS,
-                                         VARIABLES, HOT_PATH,  FUNCTIONS};
-    for (size_t turn = 0; used < lines && turn < LENGTH(turns) * MOST_ON_SCREEN; turn++) {
-        enum section section = turns[turn % LENGTH(turns)];
-        if (rows[section] < overview->result[section].rows.count) {
-            rows[section]++;
-            used++;
+    buffer_printf(&screen->line, " %s", command);
+    put_line(screen, STYLE_PLAIN);
+    free(command);
+}
+
+/* The first path that does not end in waiting, as far as its first MPI call. */
+static struct result choose_path(const struct result *paths) {
+    struct result path = {.view = paths->view};
+    const struct result_row *rows = paths->rows.items;
+    size_t start = hot_path_first_busy(paths);
+    if (start == paths->rows.count)
+        start = 0;
+    for (size_t i = start; i < paths->rows.count && (i == start || rows[i].place.depth > 0); i++) {
+        array_push(&path.rows, rows[i]);
+        if (hot_path_enters_mpi(paths, &rows[i].place))
+            break;
+    }
+    return path;
+}
+
+static void add_path(struct buffer *line, const struct result *path) {
+    const size_t longest_name = 24;
+    struct buffer name = {0};
+    buffer_add_text(line, "Hot path:");
+    for (size_t i = 0; i < path->rows.count; i++) {
+        const struct place *frame = &path->rows.items[i].place;
+        bool skips = i > 0 && frame->depth > path->rows.items[i - 1].place.depth + 1;
+        name.count = 0;
+        buffer_add_text(&name, frame->name);
+        name_shorten(&name, longest_name);
+        buffer_printf(line, "%s %s", i == 0 ? "" : skips ? " >>" : " >", buffer_text(&name));
+    }
+    if (!isnan(array_last(&path->rows).inclusive.percent)) {
+        buffer_add_text(line, ", ");
+        buffer_add_percent(line, array_last(&path->rows).inclusive.percent);
+    }
+    array_free(&name);
+}
+
+/* Where there is no room for a table. ">>" stands for frames that were left out. */
+static void print_path_in_line(struct first_screen *screen) {
+    const size_t most_frames = 8;
+    struct result path = choose_path(&screen->overview->sections[SECTION_HOT_PATH]);
+    for (size_t kept = most_frames; kept > 0; kept--) {
+        hot_path_thin(&path, kept);
+        screen->line.count = 0;
+        add_path(&screen->line, &path);
+        size_t width = printer_text_width(screen->printer, buffer_text(&screen->line));
+        if (!screen->printer->width || width <= screen->printer->width)
+            break;
+    }
+    put_line(screen, STYLE_PLAIN);
+    array_free(&path.rows);
+}
+
+static size_t lines_left(const struct first_screen *screen) {
+    size_t used = screen->lines + 1; /* and the next prompt */
+    return MAX(screen->printer->height, used) - used;
+}
+
+static bool has_room_for_all(const struct first_screen *screen, size_t reserved) {
+    size_t needed = reserved;
+    for (size_t i = 0; i < LENGTH(tables); i++) {
+        if (screen->rows[tables[i]])
+            needed += TABLE_OVERHEAD + MIN(screen->rows[tables[i]], FAIR_ROWS);
+    }
+    return needed <= lines_left(screen);
+}
+
+/* Deals the lines out in turn. */
+static void share_lines(struct first_screen *screen) {
+    size_t left = lines_left(screen);
+    for (size_t round = 0; round < MOST_ON_SCREEN; round++) {
+        for (size_t i = 0; i < LENGTH(tables); i++) {
+            size_t *shown = &screen->shown[tables[i]];
+            size_t needed = *shown ? 1 : TABLE_OVERHEAD + 1;
+            if (*shown < screen->rows[tables[i]] && needed <= left) {
+                ++*shown;
+                left -= needed;
+            }
         }
     }
 }
 
-static void print_section(struct printer *printer, struct overview *overview, enum section section,
-                          size_t rows) {
-    struct result *result = &overview->result[section];
-    if (section == HOT_PATH)
-        hot_path_thin(result, rows);
-    result->rows.count = rows;
-    struct table table =
-        section_text_table(overview->costs[section], &overview->queries[section], result);
-    table.least_cost_width = overview->cost_width;
-    table.least_bar = overview->longest_bar;
+/* The tables line up, and the bars of functions, loops and calls are to one scale. */
+static void measure_tables(struct first_screen *screen) {
+    for (size_t i = 0; i < LENGTH(tables); i++) {
+        const struct result *result = &screen->overview->sections[tables[i]];
+        if (tables[i] == SECTION_VARIABLES || tables[i] == SECTION_GPU)
+            continue;
+        for (size_t row = 0; row < screen->shown[tables[i]]; row++) {
+            printer_add_cost(screen->printer, &screen->line, result->rows.items[row].inclusive.sum);
+            screen->cost_width = MAX(screen->cost_width, screen->line.count);
+            screen->line.count = 0;
+            if (tables[i] != SECTION_HOT_PATH)
+                screen->longest_bar =
+                    fmax(screen->longest_bar, result->rows.items[row].exclusive.percent);
+        }
+    }
+}
+
+static const char *title_of(const struct overview *overview, enum section section) {
+    switch (section) {
+    case SECTION_FUNCTIONS:
+        return overview->is_of_computation ? "Function, in the computation" : NULL;
+    case SECTION_LOOPS:
+        return overview->is_of_computation ? "Loop, in the computation" : NULL;
+    case SECTION_HOT_PATH:
+        return overview->costs[section] == &overview->computation ? "Hot path, in the computation"
+                                                                  : NULL;
+    case SECTION_MPI_CALLS:
+        return "MPI call";
+    case SECTION_GPU:
+        return "GPU operation, in the GPU's time";
+    default:
+        return NULL;
+    }
+}
+
+static void print_table(struct first_screen *screen, enum section section) {
+    struct overview *overview = screen->overview;
+    struct printer *printer = screen->printer;
+    struct result *result = &overview->sections[section];
+    struct metric_costs *costs = overview->costs[section];
+    if (section == SECTION_HOT_PATH)
+        hot_path_thin(result, screen->shown[section]);
+    result->rows.count = screen->shown[section];
+    if (costs->metric != NO_METRIC)
+        printer_set_scale(printer, metric_seconds(metric_costs_lead(costs)), result->total,
+                          metric_costs_are_whole(costs));
+    struct table table = section_text_table(costs, &overview->queries[section], result);
+    if (title_of(overview, section))
+        table.label_title = title_of(overview, section);
+    table.least_cost_width = screen->cost_width;
+    table.least_bar = screen->longest_bar;
     printer_end_line(printer);
     table_print_text(&table, printer);
 }
 
-/* The sections line up, and the bars of functions and loops are to one scale. */
-static void measure_sections(const struct printer *printer, struct overview *overview) {
-    struct buffer cost = {0};
-    for (enum section section = 0; section < SECTIONS; section++) {
-        const struct result *result = &overview->result[section];
-        for (size_t i = 0; section != VARIABLES && i < MIN(result->rows.count, 10); i++) {
-            const struct result_row *row = &result->rows.items[i];
-            cost.count = 0;
-            printer_add_cost(printer, &cost, row->inclusive.sum);
-            overview->cost_width = MAX(overview->cost_width, cost.count);
-            if (section == FUNCTIONS)
-                overview->longest_bar = fmax(overview->longest_bar, row->exclusive.percent);
-        }
+static void print_text(struct first_screen *screen, struct metric_costs *costs,
+                       const unsigned *most) {
+    const struct overview *overview = screen->overview;
+    if (!screen->printer->width && !screen->printer->options.is_wide)
+        screen->printer->width = WIDTH_IN_PIPE;
+    for (size_t section = 0; section < SECTIONS; section++)
+        screen->rows[section] = overview->sections[section].rows.count;
+    if (is_all_on_gpu(overview))
+        screen->rows[SECTION_FUNCTIONS] = 0;
+    print_summary(screen, costs);
+    if (!most && screen->rows[SECTION_HOT_PATH] &&
+        !has_room_for_all(screen, 2 * overview->findings.count)) {
+        print_path_in_line(screen);
+        screen->rows[SECTION_HOT_PATH] = 0;
     }
-    array_free(&cost);
-}
-
-static void print_text(struct printer *printer, struct overview *overview, const unsigned *most) {
-    struct metric_costs *costs = overview->costs[FUNCTIONS];
-    size_t used = section_print_heading(printer, costs);
-    used += print_other_metrics(printer, costs) + 1; /* and the next prompt */
-    measure_sections(printer, overview);
-    size_t rows[SECTIONS];
-    share_lines(overview, MAX(printer->height, used) - used, rows);
-    for (enum section section = 0; section < SECTIONS; section++) {
-        size_t count = overview->result[section].rows.count;
-        if (most)
-            rows[section] = *most ? MIN(*most, count) : count;
-        if (rows[section])
-            print_section(printer, overview, section, rows[section]);
+    for (size_t i = 0; i < overview->findings.count; i++)
+        print_finding(screen, &overview->findings.items[i]);
+    if (!most)
+        share_lines(screen);
+    for (size_t section = 0; most && section < SECTIONS; section++)
+        screen->shown[section] = MIN(screen->rows[section], *most ? *most : SIZE_MAX);
+    measure_tables(screen);
+    for (size_t i = 0; i < LENGTH(tables); i++) {
+        if (screen->shown[tables[i]])
+            print_table(screen, tables[i]);
     }
 }
 
-static void print_json(struct printer *printer, struct overview *overview) {
-    static const char *const keys[SECTIONS] = {"functions", "loops", "variables", "hot_path"};
+void report_overview_heading(struct printer *printer, struct overview *overview,
+                             struct metric_costs *costs) {
+    struct first_screen screen = {printer, overview, .lines = 0};
+    print_summary(&screen, costs);
+    array_free(&screen.line);
+}
+
+void report_overview_table(struct printer *printer, struct overview *overview, enum section section,
+                           const size_t shown[SECTIONS]) {
+    struct first_screen screen = {printer, overview, .lines = 0};
+    memcpy(screen.shown, shown, sizeof screen.shown);
+    measure_tables(&screen);
+    print_table(&screen, section);
+    array_free(&screen.line);
+}
+
+static void put_findings(struct json_writer *json, const struct overview *overview) {
+    json_begin_array(json, "findings");
+    for (size_t i = 0; i < overview->findings.count; i++) {
+        const struct finding *finding = &overview->findings.items[i];
+        char *command = format_string("hpc-report %s", finding->options);
+        json_begin_object(json, NULL);
+        json_put_text(json, "rule", finding->rule);
+        json_put_text(json, "text", finding->text);
+        json_put_number(json, "percent", finding->percent);
+        json_put_text(json, "command", command);
+        json_end_object(json);
+        free(command);
+    }
+    json_end_array(json);
+}
+
+static void print_json(struct printer *printer, struct overview *overview,
+                       struct metric_costs *costs) {
+    static const char *const keys[SECTIONS] = {"activities", "mpi_kinds", "functions", "loops",
+                                               "mpi_calls",  "gpu",       "variables", "hot_path"};
     struct json_writer json;
-    section_begin_json(&json, printer, overview->costs[FUNCTIONS]);
+    section_begin_json(&json, printer, costs);
+    json_put_efficiency(&json, &overview->efficiency);
+    put_findings(&json, overview);
     for (size_t i = 0; i < SECTIONS; i++) {
         struct table table =
-            section_data_table(overview->costs[i], &overview->queries[i], &overview->result[i]);
+            section_data_table(overview->costs[i], &overview->queries[i], &overview->sections[i]);
         table_print_json(&table, printer, &json, keys[i]);
     }
     section_end_json(&json);
@@ -161,15 +296,18 @@ static void print_json(struct printer *printer, struct overview *overview) {
 
 bool report_overview(struct printer *printer, struct metric_costs *costs, const unsigned *most,
                      struct error *error) {
+    bool is_json = printer->options.is_json;
+    struct overview_request request = {is_json ? 0 : MOST_ON_SCREEN, is_json};
+    if (most)
+        request.most_rows = *most;
     struct overview overview;
-    size_t usual = printer->options.is_json ? 0 : MOST_ON_SCREEN;
-    bool done = ask(&overview, costs, most ? *most : usual, error);
-    if (done && printer->options.is_json)
-        print_json(printer, &overview);
+    struct first_screen screen = {printer, &overview, .lines = 0};
+    bool done = overview_make_with(&overview, costs, request, error);
+    if (done && is_json)
+        print_json(printer, &overview, costs);
     else if (done)
-        print_text(printer, &overview, most);
-    for (size_t i = 0; i < SECTIONS; i++)
-        result_free(&overview.result[i]);
-    metric_costs_free(&overview.all_metrics);
+        print_text(&screen, costs, most);
+    overview_free(&overview);
+    array_free(&screen.line);
     return done;
 }

@@ -14,6 +14,7 @@ enum {
     USUAL_WIDTH = 80,
     USUAL_HEIGHT = 24,
     LEAST_WIDTH = 40,
+    TAB_STOP = 8,
 };
 
 static size_t size_from_environment(const char *variable, size_t otherwise) {
@@ -69,6 +70,8 @@ bool printer_close(struct printer *printer, struct error *error) {
 }
 
 void printer_drain(struct printer *printer) {
+    if (printer->keeps_text)
+        return;
     if (printer->has_failed)
         printer->output.pending.count = 0;
     else
@@ -121,6 +124,33 @@ void buffer_add_percent(struct buffer *text, double percent) {
     buffer_add_rounded(text, percent, fabs(percent) < 99.95 ? 1 : 0);
     if (!isnan(percent))
         buffer_add_u8(text, '%');
+}
+
+void printer_add_bar(const struct printer *printer, struct buffer *text, double share,
+                     size_t width) {
+    static const char *const eighths[] = {"",       "\u258f", "\u258e", "\u258d", "\u258c",
+                                          "\u258b", "\u258a", "\u2589", "\u2588"};
+    double clamped = share > 0 ? MIN(share, 1) : 0;
+    size_t length = (size_t)lround(clamped * (double)width * 8);
+    if (!printer->has_unicode)
+        length = (length + 4) / 8 * 8;
+    for (; length; length -= MIN(length, 8))
+        buffer_add_text(text, printer->has_unicode ? eighths[MIN(length, 8)] : "#");
+}
+
+void buffer_add_source_line(struct buffer *text, struct bytes line) {
+    struct buffer scratch = {0};
+    size_t start = text->count;
+    line = text_repair(line, &scratch);
+    for (size_t i = 0; i < line.size; i++) {
+        if (line.data[i] != '\t') {
+            buffer_add_u8(text, line.data[i]);
+            continue;
+        }
+        size_t blanks = TAB_STOP - (text->count - start) % TAB_STOP;
+        memset(buffer_claim(text, blanks), ' ', blanks);
+    }
+    array_free(&scratch);
 }
 
 void buffer_add_counted(struct buffer *text, size_t count, const char *noun) {

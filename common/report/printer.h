@@ -44,6 +44,7 @@ struct printer {
     unsigned decimals, mean_decimals;
     const char *unit; /* " s" or "" */
 
+    bool keeps_text; /* in output.pending, for a caller that shows it in its own way */
     bool has_failed;
     struct error failure;
 };
@@ -64,6 +65,13 @@ void printer_add_mean(const struct printer *printer, struct buffer *text, double
 void buffer_add_rounded(struct buffer *text, double number, unsigned decimals);
 void buffer_add_percent(struct buffer *text, double percent);
 void buffer_add_counted(struct buffer *text, size_t count, const char *noun); /* "2 ranks" */
+
+/* `share` is the part of the width to be filled, from 0 to 1. */
+void printer_add_bar(const struct printer *printer, struct buffer *text, double share,
+                     size_t width);
+
+/* Appends a line of a source file as valid text, with blanks for its tabs. */
+void buffer_add_source_line(struct buffer *text, struct bytes line);
 
 /* The columns that valid text takes on a terminal. */
 size_t printer_text_width(const struct printer *printer, const char *text);

@@ -3,17 +3,29 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
-#include "analysis/query.h"
+#include "analysis/overview.h"
+#include "base/json_writer.h"
 #include "report/printer.h"
 
 /* One table. Nothing is printed before the query is known to have an answer. */
 bool report_query(struct printer *printer, struct metric_costs *costs, const struct query *query,
                   struct error *error);
 
-/* The top functions, loops and variables and the hot path: `most` rows of each, or as many as fit
- * on the screen if that is NULL. */
+/* The first screen (analysis/overview.h): `most` rows of each table, or as many as fit on the
+ * screen if that is NULL. */
 bool report_overview(struct printer *printer, struct metric_costs *costs, const unsigned *most,
                      struct error *error);
+
+/* Its parts, for a caller with a layout of its own. A table is a blank line, the titles and
+ * shown[section] rows; the section loses its other rows. */
+void report_overview_heading(struct printer *printer, struct overview *overview,
+                             struct metric_costs *costs);
+void report_overview_table(struct printer *printer, struct overview *overview, enum section section,
+                           const size_t shown[SECTIONS]);
+
+/* Elapsed time and the efficiencies. */
+void report_efficiency(struct printer *printer, struct metric_costs *costs);
+void json_put_efficiency(struct json_writer *json, const struct efficiency *efficiency);
 
 /* A source file with the cost of each line. `most`, unless 0, keeps only the costliest lines and
  * their neighbours. */

@@ -12,11 +12,16 @@ struct table section_text_table(const struct metric_costs *costs, const struct q
 struct table section_data_table(const struct metric_costs *costs, const struct query *query,
                                 const struct result *result);
 
+/* The columns that say whose a row is, if the query splits its rows by rank or thread. */
+void section_add_set_columns(struct table *table, const struct query *query,
+                             const struct result *result);
+
 /* Appends "2.500 s of CPUTIME in 8 threads on 4 ranks". */
 void section_add_total(struct buffer *line, const struct printer *printer,
                        const struct metric *metric, const struct run_totals *totals);
 
-/* Sets the printer's scale, prints the total and any idle threads, and returns the lines taken. */
+/* Sets the printer's scale, prints the total and what the preparation did, and returns the lines
+ * taken. */
 size_t section_print_heading(struct printer *printer, struct metric_costs *costs);
 
 /* Prints result as CSV, or as JSON with the run's totals. */

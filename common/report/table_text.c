@@ -39,15 +39,7 @@ static double number_at(const struct table_layout *layout, size_t row,
 
 /* A bar's length is in proportion to the longest of its table. */
 static void add_bar(struct table_layout *layout, double percent, size_t width) {
-    static const char *const eighths[] = {"",       "\u258f", "\u258e", "\u258d", "\u258c",
-                                          "\u258b", "\u258a", "\u2589", "\u2588"};
-    double share = fmin(fmax(fabs(percent) / layout->longest_bar, 0), 1);
-    size_t length = (size_t)lround(share * (double)width * 8);
-    if (!layout->printer->has_unicode)
-        length = (length + 4) / 8 * 8;
-    for (; length; length -= MIN(length, 8))
-        buffer_add_text(&layout->cell,
-                        layout->printer->has_unicode ? eighths[MIN(length, 8)] : "#");
+    printer_add_bar(layout->printer, &layout->cell, fabs(percent) / layout->longest_bar, width);
 }
 
 static const char *format_cell(struct table_layout *layout, size_t row, size_t position) {
@@ -173,22 +165,35 @@ static void put_cell(struct table_layout *layout, size_t position, enum style st
     printer_put_blanks(layout->printer, is_left ? blanks : 0);
 }
 
+/* Where details start, so that they line up unless a name or a detail is too long for that. */
+static size_t detail_column(const struct table_layout *layout) {
+    size_t column = layout->name_width + 2;
+    if (!layout->printer->width || column + layout->detail_width <= layout->room)
+        return column;
+    size_t for_longest = MAX(layout->room, layout->detail_width) - layout->detail_width;
+    return MIN(column, MAX(for_longest, layout->room / 2));
+}
+
 static void put_label(struct table_layout *layout, size_t row) {
     struct printer *printer = layout->printer;
     struct label_text *label = &layout->label;
     const char *branches = make_label(layout, row);
     size_t used = printer_text_width(printer, branches);
-    if (printer->width)
-        label_fit(label, printer, layout->table->label, MAX(layout->room, used + 8) - used);
+    size_t start = detail_column(layout);
+    if (printer->width) {
+        size_t unpadded = used + label_name_width(label, printer) + 2;
+        size_t padding =
+            layout->table->label == LABEL_FUNCTION ? 0 : MAX(start, unpadded) - unpadded;
+        size_t taken = used + padding;
+        label_fit(label, printer, layout->table->label, MAX(layout->room, taken + 8) - taken);
+        size_t detail = printer_text_width(printer, buffer_text(&label->detail));
+        start = MIN(start, MAX(layout->room, detail) - detail);
+    }
     printer_put_blanks(printer, 2);
     printer_put(printer, STYLE_FAINT, branches);
     printer_put(printer, STYLE_PLAIN, buffer_text(&label->name));
     printer_put(printer, STYLE_FAINT, label->note);
     used += label_name_width(label, printer) + 2;
-    size_t start = layout->name_width + 2;
-    size_t detail = printer_text_width(printer, buffer_text(&label->detail));
-    if (printer->width && start + layout->detail_width > layout->room)
-        start = MAX(layout->room, detail) - detail;
     printer_put_blanks(printer, 2 + MAX(start, used) - used);
     printer_put(printer, STYLE_FAINT, buffer_text(&label->detail));
 }

@@ -13,8 +13,8 @@ COSTS='\(.name) \(.inclusive) \(.exclusive)'
 @test "the default report has the total, functions, loops and the hot path" {
     report=$(overlaid serial-2024 | squeezed hpc-report)
     contains "$report" "Total 0.541916 s of CPUTIME in 1 thread (serial)"
-    contains "$report" "0.231646 42.7% 0.231646 42.7% poly (inlined) kernels.h:5"
-    contains "$report" "0.082691 15.3% 0.082691 15.3% serial.c:15 matmul"
+    contains "$report" "0.231646 42.7% 0.231646 poly (inlined) kernels.h:5"
+    contains "$report" "0.082691 15.3% 0.082691 serial.c:15 matmul"
     contains "$report" "Hot path"
 }
 
@@ -166,7 +166,7 @@ write_tau_profiles() {
 @test "the default report shows TAU's calls and aggregates" {
     write_tau_profiles
     report=$(hpc-load . | squeezed hpc-report)
-    contains "$report" "0.002000 100% 14 solve"
+    contains "$report" "0.002000 100% 0.002000 14 solve"
     contains "$report" "80 reads Vector<double> x"
 }
 

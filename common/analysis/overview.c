@@ -1,0 +1,288 @@
+#include "analysis/overview.h"
+
+#include "analysis/findings.h"
+#include "analysis/hot_path.h"
+#include "cct/made_up_names.h"
+
+static const double LEAST_LOOP_PERCENT = 0.5; /* of the computation */
+static const double LEAST_CALL_PERCENT = 0.1;
+static const double LEAST_SHARE_PERCENT = 0.5;
+
+static bool has_scope_of_kind(const struct run *run, enum scope_kind kind) {
+    for (uint32_t id = 0; id < run->dataset.scopes.list.count; id++) {
+        if (scopes_get(&run->dataset.scopes, id)->kind == kind)
+            return true;
+    }
+    return false;
+}
+
+static bool fill_section(struct overview *overview, enum section section,
+                         struct metric_costs *costs, struct query query, struct error *error) {
+    overview->costs[section] = costs;
+    overview->queries[section] = query;
+    return query_run(&overview->queries[section], costs, &overview->sections[section], error);
+}
+
+static bool is_computation(unsigned activity) {
+    return activity == ACTIVITY_COMPUTE || activity >= BUILT_IN_ACTIVITIES;
+}
+
+/* Bytes written all lie in I/O, so only what measures a thread's progress is narrowed. */
+static bool should_narrow(const struct overview *overview, const struct metric_costs *costs) {
+    const struct metric *metric = metric_costs_lead(costs);
+    bool counts_events = metric_is_cost(metric) && metric->unit.quantity == QUANTITY_COUNT;
+    bool has_computation = false;
+    bool has_others = false;
+    const struct result *activities = &overview->sections[SECTION_ACTIVITIES];
+    for (size_t i = 0; i < activities->rows.count; i++) {
+        has_computation |= is_computation(activities->rows.items[i].place.activity);
+        has_others |= !is_computation(activities->rows.items[i].place.activity);
+    }
+    return (metric_is_thread_time(metric) || counts_events) && !costs->contexts &&
+           has_computation && has_others;
+}
+
+static bool narrow_to_computation(struct overview *overview, const struct metric_costs *costs,
+                                  struct error *error) {
+    bool *contexts = allocate(cct_size(costs->tree), sizeof *contexts);
+    for (uint32_t context = 0; context < cct_size(costs->tree); context++)
+        contexts[context] = is_computation(activity_of(&costs->run->activities, context));
+    struct cost_request request = {costs->metrics.items, costs->metrics.count, contexts, NULL};
+    bool done = metric_costs_init(&overview->computation, costs->run, &request, error);
+    if (done)
+        metric_costs_set_lead(&overview->computation, costs->metric);
+    overview->is_of_computation = true;
+    free(contexts);
+    return done;
+}
+
+static bool fill_code(struct overview *overview, struct metric_costs *costs,
+                      struct overview_request request, struct error *error) {
+    struct query query = {.most = request.most_rows, .needs_own_cost = true};
+    if (!request.lists_all_activities && should_narrow(overview, costs)) {
+        if (!narrow_to_computation(overview, costs, error))
+            return false;
+        costs = &overview->computation;
+        query.whole = overview->totals.total;
+    }
+    if (!fill_section(overview, SECTION_FUNCTIONS, costs, query, error))
+        return false;
+    query.view.kind = VIEW_LOOP;
+    if (request.most_rows)
+        query.threshold =
+            LEAST_LOOP_PERCENT * (query.whole != 0 ? metric_costs_total(costs) / query.whole : 1);
+    return !has_scope_of_kind(costs->run, SCOPE_LOOP) ||
+           fill_section(overview, SECTION_LOOPS, costs, query, error);
+}
+
+static bool fill_mpi(struct overview *overview, struct metric_costs *costs, size_t most,
+                     struct error *error) {
+    if (!overview_activity(overview, ACTIVITY_MPI))
+        return true;
+    struct query kinds = {.view = {VIEW_ACTIVITY, .splits_mpi = true}};
+    struct query calls = {.view = {VIEW_CALL, .only_activity = ACTIVITY_MPI},
+                          .most = most,
+                          .threshold = most ? LEAST_CALL_PERCENT : 0};
+    return fill_section(overview, SECTION_MPI_KINDS, costs, kinds, error) &&
+           fill_section(overview, SECTION_MPI_CALLS, costs, calls, error);
+}
+
+/* Of the times that GPU operations take, one is the sum of the others, and so the greatest. */
+static uint32_t find_gpu_time(const struct run *run, const struct metric_costs *costs) {
+    double *seconds = allocate(metrics_count(&run->dataset.metrics), sizeof *seconds);
+    uint32_t greatest = NO_METRIC;
+    for (size_t i = 0; i < run->sums.rows.count; i++) {
+        struct row_key key = run->sums.rows.items[i];
+        const struct metric *metric = run_metric(run, key.metric);
+        if (metric->unit.quantity == QUANTITY_OTHER_TIME &&
+            activity_of(&run->activities, key.key) == ACTIVITY_GPU)
+            seconds[key.metric] +=
+                accumulator_table_at(&run->sums, i)->sum * metric_seconds(metric);
+    }
+    for (uint32_t id = 0; id < metrics_count(&run->dataset.metrics); id++) {
+        if (seconds[id] > (greatest == NO_METRIC ? 0 : seconds[greatest] * (1 + 1e-9)))
+            greatest = id;
+    }
+    if (seconds[costs->metric] > 0)
+        greatest = costs->metric;
+    free(seconds);
+    return greatest;
+}
+
+static double host_time_in_gpu_calls(const struct run *run, uint32_t metric) {
+    double sum = 0;
+    for (size_t i = 0; i < run->threads.count; i++) {
+        const struct thread_time *time = run_thread_time(run, &run->threads.items[i], metric);
+        if (time)
+            sum += time->of[ACTIVITY_GPU];
+    }
+    return sum * metric_seconds(run_metric(run, metric));
+}
+
+/* A row is a placeholder such as "<gpu copyin>", or else a kernel by its name. */
+static void add_up_gpu_times(struct overview *overview) {
+    const struct metric_costs *costs = &overview->gpu_costs;
+    const struct result *operations = &overview->sections[SECTION_GPU];
+    double waits = 0;
+    for (size_t i = 0; i < operations->rows.count; i++) {
+        const struct result_row *row = &operations->rows.items[i];
+        double seconds = row->exclusive.sum * metric_seconds(metric_costs_lead(costs));
+        if (row->place.name[0] != '<' || strstr(row->place.name, "kernel") ||
+            procedure_name_is_made_up(row->place.name))
+            overview->gpu.kernels += seconds;
+        else if (strstr(row->place.name, "copy"))
+            overview->gpu.copies += seconds;
+        else if (strstr(row->place.name, "sync>"))
+            waits += seconds;
+    }
+    overview->gpu.host = waits > 0 ? waits : NAN;
+    if (overview->efficiency.metric != NO_METRIC)
+        overview->gpu.host = host_time_in_gpu_calls(costs->run, overview->efficiency.metric);
+}
+
+static bool fill_gpu(struct overview *overview, const struct metric_costs *costs, size_t most,
+                     struct error *error) {
+    uint32_t metric = find_gpu_time(costs->run, costs);
+    overview->has_gpu = metric != NO_METRIC && !costs->contexts;
+    if (!overview->has_gpu)
+        return true;
+    struct query query = {.view = {VIEW_CALL, .only_activity = ACTIVITY_GPU}};
+    if (!metric_costs_init_one(&overview->gpu_costs, costs->run, metric, error) ||
+        !fill_section(overview, SECTION_GPU, &overview->gpu_costs, query, error))
+        return false;
+    add_up_gpu_times(overview);
+    struct result *operations = &overview->sections[SECTION_GPU];
+    if (most)
+        operations->rows.count = MIN(operations->rows.count, most);
+    return true;
+}
+
+static bool fill_variables(struct overview *overview, const struct run *run, size_t most,
+                           struct error *error) {
+    overview->all_metrics.metric = NO_METRIC;
+    overview->costs[SECTION_VARIABLES] = &overview->all_metrics;
+    if (!has_scope_of_kind(run, SCOPE_VARIABLE))
+        return true;
+    struct query query = {.view.kind = VIEW_VARIABLE, .most = most};
+    return metric_costs_init(&overview->all_metrics, run, &(struct cost_request){0}, error) &&
+           fill_section(overview, SECTION_VARIABLES, &overview->all_metrics, query, error);
+}
+
+/* In a build or a script, most time is that of parents who wait for their children. */
+static bool fill_hot_path(struct overview *overview, struct metric_costs *costs,
+                          struct error *error) {
+    struct query query = {
+        .view.kind = VIEW_PATHS, .is_hot_path = true, .threshold = USUAL_THRESHOLD};
+    struct result *paths = &overview->sections[SECTION_HOT_PATH];
+    if (!fill_section(overview, SECTION_HOT_PATH, costs, query, error))
+        return false;
+    if (!overview->is_of_computation || hot_path_first_busy(paths) < paths->rows.count)
+        return true;
+    result_free(paths);
+    query.whole = overview->totals.total;
+    return fill_section(overview, SECTION_HOT_PATH, &overview->computation, query, error);
+}
+
+bool overview_make_with(struct overview *overview, struct metric_costs *costs,
+                        struct overview_request request, struct error *error) {
+    *overview = (struct overview){.totals = run_totals_of(costs),
+                                  .efficiency = efficiency_of(costs->run, costs->metric)};
+    for (size_t section = 0; section < SECTIONS; section++)
+        overview->costs[section] = costs;
+    struct query activities = {.view.kind = VIEW_ACTIVITY};
+    return fill_section(overview, SECTION_ACTIVITIES, costs, activities, error) &&
+           fill_code(overview, costs, request, error) &&
+           fill_mpi(overview, costs, request.most_rows, error) &&
+           fill_gpu(overview, costs, request.most_rows, error) &&
+           fill_variables(overview, costs->run, request.most_rows, error) &&
+           fill_hot_path(overview, costs, error) && findings_list(overview, costs, error);
+}
+
+void overview_free(struct overview *overview) {
+    for (size_t section = 0; section < SECTIONS; section++)
+        result_free(&overview->sections[section]);
+    for (size_t i = 0; i < overview->findings.count; i++)
+        free(overview->findings.items[i].text);
+    array_free(&overview->findings);
+    metric_costs_free(&overview->computation);
+    metric_costs_free(&overview->gpu_costs);
+    metric_costs_free(&overview->all_metrics);
+}
+
+const struct result_row *overview_activity(const struct overview *overview, unsigned activity) {
+    const struct result *activities = &overview->sections[SECTION_ACTIVITIES];
+    for (size_t i = 0; i < activities->rows.count; i++) {
+        if (activities->rows.items[i].place.activity == activity)
+            return &activities->rows.items[i];
+    }
+    return NULL;
+}
+
+bool overview_add_efficiency(const struct overview *overview, struct buffer *line) {
+    const struct efficiency *efficiency = &overview->efficiency;
+    bool has_elapsed = !isnan(efficiency->elapsed);
+    bool has_balance = efficiency->is_parallel && !isnan(efficiency->load_balance);
+    if (!has_elapsed && !has_balance)
+        return false;
+    if (has_elapsed) {
+        buffer_add_text(line, overview->totals.runs > 1 ? "Mean elapsed " : "Elapsed ");
+        buffer_add_seconds(line, efficiency->elapsed);
+    }
+    if (has_balance && has_elapsed)
+        buffer_printf(line,
+                      "; parallel efficiency %.0f%% = load balance %.0f%% x communication %.0f%%",
+                      efficiency->parallel, efficiency->load_balance, efficiency->communication);
+    else if (has_balance)
+        buffer_printf(line,
+                      "Load balance %.0f%%; elapsed time is unknown, as only CPU time was measured",
+                      efficiency->load_balance);
+    return true;
+}
+
+static void add_share(struct buffer *line, const char *lead, const struct result_row *row) {
+    double percent = row->exclusive.percent;
+    buffer_printf(line, "%s%s %.*f%%", lead, row->place.name, percent < 99.95 ? 1 : 0, percent);
+}
+
+static void add_mpi_kinds(struct buffer *line, const struct result *kinds) {
+    const size_t most = 2;
+    size_t count = 0;
+    for (size_t i = 0; count < most && i < kinds->rows.count; i++) {
+        const struct result_row *row = &kinds->rows.items[i];
+        if (row->exclusive.percent >= LEAST_SHARE_PERCENT)
+            add_share(line, count++ ? ", " : " (", row);
+    }
+    if (count)
+        buffer_add_u8(line, ')');
+}
+
+bool overview_add_activities(const struct overview *overview, struct buffer *line) {
+    const struct result *activities = &overview->sections[SECTION_ACTIVITIES];
+    size_t count = 0;
+    for (size_t i = 0; i < activities->rows.count; i++) {
+        const struct result_row *row = &activities->rows.items[i];
+        if (!(row->exclusive.percent >= LEAST_SHARE_PERCENT))
+            continue;
+        add_share(line, count++ ? ", " : "", row);
+        if (row->place.activity == ACTIVITY_MPI)
+            add_mpi_kinds(line, &overview->sections[SECTION_MPI_KINDS]);
+    }
+    return count > 0;
+}
+
+bool overview_add_gpu(const struct overview *overview, struct buffer *line) {
+    if (!overview->has_gpu)
+        return false;
+    buffer_add_text(line, "GPU: kernels ");
+    buffer_add_seconds(line, overview->gpu.kernels);
+    buffer_add_text(line, ", copies ");
+    buffer_add_seconds(line, overview->gpu.copies);
+    if (isnan(overview->gpu.host)) {
+        buffer_add_text(line, "; the host's waiting was not measured (hpcrun -e REALTIME)");
+    } else {
+        buffer_add_text(line, "; the host spends ");
+        buffer_add_seconds(line, overview->gpu.host);
+        buffer_add_text(line, " in GPU calls");
+    }
+    return true;
+}

@@ -1,0 +1,83 @@
+/* The first thing to know about a run, as data for the report, the browser and the page. An
+ * overview borrows the costs that it was made from, owns the rest, and must not move. */
+#ifndef ANALYSIS_OVERVIEW_H
+#define ANALYSIS_OVERVIEW_H
+
+#include "analysis/efficiency.h"
+#include "analysis/query.h"
+#include "analysis/run_totals.h"
+
+enum section {
+    SECTION_ACTIVITIES,
+    SECTION_MPI_KINDS,
+    SECTION_FUNCTIONS,
+    SECTION_LOOPS,
+    SECTION_MPI_CALLS,
+    SECTION_GPU,       /* kernels and other operations, in the GPU's own time */
+    SECTION_VARIABLES, /* their counters */
+    SECTION_HOT_PATH,
+    SECTIONS,
+};
+
+/* In seconds. */
+struct gpu_times {
+    double kernels, copies;
+    double host; /* in the runtime's calls, or else in recorded waits; NaN if unknown */
+};
+
+/* Something that is wrong with the run. analysis/findings.c has the rules. */
+struct finding {
+    const char *rule;    /* such as "load-imbalance" */
+    char *text;          /* a sentence with the figure, without a full stop */
+    const char *options; /* of hpc-report, that show more */
+    double percent;      /* of the run's time that it concerns */
+};
+
+enum {
+    MOST_FINDINGS = 3
+};
+
+struct overview {
+    struct run_totals totals;
+    struct efficiency efficiency;
+    struct result sections[SECTIONS]; /* one that does not apply has no rows */
+    struct query queries[SECTIONS];
+    struct metric_costs *costs[SECTIONS]; /* that each section's figures are of */
+    bool is_of_computation; /* functions and loops leave out the cost of the other activities */
+    bool has_gpu;
+    struct gpu_times gpu;
+    ARRAY(struct finding) findings; /* the weightiest first */
+
+    struct metric_costs computation, gpu_costs, all_metrics;
+};
+
+struct overview_request {
+    size_t most_rows;          /* of a section, but for the hot path; 0 for all */
+    bool lists_all_activities; /* in functions and loops */
+};
+
+/* Free the overview also after a failure. The run need not keep values. */
+bool overview_make_with(struct overview *overview, struct metric_costs *costs,
+                        struct overview_request request, struct error *error);
+void overview_free(struct overview *overview);
+
+static inline bool overview_make(struct overview *overview, struct metric_costs *costs,
+                                 size_t most_rows, struct error *error) {
+    return overview_make_with(overview, costs, (struct overview_request){most_rows, false}, error);
+}
+
+/* The row of an activity, or NULL if it has no cost. */
+const struct result_row *overview_activity(const struct overview *overview, unsigned activity);
+
+/* Appends "Elapsed 15.2 s; parallel efficiency 8% = ...", or as much as is known. False if that is
+ * nothing. */
+bool overview_add_efficiency(const struct overview *overview, struct buffer *line);
+
+/* Appends "OpenMP 51.9%, MPI 39.9% (completion 33.0%, collective 5.7%), compute 8.1%". False if the
+ * metric has no such split. */
+bool overview_add_activities(const struct overview *overview, struct buffer *line);
+
+/* Appends "GPU: kernels 1.53 s, copies 0.2 s; the host waits 1.6 s". False without a GPU. */
+bool overview_add_gpu(const struct overview *overview, struct buffer *line);
+
+#endif

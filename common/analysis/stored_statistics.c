@@ -1,0 +1,39 @@
+#include "analysis/stored_statistics.h"
+
+size_t stored_statistics_init(struct stored_statistics *stored, const struct metric_costs *costs,
+                              const struct view *view) {
+    const struct run *run = costs->run;
+    *stored = (struct stored_statistics){&run->stored, costs->metric,
+                                         summaries_population(&run->stored, costs->metric), NULL};
+    bool has_only_sums = true;
+    for (size_t i = 0; i < run->threads.count; i++) {
+        const struct run_thread *thread = &run->threads.items[i];
+        has_only_sums &= thread->is_sum || !run_thread_measures(run, thread, costs->operands);
+    }
+    if (!has_only_sums || stored->population.sums != SUMS_COUNTED)
+        return 0;
+    stored->contexts = allocate(view->rows.count, sizeof *stored->contexts);
+    for (size_t i = costs->visits.count; i-- > 1;) {
+        uint32_t context = costs->visits.items[i].context;
+        stored->contexts[view->contexts[context].opens] = context;
+    }
+    return stored->population.profiles;
+}
+
+void stored_statistics_free(struct stored_statistics *stored) {
+    free(stored->contexts);
+    stored->contexts = NULL;
+}
+
+/* A context that has all of the row's cost has its spread too. */
+struct statistics stored_statistics_of(const struct stored_statistics *stored, uint32_t row,
+                                       enum summary_part part, double sum) {
+    const double rounding = 1e-9;
+    if (sum == 0)
+        return (struct statistics){0};
+    const struct accumulator *found =
+        summaries_get(stored->summaries, stored->contexts[row], stored->metric, part);
+    if (stored->contexts[row] && fabs(found->sum - sum) <= rounding * fabs(sum))
+        return population_statistics(&stored->population, found);
+    return (struct statistics){sum, sum / (double)stored->population.profiles, NAN, NAN, NAN, NAN};
+}
