@@ -4,6 +4,7 @@
 #include "driver/loader.h"
 #include "filter/window.h"
 #include "metric/choice.h"
+#include "report/assembly.h"
 #include "report/report.h"
 #include "report/timeline.h"
 
@@ -21,7 +22,7 @@ static struct {
     struct print_options print;
     struct preparation_options preparation;
     struct string_list metrics;
-    const char *rows_by, *activity, *match, *callers, *source, *time;
+    const char *rows_by, *activity, *match, *callers, *source, *assembly, *time;
     int by, split_by; /* the views that rows_by names */
     int sort, across;
     unsigned rows, depth, bins;
@@ -48,6 +49,7 @@ static const struct flag flags[] = {
     {0, "imbalance", NULL, FLAG_SWITCH, &given.imbalance,
      "order by the greatest rank minus the mean"},
     {0, "source", "FILE", FLAG_TEXT, &given.source, "list FILE with the cost of each line"},
+    {0, "asm", "FUNCTION", FLAG_TEXT, &given.assembly, "list its instructions with their cost"},
     {0, "timeline", NULL, FLAG_SWITCH, &given.timeline, "show what each rank does over time"},
     {0, "time", "FROM:TO", FLAG_TEXT, &given.time, "keep the timeline to these seconds"},
     {0, "bins", "N", FLAG_COUNT, &given.bins, "divide the timeline into N steps"},
@@ -154,6 +156,11 @@ static struct timeline_request make_timeline_request(void) {
 static void check_usage(void) {
     bool is_table = given.by != UNSET || given.imbalance;
     bool has_paths = given.tree || given.hot_path;
+    refuse_if(given.assembly &&
+                  (is_table || has_paths || given.callers || given.source || given.efficiency ||
+                   given.timeline || given.blame || given.match || wants_spread() ||
+                   given.metrics.count > 1 || given.sort != UNSET || given.threshold != UNSET),
+              "--asm goes only with -m, -n and --activity");
     refuse_if(is_table + given.tree + given.hot_path + !!given.callers + !!given.source +
                       given.efficiency >
                   1,
@@ -200,8 +207,8 @@ static struct query make_query(void) {
     bool has_paths = given.tree || given.hot_path;
     bool is_tree = has_paths || given.callers;
     enum view_kind flat = given.by == UNSET ? VIEW_FUNCTION : (enum view_kind)given.by;
-    bool is_plain = given.hot_path || given.source || lists_threads() || lists_counters() ||
-                    given.split_by != UNSET;
+    bool is_plain = given.hot_path || given.source || given.assembly || lists_threads() ||
+                    lists_counters() || given.split_by != UNSET;
     struct query query = {
         .view = {.kind = given.callers ? VIEW_CALLERS
                          : has_paths   ? VIEW_PATHS
@@ -210,7 +217,7 @@ static struct query make_query(void) {
                  .levels = given.depth ? given.depth : USUAL_CALLER_LEVELS,
                  .has_loops = given.loops},
         .sort = lists_counters() ? SORT_NAME : SORT_EXCLUSIVE,
-        .most = is_data || is_tree || given.source ? 0 : USUAL_ROWS,
+        .most = is_data || is_tree || given.source || given.assembly ? 0 : USUAL_ROWS,
         .depth = has_paths ? given.depth : 0,
         .threshold =
             given.hot_path || (is_tree && !is_data && given.rows == UINT_MAX) ? USUAL_THRESHOLD : 0,
@@ -315,6 +322,9 @@ static bool report(const struct query *query, struct timeline_request timeline,
         report_efficiency(&printer, &costs);
         return true;
     }
+    if (given.assembly)
+        return report_assembly(&printer, &costs, given.assembly, &overlay_options.resolver,
+                               query->most, error);
     if (given.source)
         return report_source(&printer, &costs, given.source, query->most, error);
     if (wants_overview())
