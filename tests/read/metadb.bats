@@ -165,7 +165,7 @@ END
     is "$(hpc-merge a.cct b.cct | total 'IO Bytes Written')" 20000000
 }
 
-@test "a conversion takes sources from src/, and from nowhere else" {
+@test "sources come from src/, and from nowhere else" {
     here=$(pwd -P)
     for name in kept gone linked; do echo "old $name" >$name.c; done
     records '{type: "metric", name: "t"}' '{type: "profile", id: 1}' \
@@ -181,6 +181,10 @@ END
         is "$(find $format/src ! -type d)" "$format/src$here/kept.c"
         is "$(cat "$format/src$here/kept.c")" "old kept"
     done
+    cd db # where --source names no file of this machine
+    contains "$(hpc-report --source kept.c .)" "old kept"
+    lacks "$(hpc-report --source gone.c . 2>&1 || true)" "old gone"
+    lacks "$(hpc-report --source linked.c . 2>&1 || true)" secret
 }
 
 @test "a sum of threads has no spread but the one that it stores" {
