@@ -48,7 +48,7 @@ static void match_traces(struct xml_reader *reader, enum trace_match match, bool
             *id_map_place(&positions, match_key(&traces->items[i].identity, match, &seen)) = i + 1;
     }
     id_map_clear(&seen);
-    for (size_t i = 0; i < reader->profiles.count; i++) {
+    for (size_t i = 0; traces->items && i < reader->profiles.count; i++) {
         struct planned_profile *planned = &reader->profiles.items[i];
         if (planned->is_sum || planned->trace)
             continue;
