@@ -266,7 +266,8 @@ static bool scan_element(struct tree_scanner *scanner, struct bytes tag) {
     if (element.kind == ELEMENT_FRAME && !element.names[NAME_OF_PROCEDURE])
         return fail(scanner->error, "a frame names no procedure");
     if (element.kind == ELEMENT_INLINE_SITE)
-        element.kind = kind_of_inlined(element_name(document, &element, NAME_OF_PROCEDURE)->text);
+        element.kind =
+            (uint8_t)kind_of_inlined(element_name(document, &element, NAME_OF_PROCEDURE)->text);
     scanner->open = (uint32_t)document->elements.count;
     array_push(&document->elements, element);
     if (is_empty)
