@@ -200,6 +200,7 @@ END
 @test "a sum of threads stays one in meta.db, which then offers no statistics" {
     sum_of 64 '{type: "profile", id: 2, rank: 3, metrics: []}' | hpc-emitdb -M stats -d db 2>warnings
     contains "$(cat warnings)" "offers only sums"
+    is "$(db tuples db | head -n 1)" "NODE=0/0|SUMMARY=64"
     is "$(db columns db | cut -d '|' -f 3 | uniq)" Sum
     is "$(hpc-read --json db | jq -c 'select(.type == "profile") | [.sum_of, .metrics]' | xargs)" "[64,[t]] [null,[]]"
 }

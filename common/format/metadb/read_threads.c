@@ -167,6 +167,7 @@ void stored_thread_identify(const struct stored_threads *threads,
             replace_string(&profile->strings[PROFILE_HOST],
                            format_string("%08" PRIx64, identifier.physical));
         if (identifier.kind == IDENTIFIER_SUMMARY) {
+            replace_string(&profile->strings[PROFILE_HOST], NULL);
             profile->is_sum = true;
             profile->summed_threads = (uint32_t)identifier.logical;
         }

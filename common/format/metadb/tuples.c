@@ -22,10 +22,13 @@ static uint64_t logical_id(struct db_tuples *tuples, const struct identifier *id
 }
 
 bool db_tuples_add(struct db_tuples *tuples, const struct profile *profile, struct error *error) {
-    const struct identifier sum = {IDENTIFIER_SUMMARY, IDENTIFIER_LOGICAL_ONLY, 0,
-                                   profile->summed_threads};
-    const struct identifier *tuple = profile->is_sum ? &sum : profile->tuple.items;
-    size_t length = profile->is_sum ? 1 : profile->tuple.count;
+    /* Hatchet needs a NODE in every tuple if any has one. */
+    const struct identifier sum[] = {
+        {IDENTIFIER_NODE, IDENTIFIER_NUMBERED_LOCALLY, 0, 0},
+        {IDENTIFIER_SUMMARY, IDENTIFIER_LOGICAL_ONLY, 0, profile->summed_threads},
+    };
+    const struct identifier *tuple = profile->is_sum ? sum : profile->tuple.items;
+    size_t length = profile->is_sum ? LENGTH(sum) : profile->tuple.count;
     /* Viewers keep a table with one place for each kind. */
     if (length > IDENTIFIER_KINDS)
         return fail(error, "its identifier tuple has more than %d parts", IDENTIFIER_KINDS);
