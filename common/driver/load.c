@@ -6,6 +6,7 @@
 #include "driver/peek.h"
 #include "driver/process.h"
 #include "read/databases.h"
+#include "stream/reader.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -204,6 +205,31 @@ static void add_task_words(struct load_plan *plan, struct string_list *words) {
         plan->summarizes = false;
 }
 
+/* The measurements of a stream come before its first profile. Other faults show later. */
+static bool shards_agree_on_binaries(const struct string_list *streams) {
+    struct dataset joined;
+    struct error ignored;
+    dataset_init(&joined);
+    bool agree = true;
+    for (size_t i = 0; agree && i < streams->count; i++) {
+        struct dataset shard;
+        struct profile profile = {0};
+        struct stream_request request = {.paths = {&streams->items[i], 1}, .skips_summaries = true};
+        dataset_init(&shard);
+        struct stream_reader *reader = stream_reader_open(&request, &shard, &ignored);
+        if (reader) {
+            stream_reader_next(reader, &profile, &ignored);
+            stream_reader_close(reader);
+        }
+        for (size_t j = 0; agree && j < shard.measurements.count; j++)
+            agree = dataset_add_files(&joined, &shard.measurements.items[j], &ignored);
+        profile_free(&profile);
+        dataset_free(&shard);
+    }
+    dataset_free(&joined);
+    return agree;
+}
+
 int load_run_tasks(struct load_plan *plan) {
     if (!running_options.launcher.command)
         return EXIT_SUCCESS;
@@ -217,11 +243,19 @@ int load_run_tasks(struct load_plan *plan) {
     struct string_list model = {0};
     struct pipeline commands = {0};
     struct string_list outputs = {0};
+    struct load_plan without_tasks = *plan;
     add_task_words(plan, &model);
     add_readers(plan, &model, &commands);
     status = launcher_run(&running_options.launcher, &commands, &outputs);
     pipeline_free(&commands);
     string_list_free(&model);
+    if (status == EXIT_SUCCESS && !shards_agree_on_binaries(&outputs)) {
+        message_warning("only some tasks could tell that a binary was rebuilt, so all profiles are "
+                        "read again here");
+        string_list_free(&outputs);
+        *plan = without_tasks;
+        return status;
+    }
 
     plan->summarizes |= plan->streams.count > 0; /* see load_add_commands() */
     words_add_all(&outputs, &plan->streams);

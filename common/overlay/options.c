@@ -24,8 +24,6 @@ static const struct flag flags[] = {
      "do not use the measurement's structs directory"},
     {0, "no-loops", NULL, FLAG_SWITCH, &overlay_options.resolver.modules.skips_loops,
      "find no loops in modules without a structure file"},
-    {0, "by-address", "MODULE", FLAG_LIST, &overlay_options.resolver.modules.by_address,
-     "use neither the binary nor the structure file of this module"},
     {0, "dwarf-max-size", "SIZE", FLAG_TEXT, &dwarf_limit,
      "read no DWARF from a larger binary: N[KMGT] or unlimited (the default)"},
     {0},

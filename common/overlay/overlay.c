@@ -169,13 +169,30 @@ const struct metrics *overlay_metrics(const struct overlay *overlay) {
                                                   : &overlay->agent.metrics;
 }
 
+/* So that whoever joins the shards can tell whether they agree. */
+static void note_files_of_shards(struct dataset *dataset, struct modules *modules) {
+    for (size_t i = 0; i < dataset->measurements.count; i++) {
+        struct measurement *measurement = &dataset->measurements.items[i];
+        if (measurement->shard_count == 1)
+            continue;
+        replace_string(&measurement->used_files, copy_string(buffer_text(&modules->used_files)));
+        replace_string(&measurement->refused_files,
+                       copy_string(buffer_text(&modules->refused_files)));
+    }
+}
+
 static bool survey_modules(struct overlay *overlay, struct error *error) {
     struct resolver *resolver = &overlay->grafting.resolver;
     if (!follow_measurements(overlay, error))
         return false;
     array_extend(&overlay->views, resolver->modules.views.count);
-    return sampled_sites_collect(resolver, &overlay->dataset->tree, &overlay->held, error) &&
-           modules_survey(&resolver->modules, error);
+    for (bool is_complete = false; !is_complete;) {
+        if (!sampled_sites_collect(resolver, &overlay->dataset->tree, &overlay->held, error) ||
+            !modules_survey(&resolver->modules, &is_complete, error))
+            return false;
+    }
+    note_files_of_shards(overlay->dataset, &resolver->modules);
+    return true;
 }
 
 static bool move_profiles(struct overlay *overlay, profile_visitor *visit, void *argument,

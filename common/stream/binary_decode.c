@@ -99,6 +99,8 @@ static bool read_measurement(struct binary_decoder *state, struct cursor *payloa
     measurement.shard_count = cursor_le32(payload);
     measurement.is_database = cursor_left(payload) && cursor_u8(payload);
     measurement.is_block = cursor_left(payload) && cursor_u8(payload);
+    measurement.used_files = cursor_left(payload) ? take_string(payload) : NULL;
+    measurement.refused_files = cursor_left(payload) ? take_string(payload) : NULL;
     return decoder_add_measurement(&state->base, &measurement, error);
 }
 

@@ -76,6 +76,8 @@ static void write_measurement(struct encoder *encoder, const struct measurement 
     buffer_add_le32(out, measurement->shard_count);
     buffer_add_u8(out, measurement->is_database);
     buffer_add_u8(out, measurement->is_block);
+    add_string(out, measurement->used_files);
+    add_string(out, measurement->refused_files);
     end_block(encoder);
 }
 

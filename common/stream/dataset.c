@@ -19,9 +19,13 @@ void dataset_free(struct dataset *dataset) {
     for (size_t i = 0; i < dataset->measurements.count; i++) {
         free(dataset->measurements.items[i].directory);
         free(dataset->measurements.items[i].group);
+        free(dataset->measurements.items[i].used_files);
+        free(dataset->measurements.items[i].refused_files);
     }
     array_free(&dataset->measurements);
     names_free(&dataset->directories);
+    names_free(&dataset->used_files);
+    names_free(&dataset->refused_files);
     string_list_free(&dataset->databases);
     scopes_free(&dataset->scopes);
     cct_free(&dataset->tree);
@@ -36,6 +40,32 @@ void dataset_offer_title(struct dataset *dataset, struct bytes title) {
 
 void trace_marks_add_name(struct trace_marks *marks, const char *path) {
     marks->name_sum += hash_bytes(bytes_of_string(path_base(path)), 0);
+}
+
+/* A rebuild may show only in the addresses of one shard, but the names of all are wrong. */
+static bool add_files(const char *directory, const char *lines, struct names *alike,
+                      const struct names *opposed, struct error *error) {
+    for (const char *line = lines; line && *line; line += strspn(line, "\n")) {
+        int length = (int)strcspn(line, "\n");
+        char *key = format_string("%s\n%.*s", directory, length, line);
+        bool is_opposed = names_find(opposed, names_get(alike, names_add(alike, key)));
+        free(key);
+        if (is_opposed)
+            return fail(error,
+                        "one shard of %s took names from %.*s, and another found that it is not of "
+                        "the measured build; merge the shards before hpc-overlay",
+                        directory, length, line);
+        line += length;
+    }
+    return true;
+}
+
+bool dataset_add_files(struct dataset *dataset, const struct measurement *shard,
+                       struct error *error) {
+    return add_files(shard->directory, shard->used_files, &dataset->used_files,
+                     &dataset->refused_files, error) &&
+           add_files(shard->directory, shard->refused_files, &dataset->refused_files,
+                     &dataset->used_files, error);
 }
 
 bool dataset_add_measurement(struct dataset *dataset, const struct measurement *measurement,
@@ -61,6 +91,11 @@ bool dataset_add_measurement(struct dataset *dataset, const struct measurement *
         return fail(error, "shards %u/%u and %u/%u of %s share profiles", known->shard,
                     known->shard_count, added.shard, added.shard_count, added.directory);
     }
+    if (!dataset_add_files(dataset, measurement, error))
+        return false;
+    added.used_files = text_copy(bytes_of_string(added.used_files ? added.used_files : ""));
+    added.refused_files =
+        text_copy(bytes_of_string(added.refused_files ? added.refused_files : ""));
     if (added.is_database && !string_list_has(&dataset->databases, added.directory))
         string_list_add(&dataset->databases, added.directory);
     added.directory = copy_string(added.directory);

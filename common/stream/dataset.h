@@ -37,6 +37,9 @@ struct measurement {
     uint32_t shard, shard_count; /* 0 of 1 is all */
     bool is_database;
     bool is_block; /* the shard is one of hpc-read --block */
+    /* Of an overlaid shard: the binaries and structure files that gave names, and those that were
+     * found to be of another build. One path on each line; may be NULL. */
+    char *used_files, *refused_files;
 };
 
 /* What tells the traces that hpc-trace-rewrite wrote for a stream from those of another. */
@@ -51,7 +54,8 @@ struct dataset {
     ARRAY(struct measurement) measurements;
     struct names directories;     /* theirs, to tell a new one at once */
     struct string_list databases; /* those that are databases, for structure/source_copy.h */
-    struct trace_marks traces;    /* of the profiles so far */
+    struct names used_files, refused_files; /* of all shards, each after its directory */
+    struct trace_marks traces;              /* of the profiles so far */
     struct scopes scopes;
     struct cct tree;
     struct metrics metrics;
@@ -66,7 +70,12 @@ void dataset_offer_title(struct dataset *dataset, struct bytes title);
 
 void trace_marks_add_name(struct trace_marks *marks, const char *path);
 
-/* Copies the measurement. Fails for a shard that shares profiles with an earlier one. */
+/* Notes only the files that a shard used and refused. Fails if an earlier shard disagrees. */
+bool dataset_add_files(struct dataset *dataset, const struct measurement *shard,
+                       struct error *error);
+
+/* Copies the measurement. Fails for a shard that shares profiles with an earlier one, and
+ * as dataset_add_files() does. */
 bool dataset_add_measurement(struct dataset *dataset, const struct measurement *measurement,
                              struct error *error);
 

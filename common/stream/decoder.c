@@ -18,6 +18,8 @@ bool decoder_add_measurement(struct decoder *decoder, struct measurement *measur
     bool done = dataset_add_measurement(decoder->dataset, measurement, error);
     free(measurement->directory);
     free(measurement->group);
+    free(measurement->used_files);
+    free(measurement->refused_files);
     return done;
 }
 

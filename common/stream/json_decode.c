@@ -129,6 +129,8 @@ static bool read_measurement(struct json_decoder *state, struct error *error) {
         .shard_count = json_member(record, 0, "shards") ? get_u32(record, 0, "shards") : 1,
         .is_database = json_get_bool(record, 0, "database", false),
         .is_block = json_get_bool(record, 0, "block", false),
+        .used_files = copy_string(json_get_text(record, 0, "used")),
+        .refused_files = copy_string(json_get_text(record, 0, "refused")),
     };
     return decoder_add_measurement(&state->base, &measurement, error);
 }

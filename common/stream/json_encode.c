@@ -80,6 +80,8 @@ static void write_measurement(struct encoder *encoder, const struct measurement 
         json_put_count(json, "shard", measurement->shard);
         json_put_count(json, "shards", measurement->shard_count);
     }
+    put_if_any(json, "used", measurement->used_files);
+    put_if_any(json, "refused", measurement->refused_files);
     end_record(encoder);
 }
 

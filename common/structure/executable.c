@@ -134,6 +134,14 @@ static void list_functions(struct executable *executable) {
     executable->wanted.maps = allocate(executable->functions.count, sizeof(struct source_map));
 }
 
+/* To check a structure file, the unwind table is enough. */
+static bool needs_names(const struct executable *executable) {
+    bool is_needed = !executable->request.only_checks || !executable->table.unwind_table.frames;
+    for (size_t i = 0; !is_needed && i < executable->request.site_count; i++)
+        is_needed = executable->request.sites[i].is_unlocated;
+    return is_needed;
+}
+
 struct executable *executable_open(struct executable_request request,
                                    const struct executable_options *options, struct lane *lane,
                                    struct error *error) {
@@ -147,9 +155,11 @@ struct executable *executable_open(struct executable_request request,
     }
     struct executable *executable = allocate(1, sizeof *executable);
     *executable = (struct executable){.request = request, .options = options, .file = file};
-    open_debug_files(executable);
-    function_table_open(&executable->table, &executable->file,
-                        read_symbols(executable, SCOPE_FUNCTION));
+    function_table_open(&executable->table, &executable->file);
+    if (needs_names(executable)) {
+        open_debug_files(executable);
+        function_table_add_names(&executable->table, read_symbols(executable, SCOPE_FUNCTION));
+    }
     list_code_sites(executable);
     list_functions(executable);
     if (request.only_checks)

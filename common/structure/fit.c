@@ -9,7 +9,7 @@ enum {
     LEAST_IN_FUNCTION = 2,
     ADDRESSES_PER_MISFIT_IN_FUNCTION = 4,
     LEAST_FOR_STRUCTURE = 8, /* addresses, for the weak evidence of a structure file alone */
-    LEAST_DISPLACED = 3,     /* statements, to overrule a structure file */
+    LEAST_DISPLACED = 3,     /* statements and procedures, to overrule a structure file */
     STATEMENTS_COMPARED = 8, /* from that of each site on */
 };
 
@@ -83,8 +83,8 @@ bool fit_of_structure(struct binary *binary, struct structure_module *structure,
         has_lines |= place.statement->line > 0;
         if (site->callee)
             count(&of_calls, !place.statement->is_call);
-        bool has_symbol =
-            !procedure_name_is_made_up(names_get(&structure->names, place.procedure->name));
+        const char *name = names_get(&structure->names, place.procedure->name);
+        bool has_symbol = !procedure_name_is_made_up(name) && !strstr(name, ".plt_");
         site->statement =
             (struct site_statement){has_symbol ? place.procedure->address : 0, place.ranges,
                                     .count = (uint32_t)MIN(place.range_count, STATEMENTS_COMPARED)};
@@ -105,9 +105,12 @@ enum build_relation fit_compare_builds(const struct binary *binary) {
         const struct site *site = &binary->sites.items[i];
         const struct site_statement *statement = &site->statement;
         is_compared |= statement->count && site->landing != LANDING_UNKNOWN;
-        has_doubt |= statement->is_displaced || statement->has_displaced_neighbor;
+        has_doubt |= statement->is_displaced || statement->has_displaced_neighbor ||
+                     statement->has_displaced_entry;
         if (statement->is_displaced && site->landing != LANDING_UNKNOWN)
             id_map_number(&displaced, statement->ranges[0].start, NULL);
+        if (statement->has_displaced_entry && site->landing != LANDING_UNKNOWN)
+            id_map_number(&displaced, statement->entry, NULL);
     }
     size_t displaced_count = displaced.entries.count;
     id_map_free(&displaced);

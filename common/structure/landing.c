@@ -1,5 +1,10 @@
 #include "structure/landing.h"
 
+enum {
+    MOST_PADDING = 64,
+    LOCAL_ENTRY_OFFSET = 8,
+};
+
 static bool is_padding(const struct instruction *instruction) {
     return instruction->kind == INSTRUCTION_NOP || instruction->kind == INSTRUCTION_TRAP;
 }
@@ -28,14 +33,35 @@ static enum landing find_landing(const struct code *code, uint64_t address) {
     return LANDING_INSIDE;
 }
 
-static bool starts_function(const struct function_table *table, uint64_t address) {
-    struct function_bounds function;
-    return function_table_find(table, address, &function) &&
-           (function.extent.start == address || function.is_stub);
+/* Whether only padding lies between the function before the address and the one after it. */
+static bool lies_in_padding(const struct function_table *table, uint64_t address) {
+    struct function_bounds before;
+    size_t distance = 1;
+    while (distance < MOST_PADDING && !function_table_find(table, address - distance, &before))
+        distance++;
+    if (distance == MOST_PADDING || !table->is_decodable)
+        return false;
+    struct instruction instruction;
+    for (uint64_t at = before.extent.end; at <= address; at += instruction.length) {
+        if (!instruction_decode(table->code.architecture, elf_file_bytes_at(table->file, at), at,
+                                &instruction) ||
+            !is_padding(&instruction))
+            return false;
+    }
+    return true;
 }
 
+/* ppc64le has a second entry within each function. */
 static void compare_entry(const struct function_table *table, struct site_statement *statement) {
-    statement->is_displaced = statement->entry && !starts_function(table, statement->entry);
+    struct function_bounds function;
+    uint64_t entry = statement->entry;
+    if (!entry)
+        return;
+    uint64_t slack = table->file->header.e_machine == EM_PPC64 ? LOCAL_ENTRY_OFFSET : 0;
+    statement->has_displaced_entry =
+        function_table_find(table, entry, &function)
+            ? !function.is_stub && entry - function.extent.start > slack
+            : lies_in_padding(table, entry);
 }
 
 static void compare_statements(const struct code *code, struct site_statement *statement) {
@@ -62,27 +88,6 @@ void land_in_function(const struct function_table *table, const struct function_
             compare_statements(code, &site->statement);
         }
     }
-}
-
-/* Whether only padding lies between the function before the address and the one after it. */
-static bool lies_in_padding(const struct function_table *table, uint64_t address) {
-    enum {
-        MOST_PADDING = 64
-    };
-    struct function_bounds before;
-    size_t distance = 1;
-    while (distance < MOST_PADDING && !function_table_find(table, address - distance, &before))
-        distance++;
-    if (distance == MOST_PADDING || !table->is_decodable)
-        return false;
-    struct instruction instruction;
-    for (uint64_t at = before.extent.end; at <= address; at += instruction.length) {
-        if (!instruction_decode(table->code.architecture, elf_file_bytes_at(table->file, at), at,
-                                &instruction) ||
-            !is_padding(&instruction))
-            return false;
-    }
-    return true;
 }
 
 void land_outside_functions(const struct function_table *table, struct site *site) {

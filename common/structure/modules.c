@@ -58,14 +58,6 @@ static bool are_equal_paths(const char *left, const char *right) {
     return left && right ? strcmp(left, right) == 0 : left == right;
 }
 
-static bool is_listed(const struct string_list *list, const char *module) {
-    for (size_t i = 0; i < list->count; i++) {
-        if (path_compare(list->items[i], module) != PATHS_UNLIKE)
-            return true;
-    }
-    return false;
-}
-
 /* Takes over `path`, where the binary is. */
 static struct module *add_module(struct modules *modules, uint32_t name,
                                  struct structure_module *structure, char *path) {
@@ -76,10 +68,7 @@ static struct module *add_module(struct modules *modules, uint32_t name,
     *module = (struct module){name, names_add(modules->names, shown), .structure = structure,
                               .previous = record->last};
     free(shown);
-    module->is_refused = is_listed(&modules->options->by_address, text);
     module->is_missing = !path && !structure && binary_is_expected(text, &modules->rules);
-    if (module->is_refused)
-        module->structure = NULL;
     binary_init(&module->binary, text, path);
     record->last = module;
     array_push(&modules->list, module);
@@ -146,6 +135,9 @@ void modules_free(struct modules *modules) {
     for (size_t i = 0; i < modules->stores.count; i++)
         link_store_free(&modules->stores.items[i]);
     array_free(&modules->list);
+    id_map_free(&modules->signal_frames);
+    array_free(&modules->used_files);
+    array_free(&modules->refused_files);
     array_free(&modules->stores);
     array_free(&modules->views);
     array_free(&modules->by_name);

@@ -10,7 +10,6 @@
 
 struct module_options {
     struct string_list structure_files, directories, replacements;
-    struct string_list by_address; /* modules whose files must not be used */
     bool is_foreign, ignores_structs, skips_loops;
     uint64_t dwarf_limit; /* in bytes */
     unsigned jobs;
@@ -20,6 +19,7 @@ struct module {
     uint32_t name;
     uint32_t shown_name; /* after the replacements */
     bool is_missing;     /* it needs its binary, which should be there and is not */
+    bool is_settled;     /* by modules_survey() */
     bool is_refused;     /* its files are of another build, so its cost stays by address */
     struct structure_module *structure;
     struct fit structure_fit;
@@ -45,7 +45,9 @@ struct modules {
     struct library library;
     ARRAY(struct module_name) by_name;
     ARRAY(struct module_view) views;
-    size_t view; /* the current one */
+    size_t view;                             /* the current one */
+    struct buffer used_files, refused_files; /* as in a struct measurement */
+    struct id_map signal_frames;             /* the scopes that lie in them */
     ARRAY(struct module *) list;
     ARRAY(struct link_store) stores; /* one for each job */
 };

@@ -49,6 +49,16 @@ static bool implies_call(const struct scopes *scopes, uint32_t callee) {
            !path_is_in_measurement(module);
 }
 
+/* A structure file needs sites only to be checked, and that must take little time beside reading
+ * it. So they are chosen ever more sparsely, from all profiles, and stay about a thousand. */
+static bool is_worth_checking(const struct module *module, const struct scope *scope) {
+    enum {
+        SITES_PER_HALVING = 128
+    };
+    size_t halvings = MIN(module->binary.sites.count / SITES_PER_HALVING, 31);
+    return hash_pair(0, scope->address) % (UINT32_C(1) << halvings) == 0;
+}
+
 bool resolver_add_site(struct resolver *resolver, uint32_t scope_id, uint32_t callee,
                        bool is_approximate, struct error *error) {
     const struct scope *scope = scopes_get(resolver->scopes, scope_id);
@@ -57,6 +67,9 @@ bool resolver_add_site(struct resolver *resolver, uint32_t scope_id, uint32_t ca
     struct module *module = modules_open(&resolver->modules, scope->module, error);
     if (!module)
         return false;
+    if (module_has_structure(module) && !scope_is_symbolic(scope) &&
+        !is_worth_checking(module, scope))
+        return true;
     struct site site = {scope->address, scope_id, .is_variable = scope->kind == SCOPE_VARIABLE,
                         .is_call = scope->role == ROLE_CALL, .is_approximate = is_approximate};
     site.is_unlocated = scope_is_symbolic(scope);

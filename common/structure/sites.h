@@ -21,8 +21,8 @@ struct site_statement {
     uint64_t entry;             /* of the procedure; 0 if that has no symbol */
     const struct range *ranges; /* of the statement, and of a few that follow it */
     uint32_t count;
-    bool is_displaced; /* the binary has no function at the entry, or no instruction there */
-    bool has_displaced_neighbor;
+    /* Whether the binary starts no instruction where they do, and no function at the entry. */
+    bool is_displaced, has_displaced_neighbor, has_displaced_entry;
 };
 
 struct site {

@@ -5,7 +5,9 @@
 
 #include "structure/modules.h"
 
-/* Warns of each file that cannot be used, or that is of another build than the measured one. */
-bool modules_survey(struct modules *modules, struct error *error);
+/* Warns of each file that cannot be used, or that is of another build than the measured one. If a
+ * binary must take the place of a structure file, the survey is not complete: add the sites again,
+ * of which that file kept only some, and repeat it. */
+bool modules_survey(struct modules *modules, bool *is_complete, struct error *error);
 
 #endif

@@ -114,7 +114,8 @@ int main(int count, char **arguments) {
     struct error error;
     CHECK(count == 3 && elf_file_open(&file, arguments[2], &error));
     elf_read_symbols(&symbols, SCOPE_FUNCTION, &file, &none, &none);
-    function_table_open(&table, &file, symbols);
+    function_table_open(&table, &file);
+    function_table_add_names(&table, symbols);
     CHECK(table.is_decodable);
 
     if (strcmp(arguments[1], "decode") == 0)

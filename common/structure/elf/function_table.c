@@ -87,15 +87,19 @@ static bool find_architecture(const struct elf_file *file, enum architecture *ar
     return !elf_file_is_big_endian(file);
 }
 
-void function_table_open(struct function_table *table, const struct elf_file *file,
-                         struct symbols symbols) {
-    *table = (struct function_table){.file = file, .symbols = symbols};
+void function_table_open(struct function_table *table, const struct elf_file *file) {
+    *table = (struct function_table){.file = file};
     unwind_table_open(&table->unwind_table, file);
     table->code = (struct code_module){.self = table, .bytes_at = bytes_at, .name_at = name_at};
     table->is_decodable = find_architecture(file, &table->code.architecture);
     const struct elf_section *got = elf_file_section(file, ".got");
     if (got && file->header.e_machine == EM_PPC64)
         table->code.toc = got->header.sh_addr + TOC_BIAS;
+}
+
+void function_table_add_names(struct function_table *table, struct symbols symbols) {
+    const struct elf_file *file = table->file;
+    table->symbols = symbols;
     for (size_t i = 0; table->is_decodable && i < file->sections.count; i++) {
         const struct elf_section *section = &file->sections.items[i];
         if (section->header.sh_type == SHT_RELA && section->header.sh_flags & SHF_ALLOC)

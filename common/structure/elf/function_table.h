@@ -28,9 +28,10 @@ struct function_table {
 void elf_read_symbols(struct symbols *symbols, enum scope_kind kind, const struct elf_file *file,
                       const struct elf_file *debug_file, const struct elf_file *unpacked);
 
-/* Takes over the settled symbols of the file's functions. */
-void function_table_open(struct function_table *table, const struct elf_file *file,
-                         struct symbols symbols);
+void function_table_open(struct function_table *table, const struct elf_file *file);
+
+/* Takes over the settled symbols of the file's functions. Without them no function has a name. */
+void function_table_add_names(struct function_table *table, struct symbols symbols);
 
 /* False if no function is known to cover the address. */
 bool function_table_find(const struct function_table *table, uint64_t address,
