@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "cct/made_up_names.h"
-#include "structure/survey.h"
 
 #include <inttypes.h>
 
@@ -135,7 +134,7 @@ static bool add_modules(struct assembly_maker *maker, struct error *error) {
             end++;
         done = add_module(maker, sampled + first, end - first, error);
     }
-    return done && modules_survey(&maker->resolver.modules, error);
+    return done && resolver_survey(&maker->resolver, error);
 }
 
 /* A recursive call counts once, at its outermost activation. */

@@ -1,7 +1,6 @@
 #include "overlay/overlay.h"
 
 #include "overlay/sampled_sites.h"
-#include "structure/survey.h"
 
 bool overlay_init(struct overlay *overlay, struct dataset *dataset,
                   const struct resolver_options *options, enum runtime runtime,
@@ -186,11 +185,9 @@ static bool survey_modules(struct overlay *overlay, struct error *error) {
     if (!follow_measurements(overlay, error))
         return false;
     array_extend(&overlay->views, resolver->modules.views.count);
-    for (bool is_complete = false; !is_complete;) {
-        if (!sampled_sites_collect(resolver, &overlay->dataset->tree, &overlay->held, error) ||
-            !modules_survey(&resolver->modules, &is_complete, error))
-            return false;
-    }
+    if (!sampled_sites_collect(resolver, &overlay->dataset->tree, &overlay->held, error) ||
+        !resolver_survey(resolver, error))
+        return false;
     note_files_of_shards(overlay->dataset, &resolver->modules);
     return true;
 }

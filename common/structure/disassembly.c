@@ -66,7 +66,8 @@ bool disassembly_add(struct disassembly *disassembly, const char *path, const ui
     struct symbols symbols = {0};
     struct function_table functions;
     elf_read_symbols(&symbols, SCOPE_FUNCTION, &file, &(struct elf_file){0}, &(struct elf_file){0});
-    function_table_open(&functions, &file, symbols);
+    function_table_open(&functions, &file);
+    function_table_add_names(&functions, symbols);
     struct function_bounds function = {0};
     bool done = true;
     for (size_t i = 0; done && i < count; i++) {

@@ -1,9 +1,16 @@
 #include "structure/resolver.h"
 
 #include "base/message.h"
+#include "structure/survey.h"
 
 struct known_expansion {
     uint32_t first, count;
+};
+
+struct site_request {
+    struct module *module;
+    uint32_t scope, callee;
+    bool is_approximate;
 };
 
 struct known_expansions {
@@ -59,6 +66,18 @@ static bool is_worth_checking(const struct module *module, const struct scope *s
     return hash_pair(0, scope->address) % (UINT32_C(1) << halvings) == 0;
 }
 
+static void add_site(struct resolver *resolver, const struct site_request *request) {
+    const struct scope *scope = scopes_get(resolver->scopes, request->scope);
+    struct site site = {
+        scope->address, request->scope, .is_variable = scope->kind == SCOPE_VARIABLE,
+        .is_call = scope->role == ROLE_CALL, .is_approximate = request->is_approximate};
+    site.is_unlocated = scope_is_symbolic(scope);
+    site.symbol = site.is_unlocated ? names_get(&resolver->scopes->names, scope->symbol) : NULL;
+    struct site *known = binary_add_site(&request->module->binary, site);
+    if (site.is_call && !known->callee && implies_call(resolver->scopes, request->callee))
+        known->callee = request->callee;
+}
+
 bool resolver_add_site(struct resolver *resolver, uint32_t scope_id, uint32_t callee,
                        bool is_approximate, struct error *error) {
     const struct scope *scope = scopes_get(resolver->scopes, scope_id);
@@ -67,17 +86,25 @@ bool resolver_add_site(struct resolver *resolver, uint32_t scope_id, uint32_t ca
     struct module *module = modules_open(&resolver->modules, scope->module, error);
     if (!module)
         return false;
-    if (module_has_structure(module) && !scope_is_symbolic(scope) &&
-        !is_worth_checking(module, scope))
-        return true;
-    struct site site = {scope->address, scope_id, .is_variable = scope->kind == SCOPE_VARIABLE,
-                        .is_call = scope->role == ROLE_CALL, .is_approximate = is_approximate};
-    site.is_unlocated = scope_is_symbolic(scope);
-    site.symbol = site.is_unlocated ? names_get(&resolver->scopes->names, scope->symbol) : NULL;
-    struct site *known = binary_add_site(&module->binary, site);
-    if (site.is_call && !known->callee && implies_call(resolver->scopes, callee))
-        known->callee = callee;
+    struct site_request request = {module, scope_id, callee, is_approximate};
+    if (!module_has_structure(module) || scope_is_symbolic(scope) ||
+        is_worth_checking(module, scope))
+        add_site(resolver, &request);
+    else if (module->binary.path)
+        array_push(&resolver->unchecked, request);
     return true;
+}
+
+bool resolver_survey(struct resolver *resolver, struct error *error) {
+    bool is_complete;
+    if (!modules_survey(&resolver->modules, &is_complete, error))
+        return false;
+    for (size_t i = 0; !is_complete && i < resolver->unchecked.count; i++) {
+        if (!resolver->unchecked.items[i].module->is_settled)
+            add_site(resolver, &resolver->unchecked.items[i]);
+    }
+    array_free(&resolver->unchecked);
+    return is_complete || modules_survey(&resolver->modules, &is_complete, error);
 }
 
 /* Where the source file is now, if the user has said where to look. */
@@ -239,4 +266,5 @@ void resolver_free(struct resolver *resolver) {
     array_free(&resolver->shown_files);
     array_free(&resolver->expanded);
     array_free(&resolver->chain);
+    array_free(&resolver->unchecked);
 }

@@ -27,6 +27,7 @@ struct resolver {
     ARRAY(uint32_t) expanded;
     size_t expansion_start; /* of the one that is being made */
     struct chain chain;
+    ARRAY(struct site_request) unchecked; /* needed only if a structure file turns out stale */
 };
 
 /* Free the resolver after a failure too. */
@@ -43,7 +44,10 @@ void resolver_prefetch(struct resolver *resolver, uint32_t scope);
 bool resolver_add_site(struct resolver *resolver, uint32_t scope, uint32_t callee,
                        bool is_approximate, struct error *error);
 
-/* After modules_survey(). */
+/* After the last site: reads the binaries; see structure/survey.h. */
+bool resolver_survey(struct resolver *resolver, struct error *error);
+
+/* After the survey. */
 bool resolver_expand(struct resolver *resolver, uint32_t scope, struct expansion *expansion,
                      struct error *error);
 

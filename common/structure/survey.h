@@ -6,8 +6,8 @@
 #include "structure/modules.h"
 
 /* Warns of each file that cannot be used, or that is of another build than the measured one. If a
- * binary must take the place of a structure file, the survey is not complete: add the sites again,
- * of which that file kept only some, and repeat it. */
+ * binary must take the place of a structure file, the survey is not complete: add the sites
+ * that were not worth checking, and repeat it. */
 bool modules_survey(struct modules *modules, bool *is_complete, struct error *error);
 
 #endif

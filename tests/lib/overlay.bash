@@ -78,3 +78,21 @@ procedure() {
 address_of() {
     printf '%#x' $((0x$(nm "$1" | awk -v name="$2" '$3 == name { print $1 }') + ${3-0}))
 }
+
+# instructions BINARY PATTERN: the addresses in the functions whose symbols match.
+instructions() {
+    objdump -d --no-show-raw-insn "$1" | awk -v pattern="$2" '
+        /^[0-9a-f]+ </ { is_wanted = $2 ~ pattern && $2 !~ /@/ }
+        is_wanted && /^ *[0-9a-f]+:/ && $0 !~ /nop|xchg +%ax,%ax/ { sub(":", "", $1); print "0x" $1 }'
+}
+
+# calls_of ARCHITECTURE BINARY NAME: the address of the last byte of each call of that function.
+calls_of() {
+    local address
+    "$1-linux-gnu-objdump" -d --no-show-raw-insn "$2" | awk -v name="$3" '
+        is_after_call { sub(":", "", $1); print $1 }
+        { is_after_call = $2 ~ /^(call|bl)/ && $0 ~ "[<.]" name "[>+@]" }' |
+        while read -r address; do
+            printf '%#x\n' $((0x$address - 1))
+        done
+}

@@ -17,13 +17,6 @@ setup() {
     WORK=$(address_of app work)
 }
 
-# instructions BINARY PATTERN: the addresses in the functions whose symbols match.
-instructions() {
-    objdump -d --no-show-raw-insn "$1" | awk -v pattern="$2" '
-        /^[0-9a-f]+ </ { is_wanted = $2 ~ pattern && $2 !~ /@/ }
-        is_wanted && /^ *[0-9a-f]+:/ && $0 !~ /nop|xchg +%ax,%ax/ { sub(":", "", $1); print "0x" $1 }'
-}
-
 # stacks BINARY ADDRESS...: in the form of addr2line -a -f -i, with a line for each address.
 stacks() {
     samples "$@" | hpc-overlay --no-loops --json | jq -rn '
@@ -99,8 +92,8 @@ at_work() {
         echo 'int main(void) { x++; x++; x++; x++; return 0; }'; } >dead.c
     gcc -g -ffunction-sections -Wl,--gc-sections -o dead dead.c
     mapfile -t addresses < <(instructions dead '<main')
-    is "$(samples "$PWD/dead" "${addresses[@]}" | overlay | sed 's/ > dead.c:1003//')" \
-        "main = ${#addresses[@]}"
+    is "$(samples "$PWD/dead" "${addresses[@]}" | overlay)" \
+        "main > dead.c:1003 = ${#addresses[@]}"
 }
 
 @test "a function of an NVIDIA binary lies at the file offset of its section" {
@@ -181,6 +174,83 @@ at_work() {
 @test "a module that has a structure file does not fall back, unless that is empty" {
     is "$(at_work -S <(procedure other 0x9000000 | structure "$PWD/app"))" "$WORK = 1"
     contains "$(at_work -S <(structure "$PWD/app" </dev/null))" 'work > inlines.c:'
+}
+
+@test "functions without a symbol are bounded by the unwind table, also without its index" {
+    for flags in -pie '-no-pie -Wl,--no-eh-frame-hdr'; do
+        # shellcheck disable=SC2086 # several flags
+        gcc -O2 $flags -o app "$ROOT/tests/overlay/programs/inlines.c"
+        mapfile -t addresses < <(instructions app '<work>')
+        strip app
+        is "$(samples "$PWD/app" "${addresses[@]}" | overlay --no-loops)" \
+            "<unknown procedure> ${addresses[0]} [app] = ${#addresses[@]}"
+    done
+}
+
+@test "a stub of the PLT is named after its target" {
+    for flags in '' '-fcf-protection -Wl,-z,ibtplt' -Wl,-z,now; do
+        # shellcheck disable=SC2086 # several flags
+        g++ -O2 $flags -o cxx "$ROOT/tests/overlay/programs/templates.cpp"
+        address=$(objdump -d cxx | awk '$2 == "<_Znwm@plt>:" { print "0x" $1 }')
+        is "$(samples "$PWD/cxx" "$address" | overlay)" 'operator new(unsigned long)@plt = 1'
+    done
+}
+
+@test "of several names for one function the longest counts, as in hpcstruct" {
+    echo 'int pow2(int x) { return x * x; }
+        int __pow2(int) __attribute__((alias("pow2"))), __pow3(int) __attribute__((alias("pow2")));' |
+        gcc -x c -shared -o libx.so -
+    is "$(samples "$PWD/libx.so" "$(address_of libx.so pow2)" | overlay)" '__pow2 = 1'
+}
+
+@test "the symbols in .gnu_debugdata are read, and their damage is told" {
+    objcopy --only-keep-debug app symbols && objcopy -S --keep-symbol=work symbols && xz symbols
+    strip app
+    objcopy --add-section .gnu_debugdata=symbols.xz app
+    is "$(at_work)" 'work = 1'
+    truncate -s -30 symbols.xz
+    objcopy --update-section .gnu_debugdata=symbols.xz app
+    contains "$(at_work)" '<unknown procedure>'
+    contains "$(cat warnings)" '.gnu_debugdata: its compressed data is damaged'
+}
+
+@test "lambdas, anonymous namespaces and OpenMP regions have whole names and their places" {
+    g++ -g -fopenmp -o scopes "$ROOT/tests/overlay/programs/scopes.cpp"
+    mapfile -t addresses < <(nm scopes | awk '/hidden|ZZ4main|omp_fn/ { print "0x" $1 }')
+    is "$(samples "$PWD/scopes" "${addresses[@]}" | hpc-overlay --json |
+        jq -r 'select(.relation == "called")
+            | "\(.line) \(.file | split("/") | last) \(.name | sub(" .clone .*"; ""))"' | sort -n)" \
+        "$(lines '5 scopes.cpp (anonymous namespace)::hidden(int)' \
+            '12 scopes.cpp main::{lambda(int)#1}::operator()(int) const' \
+            '15 scopes.cpp main::{lambda(int)#2}::operator()(int) const' '21 scopes.cpp main._omp_fn.0')"
+}
+
+@test "a function that starts with inlined code lies in its own file" {
+    echo 'static inline int get(volatile int *p) { return *p; }' >get.h
+    lines '#include "get.h"' 'int twice(int *p) {' '    return 2 * get(p);' '}' >twice.c
+    gcc -O2 -g -fcf-protection=none -shared -o libx.so twice.c
+    is "$(samples "$PWD/libx.so" "$(address_of libx.so twice)" | hpc-overlay --json |
+        jq -r 'select(.kind == "function") | "\(.name) \(.file) \(.line)"')" \
+        "$(lines "twice $PWD/twice.c 2" "get $PWD/get.h 1")"
+}
+
+@test "DWARF may be compressed with zlib, in either manner, or with zstd" {
+    expected=$(at_work)
+    for method in zlib-gabi zlib-gnu zstd; do
+        [[ $(objcopy --help) == *"$method"* ]] || continue
+        objcopy --compress-debug-sections=$method "$BATS_FILE_TMPDIR/app" app
+        is "$(at_work)" "$expected"
+    done
+}
+
+@test "split DWARF that cannot be read gets a warning, and keeps its lines" {
+    gcc -O2 -gdwarf-4 -gsplit-dwarf -c "$ROOT/tests/overlay/programs/inlines.c" && gcc -o app inlines.o
+    mv inlines.dwo app.dwp
+    contains "$(at_work)" 'work > inlines.c:'
+    contains "$(cat warnings)" 'a .dwp file cannot be read'
+    rm app.dwp
+    contains "$(at_work)" 'work > inlines.c:'
+    contains "$(cat warnings)" 'a .dwo file of its split DWARF is missing'
 }
 
 @test "a binary that has moved is found by -R or -I" {
