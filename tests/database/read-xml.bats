@@ -186,6 +186,7 @@ costs() {
     seq -f 'line %g;' 9 >a.c
     stream_of '0.0 t f/:3 1' | sed "s,a\\.c,$PWD/a.c," | emit
     rm a.c
+    contains "$(hpc-report --source a.c db)" 'line 3;'
     hpc-prof -f xml -o again db
     cmp "db/src$PWD/a.c" "again/src$PWD/a.c"
 }
