@@ -1,5 +1,5 @@
-/* hpc-diff: compares two runs by function or by call path. */
-#include "driver/loader.h"
+/* hpc-diff: compares two runs, or repeats of them, and can fail when cost has grown. */
+#include "driver/run_loader.h"
 #include "report/changes.h"
 
 #include <limits.h>
@@ -8,9 +8,12 @@ enum {
     EXIT_OVER_LIMIT = 1,
     EXIT_TROUBLE = 2,
     UNSET = -1,
-    BY_PATH = 1,
     USUAL_ROWS = 15,
 };
+
+/* In the order of --by. The last is for the total alone. */
+static const enum view_kind views[] = {VIEW_FUNCTION, VIEW_PATHS,    VIEW_LOOP,    VIEW_LINE,
+                                       VIEW_MODULE,   VIEW_ACTIVITY, VIEW_ACTIVITY};
 
 static struct {
     struct print_options print;
@@ -19,19 +22,23 @@ static struct {
     int by, scaling;
     unsigned rows;
     double limit, floor, threshold;
-    bool inclusive;
+    bool inclusive, is_markdown, has_vs;
 } given = {.by = UNSET, .scaling = SCALING_NONE, .rows = UINT_MAX, .limit = NAN, .threshold = NAN};
 
 static const struct flag flags[] = {
+    VS_FLAG(&given.has_vs),
     {'m', "metric", "NAME", FLAG_LIST, &given.metrics, "compare this metric; twice: A's, then B's"},
     {'n', "rows", "N", FLAG_COUNT, &given.rows, "show the N greatest changes; 0 is all"},
-    {0, "by", "function|path", FLAG_CHOICE, &given.by, "compare functions or call paths"},
+    {0, "by", "function|path|loop|line|module|activity|total", FLAG_CHOICE, &given.by,
+     "what to compare"},
     {0, "inclusive", NULL, FLAG_SWITCH, &given.inclusive, "judge by inclusive cost"},
     {0, "scaling", "strong|weak", FLAG_CHOICE, &given.scaling, "show what B loses against ideal"},
-    {0, "fail-over", "PERCENT", FLAG_NUMBER, &given.limit, "exit with 1 if anything grew by more"},
+    {0, "fail-over", "PERCENT", FLAG_NUMBER, &given.limit,
+     "exit with 1 if anything grew by more, beyond noise"},
     {0, "min", "COST", FLAG_NUMBER, &given.floor, "ignore changes up to COST (times: seconds)"},
     {0, "threshold", "PERCENT", FLAG_NUMBER, &given.threshold,
      "hide changes below this part of A's total"},
+    {0, "markdown", NULL, FLAG_SWITCH, &given.is_markdown, "write Markdown, for a comment in CI"},
     PREPARATION_FLAGS(&given.preparation),
     PRINT_FLAGS(&given.print),
     {0},
@@ -39,74 +46,75 @@ static const struct flag flags[] = {
 
 static const struct command command = {
     .name = "hpc-diff",
-    .operands = "A B",
+    .operands = "A B | A... --vs B...",
     .summary = "Show what changed from A to B: measurements, databases or streams. One may be -.",
     .flags = flags,
     .sets = LOADER_FLAG_SETS,
     .failure_status = EXIT_TROUBLE,
 };
 
-static struct run runs[SIDES];
-static struct comparison comparison;
-static struct printer printer;
-
-static void check_usage(struct operands paths) {
-    if (paths.count != SIDES)
-        die_usage("two streams are needed, not %zu; see hpc-diff --help", paths.count);
-    if (strcmp(paths.items[SIDE_A], "-") == 0 && strcmp(paths.items[SIDE_B], "-") == 0)
-        die_usage("only one of the streams can be standard input");
-    if (given.metrics.count > SIDES)
-        die_usage("--metric may be given twice at most");
-    if (given.print.is_csv && given.print.is_json)
-        die_usage("choose one of --csv and --json");
+static void find_sides(int argc, char **argv, struct operands sides[SIDES]) {
+    options_parse_sides(&command, argc, argv, sides);
+    if (sides[SIDE_B].items)
+        return;
+    if (sides[SIDE_A].count != SIDES)
+        die_usage("two streams are needed, not %zu; for repeats, write A... --vs B...",
+                  sides[SIDE_A].count);
+    sides[SIDE_A].count = 1;
+    sides[SIDE_B] = (struct operands){sides[SIDE_A].items + 1, 1};
 }
 
-static struct comparison_request make_request(void) {
-    bool is_data = given.print.is_csv || given.print.is_json;
-    bool by_path = given.by == UNSET ? given.scaling != SCALING_NONE : given.by == BY_PATH;
-    struct comparison_request request = {
-        .by_path = by_path,
-        .scaling = (enum scaling)given.scaling,
-        .part = given.inclusive ? SUMMARY_INCLUSIVE : SUMMARY_EXCLUSIVE,
-        .limit = given.limit,
-        .floor = given.floor,
-        .most = is_data || by_path ? 0 : USUAL_ROWS,
-        .threshold = by_path && !is_data && given.rows == UINT_MAX ? USUAL_THRESHOLD : 0,
-        .shows_unchanged = is_data,
-    };
+static void check_usage(void) {
+    if (given.metrics.count > SIDES)
+        die_usage("--metric may be given twice at most");
+    if (given.print.is_csv + given.print.is_json + given.is_markdown > 1)
+        die_usage("choose one of --csv, --json and --markdown");
+}
+
+static void fill_request(struct comparison_request *request, bool is_data) {
+    request->load = loader_read_run;
+    request->preparation = given.preparation;
+    request->metrics = &given.metrics;
+    request->scaling = (enum scaling_kind)given.scaling;
+    request->by = request->scaling == SCALING_NONE ? VIEW_FUNCTION : VIEW_PATHS;
+    if (given.by != UNSET)
+        request->by = views[given.by];
+    request->is_total_only = given.by == (int)LENGTH(views) - 1;
+    request->part = given.inclusive ? SUMMARY_INCLUSIVE : SUMMARY_EXCLUSIVE;
+    request->limit = given.limit;
+    request->floor = given.floor;
+    request->shows_unchanged = is_data;
     if (given.rows != UINT_MAX)
-        request.most = given.rows;
-    else if (!isnan(given.limit) && !is_data)
-        request.threshold = INFINITY; /* leaves what is over the limit */
+        request->most = given.rows;
+    else if (!is_data && request->by != VIEW_PATHS)
+        request->most = USUAL_ROWS;
     if (!isnan(given.threshold))
-        request.threshold = given.threshold;
-    return request;
+        request->threshold = given.threshold;
+    else if (!is_data && given.rows == UINT_MAX && !isnan(given.limit))
+        request->threshold = INFINITY;
+    else if (!is_data && given.rows == UINT_MAX && request->by == VIEW_PATHS)
+        request->threshold = USUAL_THRESHOLD;
 }
 
 int main(int argc, char **argv) {
-    struct operands paths = options_parse(&command, argc, argv);
-    check_usage(paths);
-    struct comparison_request request = make_request();
-    enum run_needs needs = request.scaling == SCALING_WEAK ? RUN_NEEDS_PROFILES : RUN_NEEDS_SUMS;
-    const char *labels[SIDES];
+    static struct comparison comparison;
+    static struct printer printer;
+    struct comparison_request request = {0};
+    find_sides(argc, argv, request.paths);
+    check_usage();
+    bool is_data = given.print.is_csv || given.print.is_json;
+    fill_request(&request, is_data);
     struct error error;
-    for (size_t side = 0; side < SIDES; side++) {
-        labels[side] = strcmp(paths.items[side], "-") == 0 ? "standard input" : paths.items[side];
-        struct loader loader;
-        struct operands streams = loader_start(&loader, (struct operands){paths.items + side, 1});
-        struct run_request reading = {streams, needs, .preparation = given.preparation};
-        bool is_read = run_read(&runs[side], &reading, &error);
-        loader_finish(&loader);
-        if (!is_read)
-            die(&error);
-    }
-    uint32_t metrics[SIDES];
-    if (!match_metrics(runs, labels, &given.metrics, metrics, &error) ||
-        !comparison_make(&comparison, runs, metrics, &request, &error) ||
+    if (!comparison_make(&comparison, &request, &error) ||
         !printer_open(&printer, &given.print, &error))
         die(&error);
-    report_changes(&printer, &comparison, &request, labels);
+    if (is_data)
+        report_changes_as_data(&printer, &comparison, &request);
+    else
+        report_changes(&printer, &comparison, &request, given.is_markdown);
     if (!printer_close(&printer, &error))
         die(&error);
-    return comparison_is_over(&comparison) ? EXIT_OVER_LIMIT : EXIT_SUCCESS;
+    bool is_over = comparison_is_over(&comparison);
+    comparison_free(&comparison);
+    return is_over ? EXIT_OVER_LIMIT : EXIT_SUCCESS;
 }

@@ -96,6 +96,20 @@ struct metric_unit metric_unit_of_name(const char *name, bool is_formula) {
     return unit;
 }
 
+enum sampling_kind metric_sampling_of_name(const char *name) {
+    static const char *const timers[] = {"REALTIME", "CPUTIME", "WALLCLOCK", "TRACED TIME"};
+    static const char *const counters[] = {"PAPI_",  "::",      "cycles",     "instructions",
+                                           "cache-", "branch-", "page-faults"};
+    if (strcasecmp(name, "samples") == 0 || text_ends_with(name, " (samples)"))
+        return SAMPLING_COUNTED;
+    bool is_sampled = metric_is_kernel_clock(name);
+    for (size_t i = 0; i < LENGTH(timers); i++)
+        is_sampled |= strncasecmp(name, timers[i], strlen(timers[i])) == 0;
+    for (size_t i = 0; i < LENGTH(counters); i++)
+        is_sampled |= strcasestr(name, counters[i]) != NULL;
+    return is_sampled ? SAMPLING_SCALED : SAMPLING_NONE;
+}
+
 size_t metric_stem_length(const char *name) {
     const char *unit = strrchr(name, '(');
     bool has_unit = unit && unit > name + 1 && unit[-1] == ' ' && text_ends_with(name, ")");

@@ -59,6 +59,14 @@ enum gpu_use metric_gpu_use(const char *name);
 /* What may follow the stem of a time, in the usual spelling; NULL ends the list. */
 extern const char *const metric_time_suffixes[];
 
+enum sampling_kind {
+    SAMPLING_NONE,    /* as far as the name tells */
+    SAMPLING_COUNTED, /* its values are numbers of samples */
+    SAMPLING_SCALED,  /* each sample stands for some time, or for many events */
+};
+
+enum sampling_kind metric_sampling_of_name(const char *name);
+
 /* The length of the name without its unit: 7 for "CPUTIME (sec)". */
 size_t metric_stem_length(const char *name);
 

@@ -1,181 +1,231 @@
+/* The report of hpc-diff for people: text and Markdown. */
 #include "report/changes.h"
 
 #include "base/number.h"
-#include "metric/choice.h"
+#include "report/scaling_table.h"
 #include "report/sections.h"
 
-#define AT(part, member)                                                                           \
-    (offsetof(struct change, parts) + (size_t)(part) * sizeof(struct difference) +                 \
-     offsetof(struct difference, member))
+static const struct row_kind {
+    const char *noun, *plural;
+    const char *titles[SUMMARY_PARTS];
+    enum label label;
+} row_kinds[] = {
+    [VIEW_FUNCTION] = {"function",
+                       "functions",
+                       {"Function, inclusive", "Function, exclusive"},
+                       LABEL_FUNCTION},
+    [VIEW_LOOP] = {"loop", "loops", {"Loop, inclusive", "Loop, exclusive"}, LABEL_LINE},
+    [VIEW_LINE] = {"line", "lines", {"Line, inclusive", "Line, exclusive"}, LABEL_LINE},
+    [VIEW_MODULE] = {"module", "modules", {"Module, inclusive", "Module, exclusive"}, LABEL_PATH},
+    [VIEW_ACTIVITY] = {"activity", "activities", {"Activity", "Activity"}, LABEL_PATH},
+    [VIEW_PATHS] = {"path", "paths", {"Call path, inclusive"}, LABEL_FUNCTION},
+};
 
-static const struct metric *metric_of(const struct comparison *comparison, enum side side) {
-    return metric_costs_lead(&comparison->costs[side]);
+struct change_report {
+    struct printer *printer;
+    const struct comparison *comparison;
+    const struct comparison_request *request;
+    bool is_markdown;
+    struct buffer line;
+};
+
+/* In Markdown each line is a paragraph. */
+static void put_line(struct change_report *report, enum style style) {
+    if (!report->is_markdown) {
+        printer_put_line(report->printer, style, &report->line);
+        return;
+    }
+    const char *stress = style == STYLE_PLAIN || style == STYLE_FAINT ? "" : "**";
+    buffer_printf(&report->printer->output.pending, "%s%s%s\n\n", stress,
+                  buffer_text(&report->line), stress);
+    report->line.count = 0;
 }
 
-static void print_side(struct printer *printer, const struct comparison *comparison, enum side side,
-                       const char *label) {
-    const struct run_totals *totals = &comparison->totals[side];
-    double seconds = metric_seconds(metric_of(comparison, side));
-    struct buffer line = {0};
-    buffer_add_text(&line, side == SIDE_A ? "A: " : "B: ");
-    printer->factor = seconds != 0 ? seconds : 1;
-    section_add_total(&line, printer, metric_of(comparison, side), totals);
-    printer->factor = 1;
-    buffer_printf(&line, " (%s)", label);
-    printer_put_line(printer, STYLE_PLAIN, &line);
-    array_free(&line);
+static void put_gap(struct change_report *report) {
+    if (!report->is_markdown)
+        printer_end_line(report->printer);
 }
 
-static void print_total(struct printer *printer, const struct comparison *comparison,
-                        enum scaling scaling) {
-    static const char *const leads[] = {"Strong scaling loss ", "Weak scaling loss ", "Change "};
-    const struct difference *total = &comparison->total.parts[SUMMARY_INCLUSIVE];
-    const char *sign = total->change > 0 ? "+" : "";
-    struct buffer line = {0};
-    buffer_printf(&line, "%s%s", leads[scaling], sign);
-    printer_add_cost(printer, &line, total->change);
-    buffer_add_text(&line, printer->unit);
-    if (scaling == SCALING_WEAK)
-        buffer_add_text(&line, comparison->is_across_ranks ? " per rank" : " per thread");
-    if (!isnan(total->percent)) {
-        buffer_printf(&line, ", %s", sign);
-        buffer_add_percent(&line, total->percent);
-        buffer_add_text(&line, " of A's total");
-    }
-    if (scaling != SCALING_NONE) {
-        buffer_add_text(&line, "; efficiency ");
-        buffer_add_percent(&line, comparison->efficiency);
-    }
-    printer_put_line(printer, STYLE_BOLD, &line);
-    for (size_t side = 0; side < SIDES; side++) {
-        buffer_add_text(&line, side == SIDE_A ? "A: " : "B: ");
-        if (run_add_preparation(comparison->costs[side].run, &line))
-            printer_put_line(printer, STYLE_FAINT, &line);
-        line.count = 0;
-    }
-    array_free(&line);
-}
-
-static void print_verdict(struct printer *printer, const struct comparison *comparison,
-                          const struct comparison_request *request) {
-    struct buffer line = {0};
-    buffer_printf(&line, "%s%zu of ", comparison->total.is_over ? "The total and " : "",
-                  comparison->over);
-    buffer_add_counted(&line, comparison->compared, request->by_path ? "path" : "function");
-    buffer_add_text(&line, " grew by more than ");
-    buffer_add_double(&line, request->limit);
-    buffer_add_u8(&line, '%');
-    if (request->floor > 0) {
-        buffer_add_text(&line, " and ");
-        buffer_add_double(&line, request->floor);
-        buffer_add_text(&line, printer->unit);
-    }
-    printer_end_line(printer);
-    printer_put_line(printer, comparison_is_over(comparison) ? STYLE_RED : STYLE_GREEN, &line);
-    array_free(&line);
-}
-
-static struct table text_table(const struct comparison *comparison,
-                               const struct comparison_request *request) {
-    struct table table = TABLE_OF(&comparison->list);
-    enum summary_part part = request->by_path ? SUMMARY_INCLUSIVE : request->part;
-    table.label = LABEL_FUNCTION;
-    table.is_tree = request->by_path;
-    table.label_title = request->by_path            ? "Call path, inclusive"
-                        : part == SUMMARY_INCLUSIVE ? "Function, inclusive"
-                                                    : "Function, exclusive";
-    table_add(&table, "A", CELL_COST, AT(part, a));
-    table_add(&table, "B", CELL_COST, AT(part, b));
-    table_add(&table, request->scaling == SCALING_NONE ? "Change" : "Loss", CELL_COST_CHANGE,
-              AT(part, change));
-    table_add(&table, "", CELL_PERCENT_CHANGE, AT(part, percent));
-    table_add_optional(&table, "", CELL_CHANGE_BAR, AT(part, percent));
-    if (isnan(request->limit))
-        return table;
-    if (part != request->part)
-        table_add(&table, "Excl.", CELL_COST_CHANGE, AT(request->part, change));
+static void print_side(struct change_report *report, enum side side) {
+    const struct series_group *group = &report->comparison->sides[side];
+    struct run_totals totals = group->totals;
+    totals.total = series_cost(group, 0, SUMMARY_INCLUSIVE, 1).cost.mean;
+    struct buffer text = {0};
+    section_add_total(&text, report->printer, &group->metric, &totals);
+    if (group->runs > 1)
+        buffer_printf(&text, ", mean of %zu runs", group->runs);
+    buffer_printf(&text, " (%s%s)", group->label, group->runs > 1 ? " ..." : "");
+    buffer_add_text(&report->line, side == SIDE_A ? "A: " : "B: ");
+    if (report->is_markdown)
+        buffer_add_code_span(&report->line, buffer_text(&text));
     else
-        table_add(&table, "Growth", CELL_PERCENT_CHANGE, AT(part, growth));
-    if (request->by_path || !isinf(request->threshold))
-        table_add(&table, "", CELL_TEXT, offsetof(struct change, verdict));
-    return table;
+        buffer_add_text(&report->line, buffer_text(&text));
+    put_line(report, STYLE_PLAIN);
+    array_free(&text);
 }
 
-static void print_text(struct printer *printer, const struct comparison *comparison,
-                       const struct comparison_request *request, const char *const labels[SIDES]) {
+static void print_total(struct change_report *report) {
+    static const char *const leads[] = {"Strong scaling loss ", "Weak scaling loss ", "Change "};
+    const struct comparison *comparison = report->comparison;
     const struct difference *total = &comparison->total.parts[SUMMARY_INCLUSIVE];
-    bool is_whole = metric_costs_are_whole(&comparison->costs[SIDE_A]) &&
-                    metric_costs_are_whole(&comparison->costs[SIDE_B]) &&
-                    request->scaling != SCALING_WEAK;
-    printer_set_scale(printer, metric_seconds(metric_of(comparison, SIDE_A)) != 0 ? 1 : 0,
-                      fmax(fabs(total->a), fabs(total->b)), is_whole);
-    print_side(printer, comparison, SIDE_A, labels[SIDE_A]);
-    print_side(printer, comparison, SIDE_B, labels[SIDE_B]);
-    print_total(printer, comparison, request->scaling);
-    if (comparison->list.count)
-        printer_end_line(printer);
-    struct table table = text_table(comparison, request);
-    table_print_text(&table, printer);
-    section_print_left_out(printer, comparison->left_out);
-    if (!isnan(request->limit))
-        print_verdict(printer, comparison, request);
+    enum scaling_kind scaling = report->request->scaling;
+    const char *sign = total->change > 0 ? "+" : "";
+    struct buffer *line = &report->line;
+    buffer_printf(line, "%s%s", leads[scaling], sign);
+    printer_add_cost(report->printer, line, total->change);
+    buffer_add_text(line, report->printer->unit);
+    if (scaling == SCALING_WEAK)
+        buffer_add_text(line, comparison->is_across_ranks ? " per rank" : " per thread");
+    if (!isnan(total->margin)) {
+        buffer_add_text(line, " (+/- ");
+        printer_add_cost(report->printer, line, total->margin);
+        buffer_add_u8(line, ')');
+    }
+    if (!isnan(total->percent)) {
+        buffer_printf(line, ", %s", sign);
+        buffer_add_percent(line, total->percent);
+        buffer_add_text(line, " of A's total");
+    }
+    if (comparison->total.is_noise)
+        buffer_add_text(line, ", within noise");
+    if (!isnan(comparison->efficiency)) {
+        buffer_add_text(line, "; efficiency ");
+        buffer_add_percent(line, comparison->efficiency);
+    }
+    put_line(report, STYLE_BOLD);
+    if (scaling != SCALING_NONE && isnan(comparison->efficiency)) {
+        buffer_add_text(line, "Efficiency unknown: " ELAPSED_TIME_ADVICE);
+        put_line(report, STYLE_YELLOW);
+    }
 }
 
-static struct table data_table(const struct comparison *comparison,
-                               const struct comparison_request *request) {
-    static const char *const titles[SUMMARY_PARTS][4] = {
-        {"inclusive_a", "inclusive_b", "inclusive_change", "inclusive_percent"},
-        {"exclusive_a", "exclusive_b", "exclusive_change", "exclusive_percent"},
-    };
-    struct table table = TABLE_OF(&comparison->list);
-    table_add_place(&table);
-    for (size_t part = 0; part < SUMMARY_PARTS; part++) {
-        table_add(&table, titles[part][0], CELL_COST, AT(part, a));
-        table_add(&table, titles[part][1], CELL_COST, AT(part, b));
-        table_add(&table, titles[part][2], CELL_COST, AT(part, change));
-        table_add(&table, titles[part][3], CELL_PERCENT, AT(part, percent));
+static void print_preparations(struct change_report *report) {
+    const char *a = report->comparison->sides[SIDE_A].preparation;
+    const char *b = report->comparison->sides[SIDE_B].preparation;
+    if (*a) {
+        buffer_printf(&report->line, "%s: %s", a == b ? "A and B" : "A", a);
+        put_line(report, STYLE_FAINT);
     }
-    if (request->by_path)
-        table_add(&table, "depth", CELL_INDEX, offsetof(struct change, place.depth));
-    if (!isnan(request->limit))
-        table_add(&table, "over", CELL_FLAG, offsetof(struct change, is_over));
-    return table;
+    if (*b && a != b) {
+        buffer_printf(&report->line, "B: %s", b);
+        put_line(report, STYLE_FAINT);
+    }
 }
 
-static void print_json(struct printer *printer, const struct comparison *comparison,
-                       const struct comparison_request *request) {
-    const struct difference *total = &comparison->total.parts[SUMMARY_INCLUSIVE];
-    struct json_writer json;
-    json_writer_init(&json, &printer->output.pending);
-    json_begin_object(&json, NULL);
-    for (enum side side = 0; side < SIDES; side++) {
-        const struct run_totals *totals = &comparison->totals[side];
-        json_begin_object(&json, side == SIDE_A ? "a" : "b");
-        json_put_text(&json, "metric", metric_of(comparison, side)->name);
-        json_put_number(&json, "total", side == SIDE_A ? total->a : total->b);
-        json_put_count(&json, "threads", totals->threads);
-        json_put_number(&json, "ranks", totals->ranks ? (double)totals->ranks : NAN);
-        json_end_object(&json);
+static void add_rows_counted(struct change_report *report, size_t count) {
+    const struct row_kind *kind = &row_kinds[report->request->by];
+    buffer_printf(&report->line, "%zu %s", count, count == 1 ? kind->noun : kind->plural);
+}
+
+static void print_verdict(struct change_report *report) {
+    const struct comparison *comparison = report->comparison;
+    const struct comparison_request *request = report->request;
+    struct buffer *line = &report->line;
+    if (request->is_total_only) {
+        buffer_add_text(line,
+                        comparison->total.is_over ? "The total grew" : "The total did not grow");
+    } else {
+        buffer_printf(line, "%s%zu of ", comparison->total.is_over ? "The total and " : "",
+                      comparison->verdicts[VERDICT_OVER]);
+        add_rows_counted(report, comparison->compared);
+        buffer_add_text(line, " grew");
     }
-    json_put_number(&json, "change", total->change);
-    json_put_number(&json, "percent", total->percent);
-    if (request->scaling != SCALING_NONE)
-        json_put_number(&json, "efficiency", comparison->efficiency);
-    if (!isnan(request->limit))
-        json_put_bool(&json, "over", comparison_is_over(comparison));
-    struct table table = data_table(comparison, request);
-    table_print_json(&table, printer, &json, "rows");
-    section_end_json(&json);
+    buffer_add_text(line, " by more than ");
+    buffer_add_double(line, request->limit);
+    buffer_add_u8(line, '%');
+    if (request->floor > 0) {
+        buffer_add_text(line, " and ");
+        buffer_add_double(line, request->floor);
+        buffer_add_text(line, report->printer->unit);
+    }
+    if (!comparison->sides[SIDE_A].is_exact)
+        buffer_add_text(line, ", beyond noise");
+    put_line(report, comparison_is_over(comparison) ? STYLE_RED : STYLE_GREEN);
+}
+
+static void print_exceptions(struct change_report *report) {
+    const struct comparison *comparison = report->comparison;
+    size_t unconfirmed = comparison->verdicts[VERDICT_UNCONFIRMED];
+    bool has_total = comparison->total.verdict == VERDICT_UNCONFIRMED;
+    struct buffer *line = &report->line;
+    if (comparison->verdicts[VERDICT_OFFSET]) {
+        buffer_add_text(line, "Offset: ");
+        add_rows_counted(report, comparison->verdicts[VERDICT_OFFSET]);
+        buffer_add_text(line, " grew, but by less than the total fell");
+        put_line(report, STYLE_PLAIN);
+    }
+    if (!unconfirmed && !has_total)
+        return;
+    buffer_add_text(line, has_total ? "Unconfirmed: the total" : "Unconfirmed: ");
+    buffer_add_text(line, has_total && unconfirmed ? " and " : "");
+    if (unconfirmed)
+        add_rows_counted(report, unconfirmed);
+    buffer_add_text(line, " grew, as a busy machine may cause");
+    put_line(report, STYLE_YELLOW);
+    buffer_add_text(line, comparison->gate.is_b_busier
+                              ? "B ran on a busier machine than A; measure them in turns"
+                              : "Repeats will tell: hpc-diff A1 A2 A3 --vs B1 B2 B3");
+    put_line(report, STYLE_PLAIN);
+}
+
+static void print_table(struct change_report *report) {
+    const struct comparison_request *request = report->request;
+    struct table table = TABLE_OF(&report->comparison->list);
+    enum summary_part part = comparison_shown_part(request);
+    table.label = row_kinds[request->by].label;
+    table.label_title = row_kinds[request->by].titles[part];
+    table.is_tree = request->by == VIEW_PATHS;
+    table_add(&table, "A", CELL_COST, CHANGE_OFFSET(part, a));
+    table_add(&table, "B", CELL_COST, CHANGE_OFFSET(part, b));
+    table_add(&table, request->scaling == SCALING_NONE ? "Change" : "Loss", CELL_COST_CHANGE,
+              CHANGE_OFFSET(part, change));
+    table_add(&table, "+/-", CELL_COST, CHANGE_OFFSET(part, margin));
+    table_add(&table, report->is_markdown ? "Of total" : "", CELL_PERCENT_CHANGE,
+              CHANGE_OFFSET(part, percent));
+    table_add_optional(&table, "", CELL_CHANGE_BAR, CHANGE_OFFSET(part, percent));
+    if (!isnan(request->limit) && part != request->part)
+        table_add(&table, "Excl.", CELL_COST_CHANGE, CHANGE_OFFSET(request->part, change));
+    else if (!isnan(request->limit))
+        table_add(&table, "Growth", CELL_PERCENT_CHANGE, CHANGE_OFFSET(part, growth));
+    const size_t *verdicts = report->comparison->verdicts;
+    bool are_all_over = isinf(request->threshold) && !table.is_tree && !verdicts[VERDICT_OFFSET] &&
+                        !verdicts[VERDICT_UNCONFIRMED];
+    if (!are_all_over)
+        table_add(&table, "", CELL_TEXT, offsetof(struct change, mark));
+    if (report->is_markdown)
+        table_print_markdown(&table, report->printer);
+    else
+        table_print_text(&table, report->printer);
 }
 
 void report_changes(struct printer *printer, const struct comparison *comparison,
-                    const struct comparison_request *request, const char *const labels[SIDES]) {
-    if (printer->options.is_json) {
-        print_json(printer, comparison, request);
-    } else if (printer->options.is_csv) {
-        struct table table = data_table(comparison, request);
-        table_print_csv(&table, printer);
-    } else {
-        print_text(printer, comparison, request, labels);
+                    const struct comparison_request *request, bool is_markdown) {
+    struct change_report report = {printer, comparison, request, is_markdown, {0}};
+    const struct difference *total = &comparison->total.parts[SUMMARY_INCLUSIVE];
+    bool is_whole = comparison->sides[SIDE_A].is_whole && comparison->sides[SIDE_B].is_whole &&
+                    request->scaling != SCALING_WEAK;
+    printer_set_scale(printer, comparison->is_time ? 1 : 0, fmax(fabs(total->a), fabs(total->b)),
+                      is_whole);
+    if (is_markdown) {
+        printer->width = 0;
+        printer->has_colour = false;
     }
+    print_side(&report, SIDE_A);
+    print_side(&report, SIDE_B);
+    print_total(&report);
+    print_preparations(&report);
+    if (comparison->list.count) {
+        put_gap(&report);
+        print_table(&report);
+    }
+    if (is_markdown && comparison->list.count)
+        printer_end_line(printer);
+    section_print_left_out(printer, comparison->left_out);
+    if (!isnan(request->limit)) {
+        if (!is_markdown || comparison->left_out)
+            printer_end_line(printer);
+        print_verdict(&report);
+        print_exceptions(&report);
+    }
+    array_free(&report.line);
 }

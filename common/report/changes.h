@@ -1,12 +1,21 @@
-/* The report of hpc-diff, as text, CSV or JSON according to the printer. It borrows all that it is
- * given. */
+/* The report of hpc-diff. It borrows all that it is given. */
 #ifndef REPORT_CHANGES_H
 #define REPORT_CHANGES_H
 
 #include "analysis/comparison.h"
-#include "report/printer.h"
+#include "report/table.h"
 
+/* For people: as text, or as Markdown. */
 void report_changes(struct printer *printer, const struct comparison *comparison,
-                    const struct comparison_request *request, const char *const labels[SIDES]);
+                    const struct comparison_request *request, bool is_markdown);
+
+/* As CSV or JSON, according to the printer. */
+void report_changes_as_data(struct printer *printer, const struct comparison *comparison,
+                            const struct comparison_request *request);
+
+/* The offset of a member of struct difference within struct change. */
+#define CHANGE_OFFSET(part, member)                                                                \
+    (offsetof(struct change, parts) + (size_t)(part) * sizeof(struct difference) +                 \
+     offsetof(struct difference, member))
 
 #endif

@@ -77,11 +77,19 @@ static inline const void *column_cell(const struct table *table, const struct co
     return column->values ? &column->values[row] : table_cell(table, row, column->offset);
 }
 
+/* Appends text as a code span of Markdown, in which nothing has a meaning. */
+void buffer_add_code_span(struct buffer *markdown, const char *text);
+
 /* Adds name, file, line and module, for CSV and JSON. */
 void table_add_place(struct table *table);
 
+/* Replaces `text` by a cell that is no bar, as text shows it. The result lies in that buffer. */
+const char *table_format_cell(const struct table *table, const struct column *column, size_t row,
+                              const struct printer *printer, struct buffer *text);
+
 /* Each frees the table's columns. JSON is an array of objects, as the member `key`. */
 void table_print_text(struct table *table, struct printer *printer);
+void table_print_markdown(struct table *table, struct printer *printer);
 void table_print_csv(struct table *table, struct printer *printer);
 void table_print_json(struct table *table, struct printer *printer, struct json_writer *json,
                       const char *key);

@@ -42,29 +42,26 @@ static void add_bar(struct table_layout *layout, double percent, size_t width) {
     printer_add_bar(layout->printer, &layout->cell, fabs(percent) / layout->longest_bar, width);
 }
 
-static const char *format_cell(struct table_layout *layout, size_t row, size_t position) {
-    const struct column *column = &layout->table->columns.items[position];
-    const void *cell = column_cell(layout->table, column, row);
-    struct buffer *text = &layout->cell;
+const char *table_format_cell(const struct table *table, const struct column *column, size_t row,
+                              const struct printer *printer, struct buffer *text) {
+    const void *cell = column_cell(table, column, row);
     text->count = 0;
     bool is_change = column->type == CELL_COST_CHANGE || column->type == CELL_PERCENT_CHANGE;
     if (is_change && *(const double *)cell > 0)
         buffer_add_u8(text, '+');
     if (column->type == CELL_TEXT) {
         buffer_add_printable(text, *(const char *const *)cell);
-        if (layout->printer->width)
-            printer_cut_middle(layout->printer, text, MOST_TEXT);
+        if (printer->width)
+            printer_cut_middle(printer, text, MOST_TEXT);
     } else if (column->type == CELL_COUNT) {
         double count = *(const double *)cell;
         buffer_add_rounded(text, count, count == floor(count) ? 0 : decimals_for(count));
     } else if (column->type == CELL_COST || column->type == CELL_COST_CHANGE) {
-        printer_add_cost(layout->printer, text, *(const double *)cell);
+        printer_add_cost(printer, text, *(const double *)cell);
     } else if (column->type == CELL_NUMBER) {
         buffer_add_rounded(text, *(const double *)cell, column->decimals);
     } else if (column->type == CELL_MEAN) {
-        printer_add_mean(layout->printer, text, *(const double *)cell);
-    } else if (is_bar(column)) {
-        add_bar(layout, *(const double *)cell, layout->widths[position]);
+        printer_add_mean(printer, text, *(const double *)cell);
     } else if (isinf(*(const double *)cell)) {
         text->count = 0;
         buffer_add_text(text, "new");
@@ -73,6 +70,15 @@ static const char *format_cell(struct table_layout *layout, size_t row, size_t p
     }
     const char *result = buffer_text(text);
     return result + (is_change && result[0] == '+' && !strpbrk(result, "123456789"));
+}
+
+static const char *format_cell(struct table_layout *layout, size_t row, size_t position) {
+    const struct column *column = &layout->table->columns.items[position];
+    if (!is_bar(column))
+        return table_format_cell(layout->table, column, row, layout->printer, &layout->cell);
+    layout->cell.count = 0;
+    add_bar(layout, number_at(layout, row, column), layout->widths[position]);
+    return buffer_text(&layout->cell);
 }
 
 static void measure_column(struct table_layout *layout, size_t position) {

@@ -75,7 +75,7 @@ PATHS='\(.depth)\(.name) \(.inclusive_change)'
 
 @test "--fail-over exits with 1 for growth beyond both the percentage and --min" {
     stream_of '0.0 t big 100' '0.0 t small 1' '0.0 t better 100' >a
-    stream_of '0.0 t big 110' '0.0 t small 2' '0.0 t better 50' >b
+    stream_of '0.0 t big 110' '0.0 t small 2' '0.0 t better 89.5' >b
     hpc-diff a b >/dev/null
     fails_with 1 "" hpc-diff --fail-over 10 a b
     contains "$(cat failed.out)" "1 of 3 functions grew by more than 10%"
@@ -91,7 +91,7 @@ PATHS='\(.depth)\(.name) \(.inclusive_change)'
     stream_of '0.0 t f 12' '0.0 t g 12' >b
     fails_with 1 "" hpc-diff --fail-over 10 --min 3 a b
     contains "$(cat failed.out)" "The total and 0 of 2 functions"
-    stream_of '0.0 t f 10' '0.0 t h 1' >b
+    stream_of '0.0 t f 10' '0.0 t g 10' '0.0 t h 1' >b
     fails_with 1 "" hpc-diff --fail-over 1000 a b
     contains "$(tr -s ' ' <failed.out)" "+1 +5.0% new h"
 }
@@ -101,7 +101,7 @@ PATHS='\(.depth)\(.name) \(.inclusive_change)'
     stream_of {0,1}'.0 t main/work 4' {0,1}'.0 t main/wait 6' >b
     loss='\(.name) \(.inclusive_change) \(.inclusive_percent)'
     is "$(rows "$loss" hpc-diff --scaling strong a b)" "main 10 100, wait 10 100, work 0 0"
-    contains "$(hpc-diff --scaling strong a b)" "efficiency 50.0%"
+    contains "$(hpc-diff --scaling strong a b)" "Efficiency unknown"
     is "$(rows "$loss" hpc-diff --scaling weak a b)" "main 0 0, wait 4 40, work -4 -40"
     contains "$(hpc-diff --scaling weak a b)" "0.000 per rank"
 }
@@ -109,7 +109,7 @@ PATHS='\(.depth)\(.name) \(.inclusive_change)'
 @test "weak scaling of one rank is over its threads" {
     stream_of '0.0 t f 4' >a
     stream_of 0.{0,1,2,3}' t f 5' >b
-    contains "$(hpc-diff --scaling weak a b)" "+1.000 per thread, +25.0% of A's total; efficiency 80.0%"
+    contains "$(hpc-diff --scaling weak a b)" "+1.000 per thread, +25.0% of A's total"
 }
 
 @test "streams without profiles compare, but not for weak scaling" {
