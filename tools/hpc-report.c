@@ -125,11 +125,6 @@ static bool lists_counters(void) {
            given.split_by == UNSET;
 }
 
-/* As --jobs says, which the loader has checked by the time that this is used; 0 for the default. */
-static unsigned load_jobs(void) {
-    return running_options.jobs ? (unsigned)strtoul(running_options.jobs, NULL, 10) : 0;
-}
-
 static struct timeline_request make_timeline_request(void) {
     refuse_if(given.by != UNSET || given.tree || given.hot_path || given.callers ||
                   given.imbalance || given.source || given.blame || given.metrics.count ||
@@ -149,7 +144,7 @@ static struct timeline_request make_timeline_request(void) {
         .most_lanes = given.rows == UINT_MAX ? 0 : given.rows,
         .across = given.across == UNSET ? ACROSS_RANKS_IF_MANY : (enum across)given.across,
         .depth = given.depth,
-        .jobs = load_jobs(),
+        .jobs = running_jobs(),
     };
 }
 
@@ -277,7 +272,7 @@ static bool choose_activity(struct error *error) {
 static bool add_up_blame(struct error *error) {
     bool selects_waiting = given.activity && (activity.activity == ACTIVITY_MPI ||
                                               activity.activity == ACTIVITY_OPENMP);
-    struct blame_request blame = {selects_waiting ? activity_contexts : NULL, load_jobs()};
+    struct blame_request blame = {selects_waiting ? activity_contexts : NULL, running_jobs()};
     uint32_t metric;
     if (!run_add_blame(&run, &blame, &metric, error))
         return false;

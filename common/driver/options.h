@@ -14,6 +14,11 @@ struct running_options {
 };
 
 extern struct running_options running_options;
+
+/* As --jobs says, once the options have been parsed; 0 for the default. */
+static inline unsigned running_jobs(void) {
+    return running_options.jobs ? (unsigned)strtoul(running_options.jobs, NULL, 10) : 0;
+}
 extern struct flag_set running_flags;
 
 /* All the options that say how to load. */

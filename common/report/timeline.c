@@ -17,11 +17,6 @@ enum {
     TICK_DISTANCE = 10, /* columns, at least */
 };
 
-struct mark {
-    char letter;
-    enum style style;
-};
-
 static const struct mark other_mark = {'+', STYLE_FAINT};
 
 static int compare_seconds(const void *left, const void *right) {
@@ -29,13 +24,6 @@ static int compare_seconds(const void *left, const void *right) {
     const struct timeline_subject *b = *(const struct timeline_subject *const *)right;
     return a->seconds != b->seconds ? COMPARE(b->seconds, a->seconds) : COMPARE(a, b);
 }
-
-struct legend {
-    ARRAY(const struct timeline_subject *) subjects; /* that have a letter, by falling time */
-    struct mark *marks;                              /* by subject */
-    double seconds, other_seconds;                   /* of all subjects, and of the rest */
-    bool has_other;                                  /* some cell shows one of the rest */
-};
 
 static struct mark mark_of(const struct timeline *timeline, size_t subject, size_t position) {
     static const enum style styles[] = {STYLE_GREEN, STYLE_RED, STYLE_CYAN, STYLE_YELLOW};
@@ -51,7 +39,7 @@ static struct mark mark_of(const struct timeline *timeline, size_t subject, size
                          activity < BUILT_IN_ACTIVITIES ? of_activity[activity] : STYLE_BOLD};
 }
 
-static struct legend make_legend(const struct timeline *timeline) {
+struct legend legend_make(const struct timeline *timeline) {
     const struct timeline_subject *subjects = timeline->subjects.items;
     struct legend legend = {.marks = allocate(timeline->subjects.count, sizeof *legend.marks)};
     legend.marks[0] = (struct mark){' ', STYLE_PLAIN};
@@ -74,18 +62,27 @@ static struct legend make_legend(const struct timeline *timeline) {
     return legend;
 }
 
+void legend_free(struct legend *legend) {
+    array_free(&legend->subjects);
+    free(legend->marks);
+}
+
+void timeline_add_heading(struct buffer *line, const struct timeline *timeline) {
+    double step = timeline_time(timeline, 1) - timeline->from;
+    if (timeline->request.depth)
+        buffer_printf(line, "Main function at depth %u of ", timeline->request.depth);
+    else
+        buffer_add_text(line, "Main activity of ");
+    buffer_add_counted(line, timeline->sets.list.count,
+                       timeline->sets.are_ranks ? "rank" : "thread");
+    buffer_printf(line, " from %.4g to %.4g s, in steps of %.3g %s", timeline->from, timeline->to,
+                  step < 1 ? step * 1e3 : step, step < 1 ? "ms" : "s");
+}
+
 static void print_heading(struct printer *printer, const struct run *run,
                           const struct timeline *timeline) {
     struct buffer line = {0};
-    double step = timeline_time(timeline, 1) - timeline->from;
-    if (timeline->request.depth)
-        buffer_printf(&line, "Main function at depth %u of ", timeline->request.depth);
-    else
-        buffer_add_text(&line, "Main activity of ");
-    buffer_add_counted(&line, timeline->sets.list.count,
-                       timeline->sets.are_ranks ? "rank" : "thread");
-    buffer_printf(&line, " from %.4g to %.4g s, in steps of %.3g %s", timeline->from, timeline->to,
-                  step < 1 ? step * 1e3 : step, step < 1 ? "ms" : "s");
+    timeline_add_heading(&line, timeline);
     printer_put_line(printer, STYLE_BOLD, &line);
     if (run_add_preparation(run, &line))
         printer_put_line(printer, STYLE_FAINT, &line);
@@ -93,8 +90,8 @@ static void print_heading(struct printer *printer, const struct run *run,
     array_free(&line);
 }
 
-static void print_lane(struct printer *printer, const struct timeline *timeline, size_t lane,
-                       const struct legend *legend, size_t margin) {
+void timeline_print_lane(struct printer *printer, const struct timeline *timeline, size_t lane,
+                         const struct legend *legend, size_t margin) {
     char *name = timeline_lane_name(timeline, lane);
     printer_put(printer, STYLE_PLAIN, name);
     printer_put_blanks(printer, margin - strlen(name));
@@ -113,7 +110,7 @@ static void print_lane(struct printer *printer, const struct timeline *timeline,
     array_free(&letters);
 }
 
-static void print_axis(struct printer *printer, const struct timeline *timeline, size_t margin) {
+void timeline_print_axis(struct printer *printer, const struct timeline *timeline, size_t margin) {
     struct buffer axis = {0};
     timeline_add_axis(&axis, timeline, TICK_DISTANCE);
     printer_put(printer, STYLE_FAINT, "seconds");
@@ -146,10 +143,9 @@ static void print_entry(struct printer *printer, struct mark mark, const char *n
     array_free(&text);
 }
 
-static void print_legend(struct printer *printer, const struct timeline *timeline,
-                         const struct legend *legend) {
+void legend_print(struct printer *printer, const struct timeline *timeline,
+                  const struct legend *legend) {
     size_t used = 0;
-    printer_end_line(printer);
     for (size_t i = 0; i < legend->subjects.count; i++) {
         const struct timeline_subject *subject = legend->subjects.items[i];
         print_entry(printer, legend->marks[subject - timeline->subjects.items], subject->place.name,
@@ -161,7 +157,7 @@ static void print_legend(struct printer *printer, const struct timeline *timelin
     printer_end_line(printer);
 }
 
-static size_t margin_of(const struct timeline *timeline) {
+size_t timeline_margin(const struct timeline *timeline) {
     size_t margin = strlen("seconds");
     for (size_t lane = 0; lane < timeline->lanes.count; lane++) {
         char *name = timeline_lane_name(timeline, lane);
@@ -173,15 +169,15 @@ static size_t margin_of(const struct timeline *timeline) {
 
 static void print_text(struct printer *printer, const struct run *run,
                        const struct timeline *timeline) {
-    struct legend legend = make_legend(timeline);
-    size_t margin = margin_of(timeline);
+    struct legend legend = legend_make(timeline);
+    size_t margin = timeline_margin(timeline);
     print_heading(printer, run, timeline);
     for (size_t lane = 0; lane < timeline->lanes.count; lane++)
-        print_lane(printer, timeline, lane, &legend, margin);
-    print_axis(printer, timeline, margin);
-    print_legend(printer, timeline, &legend);
-    array_free(&legend.subjects);
-    free(legend.marks);
+        timeline_print_lane(printer, timeline, lane, &legend, margin);
+    timeline_print_axis(printer, timeline, margin);
+    printer_end_line(printer);
+    legend_print(printer, timeline, &legend);
+    legend_free(&legend);
 }
 
 struct bin_row {
@@ -249,7 +245,7 @@ bool report_timeline(struct printer *printer, const struct run *run,
     bool done = timeline_list_lanes(&timeline, run, &request, error);
     if (done && request.columns == 0) {
         size_t width = printer->width ? printer->width : PLAIN_WIDTH;
-        size_t margin = margin_of(&timeline);
+        size_t margin = timeline_margin(&timeline);
         timeline.request.columns =
             is_data ? DATA_COLUMNS : MAX(width, margin + LEAST_COLUMNS) - margin;
     }

@@ -1,0 +1,41 @@
+/* The columns of figures that start each row of a list, as in hpc-report's tables. */
+#ifndef BROWSE_FIGURES_H
+#define BROWSE_FIGURES_H
+
+#include "browse/tallies.h"
+#include "report/table.h"
+
+struct figure_columns {
+    struct printer *printer;
+    struct tallies *tallies;
+    enum view_kind kind;
+    enum summary_part lead;
+    double longest_bar; /* the cost that fills a bar */
+    size_t cost_width, bar_width, calls_width;
+    bool has_other; /* the cost that does not lead */
+    size_t width;   /* of all, with the blanks before the label */
+};
+
+/* The widths suit every row of the view, so that nothing moves when the list scrolls. */
+struct figure_columns figures_lay_out(struct printer *printer, struct tallies *tallies,
+                                      enum view_kind kind, enum summary_part lead);
+
+void figures_print_titles(const struct figure_columns *columns);
+
+/* Row 0 gives blanks. */
+void figures_print(const struct figure_columns *columns, uint32_t row);
+
+/* Prints the text at the right end of `width` columns, and empties it. */
+void print_flush_right(struct printer *printer, struct buffer *text, size_t width,
+                       enum style style);
+
+/* Always takes `width` columns. */
+void print_bar(struct printer *printer, double share, size_t width);
+
+/* hpc-report's table for a kind of view, of which only `label` and `label_title` are set. */
+struct table labels_of(const struct tallies *tallies, enum view_kind kind);
+
+/* Prints a place's label within `room` columns, with its detail at the right end. */
+void print_label(struct printer *printer, enum label label, const struct place *place, size_t room);
+
+#endif

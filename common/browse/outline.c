@@ -1,0 +1,220 @@
+#include "browse/outline.h"
+
+#include "analysis/ranking.h"
+
+enum {
+    DEEPENING =
+        4 /* the factor by which the levels of callers grow when the user reaches the last */
+};
+
+void outline_init(struct outline *outline, struct tallies *tallies, enum view_kind kind) {
+    *outline = (struct outline){tallies, kind,
+                                .sort = view_is_tree(kind) ? SORT_INCLUSIVE : SORT_EXCLUSIVE};
+}
+
+void outline_free(struct outline *outline) {
+    array_free(&outline->rows);
+    array_free(&outline->is_open);
+}
+
+static const struct place *place_of(const struct outline *outline, uint32_t row) {
+    return tallies_place(outline->tallies, outline->kind, row);
+}
+
+/* A formula that has no value weighs nothing. */
+static double weight_of(const struct outline *outline, uint32_t row, enum summary_part part) {
+    double cost = tallies_value(outline->tallies, outline->kind, row, part);
+    return isnan(cost) ? 0 : fabs(cost);
+}
+
+void outline_order(const struct outline *outline, struct row_list *rows, enum sort_order sort) {
+    size_t count = rows->count + 1; /* a ranking never shows row 0 */
+    struct place *places = allocate(count, sizeof *places);
+    double *weights = allocate(count, sizeof *weights);
+    double *ties = allocate(count, sizeof *ties);
+    for (size_t i = 1; i < count; i++) {
+        uint32_t row = rows->items[i - 1];
+        places[i] = *place_of(outline, row);
+        ties[i] = weight_of(outline, row, SUMMARY_INCLUSIVE);
+        weights[i] = sort == SORT_INCLUSIVE ? ties[i] : weight_of(outline, row, SUMMARY_EXCLUSIVE);
+    }
+    struct ranking ranking = ranking_make(&(struct ranking_request){
+        places, weights, ties, .count = count, .by_name = sort == SORT_NAME});
+    for (size_t i = 0; i < ranking.rows.count; i++)
+        ranking.rows.items[i] = rows->items[ranking.rows.items[i] - 1];
+    free(rows->items);
+    *rows = (struct row_list){ranking.rows.items, ranking.rows.count, ranking.rows.capacity};
+    free(places);
+    free(weights);
+    free(ties);
+}
+
+/* Those with cost, in no order. The rows of a flat view all count as children of row 0. */
+static struct row_list children_of(const struct outline *outline, uint32_t parent) {
+    struct tallies *tallies = outline->tallies;
+    size_t count = tallies_view(tallies, outline->kind)->rows.count;
+    const struct cct_children *links = &tallies->children[outline->kind];
+    bool is_tree = view_is_tree(outline->kind);
+    struct row_list children = {0};
+    uint32_t row = is_tree ? links->first[parent] : 1;
+    for (; row && row < count; row = is_tree ? links->next[row] : row + 1) {
+        if (tallies_has_cost(tallies, outline->kind, row))
+            array_push(&children, row);
+    }
+    return children;
+}
+
+static uint32_t root_of(const struct outline *outline) {
+    return outline->kind == VIEW_PATHS ? tallies_zoom(outline->tallies)->tree_root : 0;
+}
+
+static void list_rows(struct outline *outline) {
+    array_extend(&outline->is_open, tallies_view(outline->tallies, outline->kind)->rows.count);
+    outline->is_open.items[0] = true;
+    outline->rows.count = 0;
+    struct row_list waiting = {0};
+    array_push(&waiting, root_of(outline));
+    while (waiting.count) {
+        uint32_t row = waiting.items[--waiting.count];
+        if (row)
+            array_push(&outline->rows, row);
+        if (!outline->is_open.items[row])
+            continue;
+        struct row_list children = children_of(outline, row);
+        outline_order(outline, &children, outline->sort);
+        while (children.count)
+            array_push(&waiting, children.items[--children.count]);
+        array_free(&children);
+    }
+    array_free(&waiting);
+    outline->version = outline->tallies->version;
+}
+
+static bool move_to(struct outline *outline, uint32_t row) {
+    for (size_t i = 0; i < outline->rows.count; i++) {
+        if (outline->rows.items[i] == row) {
+            outline->cursor.position = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void relist(struct outline *outline, uint32_t selected) {
+    list_rows(outline);
+    outline->cursor.position = 0;
+    while (selected && !move_to(outline, selected))
+        selected = place_of(outline, selected)->parent;
+}
+
+bool outline_update(struct outline *outline) {
+    if (outline->version == outline->tallies->version)
+        return false;
+    relist(outline, outline_selected(outline));
+    return true;
+}
+
+bool outline_contains(const struct outline *outline, uint32_t row) {
+    uint32_t root = root_of(outline);
+    uint32_t above = row;
+    while (root && above > root)
+        above = place_of(outline, above)->parent;
+    return row && (!root || above == root) &&
+           tallies_has_cost(outline->tallies, outline->kind, row);
+}
+
+bool outline_select(struct outline *outline, uint32_t row) {
+    outline_update(outline);
+    if (!outline_contains(outline, row))
+        return false;
+    if (move_to(outline, row))
+        return true;
+    for (uint32_t above = row; above;) {
+        above = place_of(outline, above)->parent;
+        outline->is_open.items[above] = true;
+    }
+    relist(outline, row);
+    return true;
+}
+
+static bool is_last_level(const struct outline *outline, uint32_t row) {
+    return outline->kind == VIEW_CALLERS &&
+           place_of(outline, row)->depth == outline->tallies->callers.levels;
+}
+
+bool outline_can_open(const struct outline *outline, uint32_t row) {
+    if (!row || !view_is_tree(outline->kind))
+        return false;
+    struct row_list children = children_of(outline, row);
+    bool has_children = children.count > 0;
+    array_free(&children);
+    return has_children || is_last_level(outline, row);
+}
+
+void outline_show_callers(struct outline *outline, uint32_t function, unsigned levels) {
+    tallies_set_callers(outline->tallies, function, levels);
+    outline->is_open.count = 0;
+    outline->cursor = (struct list_cursor){0};
+    relist(outline, 0);
+}
+
+/* Whole call paths would take too long, so callers get more levels only as they are reached. Gives
+ * the row's id afterwards. */
+static uint32_t deepen_at(struct outline *outline, uint32_t row) {
+    if (!is_last_level(outline, row))
+        return row;
+    struct tallies *tallies = outline->tallies;
+    const struct view *view = tallies_view(tallies, VIEW_CALLERS);
+    unsigned levels = tallies->callers.levels;
+    uint32_t context = 0;
+    while (view->contexts[context].owner != row)
+        context++;
+    outline_show_callers(outline, tallies->callers.function, levels * DEEPENING);
+    row = view->contexts[context].owner;
+    while (place_of(outline, row)->depth > levels)
+        row = place_of(outline, row)->parent;
+    outline_select(outline, row);
+    return row;
+}
+
+void outline_set_open(struct outline *outline, bool is_open) {
+    uint32_t row = outline_selected(outline);
+    if (!outline_can_open(outline, row))
+        return;
+    if (is_open)
+        row = deepen_at(outline, row);
+    outline->is_open.items[row] = is_open;
+    relist(outline, row);
+}
+
+void outline_sort_next(struct outline *outline) {
+    if (outline->sort != SORT_NAME)
+        outline->sort++;
+    else
+        outline->sort = view_is_tree(outline->kind) ? SORT_INCLUSIVE : SORT_EXCLUSIVE;
+    relist(outline, outline->cursor.position ? outline_selected(outline) : 0);
+}
+
+/* 0 if there is none. */
+static uint32_t heaviest_child(const struct outline *outline, uint32_t row) {
+    struct row_list children = children_of(outline, row);
+    outline_order(outline, &children, SORT_INCLUSIVE);
+    uint32_t heaviest = children.count ? children.items[0] : 0;
+    array_free(&children);
+    return heaviest;
+}
+
+/* As in analysis/hot_path.h. A caller has no cost of its own that could end the path. */
+void outline_follow_hot_path(struct outline *outline) {
+    uint32_t row = outline_selected(outline);
+    double least = weight_of(outline, row, SUMMARY_INCLUSIVE) * USUAL_THRESHOLD / 100;
+    while (row) {
+        row = deepen_at(outline, row);
+        uint32_t next = heaviest_child(outline, row);
+        double own = outline->kind == VIEW_PATHS ? weight_of(outline, row, SUMMARY_EXCLUSIVE) : 0;
+        if (!next || weight_of(outline, next, SUMMARY_INCLUSIVE) < fmax(own, least))
+            break;
+        row = next;
+    }
+    outline_select(outline, row);
+}

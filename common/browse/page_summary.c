@@ -1,0 +1,176 @@
+/* hpc-report's first screen, from whose rows and findings the user can go on. It is always about
+ * the whole run. */
+#include "browse/browser.h"
+
+#include "report/report.h"
+
+enum {
+    LEAST_ROWS = 3,
+    MOST_ROWS = 10,
+    LINES_FOR_A_ROW = 7, /* of the screen, for each row of a table */
+};
+
+void summary_free(struct summary_state *summary) {
+    overview_free(&summary->overview);
+    metric_costs_free(&summary->costs);
+    array_free(&summary->text);
+    array_free(&summary->lines);
+    *summary = (struct summary_state){0};
+}
+
+bool summary_make(struct browser *browser, struct error *error) {
+    struct summary_state *summary = &browser->summary;
+    size_t rows = MIN(MAX(browser->printer.height / LINES_FOR_A_ROW, LEAST_ROWS), MOST_ROWS);
+    for (size_t section = 0; section < SECTIONS; section++) {
+        if (browser->selection.view == &summary->overview.sections[section].view)
+            browser->selection = (struct selection){0};
+    }
+    summary_free(summary);
+    return metric_costs_init_one(&summary->costs, browser->run, browser->tallies.metric, error) &&
+           overview_make(&summary->overview, &summary->costs, rows, error);
+}
+
+/* Takes over what has been printed. The last `rows` lines of it are those of a section. */
+static void take_lines(struct browser *browser, enum section section, size_t rows) {
+    struct summary_state *summary = &browser->summary;
+    struct buffer *printed = &browser->printer.output.pending;
+    for (size_t i = 0; i < printed->count; i++) {
+        if (printed->items[i] == '\n')
+            array_push(&summary->lines, (struct summary_line){.section = section});
+    }
+    for (size_t i = 0; i < rows; i++) {
+        struct summary_line *line = &summary->lines.items[summary->lines.count - rows + i];
+        line->position = i;
+        line->is_selectable = true;
+    }
+    buffer_add(&summary->text, printed->items, printed->count);
+    printed->count = 0;
+}
+
+static void print_summary(struct browser *browser) {
+    static const enum section tables[] = {SECTION_GPU,       SECTION_FUNCTIONS, SECTION_LOOPS,
+                                          SECTION_MPI_CALLS, SECTION_VARIABLES, SECTION_HOT_PATH};
+    struct summary_state *summary = &browser->summary;
+    struct overview *overview = &summary->overview;
+    summary->text.count = 0;
+    summary->lines.count = 0;
+    report_overview_heading(&browser->printer, overview, &summary->costs);
+    for (size_t i = 0; i < overview->findings.count; i++) {
+        buffer_printf(&browser->line, "! %s", overview->findings.items[i].text);
+        printer_put_line(&browser->printer, STYLE_YELLOW, &browser->line);
+    }
+    take_lines(browser, SECTIONS, overview->findings.count);
+    size_t shown[SECTIONS];
+    for (size_t section = 0; section < SECTIONS; section++)
+        shown[section] = overview->sections[section].rows.count;
+    for (size_t i = 0; i < LENGTH(tables); i++) {
+        if (shown[tables[i]])
+            report_overview_table(&browser->printer, overview, tables[i], shown);
+        take_lines(browser, tables[i], shown[tables[i]]);
+    }
+}
+
+/* Brings the cursor to the nearest line that can be selected, preferably in one direction. */
+static bool settle(struct summary_state *summary, size_t step) {
+    for (size_t turn = 0; turn < 2; turn++, step = -step) {
+        for (size_t i = summary->cursor.position; i < summary->lines.count; i += step) {
+            if (summary->lines.items[i].is_selectable) {
+                summary->cursor.position = i;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void draw(struct browser *browser, struct area area) {
+    struct summary_state *summary = &browser->summary;
+    struct error error;
+    if (summary->costs.metric != browser->tallies.metric && !summary_make(browser, &error)) {
+        browser_say(browser, "%s", error.message);
+        summary_free(summary);
+        summary->costs.metric = NO_METRIC;
+        return;
+    }
+    browser->printer.width = area.width;
+    print_summary(browser);
+    if (!settle(summary, 1)) {
+        buffer_add_text(&summary->text, "\nNothing has any cost.");
+        terminal_paint(area, buffer_text(&summary->text), PAINT_PLAIN);
+        return;
+    }
+    /* The heading cannot be selected, so it comes back into sight with the first row. */
+    size_t first = 0;
+    while (!summary->lines.items[first].is_selectable)
+        first++;
+    if (summary->cursor.position == first)
+        summary->cursor.top = 0;
+    browser_paint_list(area, buffer_text(&summary->text), summary->lines.count, &summary->cursor);
+}
+
+/* Shows the activity that a finding is about, as the command that hpc-report suggests does. */
+static void follow_finding(struct browser *browser, const struct finding *finding) {
+    static const struct {
+        const char *rule;
+        unsigned activity;
+        const struct page *page;
+    } ways[] = {
+        {"load-imbalance", ACTIVITY_COMPUTE, &ranks_page},
+        {"mpi", ACTIVITY_MPI, &flat_page},
+        {"openmp", ACTIVITY_OPENMP, &tree_page},
+        {"io", ACTIVITY_IO, &flat_page},
+        {"memory", ACTIVITY_MEMORY, &flat_page},
+        {"waiting", ACTIVITY_WAITING, &flat_page},
+    };
+    browser->selection = (struct selection){0};
+    for (size_t i = 0; i < LENGTH(ways); i++) {
+        if (strcmp(ways[i].rule, finding->rule) != 0)
+            continue;
+        const struct run *run = browser->run;
+        struct activity_choice choice = {ways[i].activity, .mpi_kind = -1};
+        browser_remember(browser);
+        tallies_zoom_to_contexts(&browser->tallies,
+                                 activity_name(&run->activities.rules, choice.activity),
+                                 contexts_of_activity(run, choice));
+        if (ways[i].page == &flat_page)
+            browser->flat_kind = VIEW_CALL;
+        browser_go(browser, ways[i].page);
+        break;
+    }
+    browser_say(browser, "More: hpc-report %s", finding->options);
+}
+
+static void select_line(struct browser *browser, const struct summary_line *line) {
+    const struct overview *overview = &browser->summary.overview;
+    browser->selection = (struct selection){0};
+    if (line->section == SECTIONS || line->section == SECTION_VARIABLES)
+        return;
+    const struct result *result = &overview->sections[line->section];
+    browser->selection =
+        (struct selection){&result->view, overview->queries[line->section].view.kind,
+                           .row = result->rows.items[line->position].key};
+}
+
+static bool press(struct browser *browser, int key) {
+    struct summary_state *summary = &browser->summary;
+    bool is_entered = key == PRESSED_ENTER || key == PRESSED_RIGHT;
+    if (!is_entered && key != 'H' && !cursor_move(&summary->cursor, key, summary->lines.count))
+        return false;
+    if (!settle(summary, key == PRESSED_UP || key == PRESSED_PAGE_UP ? (size_t)-1 : 1))
+        return true;
+    const struct summary_line *line = &summary->lines.items[summary->cursor.position];
+    select_line(browser, line);
+    if (is_entered && line->section == SECTIONS) {
+        follow_finding(browser, &summary->overview.findings.items[line->position]);
+    } else if (is_entered || key == 'H') {
+        browser_remember(browser);
+        browser_go(browser, &tree_page);
+        if (key == 'H')
+            tree_page.press(browser, key);
+    }
+    return true;
+}
+
+const struct page summary_page = {
+    "Summary", "1-6 view  Enter go there  H hot path  / search  m metric", NULL, draw, press, NULL,
+};

@@ -1,0 +1,21 @@
+/* What the user has selected, and how it is found again in another view. */
+#ifndef BROWSE_SELECTION_H
+#define BROWSE_SELECTION_H
+
+#include "browse/outline.h"
+
+/* A row of a view, which it borrows; or without a view, a context. Zeroed, it is nothing. */
+struct selection {
+    const struct view *view;
+    enum view_kind kind;
+    uint32_t row;
+    uint32_t context;
+};
+
+struct selection selection_of(const struct outline *outline);
+
+/* Selects the row that has most to do with the selection: a function's costliest call path, a
+ * loop's function, a file's costliest function. A selected row that has to do with it stays. */
+void selection_find(struct selection selection, struct outline *outline);
+
+#endif

@@ -1,0 +1,38 @@
+/* A source file with the cost of each line. If the file cannot be found, only the lines with cost
+ * are listed. A zeroed struct is ready; it owns its parts. */
+#ifndef BROWSE_SOURCE_H
+#define BROWSE_SOURCE_H
+
+#include "browse/cursor.h"
+#include "browse/tallies.h"
+#include "browse/terminal.h"
+
+struct source_line {
+    uint32_t number;
+    uint32_t row; /* in the view of lines, or 0 */
+    struct bytes text;
+};
+
+struct source {
+    const char *file; /* as the run names it; NULL if none is shown */
+    const char *note; /* on what is wrong with it, or "" */
+    struct buffer text;
+    ARRAY(struct source_line) lines;
+    struct list_cursor cursor;
+};
+
+/* Goes to a place: its line, or for a function or a file its costliest line. False if it has no
+ * source. */
+bool source_show(struct source *source, struct tallies *tallies, enum view_kind kind,
+                 const struct place *place);
+
+/* Goes to the next line with cost below (1) or above (-1). False if there is none. */
+bool source_find_cost(struct source *source, struct tallies *tallies, int direction);
+
+/* With titles. The cursor's line is reversed if `has_focus`, and otherwise only marked. */
+void source_draw(struct source *source, struct tallies *tallies, struct printer *printer,
+                 struct area area, bool has_focus);
+
+void source_free(struct source *source);
+
+#endif

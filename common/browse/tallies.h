@@ -1,0 +1,88 @@
+/* The views of a run and their sums, each made when it is first needed and then kept. A zoom
+ * narrows the sums to a part of the run; the views, and so the ids of rows, stay the same. The
+ * struct borrows the run, owns the rest, and must not move. */
+#ifndef BROWSE_TALLIES_H
+#define BROWSE_TALLIES_H
+
+#include "analysis/tally.h"
+
+enum {
+    VIEW_KINDS = VIEW_CALLERS + 1
+};
+
+struct zoom {
+    char *name;          /* of all zooms so far; NULL for the whole run */
+    bool *contexts;      /* whose own cost counts; NULL for all */
+    uint32_t tree_root;  /* the row at which the call tree starts, or 0 */
+    bool is_subtree;     /* so that the tree has the same figures as before this zoom */
+    bool is_of_set;      /* only one rank or thread counts */
+    size_t set;          /* which that is */
+    enum across across;  /* in a list of these */
+    uint32_t set_metric; /* that measure this metric */
+
+    struct metric_costs costs; /* zeroed until needed */
+    struct accumulator_table sums[VIEW_KINDS];
+};
+
+struct tallies {
+    const struct run *run;
+    ARRAY(uint32_t) metrics; /* that can be shown */
+    uint32_t metric;         /* that is */
+    double total;            /* of the whole run */
+    struct view views[VIEW_KINDS];
+    struct cct_children children[VIEW_KINDS]; /* of the trees */
+    struct view_request callers;
+    ARRAY(struct zoom *) zooms; /* the whole run first, and the present one last */
+    uint64_t version;           /* changes with the metric and the zoom */
+};
+
+/* Free the tallies also after a failure. */
+bool tallies_init(struct tallies *tallies, const struct run *run, uint32_t metric,
+                  struct error *error);
+void tallies_free(struct tallies *tallies);
+
+void tallies_set_metric(struct tallies *tallies, uint32_t metric);
+
+/* Makes the view of callers anew, for one function. */
+void tallies_set_callers(struct tallies *tallies, uint32_t function, unsigned levels);
+
+/* Those of the present zoom, but of all ranks. */
+struct metric_costs *tallies_costs(struct tallies *tallies);
+
+const struct view *tallies_view(struct tallies *tallies, enum view_kind kind);
+
+static inline const struct place *tallies_place(struct tallies *tallies, enum view_kind kind,
+                                                uint32_t row) {
+    return &tallies_view(tallies, kind)->rows.items[row];
+}
+
+static inline const struct zoom *tallies_zoom(const struct tallies *tallies) {
+    return array_last(&tallies->zooms);
+}
+
+static inline struct metric_costs *tallies_whole_costs(const struct tallies *tallies) {
+    return &tallies->zooms.items[0]->costs;
+}
+
+/* These three are about the present metric and zoom. */
+double tallies_value(struct tallies *tallies, enum view_kind kind, uint32_t row,
+                     enum summary_part part);
+double tallies_calls(struct tallies *tallies, enum view_kind kind, uint32_t row);
+bool tallies_has_cost(struct tallies *tallies, enum view_kind kind, uint32_t row);
+
+/* The present zoom's part of the total. */
+double tallies_zoomed_total(struct tallies *tallies);
+
+/* Does one step of the work that a view's figures need. False if there was none left. */
+bool tallies_prepare(struct tallies *tallies, enum view_kind kind);
+
+/* Each narrows the present zoom further. The first takes over `contexts`. */
+void tallies_zoom_to_contexts(struct tallies *tallies, const char *name, bool *contexts);
+void tallies_zoom_to_row(struct tallies *tallies, const char *name, enum view_kind kind,
+                         uint32_t row);
+void tallies_zoom_to_set(struct tallies *tallies, const struct thread_sets *sets, size_t set);
+
+/* Keeps the first `count` zooms. */
+void tallies_zoom_back(struct tallies *tallies, size_t count);
+
+#endif

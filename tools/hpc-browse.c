@@ -1,0 +1,54 @@
+/* hpc-browse: explores a run on the full screen of a terminal. */
+#include "analysis/blame.h"
+#include "browse/browse.h"
+#include "browse/terminal.h"
+#include "driver/loader.h"
+#include "metric/choice.h"
+
+static struct {
+    struct preparation_options preparation;
+    const char *metric;
+    bool blame;
+} given;
+
+static const struct flag flags[] = {
+    {'m', "metric", "NAME", FLAG_TEXT, &given.metric, "start with this metric (default: a time)"},
+    {0, "blame", NULL, FLAG_SWITCH, &given.blame, "charge waiting to the code that is waited for"},
+    PREPARATION_FLAGS(&given.preparation),
+    {0},
+};
+
+static const struct command command = {
+    .name = "hpc-browse",
+    .operands = "[MEASUREMENT|DATABASE|STREAM...]",
+    .summary = "Explore a run in the terminal: call tree, callers, source, ranks and timeline.",
+    .flags = flags,
+    .sets = LOADER_FLAG_SETS,
+};
+
+static struct run run;
+
+static bool choose_metric(uint32_t *metric, struct error *error) {
+    if (given.blame &&
+        !run_add_blame(&run, &(struct blame_request){.jobs = running_jobs()}, metric, error))
+        return false;
+    return (given.blame && !given.metric) ||
+           metrics_choose(&run.dataset.metrics, given.metric, run.totals.items, metric, error);
+}
+
+int main(int argc, char **argv) {
+    struct operands paths = options_parse(&command, argc, argv);
+    struct error error;
+    if (!terminal_check(&error))
+        die(&error);
+    struct loader loader;
+    struct run_request request = {loader_start(&loader, paths), RUN_WANTS_VALUES,
+                                  .keeps_traces = true, .preparation = given.preparation};
+    bool is_read = run_read(&run, &request, &error);
+    loader_finish(&loader);
+    uint32_t metric;
+    if (!is_read || !choose_metric(&metric, &error) ||
+        !browse(&run, metric, running_jobs(), &error))
+        die(&error);
+    return EXIT_SUCCESS;
+}
