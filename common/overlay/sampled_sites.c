@@ -6,8 +6,9 @@
 struct site_collection {
     struct resolver *resolver;
     const struct cct *tree;
-    uint32_t *callees;   /* by context: the scope of its first child, or 0 */
-    uint32_t *last_view; /* by context: one more than the view that it was last added to */
+    uint32_t *callees;            /* by context: the scope of its first child, or 0 */
+    uint32_t *last_view;          /* by context: one more than the view that it was last added to */
+    uint32_t *last_view_of_scope; /* likewise, for a scope that nothing more can be told of */
     bool is_approximate;
     struct error *error;
 };
@@ -33,8 +34,13 @@ static bool add_path(struct site_collection *collection, uint32_t context) {
     for (; context != CCT_ROOT && collection->last_view[context] != view;
          context = cct_parent(collection->tree, context)) {
         collection->last_view[context] = view;
-        if (!resolver_add_site(collection->resolver, cct_scope_id(collection->tree, context),
-                               collection->callees[context], collection->is_approximate,
+        uint32_t scope = cct_scope_id(collection->tree, context);
+        uint32_t callee = collection->callees[context];
+        if (collection->last_view_of_scope[scope] == view)
+            continue;
+        if (callee || cct_scope(collection->tree, context)->role != ROLE_CALL)
+            collection->last_view_of_scope[scope] = view;
+        if (!resolver_add_site(collection->resolver, scope, callee, collection->is_approximate,
                                collection->error))
             return false;
     }
@@ -59,8 +65,11 @@ static bool add_used_contexts(struct site_collection *collection, const struct p
 
 bool sampled_sites_collect(struct resolver *resolver, const struct cct *tree,
                            const struct held_profiles *held, struct error *error) {
-    struct site_collection collection = {resolver, tree, find_callees(tree),
+    struct site_collection collection = {resolver,
+                                         tree,
+                                         find_callees(tree),
                                          allocate(cct_size(tree), sizeof(uint32_t)),
+                                         allocate(tree->scopes->list.count, sizeof(uint32_t)),
                                          .error = error};
     struct profile profile = {0};
     size_t contexts = 1;
@@ -82,5 +91,6 @@ bool sampled_sites_collect(struct resolver *resolver, const struct cct *tree,
     profile_free(&profile);
     free(collection.callees);
     free(collection.last_view);
+    free(collection.last_view_of_scope);
     return done;
 }

@@ -113,16 +113,15 @@ static void list_code_sites(struct executable *executable) {
 static void list_functions(struct executable *executable) {
     for (size_t i = 0; i < executable->code_sites.count; i++) {
         struct site **site = &executable->code_sites.items[i];
+        struct sampled_function *last =
+            executable->functions.count ? &array_last(&executable->functions) : NULL;
+        if (last && (*site)->address < last->bounds.extent.end) {
+            last->sites.count++;
+            continue;
+        }
         struct function_bounds bounds;
         if (!function_table_find(&executable->table, (*site)->address, &bounds)) {
             land_outside_functions(&executable->table, *site);
-            continue;
-        }
-        struct sampled_function *last =
-            executable->functions.count ? &array_last(&executable->functions) : NULL;
-        if (last && last->bounds.extent.start == bounds.extent.start &&
-            last->sites.items + last->sites.count == site) {
-            last->sites.count++;
             continue;
         }
         uint32_t id = (uint32_t)executable->functions.count;

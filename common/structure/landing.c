@@ -75,18 +75,29 @@ static void compare_statements(const struct code *code, struct site_statement *s
     }
 }
 
+static bool raises_doubt(const struct site *site) {
+    return site->landing == LANDING_INSIDE || (site->is_call && site->landing != LANDING_CALL) ||
+           site->statement.is_displaced || site->statement.has_displaced_neighbor;
+}
+
 void land_in_function(const struct function_table *table, const struct function_bounds *function,
                       const struct code *code, struct site_span sites) {
-    bool is_reliable = is_in_step(code);
+    bool has_doubt = false;
     for (size_t i = 0; i < sites.count; i++) {
         struct site *site = sites.items[i];
         site->function = function->extent.start;
         site->is_in_signal_frame = function->extent.is_signal_frame;
+        site->landing = find_landing(code, site->address);
         compare_entry(table, &site->statement);
-        if (is_reliable) {
-            site->landing = find_landing(code, site->address);
-            compare_statements(code, &site->statement);
-        }
+        compare_statements(code, &site->statement);
+        has_doubt |= raises_doubt(site);
+    }
+    if (!has_doubt || is_in_step(code))
+        return;
+    for (size_t i = 0; i < sites.count; i++) {
+        struct site *site = sites.items[i];
+        site->landing = LANDING_UNKNOWN;
+        site->statement.is_displaced = site->statement.has_displaced_neighbor = false;
     }
 }
 

@@ -5,6 +5,12 @@
 #include "structure/dwarf/inlined_calls.h"
 
 #include <dwarf.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    LEAST_ADVISED_SIZE = 32 << 20
+};
 
 struct unit_search {
     struct debug_info *info;
@@ -88,6 +94,14 @@ static void search_unlisted_units(struct unit_search *search, Dwarf *dwarf) {
     search->info->is_damaged |= status < 0;
 }
 
+/* libdw reads the header of every unit before one that is wanted. With the kernel's reading ahead,
+ * that would fetch all of a file that is not in the cache. */
+static void advise(struct bytes bytes, int advice) {
+    uintptr_t excess = (uintptr_t)bytes.data % (uintptr_t)sysconf(_SC_PAGESIZE);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): madvise() takes no pointer to const
+    madvise((void *)((uintptr_t)bytes.data - excess), bytes.size + excess, advice);
+}
+
 static Dwarf *dwarf_of_lane(struct debug_info *info, unsigned lane) {
     Dwarf *dwarf = dwarf_file_of_lane(&info->own, lane);
     if (dwarf && info->shared.file)
@@ -103,6 +117,9 @@ bool debug_info_find_units(struct debug_info *info, const struct wanted_function
     info->line_sections = (struct line_sections){
         dwarf_file_section(&info->own, "line"), dwarf_file_section(&info->own, "line_str"),
         dwarf_file_section(&info->own, "str"), elf_file_is_big_endian(info->own.file)};
+    info->entries = dwarf_file_section(&info->own, "info");
+    if (info->entries.size >= LEAST_ADVISED_SIZE)
+        advise(info->entries, MADV_RANDOM);
     struct unit_search search = {info, wanted, allocate(wanted->extents.count, sizeof(bool)),
                                  .left = wanted->extents.count};
     search_address_ranges(&search);
@@ -150,8 +167,12 @@ void debug_info_read_unit(struct debug_info *info, struct debug_unit *unit, unsi
     Dwarf_Off entry;
     Dwarf_Die die;
     ranges_sort(&unit->wanted.extents);
-    unit->is_damaged = find_top_entry(dwarf, unit->offset, &next, &entry) != 0 ||
-                       !dwarf_offdie(dwarf, entry, &die) || !read_unit(info, unit, &die, files);
+    bool is_found = find_top_entry(dwarf, unit->offset, &next, &entry) == 0;
+    if (is_found && next <= info->entries.size && info->entries.size >= LEAST_ADVISED_SIZE)
+        advise((struct bytes){info->entries.data + unit->offset, next - unit->offset},
+               MADV_WILLNEED);
+    unit->is_damaged =
+        !is_found || !dwarf_offdie(dwarf, entry, &die) || !read_unit(info, unit, &die, files);
     for (size_t i = 0; unit->is_damaged && i < unit->wanted.extents.count; i++)
         source_map_free(&unit->wanted.maps[unit->wanted.extents.items[i].id]);
 }

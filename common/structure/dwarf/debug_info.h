@@ -19,7 +19,8 @@ struct debug_info {
     struct dwarf_file shared;  /* what dwz has moved out; may be closed */
     const struct ranges *code; /* tells real functions from those that the linker dropped */
     bool opens_split_units;
-    bool is_damaged; /* in the list of units */
+    bool is_damaged;      /* in the list of units */
+    struct bytes entries; /* .debug_info */
     struct line_sections line_sections;
     ARRAY(struct debug_unit) units;
 };

@@ -154,6 +154,11 @@ bool function_table_find(const struct function_table *table, uint64_t address,
     else if (!find_stub(table, code, address, function) &&
              !unwind_table_find(&table->unwind_table, address, &function->extent))
         return false;
+    /* An entry of the unwind table may go on over code that has symbols. */
+    const struct ranges *symbols = &table->symbols.ranges;
+    size_t next = ranges_count_up_to(symbols, address);
+    if (next < symbols->count)
+        function->extent.end = MIN(function->extent.end, symbols->items[next].start);
     function->extent.end = MIN(function->extent.end, code->end);
     return true;
 }
