@@ -170,6 +170,17 @@ def code():
     return seeds
 
 
+def executable():
+    source = DATA.parent / "overlay" / "programs" / "nests.c"
+    seeds = []
+    for flags in (["-gdwarf-4"], ["-gdwarf-5", "-Wl,--no-eh-frame-hdr"], ["-g", "-gz"], ["-s"]):
+        subprocess.run(["gcc", "-O2", "-fPIC", "-shared", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro",
+                        *flags, "-o", SCRATCH, source], check=True)
+        seeds.append(SCRATCH.read_bytes())
+    SCRATCH.unlink()
+    return seeds
+
+
 def groups():
     one = structure('<G n="a"><LM n="/app"><F n="x/a.c"><P n="f"><S l="1"/></P></F></LM><G n="b"/></G>')
     return [parts(one, structure('<G n="b"><G n="c"><F n="a.c"/><P n="f(int)"/></G><LM n="libm.so"/></G>'))]
