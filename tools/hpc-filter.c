@@ -1,5 +1,6 @@
 /* hpc-filter: keeps some profiles, metrics, call paths or time of a stream. */
 #include "driver/loader.h"
+#include "filter/openmp_join.h"
 #include "filter/reshape.h"
 #include "filter/selection.h"
 #include "filter/window.h"
@@ -7,8 +8,8 @@
 
 static struct {
     struct string_list ranks, threads, patterns[RULES];
-    const char *time;
-    bool folds_recursion;
+    const char *time, *rules;
+    bool folds_recursion, joins_workers;
     struct stream_output output;
 } given;
 
@@ -22,12 +23,14 @@ static const struct flag flags[] = {
     {'m', "metric", "NAME", FLAG_LIST, &metrics.names, "keep this metric"},
     {0, "skip-idle", NULL, FLAG_SWITCH, &profiles.skips_idle,
      "drop helper threads, which only wait for events"},
+    {0, "join-openmp", NULL, FLAG_SWITCH, &given.joins_workers,
+     "put OpenMP workers below the code that started them"},
     {0, "focus", "REGEX", FLAG_LIST, &given.patterns[RULE_FOCUS],
-     "keep only call paths through a matching function"},
-    {0, "drop", "REGEX", FLAG_LIST, &given.patterns[RULE_DROP],
-     "drop call paths through a matching function"},
+     "keep only call paths through a function, module:REGEX or activity:NAME"},
+    {0, "drop", "REGEX", FLAG_LIST, &given.patterns[RULE_DROP], "drop such call paths"},
     {0, "elide", "REGEX", FLAG_LIST, &given.patterns[RULE_ELIDE],
-     "give a matching function's cost to its caller"},
+     "give the cost of such functions to their callers"},
+    {0, "rules", "FILE", FLAG_TEXT, &given.rules, "add these rules for activities"},
     {0, "fold-recursion", NULL, FLAG_SWITCH, &given.folds_recursion,
      "fold recursive calls into the outermost one"},
     {0, "time", "FROM:TO", FLAG_TEXT, &given.time, "take values from these seconds of the traces"},
@@ -47,12 +50,16 @@ static struct dataset input;
 static struct metrics kept_metrics;
 static struct activities activities;
 static struct reshape reshape;
+static struct openmp_join join;
+static struct held_profiles held;
 static struct time_window window;
 static struct stream_writer *writer;
 static size_t kept_profiles;
 
 static void parse_selections(void) {
     struct error error;
+    if (given.rules && !activity_rules_read(&activities.rules, given.rules, &error))
+        die(&error);
     bool done = !given.time || time_window_init(&window, given.time, &error);
     for (size_t i = 0; done && i < given.ranks.count; i++)
         done = number_set_add(&profiles.ranks, given.ranks.items[i], &error);
@@ -85,14 +92,38 @@ static bool take_profile(struct profile *profile, void *unused, struct error *er
         activities_follow(&activities, &input.tree);
     bool is_selected =
         profile_is_selected(&profiles, &input.tree, &activities, &input.metrics, profile);
-    if (!follow_metrics(error))
+    if (!profile_selection_check(&profiles, profile, error) || !follow_metrics(error))
         return false;
+    if (profiles.skips_idle && profile->is_sum)
+        sum_remove_helpers(profile, &activities);
     if (given.time)
         return time_window_hold(&window, profile, is_selected, error);
     if (!is_selected)
         return true;
     metric_selection_apply(&metrics, profile);
     return write_profile(profile, unused, error);
+}
+
+/* A worker can come before the thread that started it, so all wait for the end. */
+static bool hold_profile(struct profile *profile, void *unused, struct error *error) {
+    (void)unused;
+    activities_follow(&activities, &input.tree);
+    openmp_join_observe(&join, &input.tree, &activities, &input.metrics, profile);
+    return held_profiles_add(&held, profile, cct_size(&input.tree), error);
+}
+
+static bool take_held_profiles(struct error *error) {
+    struct profile profile = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < held.list.count; i++) {
+        done = held_profiles_take(&held, i, &profile, error);
+        if (done)
+            openmp_join_apply(&join, &input.tree, &input.metrics,
+                              openmp_join_process(&join, &profile), &profile);
+        done = done && take_profile(&profile, NULL, error);
+    }
+    profile_free(&profile);
+    return done;
 }
 
 static void warn_of_surprises(void) {
@@ -109,8 +140,10 @@ static void warn_of_surprises(void) {
 static bool filter(struct operands paths, struct error *error) {
     struct stream_request request = {.paths = paths,
                                      .refuses = STAGE_TRACE_REWRITE | STAGE_DROP_PROFILES,
-                                     .skips_summaries = true};
-    if (profiles.skips_idle || reshape.folds_recursion || reshape.patterns.count)
+                                     .skips_summaries = true,
+                                     .needs_whole = given.joins_workers};
+    if (profiles.skips_idle || given.joins_workers || reshape.folds_recursion ||
+        reshape.patterns.count)
         request.needs = STAGE_MERGE | STAGE_OVERLAY;
     struct stream_reader *reader = stream_reader_open(&request, &input, error);
     if (!reader)
@@ -119,16 +152,19 @@ static bool filter(struct operands paths, struct error *error) {
                                 input.stages & ~(unsigned)STAGE_SUMMARIZE, error);
     if (writer)
         stream_writer_use_metrics(writer, &kept_metrics);
-    bool done = writer && stream_reader_visit(reader, take_profile, NULL, error);
+    bool done =
+        writer &&
+        stream_reader_visit(reader, given.joins_workers ? hold_profile : take_profile, NULL, error);
     stream_reader_close(reader);
-    return done && follow_metrics(error) && metric_selection_check(&metrics, &input.metrics, error);
+    return done && take_held_profiles(error) && follow_metrics(error) &&
+           metric_selection_check(&metrics, &input.metrics, error);
 }
 
 int main(int argc, char **argv) {
     struct error error;
     struct operands paths = options_parse(&command, argc, argv);
     dataset_init(&input);
-    reshape_init(&reshape, &input.tree);
+    reshape_init(&reshape, &input.tree, &activities);
     parse_selections();
     struct loader loader;
     bool done = filter(loader_start(&loader, paths), &error);

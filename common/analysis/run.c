@@ -80,8 +80,5 @@ bool run_load_trace(const struct run *run, const struct run_thread *thread, stru
     profile->trace_slice = trace->slice;
     profile->trace_start = trace->start;
     profile->trace_end = trace->end;
-    array_reserve(&profile->trace_links, trace->link_count);
-    profile->trace_links.count = trace->link_count;
-    return spool_read(&run->spool, trace->links_position, profile->trace_links.items,
-                      trace->link_count * sizeof(struct trace_link), error);
+    return spool_load_links(&run->spool, trace->links, profile, error);
 }

@@ -21,9 +21,8 @@ struct thread_time {
 struct thread_trace {
     char *path; /* NULL if there is no trace */
     struct trace_slice slice;
-    uint64_t start, end;     /* as in struct profile */
-    uint64_t links_position; /* in the spool, if traces are kept */
-    size_t link_count;
+    uint64_t start, end;         /* as in struct profile */
+    struct spooled_values links; /* if traces are kept */
 };
 
 /* What is remembered of a profile. Equal strings of a run have equal addresses. */

@@ -116,13 +116,8 @@ static void add_times(struct run_reader *reader, struct run_thread *thread,
 
 static bool store_links(struct run *run, struct run_thread *thread, const struct profile *profile,
                         struct error *error) {
-    if (!run->keeps_traces)
-        return true;
-    thread->trace.links_position = run->spool.size;
-    thread->trace.link_count = profile->trace_links.count;
-    struct bytes links = {(const uint8_t *)profile->trace_links.items,
-                          profile->trace_links.count * sizeof(struct trace_link)};
-    return spool_append(&run->spool, links, error);
+    return !run->keeps_traces ||
+           spool_store_links(&run->spool, profile, &thread->trace.links, error);
 }
 
 static bool add_values(struct run_reader *reader, struct run_thread *thread,
@@ -153,22 +148,18 @@ static void keep_stored_statistics(struct run *run, const struct profile *sum) {
     propagation_free(&propagation);
 }
 
-/* In a sum, only where their paths start tells the helpers from the rest. */
 static void separate_helpers(struct run *run, struct profile *sum) {
     array_extend(&run->helper_totals, metrics_count(&run->dataset.metrics));
-    size_t kept = 0;
     for (size_t i = 0; i < sum->values.count; i++) {
-        struct value value = sum->values.items[i];
-        bool is_helpers = run->activities.of_context.items[value.context].is_in_helper &&
-                          metric_adds_up(run_metric(run, value.metric));
-        if (is_helpers) {
-            run->helper_totals.items[value.metric] += value.cost;
+        const struct value *value = &sum->values.items[i];
+        if (value_is_of_helper(value, &run->activities) &&
+            metric_adds_up(run_metric(run, value->metric))) {
+            run->helper_totals.items[value->metric] += value->cost;
             run->has_summed_helpers = true;
         }
-        if (!is_helpers || run->is_as_measured)
-            sum->values.items[kept++] = value;
     }
-    sum->values.count = kept;
+    if (!run->is_as_measured)
+        sum_remove_helpers(sum, &run->activities);
 }
 
 static bool add_profile(struct profile *profile, void *argument, struct error *error) {

@@ -1,4 +1,5 @@
-/* The values of a profile, kept in a spool until the tree and the metrics are final. */
+/* The values or the trace links of a profile, kept in a spool until the tree and the metrics are
+ * final. */
 #ifndef CCT_SPOOLED_VALUES_H
 #define CCT_SPOOLED_VALUES_H
 
@@ -26,6 +27,23 @@ static inline bool spool_load_values(const struct spool *spool, struct spooled_v
     profile->values.count += stored.count;
     return spool_read(spool, stored.position, profile->values.items + first,
                       stored.count * sizeof(struct value), error);
+}
+
+static inline bool spool_store_links(struct spool *spool, const struct profile *profile,
+                                     struct spooled_values *stored, struct error *error) {
+    *stored = (struct spooled_values){spool->size, profile->trace_links.count};
+    struct bytes bytes = {(const uint8_t *)profile->trace_links.items,
+                          stored->count * sizeof(struct trace_link)};
+    return spool_append(spool, bytes, error);
+}
+
+/* Replaces the profile's links. Safe from several threads. */
+static inline bool spool_load_links(const struct spool *spool, struct spooled_values stored,
+                                    struct profile *profile, struct error *error) {
+    array_reserve(&profile->trace_links, stored.count);
+    profile->trace_links.count = stored.count;
+    return spool_read(spool, stored.position, profile->trace_links.items,
+                      stored.count * sizeof(struct trace_link), error);
 }
 
 #endif

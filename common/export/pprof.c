@@ -24,6 +24,10 @@ enum {
 
     SAMPLE_LOCATION_ID = 1,
     SAMPLE_VALUE = 2,
+    SAMPLE_LABEL = 3,
+
+    LABEL_KEY = 1,
+    LABEL_STRING = 2,
 
     MAPPING_ID = 1,
     MAPPING_FILENAME = 5,
@@ -49,6 +53,9 @@ enum {
     CHUNK_SIZE = 64 * 1024,
     GZIP_WINDOW = 16 + MAX_WBITS,
     ZLIB_MEMORY_LEVEL = 8,
+    /* Every sample has a value of every type, so the size would be stacks times metrics. The
+     * metrics beyond these share one more type, in samples that a label tells apart. */
+    MOST_SAMPLE_TYPES = 64,
 };
 
 struct pprof {
@@ -59,6 +66,7 @@ struct pprof {
     struct buffer message, inner;
     struct names strings;
     struct id_map functions, mappings, locations;
+    size_t type_count;           /* the columns that have a sample type of their own */
     uint32_t *location_of_stack; /* 0 until it is needed */
 };
 
@@ -128,7 +136,7 @@ static uint32_t add_type_name(struct pprof *pprof, const struct integer_column *
 }
 
 static void add_sample_types(struct pprof *pprof) {
-    for (size_t i = 0; i < pprof->costs.columns.count; i++) {
+    for (size_t i = 0; i < pprof->type_count; i++) {
         const struct integer_column *column = &pprof->costs.columns.items[i];
         uint32_t name = add_type_name(pprof, column);
         char *unit = unit_name(column, metrics_get(pprof->costs.metrics, column->metric));
@@ -138,6 +146,11 @@ static void add_sample_types(struct pprof *pprof) {
         if (i == 0)
             add_number(&pprof->profile, PROFILE_DEFAULT_SAMPLE_TYPE, name);
         free(unit);
+    }
+    if (pprof->type_count < pprof->costs.columns.count) {
+        add_string(pprof, VALUE_TYPE_TYPE, "other metrics");
+        add_string(pprof, VALUE_TYPE_UNIT, "count");
+        add_part(&pprof->profile, PROFILE_SAMPLE_TYPE, &pprof->message);
     }
 }
 
@@ -206,7 +219,7 @@ static uint32_t calling_row(const struct place *stacks, uint32_t row) {
     return stacks[row].parent;
 }
 
-static void add_sample(struct pprof *pprof, uint32_t stack) {
+static void add_locations(struct pprof *pprof, uint32_t stack) {
     const struct place *stacks = pprof->costs.stacks.rows.items;
     uint32_t *locations = pprof->location_of_stack;
     for (uint32_t row = stack; row && !locations[row]; row = calling_row(stacks, row))
@@ -214,15 +227,69 @@ static void add_sample(struct pprof *pprof, uint32_t stack) {
     for (uint32_t row = stack; row; row = calling_row(stacks, row))
         add_varint(&pprof->inner, locations[row]);
     add_part(&pprof->message, SAMPLE_LOCATION_ID, &pprof->inner);
-    for (size_t i = 0; i < pprof->costs.columns.count; i++)
-        add_varint(&pprof->inner, (uint64_t)stack_costs_take(&pprof->costs, stack, i));
+}
+
+static void add_values(struct pprof *pprof, const int64_t *values) {
+    size_t count = MIN(pprof->costs.columns.count, MOST_SAMPLE_TYPES + 1);
+    for (size_t i = 0; i < count; i++)
+        add_varint(&pprof->inner, (uint64_t)values[i]);
     add_part(&pprof->message, SAMPLE_VALUE, &pprof->inner);
+}
+
+static void add_sample(struct pprof *pprof, uint32_t stack) {
+    int64_t values[MOST_SAMPLE_TYPES + 1] = {0};
+    bool has_value = false;
+    for (size_t i = 0; i < pprof->type_count; i++) {
+        values[i] = stack_costs_take(&pprof->costs, stack, i);
+        has_value |= values[i] != 0;
+    }
+    if (!has_value)
+        return;
+    add_locations(pprof, stack);
+    add_values(pprof, values);
     add_part(&pprof->profile, PROFILE_SAMPLE, &pprof->message);
+}
+
+static void add_label(struct pprof *pprof, const char *key, const char *text) {
+    add_number(&pprof->inner, LABEL_KEY, names_add(&pprof->strings, key));
+    add_number(&pprof->inner, LABEL_STRING, names_add(&pprof->strings, text));
+    add_part(&pprof->message, SAMPLE_LABEL, &pprof->inner);
+}
+
+static void add_labelled_sample(struct pprof *pprof, uint32_t stack, size_t column) {
+    const struct integer_column *integers = &pprof->costs.columns.items[column];
+    const struct metric *metric = metrics_get(pprof->costs.metrics, integers->metric);
+    int64_t values[MOST_SAMPLE_TYPES + 1] = {0};
+    values[MOST_SAMPLE_TYPES] = stack_costs_take(&pprof->costs, stack, column);
+    char *unit = unit_name(integers, metric);
+    add_locations(pprof, stack);
+    add_values(pprof, values);
+    add_label(pprof, "metric", metric->name);
+    add_label(pprof, "unit", unit);
+    add_part(&pprof->profile, PROFILE_SAMPLE, &pprof->message);
+    free(unit);
+}
+
+static bool add_labelled_samples(struct pprof *pprof, struct error *error) {
+    const struct stack_costs *costs = &pprof->costs;
+    size_t *columns = allocate(metrics_count(costs->metrics), sizeof *columns); /* by metric */
+    for (size_t i = pprof->type_count; i < costs->columns.count; i++)
+        columns[costs->columns.items[i].metric] = i;
+    bool done = true;
+    for (size_t i = 0; done && i < costs->table.rows.count; i++) {
+        struct row_key key = costs->table.rows.items[i];
+        if (columns[key.metric])
+            add_labelled_sample(pprof, key.key, columns[key.metric]);
+        done = compress_profile(pprof, Z_NO_FLUSH, error);
+    }
+    free(columns);
+    return done;
 }
 
 static bool write_profile(struct pprof *pprof, const char *title, struct error *error) {
     size_t stack_count = pprof->costs.stacks.rows.count;
     pprof->location_of_stack = allocate(stack_count, sizeof(uint32_t));
+    pprof->type_count = MIN(pprof->costs.columns.count, MOST_SAMPLE_TYPES);
     add_sample_types(pprof);
     add_program_mapping(pprof, title);
     bool done = true;
@@ -231,6 +298,7 @@ static bool write_profile(struct pprof *pprof, const char *title, struct error *
             add_sample(pprof, stack);
         done = compress_profile(pprof, Z_NO_FLUSH, error);
     }
+    done = done && add_labelled_samples(pprof, error);
     for (uint32_t id = 0; done && id < names_count(&pprof->strings); id++) {
         add_bytes(&pprof->profile, PROFILE_STRING_TABLE,
                   bytes_of_string(names_get(&pprof->strings, id)));

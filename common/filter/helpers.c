@@ -54,3 +54,12 @@ bool profile_is_helper(const struct profile *profile, const struct cct *tree,
     bool mostly_waits = total > 0 && waiting >= HELPER_SHARE * total;
     return (only_waits || mostly_waits) && !starts_in_main(profile, tree);
 }
+
+void sum_remove_helpers(struct profile *sum, const struct activities *activities) {
+    size_t kept = 0;
+    for (size_t i = 0; i < sum->values.count; i++) {
+        if (!value_is_of_helper(&sum->values.items[i], activities))
+            sum->values.items[kept++] = sum->values.items[i];
+    }
+    sum->values.count = kept;
+}

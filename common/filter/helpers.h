@@ -18,6 +18,14 @@ static inline bool is_main_thread(uint32_t thread, uint64_t pid) {
 bool profile_is_helper(const struct profile *profile, const struct cct *tree,
                        const struct activities *activities, const struct metrics *metrics);
 
+/* In a sum of threads, only where their paths start tells the helpers from the rest. */
+static inline bool value_is_of_helper(const struct value *value,
+                                      const struct activities *activities) {
+    return activities->of_context.items[value->context].is_in_helper;
+}
+
+void sum_remove_helpers(struct profile *sum, const struct activities *activities);
+
 /* The part of the profile's tuple that names a GPU stream, or NULL. */
 const struct identifier *profile_gpu_stream(const struct profile *profile);
 

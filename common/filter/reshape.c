@@ -1,17 +1,24 @@
 #include "filter/reshape.h"
 
+#include "base/file.h"
+#include "base/text.h"
 #include "cct/placeholder.h"
 #include "metric/choice.h"
 
 struct reshape_state {
     uint32_t place;     /* in the output, once is_placed */
     uint8_t path_rules; /* those that any frame at or above it matches */
-    bool is_placed;
-    bool is_elided; /* it is, or lies within, an elided frame */
+    uint8_t own_rules;  /* those that its activity matches */
+    bool is_placed : 1;
+    bool is_elided : 1; /* it is, or lies within, an elided frame */
 };
 
-void reshape_init(struct reshape *reshape, const struct cct *input) {
-    *reshape = (struct reshape){.input = input};
+static uint8_t bit_of(enum reshape_rule rule) {
+    return (uint8_t)(1U << rule);
+}
+
+void reshape_init(struct reshape *reshape, const struct cct *input, struct activities *activities) {
+    *reshape = (struct reshape){.input = input, .activities = activities};
     cct_init(&reshape->tree, input->scopes);
     array_push(&reshape->states, (struct reshape_state){.is_placed = true});
     array_push(&reshape->frame_rules, 0);
@@ -19,27 +26,55 @@ void reshape_init(struct reshape *reshape, const struct cct *input) {
     array_push(&reshape->path, CCT_ROOT);
 }
 
+/* What follows the prefix, or NULL. "module::f" is a function. */
+static const char *after_prefix(const char *text, const char *prefix) {
+    size_t length = strlen(prefix);
+    return text_starts_with(text, prefix) && text[length] != ':' ? text + length : NULL;
+}
+
 bool reshape_add_pattern(struct reshape *reshape, enum reshape_rule rule, const char *text,
                          struct error *error) {
-    struct pattern *compiled = allocate(1, sizeof *compiled);
-    if (!pattern_compile(compiled, text, error)) {
-        free(compiled);
-        return false;
+    struct reshape_pattern pattern = {rule, SUBJECT_FUNCTION, text, .has_matched = false};
+    const char *activity = after_prefix(text, "activity:");
+    const char *module = after_prefix(text, "module:");
+    if (activity) {
+        pattern.subject = SUBJECT_ACTIVITY;
+        reshape->selects_activities = true;
+        if (!activity_choose(&reshape->activities->rules, activity, &pattern.activity, error))
+            return false;
+    } else {
+        pattern.subject = module ? SUBJECT_MODULE : SUBJECT_FUNCTION;
+        pattern.compiled = allocate(1, sizeof *pattern.compiled);
+        if (!pattern_compile(pattern.compiled, module ? module : text, error)) {
+            free(pattern.compiled);
+            return false;
+        }
     }
-    array_push(&reshape->patterns, (struct reshape_pattern){rule, text, compiled, false});
+    array_push(&reshape->patterns, pattern);
     reshape->has_focus |= rule == RULE_FOCUS;
     return true;
 }
 
+/* A module's directory counts only for a pattern that names one: "mpi" is not to match a program
+ * that lies in /opt/mpi. */
+static bool matches_frame(const struct reshape_pattern *pattern, const struct frames *frames,
+                          uint32_t frame) {
+    const char *module = frames_module(frames, frame);
+    if (pattern->subject == SUBJECT_FUNCTION)
+        return pattern_matches(pattern->compiled, frames_name(frames, frame));
+    return pattern->subject == SUBJECT_MODULE && *module &&
+           pattern_matches(pattern->compiled,
+                           strchr(pattern->text, '/') ? module : path_base(module));
+}
+
 static uint8_t rules_of_frame(struct reshape *reshape, uint32_t frame) {
-    while (reshape->frame_rules.count <= frame) {
-        const char *name = frames_name(&reshape->frames, (uint32_t)reshape->frame_rules.count);
+    for (uint32_t next = (uint32_t)reshape->frame_rules.count; next <= frame; next++) {
         uint8_t rules = 0;
         for (size_t i = 0; i < reshape->patterns.count; i++) {
             struct reshape_pattern *pattern = &reshape->patterns.items[i];
-            if (pattern_matches(pattern->compiled, name)) {
+            if (matches_frame(pattern, &reshape->frames, next)) {
                 pattern->has_matched = true;
-                rules |= (uint8_t)(1 << pattern->rule);
+                rules |= bit_of(pattern->rule);
             }
         }
         array_push(&reshape->frame_rules, rules);
@@ -47,16 +82,38 @@ static uint8_t rules_of_frame(struct reshape *reshape, uint32_t frame) {
     return reshape->frame_rules.items[frame];
 }
 
+static uint8_t rules_of_activity(struct reshape *reshape, uint32_t context) {
+    uint8_t rules = 0;
+    for (size_t i = 0; reshape->selects_activities && i < reshape->patterns.count; i++) {
+        struct reshape_pattern *pattern = &reshape->patterns.items[i];
+        if (pattern->subject == SUBJECT_ACTIVITY &&
+            activity_is_chosen(reshape->activities, pattern->activity, context)) {
+            pattern->has_matched = true;
+            rules |= bit_of(pattern->rule);
+        }
+    }
+    return rules;
+}
+
+/* An activity is not handed down as a match is: the code of a parallel region lies below frames of
+ * the OpenMP runtime, and is computation. */
 static void follow_input(struct reshape *reshape) {
     const struct cct *input = reshape->input;
+    if (reshape->selects_activities) {
+        activities_follow(reshape->activities, input);
+        reshape->states.items[CCT_ROOT].own_rules = rules_of_activity(reshape, CCT_ROOT);
+    }
     for (uint32_t context = (uint32_t)reshape->states.count; context < cct_size(input); context++) {
         struct reshape_state above = reshape->states.items[cct_parent(input, context)];
         uint32_t frame =
             reshape->patterns.count ? frames_of_context(&reshape->frames, input, context) : 0;
         uint8_t rules = rules_of_frame(reshape, frame);
-        struct reshape_state state = {.path_rules = above.path_rules | rules};
-        state.is_elided = frame ? rules & 1 << RULE_ELIDE : above.is_elided;
-        state.is_elided &= cct_scope(input, context)->kind != SCOPE_ENTRY;
+        struct reshape_state state = {.path_rules = above.path_rules | rules,
+                                      .own_rules = rules_of_activity(reshape, context)};
+        if (!frame)
+            state.is_elided = above.is_elided;
+        else if (cct_scope(input, context)->kind != SCOPE_ENTRY)
+            state.is_elided = ((rules | state.own_rules) & bit_of(RULE_ELIDE)) != 0;
         array_push(&reshape->states, state);
     }
 }
@@ -144,8 +201,11 @@ static uint32_t place_cost(struct reshape *reshape, uint32_t context) {
 }
 
 static bool is_kept(const struct reshape *reshape, uint32_t context) {
-    uint8_t rules = reshape->states.items[context].path_rules;
-    return !(rules & 1 << RULE_DROP) && (!reshape->has_focus || rules & 1 << RULE_FOCUS);
+    struct reshape_state state = reshape->states.items[context];
+    uint8_t rules = state.path_rules | state.own_rules;
+    if (rules & bit_of(RULE_DROP))
+        return false;
+    return !reshape->has_focus || (rules & bit_of(RULE_FOCUS));
 }
 
 /* An elided function's calls are not calls of its caller. */
@@ -154,6 +214,19 @@ static bool keeps_value(const struct reshape *reshape, const struct metrics *met
     return is_kept(reshape, value->context) &&
            !(reshape->states.items[value->context].is_elided &&
              metric_counts_calls(metrics_get(metrics, value->metric)));
+}
+
+/* One whose cost has changed does no harm, since a spread names the sum for which it holds. */
+static void move_spreads(const struct reshape *reshape, struct profile *profile) {
+    size_t count = 0;
+    for (size_t i = 0; i < profile->spreads.count; i++) {
+        struct stored_spread spread = profile->spreads.items[i];
+        struct reshape_state state = reshape->states.items[spread.context];
+        spread.context = state.place;
+        if (state.is_placed && !state.is_elided)
+            profile->spreads.items[count++] = spread;
+    }
+    profile->spreads.count = count;
 }
 
 void reshape_profile(struct reshape *reshape, const struct metrics *metrics,
@@ -168,6 +241,7 @@ void reshape_profile(struct reshape *reshape, const struct metrics *metrics,
         }
     }
     profile->values.count = count;
+    move_spreads(reshape, profile);
     for (size_t i = 0; i < profile->trace_links.count; i++) {
         uint32_t *context = &profile->trace_links.items[i].context;
         const struct cct *input = reshape->input;

@@ -3,7 +3,7 @@
 #ifndef FILTER_RESHAPE_H
 #define FILTER_RESHAPE_H
 
-#include "base/pattern.h"
+#include "cct/activity.h"
 #include "cct/frames.h"
 #include "cct/profile.h"
 #include "metric/metric.h"
@@ -15,10 +15,18 @@ enum reshape_rule {
     RULES,
 };
 
+enum reshape_subject {
+    SUBJECT_FUNCTION,
+    SUBJECT_MODULE,   /* "module:REGEX" */
+    SUBJECT_ACTIVITY, /* "activity:NAME" */
+};
+
 struct reshape_pattern {
     enum reshape_rule rule;
+    enum reshape_subject subject;
     const char *text;
-    struct pattern *compiled;
+    struct pattern *compiled;        /* but for an activity */
+    struct activity_choice activity; /* of one */
     bool has_matched;
 };
 
@@ -30,6 +38,8 @@ struct reshape {
     ARRAY(struct reshape_pattern) patterns;
 
     const struct cct *input;
+    struct activities *activities;
+    bool selects_activities;
     struct frames frames;
     ARRAY(uint8_t) frame_rules;         /* by frame: a bit for each rule that it matches */
     ARRAY(struct reshape_state) states; /* by context of the input */
@@ -39,9 +49,10 @@ struct reshape {
     ARRAY(uint32_t) on_path; /* by frame: its context on that path, or 0 */
 };
 
-void reshape_init(struct reshape *reshape, const struct cct *input);
+/* Borrows the activities, which are those of the input. */
+void reshape_init(struct reshape *reshape, const struct cct *input, struct activities *activities);
 
-/* An extended regular expression, which the reshape borrows. */
+/* A pattern for the names of functions, or one of the other subjects. The reshape borrows it. */
 bool reshape_add_pattern(struct reshape *reshape, enum reshape_rule rule, const char *text,
                          struct error *error);
 

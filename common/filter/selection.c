@@ -37,6 +37,14 @@ static bool number_set_has(const struct number_set *set, uint64_t number) {
     return set->count == 0;
 }
 
+bool profile_selection_check(const struct profile_selection *selection,
+                             const struct profile *profile, struct error *error) {
+    if (profile->is_sum && (selection->ranks.count || selection->threads.count))
+        return fail(error,
+                    "the input holds only sums over threads, so no rank or thread can be selected");
+    return true;
+}
+
 bool profile_is_selected(const struct profile_selection *selection, const struct cct *tree,
                          const struct activities *activities, const struct metrics *metrics,
                          const struct profile *profile) {
@@ -110,37 +118,42 @@ bool metric_selection_follow(struct metric_selection *selection, const struct me
             done = keep_operands(selection, input, &metric, first_new, &formula, error);
             metric.formula = buffer_text(&formula);
         }
-        done = done && metrics_add(output, &metric, &kept[id], error);
-        kept[id]++;
+        uint32_t output_id = 0;
+        done = done && metrics_add(output, &metric, &output_id, error);
+        kept[id] = output_id + 1;
     }
     array_free(&formula);
     return done;
 }
 
+/* Gives an item its metric's id in the output. False if the metric is not kept. */
+static bool renumber(const struct metric_selection *selection, uint32_t *metric) {
+    uint32_t kept = selection->kept.items[*metric];
+    *metric = kept - 1;
+    return kept != 0;
+}
+
+/* Removes the items of an ARRAY whose `metric` is not kept. */
+#define KEEP_SELECTED(selection, array)                                                            \
+    do {                                                                                           \
+        size_t kept = 0;                                                                           \
+        for (size_t i = 0; i < (array)->count; i++) {                                              \
+            if (renumber(selection, &(array)->items[i].metric))                                    \
+                (array)->items[kept++] = (array)->items[i];                                        \
+        }                                                                                          \
+        (array)->count = kept;                                                                     \
+    } while (0)
+
 void metric_selection_apply(const struct metric_selection *selection, struct profile *profile) {
-    const uint32_t *kept = selection->kept.items;
     size_t count = 0;
     for (size_t i = 0; i < profile->metrics.count; i++) {
-        if (kept[profile->metrics.items[i]])
-            profile->metrics.items[count++] = kept[profile->metrics.items[i]] - 1;
+        if (renumber(selection, &profile->metrics.items[i]))
+            profile->metrics.items[count++] = profile->metrics.items[i];
     }
     profile->metrics.count = count;
-    count = 0;
-    for (size_t i = 0; i < profile->samplings.count; i++) {
-        struct sampling sampling = profile->samplings.items[i];
-        sampling.metric = kept[sampling.metric];
-        if (sampling.metric-- > 0)
-            profile->samplings.items[count++] = sampling;
-    }
-    profile->samplings.count = count;
-    count = 0;
-    for (size_t i = 0; i < profile->values.count; i++) {
-        struct value value = profile->values.items[i];
-        value.metric = kept[value.metric];
-        if (value.metric-- > 0)
-            profile->values.items[count++] = value;
-    }
-    profile->values.count = count;
+    KEEP_SELECTED(selection, &profile->samplings);
+    KEEP_SELECTED(selection, &profile->values);
+    KEEP_SELECTED(selection, &profile->spreads);
 }
 
 bool metric_selection_check(const struct metric_selection *selection, const struct metrics *input,

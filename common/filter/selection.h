@@ -24,6 +24,10 @@ struct profile_selection {
     bool skips_idle;
 };
 
+/* Fails for a sum of threads if ranks or threads are selected. */
+bool profile_selection_check(const struct profile_selection *selection,
+                             const struct profile *profile, struct error *error);
+
 /* With skips_idle, the activities must have followed the tree. */
 bool profile_is_selected(const struct profile_selection *selection, const struct cct *tree,
                          const struct activities *activities, const struct metrics *metrics,

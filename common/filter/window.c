@@ -4,11 +4,6 @@
 
 #include <math.h>
 
-struct window_profile {
-    struct profile profile; /* without values and links */
-    size_t link_count;
-};
-
 bool time_window_init(struct time_window *window, const char *text, struct error *error) {
     *window = (struct time_window){.to = INFINITY, .start = UINT64_MAX};
     size_t colon = strcspn(text, ":");
@@ -29,22 +24,11 @@ bool time_window_hold(struct time_window *window, struct profile *profile, bool 
     window->untraced += is_selected && window->trace.count == 0;
     if (!is_selected || window->trace.count == 0)
         return true;
-    size_t link_count = profile->trace_links.count;
-    struct bytes links = {(const uint8_t *)profile->trace_links.items,
-                          link_count * sizeof(struct trace_link)};
-    if (!spool_append(&window->links, links, error))
-        return false;
-    array_free(&profile->values);
-    array_free(&profile->trace_links);
+    profile->values.count = 0;
+    array_free(&profile->spreads);
     array_free(&profile->samplings);
     array_free(&profile->metrics);
-    array_push(&window->held, (struct window_profile){*profile, link_count});
-    *profile = (struct profile){0};
-    return true;
-}
-
-static uint64_t nanoseconds(double seconds) {
-    return seconds < 1e10 ? (uint64_t)(seconds * 1e9 + 0.5) : UINT64_MAX;
+    return held_profiles_add(&window->held, profile, 0, error);
 }
 
 /* Traces name the entry of a function, not the line that ran, so the function is charged. */
@@ -59,8 +43,8 @@ static uint32_t charged_context(struct cct *tree, uint32_t context) {
 /* A record lasts until the next, so the last one has no duration. */
 static void add_durations(struct time_window *window, struct cct *tree, uint32_t metric,
                           struct profile *profile) {
-    uint64_t from = nanoseconds(window->from);
-    uint64_t to = nanoseconds(window->to);
+    uint64_t from = nanoseconds_of(window->from);
+    uint64_t to = nanoseconds_of(window->to);
     const struct trace_record *records = window->trace.records;
     array_extend(&window->durations, cct_size(tree) + 1);
     uint64_t *durations = window->durations.items;
@@ -92,22 +76,18 @@ bool time_window_release(struct time_window *window, struct cct *tree, struct me
                                   .shows_percent = true,
                                   .moves_to_function = true};
     uint32_t metric;
-    if (window->held.count == 0 && window->untraced)
+    if (window->held.list.count == 0 && window->untraced)
         return fail(error, "--time needs traces, and no selected profile has one");
-    bool done = metrics_add(metrics, &traced, &metric, error);
-    uint64_t position = 0;
     window->trace.is_quiet = true; /* each was read, and warned of, when it was held */
-    for (size_t i = 0; done && i < window->held.count; i++) {
-        struct profile *profile = &window->held.items[i].profile;
-        array_extend(&profile->trace_links, window->held.items[i].link_count);
-        size_t size = profile->trace_links.count * sizeof(struct trace_link);
-        done = spool_read(&window->links, position, profile->trace_links.items, size, error) &&
-               trace_read(&window->trace, profile, error);
-        position += size;
+    struct profile profile = {0};
+    bool done = metrics_add(metrics, &traced, &metric, error);
+    for (size_t i = 0; done && i < window->held.list.count; i++) {
+        done = held_profiles_take(&window->held, i, &profile, error) &&
+               trace_read(&window->trace, &profile, error);
         if (done)
-            add_durations(window, tree, metric, profile);
-        done = done && visit(profile, argument, error);
-        profile_free(profile);
+            add_durations(window, tree, metric, &profile);
+        done = done && visit(&profile, argument, error);
     }
+    profile_free(&profile);
     return done;
 }

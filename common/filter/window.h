@@ -1,21 +1,17 @@
 /* Values for a window of time, taken from the traces. The window counts from the earliest record of
- * all profiles, so these are held back, their trace ids in a spool, until the last has been seen.
- */
+ * all profiles, so these are held back until the last has been seen. */
 #ifndef FILTER_WINDOW_H
 #define FILTER_WINDOW_H
 
-#include "base/spool.h"
 #include "format/hpctrace/hpctrace.h"
+#include "overlay/held_profiles.h"
 #include "stream/reader.h"
-
-struct window_profile;
 
 struct time_window {
     double from, to; /* seconds; `to` may be infinite */
     uint64_t start;  /* nanoseconds since 1970 */
     size_t untraced; /* selected profiles that have no trace records */
-    ARRAY(struct window_profile) held;
-    struct spool links;
+    struct held_profiles held;
     struct trace trace;
     ARRAY(uint64_t) durations; /* by context; all zero between profiles */
     ARRAY(uint32_t) touched;

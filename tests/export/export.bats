@@ -163,3 +163,18 @@ rank 2 thread 0: <unknown trace id> 0.5+0.5"
     hpc-read "$DATA/serial-2024" | hpc-merge >merged
     fails_with 1 "must first go through hpc-overlay" hpc-export -f folded merged
 }
+
+@test "pprof stays linear with thousands of metrics, and loses none" {
+    mapfile -t lines < <(seq 2000 | sed 's/.*/0.0 m& f& &/')
+    stream_of "${lines[@]}" >run
+    (($(hpc-export -f pprof run | gunzip | wc -c) < 2000 * 200))
+    read_as pprof run >samples
+    is "$(head -n 1 samples | wc -w)" 66 # 64 types, and "other metrics"
+    is "$(grep '^f2000:' samples | cut -d ' ' -f 66-)" "2000 metric=m2000 unit=count"
+    is "$(awk 'NR > 1 { for (i = 2; i <= 66; i++) sum += $i } END { print sum }' samples)" 2001000
+}
+
+@test "pprof's unit is bytes however the metric spells it" {
+    stream_of '0.0 a f 1' '0.0 b f 1' | sed 's/"a"/"GXCOPY:H2D (b)"/g; s/"b"/"Bytes Read"/g' >run
+    is "$(read_as pprof run | sed -n 1p)" "GXCOPY:H2D (b)/bytes Bytes Read/bytes"
+}

@@ -2,6 +2,7 @@
 # hpc-filter
 
 load ../lib/helpers
+load ../lib/known
 load ../lib/paths
 
 @test "--rank and --thread take lists and ranges" {
@@ -120,4 +121,51 @@ END
     stream_of '0.0 t f 1' >run
     fails_with 1 "needs traces" hpc-filter --time 0:1 run
     fails_with 2 "FROM:TO" hpc-filter --time 2:1 run
+}
+
+@test "--fold-recursion does not take a namesake in another file for recursion" {
+    stream_of '0.0 t init/between/other 1' | jq -c 'if .kind then
+        .file = .name + ".c" | .name |= sub("other"; "init") else . end' >run
+    is "$(hpc-filter --fold-recursion run | paths)" "init/between/init 1"
+}
+
+@test "--join-openmp moves workers below their callers, and keeps the order of the profiles" {
+    stream_of '0.1 t gomp_thread_start/r/f 8' '0.0 t a/GOMP_parallel/r 3' '0.0 t b/GOMP_parallel/r 1' >run
+    is "$(hpc-filter --join-openmp --thread 1 run | paths)" "a/GOMP_parallel/r/f 6, b/GOMP_parallel/r/f 2"
+    is "$(hpc-filter --join-openmp --json run | jq 'select(.type == "profile").thread' | xargs)" "1 0"
+}
+
+@test "a database of joined workers has the report's figures and every trace record" {
+    known serial-libgomp-c >run
+    hpc-filter --join-openmp run | hpc-trace-rewrite -f tracedb -d db | hpc-emitdb -d db
+    inclusive='.rows[] | select(.name == "solve").inclusive'
+    is_close "$(hpc-report --as-measured --by function --json db | jq "$inclusive")" 1.6 0.01
+    is_close "$(hpc-report --as-measured --by function --json run | jq "$inclusive")" 0.8 0.01
+    is_close "$(hpc-filter --time : db | hpc-report --as-measured --by function --json | jq "$inclusive")" 1.6 0.02
+}
+
+@test "activity: selects by activity, and a parallel region is computation" {
+    stream_of '0.0 t main/:1/MPI_Barrier/poll 1' '0.0 t main/:2/GOMP_parallel/r 2' \
+        '0.0 t main/:2/GOMP_parallel/gomp_wait 4' '0.0 t main/:3/MPI_Send 8' >run
+    is "$(hpc-filter --focus activity:MPI:collective run | paths)" "main/:1/MPI_Barrier/poll 1"
+    is "$(hpc-filter --drop activity:openmp --drop activity:MPI run | paths)" "main/:2/GOMP_parallel/r 2"
+    is "$(hpc-filter --elide activity:MPI --elide activity:OpenMP run | paths)" \
+        "main/:1 1, main/:2 4, main/:2/r 2, main/:3 8"
+    echo 'mine function ^r$' >rules
+    is "$(hpc-filter --rules rules --focus activity:mine run | total t)" 2
+    fails_with 2 "no activity 'mine'" hpc-filter --focus activity:mine run
+}
+
+@test "module: selects by the name of the file, or with a slash by its path" {
+    stream_of '0.0 t main/:1/pow/exp 1' '0.0 t main/:2 2' '0.0 t module::f 4' | jq -c 'if .kind then
+        .module = if .name | IN("pow", "exp") then "/lib/libm.so" else "/libm/app" end else . end' >run
+    is "$(hpc-filter --elide module:libm run | paths)" "main/:1 1, main/:2 2, module::f 4"
+    is "$(hpc-filter --drop module:^/lib/ run | total t)" 6
+    is "$(hpc-filter --focus module::f run | total t)" 4
+}
+
+@test "ranks of a sum cannot be selected, and its helpers can be dropped" {
+    overlaid mpi-2024 | hpc-cat --json | jq -c 'if .type == "profile" then .sum_of = 1 else . end' >run
+    fails_with 1 "only sums" hpc-filter --rank 0 run
+    is_close "$(hpc-filter --skip-idle run | total 'REALTIME (sec)')" 1.775 0.001
 }

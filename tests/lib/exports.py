@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Read what hpc-export writes, on standard input, checking the rules of the format.
 
-  exports.py pprof       "TYPE/UNIT ..." and then "FUNCTION:LINE;... VALUE ..." for each sample
+  exports.py pprof       "TYPE/UNIT ..." and then "FUNCTION:LINE;... VALUE ... LABEL ..." for each sample
   exports.py perfetto    "THREAD: FRAME;FRAME START+DURATION" for each slice
 """
 
@@ -58,7 +58,8 @@ def pprof(data):
     for sample in map(message, profile[2]):
         values = list(packed(sample[2][0]))
         assert len(values) == len(types)
-        print(";".join(name(locations[i]) for i in list(packed(sample[1][0]))[::-1]), *values)
+        labels = [f"{strings[label[1][0]]}={strings[label[2][0]]}" for label in map(message, sample[3])]
+        print(";".join(name(locations[i]) for i in list(packed(sample[1][0]))[::-1]), *values, *labels)
 
 
 def perfetto(data):

@@ -119,3 +119,11 @@ print(*(row["name"] + " " + row["exclusive"] for row in csv.DictReader(sys.stdin
     fails_with 1 "no line" hpc-report --source a.c -o report run
     is "$(ls -A)" $'failed.out\nrun'
 }
+
+@test "functions.jq gives the long table of --by function,rank" {
+    overlaid mpi-2024 | hpc-cat --json >run
+    jq -nr -f "$ROOT/pipelines/jq/functions.jq" run >table
+    is_close "$(awk -F '\t' '{ sum += $7 } END { printf "%.9f", sum }' table)" "$(total 'REALTIME (sec)' <run)"
+    is_close "$(awk -F '\t' '$1 == "relax" && $5 == 2 { print $7 }' table)" \
+        "$(hpc-report --by function,rank --json run | jq '.rows[] | select(.name == "relax" and .rank == 2).exclusive')"
+}
