@@ -35,7 +35,7 @@ static struct statistics statistics_of(struct query_state *state, uint32_t row,
                                        enum summary_part part) {
     static const struct accumulator nothing;
     if (state->stored.contexts)
-        return stored_statistics_of(&state->stored, row, part, sum_of(state, row, part));
+        return stored_statistics_of(&state->stored, row, sum_of(state, row, part));
     if (!state->has_spread)
         return (struct statistics){NAN, NAN, NAN, NAN, NAN, NAN};
     const struct accumulator *parts =

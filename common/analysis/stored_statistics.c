@@ -25,15 +25,20 @@ void stored_statistics_free(struct stored_statistics *stored) {
     stored->contexts = NULL;
 }
 
-/* A context that has all of the row's cost has its spread too. */
+/* A context that has all of the row's cost has its spread too. Where its two costs are equal,
+ * either may be the one whose statistics are stored. */
 struct statistics stored_statistics_of(const struct stored_statistics *stored, uint32_t row,
-                                       enum summary_part part, double sum) {
+                                       double sum) {
     const double rounding = 1e-9;
     if (sum == 0)
         return (struct statistics){0};
-    const struct accumulator *found =
-        summaries_get(stored->summaries, stored->contexts[row], stored->metric, part);
-    if (stored->contexts[row] && fabs(found->sum - sum) <= rounding * fabs(sum))
-        return population_statistics(&stored->population, found);
-    return (struct statistics){sum, sum / (double)stored->population.profiles, NAN, NAN, NAN, NAN};
+    struct statistics known = {sum, sum / (double)stored->population.profiles, NAN, NAN, NAN, NAN};
+    for (enum summary_part part = 0; stored->contexts[row] && part < SUMMARY_PARTS; part++) {
+        const struct accumulator *found =
+            summaries_get(stored->summaries, stored->contexts[row], stored->metric, part);
+        bool has_spread = isfinite(found->m2) || isfinite(found->greatest);
+        if (has_spread && fabs(found->sum - sum) <= rounding * fabs(sum))
+            known = population_statistics(&stored->population, found);
+    }
+    return known;
 }

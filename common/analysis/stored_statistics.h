@@ -19,8 +19,8 @@ size_t stored_statistics_init(struct stored_statistics *stored, const struct met
                               const struct view *view);
 void stored_statistics_free(struct stored_statistics *stored);
 
-/* `sum` is the row's cost. What is unknown is NaN. */
+/* `sum` is the row's inclusive or exclusive cost. What is unknown is NaN. */
 struct statistics stored_statistics_of(const struct stored_statistics *stored, uint32_t row,
-                                       enum summary_part part, double sum);
+                                       double sum);
 
 #endif
