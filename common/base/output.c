@@ -150,6 +150,12 @@ bool output_open_replacing(struct output *output, const char *path, struct error
     return check_open(output, path, error);
 }
 
+bool output_open_shared(struct output *output, const char *path, struct error *error) {
+    *output = (struct output){.path = copy_string(path)};
+    output->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    return check_open(output, path, error);
+}
+
 bool write_fully(int descriptor, struct bytes bytes) {
     for (size_t done = 0; done < bytes.size;) {
         ssize_t written = write(descriptor, bytes.data + done, bytes.size - done);
@@ -218,6 +224,14 @@ bool output_commit(struct output *output, struct error *error) {
         unlink(output->temporary);
     release(output);
     return done;
+}
+
+bool output_commit_synced(struct output *output, struct error *error) {
+    if (output_flush(output, error) &&
+        (fsync(output->descriptor) == 0 || fail_errno(error, output->path)))
+        return output_commit(output, error);
+    output_abandon(output);
+    return false;
 }
 
 void output_abandon(struct output *output) {

@@ -22,6 +22,9 @@ bool output_open(struct output *output, const char *path, struct error *error);
 /* For a file in a database: whatever has that name is replaced, also a link or a device. */
 bool output_open_replacing(struct output *output, const char *path, struct error *error);
 
+/* For a file that several processes fill. It must exist, and is written in place. */
+bool output_open_shared(struct output *output, const char *path, struct error *error);
+
 /* Writes `pending` if it has grown large; output_flush() writes it in any case. */
 bool output_drain(struct output *output, struct error *error);
 bool output_flush(struct output *output, struct error *error);
@@ -39,6 +42,10 @@ bool output_write_at(const struct output *output, struct bytes bytes, uint64_t p
 
 /* Ends the writing and frees the descriptor, so that any number of files can await their commit. */
 bool output_set_aside(struct output *output, struct error *error);
+
+/* As output_commit(), for a regular file that another node relies on. Lustre may report a lost
+ * write only to fsync(), so this waits until the server has the data. */
+bool output_commit_synced(struct output *output, struct error *error);
 
 /* Each releases the output, whatever the result. */
 bool output_commit(struct output *output, struct error *error);

@@ -67,6 +67,10 @@ struct workers *workers_create(unsigned jobs) {
     return workers;
 }
 
+unsigned workers_jobs(const struct workers *workers) {
+    return workers->most_threads + 1;
+}
+
 void workers_submit(struct workers *workers, struct task *task) {
     pthread_mutex_lock(&workers->lock);
     bool has_backlog = workers->first != NULL;

@@ -18,6 +18,7 @@ struct workers;
 unsigned workers_default_jobs(void);
 
 struct workers *workers_create(unsigned jobs);
+unsigned workers_jobs(const struct workers *workers);
 void workers_submit(struct workers *workers, struct task *task);
 
 /* Returns at once for a task that has run or was never submitted. */
