@@ -28,10 +28,8 @@ install-commands: install-pipelines
 install-pipelines: all
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/$(SHARE)" pipelines/hpc.mk
 	install -m 755 -t "$(DESTDIR)$(PREFIX)/$(SHARE)" pipelines/stamp
-	for directory in jq example example/structs example/vdso; do \
-	    find pipelines/$$directory -maxdepth 1 -type f \
-	        -exec install -D -m 644 -t "$(DESTDIR)$(PREFIX)/$(SHARE)/$$directory" {} + || exit; \
-	done
+	cp -R --no-preserve=mode pipelines/jq pipelines/example pipelines/tutorial "$(DESTDIR)$(PREFIX)/$(SHARE)"
+	chmod -R a+rX "$(DESTDIR)$(PREFIX)/$(SHARE)"
 
 # In a checkout the tarball holds the files that git tracks; in an unpacked tarball, those it had.
 DIST := hpc-filters-$(VERSION)

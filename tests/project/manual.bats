@@ -7,6 +7,7 @@ load ../lib/helpers
     for page in "$ROOT/README.md" "$ROOT"/man/*.[1-8]; do
         mkdir "${page##*/}"
         cp -r "$EXAMPLE" "${page##*/}/m"
+        [[ $page != *tutorial* ]] || cp -r "$ROOT"/pipelines/tutorial/* "${page##*/}"
         ln -s "$ROOT/pipelines" "${page##*/}"
         (cd "${page##*/}" && "$ROOT/tests/lib/manual.py" examples "$page")
     done
