@@ -26,7 +26,7 @@ static void sort_calls(struct call_graph *graph) {
  * finishes callers first, so the number of a component serves as the rank. */
 struct search {
     struct call_graph *graph;
-    struct visit {
+    struct graph_visit {
         uint32_t order, lowest, calls_left;
     } * visits;
     uint32_t visited;
@@ -37,16 +37,16 @@ struct search {
 
 static void enter(struct search *search, uint32_t function) {
     uint32_t order = ++search->visited;
-    search->visits[function] = (struct visit){
+    search->visits[function] = (struct graph_visit){
         order, order, call_graph_count_callers(&search->graph->functions.items[function])};
     array_push(&search->path, function);
     array_push(&search->unranked, function);
 }
 
 static void leave(struct search *search, uint32_t function) {
-    const struct visit *visit = &search->visits[function];
+    const struct graph_visit *visit = &search->visits[function];
     if (--search->path.count) {
-        struct visit *callee = &search->visits[array_last(&search->path)];
+        struct graph_visit *callee = &search->visits[array_last(&search->path)];
         callee->lowest = MIN(callee->lowest, visit->lowest);
     }
     if (visit->lowest != visit->order)
@@ -64,7 +64,7 @@ static void search_from(struct search *search, uint32_t start) {
     const struct call_graph *graph = search->graph;
     for (enter(search, start); search->path.count;) {
         uint32_t function = array_last(&search->path);
-        struct visit *visit = &search->visits[function];
+        struct graph_visit *visit = &search->visits[function];
         if (visit->calls_left == 0) {
             leave(search, function);
             continue;
@@ -111,7 +111,7 @@ static void share_calls_into_cycles(struct call_graph *graph, const uint32_t *re
 
 static void remove_recursion(struct call_graph *graph) {
     struct search search = {graph,
-                            .visits = allocate(graph->functions.count, sizeof(struct visit))};
+                            .visits = allocate(graph->functions.count, sizeof(struct graph_visit))};
     array_reserve(&search.representatives, graph->functions.count);
     sort_calls(graph);
     for (uint32_t function = 0; function < graph->functions.count; function++) {

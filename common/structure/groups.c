@@ -25,7 +25,7 @@ struct open_element {
     bool is_group, has_children;
 };
 
-struct parse {
+struct group_parse {
     struct groups *groups;
     ARRAY(struct open_element) open;
     bool has_groups;
@@ -41,7 +41,7 @@ static uint32_t group_below(struct groups *groups, uint32_t parent, uint32_t nam
 
 static bool open_element(void *state, const char *tag, const char **attributes,
                          struct error *error) {
-    struct parse *parse = state;
+    struct group_parse *parse = state;
     const char *name = xml_attribute(attributes, "n");
     if (parse->open.count == 0) {
         array_push(&parse->open, (struct open_element){.level = -1});
@@ -97,7 +97,7 @@ static bool adopt(struct groups *groups, struct group reference, struct error *e
 }
 
 static bool close_element(void *state, struct error *error) {
-    struct parse *parse = state;
+    struct group_parse *parse = state;
     struct open_element element = parse->open.items[--parse->open.count];
     if (element.has_children || !element.member.group)
         return true;
@@ -113,7 +113,7 @@ bool groups_read(struct groups *groups, const char *path, struct error *error) {
     if (!file_map(path, &file, error))
         return false;
     array_extend(&groups->list, 1);
-    struct parse parse = {.groups = groups};
+    struct group_parse parse = {.groups = groups};
     struct xml_input input = {0};
     bool done = xml_input_parse(&input, file.bytes, file.bytes.data, &handlers, &parse, error) &&
                 (parse.has_groups || fail(error, "not a group file: it has no G element"));

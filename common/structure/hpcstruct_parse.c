@@ -8,21 +8,21 @@ struct attributes {
 };
 
 /* What an open element hands down. */
-struct frame {
+struct open_element {
     uint32_t node, file;
     uint32_t procedure_node; /* 0 outside procedures */
     uint32_t call_site;      /* in the outer A of an inlined call: the node of the calling line */
     bool is_in_module;
 };
 
-struct parse {
+struct structure_parse {
     struct structure_file *file;
     struct structure_module *module;
     uint32_t procedure;
     bool adds_procedures;
     const struct skim *skim;
     size_t deferred; /* how many of the skim's procedures have been met */
-    ARRAY(struct frame) frames;
+    ARRAY(struct open_element) frames;
     struct ranges ranges;
     struct error *error;
 };
@@ -54,16 +54,17 @@ static struct attributes gather(const char **pairs) {
     return given;
 }
 
-static bool get_ranges(struct parse *parse, struct ranges *ranges, const struct attributes *given,
-                       uint32_t node) {
+static bool get_ranges(struct structure_parse *parse, struct ranges *ranges,
+                       const struct attributes *given, uint32_t node) {
     struct cursor text = cursor_over(bytes_of_string(given->addresses));
     return ranges_parse(ranges, &text, node) ||
            fail(parse->error, "'%.40s' is not a set of addresses", given->addresses);
 }
 
 /* Returns the new node, or 0. Old files give a line as FIRST-LAST. */
-static uint32_t add_node(struct parse *parse, const struct frame *frame, enum scope_kind kind,
-                         enum relation relation, const struct attributes *given) {
+static uint32_t add_node(struct structure_parse *parse, const struct open_element *frame,
+                         enum scope_kind kind, enum relation relation,
+                         const struct attributes *given) {
     struct structure_module *module = parse->module;
     struct bytes digits = {(const uint8_t *)given->line, strcspn(given->line, "-")};
     uint64_t line = 0;
@@ -83,7 +84,8 @@ static uint32_t add_node(struct parse *parse, const struct frame *frame, enum sc
 }
 
 /* The first address of a P or L is its entry. The ranges stay in parse->ranges. */
-static bool set_entry(struct parse *parse, uint32_t node, const struct attributes *given) {
+static bool set_entry(struct structure_parse *parse, uint32_t node,
+                      const struct attributes *given) {
     parse->ranges.count = 0;
     if (!node || !get_ranges(parse, &parse->ranges, given, node))
         return false;
@@ -92,17 +94,19 @@ static bool set_entry(struct parse *parse, uint32_t node, const struct attribute
     return true;
 }
 
-static struct structure_procedure *current_procedure(const struct parse *parse) {
+static struct structure_procedure *current_procedure(const struct structure_parse *parse) {
     return &parse->module->procedures.items[parse->procedure];
 }
 
-static void add_procedure(struct parse *parse, const struct frame *frame, struct bytes text) {
+static void add_procedure(struct structure_parse *parse, const struct open_element *frame,
+                          struct bytes text) {
     parse->procedure = (uint32_t)parse->module->procedures.count;
     array_push(&parse->module->procedures,
                (struct structure_procedure){.text = text, .file = frame->file});
 }
 
-static bool open_module(struct parse *parse, struct frame *frame, const struct attributes *given) {
+static bool open_module(struct structure_parse *parse, struct open_element *frame,
+                        const struct attributes *given) {
     if (frame->is_in_module)
         return fail(parse->error, "one LM inside another");
     struct structure_module *module = parse->module = allocate(1, sizeof *module);
@@ -115,7 +119,7 @@ static bool open_module(struct parse *parse, struct frame *frame, const struct a
     return true;
 }
 
-static bool open_deferred(struct parse *parse, const struct frame *frame) {
+static bool open_deferred(struct structure_parse *parse, const struct open_element *frame) {
     const struct skim *skim = parse->skim;
     if (!skim || parse->deferred == skim->procedures.count || frame->procedure_node)
         return fail(parse->error, "unknown element " DEFERRED_ELEMENT);
@@ -130,7 +134,7 @@ static bool open_deferred(struct parse *parse, const struct frame *frame) {
     return true;
 }
 
-static bool open_procedure(struct parse *parse, struct frame *frame,
+static bool open_procedure(struct structure_parse *parse, struct open_element *frame,
                            const struct attributes *given) {
     bool is_outermost = !frame->procedure_node;
     if (parse->adds_procedures && is_outermost)
@@ -149,17 +153,17 @@ static bool open_procedure(struct parse *parse, struct frame *frame,
     return true;
 }
 
-static bool open_variable(struct parse *parse, const struct frame *frame,
+static bool open_variable(struct structure_parse *parse, const struct open_element *frame,
                           const struct attributes *given) {
-    struct frame alone = {.file = frame->file};
+    struct open_element alone = {.file = frame->file};
     uint32_t node = add_node(parse, &alone, SCOPE_VARIABLE, RELATION_CALLED, given);
     return set_entry(parse, node, given) &&
            get_ranges(parse, &parse->module->variables, given, node);
 }
 
 /* An unnamed A is a calling line, and the A directly inside it the function inlined there. */
-static bool open_alien(struct parse *parse, struct frame *frame, uint32_t call_site,
-                       const struct attributes *given) {
+static bool open_alien(struct structure_parse *parse, struct open_element *frame,
+                       uint32_t call_site, const struct attributes *given) {
     if (call_site)
         frame->node = call_site;
     else if (given->name[0] == '\0')
@@ -171,8 +175,8 @@ static bool open_alien(struct parse *parse, struct frame *frame, uint32_t call_s
     return frame->node;
 }
 
-static bool open_statement(struct parse *parse, const struct frame *frame, bool is_call,
-                           const struct attributes *given) {
+static bool open_statement(struct structure_parse *parse, const struct open_element *frame,
+                           bool is_call, const struct attributes *given) {
     struct ranges *statements = &current_procedure(parse)->statements;
     size_t first = statements->count;
     uint32_t node = add_node(parse, frame, SCOPE_LINE, RELATION_ENCLOSED, given);
@@ -189,8 +193,8 @@ static bool open_statement(struct parse *parse, const struct frame *frame, bool 
     return true;
 }
 
-static bool open_code(struct parse *parse, struct frame *frame, char element, uint32_t call_site,
-                      const struct attributes *given) {
+static bool open_code(struct structure_parse *parse, struct open_element *frame, char element,
+                      uint32_t call_site, const struct attributes *given) {
     if (!frame->procedure_node)
         return fail(parse->error, "%c outside a procedure", element);
     if (element == 'S' || element == 'C')
@@ -203,7 +207,8 @@ static bool open_code(struct parse *parse, struct frame *frame, char element, ui
     return set_entry(parse, frame->node, given);
 }
 
-static bool open_root(struct parse *parse, const char *element, const struct attributes *given) {
+static bool open_root(struct structure_parse *parse, const char *element,
+                      const struct attributes *given) {
     double version;
     if (strcmp(element, "HPCToolkitStructure") != 0)
         return fail(parse->error, "not a structure file: its root is %s", element);
@@ -213,17 +218,17 @@ static bool open_root(struct parse *parse, const char *element, const struct att
     return true;
 }
 
-static bool open_element(struct parse *parse, const char *element, const char **pairs) {
+static bool open_element(struct structure_parse *parse, const char *element, const char **pairs) {
     struct attributes given = gather(pairs);
     if (parse->frames.count == 0) {
-        array_push(&parse->frames, (struct frame){0});
+        array_push(&parse->frames, (struct open_element){0});
         return open_root(parse, element, &given);
     }
-    struct frame inherited = array_last(&parse->frames);
+    struct open_element inherited = array_last(&parse->frames);
     uint32_t call_site = inherited.call_site;
     inherited.call_site = 0;
     array_push(&parse->frames, inherited);
-    struct frame *frame = &array_last(&parse->frames);
+    struct open_element *frame = &array_last(&parse->frames);
     int letter = element[1] == '\0' ? element[0] : '?';
     if (letter == 'G')
         return true;
@@ -247,19 +252,20 @@ static bool open_element(struct parse *parse, const char *element, const char **
 }
 
 static bool on_open(void *state, const char *element, const char **pairs, struct error *error) {
-    struct parse *parse = state;
+    struct structure_parse *parse = state;
     parse->error = error;
     return open_element(parse, element, pairs);
 }
 
 static bool on_close(void *state, struct error *error) {
-    struct parse *parse = state;
+    struct structure_parse *parse = state;
     (void)error;
     parse->frames.count--;
     return true;
 }
 
-static bool run(struct parse *parse, struct bytes text, const uint8_t *start, struct error *error) {
+static bool run(struct structure_parse *parse, struct bytes text, const uint8_t *start,
+                struct error *error) {
     static const struct xml_handlers handlers = {on_open, on_close};
     bool done = xml_input_parse(&parse->file->input, text, start, &handlers, parse, error);
     array_free(&parse->frames);
@@ -269,20 +275,20 @@ static bool run(struct parse *parse, struct bytes text, const uint8_t *start, st
 
 bool hpcstruct_parse_file(struct structure_file *file, const struct skim *skim,
                           struct error *error) {
-    struct parse parse = {file, .adds_procedures = true, .skim = skim};
+    struct structure_parse parse = {file, .adds_procedures = true, .skim = skim};
     struct bytes text = skim ? buffer_bytes(&skim->outline) : file->text;
     return run(&parse, text, text.data, error);
 }
 
 bool hpcstruct_parse_procedure(struct structure_module *module, uint32_t procedure,
                                struct error *error) {
-    struct parse parse = {module->file, module, .procedure = procedure};
+    struct structure_parse parse = {module->file, module, .procedure = procedure};
     struct structure_procedure *deferred = current_procedure(&parse);
     struct bytes text = deferred->text;
     if (text.size == 0)
         return true;
     deferred->text.size = 0;
-    array_push(&parse.frames, (struct frame){.file = deferred->file, .is_in_module = true});
+    array_push(&parse.frames, (struct open_element){.file = deferred->file, .is_in_module = true});
     return run(&parse, text, module->file->text.data, error);
 }
 

@@ -8,7 +8,7 @@ enum {
     PIECE_SIZE = 1 << 20
 };
 
-struct run {
+struct xml_run {
     XML_Parser parser;
     const struct xml_handlers *handlers;
     void *state;
@@ -16,19 +16,19 @@ struct run {
     bool is_stopped;
 };
 
-static void stop(struct run *run) {
+static void stop(struct xml_run *run) {
     run->is_stopped = true;
     XML_StopParser(run->parser, XML_FALSE);
 }
 
 static void on_start(void *argument, const char *element, const char **attributes) {
-    struct run *run = argument;
+    struct xml_run *run = argument;
     if (!run->is_stopped && !run->handlers->open(run->state, element, attributes, run->error))
         stop(run);
 }
 
 static void on_end(void *argument, const char *element) {
-    struct run *run = argument;
+    struct xml_run *run = argument;
     (void)element;
     if (!run->is_stopped && run->handlers->close && !run->handlers->close(run->state, run->error))
         stop(run);
@@ -60,7 +60,7 @@ bool xml_input_parse(struct xml_input *input, struct bytes text, const uint8_t *
         XML_ParserReset(input->parser, "UTF-8");
     else if (!(input->parser = XML_ParserCreate("UTF-8")))
         return fail(error, "out of memory");
-    struct run run = {input->parser, handlers, state, error, false};
+    struct xml_run run = {input->parser, handlers, state, error, false};
     XML_SetUserData(run.parser, &run);
     XML_SetElementHandler(run.parser, on_start, on_end);
     if (feed(run.parser, text_repair(text, &input->repaired)))

@@ -201,7 +201,7 @@ EOF
 @test "a stream that is not merged, or is overlaid, is refused" {
     hpc-read "$DATA/serial-2024" -o unmerged
     fails_with 1 hpc-merge hpc-overlay unmerged
-    overlaid serial-2024 >done
+    overlaid serial-2024 >finished
     fails_with 1 hpc-overlay hpc-overlay finished
 }
 

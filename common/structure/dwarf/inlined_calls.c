@@ -8,9 +8,9 @@ enum {
 };
 
 /* An inlined subroutine on the way down to the current entry. */
-struct open_call {
+struct open_inlining {
     Dwarf_Die *die;
-    struct open_call *caller;
+    struct open_inlining *caller;
     const struct source_map *map; /* that it was last added to: a function has hot and cold parts */
     uint32_t number;              /* there */
 };
@@ -27,7 +27,7 @@ struct entry_walk {
 /* Where an entry lies. */
 struct entry_place {
     bool is_in_wanted_function;
-    struct open_call *call;
+    struct open_inlining *call;
 };
 
 static const char *own_name(Dwarf_Die *die) {
@@ -64,7 +64,8 @@ static uint64_t number_attribute(Dwarf_Die *die, unsigned name, uint64_t absent)
     return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : absent;
 }
 
-static uint32_t number_in(struct entry_walk *walk, struct source_map *map, struct open_call *open) {
+static uint32_t number_in(struct entry_walk *walk, struct source_map *map,
+                          struct open_inlining *open) {
     if (!open)
         return 0;
     if (open->map != map) {
@@ -82,7 +83,7 @@ static uint32_t number_in(struct entry_walk *walk, struct source_map *map, struc
 
 /* Notes the code of a subprogram, or with `call` that of an inlined subroutine, and tells whether
  * any is wanted. The linker leaves the functions that it drops in the DWARF, outside the code. */
-static bool add_ranges(struct entry_walk *walk, Dwarf_Die *die, struct open_call *call) {
+static bool add_ranges(struct entry_walk *walk, Dwarf_Die *die, struct open_inlining *call) {
     const struct ranges *extents = &walk->wanted->extents;
     bool is_wanted = false;
     Dwarf_Addr base;
@@ -116,7 +117,7 @@ static void walk_children(struct entry_walk *walk, Dwarf_Die *parent, struct ent
 
 /* Subprograms lie within others too: lambdas, OpenMP regions, Fortran's contained procedures. */
 static void visit(struct entry_walk *walk, Dwarf_Die *die, struct entry_place place) {
-    struct open_call call = {.die = die, .caller = place.call};
+    struct open_inlining call = {.die = die, .caller = place.call};
     switch (dwarf_tag(die)) {
     case DW_TAG_subprogram:
         if (has_code(die))

@@ -153,14 +153,14 @@ struct line_machine {
     size_t next_function; /* the first wanted one that ends after the previous row */
 };
 
-static struct source_line place_of(struct line_machine *machine, const struct line_row *row) {
-    return (struct source_line){line_table_path(machine->table, row->file), row->line};
+static struct file_line place_of(struct line_machine *machine, const struct line_row *row) {
+    return (struct file_line){line_table_path(machine->table, row->file), row->line};
 }
 
 /* The previous row reaches up to the current one. */
 static void add_previous_row(struct line_machine *machine, const struct range *extent) {
     struct source_map *map = &machine->wanted->maps[extent->id];
-    struct source_line place = place_of(machine, &machine->previous);
+    struct file_line place = place_of(machine, &machine->previous);
     if (machine->previous.address == extent->start && !map->first_row.file)
         map->first_row = place;
     uint32_t id = (uint32_t)map->rows.count;

@@ -5,7 +5,7 @@
 
 #include "structure/ranges.h"
 
-struct source_line {
+struct file_line {
     const char *file; /* NULL if it is unknown */
     uint32_t line;
 };
@@ -13,13 +13,13 @@ struct source_line {
 struct inlined_call {
     uint32_t caller;  /* the number of the call that it lies in, which is lower; or 0 */
     const char *name; /* of the callee, as it is linked; may be NULL */
-    struct source_line site;
+    struct file_line site;
 };
 
 struct source_map {
     struct ranges lines; /* id: the position in `rows` */
-    ARRAY(struct source_line) rows;
-    struct source_line first_row;     /* of several at the entry, of which `lines` has the last */
+    ARRAY(struct file_line) rows;
+    struct file_line first_row;       /* of several at the entry, of which `lines` has the last */
     ARRAY(struct inlined_call) calls; /* of number 1 and up */
     struct ranges inlined;            /* id: the number of the call; outer calls come first */
     const char *name;                 /* of the function itself, as it is linked; may be NULL */

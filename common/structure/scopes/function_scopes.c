@@ -15,7 +15,7 @@ enum member_kind {
 /* The first line of something that is known only by what it holds: the least line of a call or a
  * loop, or else of a statement. */
 struct first_line {
-    struct source_line of_calls_and_loops, of_statements;
+    struct file_line of_calls_and_loops, of_statements;
 };
 
 /* The function, a loop, or the part of an inlined call that lies directly in one loop. */
@@ -31,7 +31,7 @@ struct nested_scope {
 struct scope_member {
     uint32_t scope;
     enum member_kind kind;
-    struct source_line source;
+    struct file_line source;
 };
 
 /* Holds the loops and statements of one scope that come from one other file. */
@@ -50,7 +50,7 @@ static void first_line_offer(struct first_line *first, const struct scope_member
                member->source);
 }
 
-static struct source_line first_line_get(const struct first_line *first) {
+static struct file_line first_line_get(const struct first_line *first) {
     return first->of_calls_and_loops.line ? first->of_calls_and_loops : first->of_statements;
 }
 
@@ -109,8 +109,8 @@ static void locate_inlined_functions(struct scope_builder *builder) {
 /* NULL if the member lies in its scope's file, and not above the first line of a function. */
 static struct source_guard *guard_of(struct scope_builder *builder,
                                      const struct scope_member *member) {
-    struct source_line own = first_line_get(&builder->scopes.items[member->scope].first);
-    struct source_line source = member->source;
+    struct file_line own = first_line_get(&builder->scopes.items[member->scope].first);
+    struct file_line source = member->source;
     if (member->kind == MEMBER_CALL || !source.line ||
         (source.line >= own.line && files_are_alike(own.file, source.file)))
         return NULL;
@@ -143,7 +143,7 @@ static const char *plain_name(struct scope_builder *builder, const char *linked_
     return names_get(names, *id);
 }
 
-static struct chain_link enclosed(enum scope_kind kind, struct source_line source) {
+static struct chain_link enclosed(enum scope_kind kind, struct file_line source) {
     return (struct chain_link){kind, RELATION_ENCLOSED, .file = source.file, .line = source.line};
 }
 
@@ -169,11 +169,11 @@ static uint32_t link_of_scope(struct scope_builder *builder, uint32_t number) {
         const struct inline_node *node = &builder->tree.nodes.items[scope->node];
         parent = link_store_add(builder->store, link_of_scope(builder, scope->parent),
                                 enclosed(SCOPE_LINE, node->call));
-        struct source_line first = first_line_get(&scope->first);
+        struct file_line first = first_line_get(&scope->first);
         link = (struct chain_link){SCOPE_FUNCTION, RELATION_INLINED,
                                    plain_name(builder, node->name), first.file, .line = first.line};
     } else {
-        struct source_line source = builder->places.loops.items[scope->loop].source;
+        struct file_line source = builder->places.loops.items[scope->loop].source;
         parent = link_around(builder, (struct scope_member){scope->parent, MEMBER_LOOP, source});
         link = enclosed(SCOPE_LOOP, source);
         link.address = builder->function->code->loops.items[scope->loop].header;
@@ -184,14 +184,14 @@ static uint32_t link_of_scope(struct scope_builder *builder, uint32_t number) {
 
 /* The row of the entry. If the function starts with inlined code, hpcstruct takes that code's file
  * for the function's; here the call tells, or an earlier row at the entry. */
-static struct source_line function_source(const struct inline_tree *tree, const struct code *code) {
+static struct file_line function_source(const struct inline_tree *tree, const struct code *code) {
     const struct source_map *map = tree->map;
     if (map->lines.count == 0)
-        return (struct source_line){0};
+        return (struct file_line){0};
     struct statement first = inline_tree_statement(tree, code, map->lines.items[0].start);
     if (first.node == 0)
         return first.source;
-    struct source_line call = inline_tree_ancestor(tree, first.node, 1)->call;
+    struct file_line call = inline_tree_ancestor(tree, first.node, 1)->call;
     lower_line(&call, map->first_row);
     return call;
 }
@@ -199,7 +199,7 @@ static struct source_line function_source(const struct inline_tree *tree, const 
 static void start_function(struct scope_builder *builder) {
     const struct analysed_function *function = builder->function;
     inline_tree_build(&builder->tree, function->map, function->code);
-    struct source_line source = function_source(&builder->tree, function->code);
+    struct file_line source = function_source(&builder->tree, function->code);
     loop_places_find(&builder->places, &builder->tree, function->code,
                      source.file ? source.file : function->no_file);
     builder->scopes.count = builder->members.count = builder->guards.count = 0;

@@ -12,14 +12,14 @@
 struct inline_node {
     uint32_t parent, depth;
     const char *name; /* as it is linked; may be NULL */
-    struct source_line call;
+    struct file_line call;
 };
 
 /* Instructions that follow each other, and differ in nothing but their addresses. */
 struct statement {
     uint64_t address; /* of the first */
     uint32_t node, loop;
-    struct source_line source;
+    struct file_line source;
 };
 
 struct inline_tree {
@@ -51,7 +51,7 @@ static inline const struct inline_node *inline_tree_ancestor(const struct inline
 bool files_are_alike(const char *left, const char *right);
 
 /* Takes the other line if that is known, in a like file, and the lower or the only one. */
-static inline void lower_line(struct source_line *least, struct source_line other) {
+static inline void lower_line(struct file_line *least, struct file_line other) {
     if (other.line && (!least->line || other.line < least->line) &&
         files_are_alike(least->file, other.file))
         least->line = other.line;

@@ -122,7 +122,7 @@ static const char *call_file(const struct placing *placing, const struct loop_pl
 }
 
 /* Gives a line only as a last resort, along with the file. */
-static struct source_line find_file(const struct placing *placing, const struct loop_place *place) {
+static struct file_line find_file(const struct placing *placing, const struct loop_place *place) {
     const char *file = NULL;
     if (place->node == 0 && exit_file(placing, place, placing->function_file))
         file = placing->function_file;
@@ -144,7 +144,7 @@ static struct source_line find_file(const struct placing *placing, const struct 
             depth_of(placing, statement->node) <= depth_of(placing, place->node))
             return statement->source;
     }
-    return (struct source_line){file, 0};
+    return (struct file_line){file, 0};
 }
 
 /* The least line among the exits, the calls that lead to exits, and the subloops. */

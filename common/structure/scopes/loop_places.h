@@ -8,7 +8,7 @@
 
 struct loop_place {
     uint32_t node; /* of the inline tree */
-    struct source_line source;
+    struct file_line source;
     uint32_t shown; /* the loop itself, or the one around it that has absorbed it */
     uint32_t first_statement, first_subloop, first_exit; /* lists in `members`; 0 is empty */
 };
