@@ -12,4 +12,5 @@ $(BUILD)/bench/floor: $(BUILD)/obj/tests/bench/floor.o $(COMMON_LIBRARY)
 bench: all
 	@$(MAKE) $(PARALLEL) $(BUILD)/bench/floor
 	@PYTHONDONTWRITEBYTECODE=1 HPC_BUILD=$(abspath $(BUILD)) tests/bench/run $(BENCH) \
-	    $(if $(MEASUREMENTS),--measurements '$(MEASUREMENTS)') $(if $(HPCPROF),--peer '$(HPCPROF)')
+	    $(if $(MEASUREMENTS),--measurements '$(MEASUREMENTS)') $(if $(HPCPROF),--peer '$(HPCPROF)') \
+	    $(if $(HPCSTRUCT),--structure-peer '$(HPCSTRUCT)')
