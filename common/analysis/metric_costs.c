@@ -75,7 +75,12 @@ static void propagate(struct metric_costs *costs) {
         has_own_cost[row.key] = true;
         costs->has_fractions[row.metric] |= cost != floor(cost);
     }
-    propagation_run(&costs->sums, costs->tree, &costs->run->dataset.metrics, &own);
+    /* Only the cells are kept: the rest is as large as the tree. */
+    struct propagation propagation = {0};
+    propagation_run(&propagation, costs->tree, &costs->run->dataset.metrics, &own);
+    costs->sums.cells = propagation.cells;
+    propagation.cells.items = NULL;
+    propagation_free(&propagation);
     costs->visits = visits_list(costs->tree, has_own_cost);
     profile_free(&own);
     free(has_own_cost);

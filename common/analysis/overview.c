@@ -1,7 +1,6 @@
 #include "analysis/overview.h"
 
 #include "analysis/findings.h"
-#include "analysis/hot_path.h"
 #include "cct/made_up_names.h"
 
 static const double LEAST_LOOP_PERCENT = 0.5; /* of the computation */
@@ -173,14 +172,12 @@ static bool fill_hot_path(struct overview *overview, struct metric_costs *costs,
                           struct error *error) {
     struct query query = {
         .view.kind = VIEW_PATHS, .is_hot_path = true, .threshold = USUAL_THRESHOLD};
-    struct result *paths = &overview->sections[SECTION_HOT_PATH];
-    if (!fill_section(overview, SECTION_HOT_PATH, costs, query, error))
-        return false;
-    if (!overview->is_of_computation || hot_path_first_busy(paths) < paths->rows.count)
-        return true;
-    result_free(paths);
-    query.whole = overview->totals.total;
-    return fill_section(overview, SECTION_HOT_PATH, &overview->computation, query, error);
+    const struct result_row *waiting = overview_activity(overview, ACTIVITY_WAITING);
+    if (overview->is_of_computation && waiting && waiting->exclusive.percent > 50) {
+        costs = &overview->computation;
+        query.whole = overview->totals.total;
+    }
+    return fill_section(overview, SECTION_HOT_PATH, costs, query, error);
 }
 
 bool overview_make_with(struct overview *overview, struct metric_costs *costs,

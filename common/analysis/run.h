@@ -71,10 +71,11 @@ struct run_request {
 
 struct run {
     struct dataset dataset;
-    struct activities activities;  /* of every context */
-    struct accumulator_table sums; /* own cost, by context and metric */
-    ARRAY(double) totals;          /* by metric */
-    ARRAY(uint64_t) samples;       /* by metric, of the threads that say; 0 if none does */
+    struct activities activities; /* of every context */
+    /* Own cost, by context and metric. Of a metric that adds up, only `sum` is set. */
+    struct accumulator_table sums;
+    ARRAY(double) totals;    /* by metric */
+    ARRAY(uint64_t) samples; /* by metric, of the threads that say; 0 if none does */
     ARRAY(struct run_thread) threads;
     bool has_sums;           /* some cost is known only as the sum of several threads */
     struct summaries stored; /* the statistics that such sums bring along, if values are kept */

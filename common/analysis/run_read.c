@@ -79,11 +79,13 @@ static void add_to_sums(struct run *run, const struct profile *profile) {
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct value *value = &profile->values.items[i];
         const struct metric *metric = run_metric(run, value->metric);
-        /* A zero is no cost, but it can be the least of a variable's figures. */
-        if (metric->is_address || (value->cost == 0 && metric->combination == COMBINED_SUM))
-            continue;
-        struct accumulator one = accumulator_of(value->cost);
-        accumulator_join(accumulator_table_row(&run->sums, value->context, value->metric), &one);
+        if (metric_adds_up(metric) && value->cost != 0) {
+            accumulator_table_row(&run->sums, value->context, value->metric)->sum += value->cost;
+        } else if (metric->combination != COMBINED_SUM) {
+            struct accumulator one = accumulator_of(value->cost);
+            accumulator_join(accumulator_table_row(&run->sums, value->context, value->metric),
+                             &one);
+        }
     }
 }
 

@@ -153,8 +153,11 @@ void view_build(struct view *view, const struct run *run, const struct visits *v
     array_push(&view->rows, place_named("<total>"));
     array_push(&builder.open_until, 0);
     array_push(&builder.is_shared, false);
-    for (uint32_t position = 0; position < visits->count; position++)
-        place_context(&builder, visits, position);
+    for (uint32_t position = 0; position < visits->count; position++) {
+        /* An activity follows from the context alone. */
+        if (request->kind != VIEW_ACTIVITY || visits->items[position].has_own_cost)
+            place_context(&builder, visits, position);
+    }
     name_shared_rows(&builder);
     free(builder.around);
     free(builder.row_of_scope);

@@ -6,8 +6,6 @@
 uint32_t row_by_activity(struct view_builder *builder) {
     const struct activities *activities = &builder->run->activities;
     struct context_activity found = activities->of_context.items[builder->context];
-    if (!builder->visit->has_own_cost)
-        return 0;
     if (builder->request->splits_mpi && found.activity != ACTIVITY_MPI)
         return 0;
     if (builder->request->splits_mpi)

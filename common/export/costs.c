@@ -34,8 +34,8 @@ static void add_sums(struct stack_costs *costs, const struct accumulator_table *
         struct row_key key = sums->rows.items[i];
         uint32_t stack = costs->stacks.contexts[key.key].owner;
         if (metric_adds_up(metrics_get(costs->metrics, key.metric)))
-            accumulator_join(accumulator_table_row(&costs->table, stack, key.metric),
-                             accumulator_table_at(sums, i));
+            accumulator_table_row(&costs->table, stack, key.metric)->sum +=
+                accumulator_table_at(sums, i)->sum;
     }
 }
 

@@ -14,15 +14,9 @@ struct region_link {
 
 /* What the threads of a process spent at or below an entrance. */
 struct entrance_cost {
-    uint32_t process, function; /* the scope of the region's function */
     uint32_t metric, entrance;
     double cost;
-};
-
-/* Consecutive ones of the sorted costs. */
-struct entrance_span {
-    const struct entrance_cost *first, *end;
-    double total;
+    uint32_t next_of_process, next_of_region;
 };
 
 static uint32_t outer_entrance(const struct openmp_join *join, const struct cct *tree,
@@ -54,15 +48,19 @@ uint32_t openmp_join_process(struct openmp_join *join, const struct profile *pro
     return id_map_number(&join->processes, key, NULL);
 }
 
-static void charge_entrance(struct openmp_join *join, struct entrance_cost part) {
-    uint32_t *number =
-        id_map_place(&join->cost_of_key, (uint64_t)part.entrance << 32 | part.metric);
-    if (*number) {
-        join->costs.items[*number - 1].cost += part.cost;
-    } else {
-        array_push(&join->costs, part);
-        *number = (uint32_t)join->costs.count;
-    }
+/* Finds or adds the cost of an entrance, among those of the profile at hand. */
+static uint32_t find_cost(struct openmp_join *join, uint32_t process, uint32_t entrance,
+                          uint32_t metric) {
+    uint32_t *number = id_map_place(&join->cost_of_key, (uint64_t)entrance << 32 | metric);
+    if (*number)
+        return *number;
+    array_extend(&join->costs, 1);
+    array_extend(&join->first_of_process, (size_t)process + 1);
+    uint32_t *first = &join->first_of_process.items[process];
+    array_push(&join->costs, (struct entrance_cost){metric, entrance, .next_of_process = *first});
+    *first = (uint32_t)join->costs.count - 1;
+    *number = *first;
+    return *number;
 }
 
 bool openmp_join_observe(struct openmp_join *join, const struct cct *tree,
@@ -78,6 +76,7 @@ bool openmp_join_observe(struct openmp_join *join, const struct cct *tree,
         return false;
     uint32_t process = openmp_join_process(join, profile);
     bool is_worker = false;
+    uint32_t last = 0; /* the cost that was charged last */
     id_map_clear(&join->cost_of_key);
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct value *value = &profile->values.items[i];
@@ -86,74 +85,60 @@ bool openmp_join_observe(struct openmp_join *join, const struct cct *tree,
         if (!link.region || link.is_on_worker || value->cost <= 0 ||
             !metric_adds_up(metrics_get(metrics, value->metric)))
             continue;
-        for (uint32_t at = link.region; at; at = outer_entrance(join, tree, at))
-            charge_entrance(join, (struct entrance_cost){process, cct_scope_id(tree, at),
-                                                         value->metric, at, value->cost});
+        for (uint32_t at = link.region; at; at = outer_entrance(join, tree, at)) {
+            /* Neighbouring values mostly lie in one region. */
+            if (!last || join->costs.items[last].entrance != at ||
+                join->costs.items[last].metric != value->metric)
+                last = find_cost(join, process, at, value->metric);
+            join->costs.items[last].cost += value->cost;
+        }
     }
     return is_worker;
 }
 
-static int compare_regions(const struct entrance_cost *a, const struct entrance_cost *b) {
-    if (a->process != b->process)
-        return COMPARE(a->process, b->process);
-    if (a->function != b->function)
-        return COMPARE(a->function, b->function);
-    return COMPARE(a->metric, b->metric);
+/* Links a process's costs by region, or with `is_linked` false, forgets those lists. */
+static void link_regions(struct openmp_join *join, const struct cct *tree, uint32_t process,
+                         uint32_t *first_of_region, bool is_linked) {
+    array_extend(&join->first_of_process, (size_t)process + 1);
+    for (uint32_t number = join->first_of_process.items[process]; number;) {
+        struct entrance_cost *cost = &join->costs.items[number];
+        uint32_t *first = &first_of_region[cct_scope_id(tree, cost->entrance)];
+        cost->next_of_region = *first;
+        *first = is_linked ? number : 0;
+        number = cost->next_of_process;
+    }
 }
 
-static int compare_entrances(const void *left, const void *right) {
-    const struct entrance_cost *a = left;
-    const struct entrance_cost *b = right;
-    int order = compare_regions(a, b);
-    return order ? order : COMPARE(a->entrance, b->entrance);
-}
-
-/* Adds the sums over all processes, and brings each region's entrances together. */
-static void sort_costs(struct openmp_join *join) {
+static void sum_over_processes(struct openmp_join *join, const struct cct *tree) {
     size_t count = join->costs.count;
     id_map_clear(&join->cost_of_key);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 1; i < count; i++) {
         struct entrance_cost part = join->costs.items[i];
-        part.process = ALL_PROCESSES;
-        charge_entrance(join, part);
+        uint32_t sum = find_cost(join, ALL_PROCESSES, part.entrance, part.metric);
+        join->costs.items[sum].cost += part.cost;
     }
-    array_reserve(&join->costs, 1);
-    array_sort(&join->costs, compare_entrances);
-    join->is_sorted = true;
+    join->first_here = allocate(tree->scopes->list.count, sizeof(uint32_t));
+    join->first_anywhere = allocate(tree->scopes->list.count, sizeof(uint32_t));
+    link_regions(join, tree, ALL_PROCESSES, join->first_anywhere, true);
 }
 
-/* The entrances of the first metric from `wanted.metric` on that the process has for a region. */
-static struct entrance_span span_from(const struct openmp_join *join, struct entrance_cost wanted) {
-    const struct entrance_cost *first = join->costs.items;
-    const struct entrance_cost *last = first + join->costs.count;
-    for (const struct entrance_cost *high = last; first < high;) {
-        const struct entrance_cost *middle = first + (high - first) / 2;
-        if (compare_regions(middle, &wanted) < 0)
-            first = middle + 1;
-        else
-            high = middle;
+/* The metric's own costs say best how to share it out, but another metric's will do. */
+static void choose_entrances(struct openmp_join *join, uint32_t function, uint32_t metric) {
+    const struct entrance_cost *costs = join->costs.items;
+    uint32_t first = join->first_here[function];
+    if (!first)
+        first = join->first_anywhere[function];
+    uint32_t best = UINT32_MAX;
+    for (uint32_t at = first; at && best != metric; at = costs[at].next_of_region)
+        best = costs[at].metric == metric ? metric : MIN(best, costs[at].metric);
+    join->chosen.count = 0;
+    join->chosen_total = 0;
+    for (uint32_t at = first; at; at = costs[at].next_of_region) {
+        if (costs[at].metric == best) {
+            array_push(&join->chosen, costs[at]);
+            join->chosen_total += costs[at].cost;
+        }
     }
-    struct entrance_span span = {first, first, 0};
-    if (first == last || first->process != wanted.process || first->function != wanted.function)
-        return span;
-    for (; span.end < last && compare_regions(span.end, first) == 0; span.end++)
-        span.total += span.end->cost;
-    return span;
-}
-
-/* The metric's own costs say best how to share it out, but any metric's will do. */
-static struct entrance_span find_entrances(const struct openmp_join *join, uint32_t process,
-                                           uint32_t function, uint32_t metric) {
-    struct entrance_cost wanted = {.process = process, .function = function, .metric = metric};
-    struct entrance_span span = span_from(join, wanted);
-    if (span.total > 0 && span.first->metric == metric)
-        return span;
-    wanted.metric = 0;
-    span = span_from(join, wanted);
-    if (span.total > 0)
-        return span;
-    wanted.process = ALL_PROCESSES;
-    return span_from(join, wanted);
 }
 
 /* The context that lies below an entrance as a worker's context lies below its region. */
@@ -171,24 +156,24 @@ static uint32_t copy_below(struct openmp_join *join, struct cct *tree, uint32_t 
     return *copy;
 }
 
-static uint32_t costliest_entrance(struct entrance_span span) {
-    const struct entrance_cost *costliest = span.first;
-    for (const struct entrance_cost *other = span.first; other < span.end; other++) {
-        if (other->cost > costliest->cost)
-            costliest = other;
+static uint32_t costliest_entrance(const struct openmp_join *join) {
+    const struct entrance_cost *costliest = &join->chosen.items[0];
+    for (size_t i = 1; i < join->chosen.count; i++) {
+        if (join->chosen.items[i].cost > costliest->cost)
+            costliest = &join->chosen.items[i];
     }
     return costliest->entrance;
 }
 
 /* The shares add up to the value, and those of a count stay whole. */
-static void share_out(struct openmp_join *join, struct cct *tree, struct entrance_span span,
-                      struct value value) {
+static void share_out(struct openmp_join *join, struct cct *tree, struct value value) {
     bool is_whole = value.cost == floor(value.cost);
     double weight = 0;
     double given = 0;
-    for (const struct entrance_cost *at = span.first; at < span.end; at++) {
+    for (size_t i = 0; i < join->chosen.count; i++) {
+        const struct entrance_cost *at = &join->chosen.items[i];
         weight += at->cost;
-        double due = value.cost * (weight / span.total);
+        double due = value.cost * (weight / join->chosen_total);
         if (is_whole)
             due = rint(due);
         if (due != given)
@@ -199,59 +184,66 @@ static void share_out(struct openmp_join *join, struct cct *tree, struct entranc
 }
 
 static bool move_values(struct openmp_join *join, struct cct *tree, const struct metrics *metrics,
-                        uint32_t process, struct profile *profile) {
-    struct entrance_span span = {0};
-    struct value spanned = {0}; /* the region and the metric that `span` is for */
+                        struct profile *profile) {
+    struct value chosen_for = {0}; /* a region and a metric */
     bool has_moved = false;
     join->moved.values.count = 0;
     for (size_t i = 0; i < profile->values.count; i++) {
         struct value value = profile->values.items[i];
         struct region_link link = join->links.items[value.context];
         if (link.is_on_worker &&
-            (link.region != spanned.context || value.metric != spanned.metric)) {
-            span = find_entrances(join, process, cct_scope_id(tree, link.region), value.metric);
-            spanned = (struct value){.context = link.region, .metric = value.metric};
+            (link.region != chosen_for.context || value.metric != chosen_for.metric)) {
+            choose_entrances(join, cct_scope_id(tree, link.region), value.metric);
+            chosen_for = (struct value){.context = link.region, .metric = value.metric};
         }
-        bool moves = link.is_on_worker && span.total > 0;
+        bool moves = link.is_on_worker && join->chosen.count > 0;
         has_moved |= moves;
         if (moves && metric_adds_up(metrics_get(metrics, value.metric))) {
-            share_out(join, tree, span, value);
+            share_out(join, tree, value);
             continue;
         }
         if (moves)
-            value.context = copy_below(join, tree, costliest_entrance(span), value.context);
+            value.context = copy_below(join, tree, costliest_entrance(join), value.context);
         array_push(&join->moved.values, value);
     }
-    profile->values.count = 0;
-    array_extend(&profile->values, join->moved.values.count);
-    if (profile->values.count)
-        memcpy(profile->values.items, join->moved.values.items,
-               profile->values.count * sizeof(struct value));
+    struct profile before = *profile;
+    profile->values = join->moved.values;
+    join->moved.values = before.values;
     return has_moved;
 }
 
-bool openmp_join_apply(struct openmp_join *join, struct cct *tree, const struct metrics *metrics,
-                       uint32_t process, struct profile *profile) {
-    if (!join->is_sorted)
-        sort_costs(join);
+static void move_links(struct openmp_join *join, struct cct *tree, struct profile *profile) {
     for (size_t i = 0; i < profile->trace_links.count; i++) {
         uint32_t *context = &profile->trace_links.items[i].context;
         struct region_link link = join->links.items[*context];
         if (!link.is_on_worker)
             continue;
-        struct entrance_span span =
-            find_entrances(join, process, cct_scope_id(tree, link.region), 0);
-        if (span.total > 0)
-            *context = copy_below(join, tree, costliest_entrance(span), *context);
+        choose_entrances(join, cct_scope_id(tree, link.region), 0);
+        if (join->chosen.count)
+            *context = copy_below(join, tree, costliest_entrance(join), *context);
     }
-    return move_values(join, tree, metrics, process, profile);
+}
+
+bool openmp_join_apply(struct openmp_join *join, struct cct *tree, const struct metrics *metrics,
+                       uint32_t process, struct profile *profile) {
+    if (!join->first_anywhere)
+        sum_over_processes(join, tree);
+    link_regions(join, tree, process, join->first_here, true);
+    move_links(join, tree, profile);
+    bool has_moved = move_values(join, tree, metrics, profile);
+    link_regions(join, tree, process, join->first_here, false);
+    return has_moved;
 }
 
 void openmp_join_free(struct openmp_join *join) {
     array_free(&join->links);
     array_free(&join->costs);
     id_map_free(&join->processes);
+    array_free(&join->first_of_process);
     id_map_free(&join->cost_of_key);
+    free(join->first_here);
+    free(join->first_anywhere);
+    array_free(&join->chosen);
     id_map_free(&join->copies);
     array_free(&join->pending);
     profile_free(&join->moved);

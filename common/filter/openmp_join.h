@@ -20,10 +20,15 @@ struct openmp_join {
     ARRAY(struct region_link) links; /* by context */
     bool has_regions;
 
-    ARRAY(struct entrance_cost) costs;
-    struct id_map processes;   /* from a hash of its identity to its number */
+    ARRAY(struct entrance_cost) costs; /* in lists that link them by number; 0 is none */
+    struct id_map processes;           /* from a hash of its identity to its number */
+    ARRAY(uint32_t) first_of_process;
     struct id_map cost_of_key; /* from an entrance and a metric, within one profile */
-    bool is_sorted;
+
+    /* By the scope of a region's function: its first cost in the process at hand, and in all. */
+    uint32_t *first_here, *first_anywhere;
+    ARRAY(struct entrance_cost) chosen; /* of the region at hand */
+    double chosen_total;
 
     struct id_map copies; /* from an entrance and a worker's context to its place below that */
     ARRAY(uint32_t) pending;
