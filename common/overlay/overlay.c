@@ -107,6 +107,10 @@ bool overlay_hold_profile(struct profile *profile, void *argument, struct error 
         overlay->has_symbolic_instructions |= scope_is_symbolic(cct_scope(tree, context));
         resolver_prefetch(&overlay->grafting.resolver, cct_scope_id(tree, context));
     }
+    struct resolver *resolver = &overlay->grafting.resolver;
+    array_extend(&resolver->value_counts, tree->scopes->list.count);
+    for (size_t i = 0; i < profile->values.count; i++)
+        resolver->value_counts.items[cct_scope_id(tree, profile->values.items[i].context)]++;
     return held_profiles_add(&overlay->held, profile, cct_size(tree), error);
 }
 

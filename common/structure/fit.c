@@ -8,6 +8,7 @@ enum {
     ADDRESSES_PER_STRAY = 200,
     LEAST_IN_FUNCTION = 2,
     ADDRESSES_PER_MISFIT_IN_FUNCTION = 4,
+    VALUES_PER_PLAIN_MISFIT = 8,
     LEAST_FOR_STRUCTURE = 8, /* addresses, for the weak evidence of a structure file alone */
     LEAST_DISPLACED = 3,     /* statements and procedures, to overrule a structure file */
     STATEMENTS_COMPARED = 8, /* from that of each site on */
@@ -34,6 +35,8 @@ static void count(struct fit *fit, bool misfits) {
 
 struct fit fit_of_binary(const struct binary *binary, struct id_map *signal_frames) {
     struct fit fit = {0};
+    size_t values = 0;
+    size_t misfit_values = 0;
     struct id_map numbers = {0};
     ARRAY(struct fit) functions = {0};
     for (size_t i = 0; i < binary->sites.count; i++) {
@@ -42,12 +45,16 @@ struct fit fit_of_binary(const struct binary *binary, struct id_map *signal_fram
             continue;
         bool misfits = site->is_call ? site->landing != LANDING_CALL : sample_misfits(site);
         count(&fit, misfits);
+        fit.is_plain |= misfits && site->is_call;
+        values += site->values;
+        misfit_values += misfits ? site->values : 0;
         if (!site->function)
             continue;
         uint32_t number = id_map_number(&numbers, site->function, NULL);
         array_extend(&functions, number);
         count(&functions.items[number - 1], misfits);
     }
+    fit.is_plain |= misfit_values * VALUES_PER_PLAIN_MISFIT >= values;
     fit.is_refuted = fit.misfits && fit.misfits * ADDRESSES_PER_STRAY >= fit.addresses;
     for (size_t i = 0; i < functions.count; i++) {
         const struct fit *function = &functions.items[i];

@@ -11,6 +11,9 @@
 struct fit {
     size_t addresses, misfits;
     bool is_refuted;
+    /* A call misfits, or the samples that do are common in the profiles, rather than just many. It
+     * takes that much to overrule a structure file. */
+    bool is_plain;
 };
 
 /* `signal_frames` has the scopes whose callers were interrupted, and made no call. */

@@ -71,6 +71,8 @@ static void add_site(struct resolver *resolver, const struct site_request *reque
     struct site site = {
         scope->address, request->scope, .is_variable = scope->kind == SCOPE_VARIABLE,
         .is_call = scope->role == ROLE_CALL, .is_approximate = request->is_approximate};
+    if (site.scope < resolver->value_counts.count)
+        site.values = resolver->value_counts.items[site.scope];
     site.is_unlocated = scope_is_symbolic(scope);
     site.symbol = site.is_unlocated ? names_get(&resolver->scopes->names, scope->symbol) : NULL;
     struct site *known = binary_add_site(&request->module->binary, site);
@@ -104,6 +106,7 @@ bool resolver_survey(struct resolver *resolver, struct error *error) {
             add_site(resolver, &resolver->unchecked.items[i]);
     }
     array_free(&resolver->unchecked);
+    array_free(&resolver->value_counts);
     return is_complete || modules_survey(&resolver->modules, &is_complete, error);
 }
 
@@ -266,5 +269,6 @@ void resolver_free(struct resolver *resolver) {
     array_free(&resolver->shown_files);
     array_free(&resolver->expanded);
     array_free(&resolver->chain);
+    array_free(&resolver->value_counts);
     array_free(&resolver->unchecked);
 }

@@ -27,6 +27,7 @@ struct resolver {
     ARRAY(uint32_t) expanded;
     size_t expansion_start; /* of the one that is being made */
     struct chain chain;
+    ARRAY(uint32_t) value_counts; /* by scope; the caller may count here, before it adds sites */
     ARRAY(struct site_request) unchecked; /* needed only if a structure file turns out stale */
 };
 

@@ -29,6 +29,7 @@ struct site {
     uint64_t address;
     uint32_t scope;  /* of hpc-read */
     uint32_t callee; /* for a call in a whole call path: the scope of one context below it; or 0 */
+    uint32_t values; /* how many the profiles have there */
     bool is_variable, is_call;
     bool is_approximate; /* it stands for a few bytes around the address */
     bool is_unlocated;   /* it has a `symbol`, and the binary has not given the address of that */

@@ -66,7 +66,7 @@ static void judge_structure(struct modules *modules, struct module *module, stru
     bool is_binary_right = binary_fit.addresses && binary_fit.misfits == 0;
     bool is_doubted = module->structure_fit.is_refuted;
     if (builds == BUILDS_SAME) {
-        if (binary_fit.is_refuted)
+        if (binary_fit.is_refuted && binary_fit.is_plain)
             refuse_structure(module, "the binary that it was made from", binary_fit);
     } else if (is_binary_right && (builds == BUILDS_DIFFER || is_doubted)) {
         message_warning("%s is of another build than %s, which fits the measurement and is used in "

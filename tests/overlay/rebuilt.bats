@@ -156,6 +156,15 @@ rebuild() {
     contains "$(cat warnings)" 'file is not of the build that was measured'
 }
 
+@test "but rare misfits among the values of many profiles do not overrule it" {
+    structure_of_nest >file
+    for _ in {1..9}; do
+        lines "$PWD/app+${NEST[0]} = 1" ''
+    done >profiles
+    merged "$(cat profiles)" '' "$PWD/app+$(printf %#x $((NEST[0] + 1))) = 1" >in
+    is "$(overlay -S file in)" 'from_file > a.c:1 = 10'
+}
+
 @test "a structure file of an earlier build yields to the measured binary" {
     structure_of_nest >file
     rebuild
