@@ -9,13 +9,18 @@ void cct_clear(struct cct *tree) {
     tree->contexts.count = 1;
     tree->first_children.count = 0;
     tree->clearings++;
-    hash_index_clear(&tree->later_children);
+    hash_index_clear(&tree->others);
 }
 
 void cct_free(struct cct *tree) {
     array_free(&tree->contexts);
+    cct_free_index(tree);
+}
+
+void cct_free_index(struct cct *tree) {
     array_free(&tree->first_children);
-    hash_index_free(&tree->later_children);
+    array_free(&tree->first_uses);
+    hash_index_free(&tree->others);
 }
 
 /* Returns the context that equals `wanted`; if there is none, that is from now on `id`. */
@@ -25,14 +30,21 @@ static inline uint32_t intern(struct cct *tree, struct context wanted, uint32_t 
         return *first = id;
     if (cct_scope_id(tree, *first) == wanted.scope)
         return *first;
+    if (wanted.scope >= tree->first_uses.count)
+        array_extend(&tree->first_uses, (size_t)wanted.scope + 1024);
+    uint32_t *use = &tree->first_uses.items[wanted.scope];
+    if (*use == CCT_ROOT || *use >= id || cct_scope_id(tree, *use) != wanted.scope)
+        return *use = id;
+    if (cct_parent(tree, *use) == wanted.parent)
+        return *use;
     uint32_t hash = hash_pair(wanted.parent, wanted.scope);
-    struct hash_slot *slot = hash_index_first(&tree->later_children, hash);
-    for (; slot->id; slot = hash_index_next(&tree->later_children, slot)) {
+    struct hash_slot *slot = hash_index_first(&tree->others, hash);
+    for (; slot->id; slot = hash_index_next(&tree->others, slot)) {
         const struct context *known = &tree->contexts.items[slot->id];
         if (slot->hash == hash && known->parent == wanted.parent && known->scope == wanted.scope)
             return slot->id;
     }
-    hash_index_fill(&tree->later_children, slot, hash, id);
+    hash_index_fill(&tree->others, slot, hash, id);
     return id;
 }
 

@@ -19,10 +19,11 @@ struct cct {
     struct scopes *scopes;
     size_t clearings; /* so that a watcher can tell that the numbering started afresh */
 
-    /* Built only when cct_child() needs them. Most contexts have one child, so most need no hash.
-     */
-    ARRAY(uint32_t) first_children;
-    struct hash_index later_children;
+    /* Built only when cct_child() needs them. Most contexts are the first child of their parent or
+     * the first to have their scope, so most need no hash. */
+    ARRAY(uint32_t) first_children; /* by context */
+    ARRAY(uint32_t) first_uses;     /* by scope; not cleared, so an entry may be out of date */
+    struct hash_index others;
 };
 
 void cct_init(struct cct *tree, struct scopes *scopes);
@@ -31,6 +32,9 @@ void cct_free(struct cct *tree);
 
 /* Finds or adds a context. */
 uint32_t cct_child(struct cct *tree, uint32_t parent, uint32_t scope);
+
+/* Frees what cct_child() needs, which it builds again if it is called. */
+void cct_free_index(struct cct *tree);
 
 /* Adds a context without looking for an equal one. */
 static inline uint32_t cct_append(struct cct *tree, uint32_t parent, uint32_t scope) {

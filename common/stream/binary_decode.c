@@ -2,9 +2,32 @@
 #include "stream/binary.h"
 #include "stream/decoder.h"
 
+/* In a first stream most numbers are the ids themselves, and those take no memory. */
+struct id_list {
+    size_t unchanged;      /* how many of the first numbers */
+    ARRAY(uint32_t) later; /* the ids of the rest */
+};
+
+static inline size_t id_list_count(const struct id_list *list) {
+    return list->unchanged + list->later.count;
+}
+
+static inline uint32_t id_list_get(const struct id_list *list, size_t number) {
+    return number < list->unchanged ? (uint32_t)number
+                                    : list->later.items[number - list->unchanged];
+}
+
+static inline void id_list_add(struct id_list *list, uint32_t id) {
+    if (list->later.count == 0 && id == list->unchanged)
+        list->unchanged++;
+    else
+        array_push(&list->later, id);
+}
+
 struct binary_decoder {
     struct decoder base;
-    ARRAY(uint32_t) names, scopes, contexts, metrics;
+    struct id_list scopes, contexts;
+    ARRAY(uint32_t) names, metrics;
     ARRAY(double) factors;   /* like `metrics`: see decoder_add_metric() */
     bool converts;           /* some factor is not 1 */
     struct profile *profile; /* while its values and links arrive */
@@ -58,8 +81,8 @@ static bool begin(struct decoder *decoder, struct error *error) {
         return false;
     decoder->stages = cursor_le32(&payload);
     array_push(&state->names, 0);
-    array_push(&state->scopes, 0);
-    array_push(&state->contexts, CCT_ROOT);
+    id_list_add(&state->scopes, 0);
+    id_list_add(&state->contexts, CCT_ROOT);
     return (type == BLOCK_HEADER && !payload.overrun) || fail(error, "the header is missing");
 }
 
@@ -167,7 +190,7 @@ static bool read_scopes(struct binary_decoder *state, struct cursor *payload, st
         uint32_t id;
         if (!decoder_add_scope(&state->base, scope, &id, error))
             return false;
-        array_push(&state->scopes, id);
+        id_list_add(&state->scopes, id);
     }
     return true;
 }
@@ -180,21 +203,21 @@ static bool read_contexts(struct binary_decoder *state, struct cursor *payload,
     if (first == 1 && !(state->base.stages & STAGE_MERGE)) {
         decoder_restart_numbering(&state->base);
         state->profile->spreads.count = 0;
-        state->contexts.count = 1;
+        state->contexts.unchanged = 1;
+        state->contexts.later.count = 0;
     }
-    if (first != state->contexts.count)
+    if (first != id_list_count(&state->contexts))
         return fail(error, "the contexts are not numbered in order");
-    array_reserve(&state->contexts, first + rows);
-    uint32_t *contexts = state->contexts.items;
+    size_t scope_count = id_list_count(&state->scopes);
     for (size_t i = 0; i < rows; i++) {
         uint32_t distance = load_le32(columns + CONTEXTS_DISTANCE * rows + 4 * i);
         uint32_t scope = load_le32(columns + CONTEXTS_SCOPE * rows + 4 * i);
-        if (distance == 0 || distance > first + i || scope == 0 || scope >= state->scopes.count)
+        if (distance == 0 || distance > first + i || scope == 0 || scope >= scope_count)
             return fail_undefined(error, "parent or scope");
-        contexts[first + i] = decoder_add_context(&state->base, contexts[first + i - distance],
-                                                  state->scopes.items[scope]);
+        uint32_t parent = id_list_get(&state->contexts, first + i - distance);
+        id_list_add(&state->contexts,
+                    decoder_add_context(&state->base, parent, id_list_get(&state->scopes, scope)));
     }
-    state->contexts.count += rows;
     return true;
 }
 
@@ -268,10 +291,11 @@ static bool read_values(struct binary_decoder *state, struct cursor *payload, st
     for (size_t i = 0; i < rows; i++) {
         uint32_t context = load_le32(columns + VALUES_CONTEXT * rows + 4 * i);
         uint32_t metric = load_le16(columns + VALUES_METRIC * rows + 2 * i);
-        if (context >= state->contexts.count || metric >= state->metrics.count)
+        if (context >= id_list_count(&state->contexts) || metric >= state->metrics.count)
             return fail_undefined(error, "context or metric");
-        values[i] = (struct value){state->contexts.items[context], state->metrics.items[metric],
-                                   .address = load_le64(columns + VALUES_COST * rows + 8 * i)};
+        values[i] =
+            (struct value){id_list_get(&state->contexts, context), state->metrics.items[metric],
+                           .address = load_le64(columns + VALUES_COST * rows + 8 * i)};
     }
     for (size_t i = 0; state->converts && i < rows; i++) {
         double factor = state->factors.items[load_le16(columns + VALUES_METRIC * rows + 2 * i)];
@@ -291,13 +315,13 @@ static bool read_spreads(struct binary_decoder *state, struct cursor *payload,
     for (size_t i = 0; i < rows; i++) {
         uint32_t context = load_le32(columns + SPREADS_CONTEXT * rows + 4 * i);
         uint32_t metric = load_le16(columns + SPREADS_METRIC * rows + 2 * i);
-        if (context >= state->contexts.count || metric >= state->metrics.count)
+        if (context >= id_list_count(&state->contexts) || metric >= state->metrics.count)
             return fail_undefined(error, "context or metric");
         if (!decoder_check_unconverted(&state->base, state->metrics.items[metric],
                                        state->factors.items[metric], error))
             return false;
         struct stored_spread spread = {
-            .context = state->contexts.items[context],
+            .context = id_list_get(&state->contexts, context),
             .metric = state->metrics.items[metric],
             .is_exclusive = columns[SPREADS_IS_EXCLUSIVE * rows + i],
             .sum = double_of_bits(load_le64(columns + SPREADS_SUM * rows + 8 * i)),
@@ -319,11 +343,11 @@ static bool read_trace_links(struct binary_decoder *state, struct cursor *payloa
     uint32_t id = 0;
     for (size_t i = 0; i < rows; i++) {
         uint32_t context = load_le32(columns + LINKS_CONTEXT * rows + 4 * i);
-        if (context >= state->contexts.count)
+        if (context >= id_list_count(&state->contexts))
             return fail_undefined(error, "context");
         id += load_le32(columns + LINKS_ID_STEP * rows + 4 * i);
         array_push(&state->profile->trace_links,
-                   (struct trace_link){id, state->contexts.items[context]});
+                   (struct trace_link){id, id_list_get(&state->contexts, context)});
     }
     state->links_due -= rows;
     return true;
@@ -369,7 +393,7 @@ static bool read_summaries(struct binary_decoder *state, struct cursor *payload,
     for (size_t i = 0; i < rows && state->base.takes_summaries; i++) {
         context += load_le32(columns + SUMMARIES_CONTEXT_STEP * rows + 4 * i);
         uint32_t metric = load_le16(columns + SUMMARIES_METRIC * rows + 2 * i);
-        if (context >= state->contexts.count || metric >= state->metrics.count)
+        if (context >= id_list_count(&state->contexts) || metric >= state->metrics.count)
             return fail_undefined(error, "context or metric");
         if (!decoder_check_unconverted(&state->base, state->metrics.items[metric],
                                        state->factors.items[metric], error))
@@ -379,7 +403,7 @@ static bool read_summaries(struct binary_decoder *state, struct cursor *payload,
             payload, load_le32(columns + SUMMARIES_INCLUSIVE_COUNT * rows + 4 * i), version);
         parts[SUMMARY_EXCLUSIVE] = take_accumulator(
             payload, load_le32(columns + SUMMARIES_EXCLUSIVE_COUNT * rows + 4 * i), version);
-        if (!decoder_add_summary(&state->base, state->contexts.items[context],
+        if (!decoder_add_summary(&state->base, id_list_get(&state->contexts, context),
                                  state->metrics.items[metric], parts, error))
             return false;
     }
@@ -432,8 +456,8 @@ static enum stream_event next(struct decoder *decoder, struct profile *profile,
 static void finish(struct decoder *decoder) {
     struct binary_decoder *state = (struct binary_decoder *)decoder;
     array_free(&state->names);
-    array_free(&state->scopes);
-    array_free(&state->contexts);
+    array_free(&state->scopes.later);
+    array_free(&state->contexts.later);
     array_free(&state->metrics);
     array_free(&state->factors);
 }
