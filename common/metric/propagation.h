@@ -1,6 +1,6 @@
 /* From one profile's raw values to its costs in every propagation scope. The work follows the
  * contexts that the profile touches, not the size of the tree. A zeroed struct is ready; it owns
- * its arrays and serves one tree, which may grow between runs. */
+ * its arrays, which take four bytes for each context of the tree. */
 #ifndef METRIC_PROPAGATION_H
 #define METRIC_PROPAGATION_H
 
@@ -16,18 +16,13 @@ struct cell {
     double inclusive; /* the whole subtree: meta.db's execution */
 };
 
-struct propagation_node;
-struct propagation_link;
-
 struct propagation {
     /* The result: a cell for each context that has a value at or below it. Ordered by rising
      * metric, then by falling context, so each metric ends with the root. */
     ARRAY(struct cell) cells;
 
-    ARRAY(struct propagation_node) nodes;
-    ARRAY(struct propagation_link) links;
-    ARRAY(double) points;          /* each context's own cost; all zero between runs */
-    ARRAY(uint64_t) waiting;       /* a bit for each context */
+    ARRAY(uint32_t) positions; /* by context: of its cell, from the first of the metric at hand */
+    ARRAY(uint64_t) waiting;   /* a bit for each context */
     ARRAY(uint64_t) waiting_words; /* a bit for each word of those */
     ARRAY(struct value) sorted;
     ARRAY(size_t) metric_ends;

@@ -201,10 +201,16 @@ static void add_sections(struct meta_writer *writer) {
     add_paths(writer, META_FILES, &writer->files, writer->pointers.files);
     add_functions(writer);
     begin_section(writer, META_TREE);
-    metadb_add_tree(file, writer->contents->db_tree, &writer->pointers);
-    end_section(writer, META_TREE);
-    buffer_add(file, db_footer(DB_META).data, DB_FOOTER_SIZE);
-    db_store_header(file->items, DB_META, writer->sections);
+}
+
+static bool write_file(struct meta_writer *writer, struct output *output, struct error *error) {
+    struct db_section *tree = &writer->sections[META_TREE];
+    add_sections(writer);
+    if (!metadb_write_tree(output, writer->contents->db_tree, &writer->pointers, tree, error))
+        return false;
+    db_store_header(writer->file.items, DB_META, writer->sections);
+    return output_write_at(output, db_footer(DB_META), tree->position + tree->size, error) &&
+           output_write_at(output, buffer_bytes(&writer->file), 0, error);
 }
 
 bool metadb_write(struct output *output, const struct metadb_contents *contents,
@@ -216,11 +222,7 @@ bool metadb_write(struct output *output, const struct metadb_contents *contents,
     pointers->files = allocate(names_count(&scopes->names), sizeof *pointers->files);
     pointers->functions = allocate(scopes->list.count, sizeof *pointers->functions);
     find_needs(&writer);
-    bool done = copy_sources(&writer, error);
-    if (done) {
-        add_sections(&writer);
-        done = output_write(output, buffer_bytes(&writer.file), error);
-    }
+    bool done = copy_sources(&writer, error) && write_file(&writer, output, error);
     array_free(&writer.file);
     array_free(&writer.modules);
     array_free(&writer.files);

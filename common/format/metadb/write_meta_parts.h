@@ -1,5 +1,5 @@
-/* What the sections of meta.db share; private to its codec. Each function appends one section to
- * the file, which is built in memory, so a position in the buffer is a pointer of the format. */
+/* What the sections of meta.db share; private to its codec. All that precedes the tree is built in
+ * one buffer, so a position there is a pointer of the format. */
 #ifndef FORMAT_METADB_WRITE_META_PARTS_H
 #define FORMAT_METADB_WRITE_META_PARTS_H
 
@@ -34,7 +34,10 @@ void metadb_add_metrics(struct buffer *file, const struct db_columns *columns);
 
 /* write_tree.c. The flags say what the record of a context refers to. */
 unsigned metadb_context_flags(const struct scope *scope);
-void metadb_add_tree(struct buffer *file, const struct db_tree *db_tree,
-                     const struct metadb_pointers *pointers);
+
+/* Writes the section at its position, and sets its size. */
+bool metadb_write_tree(struct output *output, const struct db_tree *db_tree,
+                       const struct metadb_pointers *pointers, struct db_section *section,
+                       struct error *error);
 
 #endif

@@ -27,7 +27,7 @@ static size_t context_size(const struct scope *scope) {
     return CONTEXT_RECORD_SIZE + DB_WORD * context_word_count(metadb_context_flags(scope));
 }
 
-/* From the flags on; both kinds of record start alike. */
+/* From the flags on. */
 static void store_context(uint8_t *record, const struct cct *tree, uint32_t node,
                           const struct metadb_pointers *pointers) {
     const struct scope *scope = cct_scope(tree, node);
@@ -52,54 +52,89 @@ static void store_context(uint8_t *record, const struct cct *tree, uint32_t node
     }
 }
 
-/* Gives a node's children the room at the end of the file. `places` has their size on entry, and
- * afterwards the position of the next one. */
-static void place_children(struct buffer *file, size_t record, const struct db_tree *db_tree,
-                           uint32_t node, uint64_t *places) {
-    uint64_t size = places[node];
-    places[node] = file->count;
-    buffer_claim(file, size);
-    store_le64(file->items + record + CONTEXT_CHILDREN_SIZE_AT, size);
-    store_le64(file->items + record + CONTEXT_CHILDREN_AT, size ? places[node] : 0);
-    store_le32(file->items + record + CONTEXT_ID_AT, db_tree->ids.items[node]);
+/* The section is written in order, a piece at a time: after the entries come the children of each
+ * node, by rising node. */
+struct tree_writer {
+    const struct db_tree *db_tree;
+    uint64_t *starts; /* by node: of its children in the file; and then the end */
+    struct buffer piece;
+};
+
+static uint64_t *place_children(const struct cct *tree, uint64_t first) {
+    uint64_t *starts = allocate(cct_size(tree) + 1, sizeof *starts);
+    starts[0] = first;
+    for (uint32_t node = 1; node < cct_size(tree); node++) {
+        if (cct_parent(tree, node) != CCT_ROOT)
+            starts[cct_parent(tree, node) + 1] += context_size(cct_scope(tree, node));
+    }
+    for (size_t node = 0; node < cct_size(tree); node++)
+        starts[node + 1] += starts[node];
+    return starts;
 }
 
-static void add_entries(struct buffer *file, const struct db_tree *db_tree,
-                        const struct metadb_pointers *pointers, uint64_t *places) {
+/* Both kinds of record start alike. */
+static uint8_t *add_node(struct tree_writer *writer, uint32_t node, size_t record_size) {
+    uint8_t *record = db_add_record(&writer->piece, record_size);
+    uint64_t size = writer->starts[node + 1] - writer->starts[node];
+    store_le64(record + CONTEXT_CHILDREN_SIZE_AT, size);
+    store_le64(record + CONTEXT_CHILDREN_AT, size ? writer->starts[node] : 0);
+    store_le32(record + CONTEXT_ID_AT, writer->db_tree->ids.items[node]);
+    return record;
+}
+
+static void add_entries(struct tree_writer *writer, const struct metadb_pointers *pointers,
+                        uint64_t position) {
+    const struct db_tree *db_tree = writer->db_tree;
     size_t count = 0;
     for (enum entry_point entry = 0; entry < ENTRY_POINTS; entry++)
         count += db_tree->entries[entry] != 0;
-    size_t record = file->count + TREE_HEADER_SIZE;
-    uint8_t *header = db_add_record(file, TREE_HEADER_SIZE);
-    store_le64(header + TREE_ENTRIES_AT, record);
+    uint8_t *header = db_add_record(&writer->piece, TREE_HEADER_SIZE);
+    store_le64(header + TREE_ENTRIES_AT, position + TREE_HEADER_SIZE);
     store_le16(header + TREE_ENTRY_COUNT_AT, (uint16_t)count);
     header[TREE_ENTRY_SIZE_AT] = CONTEXT_RECORD_SIZE;
-    array_extend(file, record + count * CONTEXT_RECORD_SIZE);
+    writer->starts =
+        place_children(&db_tree->nodes, position + TREE_HEADER_SIZE + count * CONTEXT_RECORD_SIZE);
     for (enum entry_point entry = 0; entry < ENTRY_POINTS; entry++) {
         if (!db_tree->entries[entry])
             continue;
-        place_children(file, record, db_tree, db_tree->entries[entry], places);
-        store_le16(file->items + record + ENTRY_POINT_AT, (uint16_t)entry);
-        store_le64(file->items + record + ENTRY_NAME_AT, pointers->entry_names[entry]);
-        record += CONTEXT_RECORD_SIZE;
+        uint8_t *record = add_node(writer, db_tree->entries[entry], CONTEXT_RECORD_SIZE);
+        store_le16(record + ENTRY_POINT_AT, (uint16_t)entry);
+        store_le64(record + ENTRY_NAME_AT, pointers->entry_names[entry]);
     }
 }
 
-void metadb_add_tree(struct buffer *file, const struct db_tree *db_tree,
-                     const struct metadb_pointers *pointers) {
+static bool write_piece(struct output *output, struct buffer *piece, uint64_t *position,
+                        struct error *error) {
+    bool done = output_write_at(output, buffer_bytes(piece), *position, error);
+    *position += piece->count;
+    piece->count = 0;
+    return done;
+}
+
+bool metadb_write_tree(struct output *output, const struct db_tree *db_tree,
+                       const struct metadb_pointers *pointers, struct db_section *section,
+                       struct error *error) {
+    enum {
+        PIECE_SIZE = 256 << 10
+    };
     const struct cct *tree = &db_tree->nodes;
-    uint64_t *places = allocate(cct_size(tree), sizeof *places);
-    for (uint32_t node = 1; node < cct_size(tree); node++)
-        places[cct_parent(tree, node)] += context_size(cct_scope(tree, node));
-    add_entries(file, db_tree, pointers, places);
-    for (uint32_t node = 1; node < cct_size(tree); node++) {
-        uint32_t parent = cct_parent(tree, node);
-        if (parent == CCT_ROOT)
-            continue;
-        size_t record = places[parent];
-        places[parent] += context_size(cct_scope(tree, node));
-        place_children(file, record, db_tree, node, places);
-        store_context(file->items + record, tree, node, pointers);
+    struct tree_writer writer = {.db_tree = db_tree};
+    uint64_t position = section->position;
+    add_entries(&writer, pointers, position);
+    struct cct_children children = cct_children_list(tree);
+    bool done = true;
+    for (uint32_t parent = 1; done && parent < cct_size(tree); parent++) {
+        for (uint32_t node = children.first[parent]; done && node; node = children.next[node]) {
+            uint8_t *record = add_node(&writer, node, context_size(cct_scope(tree, node)));
+            store_context(record, tree, node, pointers);
+            if (writer.piece.count >= PIECE_SIZE)
+                done = write_piece(output, &writer.piece, &position, error);
+        }
     }
-    free(places);
+    done = done && write_piece(output, &writer.piece, &position, error);
+    section->size = position - section->position;
+    cct_children_free(&children);
+    array_free(&writer.piece);
+    free(writer.starts);
+    return done;
 }
