@@ -15,6 +15,16 @@ static void *checked(void *memory) {
     return memory;
 }
 
+/* glibc would otherwise move ever larger blocks into its heap, where a growing array is copied and
+ * what is freed stays resident. */
+__attribute__((constructor)) static void keep_large_blocks_apart(void) {
+    enum {
+        LEAST_MAPPED_SIZE = 1 << 20
+    };
+    mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_SIZE);
+    mallopt(M_TRIM_THRESHOLD, 2 * LEAST_MAPPED_SIZE);
+}
+
 /* The arrays of a large tree cost more in page faults and TLB misses than in work. */
 static void *with_huge_pages(void *memory, size_t size) {
     enum {
@@ -55,6 +65,14 @@ char *format_string(const char *format, ...) {
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return checked(length < 0 ? NULL : text);
+}
+
+void discard_pages(const void *bytes, size_t size) {
+    size_t page = (size_t)getpagesize();
+    uintptr_t start = ((uintptr_t)bytes + page - 1) / page * page;
+    uintptr_t end = ((uintptr_t)bytes + size) / page * page;
+    if (start < end)
+        madvise((void *)start, end - start, MADV_DONTNEED); // NOLINT(performance-no-int-to-ptr)
 }
 
 void replace_string(char **place, char *text) {

@@ -20,6 +20,9 @@ NEVER_NULL char *copy_string(const char *text);
 NEVER_NULL char *copy_bytes(const void *bytes, size_t length); /* adds a NUL */
 NEVER_NULL char *format_string(const char *format, ...) PRINTF_LIKE(1);
 
+/* Gives the system back the whole pages among bytes that will not be read again. */
+void discard_pages(const void *bytes, size_t size);
+
 /* Frees *place and stores `text` there, which it then owns. */
 void replace_string(char **place, char *text);
 

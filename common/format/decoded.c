@@ -9,7 +9,7 @@ void decoded_init(struct decoded *decoded) {
     cct_init(&decoded->tree, &decoded->scopes);
 }
 
-static void release_memory(struct decoded *decoded) {
+void decoded_free_memory(struct decoded *decoded) {
     if (decoded->free_memory)
         decoded->free_memory(decoded->memory);
     free(decoded->memory);
@@ -18,7 +18,7 @@ static void release_memory(struct decoded *decoded) {
 }
 
 void decoded_free(struct decoded *decoded) {
-    release_memory(decoded);
+    decoded_free_memory(decoded);
     for (size_t i = 0; i < decoded->profiles.count; i++)
         profile_free(&decoded->profiles.items[i]);
     array_free(&decoded->profiles);
@@ -82,7 +82,7 @@ struct profile *decoded_add_profile(struct decoded *decoded) {
 
 void *decoded_memory(struct decoded *decoded, size_t size, void (*free_memory)(void *)) {
     if (decoded->free_memory != free_memory) {
-        release_memory(decoded);
+        decoded_free_memory(decoded);
         decoded->memory = allocate(1, size);
         decoded->free_memory = free_memory;
     }

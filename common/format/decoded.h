@@ -55,4 +55,7 @@ struct profile *decoded_add_profile(struct decoded *decoded);
  * the last file was another codec's. */
 void *decoded_memory(struct decoded *decoded, size_t size, void (*free_memory)(void *));
 
+/* Frees what the last codec keeps. */
+void decoded_free_memory(struct decoded *decoded);
+
 #endif

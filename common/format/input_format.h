@@ -38,7 +38,8 @@ struct input_format {
     /* Whether a file that was named, or standard input, is of this format. */
     bool (*recognizes)(struct bytes contents);
 
-    /* Errors need not name the file. `path` is "-" for standard input. */
+    /* Errors need not name the file. `path` is "-" for standard input. The codec may discard the
+     * pages of large contents as it passes them. */
     bool (*decode)(struct decoded *decoded, const char *path, struct bytes contents,
                    struct error *error);
 

@@ -88,13 +88,31 @@ static void import_own_paths(struct import *import, const struct decoded *decode
         import->contexts.items[import->touched.items[--import->touched.count]] = 0;
 }
 
-bool import_profile(struct import *import, const struct decoded *decoded, struct profile *profile,
+/* A dataset that has no scopes yet needs no copy of them. What the codec remembers goes with them.
+ */
+static void adopt_tree(struct import *import, struct decoded *decoded, struct dataset *dataset) {
+    decoded_free_memory(decoded);
+    import->scopes.count = 0;
+    scopes_free(&dataset->scopes);
+    dataset->scopes = decoded->scopes;
+    scopes_init(&decoded->scopes);
+    cct_free(&dataset->tree);
+    dataset->tree = decoded->tree;
+    dataset->tree.scopes = &dataset->scopes;
+    cct_init(&decoded->tree, &decoded->scopes);
+}
+
+bool import_profile(struct import *import, struct decoded *decoded, struct profile *profile,
                     struct dataset *dataset, struct error *error) {
     if (!import_metrics(import, decoded, profile, &dataset->metrics, error))
         return false;
     if (import->group)
         profile_set_string(profile, PROFILE_GROUP, bytes_of_string(import->group));
     dataset_offer_title(dataset, bytes_of_string(profile_string(profile, PROFILE_PROGRAM)));
+    if (decoded->profile_count == 1 && dataset->scopes.list.count == 1) {
+        adopt_tree(import, decoded, dataset);
+        return true;
+    }
     cct_clear(&dataset->tree);
     array_extend(&import->scopes, decoded->scopes.list.count);
     if (decoded->profile_count > 1) {

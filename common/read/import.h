@@ -14,8 +14,9 @@ struct import {
     size_t metrics_clearings;
 };
 
-/* Replaces the dataset's tree by that of the profile, and gives the profile the dataset's ids. */
-bool import_profile(struct import *import, const struct decoded *decoded, struct profile *profile,
+/* Replaces the dataset's tree by that of the profile, and gives the profile the dataset's ids. It
+ * may take the tree and the scopes of a file with one profile out of `decoded`. */
+bool import_profile(struct import *import, struct decoded *decoded, struct profile *profile,
                     struct dataset *dataset, struct error *error);
 
 /* Adds a metric to a table, under the prefix of a group unless that is NULL. */

@@ -3,11 +3,6 @@
 #include "base/ordered.h"
 #include "read/import.h"
 
-/* One thread takes over what the others decode, and cannot keep more than this many busy. */
-enum {
-    MOST_USEFUL_JOBS = 8
-};
-
 struct slot {
     const struct input *input; /* NULL until the slot is first used */
     struct buffer contents;
@@ -110,9 +105,8 @@ bool intake_run(const struct inputs *inputs, const struct intake_options *option
                 struct dataset *dataset, profile_visitor *visit, void *argument,
                 struct error *error) {
     static const struct ordered_work work = {sizeof(struct slot), decode, hand_over, free_slot};
-    unsigned jobs = MIN(options->jobs, MOST_USEFUL_JOBS);
     struct intake intake = {inputs, options, dataset, visit, .argument = argument};
-    bool done = ordered_run_jobs(&work, &intake, inputs->files.count, jobs, error);
+    bool done = ordered_run_jobs(&work, &intake, inputs->files.count, options->jobs, error);
     string_list_free(&intake.warnings);
     if (intake.non_finite_values == 1)
         message_warning("%s: left out 1 value that is not finite",

@@ -7,10 +7,19 @@ enum {
     IDENTIFIER_SIZE = 18,
     VALUE_SIZE = 10,
     INDEX_ENTRY_SIZE = 12,
+    DISCARDED_AT_ONCE = 1 << 20, /* bytes */
 };
 
 static bool fail_damaged(struct error *error, const char *part) {
     return fail(error, "damaged in its %s", part);
+}
+
+/* So that a large file and its tree are never both in memory whole. */
+static inline void discard_up_to(const uint8_t **kept, const uint8_t *end) {
+    if (end - *kept < DISCARDED_AT_ONCE)
+        return;
+    discard_pages(*kept, (size_t)(end - *kept));
+    *kept = end;
 }
 
 static bool find_sections(struct bytes file, struct cursor sections[SECTIONS],
@@ -36,7 +45,9 @@ static bool read_nodes(struct hpcrun_reader *reader, struct cursor *section, str
     if (section->overrun)
         return fail_damaged(error, "nodes");
     struct hpcrun_node *node = hpcrun_start_tree(reader, nodes.size / NODE_SIZE);
+    const uint8_t *kept = nodes.data;
     for (const uint8_t *at = nodes.data; at < nodes.data + nodes.size; at += NODE_SIZE) {
+        discard_up_to(&kept, at);
         *node++ = (struct hpcrun_node){.id = load_be32(at),
                                        .module = load_be16(at + 8),
                                        .address = load_be64(at + 10),
@@ -69,6 +80,8 @@ static bool read_values(struct hpcrun_reader *reader, struct cursor *section, st
     if (section->overrun || load_be64(index.data + 4) != 0 ||
         load_be64(index.data + index.size - 8) != value_count)
         return fail_damaged(error, "values");
+    const uint8_t *kept_values = values.data;
+    const uint8_t *kept_index = index.data;
     for (size_t i = 0; i < node_count; i++) {
         const uint8_t *entry = index.data + i * INDEX_ENTRY_SIZE;
         struct hpcrun_node *node = hpcrun_find_node(reader, load_be32(entry));
@@ -76,6 +89,8 @@ static bool read_values(struct hpcrun_reader *reader, struct cursor *section, st
         uint64_t end = load_be64(entry + INDEX_ENTRY_SIZE + 4);
         if ((!node && first < end) || first > end || end > value_count)
             return fail_damaged(error, "index of values");
+        discard_up_to(&kept_index, entry);
+        discard_up_to(&kept_values, values.data + first * VALUE_SIZE);
         for (uint64_t position = first; position < end; position++) {
             const uint8_t *value = values.data + position * VALUE_SIZE;
             uint16_t column = load_be16(value + 8);
