@@ -17,7 +17,7 @@ static const struct flag flags[] = {
 static const struct command command = {
     .name = "hpc-overlay",
     .operands = "[STREAM...]",
-    .summary = "Overlay the source structure of the program on a merged stream.",
+    .summary = "Overlay the source structure of the program on a stream.",
     .flags = flags,
     .sets = FLAG_SETS(&overlay_flags),
 };
@@ -77,9 +77,9 @@ int main(int argc, char **argv) {
     static struct dataset dataset;
     struct error error;
     struct stream_request request = {.paths = options_parse(&command, argc, argv),
-                                     .needs = STAGE_MERGE,
                                      .refuses = STAGE_OVERLAY | STAGE_DROP_PROFILES,
-                                     .takes_databases = true};
+                                     .takes_databases = true,
+                                     .warns_if_merged_empty = true};
     if (uses_mpi_agent()) {
         request.refuses = STAGE_DROP_PROFILES;
         request.skips_summaries = true;

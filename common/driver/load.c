@@ -286,7 +286,6 @@ static bool add_overlaying(const struct load_plan *plan, struct pipeline *pipeli
     pipeline->sources = pipeline->commands.count;
     if (has_both_kinds || (!has_profiles(plan) && !has_overlay_options()))
         return false;
-    pipeline_add(pipeline, "hpc-merge");
     struct string_list *words = pipeline_add(pipeline, "hpc-overlay");
     flag_set_add_words(&overlay_flags, words);
     words_add_option(words, "-j", running_options.jobs);

@@ -133,6 +133,8 @@ static bool begin_stream(struct stream_reader *reader, const struct decoding *de
     decoder->keeps_numbering =
         stages & STAGE_MERGE ? decoder->has_new_scopes : request->keeps_apart;
     dataset->stages = request->keeps_apart ? stages : stages | STAGE_MERGE;
+    if (request->warns_if_merged_empty && !(stages & STAGE_MERGE))
+        reader->request.warns_if_empty = true;
     merged_runs_begin_stream(&reader->runs);
     reader->streams_of_input++;
     reader->streams_of_dataset++;
@@ -299,6 +301,7 @@ enum stream_event stream_reader_next(struct stream_reader *reader, struct profil
         if (!reader->request.keeps_apart && !stream_reader_restart(reader, &found, error))
             return STREAM_FAILED;
     }
+    cct_free_index(&reader->dataset->tree);
     if (reader->request.needs_whole && !shards_check_whole(reader->dataset, error))
         return STREAM_FAILED;
     if (reader->request.warns_if_empty)

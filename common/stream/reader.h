@@ -16,8 +16,9 @@ struct stream_request {
     bool skips_summaries; /* leave them out of the dataset, unless the profiles were dropped */
     bool takes_databases; /* their overlay is not refused, as hpc-overlay did not make it */
     bool warns_if_empty;  /* of a whole run in which nothing has a cost */
-    bool needs_whole;     /* for a final result: no shard may be missing; see stream/shards.h */
-    bool keeps_apart;     /* merge nothing: stop at each end record, and clear unmerged trees */
+    bool warns_if_merged_empty; /* the same, but only of streams that had not been merged */
+    bool needs_whole; /* for a final result: no shard may be missing; see stream/shards.h */
+    bool keeps_apart; /* merge nothing: stop at each end record, and clear unmerged trees */
 };
 
 enum stream_event {

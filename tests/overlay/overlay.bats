@@ -198,9 +198,13 @@ EOF
     is "$(merged 'main() > f() = 3' | overlay)" 'main > f = 3'
 }
 
-@test "a stream that is not merged, or is overlaid, is refused" {
-    hpc-read "$DATA/serial-2024" -o unmerged
-    fails_with 1 hpc-merge hpc-overlay unmerged
+@test "a stream that is not merged gives the same bytes as after hpc-merge" {
+    hpc-read "$EXAMPLE" -o unmerged
+    hpc-merge unmerged | hpc-overlay --foreign >expected
+    hpc-overlay --foreign unmerged | cmp - expected
+}
+
+@test "a stream that is overlaid is refused" {
     overlaid serial-2024 >finished
     fails_with 1 hpc-overlay hpc-overlay finished
 }
