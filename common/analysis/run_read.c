@@ -235,6 +235,28 @@ static bool add_summaries(struct run_reader *reader, struct error *error) {
     return done;
 }
 
+/* A database may have kept the values of some threads beside the sum of the others. */
+static bool add_threads_to_stored(struct run *run, struct error *error) {
+    struct profile profile = {0};
+    struct propagation propagation = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < run->threads.count; i++) {
+        const struct run_thread *thread = &run->threads.items[i];
+        if (thread->is_sum)
+            continue;
+        profile_clear(&profile);
+        for (size_t at = 0; at < thread->metric_count; at++)
+            array_push(&profile.metrics, run->metric_lists.items[thread->first_metric + at]);
+        done = spool_load_values(&run->spool, thread->values, &profile, error);
+        propagation_run(&propagation, &run->dataset.tree, &run->dataset.metrics, &profile);
+        summaries_count_profile(&run->stored, &run->dataset.metrics, &profile);
+        summaries_add_cells(&run->stored, &propagation);
+    }
+    propagation_free(&propagation);
+    profile_free(&profile);
+    return done;
+}
+
 static void add_up_totals(struct run *run) {
     array_extend(&run->samples, metrics_count(&run->dataset.metrics));
     array_extend(&run->totals, metrics_count(&run->dataset.metrics));
@@ -295,6 +317,8 @@ bool run_read(struct run *run, const struct run_request *request, struct error *
     stream_reader_close(streams);
     if (done && !run_has_profiles(run))
         done = add_summaries(&reader, error);
+    if (done && run->has_sums && run->keeps_values)
+        done = add_threads_to_stored(run, error);
     done = done && add_workers(&reader, error);
     openmp_join_free(&reader.join);
     array_free(&reader.workers);

@@ -5,12 +5,7 @@ size_t stored_statistics_init(struct stored_statistics *stored, const struct met
     const struct run *run = costs->run;
     *stored = (struct stored_statistics){&run->stored, costs->metric,
                                          summaries_population(&run->stored, costs->metric), NULL};
-    bool has_only_sums = true;
-    for (size_t i = 0; i < run->threads.count; i++) {
-        const struct run_thread *thread = &run->threads.items[i];
-        has_only_sums &= thread->is_sum || !run_thread_measures(run, thread, costs->operands);
-    }
-    if (!has_only_sums || stored->population.sums != SUMS_COUNTED)
+    if (stored->population.sums != SUMS_COUNTED)
         return 0;
     stored->contexts = allocate(view->rows.count, sizeof *stored->contexts);
     for (size_t i = costs->visits.count; i-- > 1;) {

@@ -25,14 +25,30 @@ static double least_of_all(const struct accumulator *accumulator, double if_none
     return accumulator->greatest * (count - 1) < accumulator->sum - slack ? if_none_is_zero : NAN;
 }
 
+/* The mean and the deviation are kept within the extremes, so those must allow for the threads that
+ * have no cost. And rounded squares may hide a small deviation, which the extremes still prove. */
+static struct statistics statistics_of_sums(const struct accumulator *stored, uint64_t threads) {
+    double least = least_of_all(stored, accumulator_statistics(stored, threads).min);
+    struct accumulator bounded = *stored;
+    if (least != stored->least)
+        bounded.least = MIN(stored->least, 0);
+    struct statistics result = accumulator_statistics(&bounded, threads);
+    result.min = least;
+    double proven = (stored->greatest - stored->least) / sqrt(2 * (double)threads);
+    if (isfinite(proven) && result.stddev < proven) {
+        result.stddev = proven;
+        result.cfvar = result.mean != 0 ? proven / result.mean : 0;
+    }
+    return result;
+}
+
 struct statistics population_statistics(const struct population *population,
                                         const struct accumulator *accumulator) {
     if (population->sums == SUMS_UNCOUNTED)
         return (struct statistics){accumulator->sum, NAN, NAN, NAN, NAN, NAN};
-    struct statistics result = accumulator_statistics(accumulator, population->profiles);
     if (population->sums == SUMS_COUNTED)
-        result.min = least_of_all(accumulator, result.min);
-    return result;
+        return statistics_of_sums(accumulator, population->profiles);
+    return accumulator_statistics(accumulator, population->profiles);
 }
 
 void summaries_init(struct summaries *summaries) {

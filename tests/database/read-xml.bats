@@ -131,6 +131,26 @@ costs() {
     lacks "$(xml columns again)" StdDev
 }
 
+@test "a report shows the stored statistics, whether all files by thread are gone or only some" {
+    workers() {
+        hpc-report -q --as-measured --by function --match '^worker$' --json "$1" |
+            jq -c '.rows[0] | [.inclusive_mean, .inclusive_stddev, .inclusive_min, .inclusive_max | . * 1000 | round]'
+    }
+    copy threads-2020
+    is "$(workers old)" '[530,270,0,755]'
+    rm old/*-00[23]-*.metric-db
+    is "$(workers old)" '[530,270,0,755]'
+    rm old/*.metric-db
+    is "$(workers old)" '[530,270,0,755]'
+}
+
+@test "a deviation that six digits of the squares hide is not shown as 0" {
+    stream_of '0.0 t f 1000.01' '1.0 t f 1000.03' | hpc-summarize | hpc-emitxml -d db -M stats
+    sed -i -E 's/v="2000080\.[0-9]*"/v="2.00008e+06"/g' db/experiment.xml
+    contains "$(cat db/experiment.xml)" 2.00008e+06
+    is "$(hpc-report --by function --json db | jq '.rows[0].inclusive_stddev * 1000 | round')" 10
+}
+
 @test "columns by thread are profiles, raw or finished, beside sums or alone" {
     stream_of '0.0 t f/:1 1' '0.0 t f/:1/g/:2 2' '1.3 t f/:1 4' | hpc-summarize >in
     for columns in thread thread,sum; do
