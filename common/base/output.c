@@ -116,7 +116,7 @@ static void open_named(struct output *output) {
     char *real = exists ? realpath(output->path, NULL) : NULL;
     if (real)
         replace_string(&output->path, real);
-    output->replaces_file = exists;
+    output->is_named_by_user = true;
     open_temporary(output);
     if (exists && output->descriptor >= 0)
         fchmod(output->descriptor, status.st_mode & 0777);
@@ -216,7 +216,7 @@ bool output_set_aside(struct output *output, struct error *error) {
 
 bool output_commit(struct output *output, struct error *error) {
     bool done = output->descriptor < 0 || output_set_aside(output, error);
-    if (done && output->replaces_file)
+    if (done && output->is_named_by_user)
         done = output_guard_check_origins(output->path, error);
     if (done && output->temporary && rename(output->temporary, output->path) != 0)
         done = fail_errno(error, output->path);

@@ -13,7 +13,7 @@ struct output {
     char *temporary;       /* NULL when writing directly: standard output, a pipe or a device */
     struct buffer pending; /* append here, and call output_drain() now and then */
     struct unfinished_file *unfinished;
-    bool replaces_file;
+    bool is_named_by_user;
 };
 
 /* A path of NULL or "-" is standard output. */

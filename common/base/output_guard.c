@@ -10,8 +10,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* How hpcrun names a profile: PROGRAM-RANK-THREAD-HOST-PID-GENERATION.hpcrun. */
-#define MEASURED_PROFILE "*-[0-9][0-9][0-9][0-9][0-9][0-9]-[0-9][0-9][0-9]*-*.hpcrun"
+/* How hpcrun starts the name of a thread's file: PROGRAM-RANK-THREAD-HOST-PID-GENERATION. */
+#define HPCRUN_STEM "*-[0-9][0-9][0-9][0-9][0-9][0-9]-[0-9][0-9][0-9]*-*"
+#define TAU_THREAD "*[0-9].[0-9]*.[0-9]*"
+
+/* Each list of patterns ends with NULL. */
+static const char *const hpcrun_profiles[] = {HPCRUN_STEM ".hpcrun", NULL};
+static const char *const hpcrun_logs[] = {HPCRUN_STEM ".log", NULL};
+/* What only a profiler writes. */
+static const char *const measured_names[] = {HPCRUN_STEM ".hpcrun", "*.hpcrun-flat*",
+                                             "profile." TAU_THREAD, "dump." TAU_THREAD, NULL};
+/* What is read as a profile of the measurement in whose directory it lies. */
+static const char *const profile_names[] = {"*.hpcrun", "*.hpcrun-flat*", "profile." TAU_THREAD,
+                                            "dump." TAU_THREAD, NULL};
 
 static struct {
     pthread_mutex_t lock;
@@ -19,7 +30,8 @@ static struct {
     size_t examined;          /* how many of them are in `identities` */
     struct id_map identities; /* from a hash of device and inode to the position + 1 of an input */
     struct id_map cleared;    /* hashes of directories' paths: a database asks for each source */
-    struct id_map origins;    /* hashes of paths */
+    struct id_map listed;     /* likewise, for check_neighbours() */
+    struct id_map origins;    /* hashes of the paths of files and of their directories */
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void output_guard_add_input(const char *path) {
@@ -32,17 +44,40 @@ static uint64_t hash_path(const char *path) {
     return hash_bytes(bytes_of_string(path), 0);
 }
 
+static bool matches_any(const char *const *patterns, const char *name) {
+    while (*patterns && fnmatch(*patterns, name, FNM_CASEFOLD) != 0)
+        patterns++;
+    return *patterns != NULL;
+}
+
 void output_guard_add_origin(const char *path) {
+    const char *slash = strrchr(path, '/');
+    struct bytes directory = {(const uint8_t *)path, slash ? (size_t)(slash - path) : 0};
     pthread_mutex_lock(&guard.lock);
     *id_map_place(&guard.origins, hash_path(path)) = true;
+    *id_map_place(&guard.origins, hash_bytes(directory, 0)) = true;
     pthread_mutex_unlock(&guard.lock);
 }
 
-bool output_guard_check_origins(const char *real_path, struct error *error) {
+static bool is_origin(const char *real_path) {
     pthread_mutex_lock(&guard.lock);
-    bool is_origin = id_map_get(&guard.origins, hash_path(real_path));
+    bool is_found = id_map_get(&guard.origins, hash_path(real_path));
     pthread_mutex_unlock(&guard.lock);
-    return !is_origin || fail(error, "%s: would replace a file of the measurement", real_path);
+    return is_found;
+}
+
+bool output_guard_check_origins(const char *path, struct error *error) {
+    if (is_origin(path) && path_is_file(path))
+        return fail(error, "%s: would replace a file of the measurement", path);
+    if (!matches_any(profile_names, path_base(path)))
+        return true;
+    char *directory = path_directory(path);
+    char *real = realpath(directory, NULL);
+    bool is_safe = !real || !is_origin(real) ||
+                   fail(error, "%s: would be written into the measurement %s", path, real);
+    free(real);
+    free(directory);
+    return is_safe;
 }
 
 static uint64_t identity_of(const struct stat *status) {
@@ -68,11 +103,11 @@ static const char *find_input(const struct stat *status) {
     return number ? guard.inputs.items[number - 1] : NULL;
 }
 
-static bool has_measured_profile(const char *path) {
+static bool holds_any(const char *path, const char *const *patterns) {
     DIR *directory = opendir(path);
     bool is_found = false;
     for (const struct dirent *entry; directory && !is_found && (entry = readdir(directory));)
-        is_found = fnmatch(MEASURED_PROFILE, entry->d_name, 0) == 0;
+        is_found = matches_any(patterns, entry->d_name);
     if (directory)
         closedir(directory);
     return is_found;
@@ -88,11 +123,11 @@ static bool has_subdirectory(const char *directory, const char *name) {
 /* A profile that was copied into a working directory does not make that a measurement. */
 static bool is_measurement(const char *directory) {
     return (has_subdirectory(directory, "vdso") || has_subdirectory(directory, "structs")) &&
-           has_measured_profile(directory);
+           holds_any(directory, hpcrun_profiles);
 }
 
 static bool has_name_of_measurement(const char *path) {
-    return text_ends_with(path, ".hpcrun") || text_ends_with(path, ".hpctrace");
+    return matches_any(profile_names, path_base(path)) || text_ends_with(path, ".hpctrace");
 }
 
 /* The real path of as much of `path` as exists, or NULL. The caller frees it. */
@@ -128,12 +163,20 @@ static bool check_ancestors(const char *path, const char *place, struct error *e
     return is_safe;
 }
 
-static bool check_name(const char *path, const char *place, struct error *error) {
-    if (!has_name_of_measurement(path) && !has_name_of_measurement(place))
-        return true;
+/* Only the nearest directory is listed, since those above it may be large and slow. Before 2020 a
+ * measurement had no subdirectory, but hpcrun's logs lie in it. */
+static bool check_neighbours(const char *path, const char *place, struct error *error) {
     char *directory = path_is_directory(place) ? copy_string(place) : path_directory(place);
-    bool is_safe = !has_measured_profile(directory) ||
-                   fail(error, "%s: would be written into the measurement %s", path, directory);
+    bool is_claimed = has_name_of_measurement(path) || has_name_of_measurement(place);
+    uint32_t *is_cleared = id_map_place(&guard.listed, hash_path(directory) + is_claimed);
+    bool is_safe = *is_cleared;
+    if (!is_safe && is_claimed)
+        is_safe = !holds_any(directory, measured_names);
+    else if (!is_safe)
+        is_safe = !holds_any(directory, hpcrun_logs) || !holds_any(directory, hpcrun_profiles);
+    *is_cleared = is_safe;
+    if (!is_safe)
+        error_set(error, "%s: would be written into the measurement %s", path, directory);
     free(directory);
     return is_safe;
 }
@@ -146,7 +189,7 @@ bool output_guard_check(const char *path, struct error *error) {
     pthread_mutex_lock(&guard.lock);
     examine_inputs();
     bool is_safe =
-        !place || (check_ancestors(path, place, error) && check_name(path, place, error));
+        !place || (check_ancestors(path, place, error) && check_neighbours(path, place, error));
     pthread_mutex_unlock(&guard.lock);
     free(place);
     return is_safe;

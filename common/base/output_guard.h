@@ -9,9 +9,10 @@
 void output_guard_add_input(const char *path);
 
 /* The real path of a file that a stream's profile came from, or of its trace. That is learnt only
- * after the output has been opened, so output_guard_check_origins() is for its commit. */
+ * after the output has been opened, so output_guard_check_origins() is for its commit. It
+ * takes the real path of a file that exists, and also refuses a new profile beside the origins. */
 void output_guard_add_origin(const char *path);
-bool output_guard_check_origins(const char *real_path, struct error *error);
+bool output_guard_check_origins(const char *path, struct error *error);
 
 /* Fails if the path, which need not exist, is an input or lies in one or in a measurement. */
 bool output_guard_check(const char *path, struct error *error);

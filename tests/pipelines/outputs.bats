@@ -55,6 +55,31 @@ with_source() {
     diff -r m "$EXAMPLE"
 }
 
+@test "a measurement without structure files is known by hpcrun's log" {
+    mkdir m
+    cp "$DATA"/serial-2019/*.hpc* m
+    profiles=(m/*.hpcrun)
+    echo kept >"${profiles[0]%.hpcrun}.log"
+    cp -r m before
+    hpc-load --foreign -o run.cct "$EXAMPLE"
+    fails_with 1 "into the measurement" hpc-report -o m/*.log run.cct
+    fails_with 2 "into the measurement" hpc-prof -o m/db --stream run.cct
+    diff -r m before
+}
+
+@test "no file gets a name by which it would replace a profile of any format, or pass for one" {
+    mkdir tau renamed hpcrun
+    echo kept >tau/profile.0.0.0
+    cp "$DATA"/serial-2024/*.hpcrun hpcrun
+    cp hpcrun/*.hpcrun renamed/A.hpcrun
+    hpc-load -q -o run.cct renamed
+    for output in tau/profile.0.0.0 tau/dump.1.0.0 hpcrun/SUM.HPCRUN renamed/sum.hpcrun; do
+        fails_with 1 "into the measurement" hpc-export -f hpcrun -o $output run.cct
+    done
+    is "$(cat tau/*)" kept
+    is "$(ls -A renamed)" A.hpcrun
+}
+
 @test "beside a copied profile anything may be written but another profile" {
     cp "$DATA"/serial-2024/*.hpcrun .
     hpc-load -q -o run.cct ./*.hpcrun
