@@ -1,4 +1,5 @@
 /* hpc-summarize: propagates each profile's costs, and appends their statistics to the stream. */
+#include "base/hash.h"
 #include "metric/options.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
@@ -25,7 +26,24 @@ static const struct command command = {
 static struct dataset dataset;
 static struct propagation propagation;
 
+/* Tells whether all profiles that measure anything have the same list of metrics. */
+static struct {
+    uint64_t hash;
+    bool differ;
+} metric_lists;
+
+static void compare_metric_list(const struct profile *profile) {
+    if (profile->metrics.count == 0)
+        return;
+    struct bytes list = {(const uint8_t *)profile->metrics.items,
+                         profile->metrics.count * sizeof *profile->metrics.items};
+    uint64_t hash = hash_bytes(list, 0);
+    metric_lists.differ |= metric_lists.hash && hash != metric_lists.hash;
+    metric_lists.hash = hash;
+}
+
 static bool summarize(struct profile *profile, void *writer, struct error *error) {
+    compare_metric_list(profile);
     propagation_run(&propagation, &dataset.tree, &dataset.metrics, profile);
     summaries_count_profile(&dataset.summaries, &dataset.metrics, profile);
     if (profile->is_sum)
@@ -46,13 +64,26 @@ static bool check_operands(const struct formula *formula, struct error *error) {
     return true;
 }
 
+/* Metrics are numbered as they come, and hpc-read --shard mixes up the order of the profiles. */
+static bool check_positions(const struct formula *formula, struct error *error) {
+    bool is_mixed_up = false;
+    for (size_t i = 0; i < dataset.measurements.count; i++) {
+        const struct measurement *part = &dataset.measurements.items[i];
+        is_mixed_up |= part->shard_count > 1 && !part->is_block;
+    }
+    if (formula->has_positions && is_mixed_up && metric_lists.differ)
+        return fail(error, "these profiles differ in their metrics, so after --shard #N may mean "
+                           "another than in the whole; name the metric, or use --block");
+    return true;
+}
+
 /* Only at the end of the stream are all of its metrics known. */
 static void derive(const char *definition) {
     size_t equals = strcspn(definition, "=");
     struct formula formula;
     struct error error;
     if (!formula_bind(&formula, definition + equals + 1, &dataset.metrics, &error) ||
-        !check_operands(&formula, &error))
+        !check_operands(&formula, &error) || !check_positions(&formula, &error))
         die_with("--derive '%s': %s", definition, error.message);
     struct buffer text = {0};
     formula_add_text(&text, &formula, NULL, NULL);

@@ -11,7 +11,7 @@ enum {
 };
 
 /* Recursive descent. Each rule leaves its result as the last step. */
-struct parser {
+struct formula_parser {
     struct formula *formula;
     const char *at;
     const char *const *names;
@@ -21,10 +21,10 @@ struct parser {
     struct error *error;
 };
 
-static bool parse_sum(struct parser *parser);
-static bool parse_whole(struct parser *parser, const char *text);
+static bool parse_sum(struct formula_parser *parser);
+static bool parse_whole(struct formula_parser *parser, const char *text);
 
-static bool take(struct parser *parser, char wanted) {
+static bool take(struct formula_parser *parser, char wanted) {
     while (isspace((unsigned char)*parser->at))
         parser->at++;
     if (*parser->at != wanted)
@@ -33,29 +33,29 @@ static bool take(struct parser *parser, char wanted) {
     return true;
 }
 
-static bool expected(struct parser *parser, const char *what) {
+static bool expected(struct formula_parser *parser, const char *what) {
     if (!*parser->at)
         return fail(parser->error, "expected %s at the end of the formula", what);
     return fail(parser->error, "expected %s at '%.24s' in the formula", what, parser->at);
 }
 
-static uint32_t last_step(const struct parser *parser) {
+static uint32_t last_step(const struct formula_parser *parser) {
     return (uint32_t)parser->formula->steps.count - 1;
 }
 
-static bool add_step(struct parser *parser, struct formula_step step) {
+static bool add_step(struct formula_parser *parser, struct formula_step step) {
     array_push(&parser->formula->steps, step);
     return parser->formula->steps.count <= FORMULA_MOST_STEPS ||
            fail(parser->error, "the formula has more than %d parts", FORMULA_MOST_STEPS);
 }
 
 /* The right or only operand is the last step. */
-static bool add_operation(struct parser *parser, enum operation operation, uint32_t left) {
+static bool add_operation(struct formula_parser *parser, enum operation operation, uint32_t left) {
     return add_step(parser, (struct formula_step){
                                 .operation = operation, .left = left, .right = last_step(parser)});
 }
 
-static bool add_metric(struct parser *parser, const char *name, uint32_t position) {
+static bool add_metric(struct formula_parser *parser, const char *name, uint32_t position) {
     if (parser->metrics) {
         if (!metrics_find(parser->metrics, name, &position))
             return fail(parser->error, "the formula names '%s', which is no metric", name);
@@ -68,16 +68,17 @@ static bool add_metric(struct parser *parser, const char *name, uint32_t positio
                                                   .metric = position});
 }
 
-static bool parse_position(struct parser *parser) {
+static bool parse_position(struct formula_parser *parser) {
     struct bytes digits = {(const uint8_t *)parser->at, strspn(parser->at, "0123456789")};
     uint64_t position;
     if (!parse_unsigned(digits, 10, &position) || position >= parser->name_count)
         return expected(parser, "the number of a metric");
     parser->at += digits.size;
+    parser->formula->has_positions = true;
     return add_metric(parser, parser->names ? parser->names[position] : "", (uint32_t)position);
 }
 
-static bool parse_braced_name(struct parser *parser) {
+static bool parse_braced_name(struct formula_parser *parser) {
     struct buffer name = {0};
     for (; *parser->at && *parser->at != '}'; parser->at++) {
         if (parser->at[0] == '\\' && (parser->at[1] == '}' || parser->at[1] == '\\'))
@@ -90,7 +91,7 @@ static bool parse_braced_name(struct parser *parser) {
     return done;
 }
 
-static bool parse_call(struct parser *parser, const char *function) {
+static bool parse_call(struct formula_parser *parser, const char *function) {
     static const char *const functions[] = {"sqrt", "min", "max"};
     static const enum operation operations[] = {FORMULA_SQRT, FORMULA_MIN, FORMULA_MAX};
     int which = text_find(functions, LENGTH(functions), function);
@@ -109,7 +110,7 @@ static bool parse_call(struct parser *parser, const char *function) {
     return take(parser, ')') || expected(parser, "')'");
 }
 
-static bool parse_word(struct parser *parser) {
+static bool parse_word(struct formula_parser *parser) {
     const char *start = parser->at;
     while (isalnum((unsigned char)*parser->at) || (*parser->at && strchr("_:.", *parser->at)))
         parser->at++;
@@ -119,7 +120,7 @@ static bool parse_word(struct parser *parser) {
     return done;
 }
 
-static bool parse_primary(struct parser *parser) {
+static bool parse_primary(struct formula_parser *parser) {
     if (take(parser, '('))
         return parse_sum(parser) && (take(parser, ')') || expected(parser, "')'"));
     if (take(parser, '#'))
@@ -137,7 +138,7 @@ static bool parse_primary(struct parser *parser) {
 }
 
 /* Signs bind tighter than ^, as in hpcrun's formulas. */
-static bool parse_signed(struct parser *parser) {
+static bool parse_signed(struct formula_parser *parser) {
     bool is_negative = false;
     for (bool minus; (minus = take(parser, '-')) || take(parser, '+');)
         is_negative ^= minus;
@@ -145,7 +146,7 @@ static bool parse_signed(struct parser *parser) {
            (!is_negative || add_operation(parser, FORMULA_NEGATE, last_step(parser)));
 }
 
-static bool parse_power(struct parser *parser) {
+static bool parse_power(struct formula_parser *parser) {
     if (++parser->depth > MOST_DEPTH)
         return fail(parser->error, "the formula refers to itself or nests too deeply");
     bool done = parse_signed(parser);
@@ -158,8 +159,9 @@ static bool parse_power(struct parser *parser) {
 }
 
 /* One level of two left-associative operators, whose operations are `first` and the next. */
-static bool parse_chain(struct parser *parser, bool (*parse_operand)(struct parser *),
-                        const char signs[2], enum operation first) {
+static bool parse_chain(struct formula_parser *parser,
+                        bool (*parse_operand)(struct formula_parser *), const char signs[2],
+                        enum operation first) {
     if (!parse_operand(parser))
         return false;
     for (bool is_first; (is_first = take(parser, signs[0])) || take(parser, signs[1]);) {
@@ -170,15 +172,15 @@ static bool parse_chain(struct parser *parser, bool (*parse_operand)(struct pars
     return true;
 }
 
-static bool parse_product(struct parser *parser) {
+static bool parse_product(struct formula_parser *parser) {
     return parse_chain(parser, parse_power, "*/", FORMULA_MULTIPLY);
 }
 
-static bool parse_sum(struct parser *parser) {
+static bool parse_sum(struct formula_parser *parser) {
     return parse_chain(parser, parse_product, "+-", FORMULA_ADD);
 }
 
-static bool parse_whole(struct parser *parser, const char *text) {
+static bool parse_whole(struct formula_parser *parser, const char *text) {
     const char *resume = parser->at;
     parser->at = text;
     bool done = parse_sum(parser) && (take(parser, '\0') || expected(parser, "an operator"));
@@ -186,7 +188,7 @@ static bool parse_whole(struct parser *parser, const char *text) {
     return done;
 }
 
-static bool run(struct parser *parser, const char *text) {
+static bool run(struct formula_parser *parser, const char *text) {
     *parser->formula = (struct formula){0};
     if (parse_whole(parser, text))
         return true;
@@ -196,7 +198,8 @@ static bool run(struct parser *parser, const char *text) {
 
 bool formula_parse(struct formula *formula, const char *text, const char *const *names,
                    size_t name_count, struct error *error) {
-    struct parser parser = {formula, .names = names, .name_count = name_count, .error = error};
+    struct formula_parser parser = {formula, .names = names, .name_count = name_count,
+                                    .error = error};
     return run(&parser, text);
 }
 
@@ -209,7 +212,7 @@ bool formula_check(const char *text, struct error *error) {
 
 bool formula_bind(struct formula *formula, const char *text, const struct metrics *metrics,
                   struct error *error) {
-    struct parser parser = {formula, .metrics = metrics, .error = error};
+    struct formula_parser parser = {formula, .metrics = metrics, .error = error};
     const char **names = allocate(metrics_count(metrics), sizeof *names);
     for (; parser.name_count < metrics_count(metrics); parser.name_count++)
         names[parser.name_count] = metrics_get(metrics, (uint32_t)parser.name_count)->name;

@@ -35,6 +35,7 @@ struct formula_step {
 /* Operands come before their operation, so the last step is the whole. */
 struct formula {
     ARRAY(struct formula_step) steps;
+    bool has_positions; /* its text names a metric as #N */
 };
 
 /* `names` is the table for #N and $N. After a failure there is nothing to free. */

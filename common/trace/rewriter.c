@@ -188,7 +188,8 @@ static bool finish_oldest(struct rewriter *rewriter, struct error *error) {
         return fail(error, "%s", job->error.message);
     rewriter->unit = job->unit;
     rewriter->bytes_in_work -= job->size;
-    if (job->format == TRACE_FORMAT_TRACEDB && !tracedb_add(&rewriter->tracedb, job->line, error))
+    if (job->format == TRACE_FORMAT_TRACEDB &&
+        !tracedb_add(&rewriter->tracedb, &job->profile, job->line, error))
         return false;
     if (job->size > MOST_KEPT)
         trace_free(&job->trace);

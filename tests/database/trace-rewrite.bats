@@ -28,6 +28,15 @@ trace_lines() {
     is "$(trace_lines - a.hpctrace b.hpctrace c.hpctrace -)" $'-\n1:0 3:3 4:3 5:0 7:7\n-\n0:7\n-'
 }
 
+@test "trace.db stacks the ranks in order, however shards have mixed them up" {
+    for shard in 2 0 1; do
+        hpc-load --foreign --shard $shard/3 "$DATA/mpi-2024"
+    done >mixed
+    hpc-prof -o db --stream mixed
+    hpc-prof --foreign -o serial "$DATA/mpi-2024"
+    is "$(traces tracedb-times db/trace.db)" "$(traces tracedb-times serial/trace.db)"
+}
+
 @test "without a record there is no file" {
     traces write a.hpctrace
     is "$(rewritten a.hpctrace -)" ''

@@ -4,6 +4,7 @@
   traces.py write FILE [us] [raw] [01.00] [flags=N] RECORD...
   traces.py hpctrace FILE [us|raw]     the records on one line
   traces.py tracedb FILE [raw]         a line for each profile, after checking the layout
+  traces.py tracedb-times FILE         the times of each line, in the order of the lines
 """
 
 import pathlib
@@ -38,6 +39,14 @@ def hpctrace(file, words):
     print(show(struct.iter_unpack(">QI", data[32:]), words))
 
 
+def tracedb_times(file, _words):
+    data = file.read_bytes()
+    headers, count, stride = struct.unpack_from("<QIB", data, struct.unpack_from("<Q", data, 24)[0])
+    for k in range(count):
+        start, end = struct.unpack_from("<8xQQ", data, headers + k * stride)
+        print(*(time for time, _ in struct.iter_unpack("<QI", data[start:end])))
+
+
 def tracedb(file, words):
     data = file.read_bytes()
     assert data[:16] == b"HPCTOOLKITtrce\4\0" and data[-8:] == b"trace.db"
@@ -55,4 +64,5 @@ def tracedb(file, words):
 
 
 if __name__ == "__main__":
-    {"write": write, "hpctrace": hpctrace, "tracedb": tracedb}[sys.argv[1]](pathlib.Path(sys.argv[2]), sys.argv[3:])
+    COMMANDS = {"write": write, "hpctrace": hpctrace, "tracedb": tracedb, "tracedb-times": tracedb_times}
+    COMMANDS[sys.argv[1]](pathlib.Path(sys.argv[2]), sys.argv[3:])

@@ -69,6 +69,18 @@ summary() {
         '["f",3]'
 }
 
+@test "#N is refused where --shard may have changed what it means" {
+    mkdir m
+    cp "$DATA"/{serial,threads}-2024/*.hpcrun m
+    for option in shard block; do
+        for part in 0 1 2; do hpc-read --$option $part/3 m; done | hpc-merge | hpc-overlay -q --foreign >$option
+    done
+    fails_with 1 "name the metric" hpc-summarize --derive 'x=#1' shard
+    is "$(summary '.metric == "x" and .context == 0' .inclusive.sum --derive 'x=#1' <block)" \
+        "$(hpc-load -q --foreign m | summary '.metric == "x" and .context == 0' .inclusive.sum --derive 'x=#1')"
+    hpc-load --foreign --shard 0/2 --derive 'x=#0' -o alike "$DATA/mpi-2024"
+}
+
 @test "a bad formula is refused" {
     stream_of '0.0 t f 1' >run
     fails_with 2 "NAME=FORMULA" hpc-summarize --derive t run

@@ -36,10 +36,25 @@ struct bytes tracedb_encode(struct trace *trace) {
     return (struct bytes){(const uint8_t *)records, count * sizeof *records};
 }
 
-bool tracedb_add(struct tracedb *tracedb, struct bytes line, struct error *error) {
+static uint32_t number_run(struct tracedb *tracedb, const struct profile *profile) {
+    uint64_t run = hash_bytes(bytes_of_string(profile_string(profile, PROFILE_RUN)), 0);
+    uint64_t key = hash_bytes(bytes_of_string(profile_string(profile, PROFILE_GROUP)), run);
+    return id_map_number(&tracedb->runs, key, NULL);
+}
+
+bool tracedb_add(struct tracedb *tracedb, const struct profile *profile, struct bytes line,
+                 struct error *error) {
     struct output *output = &tracedb->output;
-    uint64_t start = tracedb->line_ends.count ? array_last(&tracedb->line_ends) : 0;
-    array_push(&tracedb->line_ends, start + line.size);
+    uint64_t start = tracedb->size;
+    tracedb->size += line.size;
+    struct tracedb_line added = {.run = number_run(tracedb, profile),
+                                 .rank = profile->rank,
+                                 .thread = profile->thread,
+                                 .profile =
+                                     (uint32_t)tracedb->lines.count + 1, /* 0 is the summary */
+                                 .start = start,
+                                 .end = tracedb->size};
+    array_push(&tracedb->lines, added);
     if (line.size == 0)
         return true;
     if (start == 0) {
@@ -54,10 +69,22 @@ bool tracedb_add(struct tracedb *tracedb, struct bytes line, struct error *error
     return output_append(output, line, error);
 }
 
+static int compare_lines(const void *left, const void *right) {
+    const struct tracedb_line *a = left;
+    const struct tracedb_line *b = right;
+    if (a->run != b->run)
+        return COMPARE(a->run, b->run);
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    if (a->thread != b->thread)
+        return COMPARE(a->thread, b->thread);
+    return COMPARE(a->profile, b->profile);
+}
+
 static struct db_section add_headers(struct tracedb *tracedb) {
     struct buffer *pending = &tracedb->output.pending;
-    size_t count = tracedb->line_ends.count;
-    uint64_t end = FIRST_RECORD + array_last(&tracedb->line_ends);
+    size_t count = tracedb->lines.count;
+    uint64_t end = FIRST_RECORD + tracedb->size;
     struct db_section section = {db_align(end, DB_WORD),
                                  TRACES_HEADER_SIZE + count * TRACE_LINE_SIZE};
     array_extend(pending, pending->count + section.position - end);
@@ -65,13 +92,13 @@ static struct db_section add_headers(struct tracedb *tracedb) {
     db_store_table(header, section.position + TRACES_HEADER_SIZE, count, TRACE_LINE_SIZE);
     store_le64(header + TRACES_FIRST_TIME_AT, tracedb->first_time);
     store_le64(header + TRACES_LAST_TIME_AT, tracedb->last_time);
-    uint64_t start = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        uint8_t *line = db_add_record(pending, TRACE_LINE_SIZE);
-        store_le32(line + TRACE_LINE_PROFILE_AT, i + 1); /* profile 0 is the summary */
-        store_le64(line + TRACE_LINE_START_AT, FIRST_RECORD + start);
-        store_le64(line + TRACE_LINE_END_AT, FIRST_RECORD + tracedb->line_ends.items[i]);
-        start = tracedb->line_ends.items[i];
+    array_sort(&tracedb->lines, compare_lines);
+    for (size_t i = 0; i < count; i++) {
+        const struct tracedb_line *line = &tracedb->lines.items[i];
+        uint8_t *record = db_add_record(pending, TRACE_LINE_SIZE);
+        store_le32(record + TRACE_LINE_PROFILE_AT, line->profile);
+        store_le64(record + TRACE_LINE_START_AT, FIRST_RECORD + line->start);
+        store_le64(record + TRACE_LINE_END_AT, FIRST_RECORD + line->end);
     }
     return section;
 }
@@ -93,5 +120,6 @@ bool tracedb_commit(struct tracedb *tracedb, struct error *error) {
 
 void tracedb_free(struct tracedb *tracedb) {
     output_abandon(&tracedb->output);
-    array_free(&tracedb->line_ends);
+    array_free(&tracedb->lines);
+    id_map_free(&tracedb->runs);
 }

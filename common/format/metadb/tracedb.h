@@ -1,15 +1,25 @@
-/* Writes trace.db: the trace lines back to back as they come, then their headers. Line k belongs to
- * profile k + 1. Set `path` in a zeroed struct; it borrows that and must not move. */
+/* Writes trace.db: the trace lines back to back as they come, then their headers in order of rank
+ * and thread, which is how a viewer stacks them. Set `path` in a zeroed struct; it borrows that and
+ * must not move. */
 #ifndef FORMAT_METADB_TRACEDB_H
 #define FORMAT_METADB_TRACEDB_H
 
+#include "base/id_map.h"
 #include "base/output.h"
 #include "format/hpctrace/hpctrace.h"
 
+struct tracedb_line {
+    uint32_t run, rank, thread; /* runs and groups are numbered as they come */
+    uint32_t profile;
+    uint64_t start, end; /* counted from the first record */
+};
+
 struct tracedb {
     const char *path;
-    struct output output;      /* opened by the first record */
-    ARRAY(uint64_t) line_ends; /* counted from the first record */
+    struct output output; /* opened by the first record */
+    ARRAY(struct tracedb_line) lines;
+    struct id_map runs;
+    uint64_t size; /* of all records */
     uint64_t first_time, last_time;
 };
 
@@ -21,7 +31,8 @@ void tracedb_join_idle(struct trace *trace);
 struct bytes tracedb_encode(struct trace *trace);
 
 /* Adds the next profile's line, which may be empty. */
-bool tracedb_add(struct tracedb *tracedb, struct bytes line, struct error *error);
+bool tracedb_add(struct tracedb *tracedb, const struct profile *profile, struct bytes line,
+                 struct error *error);
 
 /* The first completes the file, and the second gives it its name. Without a record there is none.
  */
