@@ -86,10 +86,9 @@ static bool fill_mpi(struct overview *overview, struct metric_costs *costs, size
            fill_section(overview, SECTION_MPI_CALLS, costs, calls, error);
 }
 
-/* Of the times that GPU operations take, one is the sum of the others, and so the greatest. */
-static uint32_t find_gpu_time(const struct run *run, const struct metric_costs *costs) {
+/* For each metric, the time that it gives to GPU operations. The caller frees the list. */
+static double *list_gpu_seconds(const struct run *run) {
     double *seconds = allocate(metrics_count(&run->dataset.metrics), sizeof *seconds);
-    uint32_t greatest = NO_METRIC;
     for (size_t i = 0; i < run->sums.rows.count; i++) {
         struct row_key key = run->sums.rows.items[i];
         const struct metric *metric = run_metric(run, key.metric);
@@ -98,13 +97,18 @@ static uint32_t find_gpu_time(const struct run *run, const struct metric_costs *
             seconds[key.metric] +=
                 accumulator_table_at(&run->sums, i)->sum * metric_seconds(metric);
     }
-    for (uint32_t id = 0; id < metrics_count(&run->dataset.metrics); id++) {
+    return seconds;
+}
+
+/* If one of the times that GPU operations take is the sum of the others, it is the greatest. */
+static uint32_t choose_gpu_time(const struct metric_costs *costs, const double *seconds) {
+    if (seconds[costs->metric] > 0)
+        return costs->metric;
+    uint32_t greatest = NO_METRIC;
+    for (uint32_t id = 0; id < metrics_count(&costs->run->dataset.metrics); id++) {
         if (seconds[id] > (greatest == NO_METRIC ? 0 : seconds[greatest] * (1 + 1e-9)))
             greatest = id;
     }
-    if (seconds[costs->metric] > 0)
-        greatest = costs->metric;
-    free(seconds);
     return greatest;
 }
 
@@ -118,42 +122,69 @@ static double host_time_in_gpu_calls(const struct run *run, uint32_t metric) {
     return sum * metric_seconds(run_metric(run, metric));
 }
 
+static const struct query gpu_operations = {.view = {VIEW_CALL, .only_activity = ACTIVITY_GPU}};
+
 /* A row is a placeholder such as "<gpu copyin>", or else a kernel by its name. */
-static void add_up_gpu_times(struct overview *overview) {
-    const struct metric_costs *costs = &overview->gpu_costs;
-    const struct result *operations = &overview->sections[SECTION_GPU];
+static void raise_gpu_times(struct overview *overview, const struct result *operations,
+                            const struct metric *metric) {
+    double kernels = 0;
+    double copies = 0;
     double waits = 0;
     for (size_t i = 0; i < operations->rows.count; i++) {
         const struct result_row *row = &operations->rows.items[i];
-        double seconds = row->exclusive.sum * metric_seconds(metric_costs_lead(costs));
+        double seconds = row->exclusive.sum * metric_seconds(metric);
         if (row->place.name[0] != '<' || strstr(row->place.name, "kernel") ||
             procedure_name_is_made_up(row->place.name))
-            overview->gpu.kernels += seconds;
+            kernels += seconds;
         else if (strstr(row->place.name, "copy"))
-            overview->gpu.copies += seconds;
+            copies += seconds;
         else if (strstr(row->place.name, "sync>"))
             waits += seconds;
     }
-    overview->gpu.host = waits > 0 ? waits : NAN;
+    overview->gpu.kernels = fmax(overview->gpu.kernels, kernels);
+    overview->gpu.copies = fmax(overview->gpu.copies, copies);
+    if (waits > 0)
+        overview->gpu.host = fmax(overview->gpu.host, waits);
+}
+
+/* Kernels, copies and waits may each have a metric of their own, with none that sums them. So each
+ * figure is the greatest that any metric of the group gives. */
+static bool add_up_gpu_times(struct overview *overview, const double *seconds,
+                             struct error *error) {
+    const struct run *run = overview->gpu_costs.run;
+    const char *group = metric_costs_lead(&overview->gpu_costs)->group;
+    overview->gpu.host = NAN;
+    bool done = true;
+    for (uint32_t id = 0; done && id < metrics_count(&run->dataset.metrics); id++) {
+        if (seconds[id] <= 0 || strcmp(run_metric(run, id)->group, group) != 0)
+            continue;
+        struct metric_costs costs;
+        struct result operations = {0};
+        done = metric_costs_init_one(&costs, run, id, error) &&
+               query_run(&gpu_operations, &costs, &operations, error);
+        if (done)
+            raise_gpu_times(overview, &operations, run_metric(run, id));
+        result_free(&operations);
+        metric_costs_free(&costs);
+    }
     if (overview->efficiency.metric != NO_METRIC)
-        overview->gpu.host = host_time_in_gpu_calls(costs->run, overview->efficiency.metric);
+        overview->gpu.host = host_time_in_gpu_calls(run, overview->efficiency.metric);
+    return done;
 }
 
 static bool fill_gpu(struct overview *overview, const struct metric_costs *costs, size_t most,
                      struct error *error) {
-    uint32_t metric = find_gpu_time(costs->run, costs);
+    double *seconds = list_gpu_seconds(costs->run);
+    uint32_t metric = choose_gpu_time(costs, seconds);
     overview->has_gpu = metric != NO_METRIC && !costs->contexts;
-    if (!overview->has_gpu)
-        return true;
-    struct query query = {.view = {VIEW_CALL, .only_activity = ACTIVITY_GPU}};
-    if (!metric_costs_init_one(&overview->gpu_costs, costs->run, metric, error) ||
-        !fill_section(overview, SECTION_GPU, &overview->gpu_costs, query, error))
-        return false;
-    add_up_gpu_times(overview);
-    struct result *operations = &overview->sections[SECTION_GPU];
-    if (most)
-        operations->rows.count = MIN(operations->rows.count, most);
-    return true;
+    struct query query = gpu_operations;
+    query.most = most;
+    bool done = !overview->has_gpu ||
+                (metric_costs_init_one(&overview->gpu_costs, costs->run, metric, error) &&
+                 fill_section(overview, SECTION_GPU, &overview->gpu_costs, query, error) &&
+                 add_up_gpu_times(overview, seconds, error));
+    free(seconds);
+    return done;
 }
 
 static bool fill_variables(struct overview *overview, const struct run *run, size_t most,

@@ -17,6 +17,19 @@ uint32_t row_by_loop(struct view_builder *builder) {
     return builder_open_row(builder, builder_add_row(builder, builder_loop_key(builder), place));
 }
 
+/* Whether the context calls a function with no line or instruction in between, as in a stack of
+ * names, or in a database where code has no lines. */
+static bool calls_directly(const struct view_builder *builder) {
+    const struct visit *first = builder->visit - builder->position;
+    for (const struct visit *child = builder->visit + 1; child < first + builder->visit->end;
+         child = first + child->end) {
+        const struct scope *scope = cct_scope(builder->tree, child->context);
+        if (scope->kind == SCOPE_FUNCTION && scope->relation == RELATION_CALLED)
+            return true;
+    }
+    return false;
+}
+
 /* Cost that lies in no line stays with its loop's or function's first line, or else the function.
  */
 uint32_t row_by_line(struct view_builder *builder) {
@@ -24,7 +37,8 @@ uint32_t row_by_line(struct view_builder *builder) {
     bool is_instruction = scope->kind == SCOPE_INSTRUCTION;
     if (scope->kind != SCOPE_LINE && builder->around[builder->context].line)
         return builder->inherited;
-    if (scope->kind != SCOPE_LINE && !is_instruction && !builder->visit->has_own_cost)
+    if (scope->kind != SCOPE_LINE && !is_instruction && !builder->visit->has_own_cost &&
+        !(scope->kind == SCOPE_FUNCTION && calls_directly(builder)))
         return 0;
     struct place place = builder_place_at(builder, builder_host_place(builder), scope);
     place.is_loop = false;

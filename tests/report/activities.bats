@@ -201,3 +201,10 @@ EFFICIENCY='[.elapsed, .load_balance, .communication_efficiency, .parallel_effic
     contains "$report" "1.500 42.9% <gpu copyin> a.c:2 in main"
     contains "$report" "Copies take 43% of the GPU's time"
 }
+
+@test "kernels and copies both count where no metric sums them" {
+    timed_stream '0.0 T main 1' '0.0 G main/cudaLaunchKernel/K/stencil 2' '0.0 X main/cudaMemcpy/C 1.5' |
+        renamed G "GKER (sec)" | renamed X "GXCOPY (sec)" | edited 'if .name | IN("K", "C") then {type, id,
+            parent, kind: "placeholder", name: {K: "<gpu kernel>", C: "<gpu copyin>"}[.name]} else . end' >run
+    contains "$(hpc-report run)" "GPU: kernels 2.00 s, copies 1.50 s"
+}

@@ -251,3 +251,9 @@ write_tau_profiles() {
     fails_with 2 "--loops goes with" hpc-report --loops
     fails_with 2 "at most 100 levels" hpc-report --callers f --depth 101
 }
+
+@test "code without lines has its whole inclusive cost in a table of lines" {
+    stream_of '0.0 t main/a/f 1' '0.0 t main/b/f/g 4' >run
+    is "$(rows '\(.name) \(.exclusive) \(.inclusive)' hpc-report --by line --sort name run)" \
+        "a 0 1, b 0 4, f 1 5, g 4 4, main 0 5"
+}

@@ -111,6 +111,18 @@ M MPI 50.0%   # compute 40.0%   I I/O 10.0%"
         "$(hpc-report --blame --json --foreign "$DATA/mpi-2024" | jq .total)"
 }
 
+@test "a profile of several epochs has the elapsed time of its whole trace" {
+    is "$(hpc-report --foreign --efficiency --json "$DATA/epochs-2020" | jq .elapsed)" 0.339589
+}
+
+@test "a thread whose trace has no record has no lane, as in a database" {
+    cp -r "$DATA/threads-2024" m
+    truncate -s 32 m/*-000000-001-*.hpctrace
+    hpc-prof --foreign -o db m
+    is "$(lanes --foreign m)" "$(lanes db)"
+    lacks "$(lanes db)" "thread 1"
+}
+
 @test "without traces, both say how to get them" {
     fails_with 1 "hpcrun -t" hpc-report --foreign --timeline "$DATA/bytes-2024"
     fails_with 1 "hpcrun -t" hpc-report --foreign --blame "$DATA/bytes-2024"

@@ -138,8 +138,11 @@ bool xml_link_trace(const struct xml_reader *reader, const struct thread_file *f
     if (!trace_load(trace, profile, error))
         return false;
     profile->trace_slice.length = file->length;
-    if (trace->count == 0)
+    if (trace->count == 0) { /* which is no trace in its measurement either */
+        replace_string(&profile->strings[PROFILE_TRACE], NULL);
+        profile->trace_slice = (struct trace_slice){0};
         return true;
+    }
     profile->trace_start = be64toh(trace->records[0].time);
     profile->trace_end = be64toh(trace->records[trace->count - 1].time);
     if (!is_long)

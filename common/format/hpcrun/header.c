@@ -4,10 +4,12 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "format/hpcrun/parts.h"
+#include "format/hpctrace/hpctrace.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #define EXTENSION ".hpcrun"
 #define TRACE_EXTENSION ".hpctrace"
@@ -103,7 +105,10 @@ static bool read_header(struct hpcrun_reader *reader, struct cursor *cursor, str
 
 static void find_trace(struct profile *profile, const char *path) {
     char *trace = format_string("%.*s" TRACE_EXTENSION, (int)stem_length(path), path);
-    if (path_is_file(trace)) {
+    struct stat status;
+    /* A thread that was never sampled leaves only a header, which no database keeps. */
+    if (stat(trace, &status) == 0 && S_ISREG(status.st_mode) &&
+        status.st_size != HPCTRACE_HEADER_SIZE) {
         replace_string(&profile->strings[PROFILE_TRACE], trace);
         return;
     }
