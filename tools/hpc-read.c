@@ -30,7 +30,7 @@ static const struct command command = {
     .sets = FLAG_SETS(&read_flags),
 };
 
-struct destination {
+struct profile_sink {
     struct stream_writer *writer;
     struct output list;
     size_t profiles;
@@ -60,7 +60,7 @@ static void add_field(struct buffer *line, const char *text, char end) {
 }
 
 static bool take_profile(struct profile *profile, void *argument, struct error *error) {
-    struct destination *destination = argument;
+    struct profile_sink *destination = argument;
     destination->profiles++;
     if (destination->writer)
         return stream_writer_profile(destination->writer, profile, error);
@@ -96,7 +96,7 @@ static void print_names(const struct inputs *inputs) {
 int main(int argc, char **argv) {
     static struct inputs inputs;
     static struct dataset dataset;
-    static struct destination destination;
+    static struct profile_sink destination;
     struct error error;
     struct operands paths = options_parse(&command, argc, argv);
     struct measurement share = read_options.share;

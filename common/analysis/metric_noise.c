@@ -14,7 +14,7 @@ enum {
     FEW_SAMPLES = 4,
 };
 
-struct cost_list {
+struct sample_costs {
     double *items;
     size_t count, capacity;
 };
@@ -24,9 +24,9 @@ static int compare_costs(const void *left, const void *right) {
 }
 
 /* In ascending order. A sample may be split among call paths, but not among scopes. */
-static struct cost_list list_costs_of_scopes(const struct run *run, uint32_t metric) {
+static struct sample_costs list_costs_of_scopes(const struct run *run, uint32_t metric) {
     const struct cct *tree = &run->dataset.tree;
-    struct cost_list costs = {0};
+    struct sample_costs costs = {0};
     array_extend(&costs, tree->scopes->list.count);
     for (size_t i = 0; i < run->sums.rows.count; i++) {
         struct row_key row = run->sums.rows.items[i];
@@ -45,7 +45,7 @@ static struct cost_list list_costs_of_scopes(const struct run *run, uint32_t met
 
 /* 0 if the costs of a few samples are all multiples of the period, and 1 if they are so no more
  * often than by chance. */
-static double irregularity(const struct cost_list *costs, double period) {
+static double irregularity(const struct sample_costs *costs, double period) {
     size_t count = 0;
     size_t irregular = 0;
     for (; count < costs->count; count++) {
@@ -58,7 +58,7 @@ static double irregularity(const struct cost_list *costs, double period) {
 }
 
 /* The middle of the costs that are less than twice the smallest, but for a few outliers. */
-static double timer_period(const struct cost_list *costs, double seconds) {
+static double timer_period(const struct sample_costs *costs, double seconds) {
     double low = costs->items[costs->count / 20];
     size_t count = 0;
     while (count < costs->count && costs->items[count] < 1.9 * low)
@@ -84,7 +84,7 @@ struct metric_noise metric_noise_of(const struct run *run, uint32_t id) {
         return (struct metric_noise){.period = kind == SAMPLING_COUNTED ? 1 : 0};
     if (samples > 0)
         return (struct metric_noise){.period = total / samples};
-    struct cost_list costs = list_costs_of_scopes(run, id);
+    struct sample_costs costs = list_costs_of_scopes(run, id);
     struct metric_noise noise = {0};
     if (seconds != 0) {
         noise.period = timer_period(&costs, seconds);

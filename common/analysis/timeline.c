@@ -7,19 +7,19 @@
 
 #include <math.h>
 
-struct time_span {
+struct record_span {
     uint64_t first, last; /* nanoseconds since 1970; `last` is 0 if it is empty */
 };
 
 struct timeline_pass {
     struct timeline *timeline;
     struct bin_request request;
-    struct time_span *spans; /* by run number: what the records have shown */
-    uint64_t duration;       /* as assumed */
+    struct record_span *spans; /* by run number: what the records have shown */
+    uint64_t duration;         /* as assumed */
     bool is_disordered;
 };
 
-static void span_add(struct time_span *span, uint64_t first, uint64_t last) {
+static void span_add(struct record_span *span, uint64_t first, uint64_t last) {
     if (last == 0)
         return;
     span->first = span->last ? MIN(span->first, first) : first;
@@ -97,7 +97,7 @@ static void list_lanes(struct timeline *timeline) {
 }
 
 /* What the profiles say, in a unit that only their magnitude tells. */
-static void guess_spans(const struct timeline *timeline, struct time_span *spans) {
+static void guess_spans(const struct timeline *timeline, struct record_span *spans) {
     const struct thread_sets *sets = &timeline->sets;
     for (const struct thread_set *set = sets->list.items; set < sets->list.items + sets->list.count;
          set++) {
@@ -117,11 +117,11 @@ static bool adopt_spans(struct timeline_pass *pass) {
     bool have_changed = false;
     uint64_t duration = 0;
     for (uint32_t number = 1; number <= timeline->sets.run_count; number++) {
-        struct time_span span = pass->spans[number];
+        struct record_span span = pass->spans[number];
         have_changed |= timeline->origins[number] != span.first;
         timeline->origins[number] = span.first;
         duration = MAX(duration, span.last - MIN(span.first, span.last));
-        pass->spans[number] = (struct time_span){0};
+        pass->spans[number] = (struct record_span){0};
     }
     have_changed |= duration != pass->duration;
     pass->duration = duration;

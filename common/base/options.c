@@ -29,7 +29,7 @@ struct spelling {
     const char *value;              /* the one given so far, if the flag takes only one */
 };
 
-struct parser {
+struct option_parser {
     const struct command *command;
     ARRAY(struct flag_set *) sets;
     ARRAY(struct spelling) spellings;
@@ -55,7 +55,7 @@ static const struct flag *find_flag(const struct flag *flags, const char *name) 
     return NULL;
 }
 
-static struct spelling *find_name(const struct parser *parser, const char *name) {
+static struct spelling *find_name(const struct option_parser *parser, const char *name) {
     for (size_t i = 0; i < parser->spellings.count; i++) {
         if (strcmp(parser->spellings.items[i].name, name) == 0)
             return &parser->spellings.items[i];
@@ -63,7 +63,7 @@ static struct spelling *find_name(const struct parser *parser, const char *name)
     return NULL;
 }
 
-static const struct spelling *find_code(const struct parser *parser, int code) {
+static const struct spelling *find_code(const struct option_parser *parser, int code) {
     for (size_t i = 0; i < parser->spellings.count; i++) {
         if (parser->long_options.items[i].val == code)
             return &parser->spellings.items[i];
@@ -75,11 +75,11 @@ static const char *argument_of(const struct spelling *spelling) {
     return spelling->alias && spelling->alias->value ? NULL : spelling->flag->argument;
 }
 
-static bool takes_level(const struct parser *parser, const struct spelling *spelling) {
+static bool takes_level(const struct option_parser *parser, const struct spelling *spelling) {
     return parser->command->takes_verbosity_level && spelling->flag->target == &asked.verbose;
 }
 
-static void add_spelling(struct parser *parser, struct spelling spelling) {
+static void add_spelling(struct option_parser *parser, struct spelling spelling) {
     const struct spelling *namesake = find_name(parser, spelling.name);
     if (namesake && (!namesake->set || strcmp(namesake->flag->help, spelling.flag->help) == 0))
         return;
@@ -97,7 +97,8 @@ static void add_spelling(struct parser *parser, struct spelling spelling) {
     array_push(&parser->long_options, (struct option){spelling.name, takes, NULL, code});
 }
 
-static void add_flags(struct parser *parser, const struct flag *flags, struct flag_set *set) {
+static void add_flags(struct option_parser *parser, const struct flag *flags,
+                      struct flag_set *set) {
     for (const struct flag *flag = flags; flag && flag->name; flag++) {
         add_spelling(parser, (struct spelling){flag->letter, flag->name, flag, .set = set});
         if (flag->type == FLAG_JOBS)
@@ -105,15 +106,15 @@ static void add_flags(struct parser *parser, const struct flag *flags, struct fl
     }
 }
 
-static void add_sets(struct parser *parser, struct flag_set *const *sets) {
+static void add_sets(struct option_parser *parser, struct flag_set *const *sets) {
     for (; sets && *sets; sets++) {
         array_push(&parser->sets, *sets);
         add_flags(parser, (*sets)->flags, *sets);
     }
 }
 
-static void parser_init(struct parser *parser, const struct command *command) {
-    *parser = (struct parser){.command = command};
+static void parser_init(struct option_parser *parser, const struct command *command) {
+    *parser = (struct option_parser){.command = command};
     /* The digits of -v2 come as options of their own. */
     buffer_add_text(&parser->letters, command->takes_verbosity_level ? ":0123456789" : ":");
     add_flags(parser, command->flags, NULL);
@@ -127,7 +128,7 @@ static void parser_init(struct parser *parser, const struct command *command) {
     array_push(&parser->long_options, (struct option){0});
 }
 
-static void parser_free(struct parser *parser) {
+static void parser_free(struct option_parser *parser) {
     array_free(&parser->sets);
     array_free(&parser->spellings);
     array_free(&parser->long_options);
@@ -154,11 +155,11 @@ static void add_help_line(struct buffer *text, const struct spelling *spelling) 
 }
 
 /* The command whose manual page describes the option. */
-static const char *owner_of(const struct parser *parser, const struct spelling *spelling) {
+static const char *owner_of(const struct option_parser *parser, const struct spelling *spelling) {
     return spelling->set ? spelling->set->owner : parser->command->name;
 }
 
-static void add_help(struct buffer *text, const struct parser *parser) {
+static void add_help(struct buffer *text, const struct option_parser *parser) {
     const struct command *command = parser->command;
     const struct spelling *spellings = parser->spellings.items;
     buffer_printf(text, "Usage: %s [OPTION...] %s\n%s\n\n", command->name, command->operands,
@@ -183,7 +184,7 @@ static void add_help(struct buffer *text, const struct parser *parser) {
     buffer_printf(text, "\nSee %s(1).\n", command->name);
 }
 
-static _Noreturn void answer(const struct parser *parser, bool wants_help) {
+static _Noreturn void answer(const struct option_parser *parser, bool wants_help) {
     struct buffer text = {0};
     struct error error;
     if (wants_help)
@@ -270,7 +271,8 @@ void flag_set_add_words(const struct flag_set *set, struct string_list *words) {
         given_flag_add_words(&set->given.items[i], words);
 }
 
-static void take(const struct parser *parser, const struct spelling *given, const char *value) {
+static void take(const struct option_parser *parser, const struct spelling *given,
+                 const char *value) {
     struct spelling *spelling = find_name(parser, given->flag->name);
     const struct flag *flag = spelling->flag;
     if (given->alias && given->alias->value)
@@ -300,7 +302,7 @@ static void take_level(const struct spelling *spelling, char **argv) {
     asked.verbose = !level || parse_count(spelling->flag, level, 0, UINT_MAX) > 0;
 }
 
-static bool is_ambiguous(const struct parser *parser, const char *word) {
+static bool is_ambiguous(const struct option_parser *parser, const char *word) {
     char *start = copy_bytes(word + 2, strcspn(word + 2, "="));
     size_t matches = 0;
     for (const struct option *option = parser->long_options.items; option->name; option++)
@@ -309,7 +311,7 @@ static bool is_ambiguous(const struct parser *parser, const char *word) {
     return matches > 1;
 }
 
-static _Noreturn void refuse(const struct parser *parser, int code, const char *last_word) {
+static _Noreturn void refuse(const struct option_parser *parser, int code, const char *last_word) {
     const struct spelling *spelling = find_code(parser, optopt);
     const char *tool = parser->command->name;
     if (spelling)
@@ -322,7 +324,7 @@ static _Noreturn void refuse(const struct parser *parser, int code, const char *
     die_usage("unknown option '%s'; see %s --help", last_word, tool);
 }
 
-static void take_all(struct parser *parser, int argc, char **argv) {
+static void take_all(struct option_parser *parser, int argc, char **argv) {
     const char *letters = buffer_text(&parser->letters);
     bool follows_verbose = false;
     for (int code;
@@ -352,7 +354,7 @@ struct operands options_parse(const struct command *command, int argc, char **ar
     message_setup(command->name, VERBOSITY_NORMAL, failure_status);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a failed write like any other */
 
-    struct parser parser;
+    struct option_parser parser;
     parser_init(&parser, command);
     take_all(&parser, argc, argv);
     parser_free(&parser);

@@ -118,7 +118,8 @@ static void add_readers(const struct load_plan *plan, const struct string_list *
     for (size_t i = 0; i < plan->measurements.count; i++) {
         char **path = &plan->measurements.items[i];
         if (path_is_directory(*path)) {
-            struct read_group group = {.paths = {path, 1}, .number = rest.number++};
+            struct read_group group = {.paths = {.items = path, .count = 1},
+                                       .number = rest.number++};
             add_read_words(pipeline_add_copy(pipeline, model), &group);
         } else {
             string_list_add(&rest.paths, *path);

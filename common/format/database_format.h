@@ -13,7 +13,7 @@
 /* hpcrun numbers the threads that stand for a process's GPU streams from here. So do readers, where
  * a database keeps streams apart in another way. */
 enum {
-    DATABASE_FIRST_GPU_THREAD = 500
+    FIRST_GPU_THREAD = 500
 };
 
 /* The caller sets the first three fields and zeroes the rest, which it frees in the end. */

@@ -2,7 +2,7 @@
 #include "base/number.h"
 #include "metric/formula.h"
 
-struct printer {
+struct formula_printer {
     struct buffer *text;
     const struct formula *formula;
     void (*add_operand)(struct buffer *, const struct formula_step *, void *);
@@ -25,7 +25,8 @@ static void add_braced_name(struct buffer *text, const struct formula_step *step
 }
 
 /* Operators within others always get parentheses, so no reader's precedence rules matter. */
-static void add_step(const struct printer *printer, uint32_t index, bool is_inside_operator) {
+static void add_step(const struct formula_printer *printer, uint32_t index,
+                     bool is_inside_operator) {
     static const struct {
         const char *function, *prefix, *infix;
     } forms[] = {
@@ -62,6 +63,7 @@ static void add_step(const struct printer *printer, uint32_t index, bool is_insi
 void formula_add_text(struct buffer *text, const struct formula *formula,
                       void (*add_operand)(struct buffer *, const struct formula_step *, void *),
                       void *argument) {
-    struct printer printer = {text, formula, add_operand ? add_operand : add_braced_name, argument};
+    struct formula_printer printer = {text, formula, add_operand ? add_operand : add_braced_name,
+                                      argument};
     add_step(&printer, (uint32_t)formula->steps.count - 1, false);
 }

@@ -266,7 +266,7 @@ static bool on_close(void *state, struct error *error) {
 
 static bool run(struct structure_parse *parse, struct bytes text, const uint8_t *start,
                 struct error *error) {
-    static const struct xml_handlers handlers = {on_open, on_close};
+    static const struct xml_handlers handlers = {.open = on_open, .close = on_close};
     bool done = xml_input_parse(&parse->file->input, text, start, &handlers, parse, error);
     array_free(&parse->frames);
     array_free(&parse->ranges);
@@ -304,7 +304,7 @@ char *hpcstruct_first_module(struct bytes contents) {
     enum {
         PEEK_SIZE = 16 * 1024
     };
-    static const struct xml_handlers handlers = {on_open_while_peeking, NULL};
+    static const struct xml_handlers handlers = {.open = on_open_while_peeking};
     struct xml_input input = {0};
     struct error ignored = {""};
     char *name = NULL;

@@ -34,6 +34,11 @@ static void on_end(void *argument, const char *element) {
         stop(run);
 }
 
+static void on_text(void *argument, const char *piece, int length) {
+    const struct xml_run *run = argument;
+    run->handlers->text(run->state, piece, length);
+}
+
 static bool feed(XML_Parser parser, struct bytes text) {
     for (;;) {
         size_t size = MIN(text.size, PIECE_SIZE);
@@ -63,6 +68,8 @@ bool xml_input_parse(struct xml_input *input, struct bytes text, const uint8_t *
     struct xml_run run = {input->parser, handlers, state, error, false};
     XML_SetUserData(run.parser, &run);
     XML_SetElementHandler(run.parser, on_start, on_end);
+    if (handlers->text)
+        XML_SetCharacterDataHandler(run.parser, on_text);
     if (feed(run.parser, text_repair(text, &input->repaired)))
         return true;
     if (!run.is_stopped)

@@ -10,7 +10,8 @@
  */
 struct xml_handlers {
     bool (*open)(void *state, const char *element, const char **attributes, struct error *error);
-    bool (*close)(void *state, struct error *error);
+    bool (*close)(void *state, struct error *error);          /* may be NULL */
+    void (*text)(void *state, const char *piece, int length); /* likewise */
 };
 
 struct xml_input {

@@ -6,9 +6,6 @@
 #include "base/text.h"
 #include "structure/xml_input.h"
 
-#include <expat.h>
-#include <limits.h>
-
 enum cube_element {
     ELEMENT_OTHER,
     ELEMENT_METRIC,
@@ -58,9 +55,6 @@ struct open_cube_element {
 struct anchor_parser {
     struct cube_anchor *anchor;
     struct cct *tree;
-    XML_Parser expat;
-    struct error *error;
-    bool has_failed;
     ARRAY(struct open_cube_element) stack; /* after one that stands for the document */
     struct buffer text;
     struct id_map regions;   /* their scopes, by id */
@@ -121,8 +115,9 @@ static bool read_attributes(struct anchor_parser *parser, struct open_cube_eleme
     }
 }
 
-static bool open_element(struct anchor_parser *parser, const char *name, const char **attributes,
+static bool open_element(void *state, const char *name, const char **attributes,
                          struct error *error) {
+    struct anchor_parser *parser = state;
     if (parser->stack.count == 1 && strcmp(name, "cube") != 0)
         return fail(error, "it starts with <%s>, and not with <cube>", name);
     struct open_cube_element opened = {.field = text_find(field_names, FIELDS, name)};
@@ -196,7 +191,8 @@ static bool close_location(struct anchor_parser *parser, const struct open_cube_
     return true;
 }
 
-static bool close_element(struct anchor_parser *parser, struct error *error) {
+static bool close_element(void *state, struct error *error) {
+    struct anchor_parser *parser = state;
     struct open_cube_element closed = array_last(&parser->stack);
     parser->stack.count--;
     if (closed.field >= 0)
@@ -211,38 +207,9 @@ static bool close_element(struct anchor_parser *parser, struct error *error) {
     return true;
 }
 
-static void on_start(void *state, const char *name, const char **attributes) {
-    struct anchor_parser *parser = state;
-    parser->has_failed =
-        parser->has_failed || !open_element(parser, name, attributes, parser->error);
-    if (parser->has_failed)
-        XML_StopParser(parser->expat, XML_FALSE);
-}
-
-static void on_end(void *state, const char *name) {
-    struct anchor_parser *parser = state;
-    (void)name;
-    parser->has_failed = parser->has_failed || !close_element(parser, parser->error);
-    if (parser->has_failed)
-        XML_StopParser(parser->expat, XML_FALSE);
-}
-
-static void on_text(void *state, const char *text, int length) {
+static void add_text(void *state, const char *text, int length) {
     struct anchor_parser *parser = state;
     buffer_add(&parser->text, text, (size_t)length);
-}
-
-static bool parse(struct anchor_parser *parser, struct bytes text) {
-    if (text.size > INT_MAX / 2)
-        return fail(parser->error, "it is larger than 1 GiB");
-    XML_SetUserData(parser->expat, parser);
-    XML_SetElementHandler(parser->expat, on_start, on_end);
-    XML_SetCharacterDataHandler(parser->expat, on_text);
-    if (XML_Parse(parser->expat, (const char *)text.data, (int)text.size, true) == XML_STATUS_OK)
-        return true;
-    if (!parser->has_failed)
-        error_set(parser->error, "damaged: %s", XML_ErrorString(XML_GetErrorCode(parser->expat)));
-    return fail_in(parser->error, "line %zu", (size_t)XML_GetCurrentLineNumber(parser->expat));
 }
 
 static int compare_locations(const void *left, const void *right) {
@@ -261,15 +228,14 @@ static bool order_locations(struct cube_anchor *anchor, struct error *error) {
 
 bool cube_anchor_parse(struct cube_anchor *anchor, struct bytes text, struct cct *tree,
                        struct error *error) {
-    struct anchor_parser parser = {anchor, tree, XML_ParserCreate("UTF-8"), .error = error};
-    if (!parser.expat)
-        return fail(error, "out of memory");
-    struct buffer repaired = {0};
+    static const struct xml_handlers handlers = {open_element, close_element, add_text};
+    struct anchor_parser parser = {.anchor = anchor, .tree = tree};
+    struct xml_input input = {0};
     array_extend(&parser.stack, 1);
     array_reserve(&parser.text, 1);
-    bool done = parse(&parser, text_repair(text, &repaired)) && order_locations(anchor, error);
-    XML_ParserFree(parser.expat);
-    array_free(&repaired);
+    bool done = xml_input_parse(&input, text, text.data, &handlers, &parser, error) &&
+                order_locations(anchor, error);
+    xml_input_free(&input);
     array_free(&parser.stack);
     array_free(&parser.text);
     id_map_free(&parser.regions);

@@ -125,7 +125,7 @@ static void identify(const struct cube_anchor *anchor, const struct cube_locatio
         return;
     profile_complete_tuple(profile);
     array_last(&profile->tuple).kind = IDENTIFIER_GPU_STREAM;
-    profile->thread += DATABASE_FIRST_GPU_THREAD;
+    profile->thread += FIRST_GPU_THREAD;
 }
 
 static bool read_profile(const struct database *database, size_t index, void *own,

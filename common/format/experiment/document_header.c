@@ -168,7 +168,7 @@ static void add_with_descriptions_escaped(struct buffer *out, const uint8_t *at,
 }
 
 bool document_read_header(struct xml_document *document, struct bytes text, struct error *error) {
-    static const struct xml_handlers handlers = {open_element, NULL};
+    static const struct xml_handlers handlers = {.open = open_element};
     if (text.size == 0)
         return fail(error, "the file is empty");
     array_push(&document->names, (struct stored_name){"", 0});

@@ -3,6 +3,7 @@
  * each of the same threads. */
 #include "base/file.h"
 #include "base/text.h"
+#include "format/database_format.h"
 #include "format/experiment/metric_db.h"
 
 #include <inttypes.h>
@@ -12,7 +13,6 @@
 enum {
     LONGEST_STEM = 220,
     LONGEST_WORD = 64,
-    FIRST_GPU_THREAD = 500,
     MOST_FILES_PER_PROFILE = 8, /* with the fillers */
 };
 

@@ -121,7 +121,7 @@ static void number_gpu_streams(struct stored_threads *threads) {
         if (list[i].thread != UNNUMBERED)
             continue;
         bool follows = i > 0 && list[i - 1].rank == list[i].rank;
-        list[i].thread = MAX(follows ? list[i - 1].thread + 1 : 0, DATABASE_FIRST_GPU_THREAD);
+        list[i].thread = MAX(follows ? list[i - 1].thread + 1 : 0, FIRST_GPU_THREAD);
     }
 }
 

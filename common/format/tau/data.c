@@ -6,18 +6,18 @@
 #include <inttypes.h>
 #include <strings.h>
 
-struct figure {
+struct tau_figure {
     const char *name;
     enum combination combination;
 };
 
-static const struct figure shape_metrics[] = {
+static const struct tau_figure shape_metrics[] = {
     {"ELEMENTS", COMBINED_SUM}, {"DIMENSION", COMBINED_GREATEST}, {"SIZE", COMBINED_GREATEST}};
-static const struct figure event_metrics[] = {{"EVENTS", COMBINED_SUM},
-                                              {"EVENT SUM", COMBINED_SUM},
-                                              {"EVENT MIN", COMBINED_LEAST},
-                                              {"EVENT MAX", COMBINED_GREATEST},
-                                              {"EVENT SQUARES", COMBINED_SUM}};
+static const struct tau_figure event_metrics[] = {{"EVENTS", COMBINED_SUM},
+                                                  {"EVENT SUM", COMBINED_SUM},
+                                                  {"EVENT MIN", COMBINED_LEAST},
+                                                  {"EVENT MAX", COMBINED_GREATEST},
+                                                  {"EVENT SQUARES", COMBINED_SUM}};
 
 static uint32_t add_named(struct tau_reader *reader, uint32_t parent, enum scope_kind kind,
                           struct bytes name) {
@@ -25,7 +25,7 @@ static uint32_t add_named(struct tau_reader *reader, uint32_t parent, enum scope
     return cct_child(&decoded->tree, parent, scopes_add_named(&decoded->scopes, kind, name));
 }
 
-static bool add_figure(struct tau_reader *reader, uint32_t context, struct figure figure,
+static bool add_figure(struct tau_reader *reader, uint32_t context, struct tau_figure figure,
                        double value, struct error *error) {
     bool adds_up = figure.combination == COMBINED_SUM;
     struct metric metric = {.name = figure.name,
@@ -66,7 +66,7 @@ static uint32_t add_aggregate(struct tau_reader *reader, struct bytes names) {
     return context;
 }
 
-static bool has_figure(const struct figure *figures, size_t count, const char *name) {
+static bool has_figure(const struct tau_figure *figures, size_t count, const char *name) {
     while (count && strcmp(figures[count - 1].name, name) != 0)
         count--;
     return count > 0;
@@ -84,7 +84,7 @@ static bool add_counter(struct tau_reader *reader, uint32_t context, uint64_t id
     char *name = tau_table_name(reader, &reader->counters, id);
     if (is_reserved(reader, name))
         replace_string(&name, format_string("%s (counter)", name));
-    bool done = add_figure(reader, context, (struct figure){name, COMBINED_SUM}, count, error);
+    bool done = add_figure(reader, context, (struct tau_figure){name, COMBINED_SUM}, count, error);
     free(name);
     return done;
 }

@@ -7,7 +7,7 @@ enum {
     MOST_COLD_STEPS = 200,
     LOCAL_ENTRY_OFFSET = 8
 };
-enum verdict {
+enum return_verdict {
     NOT_JUDGED,
     RETURNS,
     NEVER_RETURNS

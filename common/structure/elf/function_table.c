@@ -119,7 +119,7 @@ static bool find_stub(const struct function_table *table, const struct range *co
     uint64_t start = address - (address - code->start) % size;
     uint64_t slot = code_stub_slot(&table->code, start);
     *function = (struct function_bounds){
-        .extent = {start, start + MIN(size, code->end - start)},
+        .extent = {.start = start, .end = start + MIN(size, code->end - start)},
         .name = slot ? name_starting_at(&table->slots, slot) : NULL,
         .is_stub = true,
     };
