@@ -6,6 +6,8 @@
 #include "browse/search.h"
 #include "report/sections.h"
 
+#include <malloc.h>
+
 static const struct page *const tabs[] = {&summary_page, &tree_page,  &callers_page,
                                           &flat_page,    &ranks_page, &timeline_page};
 
@@ -106,7 +108,7 @@ static void draw_bottom(struct browser *browser, struct area area) {
 }
 
 static void draw(struct browser *browser) {
-    struct metric_costs *costs = tallies_whole_costs(&browser->tallies);
+    struct metric_costs *costs = &browser->tallies.whole;
     printer_set_scale(&browser->printer, metric_seconds(metric_costs_lead(costs)),
                       browser->tallies.total, metric_costs_are_whole(costs));
     struct area screen = terminal_erase();
@@ -114,6 +116,7 @@ static void draw(struct browser *browser) {
     struct area body = area_take_top(&screen, MAX(screen.height, 1) - 1);
     draw_heading(browser, &body);
     browser->page->draw(browser, body);
+    terminal_take_message(browser->message, sizeof browser->message);
     draw_bottom(browser, screen);
     terminal_show();
 }
@@ -130,7 +133,7 @@ static void next_metric(struct browser *browser, size_t step) {
     if (count == 1)
         return;
     tallies_set_metric(tallies, tallies->metrics.items[position]);
-    browser->totals = run_totals_of(tallies_whole_costs(tallies));
+    browser->totals = run_totals_of(&tallies->whole);
 }
 
 static void press_anywhere(struct browser *browser, int key) {
@@ -192,7 +195,7 @@ static bool prepare(struct browser *browser) {
             outline_update(&browser->outlines[kinds[i]]))
             return true;
     }
-    return false;
+    return ranks_update(browser);
 }
 
 static void interact(struct browser *browser) {
@@ -204,12 +207,15 @@ static void interact(struct browser *browser) {
 }
 
 static bool start(struct browser *browser, uint32_t metric, struct error *error) {
+    /* Fresh pages from the kernel would take a third of a key's time on a large run. */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
     browser->printer.keeps_text = true;
     for (size_t kind = 0; kind < VIEW_KINDS; kind++)
         outline_init(&browser->outlines[kind], &browser->tallies, (enum view_kind)kind);
     if (!tallies_init(&browser->tallies, browser->run, metric, error))
         return false;
-    browser->totals = run_totals_of(tallies_whole_costs(&browser->tallies));
+    browser->totals = run_totals_of(&browser->tallies.whole);
     browser->ranks.query.view.kind = browser->totals.ranks > 1 ? VIEW_RANK : VIEW_THREAD;
     return summary_make(browser, error) && terminal_open(&browser->printer, error);
 }
@@ -234,6 +240,7 @@ bool browse(const struct run *run, uint32_t metric, unsigned jobs, struct error 
     struct browser browser = {
         .run = run,
         .page = &summary_page,
+        .timeline.time = NAN,
         .timeline.request = {.to = INFINITY, .across = ACROSS_RANKS_IF_MANY, .jobs = jobs},
     };
     if (!printer_open(&browser.printer, &(struct print_options){0}, error))

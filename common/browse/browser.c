@@ -18,22 +18,10 @@ void browser_paint_line(struct browser *browser, struct area *area, enum style s
     terminal_paint_printed(area_take_top(area, 1), &browser->printer, PAINT_PLAIN);
 }
 
-/* No character takes more columns than bytes. */
-void browser_paint_wrapped(struct browser *browser, struct area *area, enum style style) {
-    char *text = copy_string(buffer_text(&browser->line));
-    browser->line.count = 0;
-    for (const char *rest = text; *rest && area->height;) {
-        size_t length = strnlen(rest, area->width);
-        const char *blank = rest[length] ? memrchr(rest, ' ', length) : NULL;
-        if (blank)
-            length = (size_t)(blank - rest) + 1;
-        while (length > 1 && ((uint8_t)rest[length] & 0xc0) == 0x80)
-            length--;
-        buffer_add(&browser->line, rest, length);
-        browser_paint_line(browser, area, style);
-        rest += length;
-    }
-    free(text);
+void browser_paint_wrapped(struct browser *browser, struct area area, enum style style) {
+    browser->printer.width = area.width;
+    print_wrapped(&browser->printer, &browser->line, style);
+    terminal_paint_printed(area, &browser->printer, PAINT_PLAIN);
 }
 
 void browser_paint_list(struct area area, const char *text, size_t count,
@@ -107,6 +95,8 @@ void browser_remember(struct browser *browser) {
         .from = browser->timeline.request.from,
         .to = browser->timeline.request.to,
     };
+    if (browser->page == &source_page)
+        step.line = source_selected_line(&browser->source);
     array_push(&browser->history, step);
 }
 
@@ -125,6 +115,8 @@ void browser_go_back(struct browser *browser) {
         timeline->request.to = step.to;
         timeline->version = 0;
     }
+    if (step.page == &source_page)
+        source_show(&browser->source, &browser->tallies, VIEW_LINE, &step.line);
     struct outline *outline = browser_outline(browser);
     if (!outline)
         return;

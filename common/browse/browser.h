@@ -38,8 +38,9 @@ struct step {
     enum view_kind flat_kind;
     size_t zoom_count;
     struct view_request callers;
-    uint32_t row;    /* selected in that page's outline */
-    double from, to; /* the timeline's window */
+    uint32_t row;      /* selected in that page's outline */
+    struct place line; /* under the cursor, if that page is the source */
+    double from, to;   /* the timeline's window */
 };
 
 struct summary_line {
@@ -58,6 +59,7 @@ struct summary_state {
 
 struct ranks_state {
     struct query query;
+    bool is_in_order; /* of ranks, and not by cost */
     struct result result;
     uint64_t version; /* of the tallies that the result is for; 0 if there is none */
     struct buffer text;
@@ -73,7 +75,7 @@ struct timeline_state {
     bool has_moved;   /* since the page was entered */
     struct area area; /* that it was made for */
     struct list_cursor cursor;
-    double time; /* under the cursor */
+    double time; /* under the cursor; NaN at first */
 };
 
 struct browser {
@@ -107,7 +109,7 @@ struct browser {
 void browser_paint_line(struct browser *browser, struct area *area, enum style style);
 
 /* The same on as many lines as it takes. */
-void browser_paint_wrapped(struct browser *browser, struct area *area, enum style style);
+void browser_paint_wrapped(struct browser *browser, struct area area, enum style style);
 
 /* Paints as many of the text's `count` lines as fit, with the cursor's reversed. */
 void browser_paint_list(struct area area, const char *text, size_t count,
@@ -139,5 +141,8 @@ void ranks_free(struct ranks_state *ranks);
 
 /* False, with the reason in browser->line, if the run has no cost by rank. */
 bool ranks_are_known(struct browser *browser);
+
+/* Makes the table of ranks if it is out of date, and says whether it was. */
+bool ranks_update(struct browser *browser);
 
 #endif

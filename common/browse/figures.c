@@ -1,6 +1,5 @@
 #include "browse/figures.h"
 
-#include "report/label.h"
 #include "report/sections.h"
 
 enum {
@@ -32,27 +31,12 @@ struct figure_columns figures_lay_out(struct printer *printer, struct tallies *t
     array_free(&total);
     if (has_shares(tallies) && printer->width >= NARROW_LIST)
         columns.bar_width = printer->width < WIDE_LIST ? NARROW_BAR : WIDE_BAR;
-    if (tallies_whole_costs(tallies)->calls != NO_METRIC && kind != VIEW_LINE)
+    if (tallies->whole.calls != NO_METRIC && kind != VIEW_LINE)
         columns.calls_width = CALLS_WIDTH;
     columns.has_other = kind != VIEW_CALLERS && !tallies_view(tallies, kind)->has_only_own_costs;
     columns.width = columns.cost_width + PERCENT_WIDTH + 1 + columns.bar_width +
                     (columns.has_other ? 1 + columns.cost_width : 0) + columns.calls_width + 2;
     return columns;
-}
-
-void print_flush_right(struct printer *printer, struct buffer *text, size_t width,
-                       enum style style) {
-    printer_put_blanks(printer, MAX(width, text->count) - text->count);
-    printer_put(printer, style, buffer_text(text));
-    text->count = 0;
-}
-
-void print_bar(struct printer *printer, double share, size_t width) {
-    struct buffer bar = {0};
-    printer_add_bar(printer, &bar, fmin(fmax(share, 0), 1), width);
-    printer_put(printer, STYLE_CYAN, buffer_text(&bar));
-    printer_put_blanks(printer, width - printer_text_width(printer, buffer_text(&bar)));
-    array_free(&bar);
 }
 
 void figures_print_titles(const struct figure_columns *columns) {
@@ -104,24 +88,8 @@ void figures_print(const struct figure_columns *columns, uint32_t row) {
 }
 
 struct table labels_of(const struct tallies *tallies, enum view_kind kind) {
-    struct table table = section_text_table(
-        tallies_whole_costs(tallies), &(struct query){.view.kind = kind}, &(struct result){0});
+    struct table table = section_text_table(&tallies->whole, &(struct query){.view.kind = kind},
+                                            &(struct result){0});
     array_free(&table.columns);
     return table;
-}
-
-void print_label(struct printer *printer, enum label label, const struct place *place,
-                 size_t room) {
-    const size_t least_room = 8;
-    struct label_text text = {0};
-    room = MAX(room, least_room);
-    label_make(&text, printer, label, place);
-    label_fit(&text, printer, label, room);
-    size_t used =
-        label_name_width(&text, printer) + printer_text_width(printer, buffer_text(&text.detail));
-    printer_put(printer, STYLE_PLAIN, buffer_text(&text.name));
-    printer_put(printer, STYLE_FAINT, text.note);
-    printer_put_blanks(printer, MAX(room, used + 2) - used);
-    printer_put(printer, STYLE_FAINT, buffer_text(&text.detail));
-    label_free(&text);
 }

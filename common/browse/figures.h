@@ -2,8 +2,8 @@
 #ifndef BROWSE_FIGURES_H
 #define BROWSE_FIGURES_H
 
+#include "browse/print.h"
 #include "browse/tallies.h"
-#include "report/table.h"
 
 struct figure_columns {
     struct printer *printer;
@@ -25,17 +25,7 @@ void figures_print_titles(const struct figure_columns *columns);
 /* Row 0 gives blanks. */
 void figures_print(const struct figure_columns *columns, uint32_t row);
 
-/* Prints the text at the right end of `width` columns, and empties it. */
-void print_flush_right(struct printer *printer, struct buffer *text, size_t width,
-                       enum style style);
-
-/* Always takes `width` columns. */
-void print_bar(struct printer *printer, double share, size_t width);
-
 /* hpc-report's table for a kind of view, of which only `label` and `label_title` are set. */
 struct table labels_of(const struct tallies *tallies, enum view_kind kind);
-
-/* Prints a place's label within `room` columns, with its detail at the right end. */
-void print_label(struct printer *printer, enum label label, const struct place *place, size_t room);
 
 #endif

@@ -50,22 +50,21 @@ static size_t print_branch(const struct outline *outline, struct printer *printe
 
 static double greatest_cost(const struct outline *outline) {
     double greatest = 0;
-    for (size_t i = 0; i < outline->rows.count; i++) {
-        double cost = tallies_value(outline->tallies, outline->kind, outline->rows.items[i],
-                                    outline_leading_part(outline));
-        greatest = fmax(greatest, fabs(cost));
-    }
+    for (size_t i = 0; i < outline->rows.count; i++)
+        greatest = fmax(greatest, outline_weight(outline, outline->rows.items[i],
+                                                 outline_leading_part(outline)));
     return greatest;
 }
 
-static void print_titles(const struct outline *outline, const struct figure_columns *columns) {
+static void print_titles(const struct outline *outline, const struct figure_columns *columns,
+                         bool has_focus) {
     struct printer *printer = columns->printer;
     struct buffer text = {0};
     figures_print_titles(columns);
     printer_put(printer, STYLE_BOLD, labels_of(outline->tallies, outline->kind).label_title);
     if (outline->sort == SORT_NAME)
         buffer_add_text(&text, ", by name");
-    if (!view_is_tree(outline->kind))
+    if (has_focus && !view_is_tree(outline->kind))
         buffer_printf(&text, "  %zu of %zu", outline->cursor.position + 1, outline->rows.count);
     printer_put(printer, STYLE_FAINT, buffer_text(&text));
     array_free(&text);
@@ -84,7 +83,7 @@ void list_view_draw(struct outline *outline, struct printer *printer, struct are
     struct figure_columns columns =
         figures_lay_out(printer, outline->tallies, outline->kind, outline_leading_part(outline));
     columns.longest_bar = greatest_cost(outline);
-    print_titles(outline, &columns);
+    print_titles(outline, &columns, has_focus);
     terminal_paint_printed(area_take_top(&area, 1), printer, PAINT_PLAIN);
     size_t shown = cursor_scroll(&outline->cursor, outline->rows.count, area.height);
     if (shown == 0)
@@ -96,8 +95,8 @@ void list_view_draw(struct outline *outline, struct printer *printer, struct are
         uint32_t row = outline->rows.items[i];
         figures_print(&columns, row);
         size_t used = view_is_tree(outline->kind) ? print_branch(outline, printer, &plan, i) : 0;
-        print_label(printer, label, tallies_place(outline->tallies, outline->kind, row),
-                    MAX(room, used) - used);
+        print_label(printer, label, tallies_place(outline->tallies, outline->kind, row), used,
+                    room);
         terminal_paint_printed(area_take_top(&area, 1), printer,
                                has_focus && i == outline->cursor.position ? PAINT_REVERSED
                                                                           : PAINT_PLAIN);

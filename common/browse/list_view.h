@@ -5,6 +5,7 @@
 #include "browse/outline.h"
 #include "browse/terminal.h"
 
+/* Without the focus, no row is shown as selected. */
 void list_view_draw(struct outline *outline, struct printer *printer, struct area area,
                     bool has_focus);
 

@@ -3,8 +3,9 @@
 #include "analysis/ranking.h"
 
 enum {
+    LONGEST_CHAIN = 4, /* of only children that open with a row */
     DEEPENING =
-        4 /* the factor by which the levels of callers grow when the user reaches the last */
+        8 /* the factor by which the levels of callers grow when the user reaches the last */
 };
 
 void outline_init(struct outline *outline, struct tallies *tallies, enum view_kind kind) {
@@ -21,13 +22,13 @@ static const struct place *place_of(const struct outline *outline, uint32_t row)
     return tallies_place(outline->tallies, outline->kind, row);
 }
 
-/* A formula that has no value weighs nothing. */
-static double weight_of(const struct outline *outline, uint32_t row, enum summary_part part) {
+double outline_weight(const struct outline *outline, uint32_t row, enum summary_part part) {
     double cost = tallies_value(outline->tallies, outline->kind, row, part);
     return isnan(cost) ? 0 : fabs(cost);
 }
 
-void outline_order(const struct outline *outline, struct row_list *rows, enum sort_order sort) {
+/* As hpc-report does. */
+static void order_rows(const struct outline *outline, struct row_list *rows, enum sort_order sort) {
     size_t count = rows->count + 1; /* a ranking never shows row 0 */
     struct place *places = allocate(count, sizeof *places);
     double *weights = allocate(count, sizeof *weights);
@@ -35,8 +36,9 @@ void outline_order(const struct outline *outline, struct row_list *rows, enum so
     for (size_t i = 1; i < count; i++) {
         uint32_t row = rows->items[i - 1];
         places[i] = *place_of(outline, row);
-        ties[i] = weight_of(outline, row, SUMMARY_INCLUSIVE);
-        weights[i] = sort == SORT_INCLUSIVE ? ties[i] : weight_of(outline, row, SUMMARY_EXCLUSIVE);
+        ties[i] = outline_weight(outline, row, SUMMARY_INCLUSIVE);
+        weights[i] =
+            sort == SORT_INCLUSIVE ? ties[i] : outline_weight(outline, row, SUMMARY_EXCLUSIVE);
     }
     struct ranking ranking = ranking_make(&(struct ranking_request){
         places, weights, ties, .count = count, .by_name = sort == SORT_NAME});
@@ -64,7 +66,7 @@ static struct row_list children_of(const struct outline *outline, uint32_t paren
     return children;
 }
 
-static uint32_t root_of(const struct outline *outline) {
+uint32_t outline_root(const struct outline *outline) {
     return outline->kind == VIEW_PATHS ? tallies_zoom(outline->tallies)->tree_root : 0;
 }
 
@@ -73,7 +75,7 @@ static void list_rows(struct outline *outline) {
     outline->is_open.items[0] = true;
     outline->rows.count = 0;
     struct row_list waiting = {0};
-    array_push(&waiting, root_of(outline));
+    array_push(&waiting, outline_root(outline));
     while (waiting.count) {
         uint32_t row = waiting.items[--waiting.count];
         if (row)
@@ -81,7 +83,7 @@ static void list_rows(struct outline *outline) {
         if (!outline->is_open.items[row])
             continue;
         struct row_list children = children_of(outline, row);
-        outline_order(outline, &children, outline->sort);
+        order_rows(outline, &children, outline->sort);
         while (children.count)
             array_push(&waiting, children.items[--children.count]);
         array_free(&children);
@@ -115,7 +117,7 @@ bool outline_update(struct outline *outline) {
 }
 
 bool outline_contains(const struct outline *outline, uint32_t row) {
-    uint32_t root = root_of(outline);
+    uint32_t root = outline_root(outline);
     uint32_t above = row;
     while (root && above > root)
         above = place_of(outline, above)->parent;
@@ -177,6 +179,14 @@ static uint32_t deepen_at(struct outline *outline, uint32_t row) {
     return row;
 }
 
+/* 0 if there are none or several. */
+static uint32_t only_child(const struct outline *outline, uint32_t row) {
+    struct row_list children = children_of(outline, row);
+    uint32_t child = children.count == 1 ? children.items[0] : 0;
+    array_free(&children);
+    return child;
+}
+
 void outline_set_open(struct outline *outline, bool is_open) {
     uint32_t row = outline_selected(outline);
     if (!outline_can_open(outline, row))
@@ -184,6 +194,11 @@ void outline_set_open(struct outline *outline, bool is_open) {
     if (is_open)
         row = deepen_at(outline, row);
     outline->is_open.items[row] = is_open;
+    uint32_t next = is_open ? only_child(outline, row) : 0;
+    for (size_t i = 0; next && i < LONGEST_CHAIN && !is_last_level(outline, next); i++) {
+        outline->is_open.items[next] = true;
+        next = only_child(outline, next);
+    }
     relist(outline, row);
 }
 
@@ -198,7 +213,7 @@ void outline_sort_next(struct outline *outline) {
 /* 0 if there is none. */
 static uint32_t heaviest_child(const struct outline *outline, uint32_t row) {
     struct row_list children = children_of(outline, row);
-    outline_order(outline, &children, SORT_INCLUSIVE);
+    order_rows(outline, &children, SORT_INCLUSIVE);
     uint32_t heaviest = children.count ? children.items[0] : 0;
     array_free(&children);
     return heaviest;
@@ -207,12 +222,13 @@ static uint32_t heaviest_child(const struct outline *outline, uint32_t row) {
 /* As in analysis/hot_path.h. A caller has no cost of its own that could end the path. */
 void outline_follow_hot_path(struct outline *outline) {
     uint32_t row = outline_selected(outline);
-    double least = weight_of(outline, row, SUMMARY_INCLUSIVE) * USUAL_THRESHOLD / 100;
+    double least = outline_weight(outline, row, SUMMARY_INCLUSIVE) * USUAL_THRESHOLD / 100;
     while (row) {
         row = deepen_at(outline, row);
         uint32_t next = heaviest_child(outline, row);
-        double own = outline->kind == VIEW_PATHS ? weight_of(outline, row, SUMMARY_EXCLUSIVE) : 0;
-        if (!next || weight_of(outline, next, SUMMARY_INCLUSIVE) < fmax(own, least))
+        double own =
+            outline->kind == VIEW_PATHS ? outline_weight(outline, row, SUMMARY_EXCLUSIVE) : 0;
+        if (!next || outline_weight(outline, next, SUMMARY_INCLUSIVE) < fmax(own, least))
             break;
         row = next;
     }

@@ -38,6 +38,9 @@ static inline enum summary_part outline_leading_part(const struct outline *outli
     return query_sorted_part(&(struct query){.view.kind = outline->kind, .sort = outline->sort});
 }
 
+/* The row that a zoom has made the top of the call tree, or 0. */
+uint32_t outline_root(const struct outline *outline);
+
 /* Whether a row is listed, or would be if those above it were open. */
 bool outline_contains(const struct outline *outline, uint32_t row);
 
@@ -46,7 +49,7 @@ bool outline_select(struct outline *outline, uint32_t row);
 
 bool outline_can_open(const struct outline *outline, uint32_t row);
 
-/* Opens or closes the selected row. */
+/* Opens or closes the selected row. An only child opens with it. */
 void outline_set_open(struct outline *outline, bool is_open);
 
 void outline_sort_next(struct outline *outline);
@@ -54,8 +57,8 @@ void outline_sort_next(struct outline *outline);
 /* Opens and selects the end of the hot path that starts at the selected row. */
 void outline_follow_hot_path(struct outline *outline);
 
-/* Orders rows as hpc-report does, by one cost or by name. */
-void outline_order(const struct outline *outline, struct row_list *rows, enum sort_order sort);
+/* The size of a row's cost; 0 if a formula has no value. */
+double outline_weight(const struct outline *outline, uint32_t row, enum summary_part part);
 
 /* Starts the outline of callers anew. */
 void outline_show_callers(struct outline *outline, uint32_t function, unsigned levels);

@@ -6,7 +6,7 @@
 #include "browse/search.h"
 
 enum {
-    FIRST_CALLER_LEVELS = 4
+    FIRST_CALLER_LEVELS = 8
 };
 
 static const struct place *selected_place(const struct outline *outline) {
@@ -17,6 +17,11 @@ static bool show_source(struct browser *browser, const struct outline *outline) 
     return source_show(&browser->source, &browser->tallies, outline->kind, selected_place(outline));
 }
 
+static bool show_calling_line(struct browser *browser, const struct outline *outline) {
+    const struct place *line = outline->kind == VIEW_PATHS ? selection_calling_line(outline) : NULL;
+    return line && source_show(&browser->source, &browser->tallies, VIEW_LINE, line);
+}
+
 /* The room serves for the whole name, which the list may have had to shorten. */
 static void draw_no_source(struct browser *browser, const struct place *place, struct area area) {
     buffer_add_text(&browser->line, "No source lines are known");
@@ -24,7 +29,20 @@ static void draw_no_source(struct browser *browser, const struct place *place, s
         buffer_printf(&browser->line, " in %s", place->module);
     browser_paint_line(browser, &area, STYLE_FAINT);
     buffer_add_text(&browser->line, place->name);
-    browser_paint_wrapped(browser, &area, STYLE_PLAIN);
+    browser_paint_wrapped(browser, area, STYLE_PLAIN);
+}
+
+static void draw_source_pane(struct browser *browser, const struct outline *outline,
+                             struct area area) {
+    if (!show_source(browser, outline)) {
+        if (!show_calling_line(browser, outline)) {
+            draw_no_source(browser, selected_place(outline), area);
+            return;
+        }
+        buffer_add_text(&browser->line, "This has no source lines, and is mostly reached from:");
+        browser_paint_line(browser, &area, STYLE_FAINT);
+    }
+    source_draw(&browser->source, &browser->tallies, &browser->printer, area, false);
 }
 
 static void draw(struct browser *browser, struct area area) {
@@ -35,14 +53,12 @@ static void draw(struct browser *browser, struct area area) {
         return;
     if (browser->pane == PANE_RANKS)
         rank_pane_draw(browser, outline, pane);
-    else if (show_source(browser, outline))
-        source_draw(&browser->source, &browser->tallies, &browser->printer, pane, false);
     else
-        draw_no_source(browser, selected_place(outline), pane);
+        draw_source_pane(browser, outline, pane);
 }
 
 static void open_source(struct browser *browser, const struct outline *outline) {
-    if (!show_source(browser, outline)) {
+    if (!show_source(browser, outline) && !show_calling_line(browser, outline)) {
         browser_say(browser, "No source lines are known for this");
         return;
     }
@@ -153,7 +169,10 @@ static bool press(struct browser *browser, int key) {
 }
 
 static void enter(struct browser *browser) {
-    selection_find(browser->selection, browser_outline(browser));
+    struct outline *outline = browser_outline(browser);
+    selection_find(browser->selection, outline);
+    if (outline->cursor.position == 0)
+        outline_set_open(outline, true);
 }
 
 /* The callers are those of the selected function, or else of the costliest. */

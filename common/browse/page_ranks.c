@@ -1,7 +1,6 @@
 /* The table of hpc-report --by rank, and a pane with what the selected rank does. */
 #include "browse/browser.h"
 
-#include "browse/figures.h"
 #include "browse/list_view.h"
 #include "report/sections.h"
 
@@ -13,41 +12,65 @@ void ranks_free(struct ranks_state *ranks) {
     ranks->text_width = 0;
 }
 
+static bool has_threads(const struct run *run) {
+    return run->keeps_values && !run->has_sums;
+}
+
 bool ranks_are_known(struct browser *browser) {
-    bool are_known = browser->run->keeps_values && !browser->run->has_sums;
+    bool are_known = has_threads(browser->run);
     if (!are_known)
         buffer_add_text(&browser->line,
                         "The input holds only sums, and no cost by rank or thread.");
     return are_known;
 }
 
+static int compare_keys(const void *left, const void *right) {
+    return COMPARE(((const struct result_row *)left)->key, ((const struct result_row *)right)->key);
+}
+
+/* A rank's inclusive cost needs only the top of the tree, which saves most of the time. */
+static void ask(struct browser *browser) {
+    struct ranks_state *ranks = &browser->ranks;
+    struct metric_costs costs = tallies_costs_for_ranks(&browser->tallies);
+    bool *is_top = allocate(cct_size(costs.tree), sizeof *is_top);
+    for (uint32_t context = 0; context < cct_size(costs.tree); context++)
+        is_top[context] = cct_parent(costs.tree, context) == CCT_ROOT;
+    costs.visits = visits_list(costs.tree, is_top);
+    ranks->query.sort = SORT_INCLUSIVE;
+    ranks->query.whole = browser->tallies.total;
+    struct error error;
+    if (!query_run(&ranks->query, &costs, &ranks->result, &error))
+        browser_say(browser, "%s", error.message);
+    if (ranks->is_in_order)
+        array_sort(&ranks->result.rows, compare_keys);
+    visits_free(&costs.visits);
+    free(is_top);
+}
+
 /* The same rank stays selected. */
-static void update(struct browser *browser) {
+bool ranks_update(struct browser *browser) {
     struct ranks_state *ranks = &browser->ranks;
     struct result *result = &ranks->result;
-    if (ranks->version == browser->tallies.version)
-        return;
+    if (ranks->version == browser->tallies.version || !has_threads(browser->run))
+        return false;
     size_t position = ranks->cursor.position;
     uint32_t selected = position ? result->rows.items[position].key : UINT32_MAX;
-    struct error error;
     ranks_free(ranks);
     ranks->version = browser->tallies.version;
-    ranks->query.whole = browser->tallies.total;
-    if (!query_run(&ranks->query, tallies_costs(&browser->tallies), result, &error))
-        browser_say(browser, "%s", error.message);
+    ask(browser);
     ranks->cursor.position = 0;
     for (size_t i = 0; i < result->rows.count; i++) {
         if (result->rows.items[i].key == selected)
             ranks->cursor.position = i;
     }
+    return true;
 }
 
 static void print_table(struct browser *browser, size_t width) {
     struct ranks_state *ranks = &browser->ranks;
     struct printer *printer = &browser->printer;
     struct buffer *printed = &printer->output.pending;
-    struct table table =
-        section_text_table(tallies_whole_costs(&browser->tallies), &ranks->query, &ranks->result);
+    struct table table = section_text_table(&browser->tallies.whole, &ranks->query, &ranks->result);
     printer->width = width;
     ranks->text_width = width;
     table_print_text(&table, printer);
@@ -98,10 +121,10 @@ static void draw_pane(struct browser *browser, struct area area) {
 static void draw(struct browser *browser, struct area area) {
     struct ranks_state *ranks = &browser->ranks;
     if (!ranks_are_known(browser)) {
-        browser_paint_line(browser, &area, STYLE_PLAIN);
+        browser_paint_wrapped(browser, area, STYLE_PLAIN);
         return;
     }
-    update(browser);
+    ranks_update(browser);
     if (ranks->result.rows.count == 0) {
         terminal_paint(area, "No rank has measured this metric.", PAINT_PLAIN);
         return;
@@ -120,13 +143,13 @@ static bool press(struct browser *browser, int key) {
     struct ranks_state *ranks = &browser->ranks;
     if (!ranks->version)
         return false;
-    update(browser);
+    ranks_update(browser);
     if (key == 'b' || key == '5') {
         ranks->query.view.kind = ranks->query.view.kind == VIEW_RANK ? VIEW_THREAD : VIEW_RANK;
         ranks->cursor.position = 0;
         ranks->version = 0;
     } else if (key == 's') {
-        ranks->query.sort = ranks->query.sort == SORT_NAME ? SORT_EXCLUSIVE : SORT_NAME;
+        ranks->is_in_order = !ranks->is_in_order;
         ranks->version = 0;
     } else if ((key == 'z' || key == PRESSED_ENTER) && ranks->result.rows.count) {
         browser_remember(browser);
@@ -136,7 +159,7 @@ static bool press(struct browser *browser, int key) {
     } else {
         return cursor_move(&ranks->cursor, key, ranks->result.rows.count);
     }
-    update(browser);
+    ranks_update(browser);
     return true;
 }
 

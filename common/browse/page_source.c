@@ -3,6 +3,10 @@
 
 #include "browse/search.h"
 
+enum {
+    SIDE_STEP = 8 /* columns */
+};
+
 static void draw(struct browser *browser, struct area area) {
     source_draw(&browser->source, &browser->tallies, &browser->printer, area, true);
 }
@@ -29,9 +33,12 @@ static bool press(struct browser *browser, int key) {
         if (!source_find_cost(source, &browser->tallies, key == ']' ? 1 : -1))
             browser_say(browser, "No line %s has cost", key == ']' ? "below" : "above");
     } else if (key == 'H') {
-        struct place file = place_named("");
-        file.file = source->file;
+        struct place file = source_selected_line(source);
         source_show(source, &browser->tallies, VIEW_FILE, &file);
+    } else if (key == PRESSED_RIGHT) {
+        source->shift += SIDE_STEP;
+    } else if (key == PRESSED_LEFT && source->shift) {
+        source->shift -= SIDE_STEP;
     } else if (key == PRESSED_ENTER) {
         show_in_tree(browser);
     } else {

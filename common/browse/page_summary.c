@@ -2,6 +2,7 @@
  * the whole run. */
 #include "browse/browser.h"
 
+#include "browse/print.h"
 #include "report/report.h"
 
 enum {
@@ -30,21 +31,15 @@ bool summary_make(struct browser *browser, struct error *error) {
            overview_make(&summary->overview, &summary->costs, rows, error);
 }
 
-/* Takes over what has been printed. The last `rows` lines of it are those of a section. */
-static void take_lines(struct browser *browser, enum section section, size_t rows) {
+/* Takes over what has been printed, and gives the position of its first line. */
+static size_t take_lines(struct browser *browser) {
     struct summary_state *summary = &browser->summary;
     struct buffer *printed = &browser->printer.output.pending;
-    for (size_t i = 0; i < printed->count; i++) {
-        if (printed->items[i] == '\n')
-            array_push(&summary->lines, (struct summary_line){.section = section});
-    }
-    for (size_t i = 0; i < rows; i++) {
-        struct summary_line *line = &summary->lines.items[summary->lines.count - rows + i];
-        line->position = i;
-        line->is_selectable = true;
-    }
+    size_t first = summary->lines.count;
+    array_extend(&summary->lines, first + printed_lines(&browser->printer));
     buffer_add(&summary->text, printed->items, printed->count);
     printed->count = 0;
+    return first;
 }
 
 static void print_summary(struct browser *browser) {
@@ -55,23 +50,29 @@ static void print_summary(struct browser *browser) {
     summary->text.count = 0;
     summary->lines.count = 0;
     report_overview_heading(&browser->printer, overview, &summary->costs);
+    take_lines(browser);
     for (size_t i = 0; i < overview->findings.count; i++) {
         buffer_printf(&browser->line, "! %s", overview->findings.items[i].text);
-        printer_put_line(&browser->printer, STYLE_YELLOW, &browser->line);
+        print_wrapped(&browser->printer, &browser->line, STYLE_YELLOW);
+        size_t first = take_lines(browser);
+        summary->lines.items[first] = (struct summary_line){SECTIONS, i, .is_selectable = true};
     }
-    take_lines(browser, SECTIONS, overview->findings.count);
     size_t shown[SECTIONS];
     for (size_t section = 0; section < SECTIONS; section++)
         shown[section] = overview->sections[section].rows.count;
     for (size_t i = 0; i < LENGTH(tables); i++) {
         if (shown[tables[i]])
             report_overview_table(&browser->printer, overview, tables[i], shown);
-        take_lines(browser, tables[i], shown[tables[i]]);
+        take_lines(browser);
+        struct summary_line *rows = summary->lines.items + summary->lines.count - shown[tables[i]];
+        for (size_t row = 0; row < shown[tables[i]]; row++)
+            rows[row] = (struct summary_line){tables[i], row, .is_selectable = true};
     }
 }
 
 /* Brings the cursor to the nearest line that can be selected, preferably in one direction. */
 static bool settle(struct summary_state *summary, size_t step) {
+    summary->cursor.position = MIN(summary->cursor.position, summary->lines.count - 1);
     for (size_t turn = 0; turn < 2; turn++, step = -step) {
         for (size_t i = summary->cursor.position; i < summary->lines.count; i += step) {
             if (summary->lines.items[i].is_selectable) {
@@ -108,6 +109,11 @@ static void draw(struct browser *browser, struct area area) {
     browser_paint_list(area, buffer_text(&summary->text), summary->lines.count, &summary->cursor);
 }
 
+static void leave(struct browser *browser) {
+    browser_remember(browser);
+    tallies_zoom_to_whole(&browser->tallies);
+}
+
 /* Shows the activity that a finding is about, as the command that hpc-report suggests does. */
 static void follow_finding(struct browser *browser, const struct finding *finding) {
     static const struct {
@@ -128,7 +134,7 @@ static void follow_finding(struct browser *browser, const struct finding *findin
             continue;
         const struct run *run = browser->run;
         struct activity_choice choice = {ways[i].activity, .mpi_kind = -1};
-        browser_remember(browser);
+        leave(browser);
         tallies_zoom_to_contexts(&browser->tallies,
                                  activity_name(&run->activities.rules, choice.activity),
                                  contexts_of_activity(run, choice));
@@ -163,7 +169,7 @@ static bool press(struct browser *browser, int key) {
     if (is_entered && line->section == SECTIONS) {
         follow_finding(browser, &summary->overview.findings.items[line->position]);
     } else if (is_entered || key == 'H') {
-        browser_remember(browser);
+        leave(browser);
         browser_go(browser, &tree_page);
         if (key == 'H')
             tree_page.press(browser, key);

@@ -1,13 +1,14 @@
 /* The timeline, and the call stack under its cursor. */
 #include "browse/browser.h"
 
-#include "browse/figures.h"
+#include "browse/print.h"
 #include "report/timeline.h"
 
 enum {
     LEAST_COLUMNS = 10,
     LINES_AROUND = 3, /* the heading, the axis and the legend */
     LEAST_STACK = 6,  /* lines, with its heading */
+    STACK_MARGIN = 6, /* columns, for a frame's depth */
     LONG_STEP = 8,    /* columns */
 };
 
@@ -41,10 +42,13 @@ static bool update(struct browser *browser, struct area area) {
     bool is_made = make(browser, area, &error);
     state->version = is_made ? browser->tallies.version : 0;
     state->area = area;
+    state->request.is_quiet = true;
+    if (is_made && isnan(state->time))
+        state->time = state->timeline.duration / 2;
     if (!is_made) {
         timeline_free(&state->timeline);
         buffer_add_text(&browser->line, error.message);
-        browser_paint_wrapped(browser, &area, STYLE_PLAIN);
+        browser_paint_wrapped(browser, area, STYLE_PLAIN);
     }
     return is_made;
 }
@@ -112,9 +116,10 @@ static void draw_stack(struct browser *browser, uint32_t context, struct area ar
     size_t skipped = MIN(MAX(inner, 1) - 1, MAX(frames.count, area.height) - area.height);
     for (size_t i = 0; i < frames.count && area.height; i += i ? 1 : 1 + skipped) {
         buffer_printf(&browser->line, "%zu", frames.count - i);
-        print_flush_right(&browser->printer, &browser->line, 4, STYLE_FAINT);
+        print_flush_right(&browser->printer, &browser->line, STACK_MARGIN - 2, STYLE_FAINT);
         printer_put_blanks(&browser->printer, 2);
-        print_label(&browser->printer, LABEL_CALLER, &frames.items[i], MAX(area.width, 6) - 6);
+        print_label(&browser->printer, LABEL_CALLER, &frames.items[i], 0,
+                    MAX(area.width, STACK_MARGIN) - STACK_MARGIN);
         terminal_paint_printed(area_take_top(&area, 1), &browser->printer, PAINT_PLAIN);
     }
     array_free(&frames);
@@ -150,11 +155,9 @@ static void draw(struct browser *browser, struct area area) {
     draw_lanes(browser, &area, &legend);
     legend_print(printer, &state->timeline, &legend);
     legend_free(&legend);
-    size_t legend_lines = 0;
-    for (size_t i = 0; i < printer->output.pending.count; i++)
-        legend_lines += printer->output.pending.items[i] == '\n';
     size_t room = MAX(area.height, LEAST_STACK + 1) - LEAST_STACK;
-    terminal_paint_printed(area_take_top(&area, MIN(legend_lines, room)), printer, PAINT_SOLID);
+    terminal_paint_printed(area_take_top(&area, MIN(printed_lines(printer), room)), printer,
+                           PAINT_SOLID);
     if (area.height > LEAST_STACK + 2)
         area_take_top(&area, 1);
     add_cell(&browser->line, state);
@@ -241,7 +244,7 @@ static void enter(struct browser *browser) {
 
 const struct page timeline_page = {
     "Timeline",
-    "+ - zoom  > < depth  Enter in the tree  b ranks or threads  H L leap  a all lanes  u back",
+    "+/- zoom  >/< depth  Enter in the tree  b ranks or threads  H/L leap  a all lanes  u back",
     enter,
     draw,
     press,

@@ -1,6 +1,6 @@
 #include "browse/rank_pane.h"
 
-#include "browse/figures.h"
+#include "browse/print.h"
 
 enum {
     LEAST_BAR = 5,
@@ -17,7 +17,8 @@ struct rank_costs {
 
 static bool find_costs(struct rank_costs *found, const struct outline *outline,
                        struct error *error) {
-    struct metric_costs *costs = tallies_costs(outline->tallies);
+    struct metric_costs zoomed = tallies_costs_for_ranks(outline->tallies);
+    const struct metric_costs *costs = &zoomed;
     struct accumulator_table table = {.width = SUMMARY_PARTS};
     thread_sets_list(&found->sets, costs->run, costs->operands, ACROSS_RANKS_IF_MANY);
     size_t count = found->sets.list.count;
@@ -25,8 +26,8 @@ static bool find_costs(struct rank_costs *found, const struct outline *outline,
     bool done = tally_row_by_set(costs, tallies_view(outline->tallies, outline->kind),
                                  outline_selected(outline), &found->sets, &table, error);
     for (uint32_t set = 0; set < count; set++) {
-        double cost =
-            metric_costs_value(costs, &table, set, costs->metric, outline_leading_part(outline));
+        double cost = metric_costs_value(&outline->tallies->whole, &table, set, costs->metric,
+                                         outline_leading_part(outline));
         found->costs[set] = isnan(cost) ? 0 : cost;
         found->mean += found->costs[set] / (double)count;
         if (found->costs[set] < found->costs[found->least])

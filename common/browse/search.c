@@ -80,71 +80,109 @@ static bool row_matches(struct browser *browser, enum view_kind kind, const stru
     return pattern_matches(&browser->pattern, place->file);
 }
 
-static struct row_list find_matches(struct browser *browser, const struct outline *outline) {
-    const struct view *view = tallies_view(outline->tallies, outline->kind);
-    bool is_tree = view_is_tree(outline->kind);
-    struct row_list matches = {0};
-    for (uint32_t i = 0; i < (is_tree ? view->rows.count : outline->rows.count); i++) {
-        uint32_t row = is_tree ? i : outline->rows.items[i];
-        if (row_matches(browser, outline->kind, &view->rows.items[row]) &&
-            outline_contains(outline, row))
-            array_push(&matches, row);
+/* Matches follow each other by falling weight, and then by rising id. */
+struct match {
+    double weight;
+    uint32_t id;
+};
+
+struct matches {
+    struct match *items;
+    size_t count, capacity;
+};
+
+static bool precedes(struct match a, struct match b) {
+    return a.weight != b.weight ? a.weight > b.weight : a.id < b.id;
+}
+
+/* Finds the match next to `present`, going round at the ends, and tells the user. There can be too
+ * many to sort them at each key. False if there are none. Frees them. */
+static bool choose_match(struct browser *browser, struct matches *matches, struct match present,
+                         int direction, uint32_t *id) {
+    const struct match *nearest = NULL;
+    const struct match *end = NULL; /* at which the search goes on when it has come round */
+    bool is_forward = direction >= 0;
+    for (size_t i = 0; i < matches->count; i++) {
+        const struct match *match = &matches->items[i];
+        bool is_ahead = is_forward ? precedes(present, *match) : precedes(*match, present);
+        if (direction && is_ahead && (!nearest || precedes(*match, *nearest) == is_forward))
+            nearest = match;
+        if (!end || precedes(*match, *end) == is_forward)
+            end = match;
     }
-    if (is_tree)
-        outline_order(outline, &matches, SORT_INCLUSIVE);
-    return matches;
-}
-
-/* The match to go to from the one that is `present`; that is `count` if none is selected. */
-static size_t step_from(size_t present, size_t count, int direction) {
-    if (direction == 0 || present == count)
-        return direction < 0 ? count - 1 : 0;
-    return (present + (direction > 0 ? 1 : count - 1)) % count;
-}
-
-/* Gives the position of the match to go to, or `count` if there are none, and tells the user. */
-static size_t choose_match(struct browser *browser, const struct row_list *matches,
-                           uint32_t selected, int direction) {
-    if (matches->count == 0) {
+    const struct match *chosen = nearest ? nearest : end;
+    if (chosen) {
+        size_t earlier = 0;
+        for (size_t i = 0; i < matches->count; i++)
+            earlier += precedes(matches->items[i], *chosen);
+        browser_say(browser, "Match %zu of %zu; n next, N previous", earlier + 1, matches->count);
+        *id = chosen->id;
+    } else {
         browser_say(browser, "Nothing here matches");
-        return 0;
     }
-    size_t present = 0;
-    while (present < matches->count && matches->items[present] != selected)
-        present++;
-    size_t next = step_from(present, matches->count, direction);
-    browser_say(browser, "Match %zu of %zu; n next, N previous", next + 1, matches->count);
-    return next;
+    array_free(matches);
+    return chosen != NULL;
+}
+
+static struct match match_in_tree(const struct outline *outline, uint32_t row) {
+    return (struct match){outline_weight(outline, row, SUMMARY_INCLUSIVE), row};
+}
+
+static void search_tree(struct browser *browser, struct outline *outline, int direction) {
+    const struct view *view = tallies_view(outline->tallies, outline->kind);
+    uint32_t root = outline_root(outline);
+    bool *is_inside = allocate(view->rows.count, sizeof *is_inside);
+    struct matches matches = {0};
+    for (uint32_t row = root; row < view->rows.count; row++) {
+        const struct place *place = &view->rows.items[row];
+        is_inside[row] = row == root || is_inside[place->parent];
+        if (row && is_inside[row] && row_matches(browser, outline->kind, place) &&
+            tallies_has_cost(outline->tallies, outline->kind, row))
+            array_push(&matches, match_in_tree(outline, row));
+    }
+    free(is_inside);
+    uint32_t row = outline_selected(outline);
+    if (choose_match(browser, &matches, match_in_tree(outline, row), direction, &row))
+        outline_select(outline, row);
+}
+
+static void go_to_position(struct browser *browser, struct matches *matches,
+                           struct list_cursor *cursor, int direction) {
+    uint32_t position = (uint32_t)cursor->position;
+    if (choose_match(browser, matches, (struct match){.id = position}, direction, &position))
+        cursor->position = position;
+}
+
+static void search_list(struct browser *browser, struct outline *outline, int direction) {
+    struct matches matches = {0};
+    for (uint32_t i = 0; i < outline->rows.count; i++) {
+        const struct place *place =
+            tallies_place(outline->tallies, outline->kind, outline->rows.items[i]);
+        if (row_matches(browser, outline->kind, place))
+            array_push(&matches, (struct match){.id = i});
+    }
+    go_to_position(browser, &matches, &outline->cursor, direction);
 }
 
 void search_outline(struct browser *browser, int direction) {
     struct outline *outline = browser_outline(browser);
     outline_update(outline);
-    struct row_list matches = find_matches(browser, outline);
-    size_t next = choose_match(browser, &matches, outline_selected(outline), direction);
-    if (next < matches.count) {
-        outline_select(outline, matches.items[next]);
-        browser->selection = selection_of(outline);
-    }
-    array_free(&matches);
+    if (view_is_tree(outline->kind))
+        search_tree(browser, outline, direction);
+    else
+        search_list(browser, outline, direction);
+    browser->selection = selection_of(outline);
 }
 
+/* Here a search starts at the cursor, as in an editor. */
 void search_source(struct browser *browser, int direction) {
     struct source *source = &browser->source;
-    struct row_list matches = {0};
-    uint32_t present = UINT32_MAX; /* the match that the cursor has last passed */
+    struct matches matches = {0};
     for (uint32_t i = 0; i < source->lines.count; i++) {
         char *text = text_copy(source->lines.items[i].text);
-        if (pattern_matches(&browser->pattern, text)) {
-            array_push(&matches, i);
-            bool is_passed = i <= source->cursor.position;
-            if (direction < 0 ? i >= source->cursor.position && present == UINT32_MAX : is_passed)
-                present = i;
-        }
+        if (pattern_matches(&browser->pattern, text))
+            array_push(&matches, (struct match){.id = i});
         free(text);
     }
-    size_t next = choose_match(browser, &matches, present, direction < 0 ? -1 : 1);
-    if (next < matches.count)
-        source->cursor.position = matches.items[next];
-    array_free(&matches);
+    go_to_position(browser, &matches, &source->cursor, direction ? direction : 1);
 }

@@ -25,21 +25,22 @@ static uint32_t selected_context(const struct selection *selection, const struct
     const struct view *view = selection->view;
     if (selection->kind != VIEW_CALLERS)
         return view->contexts[context].owner == selection->row ? context : CCT_ROOT;
-    if (!view->contexts[context].opens || !view_row_owns(view, selection->row, context))
+    const struct view_context *frame = &view->contexts[context];
+    if (frame->opens == frame->already_open || !view_row_owns(view, selection->row, context))
         return CCT_ROOT;
     return calling_context(run, context, view->rows.items[selection->row].depth);
 }
 
 static uint32_t row_for_row(const struct selection *selection, const struct outline *outline) {
-    const struct metric_costs *costs = tallies_costs(outline->tallies);
     const struct view *view = tallies_view(outline->tallies, outline->kind);
+    const struct metric_costs costs = tallies_costs(outline->tallies);
     uint32_t present = outline_selected(outline);
     uint32_t best = 0;
     double greatest = 0;
-    for (size_t i = 0; i < costs->sums.cells.count; i++) {
-        const struct cell *cell = &costs->sums.cells.items[i];
-        uint32_t context = selected_context(selection, costs->run, cell->context);
-        if (context == CCT_ROOT || !costs->operands[cell->metric])
+    for (size_t i = 0; i < costs.sums.cells.count; i++) {
+        const struct cell *cell = &costs.sums.cells.items[i];
+        uint32_t context = selected_context(selection, costs.run, cell->context);
+        if (context == CCT_ROOT || !costs.operands[cell->metric])
             continue;
         uint32_t row = view->contexts[context].owner;
         if (row && row == present && outline->cursor.position > 0)
@@ -69,4 +70,26 @@ void selection_find(struct selection selection, struct outline *outline) {
         outline_select(outline, row_for_row(&selection, outline));
     else
         outline_select(outline, row_for_context(selection.context, outline));
+}
+
+const struct place *selection_calling_line(const struct outline *outline) {
+    struct selection selection = selection_of(outline);
+    const struct view *lines = tallies_view(outline->tallies, VIEW_LINE);
+    const struct metric_costs costs = tallies_costs(outline->tallies);
+    uint32_t context = CCT_ROOT;
+    double greatest = 0;
+    for (size_t i = 0; i < costs.sums.cells.count; i++) {
+        const struct cell *cell = &costs.sums.cells.items[i];
+        if (selection.view->contexts[cell->context].owner == selection.row &&
+            costs.operands[cell->metric] && fabs(cell->inclusive) > greatest) {
+            greatest = fabs(cell->inclusive);
+            context = cell->context;
+        }
+    }
+    for (; context != CCT_ROOT; context = cct_parent(costs.tree, context)) {
+        const struct place *line = &lines->rows.items[lines->contexts[context].owner];
+        if (line->line)
+            return line;
+    }
+    return NULL;
 }

@@ -18,4 +18,8 @@ struct selection selection_of(const struct outline *outline);
  * loop's function, a file's costliest function. A selected row that has to do with it stays. */
 void selection_find(struct selection selection, struct outline *outline);
 
+/* The nearest source line above the costliest context of the selected row: where the program calls
+ * into a library that has no source. NULL if there is none. */
+const struct place *selection_calling_line(const struct outline *outline);
+
 #endif

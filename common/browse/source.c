@@ -56,20 +56,22 @@ static void load(struct source *source, struct tallies *tallies, const char *fil
                                                   : "";
 }
 
-/* Of a function, or of a file if `function` is 0. NULL if no line has cost. */
-static const struct place *costliest_line(struct tallies *tallies, const struct place *place) {
+/* Of a function or a file; 0 if no line has cost. A function that names its file keeps to that. */
+static uint32_t costliest_line(struct tallies *tallies, const struct place *place) {
     const struct view *view = tallies_view(tallies, VIEW_LINE);
     enum summary_part part = place->function ? SUMMARY_INCLUSIVE : SUMMARY_EXCLUSIVE;
-    const struct place *costliest = NULL;
+    uint32_t costliest = 0;
     double greatest = 0;
     for (uint32_t row = 1; row < view->rows.count; row++) {
         const struct place *line = &view->rows.items[row];
-        if ((place->function && line->function != place->function) || !lies_in(line, place->file))
+        if (place->function && line->function != place->function)
+            continue;
+        if (!lies_in(line, place->function && !*place->file ? line->file : place->file))
             continue;
         double cost = fabs(tallies_value(tallies, VIEW_LINE, row, part));
         if (cost > greatest) {
             greatest = cost;
-            costliest = line;
+            costliest = row;
         }
     }
     return costliest;
@@ -77,20 +79,28 @@ static const struct place *costliest_line(struct tallies *tallies, const struct 
 
 bool source_show(struct source *source, struct tallies *tallies, enum view_kind kind,
                  const struct place *place) {
-    if (!*place->file)
-        return false;
     bool is_at_line = place->is_loop || kind == VIEW_LINE || kind == VIEW_CALL ||
                       (kind == VIEW_CALLERS && place->depth > 0);
-    const struct place *costliest = is_at_line ? NULL : costliest_line(tallies, place);
-    uint32_t number = costliest ? costliest->line : place->line;
-    if (!source->file || strcmp(source->file, place->file) != 0)
-        load(source, tallies, place->file);
+    uint32_t costliest = is_at_line ? 0 : costliest_line(tallies, place);
+    const struct place *line = costliest ? tallies_place(tallies, VIEW_LINE, costliest) : place;
+    if (!*line->file)
+        return false;
+    if (!source->file || strcmp(source->file, line->file) != 0)
+        load(source, tallies, line->file);
     size_t position = 0;
-    while (position + 1 < source->lines.count && source->lines.items[position].number < number)
+    while (position + 1 < source->lines.count && source->lines.items[position].number < line->line)
         position++;
     /* The cursor comes to the middle, but a loop's cost lies below its first line. */
     source->cursor = (struct list_cursor){position, .top = place->is_loop ? position : SIZE_MAX};
+    source->shift = 0;
     return source->lines.count > 0;
+}
+
+struct place source_selected_line(const struct source *source) {
+    struct place line = place_named("");
+    line.file = source->file;
+    line.line = source->lines.items[source->cursor.position].number;
+    return line;
 }
 
 static uint32_t row_with_cost(struct tallies *tallies, const struct source_line *line) {
@@ -124,7 +134,7 @@ static void print_titles(const struct source *source, const struct figure_column
 }
 
 static void print_line(const struct source_line *line, const struct figure_columns *columns,
-                       bool is_marked) {
+                       size_t shift, bool is_marked) {
     struct printer *printer = columns->printer;
     struct buffer text = {0};
     figures_print(columns, row_with_cost(columns->tallies, line));
@@ -132,7 +142,10 @@ static void print_line(const struct source_line *line, const struct figure_colum
     print_flush_right(printer, &text, NUMBER_WIDTH, is_marked ? STYLE_BOLD : STYLE_FAINT);
     printer_put(printer, STYLE_BOLD, is_marked ? "> " : "  ");
     buffer_add_source_line(&text, line->text);
-    printer_put(printer, is_marked ? STYLE_BOLD : STYLE_PLAIN, buffer_text(&text));
+    const char *rest = buffer_text(&text) + MIN(shift, text.count);
+    while (((uint8_t)*rest & 0xc0) == 0x80)
+        rest++;
+    printer_put(printer, is_marked ? STYLE_BOLD : STYLE_PLAIN, rest);
     printer_end_line(printer);
     array_free(&text);
 }
@@ -148,6 +161,20 @@ static double greatest_own_cost(const struct source *source, struct tallies *tal
     return greatest;
 }
 
+static size_t shared_indentation(const struct source *source, size_t shown) {
+    struct buffer text = {0};
+    size_t least = SIZE_MAX;
+    for (size_t i = source->cursor.top; i < source->cursor.top + shown; i++) {
+        buffer_add_source_line(&text, source->lines.items[i].text);
+        size_t blanks = strspn(buffer_text(&text), " ");
+        if (blanks < text.count)
+            least = MIN(least, blanks);
+        text.count = 0;
+    }
+    array_free(&text);
+    return least;
+}
+
 void source_draw(struct source *source, struct tallies *tallies, struct printer *printer,
                  struct area area, bool has_focus) {
     printer->width = area.width;
@@ -156,9 +183,10 @@ void source_draw(struct source *source, struct tallies *tallies, struct printer 
     print_titles(source, &columns);
     terminal_paint_printed(area_take_top(&area, 1), printer, PAINT_PLAIN);
     size_t shown = cursor_scroll(&source->cursor, source->lines.count, area.height);
+    size_t shift = has_focus ? source->shift : shared_indentation(source, shown);
     for (size_t i = source->cursor.top; i < source->cursor.top + shown; i++) {
         bool is_selected = i == source->cursor.position;
-        print_line(&source->lines.items[i], &columns, is_selected && !has_focus);
+        print_line(&source->lines.items[i], &columns, shift, is_selected && !has_focus);
         terminal_paint_printed(area_take_top(&area, 1), printer,
                                is_selected && has_focus ? PAINT_REVERSED : PAINT_PLAIN);
     }

@@ -19,6 +19,7 @@ struct source {
     struct buffer text;
     ARRAY(struct source_line) lines;
     struct list_cursor cursor;
+    size_t shift; /* columns of the text that lie to the left of the screen */
 };
 
 /* Goes to a place: its line, or for a function or a file its costliest line. False if it has no
@@ -26,10 +27,14 @@ struct source {
 bool source_show(struct source *source, struct tallies *tallies, enum view_kind kind,
                  const struct place *place);
 
+/* Only its file and line are set. */
+struct place source_selected_line(const struct source *source);
+
 /* Goes to the next line with cost below (1) or above (-1). False if there is none. */
 bool source_find_cost(struct source *source, struct tallies *tallies, int direction);
 
-/* With titles. The cursor's line is reversed if `has_focus`, and otherwise only marked. */
+/* With titles. The cursor's line is reversed if `has_focus`, and otherwise only marked; a pane also
+ * leaves out the indentation that its lines share. */
 void source_draw(struct source *source, struct tallies *tallies, struct printer *printer,
                  struct area area, bool has_focus);
 

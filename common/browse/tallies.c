@@ -8,12 +8,6 @@ static bool is_worth_showing(const struct run *run, uint32_t id) {
            (run->totals.items[id] != 0 || metric_is_derived(metric));
 }
 
-static bool make_costs(struct tallies *tallies, struct zoom *zoom, struct error *error) {
-    struct cost_request request = {tallies->metrics.items, tallies->metrics.count,
-                                   .contexts = zoom->contexts};
-    return metric_costs_init(&zoom->costs, tallies->run, &request, error);
-}
-
 bool tallies_init(struct tallies *tallies, const struct run *run, uint32_t metric,
                   struct error *error) {
     *tallies = (struct tallies){.run = run};
@@ -22,7 +16,8 @@ bool tallies_init(struct tallies *tallies, const struct run *run, uint32_t metri
             array_push(&tallies->metrics, id);
     }
     array_push(&tallies->zooms, allocate(1, sizeof(struct zoom)));
-    if (!make_costs(tallies, tallies->zooms.items[0], error))
+    struct cost_request request = {tallies->metrics.items, .metric_count = tallies->metrics.count};
+    if (!metric_costs_init(&tallies->whole, run, &request, error))
         return false;
     tallies_set_metric(tallies, metric);
     return true;
@@ -46,7 +41,9 @@ void tallies_zoom_back(struct tallies *tallies, size_t count) {
         struct zoom *zoom = array_last(&tallies->zooms);
         for (enum view_kind kind = 0; kind < (enum view_kind)VIEW_KINDS; kind++)
             forget_sums(zoom, kind);
-        metric_costs_free(&zoom->costs);
+        if (tallies->propagated == zoom)
+            tallies->propagated = NULL;
+        array_free(&zoom->threads);
         free(zoom->name);
         free(zoom->contexts);
         free(zoom);
@@ -58,14 +55,16 @@ void tallies_free(struct tallies *tallies) {
     tallies_zoom_back(tallies, 0);
     for (enum view_kind kind = 0; kind < (enum view_kind)VIEW_KINDS; kind++)
         forget_view(tallies, kind);
+    metric_costs_free(&tallies->whole);
+    propagation_free(&tallies->zoomed_sums);
     array_free(&tallies->zooms);
     array_free(&tallies->metrics);
 }
 
 void tallies_set_metric(struct tallies *tallies, uint32_t metric) {
     tallies->metric = metric;
-    metric_costs_set_lead(tallies_whole_costs(tallies), metric);
-    tallies->total = metric_costs_total(tallies_whole_costs(tallies));
+    metric_costs_set_lead(&tallies->whole, metric);
+    tallies->total = metric_costs_total(&tallies->whole);
     tallies->version++;
 }
 
@@ -74,46 +73,81 @@ void tallies_set_callers(struct tallies *tallies, uint32_t function, unsigned le
     tallies->callers = (struct view_request){VIEW_CALLERS, .function = function, .levels = levels};
 }
 
-/* The formulas have been bound once, and the spool is the process's own. So only a failing machine
- * leads to a failure here, as when memory runs out. */
-static struct metric_costs *costs_of(struct tallies *tallies, struct zoom *zoom) {
+static void load_own_costs(const struct run *run, const struct zoom *zoom, struct profile *own) {
     struct error error;
-    if (!zoom->costs.run && !make_costs(tallies, zoom, &error))
-        die(&error);
-    metric_costs_set_lead(&zoom->costs, tallies->metric);
-    return &zoom->costs;
+    for (size_t i = 0; i < zoom->threads.count; i++) {
+        /* The spool is the process's own, so this fails only as memory can run out. */
+        if (!spool_load_values(&run->spool, zoom->threads.items[i], own, &error))
+            die(&error);
+    }
+    for (size_t i = 0; zoom->threads.count == 0 && i < run->sums.rows.count; i++) {
+        struct row_key row = run->sums.rows.items[i];
+        profile_add_cost(own, row.key, row.metric, accumulator_table_at(&run->sums, i)->sum);
+    }
 }
 
-static struct accumulator_table sum_set(struct tallies *tallies, struct zoom *zoom,
-                                        const struct view *view) {
-    struct accumulator_table sums = {.width = SUMMARY_PARTS};
-    struct metric_costs *costs = costs_of(tallies, zoom);
-    struct thread_sets sets;
-    struct tally tally;
-    struct error error;
-    metric_costs_set_lead(costs, zoom->set_metric);
-    thread_sets_list(&sets, tallies->run, costs->operands, zoom->across);
-    metric_costs_set_lead(costs, tallies->metric);
-    tally_init(&tally, costs, view);
-    if (!tally_thread_set(&tally, &sets, zoom->set, &error))
-        die(&error);
-    tally_add_to_table(&tally, &sums);
-    tally_free(&tally);
-    thread_sets_free(&sets);
-    return sums;
+static void propagate(struct tallies *tallies, const struct zoom *zoom) {
+    struct profile own = {0};
+    load_own_costs(tallies->run, zoom, &own);
+    size_t kept = 0;
+    for (size_t i = 0; i < own.values.count; i++) {
+        struct value value = own.values.items[i];
+        if (tallies->whole.wanted[value.metric] &&
+            (!zoom->contexts || zoom->contexts[value.context]))
+            own.values.items[kept++] = value;
+    }
+    own.values.count = kept;
+    propagation_run(&tallies->zoomed_sums, tallies->whole.tree, &tallies->run->dataset.metrics,
+                    &own);
+    tallies->propagated = zoom;
+    tallies->has_propagated = true;
+    profile_free(&own);
 }
 
-struct metric_costs *tallies_costs(struct tallies *tallies) {
-    return costs_of(tallies, array_last(&tallies->zooms));
+static struct metric_costs costs_of(struct tallies *tallies, const struct zoom *zoom) {
+    struct metric_costs costs = tallies->whole;
+    if (!zoom->name)
+        return costs;
+    if (tallies->propagated != zoom)
+        propagate(tallies, zoom);
+    costs.contexts = zoom->contexts;
+    costs.sums = tallies->zoomed_sums;
+    return costs;
+}
+
+struct metric_costs tallies_costs(struct tallies *tallies) {
+    return costs_of(tallies, tallies_zoom(tallies));
+}
+
+struct metric_costs tallies_costs_for_ranks(const struct tallies *tallies) {
+    struct metric_costs costs = tallies->whole;
+    costs.contexts = tallies_zoom(tallies)->contexts;
+    costs.sums = (struct propagation){0};
+    return costs;
+}
+
+/* Callers have only an inclusive cost, for which the function's frames and what lies above them are
+ * enough. In a large tree that is much quicker. */
+static void build_callers(struct tallies *tallies) {
+    const struct cct *tree = tallies->whole.tree;
+    bool *is_frame = allocate(cct_size(tree), sizeof *is_frame);
+    for (uint32_t context = 1; context < cct_size(tree); context++)
+        is_frame[context] = run_function(tallies->run, context) == tallies->callers.function;
+    struct visits visits = visits_list(tree, is_frame);
+    view_build(&tallies->views[VIEW_CALLERS], tallies->run, &visits, &tallies->callers);
+    visits_free(&visits);
+    free(is_frame);
 }
 
 const struct view *tallies_view(struct tallies *tallies, enum view_kind kind) {
     struct view *view = &tallies->views[kind];
     if (view->contexts)
         return view;
-    struct view_request request = {kind, .has_loops = kind == VIEW_PATHS};
-    view_build(view, tallies->run, &tallies_whole_costs(tallies)->visits,
-               kind == VIEW_CALLERS ? &tallies->callers : &request);
+    if (kind == VIEW_CALLERS)
+        build_callers(tallies);
+    else
+        view_build(view, tallies->run, &tallies->whole.visits,
+                   &(struct view_request){kind, .has_loops = kind == VIEW_PATHS});
     if (view_is_tree(kind))
         tallies->children[kind] = view_children(view);
     return view;
@@ -123,15 +157,14 @@ static struct zoom *zoom_for(const struct tallies *tallies, enum view_kind kind)
     struct zoom *const *zoom = &array_last(&tallies->zooms);
     while (kind == VIEW_PATHS && (*zoom)->is_subtree)
         zoom--;
-    return *zoom;
+    return (*zoom)->name ? *zoom : tallies->zooms.items[0];
 }
 
 static const struct accumulator_table *sums_of(struct tallies *tallies, enum view_kind kind) {
     struct zoom *zoom = zoom_for(tallies, kind);
     if (!zoom->sums[kind].width) {
-        const struct view *view = tallies_view(tallies, kind);
-        zoom->sums[kind] = zoom->is_of_set ? sum_set(tallies, zoom, view)
-                                           : tally_sums(costs_of(tallies, zoom), view);
+        struct metric_costs costs = costs_of(tallies, zoom);
+        zoom->sums[kind] = tally_sums(&costs, tallies_view(tallies, kind));
     }
     return &zoom->sums[kind];
 }
@@ -140,10 +173,12 @@ bool tallies_prepare(struct tallies *tallies, enum view_kind kind) {
     struct zoom *zoom = zoom_for(tallies, kind);
     if (!tallies->views[kind].contexts)
         tallies_view(tallies, kind);
-    else if (!zoom->costs.run)
-        costs_of(tallies, zoom);
+
     else if (!zoom->sums[kind].width)
         sums_of(tallies, kind);
+    else if (!tallies->has_propagated)
+        propagate(tallies,
+                  tallies->zooms.items[0]); /* so that the first zoom finds its memory ready */
     else
         return false;
     return true;
@@ -151,8 +186,7 @@ bool tallies_prepare(struct tallies *tallies, enum view_kind kind) {
 
 static double value_of(struct tallies *tallies, enum view_kind kind, uint32_t row, uint32_t metric,
                        enum summary_part part) {
-    return metric_costs_value(tallies_whole_costs(tallies), sums_of(tallies, kind), row, metric,
-                              part);
+    return metric_costs_value(&tallies->whole, sums_of(tallies, kind), row, metric, part);
 }
 
 double tallies_value(struct tallies *tallies, enum view_kind kind, uint32_t row,
@@ -161,13 +195,13 @@ double tallies_value(struct tallies *tallies, enum view_kind kind, uint32_t row,
 }
 
 double tallies_calls(struct tallies *tallies, enum view_kind kind, uint32_t row) {
-    uint32_t calls = tallies_whole_costs(tallies)->calls;
+    uint32_t calls = tallies->whole.calls;
     return calls == NO_METRIC ? 0 : value_of(tallies, kind, row, calls, SUMMARY_EXCLUSIVE);
 }
 
 /* A formula can be 0 for a call and not for its callees, so it is its operands that count. */
 bool tallies_has_cost(struct tallies *tallies, enum view_kind kind, uint32_t row) {
-    const bool *operands = tallies_whole_costs(tallies)->operands;
+    const bool *operands = tallies->whole.operands;
     if (operands[tallies->metric])
         return tallies_value(tallies, kind, row, SUMMARY_INCLUSIVE) != 0 ||
                tallies_value(tallies, kind, row, SUMMARY_EXCLUSIVE) != 0 ||
@@ -200,14 +234,19 @@ static struct zoom *push_zoom(struct tallies *tallies, const char *name, bool *c
         .name = outer->name ? format_string("%s > %s", outer->name, name) : copy_string(name),
         .contexts = contexts,
         .tree_root = outer->tree_root,
-        .is_of_set = outer->is_of_set,
-        .set = outer->set,
-        .across = outer->across,
-        .set_metric = outer->set_metric,
     };
+    for (size_t i = 0; i < outer->threads.count; i++)
+        array_push(&zoom->threads, outer->threads.items[i]);
     array_push(&tallies->zooms, zoom);
     tallies->version++;
     return zoom;
+}
+
+void tallies_zoom_to_whole(struct tallies *tallies) {
+    if (!tallies_zoom(tallies)->name)
+        return;
+    array_push(&tallies->zooms, allocate(1, sizeof(struct zoom)));
+    tallies->version++;
 }
 
 void tallies_zoom_to_contexts(struct tallies *tallies, const char *name, bool *contexts) {
@@ -227,9 +266,9 @@ void tallies_zoom_to_row(struct tallies *tallies, const char *name, enum view_ki
 void tallies_zoom_to_set(struct tallies *tallies, const struct thread_sets *sets, size_t set) {
     char *name = thread_set_name(sets, set);
     struct zoom *zoom = push_zoom(tallies, name, NULL);
-    zoom->is_of_set = true;
-    zoom->set = set;
-    zoom->across = sets->are_ranks ? ACROSS_RANKS : ACROSS_THREADS;
-    zoom->set_metric = tallies->metric;
+    const struct thread_set *chosen = &sets->list.items[set];
+    zoom->threads.count = 0;
+    for (size_t i = chosen->first; i < chosen->first + chosen->count; i++)
+        array_push(&zoom->threads, sets->threads.items[i]->values);
     free(name);
 }

@@ -11,17 +11,12 @@ enum {
 };
 
 struct zoom {
-    char *name;          /* of all zooms so far; NULL for the whole run */
-    bool *contexts;      /* whose own cost counts; NULL for all */
-    uint32_t tree_root;  /* the row at which the call tree starts, or 0 */
-    bool is_subtree;     /* so that the tree has the same figures as before this zoom */
-    bool is_of_set;      /* only one rank or thread counts */
-    size_t set;          /* which that is */
-    enum across across;  /* in a list of these */
-    uint32_t set_metric; /* that measure this metric */
-
-    struct metric_costs costs; /* zeroed until needed */
-    struct accumulator_table sums[VIEW_KINDS];
+    char *name;         /* of all zooms so far; NULL for the whole run */
+    bool *contexts;     /* whose own cost counts; NULL for all */
+    uint32_t tree_root; /* the row at which the call tree starts, or 0 */
+    bool is_subtree;    /* so that the tree has the same figures as before this zoom */
+    ARRAY(struct spooled_values) threads;      /* whose cost counts; none for all */
+    struct accumulator_table sums[VIEW_KINDS]; /* zeroed until needed */
 };
 
 struct tallies {
@@ -29,6 +24,12 @@ struct tallies {
     ARRAY(uint32_t) metrics; /* that can be shown */
     uint32_t metric;         /* that is */
     double total;            /* of the whole run */
+    struct metric_costs whole;
+    /* A zoom's costs have their own sums and borrow the rest from the whole, since making all anew
+     * takes too long for a key. */
+    struct propagation zoomed_sums;
+    const struct zoom *propagated; /* whose sums those are, or NULL */
+    bool has_propagated;
     struct view views[VIEW_KINDS];
     struct cct_children children[VIEW_KINDS]; /* of the trees */
     struct view_request callers;
@@ -46,8 +47,11 @@ void tallies_set_metric(struct tallies *tallies, uint32_t metric);
 /* Makes the view of callers anew, for one function. */
 void tallies_set_callers(struct tallies *tallies, uint32_t function, unsigned levels);
 
-/* Those of the present zoom, but of all ranks. */
-struct metric_costs *tallies_costs(struct tallies *tallies);
+/* The present zoom's costs, which borrow all their parts until the next call on the tallies. */
+struct metric_costs tallies_costs(struct tallies *tallies);
+
+/* The same without sums, which is enough for the costs by rank. These are of all ranks. */
+struct metric_costs tallies_costs_for_ranks(const struct tallies *tallies);
 
 const struct view *tallies_view(struct tallies *tallies, enum view_kind kind);
 
@@ -58,10 +62,6 @@ static inline const struct place *tallies_place(struct tallies *tallies, enum vi
 
 static inline const struct zoom *tallies_zoom(const struct tallies *tallies) {
     return array_last(&tallies->zooms);
-}
-
-static inline struct metric_costs *tallies_whole_costs(const struct tallies *tallies) {
-    return &tallies->zooms.items[0]->costs;
 }
 
 /* These three are about the present metric and zoom. */
@@ -81,6 +81,9 @@ void tallies_zoom_to_contexts(struct tallies *tallies, const char *name, bool *c
 void tallies_zoom_to_row(struct tallies *tallies, const char *name, enum view_kind kind,
                          uint32_t row);
 void tallies_zoom_to_set(struct tallies *tallies, const struct thread_sets *sets, size_t set);
+
+/* Shows the whole run again, as one more zoom that can be taken back. */
+void tallies_zoom_to_whole(struct tallies *tallies);
 
 /* Keeps the first `count` zooms. */
 void tallies_zoom_back(struct tallies *tallies, size_t count);

@@ -2,6 +2,7 @@
 
 #include <curses.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <term.h>
 #include <termios.h>
@@ -25,6 +26,11 @@ static struct {
     struct termios modes;
     struct buffer farewell; /* the codes that give the screen back */
     volatile sig_atomic_t is_taken;
+
+    bool holds_messages;
+    int held, standard_error; /* the pipe that messages go into, and where they belong */
+    char messages[8192];
+    size_t message_bytes;
 } terminal;
 
 static const char *capability(const char *name) {
@@ -47,13 +53,48 @@ bool terminal_check(struct error *error) {
     return moves_cursor || fail(error, "a '%s' terminal has no full screen; %s", type, remedy);
 }
 
+static void hold_messages(void) {
+    int ends[2];
+    terminal.holds_messages = isatty(STDERR_FILENO) && pipe2(ends, O_NONBLOCK | O_CLOEXEC) == 0;
+    if (!terminal.holds_messages)
+        return;
+    terminal.held = ends[0];
+    terminal.standard_error = dup(STDERR_FILENO);
+    dup2(ends[1], STDERR_FILENO);
+    close(ends[1]);
+}
+
+/* What does not fit is lost. */
+static void collect_messages(void) {
+    ssize_t size = read(terminal.held, terminal.messages + terminal.message_bytes,
+                        sizeof terminal.messages - 1 - terminal.message_bytes);
+    terminal.message_bytes += (size_t)MAX(size, 0);
+}
+
+static void release_messages(void) {
+    if (!terminal.holds_messages)
+        return;
+    collect_messages();
+    dup2(terminal.standard_error, STDERR_FILENO);
+    write_fully(STDERR_FILENO,
+                (struct bytes){(uint8_t *)terminal.messages, terminal.message_bytes});
+}
+
+void terminal_take_message(char *message, size_t size) {
+    const char *line = terminal.messages + terminal.message_bytes;
+    if (terminal.holds_messages)
+        collect_messages();
+    if (*line)
+        snprintf(message, size, "%.*s", (int)strcspn(line, "\n"), line);
+}
+
 static void give_back(void) {
     if (!terminal.is_taken)
         return;
     terminal.is_taken = false;
     tcsetattr(terminal.descriptor, TCSAFLUSH, &terminal.modes);
-    ssize_t ignored = write(STDOUT_FILENO, terminal.farewell.items, terminal.farewell.count);
-    (void)ignored;
+    write_fully(STDOUT_FILENO, buffer_bytes(&terminal.farewell));
+    release_messages();
 }
 
 static void give_back_and_die(int number) {
@@ -122,6 +163,7 @@ bool terminal_open(const struct printer *printer, struct error *error) {
     if (!terminal.screen)
         return fail(error, "cannot take the screen; use hpc-report");
     prepare_farewell();
+    hold_messages();
     terminal.is_taken = true;
     cbreak();
     noecho();
@@ -137,6 +179,7 @@ bool terminal_open(const struct printer *printer, struct error *error) {
 void terminal_close(void) {
     endwin();
     terminal.is_taken = false;
+    release_messages();
     delscreen(terminal.screen);
     fclose(terminal.keyboard);
     array_free(&terminal.farewell);
@@ -222,13 +265,38 @@ static int translate(int code) {
         {KEY_ENTER, PRESSED_ENTER},   {'\r', PRESSED_ENTER},
         {'\n', PRESSED_ENTER},        {KEY_BACKSPACE, PRESSED_BACKSPACE},
         {'\b', PRESSED_BACKSPACE},    {DELETE, PRESSED_BACKSPACE},
-        {ESCAPE, PRESSED_ESCAPE},     {CONTROL_L, PRESSED_OTHER},
+        {CONTROL_L, PRESSED_OTHER},
     };
     for (size_t i = 0; i < LENGTH(keys); i++) {
         if (keys[i].code == code)
             return keys[i].key;
     }
     return code > UINT8_MAX ? PRESSED_OTHER : code;
+}
+
+/* ERR if no key is waiting. */
+static int take_waiting_code(void) {
+    nodelay(stdscr, true);
+    int code = getch();
+    nodelay(stdscr, false);
+    return code;
+}
+
+/* A sequence that terminfo does not list must not pass for Escape and some letters. Arrows come so
+ * after the process has been suspended. */
+static int read_after_escape(void) {
+    static const char endings[] = "ABDC"; /* in the order of enum key */
+    int code = take_waiting_code();
+    if (code != '[' && code != 'O') {
+        if (code != ERR)
+            ungetch(code);
+        return PRESSED_ESCAPE;
+    }
+    do
+        code = take_waiting_code();
+    while (code >= ' ' && code < '@');
+    const char *ending = code >= '@' && code <= '~' ? strchr(endings, code) : NULL;
+    return ending ? PRESSED_UP + (int)(ending - endings) : PRESSED_OTHER;
 }
 
 int terminal_read_key(void) {
@@ -238,13 +306,11 @@ int terminal_read_key(void) {
         return errno == EINTR ? PRESSED_OTHER : PRESSED_HANGUP;
     if (code == CONTROL_L)
         clearok(curscr, true);
-    return translate(code);
+    return code == ESCAPE ? read_after_escape() : translate(code);
 }
 
 bool terminal_has_key(void) {
-    nodelay(stdscr, true);
-    int code = getch();
-    nodelay(stdscr, false);
+    int code = take_waiting_code();
     if (code != ERR)
         ungetch(code);
     return code != ERR;

@@ -57,6 +57,10 @@ static inline void terminal_paint_printed(struct area area, struct printer *prin
 /* Puts a letter that stands out from all else. */
 void terminal_mark(size_t row, size_t column, char letter);
 
+/* While the screen is taken, standard error is held back, and written when it is given back. If
+ * there has been a new line since the last call, this copies it. */
+void terminal_take_message(char *message, size_t size);
+
 int terminal_read_key(void);
 bool terminal_has_key(void);
 

@@ -1,0 +1,70 @@
+#include "browse/print.h"
+
+#include "report/label.h"
+
+#include <math.h>
+
+enum {
+    LEAST_LABEL = 8,
+    FUNCTION_COLUMNS = 68, /* after which a label's detail starts, if there is room */
+    FILE_COLUMNS = 30,
+};
+
+void print_flush_right(struct printer *printer, struct buffer *text, size_t width,
+                       enum style style) {
+    printer_put_blanks(printer, MAX(width, text->count) - text->count);
+    printer_put(printer, style, buffer_text(text));
+    text->count = 0;
+}
+
+size_t printed_lines(const struct printer *printer) {
+    size_t count = 0;
+    for (size_t i = 0; i < printer->output.pending.count; i++)
+        count += printer->output.pending.items[i] == '\n';
+    return count;
+}
+
+void print_bar(struct printer *printer, double share, size_t width) {
+    struct buffer bar = {0};
+    printer_add_bar(printer, &bar, fmin(fmax(share, 0), 1), width);
+    printer_put(printer, STYLE_CYAN, buffer_text(&bar));
+    printer_put_blanks(printer, width - printer_text_width(printer, buffer_text(&bar)));
+    array_free(&bar);
+}
+
+void print_label(struct printer *printer, enum label label, const struct place *place,
+                 size_t indent, size_t room) {
+    struct label_text text = {0};
+    room = MAX(room, indent + LEAST_LABEL);
+    label_make(&text, printer, label, place);
+    bool is_function = label == LABEL_FUNCTION || label == LABEL_CALLER;
+    while (!is_function && label_name_width(&text, printer) < MIN(FILE_COLUMNS, room * 2 / 5))
+        buffer_add_u8(&text.name, ' ');
+    label_fit(&text, printer, label, room - indent);
+    size_t used = indent + label_name_width(&text, printer);
+    size_t detail = printer_text_width(printer, buffer_text(&text.detail));
+    size_t start = is_function ? MIN(MAX(room, detail) - detail, FUNCTION_COLUMNS) : 0;
+    printer_put(printer, STYLE_PLAIN, buffer_text(&text.name));
+    printer_put(printer, STYLE_FAINT, text.note);
+    printer_put_blanks(printer, MAX(start, used + 2) - used);
+    printer_put(printer, STYLE_FAINT, buffer_text(&text.detail));
+    label_free(&text);
+}
+
+/* No character takes more columns than bytes. */
+void print_wrapped(struct printer *printer, struct buffer *text, enum style style) {
+    struct buffer line = {0};
+    for (const char *rest = buffer_text(text); *rest && printer->width;) {
+        size_t length = strnlen(rest, printer->width);
+        const char *blank = rest[length] ? memrchr(rest, ' ', length) : NULL;
+        if (blank)
+            length = (size_t)(blank - rest) + 1;
+        while (length > 1 && ((uint8_t)rest[length] & 0xc0) == 0x80)
+            length--;
+        buffer_add(&line, rest, length);
+        printer_put_line(printer, style, &line);
+        rest += length;
+    }
+    text->count = 0;
+    array_free(&line);
+}

@@ -1,0 +1,24 @@
+/* Small pieces of text that several pages print. */
+#ifndef BROWSE_PRINT_H
+#define BROWSE_PRINT_H
+
+#include "report/table.h"
+
+/* Prints the text at the right end of `width` columns, and empties it. */
+void print_flush_right(struct printer *printer, struct buffer *text, size_t width,
+                       enum style style);
+
+/* The whole lines that the printer has kept. */
+size_t printed_lines(const struct printer *printer);
+
+/* Always takes `width` columns. */
+void print_bar(struct printer *printer, double share, size_t width);
+
+/* Prints a place's label within `room` columns, of which `indent` have been taken already. */
+void print_label(struct printer *printer, enum label label, const struct place *place,
+                 size_t indent, size_t room);
+
+/* Prints the text on as many lines as it takes, and empties it. */
+void print_wrapped(struct printer *printer, struct buffer *text, enum style style);
+
+#endif

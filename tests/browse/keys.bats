@@ -1,0 +1,176 @@
+#!/usr/bin/env bats
+# Moving about in hpc-browse.
+
+load ../lib/helpers
+load ../lib/paths
+load ../lib/known
+load ../lib/browse
+
+setup() {
+    prepare_test
+    small_run
+}
+
+@test "arrows and hjkl move, open and close" {
+    browse small
+    for keys in "Down Right Left Up" "j l h k"; do
+        read -r down right left up <<<"$keys"
+        press 2 g "$down"
+        selects solve
+        press "$right" "$right"
+        selects "loop at a.c:10"
+        press "$left" "$left" "$left"
+        selects solve
+        eventually screen_lacks "loop at"
+        press "$up"
+        selects main
+    done
+    press G
+    selects setup
+    quit
+}
+
+@test "a long list scrolls by rows and pages" {
+    mapfile -t paths < <(seq 100 | awk '{ print "0.0 T f" $1 " " 101 - $1 }')
+    timed_stream "${paths[@]}" >long
+    WIDTH=80 HEIGHT=24 browse long
+    press 4 p p NPage
+    selects " f20"
+    press End
+    selects " f100"
+    sees "100 of 100"
+    press PPage Home
+    selects "100.000 f1"
+    quit
+}
+
+@test "the selection comes along from view to view" {
+    browse small
+    press j Enter
+    selects "16.000 16.0% 16.000 dot"
+    press 4
+    selects "20.000 20.0% 20.000 dot"
+    press b b
+    selects "a.c:30"
+    press 2 G 4 B B
+    selects "15.000 15.0% 19.000 setup"
+    quit
+}
+
+@test "a zoom narrows every view, adds to another, and is taken back" {
+    browse small
+    press 2 G z
+    sees "In setup: 19.000 s, 19.0% of REALTIME"
+    eventually screen_lacks solve
+    press 4
+    sees "4.000 4.0% 4.000 dot" "15.000 15.0% 19.000 setup"
+    press 5
+    sees "1 1 15.000 15.0%" "0 1 4.000 4.0%"
+    press j
+    sees "rank 0: compute 100%"
+    press Enter 4
+    sees "In setup > rank 0: 4.000 s" "0.000 4.000 setup"
+    press u
+    sees "In setup: 19.000 s"
+    press BSpace
+    sees "Total 100.000 s" solve
+    selects setup
+    press u
+    sees "There is no zoom or jump to go back from"
+    quit
+}
+
+@test "the summary leads out of a zoom, and u back into it" {
+    browse small
+    press 2 G z 1 Enter
+    selects solve
+    sees "Total 100.000 s"
+    press u 2
+    sees "In setup"
+    quit
+}
+
+@test "a key that the terminal's entry does not know does nothing" {
+    browse small
+    press 2 G z $'\e[1;9P' j
+    selects dot
+    sees "In setup"
+    quit
+}
+
+@test "Enter on a finding zooms in on its activity" {
+    known late-openmpi-c >late
+    browse late
+    press g
+    selects "! "
+    position=$(hpc-report --json late | jq '.findings | map(.rule) | index("mpi")')
+    for ((; position > 0; position--)); do press j; done
+    press Enter
+    sees "In MPI:"
+    rows_of --by call --activity MPI -n 1 late | cut -d ' ' -f 3- | sees_lines
+    quit
+}
+
+@test "a search opens the tree at each match, the costliest first, and goes round" {
+    browse small
+    press / 'd.x' BSpace t Enter
+    sees "Match 1 of 2"
+    selects "16.000 16.0% 16.000 dot"
+    press n
+    selects "4.000 4.0% 4.000 dot"
+    press n
+    sees "Match 1 of 2"
+    press N
+    sees "Match 2 of 2"
+    press / nowhere Enter
+    sees "Nothing here matches"
+    press / solve Escape
+    sees "q quit"
+    selects "4.000 4.0% 4.000 dot"
+    quit
+}
+
+@test "m goes to the next metric and keeps the place" {
+    browse small
+    press 2 G m
+    sees "Total 400 BYTES" "Metric 2 of 2"
+    selects "300 75.0% 300 setup"
+    press 1
+    sees "$(hpc-report -m BYTES small | sed -n 1p)"
+    press m 2
+    selects "19.000 19.0% 15.000 setup"
+    quit
+}
+
+@test "a formula has hpc-report's values" {
+    formula="rate=\$1 / \$0"
+    browse --derive "$formula" -m rate small
+    press 4 s
+    sees "$(rows_of --derive "$formula" -m rate --by function --sort inclusive -n 1 small | cut -d ' ' -f 1)"
+    press p 5 2 H z 3 1
+    sees "Total 4.000 rate"
+    quit
+}
+
+@test "s sorts by inclusive cost, by name and by exclusive cost" {
+    names() {
+        is "$(screen | plain | sed -n 4,7p | cut -d ' ' -f 4 | paste -sd ' ')" "$1"
+    }
+    browse small
+    press 4 s
+    eventually names "main solve dot setup"
+    press s
+    eventually names "dot main setup solve"
+    press s
+    eventually names "solve dot setup main"
+    quit
+}
+
+@test "? lists the keys on 80 by 24, and leads back" {
+    WIDTH=80 HEIGHT=24 browse small
+    press 4 '?'
+    sees "1 to 6 summary" "% of the whole run"
+    press '?'
+    selects solve
+    quit
+}

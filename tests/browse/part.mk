@@ -1,0 +1,3 @@
+# The tests of hpc-browse drive it in tmux.
+
+PACKAGES += tmux ncurses-base
