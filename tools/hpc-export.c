@@ -1,5 +1,5 @@
 /* hpc-export: writes an overlaid stream in the format of another tool, or as a web page. */
-#include "driver/loader.h"
+#include "driver/run_loader.h"
 #include "export/export.h"
 #include "format/hpcrun/write.h"
 
@@ -18,7 +18,7 @@ static const struct format {
     {export_perfetto,
      {.needs = RUN_NEEDS_PROFILES, .keeps_traces = true, .refuses = STAGE_TRACE_REWRITE},
      .is_binary = false},
-    {export_html, {.needs = RUN_NEEDS_VALUES}, .is_prepared = true},
+    {export_html, {.needs = RUN_WANTS_VALUES, .keeps_traces = true}, .is_prepared = true},
     {.write_stream = hpcrun_write, .is_binary = true},
 };
 
@@ -26,12 +26,16 @@ static struct {
     int format;
     const char *metric, *output;
     struct preparation_options preparation;
+    bool has_source, has_vs;
 } given = {.format = -1};
 
 static const struct flag flags[] = {
     {'f', "format", "folded|pprof|perfetto|html|hpcrun", FLAG_CHOICE, &given.format,
      "what to write"},
     {'m', "metric", "METRIC", FLAG_TEXT, &given.metric, "the metric (default: the first time)"},
+    {0, "with-source", NULL, FLAG_SWITCH, &given.has_source,
+     "put the source lines that have cost into the page"},
+    VS_FLAG(&given.has_vs),
     PREPARATION_FLAGS(&given.preparation),
     {'o', "output", "FILE", FLAG_TEXT, &given.output, "write to FILE, not to standard output"},
     {0},
@@ -39,7 +43,7 @@ static const struct flag flags[] = {
 
 static const struct command command = {
     .name = "hpc-export",
-    .operands = "-f FORMAT [MEASUREMENT|DATABASE|STREAM...]",
+    .operands = "-f FORMAT [MEASUREMENT|DATABASE|STREAM...] [--vs B...]",
     .summary = "Write a stream for flame graph tools, pprof or Perfetto, or as a web page.",
     .flags = flags,
     .sets = LOADER_FLAG_SETS,
@@ -53,7 +57,8 @@ static bool export_run(const struct format *format, struct operands paths, struc
     request.paths = paths;
     request.preparation = given.preparation;
     request.preparation.as_measured |= !format->is_prepared;
-    return run_read(&run, &request, error) && format->write_run(&run, given.metric, &output, error);
+    run_exporter *write_run = given.has_source ? export_html_with_source : format->write_run;
+    return run_read(&run, &request, error) && write_run(&run, given.metric, &output, error);
 }
 
 static bool export_stream(const struct format *format, struct operands paths, struct error *error) {
@@ -72,23 +77,56 @@ static bool export_stream(const struct format *format, struct operands paths, st
     return done;
 }
 
+static bool export_input(const struct format *format, struct operands paths, struct error *error) {
+    struct loader loader;
+    struct operands streams = loader_start(&loader, paths);
+    bool done = format->write_run ? export_run(format, streams, error)
+                                  : export_stream(format, streams, error);
+    loader_finish(&loader);
+    return done;
+}
+
+static bool export_comparison(const struct operands sides[SIDES], struct error *error) {
+    static struct comparison comparison;
+    static struct string_list metrics;
+    if (given.metric)
+        array_push(&metrics, copy_string(given.metric));
+    struct comparison_request request = {.paths = {sides[SIDE_A], sides[SIDE_B]},
+                                         .load = loader_read_run,
+                                         .preparation = given.preparation,
+                                         .metrics = &metrics,
+                                         .by = VIEW_PATHS,
+                                         .scaling = SCALING_NONE,
+                                         .limit = NAN,
+                                         .shows_unchanged = true};
+    return comparison_make(&comparison, &request, error) &&
+           export_html_comparison(&comparison, &output, error);
+}
+
+static void check_usage(const struct format *format) {
+    if (given.metric && (!format->write_run || format->write_run == export_perfetto))
+        die_usage("-m does not apply to this format");
+    if ((given.has_source || given.has_vs) && format->write_run != export_html)
+        die_usage("%s is only for -f html", given.has_vs ? "--vs" : "--with-source");
+    if (given.has_source && given.has_vs)
+        die_usage("the page of a comparison has no source; leave out --with-source");
+}
+
 int main(int argc, char **argv) {
     struct error error;
-    struct operands paths = options_parse(&command, argc, argv);
+    struct operands sides[SIDES];
+    options_parse_sides(&command, argc, argv, sides);
+    given.has_vs = sides[SIDE_B].items != NULL;
     if (given.format < 0)
         die_usage("-f is needed: %s", flags[0].argument);
     const struct format *format = &formats[given.format];
-    if (given.metric && (!format->write_run || format->write_run == export_perfetto))
-        die_usage("-m does not apply to this format");
+    check_usage(format);
     if (!output_open(&output, given.output, &error))
         die(&error);
     if (format->is_binary && isatty(output.descriptor))
         die_usage("binary data is not written to a terminal; use -o FILE");
-    struct loader loader;
-    struct operands streams = loader_start(&loader, paths);
-    bool done = format->write_run ? export_run(format, streams, &error)
-                                  : export_stream(format, streams, &error);
-    loader_finish(&loader);
+    bool done = given.has_vs ? export_comparison(sides, &error)
+                             : export_input(format, sides[SIDE_A], &error);
     if (!done || !output_commit(&output, &error))
         die(&error);
     return EXIT_SUCCESS;

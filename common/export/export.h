@@ -4,7 +4,7 @@
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
-#include "analysis/run.h"
+#include "analysis/comparison.h"
 #include "base/output.h"
 #include "stream/reader.h"
 
@@ -14,8 +14,15 @@ typedef bool run_exporter(const struct run *run, const char *metric, struct outp
 
 run_exporter export_folded;   /* a line for each call stack, for flame graph tools */
 run_exporter export_pprof;    /* profile.proto, compressed with gzip */
-run_exporter export_html;     /* a page with a flame graph; needs the run's values */
 run_exporter export_perfetto; /* Trace Event JSON; needs the run's traces, and takes no metric */
+
+/* A web page. It shows ranks if the run keeps values, and needs it to keep traces. */
+run_exporter export_html;
+run_exporter export_html_with_source;
+
+/* A page with a differential flame graph. The comparison is by call path, and lists every row. */
+bool export_html_comparison(const struct comparison *comparison, struct output *output,
+                            struct error *error);
 
 /* `dataset` is the reader's. */
 typedef bool stream_exporter(struct stream_reader *reader, const struct dataset *dataset,

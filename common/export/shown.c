@@ -72,6 +72,11 @@ static bool choose_formulas(struct shown_metrics *shown, bool wants_all) {
     return is_chosen_linear;
 }
 
+bool shown_metrics_refuse(const struct metric *metric, struct error *error) {
+    return fail(error, "metric '%s' is a formula whose values do not add up along a call stack",
+                metric->name);
+}
+
 bool shown_metrics_choose(struct shown_metrics *shown, const struct run *run, const char *name,
                           bool wants_all, struct error *error) {
     const struct metrics *metrics = &run->dataset.metrics;
@@ -82,8 +87,7 @@ bool shown_metrics_choose(struct shown_metrics *shown, const struct run *run, co
     array_push(&shown->ids, chosen);
     find_values(shown, run);
     if (!choose_formulas(shown, wants_all))
-        return fail(error, "metric '%s' is a formula whose values do not add up along a call stack",
-                    metrics_get(metrics, chosen)->name);
+        return shown_metrics_refuse(metrics_get(metrics, chosen), error);
     for (uint32_t id = 0; wants_all && id < metrics_count(metrics); id++) {
         if (id != chosen && shown->has_values.items[id] && metric_adds_up(metrics_get(metrics, id)))
             array_push(&shown->ids, id);

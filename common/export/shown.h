@@ -17,6 +17,9 @@ struct shown_metrics {
 bool shown_metrics_choose(struct shown_metrics *shown, const struct run *run, const char *name,
                           bool wants_all, struct error *error);
 
+/* Fails, and says that the metric does not qualify. */
+bool shown_metrics_refuse(const struct metric *metric, struct error *error);
+
 /* Adds rows for the shown formulas to a table of width 1, at each key that has an operand. */
 void shown_metrics_derive(struct shown_metrics *shown, struct accumulator_table *table);
 

@@ -126,10 +126,11 @@ rank 2 thread 0: <unknown trace id> 0.5+0.5"
 
 @test "the page has each rank's costs, whatever the order of its threads" {
     stream_of '1.0 t f 1' '0.0 t f 2' '1.1 t f/g 4' '2.0 u f 1' >run
-    is "$(page_data run | jq -c '[.ranks[].name], [.metrics[] | [.name, .total, .ranks]], .costs[:15]')" \
-        '["rank 0","rank 1","rank 2"]
-[["t",7,2],["u",1,1]]
-[1,0,7,3,5,0,0,7,0,5,2,0,4,4,4]'
+    is "$(page_data run | jq -c '.texts as $texts | .bins | .members, (.list[] | [$texts[.first], .own])')" \
+        '[[1,1,0],[0,0,1]]
+["rank 0",[1,0,2]]
+["rank 1",[2,0,4,1,0,1]]
+["rank 2",[1,1,1]]'
 }
 
 @test "a chain 100,000 deep is no trouble" {
@@ -137,7 +138,7 @@ rank 2 thread 0: <unknown trace id> 0.5+0.5"
         "$ROOT/tests/lib/paths_to_stream.py" | hpc-cat >run
     is "$(hpc-export -f folded run | wc -c)" 200002
     is "$(read_as pprof run | sum_of_last_words)" 3
-    is "$(page_data run | jq '.stacks | length')" 200002
+    is "$(page_data run | jq '.stacks | (.rows | length) / 3 + .folded')" 100001
 }
 
 @test "a cut stream or a full disk is an error, and leaves an earlier file as it was" {
@@ -159,7 +160,10 @@ rank 2 thread 0: <unknown trace id> 0.5+0.5"
     fails_with 2 "-m does not apply" hpc-export -f perfetto -m t run
     fails_with 1 "has no traces" hpc-export -f perfetto run
     hpc-summarize --drop-profiles run >dropped
-    fails_with 1 "profiles are needed" hpc-export -f html dropped
+    fails_with 1 "profiles are needed" hpc-export -f folded dropped
+    fails_with 2 "--vs is only for -f html" hpc-export -f folded run --vs run
+    fails_with 2 "--with-source is only for -f html" hpc-export -f pprof --with-source run
+    fails_with 2 "a comparison has no source" hpc-export -f html --with-source run --vs run
     hpc-read "$DATA/serial-2024" | hpc-merge >merged
     fails_with 1 "must first go through hpc-overlay" hpc-export -f folded merged
 }

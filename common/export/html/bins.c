@@ -1,0 +1,165 @@
+/* The own cost of each stack by rank, from which the page adds up any part of the flame graph.
+ * Where that takes too much room, neighbouring ranks share a bin. */
+#include "export/html/parts.h"
+
+enum {
+    MOST_BINS = 1024,
+    BIN_BYTES = 64,
+    SIZE_BYTES = 3,
+    OWN_COST_BYTES = 18,
+};
+
+struct binning {
+    const struct sheet *stacks;
+    struct columns *columns;
+    uint32_t *targets; /* by row: the position of the stack that it is, or is folded into */
+    size_t size;       /* the sets in a bin */
+    struct thread_sets bins;
+    struct column_costs costs; /* bin after bin; `row` is a target, and only `self` counts */
+    ARRAY(size_t) ends;        /* by bin: of its costs */
+};
+
+static void find_targets(struct binning *binning) {
+    const struct folding *folding = &binning->stacks->folding;
+    const struct place *rows = binning->stacks->view->rows.items;
+    binning->targets = allocate(folding->count, sizeof *binning->targets);
+    for (uint32_t row = 1; row < folding->count; row++) {
+        binning->targets[row] = folding_keeps(folding, row) ? folding->positions[row]
+                                                            : binning->targets[rows[row].parent];
+    }
+}
+
+/* The bins borrow the sets' list of threads, in which neighbours follow each other. */
+static void list_bins(struct binning *binning) {
+    const struct thread_sets *sets = &binning->columns->sets;
+    binning->bins.threads = sets->threads;
+    binning->bins.list.count = 0;
+    for (size_t set = 0; set < sets->list.count; set++) {
+        if (set % binning->size == 0)
+            array_push(&binning->bins.list, sets->list.items[set]);
+        else
+            array_last(&binning->bins.list).count += sets->list.items[set].count;
+    }
+}
+
+static void add_bin(struct binning *binning, const struct column_costs *costs) {
+    struct id_map numbers = {0};
+    size_t first = binning->costs.count;
+    for (size_t i = 0; i < costs->count; i++) {
+        const struct column_cost *cost = &costs->items[i];
+        uint32_t target = binning->targets[cost->row];
+        if (cost->row == 0 || cost->self == 0)
+            continue;
+        bool is_new;
+        uint32_t number = id_map_number(&numbers, (uint64_t)target << 32 | cost->column, &is_new);
+        if (is_new)
+            array_push(&binning->costs, (struct column_cost){target, cost->column, 0, 0});
+        binning->costs.items[first + number - 1].self += cost->self;
+    }
+    array_push(&binning->ends, binning->costs.count);
+    id_map_free(&numbers);
+}
+
+static size_t bytes_taken(const struct binning *binning) {
+    size_t bin_bytes = BIN_BYTES + columns_count(binning->columns) * SIZE_BYTES;
+    return binning->ends.count * bin_bytes + binning->costs.count * OWN_COST_BYTES;
+}
+
+/* Starts over with bins of twice the size whenever the room runs out. */
+static bool fill_bins(struct binning *binning, size_t room, struct error *error) {
+    struct column_costs costs = {0};
+    struct tally tally;
+    tally_init(&tally, &binning->columns->costs, binning->stacks->view);
+    list_bins(binning);
+    bool done = true;
+    while (done && binning->ends.count < binning->bins.list.count) {
+        done = columns_list_set(binning->columns, &tally, &binning->bins, binning->ends.count,
+                                &costs, error);
+        add_bin(binning, &costs);
+        if (bytes_taken(binning) > room && binning->bins.list.count > 1) {
+            binning->size *= 2;
+            binning->costs.count = 0;
+            binning->ends.count = 0;
+            list_bins(binning);
+        }
+    }
+    tally_free(&tally);
+    array_free(&costs);
+    return done;
+}
+
+static bool set_measures(const struct columns *columns, size_t set) {
+    const struct thread_set *members = &columns->sets.list.items[set];
+    for (size_t i = members->first; i < members->first + members->count; i++) {
+        if (run_thread_measures(columns->run, columns->sets.threads.items[i],
+                                columns->costs.operands))
+            return true;
+    }
+    return false;
+}
+
+/* For each column, how many sets of each bin measure it. */
+static void put_members(struct json_writer *json, const struct binning *binning) {
+    struct columns *columns = binning->columns;
+    json_begin_array(json, "members");
+    for (size_t column = 0; column < columns_count(columns); column++) {
+        metric_costs_set_lead(&columns->costs, columns->shown.ids.items[column]);
+        json_begin_array(json, NULL);
+        for (size_t first = 0; first < columns->sets.list.count; first += binning->size) {
+            size_t count = 0;
+            for (size_t set = first; set < MIN(first + binning->size, columns->sets.list.count);
+                 set++)
+                count += set_measures(columns, set);
+            json_put_count(json, NULL, count);
+        }
+        json_end_array(json);
+    }
+    json_end_array(json);
+}
+
+static void put_set_name(struct web_page *page, const char *key, const struct columns *columns,
+                         size_t set) {
+    char *name = columns_set_name(columns, MIN(set, columns->sets.list.count - 1));
+    page_put_text(page, key, name);
+    free(name);
+}
+
+static void put_bin(struct web_page *page, const struct binning *binning, size_t bin) {
+    struct json_writer *json = &page->json;
+    json_begin_object(json, NULL);
+    put_set_name(page, "first", binning->columns, bin * binning->size);
+    put_set_name(page, "last", binning->columns, (bin + 1) * binning->size - 1);
+    json_begin_array(json, "own");
+    for (size_t i = bin ? binning->ends.items[bin - 1] : 0; i < binning->ends.items[bin]; i++) {
+        json_put_count(json, NULL, binning->costs.items[i].row);
+        json_put_count(json, NULL, binning->costs.items[i].column);
+        page_put_cost(page, NULL, binning->costs.items[i].self);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+bool html_put_bins(struct web_page *page, const struct sheet *stacks, struct error *error) {
+    const struct thread_sets *sets = &stacks->columns->sets;
+    struct json_writer *json = &page->json;
+    if (!sets->list.count)
+        return true;
+    struct binning binning = {stacks, stacks->columns,
+                              .size = (sets->list.count + MOST_BINS - 1) / MOST_BINS};
+    find_targets(&binning);
+    bool done = fill_bins(&binning, page_room(page), error);
+    json_begin_object(json, "bins");
+    json_put_text(json, "noun", sets->are_ranks ? "rank" : "thread");
+    json_put_count(json, "size", MIN(binning.size, sets->list.count));
+    put_members(json, &binning);
+    json_begin_array(json, "list");
+    for (size_t bin = 0; bin < binning.ends.count; bin++)
+        put_bin(page, &binning, bin);
+    json_end_array(json);
+    json_end_object(json);
+    free(binning.targets);
+    array_free(&binning.bins.list);
+    array_free(&binning.costs);
+    array_free(&binning.ends);
+    return done;
+}

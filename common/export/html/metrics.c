@@ -1,0 +1,113 @@
+/* Each metric of a page, with the overview that hpc-report gives of it. */
+#include "analysis/hot_path.h"
+#include "analysis/overview.h"
+#include "export/html/parts.h"
+
+enum {
+    SECTION_ROWS = 8,
+    HOT_PATH_ROWS = 12,
+};
+
+static void put_row(struct web_page *page, const struct result_row *row) {
+    struct json_writer *json = &page->json;
+    json_begin_object(json, NULL);
+    page_put_place(page, "place", &row->place);
+    page_put_cost(page, "inclusive", row->inclusive.sum);
+    page_put_cost(page, "self", row->exclusive.sum);
+    json_put_count(json, "depth", row->place.depth);
+    if (row->place.caller)
+        page_put_place(page, "caller",
+                       &(struct place){row->place.caller, .file = "", .module = ""});
+    if (row->metric)
+        json_put_text(json, "counter", row->metric);
+    json_end_object(json);
+}
+
+static void put_section(struct web_page *page, const struct columns *columns,
+                        const struct overview *overview, enum section section) {
+    static const char *const keys[SECTIONS] = {"activities", "mpiKinds", "functions", "loops",
+                                               "mpiCalls",   "gpu",      "variables", "hotPath"};
+    const struct result *result = &overview->sections[section];
+    const struct metric_costs *costs = overview->costs[section];
+    struct json_writer *json = &page->json;
+    if (!result->rows.count)
+        return;
+    json_begin_object(json, keys[section]);
+    if (costs->metric != NO_METRIC && columns->of_metric[costs->metric])
+        json_put_count(json, "column", columns->of_metric[costs->metric] - 1);
+    json_put_bool(json, "isOfComputation", costs == &overview->computation);
+    json_begin_array(json, "rows");
+    for (size_t i = 0; i < result->rows.count; i++)
+        put_row(page, &result->rows.items[i]);
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void put_efficiency(struct json_writer *json, const struct efficiency *efficiency) {
+    json_put_number(json, "elapsed", efficiency->elapsed);
+    if (!efficiency->is_parallel)
+        return;
+    json_put_number(json, "parallelEfficiency", efficiency->parallel);
+    json_put_number(json, "loadBalance", efficiency->load_balance);
+    json_put_number(json, "communication", efficiency->communication);
+}
+
+static void put_findings(struct json_writer *json, const struct overview *overview) {
+    json_begin_array(json, "findings");
+    for (size_t i = 0; i < overview->findings.count; i++) {
+        json_begin_object(json, NULL);
+        json_put_text(json, "text", overview->findings.items[i].text);
+        json_put_text(json, "options", overview->findings.items[i].options);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void put_overview(struct web_page *page, const struct columns *columns,
+                         struct overview *overview) {
+    struct json_writer *json = &page->json;
+    json_begin_object(json, "overview");
+    json_put_count(json, "threads", overview->totals.threads);
+    json_put_count(json, "ranks", overview->totals.ranks);
+    json_put_count(json, "runs", overview->totals.runs);
+    put_efficiency(json, &overview->efficiency);
+    put_findings(json, overview);
+    struct buffer gpu = {0};
+    overview_add_gpu(overview, &gpu);
+    json_put_text(json, "gpu", buffer_text(&gpu));
+    array_free(&gpu);
+    hot_path_thin(&overview->sections[SECTION_HOT_PATH], HOT_PATH_ROWS);
+    json_begin_object(json, "sections");
+    for (enum section section = 0; section < SECTIONS; section++)
+        put_section(page, columns, overview, section);
+    json_end_object(json);
+    json_end_object(json);
+}
+
+static bool put_metric(struct web_page *page, const struct columns *columns, uint32_t id,
+                       struct error *error) {
+    const struct metric *metric = run_metric(columns->run, id);
+    struct metric_costs costs;
+    struct overview overview = {0};
+    bool done = metric_costs_init_one(&costs, columns->run, id, error) &&
+                overview_make(&overview, &costs, SECTION_ROWS, error);
+    if (done) {
+        json_begin_object(&page->json, NULL);
+        page_put_metric(page, metric, metric_seconds(metric));
+        page_put_cost(page, "total", overview.totals.total);
+        put_overview(page, columns, &overview);
+        json_end_object(&page->json);
+    }
+    overview_free(&overview);
+    metric_costs_free(&costs);
+    return done;
+}
+
+bool html_put_metrics(struct web_page *page, const struct columns *columns, struct error *error) {
+    bool done = true;
+    json_begin_array(&page->json, "metrics");
+    for (size_t column = 0; done && column < columns_count(columns); column++)
+        done = put_metric(page, columns, columns->shown.ids.items[column], error);
+    json_end_array(&page->json);
+    return done;
+}

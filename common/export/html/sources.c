@@ -1,0 +1,96 @@
+/* The source of a page: the lines that have cost, and their neighbours. */
+#include "base/file.h"
+#include "base/lines.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "export/html/parts.h"
+
+enum {
+    NEIGHBOURS = 6,
+    LONGEST_LINE = 200,
+    EXCERPT_SHARE = 6, /* a line's neighbours take about that many times the room of its figures */
+};
+
+struct costly_line {
+    const char *file;
+    uint32_t number;
+};
+
+static int compare_lines(const void *left, const void *right) {
+    const struct costly_line *a = left;
+    const struct costly_line *b = right;
+    int order = strcmp(a->file, b->file);
+    return order ? order : COMPARE(a->number, b->number);
+}
+
+/* `wanted` are lines of one file, in order. */
+static void put_excerpts(struct json_writer *json, struct bytes text,
+                         const struct costly_line *wanted, const struct costly_line *end) {
+    struct lines lines = lines_over(text);
+    json_begin_object(json, "lines");
+    for (struct bytes line; lines_next_raw(&lines, &line);) {
+        while (wanted < end && (size_t)wanted->number + NEIGHBOURS < lines.number)
+            wanted++;
+        if (wanted == end || lines.number + NEIGHBOURS < wanted->number)
+            continue;
+        char *number = format_string("%zu", (size_t)lines.number);
+        char *copy = text_copy((struct bytes){line.data, MIN(line.size, LONGEST_LINE)});
+        json_put_text(json, number, copy);
+        free(number);
+        free(copy);
+    }
+    json_end_object(json);
+    json_put_bool(json, "hasChanged", end[-1].number > lines.number);
+}
+
+static bool put_file(struct web_page *page, const struct costly_line *wanted,
+                     const struct costly_line *end) {
+    char *path = text_restore(wanted->file);
+    struct buffer text = {0};
+    struct error ignored;
+    bool is_read = path_is_file(path) && file_read(path, &text, &ignored);
+    if (is_read) {
+        json_begin_object(&page->json, NULL);
+        page_put_text(page, "file", wanted->file);
+        put_excerpts(&page->json, buffer_bytes(&text), wanted, end);
+        json_end_object(&page->json);
+    }
+    array_free(&text);
+    free(path);
+    return is_read;
+}
+
+static void put_files(struct web_page *page, const struct sheet *lines) {
+    ARRAY(struct costly_line) wanted = {0};
+    for (uint32_t row = 1; row < lines->view->rows.count; row++) {
+        const struct place *place = &lines->view->rows.items[row];
+        if (place->line && folding_keeps(&lines->folding, row))
+            array_push(&wanted, (struct costly_line){place->file, place->line});
+    }
+    array_sort(&wanted, compare_lines);
+    bool has_any = false;
+    json_begin_array(&page->json, "sources");
+    for (size_t first = 0, end = 0; first < wanted.count; first = end) {
+        while (end < wanted.count && strcmp(wanted.items[end].file, wanted.items[first].file) == 0)
+            end++;
+        has_any |= put_file(page, wanted.items + first, wanted.items + end);
+    }
+    json_end_array(&page->json);
+    if (!has_any)
+        message_warning("the page has no source: no file with cost is where the program names it");
+    array_free(&wanted);
+}
+
+void html_put_sources(struct web_page *page, struct columns *columns) {
+    struct view view;
+    struct sheet lines;
+    view_build(&view, columns->run, &columns->costs.visits,
+               &(struct view_request){.kind = VIEW_LINE});
+    sheet_init(&lines, columns, &view, page_room(page) / 4 / EXCERPT_SHARE);
+    json_begin_object(&page->json, "lines");
+    sheet_put(&lines, page);
+    json_end_object(&page->json);
+    put_files(page, &lines);
+    sheet_free(&lines);
+    view_free(&view);
+}

@@ -1,0 +1,157 @@
+// What hpc-export has put into the page. Long tables are flat arrays, one row after the other.
+
+/**
+ * The rows of a view. Row 0 is the total.
+ * @typedef {object} Sheet
+ * @property {number[]} rows place, distance back to the parent's row, activity
+ * @property {number[]} costs row, column, inclusive, self
+ * @property {number[]} [peaks] for each of the costs: the greatest of one rank, and its name's text
+ * @property {number} folded how many rows were left out for lack of room
+ * @property {number} foldedShare the greatest share that one of them has of a total
+ */
+
+/**
+ * Functions or loops. `callees` has the table's row for each row of `callers`.
+ * @typedef {Sheet & {callers: Sheet, callees: number[]}} Table
+ */
+
+/**
+ * @typedef {object} SectionRow
+ * @property {number} place
+ * @property {number} inclusive
+ * @property {number} self
+ * @property {number} depth
+ * @property {number} [caller] of an MPI call or GPU operation: a place
+ * @property {string} [counter] of a variable
+ */
+
+/** @typedef {{column?: number, isOfComputation: boolean, rows: SectionRow[]}} Section */
+
+/**
+ * As hpc-report gives it. A count of 0, or null, is unknown.
+ * @typedef {object} Overview
+ * @property {number} threads
+ * @property {number} ranks
+ * @property {number} runs
+ * @property {?number} elapsed seconds
+ * @property {?number} [parallelEfficiency] percent, as are the next two
+ * @property {?number} [loadBalance]
+ * @property {?number} [communication]
+ * @property {{text: string, options: string}[]} findings
+ * @property {string} gpu
+ * @property {Record<string, Section | undefined>} sections
+ */
+
+/**
+ * A column: a metric of a run, or a side of a comparison.
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {number} seconds in one unit of a time; otherwise 0
+ * @property {boolean} isBytes
+ * @property {number} total
+ * @property {Overview} [overview]
+ * @property {{label: string, runs: number, preparation: string}} [side]
+ */
+
+/**
+ * The ranks, or the threads of a single rank, with `size` neighbours in each bin.
+ * @typedef {object} Bins
+ * @property {string} noun
+ * @property {number} size
+ * @property {number[][]} members by column and bin: how many measure that metric
+ * @property {{first: number, last: number, own: number[]}[]} list `own` is stack, column, cost
+ */
+
+/**
+ * A lane of `cells` has "0" for nothing, "1" for a rare subject, and "2" and up for `subjects`.
+ * @typedef {object} Layer
+ * @property {?number} depth 0 for activities, and null for the innermost function
+ * @property {{place: number, share: number}[]} subjects
+ * @property {string[]} cells
+ */
+
+/**
+ * @typedef {object} Timeline
+ * @property {number} duration seconds
+ * @property {string} noun
+ * @property {number} laneSize
+ * @property {string[]} lanes
+ * @property {Layer[]} layers
+ */
+
+/**
+ * @typedef {object} Data
+ * @property {string} title
+ * @property {string[]} texts
+ * @property {number[]} places the texts of name, label, module and file; line, function, kind
+ * @property {Metric[]} metrics
+ * @property {Sheet} stacks
+ * @property {string} [preparation]
+ * @property {string[]} [activities]
+ * @property {Table} [functions]
+ * @property {Table} [loops]
+ * @property {Bins} [bins] not if only sums are known
+ * @property {Timeline} [timeline]
+ * @property {string} [whyNoTimeline]
+ * @property {Sheet} [lines]
+ * @property {{file: number, lines: Record<number, string>, hasChanged: boolean}[]} [sources]
+ * @property {number[]} [margins] by stack, of a comparison: the noise of inclusive and self; or 0
+ */
+
+/**
+ * @typedef {object} Place
+ * @property {string} name
+ * @property {string} label the name, shortened
+ * @property {string} module
+ * @property {string} file
+ * @property {number} line or 0
+ * @property {number} functionId of the function that it is or lies in
+ * @property {boolean} isInlined
+ * @property {boolean} isLoop
+ */
+
+import {element} from './dom.js';
+
+/** @type {Data} */
+export const data = JSON.parse(element('data').textContent || '');
+
+export const isComparison = Boolean(data.margins);
+
+/** @returns {Place[]} */
+function readPlaces() {
+  const list = [];
+  for (let at = 0; at < data.places.length; at += 7) {
+    const [name, label, module, file, line, functionId, kind] = data.places.slice(at, at + 7);
+    list.push({
+      name: data.texts[name],
+      label: data.texts[label],
+      module: data.texts[module],
+      file: data.texts[file],
+      line,
+      functionId,
+      isInlined: kind === 1,
+      isLoop: kind === 2,
+    });
+  }
+  return list;
+}
+
+export const places = readPlaces();
+
+/** @param {Sheet} sheet */
+export const rowCount = sheet => sheet.rows.length / 3;
+
+/** @param {Sheet} sheet @param {number} row */
+export const placeOf = (sheet, row) => places[sheet.rows[3 * row]];
+
+export const ROOT = 0;
+export const stackCount = rowCount(data.stacks);
+
+/** @param {number} stack */
+export const frameOf = stack => placeOf(data.stacks, stack);
+
+/** @param {number} stack */
+export const callerOf = stack => stack - data.stacks.rows[3 * stack + 1];
+
+/** @param {number} stack */
+export const activityOf = stack => (data.activities || [])[data.stacks.rows[3 * stack + 2]];

@@ -1,0 +1,115 @@
+// The summary: what hpc-report says of a run when no question is asked.
+
+import {activityColour} from './colours.js';
+import {data, places} from './data.js';
+import {fill, make, makeBarCell, makeFigures, makeKey, makeTable} from './dom.js';
+import {
+  formatCost, formatInColumn, formatNumber, formatPercent, formatSeconds, sourceOf,
+} from './format.js';
+import {makeLinkedCell, makePlaceCell} from './place_cell.js';
+import {currentMetric} from './state.js';
+
+/** @typedef {import('./data.js').Overview} Overview */
+/** @typedef {import('./data.js').Section} Section */
+/** @typedef {import('./data.js').SectionRow} SectionRow */
+
+/** @type {{key: string, title: string, part: 'self' | 'inclusive', heading: string}[]} */
+const SECTIONS = [
+  {key: 'gpu', title: 'GPU operations, in the GPU’s time', part: 'self', heading: 'Cost'},
+  {key: 'functions', title: 'Functions', part: 'self', heading: 'Self'},
+  {key: 'loops', title: 'Loops', part: 'self', heading: 'Self'},
+  {key: 'mpiCalls', title: 'MPI calls', part: 'self', heading: 'Cost'},
+  {key: 'hotPath', title: 'Hot path', part: 'inclusive', heading: 'Inclusive'},
+];
+
+/** @param {Overview} overview */
+function makeHeadline({elapsed, runs, parallelEfficiency, loadBalance, communication}) {
+  const metric = currentMetric();
+  const figures = [[`Total ${metric.name}`, formatCost(metric, metric.total)]];
+  if (elapsed) figures.push([runs > 1 ? 'Mean elapsed' : 'Elapsed', formatSeconds(elapsed)]);
+  const percentages = {
+    'Parallel efficiency': parallelEfficiency,
+    'Load balance': loadBalance,
+    'Communication efficiency': communication,
+  };
+  for (const [term, percent] of Object.entries(percentages)) {
+    if (typeof percent === 'number') figures.push([term, `${percent.toFixed(0)}%`]);
+  }
+  return make('div.headline', makeFigures(figures));
+}
+
+/** @param {SectionRow} row */
+const describeShare = ({place, self}) =>
+  `${places[place].name} ${formatPercent(self / currentMetric().total)}`;
+
+/** @param {Section | undefined} section those of its rows that can be seen in a bar */
+const visibleRows = section =>
+  (section ? section.rows.filter(({self}) => self / currentMetric().total >= 0.0005) : []);
+
+/** @param {Overview} overview */
+function makeActivities({sections}) {
+  const strip = make('div.strip');
+  const keys = visibleRows(sections.activities).map(row => {
+    const {name} = places[row.place];
+    const segment = make('span');
+    segment.style.background = activityColour(name);
+    segment.style.flexGrow = String(100 * row.self / currentMetric().total);
+    segment.title = describeShare(row);
+    strip.append(segment);
+    const kinds = name === 'MPI' ? visibleRows(sections.mpiKinds).map(describeShare) : [];
+    const detail = kinds.length ? [make('small', ` (${kinds.join(', ')})`)] : [];
+    return makeKey(activityColour(name), describeShare(row), ...detail);
+  });
+  return keys.length ? make('div.activities', strip, make('p', ...keys)) : '';
+}
+
+/** @param {SectionRow} row @param {SectionRow | undefined} previous of a path */
+function makeSectionName(row, previous) {
+  const place = places[row.place];
+  if (row.caller !== undefined) {
+    const detail = `${sourceOf(place)} in ${places[row.caller].label}`;
+    return makePlaceCell(place, place.label, detail);
+  }
+  const cell = makeLinkedCell(place);
+  if (previous && row.depth > 0) {
+    cell.prepend(make('small', row.depth > previous.depth + 1 ? '⋯ ' : '↳ '));
+  }
+  return cell;
+}
+
+/** @param {Section} section @param {typeof SECTIONS[0]} kind */
+function makeSection(section, {key, title, part, heading}) {
+  const metric = section.column === undefined ? currentMetric() : data.metrics[section.column];
+  const greatest = Math.max(...section.rows.map(row => Math.abs(row[part])));
+  const rows = section.rows.map((row, i) => make('tr',
+    make('td.figure', formatInColumn(metric, row[part])),
+    makeBarCell(row[part] / greatest, formatPercent(row[part] / metric.total)),
+    makeSectionName(row, key === 'hotPath' ? section.rows[i - 1] : undefined)));
+  const name = section.isOfComputation ? `${title}, in the computation` : title;
+  return make(`div.card.${key}`, makeTable([heading, '', name], rows));
+}
+
+/** @param {Section} section */
+function makeVariables(section) {
+  const rows = section.rows.map(({place, inclusive, counter}) => make('tr',
+    make('td.figure', formatNumber(inclusive)),
+    makePlaceCell(places[place], places[place].label, counter || '')));
+  return make('div.card', makeTable(['Value', 'Variables'], rows));
+}
+
+function showSummary() {
+  const {overview} = currentMetric();
+  if (!overview) return;
+  const findings = overview.findings.map(({text, options}) =>
+    make('p.finding', make('span', `${text}.`), make('code', `hpc-report ${options}`)));
+  const cards = SECTIONS.flatMap(kind => {
+    const section = overview.sections[kind.key];
+    return section ? [makeSection(section, kind)] : [];
+  });
+  if (overview.sections.variables) cards.push(makeVariables(overview.sections.variables));
+  fill('overview', makeHeadline(overview), makeActivities(overview),
+    overview.gpu && make('p', overview.gpu), ...findings, make('div.cards', ...cards));
+}
+
+/** @type {import('./page.js').View} */
+export const summaryView = {show: showSummary, focus: 'overview', keys: {}};
