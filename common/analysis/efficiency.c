@@ -1,5 +1,6 @@
 #include "analysis/efficiency.h"
 
+#include "base/text.h"
 #include "format/hpctrace/hpctrace.h"
 
 double thread_time_total(const struct thread_time *time) {
@@ -16,6 +17,14 @@ double thread_time_useful(const struct thread_time *time) {
             useful += time->of[activity];
     }
     return useful;
+}
+
+bool thread_is_working(const struct run_thread *thread) {
+    static const char *const launchers[] = {
+        "mpirun", "mpiexec", "orterun",       "orted",        "prterun",
+        "prted",  "srun",    "mpiexec.hydra", "mpirun.mpich", "hydra_pmi_proxy"};
+    return !thread->is_helper && !thread->is_gpu_stream && !thread->is_sum &&
+           text_find(launchers, LENGTH(launchers), thread->program) < 0;
 }
 
 static bool is_wall_time(const struct run *run, uint32_t metric) {
@@ -82,9 +91,12 @@ static double traced_seconds(const struct run *run, const struct run_thread *con
 
 static bool is_one_program(const struct run_thread *const *threads, size_t count) {
     bool has_one_name = true;
-    for (size_t i = 1; i < count; i++)
+    bool has_one_process = true; /* perf names each thread by itself */
+    for (size_t i = 1; i < count; i++) {
         has_one_name &= threads[i]->program == threads[0]->program;
-    return has_one_name || threads[0]->rank != threads[count - 1]->rank;
+        has_one_process &= threads[i]->pid && threads[i]->pid == threads[0]->pid;
+    }
+    return has_one_name || has_one_process || threads[0]->rank != threads[count - 1]->rank;
 }
 
 /* The threads are those of one run. */

@@ -34,8 +34,7 @@ struct efficiency efficiency_of(const struct run *run, uint32_t preferred);
 double thread_time_total(const struct thread_time *time);
 double thread_time_useful(const struct thread_time *time);
 
-static inline bool thread_is_working(const struct run_thread *thread) {
-    return !thread->is_helper && !thread->is_gpu_stream && !thread->is_sum;
-}
+/* It is no helper, GPU stream or sum, nor part of a launcher such as mpirun, which perf records. */
+bool thread_is_working(const struct run_thread *thread);
 
 #endif

@@ -171,7 +171,9 @@ static void add_idle_causes(const struct evidence *evidence, const struct thread
         if (!worker)
             continue;
         double idle = worker->of[ACTIVITY_OPENMP];
-        double alone = thread_time_useful(starter) - thread_time_useful(worker);
+        /* Not every tool records a worker's time between regions. */
+        double unrecorded = fmax(thread_time_total(starter) - thread_time_total(worker), 0);
+        double alone = thread_time_useful(starter) - thread_time_useful(worker) - unrecorded;
         causes->serial += fmin(fmax(alone, 0), idle);
         causes->mpi += fmin(fmax(starter->of[ACTIVITY_MPI] - worker->of[ACTIVITY_MPI], 0), idle);
     }

@@ -78,7 +78,7 @@ static const struct built_in_rule {
      {.activity = ACTIVITY_OPENMP},
      "<omp?* GOMP_* gomp_* kmp_* kmpc_* omp_get_* omp_set_* omp_unset_* omp_test_* "
      "!$omp*barrier* !$omp?taskwait* !$omp?critical?@* OpenMP_*BARRIER* OpenMP_*Barrier* "
-     "OpenMP_WAIT* OpenMP_IDLE*"},
+     "OpenMP_WAIT* OpenMP_IDLE* OpenMP_Sync_* OpenMP_Thread_Type_*"},
 
     {BY_MODULE, {.activity = ACTIVITY_IO}, "libhdf5* libnetcdf* libpnetcdf* libadios*"},
     {BY_FUNCTION,

@@ -84,18 +84,19 @@ static void print_finding(struct first_screen *screen, const struct finding *fin
     free(command);
 }
 
-/* The first path that does not end in waiting, as far as its first MPI call. */
+/* The first path that does not end in waiting, without the insides of MPI or of another library. */
 static struct result choose_path(const struct result *paths) {
     struct result path = {.view = paths->view};
     const struct result_row *rows = paths->rows.items;
     size_t start = hot_path_first_busy(paths);
     if (start == paths->rows.count)
         start = 0;
-    for (size_t i = start; i < paths->rows.count && (i == start || rows[i].place.depth > 0); i++) {
+    for (size_t i = start; i < paths->rows.count && (i == start || rows[i].place.depth > 0); i++)
         array_push(&path.rows, rows[i]);
-        if (hot_path_enters_mpi(paths, &rows[i].place))
-            break;
-    }
+    unsigned last = array_last(&path.rows).place.activity;
+    while (last != ACTIVITY_COMPUTE && path.rows.count > 1 &&
+           path.rows.items[path.rows.count - 2].place.activity == last)
+        path.rows.count--;
     return path;
 }
 

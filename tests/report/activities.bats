@@ -208,3 +208,9 @@ EFFICIENCY='[.elapsed, .load_balance, .communication_efficiency, .parallel_effic
             parent, kind: "placeholder", name: {K: "<gpu kernel>", C: "<gpu copyin>"}[.name]} else . end' >run
     contains "$(hpc-report run)" "GPU: kernels 2.00 s, copies 1.50 s"
 }
+
+@test "a launcher that perf recorded does not count in the load balance" {
+    timed_stream '0.0 T f 4' '1.0 T f 4' '0.7 T main 1' |
+        edited 'if .thread == 7 then .program = "mpirun" else . end' >run
+    is "$(hpc-report --efficiency --json run | jq .load_balance)" 100
+}
