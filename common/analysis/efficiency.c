@@ -53,22 +53,22 @@ static uint32_t choose_time(const struct run *run, uint32_t preferred) {
 }
 
 /* In nanoseconds since 1970. */
-struct time_span {
+struct trace_bounds {
     uint64_t start, end;
 };
 
 /* The trace is read only if the profile does not give its bounds. One that is gone has none. */
-static struct time_span span_of_trace(const struct run *run, const struct run_thread *thread) {
-    struct time_span span = {UINT64_MAX, 0};
+static struct trace_bounds span_of_trace(const struct run *run, const struct run_thread *thread) {
+    struct trace_bounds span = {UINT64_MAX, 0};
     struct profile profile = {0};
     struct trace trace = {.is_quiet = true};
     struct error ignored;
     bool is_loaded = thread->trace.path && run_load_trace(run, thread, &profile, &ignored);
     if (is_loaded && profile.trace_start && profile.trace_start <= profile.trace_end) {
         uint64_t scale = trace_time_is_microseconds(&profile, profile.trace_end) ? 1000 : 1;
-        span = (struct time_span){profile.trace_start * scale, profile.trace_end * scale};
+        span = (struct trace_bounds){profile.trace_start * scale, profile.trace_end * scale};
     } else if (is_loaded && trace_read(&trace, &profile, &ignored) && trace.count) {
-        span = (struct time_span){trace.records[0].time, trace.records[trace.count - 1].time};
+        span = (struct trace_bounds){trace.records[0].time, trace.records[trace.count - 1].time};
     }
     trace_free(&trace);
     profile_free(&profile);
@@ -78,11 +78,11 @@ static struct time_span span_of_trace(const struct run *run, const struct run_th
 /* A GPU's trace spans only its operations. */
 static double traced_seconds(const struct run *run, const struct run_thread *const *threads,
                              size_t count) {
-    struct time_span all = {UINT64_MAX, 0};
+    struct trace_bounds all = {UINT64_MAX, 0};
     for (size_t i = 0; i < count; i++) {
         if (threads[i]->is_gpu_stream)
             continue;
-        struct time_span span = span_of_trace(run, threads[i]);
+        struct trace_bounds span = span_of_trace(run, threads[i]);
         all.start = MIN(all.start, span.start);
         all.end = MAX(all.end, span.end);
     }
