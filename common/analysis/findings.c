@@ -34,9 +34,12 @@ struct evidence {
 };
 
 void buffer_add_seconds(struct buffer *text, double seconds) {
-    int decimals = seconds > 0 ? 2 - (int)floor(log10(seconds)) : 0;
-    buffer_printf(text, "%.*f s", MIN(MAX(decimals, seconds >= 1 && seconds < 1000 ? 2 : 0), 9),
-                  seconds);
+    int decimals = 0;
+    if (seconds > 0 && seconds < 1)
+        decimals = MIN(2 - (int)floor(log10(seconds)), 9);
+    else if (seconds > 0 && seconds < 1000)
+        decimals = 2;
+    buffer_printf(text, "%.*f s", decimals, seconds);
 }
 
 /* Takes the text over. */

@@ -274,28 +274,28 @@ static void add_share(struct buffer *line, const char *lead, const struct result
 
 static void add_mpi_kinds(struct buffer *line, const struct result *kinds) {
     const size_t most = 2;
-    size_t count = 0;
-    for (size_t i = 0; count < most && i < kinds->rows.count; i++) {
+    size_t start = line->count;
+    for (size_t i = 0; i < MIN(kinds->rows.count, most); i++) {
         const struct result_row *row = &kinds->rows.items[i];
         if (row->exclusive.percent >= LEAST_SHARE_PERCENT)
-            add_share(line, count++ ? ", " : " (", row);
+            add_share(line, line->count > start ? ", " : " (", row);
     }
-    if (count)
+    if (line->count > start)
         buffer_add_u8(line, ')');
 }
 
 bool overview_add_activities(const struct overview *overview, struct buffer *line) {
     const struct result *activities = &overview->sections[SECTION_ACTIVITIES];
-    size_t count = 0;
+    size_t start = line->count;
     for (size_t i = 0; i < activities->rows.count; i++) {
         const struct result_row *row = &activities->rows.items[i];
         if (!(row->exclusive.percent >= LEAST_SHARE_PERCENT))
             continue;
-        add_share(line, count++ ? ", " : "", row);
+        add_share(line, line->count > start ? ", " : "", row);
         if (row->place.activity == ACTIVITY_MPI)
             add_mpi_kinds(line, &overview->sections[SECTION_MPI_KINDS]);
     }
-    return count > 0;
+    return line->count > start;
 }
 
 bool overview_add_gpu(const struct overview *overview, struct buffer *line) {

@@ -66,8 +66,9 @@ struct ranking ranking_make(const struct ranking_request *request) {
         const struct place *place = &request->rows[row];
         if (request->is_tree && request->depth && place->depth >= request->depth)
             continue;
-        if (request->is_tree)
-            weights[place->parent] = fmax(weights[place->parent], weights[row]);
+        if (request->is_tree &&
+            (isnan(weights[place->parent]) || weights[row] > weights[place->parent]))
+            weights[place->parent] = weights[row];
         if (request->is_tree && is_kept(request, row))
             request->is_kept[place->parent] = true;
         if (weights[row] >= request->least || is_kept(request, row))

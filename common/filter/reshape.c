@@ -137,8 +137,8 @@ static void move_path(struct reshape *reshape, uint32_t end) {
     uint32_t shared = end;
     while (depths[shared] >= reshape->path.count || reshape->path.items[depths[shared]] != shared)
         shared = cct_parent(tree, shared);
-    while (reshape->path.count > depths[shared] + 1)
-        *path_entry(reshape, cct_scope_id(tree, reshape->path.items[--reshape->path.count])) = 0;
+    for (; reshape->path.count > depths[shared] + 1; reshape->path.count--)
+        *path_entry(reshape, cct_scope_id(tree, array_last(&reshape->path))) = 0;
     array_extend(&reshape->path, (size_t)depths[end] + 1);
     for (uint32_t context = end; context != shared; context = cct_parent(tree, context)) {
         reshape->path.items[depths[context]] = context;

@@ -10,9 +10,10 @@ static bool parse_span(struct bytes text, struct number_span *span) {
     if (!parse_unsigned((struct bytes){text.data, length}, 10, &span->first))
         return false;
     span->last = dash ? UINT64_MAX : span->first;
-    return length + 1 >= text.size ||
-           (parse_unsigned((struct bytes){dash + 1, text.size - length - 1}, 10, &span->last) &&
-            span->first <= span->last);
+    if (length + 1 >= text.size)
+        return true;
+    struct bytes last = {dash + 1, text.size - length - 1};
+    return parse_unsigned(last, 10, &span->last) && span->first <= span->last;
 }
 
 bool number_set_add(struct number_set *set, const char *list, struct error *error) {

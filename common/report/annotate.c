@@ -21,7 +21,9 @@ static size_t common_ending(const char *left, const char *right) {
     while (a && b && left[a - 1] == right[b - 1]) {
         a--;
         b--;
-        components += left[a] != '/' && (!a || left[a - 1] == '/') && (!b || right[b - 1] == '/');
+        bool both_start_here = (!a || left[a - 1] == '/') && (!b || right[b - 1] == '/');
+        if (both_start_here && left[a] != '/')
+            components++;
     }
     return components;
 }
@@ -37,7 +39,8 @@ static bool find_recorded(const struct result *lines, const char *file, const ch
     for (size_t i = 0; i < lines->rows.count; i++) {
         const char *name = lines->rows.items[i].place.file;
         size_t score = MAX(common_ending(name, wanted), common_ending(name, given));
-        score = strcmp(name, given) == 0 ? SIZE_MAX : score;
+        if (strcmp(name, given) == 0)
+            score = SIZE_MAX;
         if (score > best) {
             best = score;
             *recorded = name;
@@ -130,15 +133,19 @@ static void put_line(struct source_listing *listing, const struct result_row *ro
     cell->count = 0;
 }
 
+static void widen_for(struct source_listing *listing, double cost) {
+    printer_add_cost(listing->printer, &listing->cell, cost);
+    listing->cost_width = MAX(listing->cost_width, listing->cell.count);
+    listing->cell.count = 0;
+}
+
 static void print_titles(struct source_listing *listing, const struct result *line_costs,
                          const char *recorded) {
     struct buffer *cell = &listing->cell;
     listing->cost_width = strlen("Excl.");
-    for (size_t i = 0; i < 2 * line_costs->rows.count; i++) {
-        const struct result_row *row = &line_costs->rows.items[i / 2];
-        printer_add_cost(listing->printer, cell, i % 2 ? row->inclusive.sum : row->exclusive.sum);
-        listing->cost_width = MAX(listing->cost_width, cell->count);
-        cell->count = 0;
+    for (size_t i = 0; i < line_costs->rows.count; i++) {
+        widen_for(listing, line_costs->rows.items[i].inclusive.sum);
+        widen_for(listing, line_costs->rows.items[i].exclusive.sum);
     }
     listing->number_width = strlen("10000");
     buffer_printf(cell, "%*s%*s  %*s  %s", (int)listing->cost_width, "Excl.",
@@ -171,7 +178,8 @@ static void print_lines(struct source_listing *listing, struct bytes text,
             continue;
         if (last && last + 1 < number)
             printer_end_line(listing->printer);
-        const struct result_row *cost = row_from(line_costs, &next_cost, last = number);
+        last = number;
+        const struct result_row *cost = row_from(line_costs, &next_cost, number);
         put_line(listing, cost && cost->place.line == number ? cost : NULL, number, line);
     }
     if (row_from(line_costs, &next_cost, lines.number + 1))

@@ -110,7 +110,9 @@ static void add_path(struct buffer *line, const struct result *path) {
         name.count = 0;
         buffer_add_text(&name, frame->name);
         name_shorten(&name, longest_name);
-        buffer_printf(line, "%s %s", i == 0 ? "" : skips ? " >>" : " >", buffer_text(&name));
+        if (i > 0)
+            buffer_add_text(line, skips ? " >>" : " >");
+        buffer_printf(line, " %s", buffer_text(&name));
     }
     if (!isnan(array_last(&path->rows).inclusive.percent)) {
         buffer_add_text(line, ", ");

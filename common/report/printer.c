@@ -80,7 +80,9 @@ void printer_drain(struct printer *printer) {
 
 unsigned decimals_for(double number) {
     double size = fabs(number);
-    return size > 0 && size < 1e-3 ? 9 : size > 0 && size < 1 ? 6 : 3;
+    if (size > 0 && size < 1e-3)
+        return 9;
+    return size > 0 && size < 1 ? 6 : 3;
 }
 
 void printer_set_scale(struct printer *printer, double seconds, double total, bool is_whole) {
@@ -158,7 +160,7 @@ void buffer_add_counted(struct buffer *text, size_t count, const char *noun) {
 }
 
 /* Steps over one character and returns its columns. */
-static size_t step(const struct printer *printer, const char **text) {
+static size_t step_character(const struct printer *printer, const char **text) {
     const char *start = (*text)++;
     if ((uint8_t)*start < 0x80)
         return 1;
@@ -177,7 +179,7 @@ static size_t step(const struct printer *printer, const char **text) {
 size_t printer_text_width(const struct printer *printer, const char *text) {
     size_t width = 0;
     while (*text)
-        width += step(printer, &text);
+        width += step_character(printer, &text);
     return width;
 }
 
@@ -191,10 +193,11 @@ static void cut(const struct printer *printer, struct buffer *text, size_t width
     const char *head_end = start;
     const char *at = start;
     for (size_t used = 0; left > tail;) {
-        size_t columns = step(printer, &at);
+        size_t columns = step_character(printer, &at);
         left -= columns;
         used += columns;
-        head_end = used <= head ? at : head_end;
+        if (used <= head)
+            head_end = at;
     }
     char *end = copy_string(at);
     text->count = (size_t)(head_end - start);
