@@ -91,7 +91,8 @@ static struct result choose_path(const struct result *paths) {
     size_t start = hot_path_first_busy(paths);
     if (start == paths->rows.count)
         start = 0;
-    for (size_t i = start; i < paths->rows.count && (i == start || rows[i].place.depth > 0); i++)
+    array_push(&path.rows, rows[start]);
+    for (size_t i = start + 1; i < paths->rows.count && rows[i].place.depth > 0; i++)
         array_push(&path.rows, rows[i]);
     unsigned last = array_last(&path.rows).place.activity;
     while (last != ACTIVITY_COMPUTE && path.rows.count > 1 &&

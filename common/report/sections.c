@@ -102,7 +102,7 @@ void section_end_json(struct json_writer *json) {
 static void put_totals(struct json_writer *json, const struct metric_columns *columns,
                        const struct metric_costs *costs) {
     json_begin_object(json, "totals");
-    for (size_t i = 0; i < costs->metrics.count; i++)
+    for (size_t i = 0; i < columns->totals.count; i++)
         json_put_number(json, run_metric(costs->run, costs->metrics.items[i])->name,
                         columns->totals.items[i]);
     json_end_object(json);
