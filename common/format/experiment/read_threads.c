@@ -38,7 +38,7 @@ static bool plan_column_thread(struct xml_reader *reader, struct own_cost_finder
 
 /* A *.metric-db file, mapped. */
 struct cost_file {
-    struct mapped_file mapping;
+    struct mapped_file mapping; /* or only its start, as a copy */
     const uint8_t *rows;
     uint32_t width, group;
 };
@@ -51,8 +51,9 @@ static bool file_has_column(const struct cost_file *file, const struct file_colu
     return column && (column->group == 0 || column->group == file->group);
 }
 
+/* `bytes` start a file of `file_size` bytes. */
 static bool check_file(const struct xml_document *document, struct cost_file *file,
-                       struct bytes bytes, struct error *error) {
+                       struct bytes bytes, uint64_t file_size, struct error *error) {
     if (bytes.size < METRIC_DB_HEADER_SIZE || !bytes_start_with(bytes, METRIC_DB_MAGIC))
         return fail(error, "cut short, or not a metric-db file of version 00.10");
     uint32_t rows = load_be32(bytes.data + METRIC_DB_ROWS_OFFSET);
@@ -71,7 +72,7 @@ static bool check_file(const struct xml_document *document, struct cost_file *fi
         return fail(error,
                     "its %" PRIu32 " rows of %" PRIu32 " values are not those of " EXPERIMENT_FILE,
                     rows, file->width);
-    size_t size = bytes.size - METRIC_DB_HEADER_SIZE;
+    uint64_t size = file_size - METRIC_DB_HEADER_SIZE;
     uint64_t values = (uint64_t)rows * file->width;
     if (size / sizeof(double) < values)
         return fail(error, "the file is cut short");
@@ -87,10 +88,31 @@ static bool open_file(const struct xml_reader *reader, const struct thread_file 
     cursor_take(&cursor, place->offset, 1);
     struct bytes bytes =
         cursor_take(&cursor, place->length ? place->length : cursor_left(&cursor), 1);
-    if (check_file(&reader->document, file, bytes, error))
+    if (check_file(&reader->document, file, bytes, bytes.size, error))
         return true;
     file_unmap(&file->mapping);
     return fail_in(error, "%s", place->path);
+}
+
+/* Only the header and the root's row, which is much quicker than to map the file. */
+static bool open_root_row(const struct xml_reader *reader, const struct thread_file *place,
+                          struct cost_file *file, struct error *error) {
+    *file = (struct cost_file){.group = place->identity.group};
+    struct file_slice slice;
+    if (!file_slice_open(&slice, place->path, place->offset, place->length, error))
+        return false;
+    uint64_t widest = 0;
+    for (size_t i = 0; i < reader->document.file_columns.count; i++)
+        widest = MAX(widest, reader->document.file_columns.items[i].width);
+    uint64_t wanted = METRIC_DB_HEADER_SIZE + widest * sizeof(double);
+    struct buffer *start = &file->mapping.copy;
+    bool done = file_slice_append(&slice, 0, wanted, start, error) &&
+                (check_file(&reader->document, file, buffer_bytes(start), slice.length, error) ||
+                 fail_in(error, "%s", place->path));
+    file_slice_close(&slice);
+    if (!done)
+        file_unmap(&file->mapping);
+    return done;
 }
 
 /* Costs of both signs may cancel, and a detached frame adds nothing to its parent. */
@@ -146,10 +168,19 @@ static void keep_own_group(const struct xml_reader *reader, struct planned_profi
     planned->measured.count = kept;
 }
 
+static bool root_has_totals(const struct xml_reader *reader) {
+    bool has_totals = true;
+    for (size_t i = 0; i < reader->metrics.in_files.count; i++)
+        has_totals &= reader->metrics.in_files.items[i].parts[SUMMARY_INCLUSIVE] != NULL;
+    return has_totals;
+}
+
 static bool plan_file(struct xml_reader *reader, struct own_cost_finder *finder,
                       const struct thread_file *place, struct error *error) {
     struct cost_file file;
-    if (!open_file(reader, place, &file, error))
+    bool is_open = root_has_totals(reader) ? open_root_row(reader, place, &file, error)
+                                           : open_file(reader, place, &file, error);
+    if (!is_open)
         return false;
     array_push(&reader->profiles, (struct planned_profile){place->identity, .costs = place});
     struct planned_profile *planned = &array_last(&reader->profiles);

@@ -7,7 +7,7 @@
 enum {
     /* A trace with this many bytes for each id of the database gets links for all ids unread, so
      * that a long trace does not slow a report that has no use for it. */
-    BYTES_WORTH_A_LINK = 128,
+    BYTES_WORTH_A_LINK = 32,
     RECENT_IDS = 1024,
     START_SIZE = HPCTRACE_HEADER_SIZE + 16, /* with the first record, in any layout */
 };
