@@ -1,5 +1,5 @@
 /* hpc-emitxml: writes a summarized stream as an experiment.xml database. */
-#include "format/experiment/options.h"
+#include "format/experiment/xml_options.h"
 #include "stream/reader.h"
 #include "stream/shards.h"
 

@@ -1,7 +1,7 @@
 /* hpc-overlay: puts functions, loops, inlined calls and lines around each instruction. */
 #include "overlay/agent_mpi.h"
-#include "overlay/options.h"
 #include "overlay/overlay.h"
+#include "overlay/overlay_options.h"
 #include "stream/reader.h"
 #include "stream/shards.h"
 #include "stream/writer.h"

@@ -4,8 +4,8 @@
 #include "driver/destination.h"
 #include "driver/emitter.h"
 #include "driver/scratch.h"
-#include "format/experiment/options.h"
-#include "format/metadb/options.h"
+#include "format/experiment/xml_options.h"
+#include "format/metadb/metadb_options.h"
 #include "stream/shards.h"
 
 static struct {

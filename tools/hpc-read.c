@@ -3,7 +3,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "read/databases.h"
-#include "read/options.h"
+#include "read/read_options.h"
 #include "read/runs.h"
 #include "stream/writer.h"
 

@@ -4,9 +4,9 @@
 #include "driver/loader.h"
 #include "filter/window.h"
 #include "metric/choice.h"
-#include "report/assembly.h"
+#include "report/assembly_listing.h"
 #include "report/report.h"
-#include "report/timeline.h"
+#include "report/timeline_chart.h"
 
 #include <limits.h>
 

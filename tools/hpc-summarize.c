@@ -1,6 +1,6 @@
 /* hpc-summarize: propagates each profile's costs, and appends their statistics to the stream. */
 #include "base/hash.h"
-#include "metric/options.h"
+#include "metric/summary_options.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
 

@@ -2,7 +2,7 @@
 #include "browse/browser.h"
 
 #include "browse/print.h"
-#include "report/timeline.h"
+#include "report/timeline_chart.h"
 
 enum {
     LEAST_COLUMNS = 10,

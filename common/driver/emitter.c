@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "driver/peek.h"
-#include "format/experiment/options.h"
-#include "format/metadb/options.h"
+#include "format/experiment/xml_options.h"
+#include "format/metadb/metadb_options.h"
 #include "stream/shards.h"
 
 #include <fnmatch.h>

@@ -3,7 +3,7 @@
 #ifndef DRIVER_LOAD_H
 #define DRIVER_LOAD_H
 
-#include "driver/options.h"
+#include "driver/load_options.h"
 
 /* Start from a zeroed plan; it owns its paths. */
 struct load_plan {

@@ -14,7 +14,7 @@
 #ifndef DRIVER_LOADER_H
 #define DRIVER_LOADER_H
 
-#include "driver/options.h"
+#include "driver/load_options.h"
 #include "stream/shards.h"
 
 #include <sys/types.h>

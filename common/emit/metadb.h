@@ -3,7 +3,7 @@
 #ifndef EMIT_METADB_H
 #define EMIT_METADB_H
 
-#include "format/metadb/options.h"
+#include "format/metadb/metadb_options.h"
 #include "stream/reader.h"
 
 /* Reads the rest of the stream, which must be merged and overlaid, into the reader's dataset. */

@@ -4,8 +4,8 @@
 #include "base/ordered.h"
 #include "base/text.h"
 #include "format/cube/cube.h"
-#include "format/experiment/reader.h"
-#include "format/metadb/reader.h"
+#include "format/experiment/xml_reader.h"
+#include "format/metadb/metadb_reader.h"
 #include "read/import.h"
 
 /* Where a directory holds several, the first counts. */

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "stream/binary.h"
 #include "stream/decoder.h"
-#include "stream/runs.h"
+#include "stream/merged_runs.h"
 #include "stream/shards.h"
 
 #include <ctype.h>

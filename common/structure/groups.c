@@ -19,7 +19,7 @@ static uint64_t key_of(enum group_level level, const char *name) {
     return hash_bytes(stem, level);
 }
 
-struct open_element {
+struct open_group_element {
     struct group_member member;
     int level; /* -1 for any other element */
     bool is_group, has_children;
@@ -27,7 +27,7 @@ struct open_element {
 
 struct group_parse {
     struct groups *groups;
-    ARRAY(struct open_element) open;
+    ARRAY(struct open_group_element) open;
     bool has_groups;
 };
 
@@ -44,13 +44,13 @@ static bool open_element(void *state, const char *tag, const char **attributes,
     struct group_parse *parse = state;
     const char *name = xml_attribute(attributes, "n");
     if (parse->open.count == 0) {
-        array_push(&parse->open, (struct open_element){.level = -1});
+        array_push(&parse->open, (struct open_group_element){.level = -1});
         return strcmp(tag, "HPCToolkitStructure") == 0 ||
                fail(error, "not a group file: its root is %s", tag);
     }
-    struct open_element element = {array_last(&parse->open).member,
-                                   text_find(level_elements, GROUP_LEVELS, tag),
-                                   .is_group = strcmp(tag, "G") == 0};
+    struct open_group_element element = {array_last(&parse->open).member,
+                                         text_find(level_elements, GROUP_LEVELS, tag),
+                                         .is_group = strcmp(tag, "G") == 0};
     bool is_in_procedure = element.member.names[GROUP_PROCEDURE] != 0;
     if (is_in_procedure ? element.is_group : !element.is_group && element.level < 0)
         return fail(error, "%s here: groups hold only G, LM, F and P", tag);
@@ -98,7 +98,7 @@ static bool adopt(struct groups *groups, struct group reference, struct error *e
 
 static bool close_element(void *state, struct error *error) {
     struct group_parse *parse = state;
-    struct open_element element = parse->open.items[--parse->open.count];
+    struct open_group_element element = parse->open.items[--parse->open.count];
     if (element.has_children || !element.member.group)
         return true;
     if (element.level >= 0)

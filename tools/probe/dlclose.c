@@ -1,6 +1,6 @@
 /* The hooks know a function by its address, which the next library to be loaded may have too.
  * Standing in for dlclose is how the library learns of that at no cost to a call. */
-#include "process.h"
+#include "process_state.h"
 
 #include <dlfcn.h>
 

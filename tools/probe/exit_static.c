@@ -1,6 +1,6 @@
 /* How the static library learns of the end: as the last destructor of whatever it is linked into.
  */
-#include "process.h"
+#include "process_state.h"
 
 __attribute__((destructor(101))) static void finish(void) {
     if (process_is_borrowed())

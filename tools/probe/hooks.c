@@ -1,7 +1,7 @@
 /* The hot path: entering and leaving functions and regions, with no lock and no system call. */
 #include "guard.h"
 #include "hpcprobe.h"
-#include "process.h"
+#include "process_state.h"
 #include "stack.h"
 
 /* The stack pointer and the place of whoever called the exported function. */

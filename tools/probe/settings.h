@@ -2,7 +2,7 @@
 #ifndef PROBE_SETTINGS_H
 #define PROBE_SETTINGS_H
 
-#include "launcher.h"
+#include "launcher_rank.h"
 
 #include <limits.h>
 #include <stdbool.h>

@@ -5,7 +5,7 @@
 
 #include "format/database_format.h"
 #include "format/metadb/columns.h"
-#include "format/metadb/input.h"
+#include "format/metadb/db_input.h"
 #include "format/metadb/sparse.h"
 
 /* read_tree.c */

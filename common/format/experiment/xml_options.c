@@ -1,4 +1,4 @@
-#include "format/experiment/options.h"
+#include "format/experiment/xml_options.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "read/options.h"
+#include "read/read_options.h"
 
 #include "stream/shards.h"
 

@@ -1,4 +1,4 @@
-#include "metric/options.h"
+#include "metric/summary_options.h"
 
 #include "metric/formula.h"
 

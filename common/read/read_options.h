@@ -1,6 +1,6 @@
 /* The options of hpc-read that every command which loads a measurement takes too. */
-#ifndef READ_OPTIONS_H
-#define READ_OPTIONS_H
+#ifndef READ_READ_OPTIONS_H
+#define READ_READ_OPTIONS_H
 
 #include "read/intake.h"
 

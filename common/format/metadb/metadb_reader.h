@@ -1,7 +1,7 @@
 /* Reads the database of HPCToolkit 2022.10 and later: meta.db, profile.db, and where they exist,
  * trace.db and metrics/default.yaml. */
-#ifndef FORMAT_METADB_READER_H
-#define FORMAT_METADB_READER_H
+#ifndef FORMAT_METADB_METADB_READER_H
+#define FORMAT_METADB_METADB_READER_H
 
 #include "format/database_format.h"
 

@@ -1,6 +1,6 @@
 /* The timeline as rows of letters, or as a table of its cells. */
-#ifndef REPORT_TIMELINE_H
-#define REPORT_TIMELINE_H
+#ifndef REPORT_TIMELINE_CHART_H
+#define REPORT_TIMELINE_CHART_H
 
 #include "analysis/timeline.h"
 #include "report/printer.h"

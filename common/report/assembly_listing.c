@@ -1,4 +1,4 @@
-#include "report/assembly.h"
+#include "report/assembly_listing.h"
 
 #include "base/file.h"
 #include "report/sections.h"

@@ -1,4 +1,4 @@
-#include "format/metadb/reader.h"
+#include "format/metadb/metadb_reader.h"
 
 #include "base/file.h"
 #include "format/metadb/reader_parts.h"

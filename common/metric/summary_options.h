@@ -1,6 +1,6 @@
 /* The options of hpc-summarize that the commands which load a measurement take too. */
-#ifndef METRIC_OPTIONS_H
-#define METRIC_OPTIONS_H
+#ifndef METRIC_SUMMARY_OPTIONS_H
+#define METRIC_SUMMARY_OPTIONS_H
 
 #include "base/options.h"
 

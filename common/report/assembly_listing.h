@@ -1,6 +1,6 @@
 /* The listing of hpc-report --asm, as text, CSV or JSON. */
-#ifndef REPORT_ASSEMBLY_H
-#define REPORT_ASSEMBLY_H
+#ifndef REPORT_ASSEMBLY_LISTING_H
+#define REPORT_ASSEMBLY_LISTING_H
 
 #include "analysis/assembly.h"
 #include "report/printer.h"

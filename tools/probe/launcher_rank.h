@@ -1,6 +1,6 @@
 /* What mpirun, srun and their like tell a process about itself and its job. */
-#ifndef PROBE_LAUNCHER_H
-#define PROBE_LAUNCHER_H
+#ifndef PROBE_LAUNCHER_RANK_H
+#define PROBE_LAUNCHER_RANK_H
 
 #include <stdbool.h>
 #include <stdint.h>

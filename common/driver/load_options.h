@@ -1,12 +1,12 @@
 /* The options of every command that loads measurements: those of the filters, and how to run them.
  */
-#ifndef DRIVER_OPTIONS_H
-#define DRIVER_OPTIONS_H
+#ifndef DRIVER_LOAD_OPTIONS_H
+#define DRIVER_LOAD_OPTIONS_H
 
 #include "driver/launcher.h"
-#include "metric/options.h"
-#include "overlay/options.h"
-#include "read/options.h"
+#include "metric/summary_options.h"
+#include "overlay/overlay_options.h"
+#include "read/read_options.h"
 
 struct running_options {
     struct launcher launcher; /* its command is NULL for none */

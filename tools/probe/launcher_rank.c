@@ -1,4 +1,4 @@
-#include "launcher.h"
+#include "launcher_rank.h"
 
 #include "settings.h"
 #include "trie.h"

@@ -1,4 +1,4 @@
-#include "stream/runs.h"
+#include "stream/merged_runs.h"
 
 #include "base/file.h"
 #include "base/text.h"

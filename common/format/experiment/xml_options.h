@@ -1,6 +1,6 @@
 /* The options of hpc-emitxml that hpc-prof takes too. */
-#ifndef FORMAT_EXPERIMENT_OPTIONS_H
-#define FORMAT_EXPERIMENT_OPTIONS_H
+#ifndef FORMAT_EXPERIMENT_XML_OPTIONS_H
+#define FORMAT_EXPERIMENT_XML_OPTIONS_H
 
 #include "base/options.h"
 #include "format/experiment/experiment.h"

@@ -1,4 +1,4 @@
-#include "format/metadb/input.h"
+#include "format/metadb/db_input.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "overlay/options.h"
+#include "overlay/overlay_options.h"
 
 #include "overlay/agent.h"
 

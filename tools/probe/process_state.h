@@ -1,6 +1,6 @@
 /* The life of a measured process: its threads, their ids, fork, and when profiles are written. */
-#ifndef PROBE_PROCESS_H
-#define PROBE_PROCESS_H
+#ifndef PROBE_PROCESS_STATE_H
+#define PROBE_PROCESS_STATE_H
 
 #include "recorder.h"
 

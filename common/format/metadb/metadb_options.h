@@ -1,6 +1,6 @@
 /* The options of hpc-emitdb that hpc-prof takes too. */
-#ifndef FORMAT_METADB_OPTIONS_H
-#define FORMAT_METADB_OPTIONS_H
+#ifndef FORMAT_METADB_METADB_OPTIONS_H
+#define FORMAT_METADB_METADB_OPTIONS_H
 
 #include "base/options.h"
 

@@ -1,4 +1,4 @@
-#include "process.h"
+#include "process_state.h"
 
 #include "aggregate.h"
 #include "elf_symbols.h"

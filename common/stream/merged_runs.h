@@ -2,8 +2,8 @@
  * by a directory, and two runs can have one name: a directory is used again, or a stream is written
  * by hand. So a stream whose first thread an earlier stream had under the same name is another run,
  * and gets a name of its own, "NAME #2". A zeroed struct is ready; it owns its parts. */
-#ifndef STREAM_RUNS_H
-#define STREAM_RUNS_H
+#ifndef STREAM_MERGED_RUNS_H
+#define STREAM_MERGED_RUNS_H
 
 #include "base/id_map.h"
 #include "base/names.h"

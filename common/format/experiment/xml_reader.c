@@ -1,4 +1,4 @@
-#include "format/experiment/reader.h"
+#include "format/experiment/xml_reader.h"
 
 #include "base/file.h"
 #include "format/experiment/reader_parts.h"

@@ -1,4 +1,4 @@
-#include "driver/options.h"
+#include "driver/load_options.h"
 
 #include "base/number.h"
 

@@ -1,4 +1,4 @@
-#include "format/metadb/options.h"
+#include "format/metadb/metadb_options.h"
 
 #include "format/metadb/columns.h"
 

@@ -1,7 +1,7 @@
 /* Checked reading of one of a database's files. Only sections are held in memory, and every pointer
  * and count is checked against the section that it must lie in. Errors do not name the file. */
-#ifndef FORMAT_METADB_INPUT_H
-#define FORMAT_METADB_INPUT_H
+#ifndef FORMAT_METADB_DB_INPUT_H
+#define FORMAT_METADB_DB_INPUT_H
 
 #include "format/metadb/container.h"
 

@@ -1,6 +1,6 @@
 /* The options of hpc-overlay that every command which loads a measurement takes too. */
-#ifndef OVERLAY_OPTIONS_H
-#define OVERLAY_OPTIONS_H
+#ifndef OVERLAY_OVERLAY_OPTIONS_H
+#define OVERLAY_OVERLAY_OPTIONS_H
 
 #include "base/options.h"
 #include "structure/resolver.h"
