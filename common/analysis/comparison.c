@@ -55,7 +55,7 @@ static enum verdict judge(const struct comparer *comparer, uint32_t row) {
         return VERDICT_PASSED;
     struct repeated_cost costs[SIDES];
     get_costs(comparer, row, comparer->request->part, costs);
-    double weight = row == 0 ? 1 : size_of_costs(costs) / comparer->all_costs;
+    double weight = row == 0 ? WEIGHT_OF_TOTAL : size_of_costs(costs) / comparer->all_costs;
     return gate_judge(&comparer->comparison->gate, costs, weight);
 }
 
@@ -198,7 +198,8 @@ bool comparison_make(struct comparison *comparison, const struct comparison_requ
     struct repeated_cost totals[SIDES];
     get_costs(&comparer, 0, SUMMARY_INCLUSIVE, totals);
     comparer.total = metric_has_shares(metric) ? fabs(totals[SIDE_A].cost.mean) : 0;
-    comparison->gate = gate_make(request->limit, request->floor, comparison->sides, totals);
+    comparison->gate =
+        gate_make(request->limit, request->floor, &comparison->series, comparer.partners, totals);
     comparison->total = change_of(&comparer, 0);
     for (size_t side = 0; side < SIDES; side++)
         comparison->has_intervals |=

@@ -17,10 +17,6 @@ struct sighting {
     bool is_copy;  /* an inlined copy, a clone or a wrapper, which may lie anywhere */
 };
 
-static uint64_t pair_key(uint32_t first, uint32_t second) {
-    return (uint64_t)first << 32 | second;
-}
-
 static const struct scope *scope_of_function(const struct run *run, uint32_t function) {
     return scopes_get(&run->dataset.scopes, run->frames.list.items[function].scope);
 }
@@ -140,7 +136,7 @@ static void find_aliases_by_name(struct function_match *match, uint32_t first_ne
     }
 }
 
-/* Only a symbol that is in one place in this run is a witness. */
+/* A module has been rebuilt if one of its symbols has moved. */
 static void find_rebuilt_modules(struct function_match *match, const struct run *run,
                                  const struct sighting *seen) {
     for (uint32_t function = 1; function < run->functions.count; function++) {
@@ -150,7 +146,7 @@ static void find_rebuilt_modules(struct function_match *match, const struct run 
             continue;
         uint32_t symbol = hash_pair(seen[function].function.file,
                                     names_add(&match->names, run->functions.items[function].name));
-        uint32_t *entry = id_map_place(&match->entries, pair_key(seen[function].path, symbol));
+        uint32_t *entry = id_map_place(&match->entries, id_map_key(seen[function].path, symbol));
         if (*entry && *entry != (uint32_t)scope->address)
             *id_map_place(&match->rebuilt_modules, seen[function].path) = 1;
         *entry = (uint32_t)scope->address;
@@ -220,13 +216,33 @@ uint32_t *function_match_add(struct function_match *match, const struct run *run
     return ids;
 }
 
+/* By function: whether it has code outside those that have lost their names. Where another run has
+ * no names, it knows of no inlined functions either. */
+static bool *find_visible(const struct function_match *match, const struct run *run,
+                          const uint32_t *ids) {
+    const struct cct *tree = &run->dataset.tree;
+    bool *is_visible = allocate(run->functions.count, sizeof *is_visible);
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        uint32_t function = run_function(run, context);
+        if (!function || is_visible[function])
+            continue;
+        uint32_t host = run_function(run, cct_frame(tree, context));
+        bool has_lost_name = !match->known.items[ids[host]].is_nameless &&
+                             match->known.items[original_of(match, ids[host])].is_nameless;
+        is_visible[function] = host == function || !has_lost_name;
+    }
+    return is_visible;
+}
+
 void function_match_apply(struct function_match *match, struct run *run, uint32_t *ids,
                           bool hides_measurement) {
     uint32_t *joined = allocate(run->functions.count, sizeof *joined);
     uint32_t *first_of_id = allocate(match->known.count, sizeof *first_of_id);
+    bool *is_visible = find_visible(match, run, ids);
     for (uint32_t function = 1; function < run->functions.count; function++) {
         struct place *place = &run->functions.items[function];
-        if (hides_measurement && module_is_measuring_library(place->module))
+        if (!is_visible[function] ||
+            (hides_measurement && module_is_measuring_library(place->module)))
             continue;
         uint32_t id = original_of(match, ids[function]);
         ids[function] = id;
@@ -243,6 +259,7 @@ void function_match_apply(struct function_match *match, struct run *run, uint32_
         run->frames.of_scope.items[scope] = joined[run->frames.of_scope.items[scope]];
     free(joined);
     free(first_of_id);
+    free(is_visible);
 }
 
 void function_match_free(struct function_match *match) {

@@ -19,20 +19,26 @@ struct gate {
     double limit; /* percent of a row's own cost in A */
     double floor; /* the growth that is too small to matter */
     size_t runs[SIDES];
-    double total_a;
-    double saving;      /* by which the total fell */
-    bool is_b_busier;   /* B's runs were disturbed more than A's */
+    double total_a; /* 0 if the metric has no parts */
+    double saving;  /* by which the total fell */
+    bool is_wall_time;
+    double disturbance[SIDES]; /* as in struct metric_noise */
+    bool is_b_busier;
     bool trusts_spread; /* the repeats show all the noise that there is */
-    double slowdown;    /* otherwise: the factor by which the machine may have slowed B's work */
-    double work[SIDES]; /* all of it; 0 unless a row's share of it is evidence */
+
+    /* A busy machine slows all work alike, so shares of the work vary much less than costs do. */
+    double work[SIDES];  /* all of it; 0 unless shares are evidence */
+    double share_growth; /* the factor by which most rows' shares grew; 0 if too few tell */
 };
 
-/* `groups` are A and B, and `totals` their costs in row 0. */
-struct gate gate_make(double limit, double floor, const struct series_group groups[SIDES],
-                      const struct repeated_cost totals[SIDES]);
+/* The series' groups are A and B, and `totals` their costs in row 0. `partners` is NULL or comes
+ * from match_lines(). */
+struct gate gate_make(double limit, double floor, const struct series *series,
+                      const uint32_t *partners, const struct repeated_cost totals[SIDES]);
 
-/* `weight` is the row's part of the risk of a false alarm. All rows' weights add up to 1, and the
- * total has as much again. */
+/* `weight` is the row's part of the risk of a false alarm. All rows' weights add up to 1. The total
+ * comes on top, and moves most with the machine's load. */
+#define WEIGHT_OF_TOTAL 0.25
 enum verdict gate_judge(const struct gate *gate, const struct repeated_cost costs[SIDES],
                         double weight);
 

@@ -6,7 +6,9 @@
 
 static const double USUAL_PERIOD = 0.005;         /* seconds; hpcrun's default */
 static const double LONGEST_USUAL_PERIOD = 0.012; /* that, rounded up to the kernel's ticks */
-static const double TOLERANCE = 0.1;            /* of a period, for a cost to be a multiple of it */
+static const double TOLERANCE = 0.1; /* of a period, for a cost to be a multiple of it */
+static const double IDLE_IRREGULAR =
+    0.05; /* the part of the costs that is no multiple on an idle machine */
 static const double UNKNOWN_DISTURBANCE = 0.25; /* of a clock that takes no samples */
 
 enum {
@@ -54,7 +56,8 @@ static double irregularity(const struct sample_costs *costs, double period) {
             break;
         irregular += fabs(samples - round(samples)) > TOLERANCE;
     }
-    return fmin((double)irregular / (double)count / (1 - 2 * TOLERANCE), 1);
+    double part = (double)irregular / (double)count;
+    return fmin(fmax(part - IDLE_IRREGULAR, 0) / (1 - 2 * TOLERANCE - IDLE_IRREGULAR), 1);
 }
 
 /* The middle of the costs that are less than twice the smallest, but for a few outliers. */

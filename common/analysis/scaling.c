@@ -91,8 +91,8 @@ static double growth_of(const struct study *study, uint32_t row) {
     for (size_t side = 0; side < SIDES; side++) {
         size_t size = side == SIDE_A ? 0 : study->sizes.count - 1;
         struct repeated_cost cost = cost_at(study, row, size);
-        cost.cost.m2 = 0;
-        ends[side] = estimate_of_cost(&cost, study->sizes.items[size].group->runs);
+        ends[side] = estimate_of_mean(cost.cost.mean,
+                                      cost.sampling_variance / study->sizes.items[size].runs);
     }
     struct gap gap = gap_between(ends[SIDE_A], ends[SIDE_B]);
     return fabs(gap.size) > gap_margin(gap) + ROUNDING * fabs(ends[SIDE_A].moments.mean) ? gap.size
@@ -105,8 +105,8 @@ static double imbalance_at(const struct study *study, uint32_t row, size_t posit
     struct repeated_cost cost = cost_at(study, row, position);
     double excess = cost.on_busiest * size->threads - cost.cost.mean;
     double noise = sqrt(cost.sampling_variance * (size->threads - 1) / size->runs);
-    bool is_work = cost.work > cost.cost.mean / 2;
-    return is_work && excess > LEAST_DEVIATIONS * noise + ROUNDING * cost.cost.mean ? excess : 0;
+    bool is_real = excess > LEAST_DEVIATIONS * noise + ROUNDING * cost.cost.mean;
+    return is_real && cost_is_mostly_work(&cost) ? excess : 0;
 }
 
 static double imbalance_of(const struct study *study, uint32_t row) {

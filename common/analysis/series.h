@@ -84,7 +84,12 @@ struct repeated_cost series_cost(const struct series_group *group, uint32_t row,
                                  enum summary_part part, double divisor);
 
 static inline struct estimate estimate_of_cost(const struct repeated_cost *cost, size_t runs) {
-    return (struct estimate){cost->cost, runs, cost->sampling_variance};
+    return (struct estimate){
+        .moments = cost->cost, .runs = runs, .sampling_variance = cost->sampling_variance};
+}
+
+static inline bool cost_is_mostly_work(const struct repeated_cost *cost) {
+    return cost->work >= cost->cost.mean / 2;
 }
 
 static inline bool view_has_lines(enum view_kind kind) {

@@ -24,10 +24,6 @@ struct row_adder {
     ARRAY(struct sampled_metric) sampled; /* among those that the lead is measured by */
 };
 
-static uint64_t pair_key(uint64_t first, uint32_t second) {
-    return first << 32 | second;
-}
-
 /* The program is the same module under any name. What lies in no module has a function's row. */
 static uint64_t module_key(struct row_adder *adder, const struct place *place) {
     const char *program =
@@ -35,16 +31,17 @@ static uint64_t module_key(struct row_adder *adder, const struct place *place) {
     if (!*place->module)
         return place->function;
     if (strcmp(path_base(place->module), path_base(program)) == 0)
-        return pair_key(1, 0);
-    return pair_key(1, names_add_bytes(&adder->series->names, lasting_module_name(place->module)));
+        return id_map_key(1, 0);
+    return id_map_key(1,
+                      names_add_bytes(&adder->series->names, lasting_module_name(place->module)));
 }
 
 /* Without a line, a loop is known by its address, and a line by its function. */
 static uint64_t line_key(struct row_adder *adder, const struct place *place) {
     uint64_t kind = (uint64_t)adder->group << 63 | (uint64_t)(place->line == 0) << 62;
     if (place->line == 0)
-        return kind | pair_key(place->function, (uint32_t)place->address);
-    return kind | pair_key(names_add(&adder->series->names, place->file), place->line);
+        return kind | id_map_key(place->function, (uint32_t)place->address);
+    return kind | id_map_key(names_add(&adder->series->names, place->file), place->line);
 }
 
 static uint64_t key_of(struct row_adder *adder, const struct place *place) {
@@ -54,8 +51,8 @@ static uint64_t key_of(struct row_adder *adder, const struct place *place) {
     if (kind == VIEW_MODULE)
         return module_key(adder, place);
     if (place->function == 0) /* such as an activity */
-        return pair_key(UINT32_MAX, names_add(&adder->series->names, place->name));
-    return pair_key(place->parent, place->function);
+        return id_map_key(UINT32_MAX, names_add(&adder->series->names, place->name));
+    return id_map_key(place->parent, place->function);
 }
 
 /* Where a row is in the second group, B, matters more than where it was. */

@@ -7,29 +7,42 @@
 /* With more degrees of freedom, Student's distribution is taken to be the normal one. */
 static const double MOST_DEGREES = 500;
 
+/* Five random repeats a side show less than this part of their variance once in 100 times. */
+static const double STEADY_PART = 1.0 / 5;
+
 double moments_stddev(struct moments moments, size_t count) {
     return count > 1 ? sqrt(moments.m2 / (double)(count - 1)) : NAN;
 }
 
-/* How much more the runs vary than sampling explains. */
-static double excess_variance(struct estimate side) {
-    if (side.runs < 2)
-        return 0;
-    return fmax(side.moments.m2 / (double)(side.runs - 1) - side.sampling_variance, 0);
+static double repeat_variance(struct estimate side) {
+    return side.runs > 1 ? side.moments.m2 / (double)(side.runs - 1) : 0;
 }
 
-/* The variance of sampling is known, and only the excess is estimated. So only the excess costs
- * degrees of freedom in Satterthwaite's formula. A lone run varies as the other side's do. */
+/* A timer's samples do not fall at random: a phase of a second gets as many in every run. Repeats
+ * that agree much better than random samples would are believed, up to the rounding to samples. */
+static bool are_steadier_than_chance(struct estimate a, struct estimate b) {
+    return a.runs > 1 && b.runs > 1 &&
+           repeat_variance(a) + repeat_variance(b) <
+               STEADY_PART * (a.sampling_variance + b.sampling_variance);
+}
+
+/* Otherwise the variance of sampling is known, and only what exceeds it is estimated. So only that
+ * costs degrees of freedom in Satterthwaite's formula. A lone run varies as the other side's do. */
 struct gap gap_between(struct estimate a, struct estimate b) {
     const struct estimate sides[] = {a, b};
+    bool is_steady = are_steadier_than_chance(a, b);
+    double sample =
+        (a.sampling_variance + b.sampling_variance) / (fabs(a.moments.mean) + fabs(b.moments.mean));
     double variance = 0;
     double doubt = 0;
     for (size_t i = 0; i < LENGTH(sides); i++) {
         double runs = (double)sides[i].runs;
-        variance += sides[i].sampling_variance / runs;
+        double known = sides[i].machine_variance + (is_steady ? 0 : sides[i].sampling_variance);
+        variance += known / runs;
         if (sides[i].runs < 2)
             continue;
-        double excess = excess_variance(sides[i]) * (1 / runs + (sides[!i].runs < 2 ? 1 : 0));
+        double seen = fmax(repeat_variance(sides[i]), is_steady ? sample * sample / 4 : 0);
+        double excess = fmax(seen - known, 0) * (1 / runs + (sides[!i].runs < 2 ? 1 : 0));
         variance += excess;
         doubt += excess * excess / (runs - 1);
     }

@@ -24,8 +24,14 @@ double moments_stddev(struct moments moments, size_t count);
 struct estimate {
     struct moments moments;
     size_t runs;
-    double sampling_variance; /* of one run's value; repeats may agree better, but only by luck */
+    double sampling_variance; /* of one run's value, if its samples fell at random */
+    double machine_variance;  /* what one run varies by besides, whatever the repeats show */
 };
+
+/* Of a mean that has no other noise than this. */
+static inline struct estimate estimate_of_mean(double mean, double variance) {
+    return (struct estimate){.moments.mean = mean, .runs = 1, .sampling_variance = variance};
+}
 
 struct gap {
     double size;  /* B's mean less A's */

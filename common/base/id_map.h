@@ -16,6 +16,10 @@ struct id_map {
     ARRAY(struct id_map_entry) entries; /* in order of first use */
 };
 
+static inline uint64_t id_map_key(uint32_t first, uint32_t second) {
+    return (uint64_t)first << 32 | second;
+}
+
 static inline struct hash_slot *id_map_slot(struct id_map *map, uint64_t key, uint32_t hash) {
     struct hash_slot *slot = hash_index_first(&map->index, hash);
     while (slot->id && map->entries.items[slot->id - 1].key != key)

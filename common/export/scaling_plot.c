@@ -14,6 +14,7 @@ enum {
 };
 
 static const double DIGIT_WIDTH = 5.2;
+static const double LETTER_WIDTH = 4.2;
 
 /* Okabe and Ito's colours, which colour-blind readers can tell apart. */
 static const struct pen {
@@ -130,13 +131,14 @@ static void draw_y_ticks(const struct plot_panel *panel) {
         draw_y_tick(panel, i * step);
 }
 
-/* A tick for each size, with its number where there is room. */
+/* A tick for each size, with its number where there is room for the widest. */
 static void draw_x_ticks(const struct plot_panel *panel) {
+    double digits = floor(log10(array_last(&panel->study->sizes).threads)) + 1;
+    double half_width = DIGIT_WIDTH * (digits + 0.5) / 2;
     double free_from = -INFINITY;
     for (size_t i = 0; i < panel->study->sizes.count; i++) {
         double threads = panel->study->sizes.items[i].threads;
         double x = position_on(&panel->x, threads);
-        double half_width = DIGIT_WIDTH * (floor(log10(threads)) + 1.5) / 2;
         buffer_printf(panel->svg, "<path d='M%.2f %.2fv3' stroke='#000' stroke-width='0.7'/>\n", x,
                       panel->y.from);
         if (x - half_width < free_from)
@@ -219,6 +221,9 @@ static void draw_legend_entry(const struct plot_panel *panel, size_t entry, cons
                               const char *text) {
     double x = panel->x.from + 8;
     double y = TOP + 6 + LEGEND_STEP * (double)entry;
+    buffer_printf(panel->svg, "<path d='M%.2f %.2fh%.2f' stroke='#fff' stroke-width='%d'/>\n",
+                  x - 3, y, 30 + LETTER_WIDTH * (double)strlen(text),
+                  LEGEND_STEP); /* hides the grid */
     if (pen) {
         buffer_printf(panel->svg, "<path d='M%.2f %.2fh18' stroke='%s' stroke-width='1.3'/>\n", x,
                       y, pen->colour);
@@ -243,18 +248,18 @@ static double next_curve(const struct plot_panel *panel, double curve) {
 static void draw_panel(struct plot_panel *panel, double offset, bool has_repeats) {
     choose_axes(panel, offset);
     draw_frame(panel);
-    draw_ideal(panel);
     if (panel->is_speedup)
         draw_legend_entry(panel, 0, NULL, "Ideal");
+    draw_ideal(panel);
     double curve = next_curve(panel, -1);
     for (size_t count = 0; !isinf(curve); count++) {
         const struct pen *pen = &pens[count % LENGTH(pens)];
         char *name = panel->has_curves
                          ? format_string("%g thread%s a rank", curve, curve == 1 ? "" : "s")
-                         : copy_string(has_repeats ? "Mean &#177; std. dev." : "Measured");
-        draw_curve(panel, curve, pen);
+                         : copy_string(has_repeats ? "Mean \u00b1 std. dev." : "Measured");
         if (panel->is_speedup)
             draw_legend_entry(panel, count + 1, pen, name);
+        draw_curve(panel, curve, pen);
         free(name);
         curve = next_curve(panel, curve);
     }

@@ -148,6 +148,18 @@ static void print_exceptions(struct change_report *report) {
     size_t unconfirmed = comparison->verdicts[VERDICT_UNCONFIRMED];
     bool has_total = comparison->total.verdict == VERDICT_UNCONFIRMED;
     struct buffer *line = &report->line;
+    size_t by_share = 0;
+    for (size_t i = 0; i < comparison->list.count; i++) {
+        const struct change *change = &comparison->list.items[i];
+        const struct difference *judged = &change->parts[report->request->part];
+        by_share += change->is_over && judged->change <= judged->margin;
+    }
+    if (by_share) {
+        buffer_add_text(line, "The runs vary in speed, but ");
+        add_rows_counted(report, by_share);
+        buffer_add_text(line, " clearly took a greater share of the work");
+        put_line(report, STYLE_PLAIN);
+    }
     if (comparison->verdicts[VERDICT_OFFSET]) {
         buffer_add_text(line, "Offset: ");
         add_rows_counted(report, comparison->verdicts[VERDICT_OFFSET]);

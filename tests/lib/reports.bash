@@ -28,3 +28,8 @@ edited() {
 renamed() {
     jq -c --arg old "$1" --arg new "$2" 'walk(if . == $old then $new else . end)'
 }
+
+# timed CLOCK LINE...: as stream_of, with the metric t as seconds of that clock.
+timed() {
+    stream_of "${@:2}" | sed "s/\"t\"/\"$1 (sec)\"/g"
+}

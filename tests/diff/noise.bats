@@ -1,0 +1,175 @@
+#!/usr/bin/env bats
+# hpc-diff: repeats, intervals and the gate
+
+load ../lib/helpers
+load ../lib/reports
+
+RATES=$BATS_TEST_DIRNAME/gate_rates.py
+
+# repeats NAME CLOCK PATH COST...: the runs NAME1, NAME2 ..., each with another function of cost 10.
+repeats() {
+    local number=0 cost
+    timed "$2" "0.0 t $3 999" '0.0 t other 10' >model
+    for cost in "${@:4}"; do
+        number=$((number + 1))
+        sed "s/999.0/$cost/" model >"$1$number"
+    done
+}
+
+# field PATH COMMAND...
+field() {
+    "${@:2}" --json | jq "$1"
+}
+
+at_most() {
+    (($1 <= $2)) || is "$1" "at most $2"
+}
+
+@test "repeats give means and Welch's interval" {
+    for cost in 10 12 14; do stream_of "0.0 t f $cost" >a$cost; done
+    for cost in 20 22 24; do stream_of "0.0 t f $cost" >b$cost; done
+    is "$(rows '\(.exclusive_a) \(.exclusive_b) \(.noise)' hpc-diff a?? --vs b??)" "12 22 false"
+    is_close "$(field '.rows[0].exclusive_low' hpc-diff a?? --vs b??)" 5.4661 1e-3
+    is_close "$(field .high hpc-diff a?? -q --vs b??)" 14.5339 1e-3
+    contains "$(hpc-diff a?? --vs b20 b22)" "B: 21 t in 1 thread, mean of 2 runs (b20 ...)"
+    is "$(field '[.a.runs, .b.runs] | add' hpc-diff a?? --vs b20)" 4
+}
+
+@test "one run a side has the interval of its samples, and exact counts have none" {
+    timed CPUTIME '0.0 t f 0.5' >a
+    timed CPUTIME '0.0 t f 0.625' >b
+    is_close "$(field '.high - .change' hpc-diff a b)" 0.147 1e-3 # 1.96 * sqrt(100 + 125) * 5 ms
+    echo 'main;f 100' >a.folded
+    echo 'main;f 125' >b.folded
+    is_close "$(field '.high - .change' hpc-diff a.folded b.folded)" 29.4 1e-3
+    stream_of '0.0 t f 100' >a
+    stream_of '0.0 t f 125' >b
+    is "$(rows '\(.exclusive_low) \(.noise)' hpc-diff a b)" "null false"
+    lacks "$(hpc-diff a b)" "+/-"
+}
+
+@test "a timer's period is read off the smallest costs" {
+    timed CPUTIME '0.0 t f 10' '0.0 t '{g,h,i,j}' 0.1' '0.0 t k 0.2' >a
+    is_close "$(field '.rows[0].exclusive_high' hpc-diff a a)" 2.772 1e-3 # 1.96 * sqrt(200) * 0.1
+}
+
+@test "a formula has the noise of its operands" {
+    timed CPUTIME '0.0 t f 0.5' >a
+    is_close "$(field .high hpc-diff --derive 'twice=2*#0' -m twice a a)" 0.2772 1e-3
+}
+
+@test "changes within noise are marked, and rank last" {
+    timed CPUTIME '0.0 t large 100' '0.0 t small 0.1' >a
+    timed CPUTIME '0.0 t large 101' '0.0 t small 0.4' >b
+    is "$(rows '\(.name) \(.noise)' hpc-diff a b)" "small false, large true"
+    contains "$(squeezed hpc-diff a b)" "+1.000 1.965 +1.0% noise large"
+    contains "$(hpc-diff --csv a b | head -n 1)" "exclusive_percent,inclusive_low,inclusive_high,"
+}
+
+@test "repeats that agree to a sample are believed" {
+    repeats a CPUTIME f 0.1 0.105 0.1 0.1 0.095
+    repeats b CPUTIME f 0.15 0.15 0.155 0.15 0.145
+    fails_with 1 "" hpc-diff --fail-over 10 a? --vs b?
+    rm ./??
+    repeats a CPUTIME f 0.005{,,,,}
+    repeats b CPUTIME f 0.01{,,,,}
+    hpc-diff --fail-over 10 a? --vs b?
+}
+
+@test "one run a side fails for work that doubles, but for waiting only with repeats" {
+    repeats a REALTIME f 5
+    repeats b REALTIME f 10
+    fails_with 1 "" hpc-diff --fail-over 10 a1 b1
+    repeats a REALTIME MPI_Wait/poll 5 5.2 5.1
+    repeats b REALTIME MPI_Wait/poll 10 10.2 10.1
+    contains "$(hpc-diff --fail-over 10 a1 b1)" "Unconfirmed: the total and 1 function grew"
+    fails_with 1 "" hpc-diff --fail-over 10 a? --vs b?
+}
+
+@test "wall-clock time from a busy machine does not fail against that from an idle one" {
+    for run in 1 2 3; do
+        timed REALTIME "0.0 t f 5.$run" '0.0 t '{g,h,i,j,k}' 0.005' >a$run
+        timed REALTIME "0.0 t f 15.$run" '0.0 t g 0.0051' '0.0 t h 0.007' '0.0 t i 0.0088' \
+            '0.0 t j 0.011' '0.0 t k 0.017' >b$run
+    done
+    contains "$(hpc-diff --fail-over 10 a1 b1)" "Unconfirmed"
+    contains "$(hpc-diff --fail-over 10 a? --vs b?)" "B ran on a busier machine"
+}
+
+@test "a share that grows fails although the machine's speed varies more" {
+    for k in 1 2 3 4; do
+        timed REALTIME "0.0 t f $((k * 10))" '0.0 t '{g,h,i}" $((k * 30))" >a$k
+        timed REALTIME "0.0 t f $((k * 15))" '0.0 t '{g,h,i}" $((k * 30))" >slower$k
+        timed REALTIME "0.0 t f $((k * 10))" "0.0 t g $k" '0.0 t '{h,i}" $((k * 30))" >faster$k
+    done
+    fails_with 1 "" hpc-diff --fail-over 10 a? --vs slower?
+    contains "$(cat failed.out)" "1 function clearly took a greater share"
+    hpc-diff --fail-over 10 a? --vs faster?
+}
+
+@test "a row passes if the total fell by more than it grew" {
+    stream_of '0.0 t f 10' '0.0 t f/pow 90' >a
+    stream_of '0.0 t f 38' >b
+    contains "$(hpc-diff --fail-over 10 a b)" "Offset: 1 function grew, but by less than the total fell"
+    stream_of '0.0 t f 60' >b
+    fails_with 1 "" hpc-diff --fail-over 10 a b
+}
+
+@test "--by total gates the total alone" {
+    stream_of '0.0 t f 10' '0.0 t g 90' >a
+    stream_of '0.0 t f 19' '0.0 t g 90' >b
+    contains "$(hpc-diff --by total --fail-over 10 a b)" "The total did not grow by more than 10%"
+    fails_with 1 "" hpc-diff --by total --fail-over 5 --csv a b
+    is "$(tail -n 1 failed.out)" "<total>,,,,100,109,9,9,100,109,9,9,true"
+}
+
+@test "the gate does not pass a run without profiles or samples" {
+    timed CPUTIME '0.0 t f 1' >a
+    timed CPUTIME '0.0 t - 0' >empty
+    edited 'select(.type != "profile")' <empty >none
+    fails_with 2 "none has no profiles" hpc-diff --fail-over 10 a none
+    fails_with 2 "empty has no samples" hpc-diff --fail-over 10 a empty
+    fails_with 2 "empty has no samples" hpc-diff --fail-over 10 empty a
+    fails_with 2 "empty has no samples" hpc-diff --fail-over 10 a a --vs a empty
+    timed CPUTIME '0.0 t - 0' '0.0 bytes f 1' >b
+    fails_with 2 "b has no samples of 'CPUTIME (sec)'" hpc-diff --fail-over 10 a b
+}
+
+@test "runs that are no repeats are refused" {
+    timed CPUTIME '0.0 t f 1' >a
+    timed CPUTIME {0,1}'.0 t f 1' >wide
+    timed REALTIME '0.0 t f 1' >wall
+    fails_with 2 "wide is no repeat of a" hpc-diff a wide --vs a
+    fails_with 2 "wall does not measure 'CPUTIME (sec)'" hpc-diff a wall --vs a
+    fails_with 2 "A... --vs B..." hpc-diff a a a
+    fails_with 2 "--vs stands once" hpc-diff a --vs
+    fails_with 2 "--vs stands once" hpc-diff a --vs a --vs a
+}
+
+@test "synthetic runs of one build fail at most once in 20 times" {
+    for runs in 1 5; do
+        at_most "$("$RATES" synthetic $runs CPUTIME idle none)" 1
+        at_most "$("$RATES" synthetic $runs CPUTIME busy none)" 1
+        at_most "$("$RATES" synthetic $runs REALTIME busy none)" 1
+    done
+}
+
+@test "synthetic runs show a slower function 19 in 20 times, and a faster build passes" {
+    for machine in "CPUTIME idle" "CPUTIME busy" "REALTIME busy"; do
+        at_most 19 "$("$RATES" synthetic 5 "${machine% *}" "${machine#* }" slower)"
+        at_most "$("$RATES" synthetic 5 "${machine% *}" "${machine#* }" faster)" 1
+    done
+    at_most "$("$RATES" synthetic 1 CPUTIME idle faster)" 1
+}
+
+@test "real runs on a busy machine fail only when the program got slower" {
+    tar -xf "$DATA/repeats/gate.tar.zst"
+    for program in phases.CPUTIME phases.REALTIME heat.CPUTIME lmp.CPUTIME; do
+        at_most "$("$RATES" real 1 "$program.*" "$program.*")" 1
+        at_most "$("$RATES" real 5 "$program.*" "$program.*")" 1
+    done
+    for program in phases heat; do
+        at_most 19 "$("$RATES" real 5 "$program.CPUTIME.*" "$program-slow.CPUTIME.*")"
+        at_most "$("$RATES" real 5 "$program-slow.CPUTIME.*" "$program.CPUTIME.*")" 1
+    done
+}
