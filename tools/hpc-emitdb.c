@@ -1,9 +1,11 @@
-/* hpc-emitdb: writes meta.db, profile.db and cct.db, the database of today's HPCToolkit. */
+/* hpc-emitdb: writes meta.db and the files beside it, the database of today's HPCToolkit. */
 #include "emit/metadb.h"
 #include "stream/shards.h"
 
 static const struct flag flags[] = {
     {'d', "directory", "DIR", FLAG_TEXT, &emitdb_options.directory, "write the database into DIR"},
+    {0, "traces", NULL, FLAG_SWITCH, &emitdb_options.writes_traces,
+     "write trace.db too, in place of hpc-trace-rewrite"},
     JOBS_FLAG(&emitdb_options.jobs),
     {0},
 };
@@ -27,6 +29,8 @@ int main(int argc, char **argv) {
                                      .needs_whole = true};
     if (!emitdb_options.directory || !*emitdb_options.directory)
         die_usage("name the database with -d DIR");
+    if (emitdb_options.writes_traces)
+        request.refuses |= STAGE_TRACE_REWRITE;
     dataset_init(&dataset);
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
     if (!reader)

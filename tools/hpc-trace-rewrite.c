@@ -51,17 +51,13 @@ int main(int argc, char **argv) {
     struct rewrite_request rewrite = {
         .directory = given.directory,
         .format = (enum trace_format)given.format,
-        .jobs = given.jobs,
+        .workers = workers_create(given.jobs),
         .tree = &dataset.tree,
         .pass_on = stream_writer_visitor,
         .argument = writer,
     };
-    struct rewriter *rewriter = rewriter_open(&rewrite, &error);
-    if (!rewriter)
-        die(&error);
-    bool done = stream_reader_visit(reader, rewriter_add, rewriter, &error) &&
-                rewriter_commit(rewriter, &error);
-    rewriter_close(rewriter); /* before dying, so that no thread is still creating a file */
+    bool done = traces_rewrite(reader, &rewrite, &error);
+    workers_destroy(rewrite.workers);
     if (!done || !stream_writer_close(writer, &error))
         die(&error);
     stream_reader_close(reader);

@@ -10,7 +10,7 @@
 struct chunk;
 
 struct chunk_writer {
-    const struct output *output;
+    struct output *output;
     struct workers *workers;
 
     struct chunk *chunks; /* a ring */

@@ -181,18 +181,6 @@ bool output_write(struct output *output, struct bytes bytes, struct error *error
            (write_fully(output->descriptor, bytes) || fail_errno(error, output->path));
 }
 
-bool output_append(struct output *output, struct bytes bytes, struct error *error) {
-    size_t head = MIN(bytes.size, DRAIN_SIZE - output->pending.count % DRAIN_SIZE);
-    size_t tail = (bytes.size - head) % DRAIN_SIZE;
-    buffer_add(&output->pending, bytes.data, head);
-    if (output->pending.count < DRAIN_SIZE)
-        return true;
-    if (!output_write(output, (struct bytes){bytes.data + head, bytes.size - head - tail}, error))
-        return false;
-    buffer_add(&output->pending, bytes.data + bytes.size - tail, tail);
-    return true;
-}
-
 bool output_write_at(const struct output *output, struct bytes bytes, uint64_t position,
                      struct error *error) {
     for (size_t done = 0; done < bytes.size;) {

@@ -32,10 +32,6 @@ bool output_flush(struct output *output, struct error *error);
 /* Writes `pending` and then these bytes, without copying them. */
 bool output_write(struct output *output, struct bytes bytes, struct error *error);
 
-/* Appends these bytes, and writes only whole chunks of a fixed size. A file that is written in no
- * other way gets them at aligned places, which takes the kernel about half the time. */
-bool output_append(struct output *output, struct bytes bytes, struct error *error);
-
 /* Writes at a position of a regular file, bypassing `pending`. Safe from several threads. */
 bool output_write_at(const struct output *output, struct bytes bytes, uint64_t position,
                      struct error *error);

@@ -10,11 +10,11 @@
 #include <strings.h>
 
 static const struct {
-    const char *name, *trace_format;
+    const char *name;
     struct flag_set *flags;
 } formats[] = {
-    [EMITTER_XML] = {"xml", "hpctrace", &emitxml_flags},
-    [EMITTER_METADB] = {"metadb", "tracedb", &emitdb_flags},
+    [EMITTER_XML] = {"xml", &emitxml_flags},
+    [EMITTER_METADB] = {"metadb", &emitdb_flags},
 };
 
 /* A fault in the stream is left for the pipeline to report. Gives the stream's stages. */
@@ -148,8 +148,10 @@ static struct string_list *add_writer(struct pipeline *pipeline, const char *too
 void emitter_add_commands(const struct emitter *emitter, const char *directory,
                           struct pipeline *pipeline) {
     const struct flag_set *flags = formats[emitter->format].flags;
-    if (emitter->has_traces)
-        words_add_option(add_writer(pipeline, "hpc-trace-rewrite", directory), "-f",
-                         formats[emitter->format].trace_format);
-    flag_set_add_words(flags, add_writer(pipeline, flags->owner, directory));
+    if (emitter->has_traces && emitter->format == EMITTER_XML)
+        words_add_option(add_writer(pipeline, "hpc-trace-rewrite", directory), "-f", "hpctrace");
+    struct string_list *words = add_writer(pipeline, flags->owner, directory);
+    if (emitter->has_traces && emitter->format == EMITTER_METADB)
+        string_list_add(words, "--traces");
+    flag_set_add_words(flags, words);
 }

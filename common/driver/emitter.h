@@ -1,4 +1,4 @@
-/* The part of hpc-prof's pipeline that writes the database: hpc-trace-rewrite, and hpc-emitxml or
+/* The part of hpc-prof's pipeline that writes the database: hpc-trace-rewrite and hpc-emitxml, or
  * hpc-emitdb. */
 #ifndef DRIVER_EMITTER_H
 #define DRIVER_EMITTER_H

@@ -1,4 +1,4 @@
-/* Writes the database of HPCToolkit 2022.10 and later from a stream: everything but trace.db.
+/* Writes the database of HPCToolkit 2022.10 and later from a stream.
  * meta.db appears last, so a failure leaves nothing that looks complete. */
 #ifndef EMIT_METADB_H
 #define EMIT_METADB_H

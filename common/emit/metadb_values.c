@@ -2,7 +2,6 @@
 
 #include "base/message.h"
 #include "base/ordered.h"
-#include "format/metadb/cctdb.h"
 
 #include <math.h>
 
@@ -15,88 +14,92 @@ enum {
     MOST_PARTS = 1024,
 };
 
-void db_values_init(struct db_values *values, struct staging *staging) {
-    values->staging = staging;
-    values->spool.directory = staging->directory;
-}
-
-bool db_values_add(struct db_values *values, const struct db_tree *db_tree,
-                   const struct profile *profile, struct error *error) {
-    size_t number = values->profiles.count + 1;
-    if (!db_tuples_add(&values->tuples, profile, error))
-        return fail_in(error, "profile %zu", number);
-    array_extend(&values->value_counts, cct_size(&db_tree->nodes));
-    for (size_t i = 0; i < profile->metrics.count; i++)
-        array_extend(&values->last_profile, (size_t)profile->metrics.items[i] + 1);
-    array_extend(&values->magnitudes, values->last_profile.count);
-    struct spooled_profile spooled = {.weight = 1};
-    values->on_nodes.values.count = 0;
-    uint64_t metric_count = 0;
-    for (size_t i = 0; i < profile->values.count; i++) {
-        struct value value = profile->values.items[i];
-        value.context = db_tree->contexts.items[value.context].node;
-        array_push(&values->on_nodes.values, value);
-        values->value_counts.items[value.context]++;
-        values->magnitudes.items[value.metric] += fabs(value.cost);
-        spooled.weight += db_tree->depths.items[value.context] + 1;
-        metric_count += values->last_profile.items[value.metric] != number;
-        values->last_profile.items[value.metric] = number;
-    }
-    spooled.weight = MIN(spooled.weight, metric_count * cct_size(&db_tree->nodes) + 1);
-    values->column_count += metric_count;
-    array_push(&values->profiles, spooled);
-    return spool_store_values(&values->spool, &values->on_nodes,
-                              &array_last(&values->profiles).values, error);
-}
-
-struct values_writer {
-    const struct db_values *values;
-    const struct db_tree *db_tree;
-    const struct db_columns *columns;
-    ARRAY(size_t) batch_starts; /* profiles, and then one past the last */
-    struct transposer transposer;
-    struct profiledb profiledb;
-    struct cctdb cctdb;
-};
-
 static uint64_t part_weight(uint64_t usual, uint64_t total) {
     return MAX(usual, total / MOST_PARTS);
 }
 
-static void plan_batches(struct values_writer *writer) {
-    const struct spooled_profile *profiles = writer->values->profiles.items;
-    size_t count = writer->values->profiles.count;
-    uint64_t total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += profiles[i].weight;
+uint64_t db_totals_add(struct db_totals *totals, const struct db_tree *db_tree,
+                       struct profile *profile) {
+    size_t number = ++totals->profiles;
+    array_extend(&totals->value_counts, cct_size(&db_tree->nodes));
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        array_extend(&totals->last_profile, (size_t)profile->metrics.items[i] + 1);
+    array_extend(&totals->magnitudes, totals->last_profile.count);
     uint64_t weight = 0;
-    array_push(&writer->batch_starts, 0);
-    for (size_t i = 0; i < count; i++) {
-        weight += profiles[i].weight;
-        if (weight >= part_weight(BATCH_WEIGHT, total) || i + 1 == count) {
-            array_push(&writer->batch_starts, i + 1);
-            weight = 0;
-        }
+    uint64_t metric_count = 0;
+    for (size_t i = 0; i < profile->values.count; i++) {
+        struct value *value = &profile->values.items[i];
+        value->context = db_tree->contexts.items[value->context].node;
+        totals->value_counts.items[value->context]++;
+        totals->magnitudes.items[value->metric] += fabs(value->cost);
+        weight += db_tree->depths.items[value->context] + 1;
+        metric_count += totals->last_profile.items[value->metric] != number;
+        totals->last_profile.items[value->metric] = number;
     }
+    totals->column_count += metric_count;
+    return MIN(weight, metric_count * cct_size(&db_tree->nodes));
 }
 
 /* A context has no more cells than there are values at or below it. */
-static void plan_ranges(struct values_writer *writer) {
-    const struct db_values *values = writer->values;
-    const struct db_tree *db_tree = writer->db_tree;
-    uint64_t *counts = values->value_counts.items;
+void db_totals_cut_ranges(struct db_totals *totals, const struct db_tree *db_tree,
+                          struct range_starts *starts) {
+    array_extend(&totals->value_counts, cct_size(&db_tree->nodes));
+    uint64_t *counts = totals->value_counts.items;
     uint64_t *weights = allocate(db_tree->id_count, sizeof *weights);
     uint64_t total = 0;
     for (uint32_t node = (uint32_t)cct_size(&db_tree->nodes); node-- > 0;) {
-        uint64_t weight = MIN(counts[node], values->column_count);
+        uint64_t weight = MIN(counts[node], totals->column_count);
         weights[db_tree->ids.items[node]] += weight;
         total += weight;
         counts[cct_parent(&db_tree->nodes, node)] += counts[node];
     }
-    transposer_open(&writer->transposer, values->staging->directory,
-                    metrics_count(writer->columns->metrics), weights, db_tree->id_count,
-                    part_weight(RANGE_WEIGHT, total));
+    array_free(&totals->value_counts);
+    ranges_cut(starts, weights, db_tree->id_count, part_weight(RANGE_WEIGHT, total));
     free(weights);
+}
+
+void db_totals_free(struct db_totals *totals) {
+    array_free(&totals->value_counts);
+    array_free(&totals->magnitudes);
+    array_free(&totals->last_profile);
+}
+
+bool db_values_add(struct db_values *values, const struct db_tree *db_tree, struct profile *profile,
+                   struct error *error) {
+    uint64_t weight = db_totals_add(&values->totals, db_tree, profile) + 1;
+    array_push(&values->profiles, (struct spooled_profile){.weight = weight});
+    return spool_store_values(&values->spool, profile, &array_last(&values->profiles).values,
+                              error);
+}
+
+void db_values_free(struct db_values *values) {
+    spool_close(&values->spool);
+    array_free(&values->profiles);
+    db_totals_free(&values->totals);
+}
+
+struct thread_encoding {
+    const struct db_encoder *encoder;
+    const struct db_values *values;
+    db_threads_visitor *visit;
+    ARRAY(size_t) batch_starts; /* profiles, and then one past the last */
+};
+
+static void plan_batches(struct thread_encoding *encoding) {
+    const struct spooled_profile *profiles = encoding->values->profiles.items;
+    size_t count = encoding->values->profiles.count;
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += profiles[i].weight;
+    uint64_t weight = 0;
+    array_push(&encoding->batch_starts, 0);
+    for (size_t i = 0; i < count; i++) {
+        weight += profiles[i].weight;
+        if (weight >= part_weight(BATCH_WEIGHT, total) || i + 1 == count) {
+            array_push(&encoding->batch_starts, i + 1);
+            weight = 0;
+        }
+    }
 }
 
 struct profile_batch {
@@ -107,35 +110,40 @@ struct profile_batch {
 };
 
 static bool make_batch(void *shared, void *slot, size_t item, struct error *error) {
-    const struct values_writer *writer = shared;
+    const struct thread_encoding *encoding = shared;
+    const struct db_encoder *encoder = encoding->encoder;
+    const struct db_values *values = encoding->values;
     struct profile_batch *batch = slot;
     struct profile *profile = &batch->profile;
-    const size_t *starts = writer->batch_starts.items;
+    const size_t *starts = encoding->batch_starts.items;
     sparse_blocks_clear(&batch->threads.blocks);
     for (size_t i = starts[item]; i < starts[item + 1]; i++) {
-        const struct spooled_profile *spooled = &writer->values->profiles.items[i];
         profile->values.count = 0;
-        if (!spool_load_values(&writer->values->spool, spooled->values, profile, error))
+        if (!spool_load_values(&values->spool, values->profiles.items[i].values, profile, error))
             return false;
-        propagation_run(&batch->propagation, &writer->db_tree->nodes, writer->columns->metrics,
+        propagation_run(&batch->propagation, &encoder->db_tree->nodes, encoder->columns->metrics,
                         profile);
         struct cell *cells = batch->propagation.cells.items;
         size_t count = batch->propagation.cells.count;
         for (size_t j = 0; j < count; j++)
-            cells[j].context = writer->db_tree->ids.items[cells[j].context];
-        thread_blocks_add(&batch->threads, writer->columns, cells, count);
-        transposer_add(&writer->transposer, &batch->run, (uint32_t)i + 1, cells, count);
+            cells[j].context = encoder->db_tree->ids.items[cells[j].context];
+        thread_blocks_add(&batch->threads, encoder->columns, cells, count);
+        uint32_t number = values->earlier_profiles + (uint32_t)i + 1;
+        if (encoder->transposer)
+            transposer_add(encoder->transposer, &batch->run, number, cells, count);
     }
-    transposer_seal(&writer->transposer, &batch->run);
+    if (encoder->transposer)
+        transposer_seal(encoder->transposer, &batch->run);
     return true;
 }
 
 static bool take_batch(void *shared, void *slot, size_t item, struct error *error) {
-    struct values_writer *writer = shared;
+    const struct thread_encoding *encoding = shared;
+    const struct db_encoder *encoder = encoding->encoder;
     const struct profile_batch *batch = slot;
-    message_progress(item + 1, writer->batch_starts.count - 1, "parts of profile.db");
-    return profiledb_write_threads(&writer->profiledb, &batch->threads, error) &&
-           transposer_store(&writer->transposer, &batch->run, error);
+    message_progress(item + 1, encoding->batch_starts.count - 1, "parts of profile.db");
+    return encoding->visit(&batch->threads.blocks, encoder->argument, error) &&
+           (!encoder->transposer || transposer_store(encoder->transposer, &batch->run, error));
 }
 
 static void free_batch(void *slot) {
@@ -146,6 +154,23 @@ static void free_batch(void *slot) {
     transposer_run_free(&batch->run);
 }
 
+bool db_encode_threads(const struct db_encoder *encoder, const struct db_values *values,
+                       db_threads_visitor *visit, struct error *error) {
+    static const struct ordered_work batches = {sizeof(struct profile_batch), make_batch,
+                                                take_batch, free_batch};
+    struct thread_encoding encoding = {encoder, values, .visit = visit};
+    plan_batches(&encoding);
+    bool done = ordered_run(&batches, &encoding, encoding.batch_starts.count - 1, encoder->workers,
+                            db_encoder_slots(encoder), error);
+    array_free(&encoding.batch_starts);
+    return done;
+}
+
+struct context_encoding {
+    const struct db_encoder *encoder;
+    db_contexts_visitor *visit;
+};
+
 struct context_range {
     struct slab slab;
     struct sparse_blocks blocks;
@@ -153,22 +178,21 @@ struct context_range {
 };
 
 static bool make_range(void *shared, void *slot, size_t item, struct error *error) {
-    const struct values_writer *writer = shared;
+    const struct context_encoding *encoding = shared;
     struct context_range *range = slot;
-    if (!transposer_load(&writer->transposer, item, &range->slab, error))
+    if (!transposer_load(encoding->encoder->transposer, item, &range->slab, error))
         return false;
     sparse_blocks_clear(&range->blocks);
     summary_piece_clear(&range->summary);
-    cctdb_encode(&range->slab, writer->columns, &range->blocks, &range->summary);
+    cctdb_encode(&range->slab, encoding->encoder->columns, &range->blocks, &range->summary);
     return true;
 }
 
 static bool take_range(void *shared, void *slot, size_t item, struct error *error) {
-    struct values_writer *writer = shared;
+    const struct context_encoding *encoding = shared;
     const struct context_range *range = slot;
-    message_progress(item + 1, transposer_ranges(&writer->transposer), "parts of cct.db");
-    return cctdb_write(&writer->cctdb, &range->blocks, error) &&
-           profiledb_write_summary(&writer->profiledb, &range->summary, error);
+    message_progress(item + 1, transposer_ranges(encoding->encoder->transposer), "parts of cct.db");
+    return encoding->visit(&range->blocks, &range->summary, encoding->encoder->argument, error);
 }
 
 static void free_range(void *slot) {
@@ -178,40 +202,11 @@ static void free_range(void *slot) {
     summary_piece_free(&range->summary);
 }
 
-bool db_values_write(struct db_values *values, const struct db_tree *db_tree,
-                     const struct db_columns *columns, struct workers *workers, unsigned jobs,
-                     struct error *error) {
-    static const struct ordered_work batches = {sizeof(struct profile_batch), make_batch,
-                                                take_batch, free_batch};
+bool db_encode_contexts(const struct db_encoder *encoder, db_contexts_visitor *visit,
+                        struct error *error) {
     static const struct ordered_work ranges = {sizeof(struct context_range), make_range, take_range,
                                                free_range};
-    struct values_writer writer = {.values = values, .db_tree = db_tree, .columns = columns};
-    size_t slots = jobs > 1 ? jobs + 1 : 1;
-    array_extend(&values->value_counts, cct_size(&db_tree->nodes));
-    plan_batches(&writer);
-    plan_ranges(&writer);
-    message_note("writing %zu profiles over %u contexts", values->profiles.count,
-                 db_tree->id_count);
-    bool done =
-        profiledb_open(&writer.profiledb, values->staging, &values->tuples, error) &&
-        cctdb_open(&writer.cctdb, values->staging, db_tree->id_count, error) &&
-        ordered_run(&batches, &writer, writer.batch_starts.count - 1, workers, slots, error) &&
-        ordered_run(&ranges, &writer, transposer_ranges(&writer.transposer), workers, slots,
-                    error) &&
-        profiledb_finish(&writer.profiledb, error) && cctdb_finish(&writer.cctdb, error);
-    array_free(&writer.batch_starts);
-    transposer_close(&writer.transposer);
-    profiledb_free(&writer.profiledb);
-    cctdb_free(&writer.cctdb);
-    return done;
-}
-
-void db_values_free(struct db_values *values) {
-    spool_close(&values->spool);
-    profile_free(&values->on_nodes);
-    array_free(&values->profiles);
-    array_free(&values->value_counts);
-    array_free(&values->last_profile);
-    array_free(&values->magnitudes);
-    db_tuples_free(&values->tuples);
+    struct context_encoding encoding = {encoder, visit};
+    return ordered_run(&ranges, &encoding, transposer_ranges(encoder->transposer), encoder->workers,
+                       db_encoder_slots(encoder), error);
 }

@@ -1,20 +1,20 @@
 #include "trace/rewriter.h"
 
-#include "base/file.h"
-#include "base/workers.h"
 #include "cct/placeholder.h"
 #include "format/experiment/statement.h"
-#include "format/metadb/container.h"
 #include "format/metadb/listed.h"
 #include "format/metadb/tracedb.h"
 #include "trace/directory.h"
 
 #include <sys/stat.h>
 
-/* How far reading runs ahead decides where definitions stand in the output, so it must not depend
- * on the number of threads. */
 enum {
-    MOST_JOBS = 16,
+    /* How far reading runs ahead decides where definitions stand in the output, so it must not
+     * depend on the number of threads. */
+    MOST_AHEAD = 256,
+    MOST_AHEAD_BYTES = 4 << 20, /* of the profiles' values and links */
+
+    TRACES_PER_THREAD = 4,  /* in work; the threads of a process have traces of unlike sizes */
     MOST_BYTES = 64 << 20,  /* of the traces in work, unless it is only one */
     MOST_KEPT = 1024 << 10, /* of a job's buffer, from one trace to the next */
 };
@@ -36,7 +36,7 @@ struct job {
     struct profile profile;
     ARRAY(struct target) targets; /* of each link */
     struct trace trace;
-    size_t size;
+    size_t size, profile_size;
     enum trace_format format;
     enum time_unit unit;
     struct staging *staging;
@@ -46,14 +46,21 @@ struct job {
     struct error error;
 };
 
+/* A profile that has been read, and has no job yet. */
+struct waiting_profile {
+    struct profile profile;
+    size_t trace_size;
+};
+
 struct rewriter {
     struct rewrite_request request;
     struct trace_directory directory;
     struct tracedb tracedb;
-    char *tracedb_path;
-    struct workers *workers;
-    struct job jobs[MOST_JOBS]; /* a ring */
-    size_t started, finished, bytes_in_work;
+    struct waiting_profile waiting[MOST_AHEAD]; /* a ring */
+    struct job *jobs;                           /* a ring */
+    size_t job_count;
+    size_t added, started, finished;
+    size_t bytes_ahead, bytes_in_work;
     ARRAY(struct target) targets; /* by context; zero until it is needed */
     enum time_unit unit;          /* of the output: for hpctrace, that of the first record */
 };
@@ -177,41 +184,23 @@ static void place_stray_records(struct job *job, struct cct *tree) {
             scopes_add_named(tree->scopes, SCOPE_PLACEHOLDER, bytes_of_string(TRACE_UNKNOWN_NAME)));
 }
 
-static bool finish_oldest(struct rewriter *rewriter, struct error *error) {
-    struct job *job = &rewriter->jobs[rewriter->finished++ % MOST_JOBS];
-    workers_wait(rewriter->workers, &job->task);
-    if (job->is_sound && !job->is_encoded) {
-        place_stray_records(job, rewriter->request.tree);
-        job->is_sound = encode(job);
-    }
-    if (!job->is_sound)
-        return fail(error, "%s", job->error.message);
-    rewriter->unit = job->unit;
-    rewriter->bytes_in_work -= job->size;
-    if (job->format == TRACE_FORMAT_TRACEDB &&
-        !tracedb_add(&rewriter->tracedb, &job->profile, job->line, error))
-        return false;
-    if (job->size > MOST_KEPT)
-        trace_free(&job->trace);
-    return rewriter->request.pass_on(&job->profile, rewriter->request.argument, error);
+static size_t profile_size(const struct profile *profile) {
+    return profile->values.count * sizeof(struct value) +
+           profile->trace_links.count * sizeof(struct trace_link);
 }
 
-static bool must_wait(const struct rewriter *rewriter, size_t size) {
-    size_t in_work = rewriter->started - rewriter->finished;
-    return in_work && (in_work == MOST_JOBS || rewriter->bytes_in_work + size > MOST_BYTES ||
-                       rewriter->unit == UNIT_UNDECIDED);
-}
-
-static void start_job(struct rewriter *rewriter, struct profile *profile, size_t size) {
-    struct job *job = &rewriter->jobs[rewriter->started++ % MOST_JOBS];
-    struct profile spare = job->profile;
-    job->profile = *profile;
-    *profile = spare;
-    job->size = size;
+static void start_job(struct rewriter *rewriter) {
+    struct waiting_profile *waiting = &rewriter->waiting[rewriter->started % MOST_AHEAD];
+    struct job *job = &rewriter->jobs[rewriter->started++ % rewriter->job_count];
+    job->profile = waiting->profile;
+    waiting->profile = (struct profile){0};
+    job->size = waiting->trace_size;
+    job->profile_size = profile_size(&job->profile);
     job->staging = &rewriter->directory.staging;
     job->format = rewriter->request.format;
     job->unit = rewriter->unit;
-    rewriter->bytes_in_work += size;
+    job->trace.is_quiet = rewriter->request.is_quiet;
+    rewriter->bytes_in_work += job->size;
 
     array_extend(&rewriter->targets, cct_size(rewriter->request.tree));
     array_reserve(&job->targets, job->profile.trace_links.count);
@@ -223,66 +212,133 @@ static void start_job(struct rewriter *rewriter, struct profile *profile, size_t
         replace_string(&job->name, trace_directory_name(&rewriter->directory, &job->profile));
     job->task.run = run_job;
     if (input)
-        workers_submit(rewriter->workers, &job->task);
+        workers_submit(rewriter->request.workers, &job->task);
     else
         run_job(&job->task);
 }
 
-bool rewriter_add(struct profile *profile, void *argument, struct error *error) {
-    struct rewriter *rewriter = argument;
-    const char *input = profile->strings[PROFILE_TRACE];
-    struct stat status = {0};
-    if (input && stat(input, &status) != 0)
-        return fail_errno(error, input);
-    if (input && !S_ISREG(status.st_mode))
-        return fail(error, "%s: not a regular file", input);
-    if (input && !trace_directory_check_input(&rewriter->directory, input, error))
+static bool can_start(const struct rewriter *rewriter) {
+    if (rewriter->started == rewriter->added)
         return false;
-    size_t size =
-        profile->trace_slice.length ? profile->trace_slice.length : (size_t)status.st_size;
-    while (must_wait(rewriter, size)) {
-        if (!finish_oldest(rewriter, error))
-            return false;
+    size_t in_work = rewriter->started - rewriter->finished;
+    size_t size = rewriter->waiting[rewriter->started % MOST_AHEAD].trace_size;
+    return !in_work || (in_work < rewriter->job_count && rewriter->unit != UNIT_UNDECIDED &&
+                        rewriter->bytes_in_work + size <= MOST_BYTES);
+}
+
+static void start_jobs(struct rewriter *rewriter) {
+    while (can_start(rewriter))
+        start_job(rewriter);
+}
+
+static bool hand_on(struct rewriter *rewriter, struct job *job, struct error *error) {
+    const struct rewrite_request *request = &rewriter->request;
+    if (job->format == TRACE_FORMAT_TRACEDB &&
+        !(request->directory
+              ? tracedb_add(&rewriter->tracedb, &job->profile, job->line, error)
+              : request->take_line(&job->profile, job->line, request->argument, error)))
+        return false;
+    if (job->size > MOST_KEPT)
+        trace_free(&job->trace);
+    return request->pass_on(&job->profile, request->argument, error);
+}
+
+static bool finish_oldest(struct rewriter *rewriter, struct error *error) {
+    struct job *job = &rewriter->jobs[rewriter->finished++ % rewriter->job_count];
+    workers_wait(rewriter->request.workers, &job->task);
+    if (job->is_sound && !job->is_encoded) {
+        place_stray_records(job, rewriter->request.tree);
+        job->is_sound = encode(job);
     }
-    start_job(rewriter, profile, size);
+    if (!job->is_sound)
+        return fail(error, "%s", job->error.message);
+    rewriter->unit = job->unit;
+    rewriter->bytes_in_work -= job->size;
+    rewriter->bytes_ahead -= job->profile_size;
+    if (!hand_on(rewriter, job, error))
+        return false;
+    profile_free(&job->profile);
+    start_jobs(rewriter);
     return true;
 }
 
-struct rewriter *rewriter_open(const struct rewrite_request *request, struct error *error) {
-    struct rewriter *rewriter = allocate(1, sizeof *rewriter);
-    bool for_tracedb = request->format == TRACE_FORMAT_TRACEDB;
-    rewriter->request = *request;
-    rewriter->workers = workers_create(MIN(request->jobs, MOST_JOBS));
-    rewriter->unit = for_tracedb ? UNIT_NANOSECONDS : UNIT_UNDECIDED;
-    rewriter->tracedb_path = path_join(request->directory, db_file_name(DB_TRACE));
-    rewriter->tracedb.path = rewriter->tracedb_path;
-    if (trace_directory_open(&rewriter->directory, request->directory, error))
-        return rewriter;
-    rewriter_close(rewriter);
-    return NULL;
+static bool find_trace_size(const struct rewriter *rewriter, const struct profile *profile,
+                            size_t *size, struct error *error) {
+    const char *input = profile->strings[PROFILE_TRACE];
+    struct stat status;
+    *size = 0;
+    if (!input)
+        return true;
+    if (stat(input, &status) != 0)
+        return fail_errno(error, input);
+    if (!S_ISREG(status.st_mode))
+        return fail(error, "%s: not a regular file", input);
+    *size = profile->trace_slice.length ? profile->trace_slice.length : (size_t)status.st_size;
+    return trace_directory_check_input(&rewriter->directory, input, error);
 }
 
-bool rewriter_commit(struct rewriter *rewriter, struct error *error) {
-    while (rewriter->finished < rewriter->started) {
+/* Takes the profile's contents. */
+static bool add_profile(struct profile *profile, void *argument, struct error *error) {
+    struct rewriter *rewriter = argument;
+    struct waiting_profile *waiting = &rewriter->waiting[rewriter->added % MOST_AHEAD];
+    if (!find_trace_size(rewriter, profile, &waiting->trace_size, error))
+        return false;
+    rewriter->added++;
+    rewriter->bytes_ahead += profile_size(profile);
+    waiting->profile = *profile;
+    *profile = (struct profile){0};
+    start_jobs(rewriter);
+    while (rewriter->added - rewriter->finished == MOST_AHEAD ||
+           rewriter->bytes_ahead > MOST_AHEAD_BYTES) {
         if (!finish_oldest(rewriter, error))
             return false;
     }
-    return tracedb_finish(&rewriter->tracedb, error) &&
-           trace_directory_commit(&rewriter->directory, error) &&
-           tracedb_commit(&rewriter->tracedb, error);
+    return true;
 }
 
-void rewriter_close(struct rewriter *rewriter) {
-    workers_destroy(rewriter->workers);
-    for (size_t i = 0; i < MOST_JOBS; i++) {
-        profile_free(&rewriter->jobs[i].profile);
-        array_free(&rewriter->jobs[i].targets);
-        trace_free(&rewriter->jobs[i].trace);
-        free(rewriter->jobs[i].name);
+static bool commit(struct rewriter *rewriter, struct error *error) {
+    while (rewriter->finished < rewriter->added) {
+        if (!finish_oldest(rewriter, error))
+            return false;
     }
+    return !rewriter->request.directory || (tracedb_finish(&rewriter->tracedb, error) &&
+                                            trace_directory_commit(&rewriter->directory, error) &&
+                                            tracedb_commit(&rewriter->tracedb, error));
+}
+
+/* Waits for the jobs first, so that no thread is still creating a file. */
+static void free_rewriter(struct rewriter *rewriter) {
+    for (size_t i = 0; i < rewriter->job_count; i++) {
+        struct job *job = &rewriter->jobs[i];
+        workers_wait(rewriter->request.workers, &job->task);
+        profile_free(&job->profile);
+        array_free(&job->targets);
+        trace_free(&job->trace);
+        free(job->name);
+    }
+    for (size_t i = 0; i < MOST_AHEAD; i++)
+        profile_free(&rewriter->waiting[i].profile);
     tracedb_free(&rewriter->tracedb);
     trace_directory_free(&rewriter->directory);
     array_free(&rewriter->targets);
-    free(rewriter->tracedb_path);
+    free(rewriter->jobs);
     free(rewriter);
+}
+
+bool traces_rewrite(struct stream_reader *reader, const struct rewrite_request *request,
+                    struct error *error) {
+    struct rewriter *rewriter = allocate(1, sizeof *rewriter);
+    rewriter->request = *request;
+    rewriter->job_count =
+        MIN((size_t)workers_jobs(request->workers) * TRACES_PER_THREAD, MOST_AHEAD);
+    rewriter->jobs = allocate(rewriter->job_count, sizeof *rewriter->jobs);
+    rewriter->unit = request->format == TRACE_FORMAT_TRACEDB ? UNIT_NANOSECONDS : UNIT_UNDECIDED;
+    if (request->directory)
+        tracedb_init(&rewriter->tracedb, request->directory, request->workers);
+    bool done = (!request->directory ||
+                 trace_directory_open(&rewriter->directory, request->directory, error)) &&
+                stream_reader_visit(reader, add_profile, rewriter, error) &&
+                commit(rewriter, error);
+    free_rewriter(rewriter);
+    return done;
 }

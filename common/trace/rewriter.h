@@ -1,8 +1,10 @@
 /* Rewrites the traces of a stream's profiles for a database, on worker threads, and hands the
- * profiles on in their order. It borrows the tree, and adds a context if a record needs one. */
+ * profiles on in their order. It borrows the workers and the tree, and adds a context if a record
+ * needs one. */
 #ifndef TRACE_REWRITER_H
 #define TRACE_REWRITER_H
 
+#include "base/workers.h"
 #include "stream/reader.h"
 
 enum trace_format {
@@ -10,25 +12,22 @@ enum trace_format {
     TRACE_FORMAT_TRACEDB,
 };
 
+typedef bool trace_line_visitor(const struct profile *profile, struct bytes line, void *argument,
+                                struct error *error);
+
 struct rewrite_request {
-    const char *directory;
+    const char *directory; /* or NULL, to have no files but `take_line` */
     enum trace_format format;
-    unsigned jobs;
+    struct workers *workers;
     struct cct *tree;
-    profile_visitor *pass_on; /* gets each profile with its new links and bounds */
+    trace_line_visitor *take_line; /* gets each profile's line of trace.db, before `pass_on` */
+    profile_visitor *pass_on;      /* gets each profile with its new links and bounds */
     void *argument;
+    bool is_quiet; /* no warnings, as for a second reading */
 };
 
-struct rewriter;
-
-struct rewriter *rewriter_open(const struct rewrite_request *request, struct error *error);
-
-/* A profile_visitor. It takes the profile's contents, and leaves others to be cleared. */
-bool rewriter_add(struct profile *profile, void *rewriter, struct error *error);
-
-/* Hands on the last profiles. Only now does any output appear. */
-bool rewriter_commit(struct rewriter *rewriter, struct error *error);
-
-void rewriter_close(struct rewriter *rewriter);
+/* Reads the rest of the stream. Only at its end does any file appear. */
+bool traces_rewrite(struct stream_reader *reader, const struct rewrite_request *request,
+                    struct error *error);
 
 #endif

@@ -227,3 +227,14 @@ NODE=0/7|CORE=0/5|THREAD=4"
     overlaid threads-2024 | hpc-summarize | hpc-emitdb -M stats -d summarized
     diff -r plain summarized
 }
+
+@test "--traces writes what hpc-trace-rewrite would, with any number of threads" {
+    overlaid mpi-2024 >stream
+    hpc-trace-rewrite -f tracedb -d piped stream | hpc-emitdb -d piped
+    for jobs in 1 3 64; do
+        hpc-emitdb --traces -j $jobs -d out stream
+        diff -r piped out
+    done
+    hpc-trace-rewrite -f tracedb -d piped stream >rewritten
+    fails_with 1 "already been through hpc-trace-rewrite" hpc-emitdb --traces -d out rewritten
+}

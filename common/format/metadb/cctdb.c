@@ -64,21 +64,76 @@ void cctdb_encode(const struct slab *slab, const struct db_columns *columns,
         encode_context(slab, offset, columns, blocks, summary);
 }
 
-bool cctdb_open(struct cctdb *db, struct staging *staging, uint32_t id_count, struct error *error) {
-    struct db_section table = sparse_add_head(&db->head, DB_CCT, id_count, SPARSE_HEADER_SIZE);
-    db_store_header(db->head.items, DB_CCT, &table);
-    return sparse_file_open(&db->file, staging, DB_CCT, table.position + table.size, error);
+enum {
+    SHARE_METRICS = 32 / DB_SCOPES
+};
+
+static void add_to_shares(struct cctdb_shares *shares, uint32_t context, uint32_t metric,
+                          size_t scope, uint32_t values) {
+    uint32_t first_metric = metric - metric % SHARE_METRICS;
+    if (!shares->count || array_last(shares).context != context ||
+        array_last(shares).first_metric != first_metric)
+        array_push(shares, (struct cctdb_share){context, .first_metric = first_metric});
+    array_last(shares).groups |= 1U << ((size_t)(metric - first_metric) * DB_SCOPES + scope);
+    array_last(shares).values += values;
 }
 
-bool cctdb_write(struct cctdb *db, const struct sparse_blocks *blocks, struct error *error) {
+void cctdb_list_shares(const struct slab *slab, const struct db_columns *columns,
+                       struct cctdb_shares *shares) {
+    for (size_t place = 0; place < (size_t)slab->context_count * DB_SCOPES; place++) {
+        uint32_t context = slab->first_context + (uint32_t)(place / DB_SCOPES);
+        size_t scope = place % DB_SCOPES;
+        const struct slab_cost *end = slab->costs.items + slab->starts.items[place + 1];
+        for (const struct slab_cost *at = slab->costs.items + slab->starts.items[place];
+             at < end;) {
+            const struct slab_cost *first = at;
+            while (at < end && at->metric == first->metric)
+                at++;
+            if (columns->of_metric[first->metric].has[scope])
+                add_to_shares(shares, context, first->metric, scope, (uint32_t)(at - first));
+        }
+    }
+}
+
+void cctdb_sizes_add(struct cctdb_sizes *sizes, const struct cctdb_shares *shares) {
+    for (size_t i = 0; i < shares->count; i++) {
+        const struct cctdb_share *share = &shares->items[i];
+        struct sparse_counts *counts = &sizes->counts.items[share->context];
+        uint32_t *seen =
+            id_map_place(&sizes->groups, (uint64_t)share->context << 32 | share->first_metric);
+        counts->values += share->values;
+        counts->groups += (uint64_t)__builtin_popcount(share->groups & ~*seen);
+        *seen |= share->groups;
+    }
+}
+
+void cctdb_sizes_free(struct cctdb_sizes *sizes) {
+    array_free(&sizes->counts);
+    id_map_free(&sizes->groups);
+}
+
+void cctdb_init(struct cctdb *db, uint32_t id_count, struct output *output,
+                struct workers *workers) {
+    struct db_section table = sparse_add_head(&db->head, DB_CCT, id_count, SPARSE_HEADER_SIZE);
+    db_store_header(db->head.items, DB_CCT, &table);
+    db->file =
+        (struct sparse_file){DB_CCT, table.position + table.size, {output, .workers = workers}};
+}
+
+bool cctdb_place(struct cctdb *db, const struct sparse_count_list *contexts, struct error *error) {
     uint64_t records_at = sparse_table_at(DB_CCT) + db->contexts * SPARSE_HEADER_SIZE;
     db->records.count = 0;
-    for (size_t i = 0; i < blocks->headers.count; i++)
-        sparse_store_header(buffer_claim(&db->records, SPARSE_HEADER_SIZE),
-                            &blocks->headers.items[i], db->file.end);
-    db->contexts += blocks->headers.count;
-    return output_write_at(db->file.output, buffer_bytes(&db->records), records_at, error) &&
-           sparse_file_append(&db->file, buffer_bytes(&blocks->bytes), error);
+    for (size_t i = 0; i < contexts->count; i++)
+        sparse_file_place(&db->file, contexts->items[i],
+                          buffer_claim(&db->records, SPARSE_HEADER_SIZE));
+    db->contexts += contexts->count;
+    return output_write_at(db->file.writer.output, buffer_bytes(&db->records), records_at, error);
+}
+
+bool cctdb_write(struct cctdb *db, const struct sparse_blocks *contexts, struct error *error) {
+    uint64_t position = db->file.end;
+    return cctdb_place(db, &contexts->counts, error) &&
+           chunk_writer_put(&db->file.writer, buffer_bytes(&contexts->bytes), position, error);
 }
 
 bool cctdb_finish(struct cctdb *db, struct error *error) {
@@ -86,6 +141,7 @@ bool cctdb_finish(struct cctdb *db, struct error *error) {
 }
 
 void cctdb_free(struct cctdb *db) {
+    chunk_writer_free(&db->file.writer);
     array_free(&db->head);
     array_free(&db->records);
 }

@@ -9,6 +9,7 @@ struct metadb_options {
     const char *title;     /* or NULL for the stream's */
     unsigned statistics;   /* bits of format/metadb/columns.h */
     bool leaves_out_sources;
+    bool writes_traces;
     unsigned jobs;
 };
 

@@ -118,8 +118,8 @@ static uint8_t *record_of(const struct profiledb *db, size_t profile) {
     return db->head.items + sparse_table_at(DB_PROFILE) + profile * PROFILE_RECORD_SIZE;
 }
 
-bool profiledb_open(struct profiledb *db, struct staging *staging, const struct db_tuples *tuples,
-                    struct error *error) {
+void profiledb_init(struct profiledb *db, const struct db_tuples *tuples, struct output *output,
+                    struct workers *workers) {
     size_t count = tuples->offsets.count + 1;
     struct db_section sections[PROFILES_SECTIONS] = {
         sparse_add_head(&db->head, DB_PROFILE, count, PROFILE_RECORD_SIZE)};
@@ -133,15 +133,19 @@ bool profiledb_open(struct profiledb *db, struct staging *staging, const struct 
     for (size_t i = 0; i < tuples->offsets.count; i++)
         store_le64(record_of(db, i + 1) + PROFILE_TUPLE_AT,
                    sections[PROFILES_TUPLES].position + tuples->offsets.items[i]);
-    return sparse_file_open(&db->file, staging, DB_PROFILE, db->head.count, error);
+    db->file = (struct sparse_file){DB_PROFILE, db->head.count, {output, .workers = workers}};
 }
 
-bool profiledb_write_threads(struct profiledb *db, const struct thread_blocks *threads,
+void profiledb_place_threads(struct profiledb *db, const struct sparse_count_list *threads) {
+    for (size_t i = 0; i < threads->count; i++)
+        sparse_file_place(&db->file, threads->items[i], record_of(db, ++db->threads));
+}
+
+bool profiledb_write_threads(struct profiledb *db, const struct sparse_blocks *threads,
                              struct error *error) {
-    const struct sparse_blocks *blocks = &threads->blocks;
-    for (size_t i = 0; i < blocks->headers.count; i++)
-        sparse_store_header(record_of(db, ++db->threads), &blocks->headers.items[i], db->file.end);
-    return sparse_file_append(&db->file, buffer_bytes(&blocks->bytes), error);
+    uint64_t position = db->file.end;
+    profiledb_place_threads(db, &threads->counts);
+    return chunk_writer_put(&db->file.writer, buffer_bytes(&threads->bytes), position, error);
 }
 
 bool profiledb_write_summary(struct profiledb *db, const struct summary_piece *piece,
@@ -151,24 +155,21 @@ bool profiledb_write_summary(struct profiledb *db, const struct summary_piece *p
         sparse_store_long(buffer_claim(&db->summary_index, SPARSE_LONG_PAIR), context->id,
                           db->summary_values + context->first_value);
     }
+    uint64_t position = db->file.end + db->summary_values * SPARSE_SHORT_PAIR;
     db->summary_values += piece->values.count / SPARSE_SHORT_PAIR;
-    return sparse_file_append(&db->file, buffer_bytes(&piece->values), error);
+    return chunk_writer_put(&db->file.writer, buffer_bytes(&piece->values), position, error);
 }
 
 bool profiledb_finish(struct profiledb *db, struct error *error) {
-    struct sparse_header summary = {
-        .value_count = db->summary_values,
-        .values_at = db->file.end - db->summary_values * SPARSE_SHORT_PAIR,
-        .group_count = db->summary_index.count / SPARSE_LONG_PAIR,
-        .index_at = db_align(db->file.end, SPARSE_ALIGNMENT),
-    };
-    sparse_store_header(record_of(db, 0), &summary, 0);
-    db->file.end = summary.index_at;
-    return sparse_file_append(&db->file, buffer_bytes(&db->summary_index), error) &&
+    struct sparse_counts summary = {db->summary_values, db->summary_index.count / SPARSE_LONG_PAIR};
+    sparse_file_place(&db->file, summary, record_of(db, 0));
+    uint64_t index_at = sparse_load_header(record_of(db, 0)).index_at;
+    return chunk_writer_put(&db->file.writer, buffer_bytes(&db->summary_index), index_at, error) &&
            sparse_file_finish(&db->file, buffer_bytes(&db->head), error);
 }
 
 void profiledb_free(struct profiledb *db) {
+    chunk_writer_free(&db->file.writer);
     array_free(&db->head);
     array_free(&db->summary_index);
 }

@@ -40,16 +40,20 @@ void summary_piece_free(struct summary_piece *piece);
 struct profiledb {
     struct sparse_file file;
     struct buffer head; /* all that precedes the blocks */
-    size_t threads;     /* that have been written */
+    size_t threads;     /* that have been placed */
     uint64_t summary_values;
     struct buffer summary_index;
 };
 
 /* Call these in this order: all threads come before the summary. */
-bool profiledb_open(struct profiledb *db, struct staging *staging, const struct db_tuples *tuples,
-                    struct error *error);
-bool profiledb_write_threads(struct profiledb *db, const struct thread_blocks *threads,
+void profiledb_init(struct profiledb *db, const struct db_tuples *tuples, struct output *output,
+                    struct workers *workers);
+
+/* The first leaves room for the blocks of the next threads, for others to write. */
+void profiledb_place_threads(struct profiledb *db, const struct sparse_count_list *threads);
+bool profiledb_write_threads(struct profiledb *db, const struct sparse_blocks *threads,
                              struct error *error);
+
 bool profiledb_write_summary(struct profiledb *db, const struct summary_piece *piece,
                              struct error *error);
 bool profiledb_finish(struct profiledb *db, struct error *error);

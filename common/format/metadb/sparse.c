@@ -6,29 +6,30 @@ static void pad(struct buffer *bytes) {
 
 void sparse_blocks_close(struct sparse_blocks *blocks, size_t value_count, size_t group_count) {
     pad(&blocks->bytes);
-    array_push(&blocks->headers, (struct sparse_header){value_count, blocks->start, group_count,
-                                                        blocks->bytes.count});
+    array_push(&blocks->counts, (struct sparse_counts){value_count, group_count});
     buffer_add(&blocks->bytes, blocks->index.items, blocks->index.count);
     pad(&blocks->bytes);
     blocks->index.count = 0;
-    blocks->start = blocks->bytes.count;
 }
 
 void sparse_blocks_clear(struct sparse_blocks *blocks) {
-    blocks->bytes.count = blocks->headers.count = blocks->index.count = blocks->start = 0;
+    blocks->bytes.count = blocks->counts.count = blocks->index.count = 0;
 }
 
 void sparse_blocks_free(struct sparse_blocks *blocks) {
     array_free(&blocks->bytes);
-    array_free(&blocks->headers);
+    array_free(&blocks->counts);
     array_free(&blocks->index);
 }
 
-void sparse_store_header(uint8_t *record, const struct sparse_header *header, uint64_t base) {
-    store_le64(record + SPARSE_VALUE_COUNT_AT, header->value_count);
-    store_le64(record + SPARSE_VALUES_AT, base + header->values_at);
-    store_le64(record + SPARSE_GROUP_COUNT_AT, header->group_count);
-    store_le64(record + SPARSE_INDEX_AT, base + header->index_at);
+static uint64_t values_size(enum db_file kind, struct sparse_counts counts) {
+    uint64_t pair = kind == DB_CCT ? SPARSE_LONG_PAIR : SPARSE_SHORT_PAIR;
+    return db_align(counts.values * pair, SPARSE_ALIGNMENT);
+}
+
+uint64_t sparse_block_size(enum db_file kind, struct sparse_counts counts) {
+    uint64_t pair = kind == DB_CCT ? SPARSE_SHORT_PAIR : SPARSE_LONG_PAIR;
+    return values_size(kind, counts) + db_align(counts.groups * pair, SPARSE_ALIGNMENT);
 }
 
 struct sparse_header sparse_load_header(const uint8_t *record) {
@@ -52,19 +53,17 @@ struct db_section sparse_add_head(struct buffer *head, enum db_file kind, size_t
     return (struct db_section){db_header_size(kind), TABLE_HEADER_SIZE + count * record_size};
 }
 
-bool sparse_file_open(struct sparse_file *file, struct staging *staging, enum db_file kind,
-                      uint64_t start, struct error *error) {
-    *file = (struct sparse_file){staging_open(staging, db_file_name(kind), error), kind, start};
-    return file->output != NULL;
-}
-
-bool sparse_file_append(struct sparse_file *file, struct bytes bytes, struct error *error) {
-    file->end += bytes.size;
-    return output_write_at(file->output, bytes, file->end - bytes.size, error);
+void sparse_file_place(struct sparse_file *file, struct sparse_counts counts, uint8_t *record) {
+    store_le64(record + SPARSE_VALUE_COUNT_AT, counts.values);
+    store_le64(record + SPARSE_VALUES_AT, file->end);
+    store_le64(record + SPARSE_GROUP_COUNT_AT, counts.groups);
+    store_le64(record + SPARSE_INDEX_AT, file->end + values_size(file->kind, counts));
+    file->end += sparse_block_size(file->kind, counts);
 }
 
 bool sparse_file_finish(struct sparse_file *file, struct bytes head, struct error *error) {
-    file->end = db_align(file->end, DB_FOOTER_SIZE);
-    return sparse_file_append(file, db_footer(file->kind), error) &&
-           output_write_at(file->output, head, 0, error) && output_set_aside(file->output, error);
+    uint64_t footer_at = db_align(file->end, DB_FOOTER_SIZE);
+    return chunk_writer_put(&file->writer, db_footer(file->kind), footer_at, error) &&
+           chunk_writer_put(&file->writer, head, 0, error) &&
+           chunk_writer_flush(&file->writer, error) && output_set_aside(file->writer.output, error);
 }

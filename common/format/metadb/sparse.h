@@ -4,7 +4,7 @@
 #ifndef FORMAT_METADB_SPARSE_H
 #define FORMAT_METADB_SPARSE_H
 
-#include "base/staging.h"
+#include "base/chunk_writer.h"
 #include "format/metadb/container.h"
 
 struct sparse_header {
@@ -12,12 +12,21 @@ struct sparse_header {
     uint64_t group_count, index_at;
 };
 
-/* Consecutive blocks, with positions from the start of `bytes`. */
+/* What the size of a block follows from. */
+struct sparse_counts {
+    uint64_t values, groups;
+};
+
+struct sparse_count_list {
+    struct sparse_counts *items;
+    size_t count, capacity;
+};
+
+/* Consecutive blocks. */
 struct sparse_blocks {
     struct buffer bytes;
-    ARRAY(struct sparse_header) headers;
+    struct sparse_count_list counts;
     struct buffer index; /* of the open block */
-    size_t start;        /* of the open block */
 };
 
 static inline void sparse_store_short(uint8_t *pair, uint16_t key, uint64_t bits) {
@@ -30,14 +39,15 @@ static inline void sparse_store_long(uint8_t *pair, uint32_t key, uint64_t bits)
     store_le64(pair + sizeof key, bits);
 }
 
-/* Appends the index to the values, and the block to the headers. */
+/* Appends the index to the values. */
 void sparse_blocks_close(struct sparse_blocks *blocks, size_t value_count, size_t group_count);
 
 void sparse_blocks_clear(struct sparse_blocks *blocks);
 void sparse_blocks_free(struct sparse_blocks *blocks);
 
-/* For a block whose positions count from `base`. */
-void sparse_store_header(uint8_t *record, const struct sparse_header *header, uint64_t base);
+/* In profile.db or cct.db, with its padding. */
+uint64_t sparse_block_size(enum db_file kind, struct sparse_counts counts);
+
 struct sparse_header sparse_load_header(const uint8_t *record);
 
 /* In both files the first section is a table of records, each led by the header of a block. This
@@ -47,17 +57,15 @@ struct db_section sparse_add_head(struct buffer *head, enum db_file kind, size_t
 uint64_t sparse_table_at(enum db_file kind);
 
 struct sparse_file {
-    struct output *output; /* the staging's */
     enum db_file kind;
-    uint64_t end; /* of the blocks so far */
+    uint64_t end; /* of the blocks that have been placed */
+    struct chunk_writer writer;
 };
 
-/* The blocks start at `start`. */
-bool sparse_file_open(struct sparse_file *file, struct staging *staging, enum db_file kind,
-                      uint64_t start, struct error *error);
-bool sparse_file_append(struct sparse_file *file, struct bytes bytes, struct error *error);
+/* Gives the next block its place, and stores its header. */
+void sparse_file_place(struct sparse_file *file, struct sparse_counts counts, uint8_t *record);
 
-/* Adds the first bytes of the file and its footer. */
+/* Adds the first bytes of the file and its footer. The caller then commits the output. */
 bool sparse_file_finish(struct sparse_file *file, struct bytes head, struct error *error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "format/metadb/tracedb.h"
 
+#include "base/file.h"
 #include "cct/cct.h"
 #include "format/metadb/container.h"
 
@@ -36,37 +37,43 @@ struct bytes tracedb_encode(struct trace *trace) {
     return (struct bytes){(const uint8_t *)records, count * sizeof *records};
 }
 
+void tracedb_init(struct tracedb *tracedb, const char *directory, struct workers *workers) {
+    *tracedb = (struct tracedb){.path = path_join(directory, db_file_name(DB_TRACE)),
+                                .writer = {&tracedb->output, workers},
+                                .end = FIRST_RECORD,
+                                .first_time = UINT64_MAX};
+}
+
 static uint32_t number_run(struct tracedb *tracedb, const struct profile *profile) {
     uint64_t run = hash_bytes(bytes_of_string(profile_string(profile, PROFILE_RUN)), 0);
     uint64_t key = hash_bytes(bytes_of_string(profile_string(profile, PROFILE_GROUP)), run);
     return id_map_number(&tracedb->runs, key, NULL);
 }
 
+void tracedb_place(struct tracedb *tracedb, const struct profile *profile, uint64_t size) {
+    struct tracedb_line line = {.run = number_run(tracedb, profile),
+                                .rank = profile->rank,
+                                .thread = profile->thread,
+                                .profile =
+                                    (uint32_t)tracedb->lines.count + 1, /* 0 is the summary */
+                                .start = tracedb->end,
+                                .end = tracedb->end + size};
+    array_push(&tracedb->lines, line);
+    tracedb->end = line.end;
+    if (size) {
+        tracedb->first_time = MIN(tracedb->first_time, profile->trace_start);
+        tracedb->last_time = MAX(tracedb->last_time, profile->trace_end);
+    }
+}
+
 bool tracedb_add(struct tracedb *tracedb, const struct profile *profile, struct bytes line,
                  struct error *error) {
-    struct output *output = &tracedb->output;
-    uint64_t start = tracedb->size;
-    tracedb->size += line.size;
-    struct tracedb_line added = {.run = number_run(tracedb, profile),
-                                 .rank = profile->rank,
-                                 .thread = profile->thread,
-                                 .profile =
-                                     (uint32_t)tracedb->lines.count + 1, /* 0 is the summary */
-                                 .start = start,
-                                 .end = tracedb->size};
-    array_push(&tracedb->lines, added);
-    if (line.size == 0)
-        return true;
-    if (start == 0) {
-        if (!output_open_replacing(output, tracedb->path, error))
-            return false;
-        array_extend(&output->pending, FIRST_RECORD);
-        tracedb->first_time = UINT64_MAX;
-    }
-    const uint8_t *last = line.data + line.size - sizeof(struct trace_record);
-    tracedb->first_time = MIN(tracedb->first_time, load_le64(line.data));
-    tracedb->last_time = MAX(tracedb->last_time, load_le64(last));
-    return output_append(output, line, error);
+    uint64_t position = tracedb->end;
+    tracedb_place(tracedb, profile, line.size);
+    if (line.size && !tracedb->output.path &&
+        !output_open_replacing(&tracedb->output, tracedb->path, error))
+        return false;
+    return chunk_writer_put(&tracedb->writer, line, position, error);
 }
 
 static int compare_lines(const void *left, const void *right) {
@@ -81,24 +88,21 @@ static int compare_lines(const void *left, const void *right) {
     return COMPARE(a->profile, b->profile);
 }
 
-static struct db_section add_headers(struct tracedb *tracedb) {
-    struct buffer *pending = &tracedb->output.pending;
+static struct db_section add_headers(struct tracedb *tracedb, struct buffer *headers) {
     size_t count = tracedb->lines.count;
-    uint64_t end = FIRST_RECORD + tracedb->size;
-    struct db_section section = {db_align(end, DB_WORD),
+    struct db_section section = {db_align(tracedb->end, DB_WORD),
                                  TRACES_HEADER_SIZE + count * TRACE_LINE_SIZE};
-    array_extend(pending, pending->count + section.position - end);
-    uint8_t *header = db_add_record(pending, TRACES_HEADER_SIZE);
+    uint8_t *header = db_add_record(headers, TRACES_HEADER_SIZE);
     db_store_table(header, section.position + TRACES_HEADER_SIZE, count, TRACE_LINE_SIZE);
     store_le64(header + TRACES_FIRST_TIME_AT, tracedb->first_time);
     store_le64(header + TRACES_LAST_TIME_AT, tracedb->last_time);
     array_sort(&tracedb->lines, compare_lines);
     for (size_t i = 0; i < count; i++) {
         const struct tracedb_line *line = &tracedb->lines.items[i];
-        uint8_t *record = db_add_record(pending, TRACE_LINE_SIZE);
+        uint8_t *record = db_add_record(headers, TRACE_LINE_SIZE);
         store_le32(record + TRACE_LINE_PROFILE_AT, line->profile);
-        store_le64(record + TRACE_LINE_START_AT, FIRST_RECORD + line->start);
-        store_le64(record + TRACE_LINE_END_AT, FIRST_RECORD + line->end);
+        store_le64(record + TRACE_LINE_START_AT, line->start);
+        store_le64(record + TRACE_LINE_END_AT, line->end);
     }
     return section;
 }
@@ -106,12 +110,17 @@ static struct db_section add_headers(struct tracedb *tracedb) {
 bool tracedb_finish(struct tracedb *tracedb, struct error *error) {
     if (!tracedb->output.path)
         return true;
-    struct db_section section = add_headers(tracedb);
+    struct chunk_writer *writer = &tracedb->writer;
+    struct buffer end = {0};
+    struct db_section section = add_headers(tracedb, &end);
+    buffer_add(&end, db_footer(DB_TRACE).data, DB_FOOTER_SIZE);
     uint8_t header[FIRST_RECORD] = {0};
     db_store_header(header, DB_TRACE, &section);
-    return output_write(&tracedb->output, db_footer(DB_TRACE), error) &&
-           output_write_at(&tracedb->output, (struct bytes){header, sizeof header}, 0, error) &&
-           output_set_aside(&tracedb->output, error);
+    bool done = chunk_writer_put(writer, buffer_bytes(&end), section.position, error) &&
+                chunk_writer_put(writer, (struct bytes){header, sizeof header}, 0, error) &&
+                chunk_writer_flush(writer, error) && output_set_aside(&tracedb->output, error);
+    array_free(&end);
+    return done;
 }
 
 bool tracedb_commit(struct tracedb *tracedb, struct error *error) {
@@ -119,7 +128,9 @@ bool tracedb_commit(struct tracedb *tracedb, struct error *error) {
 }
 
 void tracedb_free(struct tracedb *tracedb) {
+    chunk_writer_free(&tracedb->writer);
     output_abandon(&tracedb->output);
+    free(tracedb->path);
     array_free(&tracedb->lines);
     id_map_free(&tracedb->runs);
 }

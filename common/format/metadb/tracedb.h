@@ -1,25 +1,26 @@
 /* Writes trace.db: the trace lines back to back as they come, then their headers in order of rank
- * and thread, which is how a viewer stacks them. Set `path` in a zeroed struct; it borrows that and
- * must not move. */
+ * and thread, which is how a viewer stacks them. The struct owns its parts and must not move; a
+ * zeroed one may be freed. */
 #ifndef FORMAT_METADB_TRACEDB_H
 #define FORMAT_METADB_TRACEDB_H
 
+#include "base/chunk_writer.h"
 #include "base/id_map.h"
-#include "base/output.h"
 #include "format/hpctrace/hpctrace.h"
 
 struct tracedb_line {
     uint32_t run, rank, thread; /* runs and groups are numbered as they come */
     uint32_t profile;
-    uint64_t start, end; /* counted from the first record */
+    uint64_t start, end;
 };
 
 struct tracedb {
-    const char *path;
+    char *path;
     struct output output; /* opened by the first record */
+    struct chunk_writer writer;
     ARRAY(struct tracedb_line) lines;
     struct id_map runs;
-    uint64_t size; /* of all records */
+    uint64_t end; /* where the next line will start */
     uint64_t first_time, last_time;
 };
 
@@ -30,7 +31,13 @@ void tracedb_join_idle(struct trace *trace);
  * have. */
 struct bytes tracedb_encode(struct trace *trace);
 
-/* Adds the next profile's line, which may be empty. */
+void tracedb_init(struct tracedb *tracedb, const char *directory, struct workers *workers);
+
+/* Leaves room for the next profile's line, for others to write; the caller then opens `output`. The
+ * profile's trace bounds must be those of the line. */
+void tracedb_place(struct tracedb *tracedb, const struct profile *profile, uint64_t size);
+
+/* The same, and writes the line, which may be empty. */
 bool tracedb_add(struct tracedb *tracedb, const struct profile *profile, struct bytes line,
                  struct error *error);
 

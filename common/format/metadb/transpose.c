@@ -24,23 +24,31 @@ static size_t segment_size(const struct segment_header *header) {
     return codes_offset(header) + (size_t)header->code_count * CODE_SIZE;
 }
 
-void transposer_open(struct transposer *transposer, const char *directory, size_t metric_count,
-                     const uint64_t *weights, uint32_t id_count, uint64_t range_weight) {
-    *transposer = (struct transposer){.metric_count = metric_count, .spool.directory = directory};
-    transposer->range_of = allocate(id_count, sizeof *transposer->range_of);
-    array_push(&transposer->range_starts, 0);
-    array_push(&transposer->piece_starts, 0);
+void ranges_cut(struct range_starts *starts, const uint64_t *weights, uint32_t id_count,
+                uint64_t range_weight) {
+    array_push(starts, 0);
     uint64_t weight = 0;
     for (uint32_t id = 0; id < id_count; id++) {
-        if (weight >= range_weight ||
-            id - array_last(&transposer->range_starts) == MOST_RANGE_CONTEXTS) {
-            array_push(&transposer->range_starts, id);
+        if (weight >= range_weight || id - array_last(starts) == MOST_RANGE_CONTEXTS) {
+            array_push(starts, id);
             weight = 0;
         }
         weight += weights[id];
-        transposer->range_of[id] = (uint32_t)transposer->range_starts.count - 1;
     }
-    array_push(&transposer->range_starts, id_count);
+    array_push(starts, id_count);
+}
+
+void transposer_open(struct transposer *transposer, const char *directory, size_t metric_count,
+                     const uint32_t *starts, size_t count) {
+    *transposer = (struct transposer){.metric_count = metric_count, .spool.directory = directory};
+    transposer->range_of = allocate(starts[count], sizeof *transposer->range_of);
+    array_push(&transposer->piece_starts, 0);
+    array_push(&transposer->range_starts, starts[0]);
+    for (uint32_t range = 0; range < count; range++) {
+        array_push(&transposer->range_starts, starts[range + 1]);
+        for (uint32_t id = starts[range]; id < starts[range + 1]; id++)
+            transposer->range_of[id] = range;
+    }
 }
 
 void transposer_close(struct transposer *transposer) {
@@ -142,6 +150,12 @@ bool transposer_store(struct transposer *transposer, const struct transposer_run
         array_push(&transposer->piece_starts,
                    transposer->spool.size + run->piece_ends.items[range]);
     return spool_append(&transposer->spool, buffer_bytes(&run->pieces), error);
+}
+
+bool transposer_store_piece(struct transposer *transposer, struct bytes piece,
+                            struct error *error) {
+    array_push(&transposer->piece_starts, transposer->spool.size + piece.size);
+    return spool_append(&transposer->spool, piece, error);
 }
 
 static bool read_pieces(const struct transposer *transposer, size_t range, struct buffer *bytes,

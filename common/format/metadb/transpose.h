@@ -8,9 +8,15 @@
 #include "base/spool.h"
 #include "format/metadb/columns.h"
 
+/* Context ids, and then one past the last. */
+struct range_starts {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
 struct transposer {
     struct spool spool;
-    ARRAY(uint32_t) range_starts; /* context ids, and then one past the last */
+    struct range_starts range_starts;
     uint32_t *range_of;           /* by context id */
     ARRAY(uint64_t) piece_starts; /* in the spool, by run and then by range; and then its end */
     size_t metric_count;
@@ -49,8 +55,12 @@ struct slab {
 };
 
 /* `weights` has an estimate of the cells of each context id; a range gets about `range_weight`. */
+void ranges_cut(struct range_starts *starts, const uint64_t *weights, uint32_t id_count,
+                uint64_t range_weight);
+
+/* For `count` consecutive ranges, which may be only some of all. It copies `count` + 1 starts. */
 void transposer_open(struct transposer *transposer, const char *directory, size_t metric_count,
-                     const uint64_t *weights, uint32_t id_count, uint64_t range_weight);
+                     const uint32_t *starts, size_t count);
 void transposer_close(struct transposer *transposer);
 
 static inline size_t transposer_ranges(const struct transposer *transposer) {
@@ -65,6 +75,10 @@ void transposer_seal(const struct transposer *transposer, struct transposer_run 
 /* Takes sealed runs in the order of their profiles. The run can then be filled again. */
 bool transposer_store(struct transposer *transposer, const struct transposer_run *run,
                       struct error *error);
+
+/* Stores a run range by range, in place of transposer_store(). The `segments.bytes` of a slab that
+ * another transposer has loaded are such a piece: all its runs become one. */
+bool transposer_store_piece(struct transposer *transposer, struct bytes piece, struct error *error);
 
 /* After the last run. Safe from several threads. */
 bool transposer_load(const struct transposer *transposer, size_t range, struct slab *slab,
