@@ -1,5 +1,7 @@
 /* hpc-emitdb: writes meta.db and the files beside it, the database of today's HPCToolkit. */
+#include "base/text.h"
 #include "emit/metadb.h"
+#include "emit/metadb_task.h"
 #include "stream/shards.h"
 
 static const struct flag flags[] = {
@@ -18,9 +20,57 @@ static const struct command command = {
     .sets = FLAG_SETS(&emitdb_flags, &partial_flags),
 };
 
+/* What hpc-prof's tasks run. driver/task.h puts --block first. */
+enum step {
+    STEP_OUTLINE,
+    STEP_MEASURE,
+    STEP_WRITE,
+};
+
+static struct {
+    const char *block, *output, *plan;
+    unsigned first_part;
+    int step;
+} task;
+
+static const struct flag task_flags[] = {
+    {0, "block", "I/N", FLAG_TEXT, &task.block, "this is task I of N"},
+    {0, "output", "FILE", FLAG_TEXT, &task.output, "write what the leader needs to FILE"},
+    {0, "step", "outline|measure|write", FLAG_CHOICE, &task.step, "the step to do"},
+    {0, "plan", "FILE", FLAG_TEXT, &task.plan, "the leader's plan"},
+    {0, "first-part", "N", FLAG_COUNT, &task.first_part, "the part of task 0"},
+    {0},
+};
+
+static struct flag_set task_flag_set = {.owner = "hpc-emitdb", .flags = task_flags};
+
+static int run_as_task(int argc, char **argv) {
+    struct command task_command = command;
+    struct flag_set *const sets[] = {&task_flag_set, NULL};
+    struct error error;
+    uint32_t number;
+    uint32_t count;
+    task_command.sets = sets;
+    options_parse(&task_command, argc, argv);
+    if (!shard_parse(task.block, &number, &count) || !task.output || !emitdb_options.directory ||
+        (task.step != STEP_OUTLINE && !task.plan))
+        die_usage("--block is for the tasks of hpc-prof --launcher");
+    size_t part = (size_t)task.first_part + number;
+    bool done;
+    if (task.step == STEP_OUTLINE)
+        done = metadb_task_outline(&emitdb_options, task.output, &error);
+    else if (task.step == STEP_MEASURE)
+        done = metadb_task_measure(&emitdb_options, task.plan, part, task.output, &error);
+    else
+        done = metadb_task_write(&emitdb_options, task.plan, part, task.output, &error);
+    return done ? EXIT_SUCCESS : message_failure(&error);
+}
+
 static struct dataset dataset;
 
 int main(int argc, char **argv) {
+    if (argc > 1 && text_starts_with(argv[1], "--block="))
+        return run_as_task(argc, argv);
     struct error error;
     struct stream_request request = {.paths = options_parse(&command, argc, argv),
                                      .needs = STAGE_MERGE | STAGE_OVERLAY,

@@ -4,6 +4,7 @@
 #include "driver/destination.h"
 #include "driver/emitter.h"
 #include "driver/scratch.h"
+#include "driver/spread.h"
 #include "format/experiment/xml_options.h"
 #include "format/metadb/metadb_options.h"
 #include "stream/shards.h"
@@ -109,7 +110,6 @@ static const struct pipeline *make_pipeline(const struct emitter *emitter, const
 static const char *build_database(const struct emitter *emitter, const char *output) {
     static char *built;
     struct error error;
-    exit_unless_done(load_run_tasks(&plan));
     const char *temporaries = getenv("TMPDIR");
     char *parent = output ? path_directory(output)
                           : copy_string(temporaries && *temporaries ? temporaries : "/tmp");
@@ -118,7 +118,13 @@ static const char *build_database(const struct emitter *emitter, const char *out
     if (!scratch)
         die(&error);
     built = path_join(scratch, "database");
-    exit_unless_done(pipeline_run(make_pipeline(emitter, built)));
+    bool is_written = false;
+    if (running_options.launcher.command && emitter->format == EMITTER_METADB)
+        exit_unless_done(spread_write_metadb(&plan, built, emitter->has_traces, &is_written));
+    else
+        exit_unless_done(load_run_tasks(&plan));
+    if (!is_written)
+        exit_unless_done(pipeline_run(make_pipeline(emitter, built)));
     return built;
 }
 

@@ -12,7 +12,7 @@ struct launcher {
     unsigned shards;
 };
 
-/* Each task runs the commands, which are not joined by pipes, in turn; driver/task.h says what it
+/* Each task runs the commands, in turn; driver/task.h says what it
  * adds to them. Appends their outputs to `outputs`: those of the first command in the order of the
  * shards, and so on. These last as long as the process. Gives the exit status, after showing the
  * tasks' messages and naming the tasks at fault. */

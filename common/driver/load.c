@@ -231,6 +231,28 @@ static bool shards_agree_on_binaries(const struct string_list *streams) {
     return agree;
 }
 
+/* A task gives each command the output of the one before. */
+static int run_with_follower(struct load_plan *plan, const struct pipeline *readers,
+                             struct string_list *streams) {
+    struct launcher *launcher = &running_options.launcher;
+    if (!plan->follower.count || plan->defers_agent || plan->streams.count)
+        return launcher_run(launcher, readers, streams);
+    struct pipeline commands = {0};
+    struct string_list outputs = {0};
+    for (size_t i = 0; i < readers->commands.count; i++) {
+        pipeline_add_copy(&commands, &readers->commands.items[i]);
+        pipeline_add_copy(&commands, &plan->follower);
+    }
+    int status = launcher_run(launcher, &commands, &outputs);
+    for (size_t i = 0; i < outputs.count; i++) {
+        bool is_followers = i / launcher->shards % 2;
+        string_list_add(is_followers ? &plan->followers_outputs : streams, outputs.items[i]);
+    }
+    string_list_free(&outputs);
+    pipeline_free(&commands);
+    return status;
+}
+
 int load_run_tasks(struct load_plan *plan) {
     if (!running_options.launcher.command)
         return EXIT_SUCCESS;
@@ -247,13 +269,14 @@ int load_run_tasks(struct load_plan *plan) {
     struct load_plan without_tasks = *plan;
     add_task_words(plan, &model);
     add_readers(plan, &model, &commands);
-    status = launcher_run(&running_options.launcher, &commands, &outputs);
+    status = run_with_follower(plan, &commands, &outputs);
     pipeline_free(&commands);
     string_list_free(&model);
     if (status == EXIT_SUCCESS && !shards_agree_on_binaries(&outputs)) {
         message_warning("only some tasks could tell that a binary was rebuilt, so all profiles are "
                         "read again here");
         string_list_free(&outputs);
+        string_list_free(&plan->followers_outputs);
         *plan = without_tasks;
         return status;
     }

@@ -14,6 +14,10 @@ struct load_plan {
         groups_directories; /* each directory is a group of metrics, and the other paths one more */
     bool summarizes, drops_profiles;
     bool defers_agent; /* the streams are shards that --agent mpi has yet to see together */
+
+    /* A command for the tasks to run on each stream that they make, or nothing. It is left out, and
+     * has no outputs, unless those streams are all the input and need no other filter. */
+    struct string_list follower, followers_outputs;
 };
 
 /* Sorts the paths into measurements and streams. */

@@ -1,6 +1,7 @@
 #include "driver/task.h"
 
 #include "base/file.h"
+#include "base/message.h"
 #include "base/number.h"
 #include "base/output.h"
 #include "driver/process.h"
@@ -111,9 +112,25 @@ char *task_output_path(const char *work, struct task_place place, size_t command
     return format_string("%s/%u-of-%u.%zu.cct", work, place.number, place.count, command);
 }
 
+/* Gives -1 after an error. */
+static int open_input(const struct task_file *file, size_t command, struct task_place place,
+                      struct error *error) {
+    char *path =
+        command ? task_output_path(file->work, place, command - 1) : copy_string("/dev/null");
+    int input = open(path, O_RDONLY | O_CLOEXEC);
+    if (input < 0)
+        error_set_errno(error, path);
+    free(path);
+    return input;
+}
+
 /* Gives the exit status, or -1 after a signal. */
 static int run_command(const struct task_file *file, size_t command, struct task_place place) {
     const struct string_list *given = &file->commands.commands.items[command];
+    struct error error;
+    int input = open_input(file, command, place, &error);
+    if (input < 0)
+        return message_failure(&error);
     struct string_list words = {0};
     string_list_add(&words, given->items[0]);
     array_push(&words, format_string("--block=%u/%u", place.number, place.count));
@@ -121,8 +138,9 @@ static int run_command(const struct task_file *file, size_t command, struct task
     array_push(&words, task_output_path(file->work, place, command));
     for (size_t i = 1; i < given->count; i++)
         string_list_add(&words, given->items[i]);
-    int status = process_run(&words, INHERITED_FILES);
+    int status = process_run(&words, (struct process_files){input, STDOUT_FILENO, STDERR_FILENO});
     string_list_free(&words);
+    close(input);
     return status < 0 ? status : process_explain(given->items[0], status);
 }
 

@@ -2,7 +2,8 @@
  *
  * The launcher runs "hpc-load --task=WORK/task". That file holds commands. Task I of N claims its
  * shard by creating WORK/I-of-N.log, where its messages go. It runs each command with "--block I/N
- * --output WORK/I-of-N.K.cct", K being the command's number, and then writes its exit status to
+ * --output WORK/I-of-N.K.cct", K being the command's number, and with the output of the command
+ * before as its standard input. Then it writes its exit status to
  * WORK/I-of-N.status. If the shard was claimed already, it creates WORK/I-of-N.twice. */
 #ifndef DRIVER_TASK_H
 #define DRIVER_TASK_H

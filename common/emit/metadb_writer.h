@@ -6,7 +6,7 @@
 
 #include "base/staging.h"
 #include "emit/metadb_values.h"
-#include "format/metadb/options.h"
+#include "format/metadb/metadb_options.h"
 #include "format/metadb/tracedb.h"
 #include "trace/rewriter.h"
 

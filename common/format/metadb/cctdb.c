@@ -95,9 +95,11 @@ void cctdb_list_shares(const struct slab *slab, const struct db_columns *columns
     }
 }
 
-void cctdb_sizes_add(struct cctdb_sizes *sizes, const struct cctdb_shares *shares) {
+bool cctdb_sizes_add(struct cctdb_sizes *sizes, const struct cctdb_shares *shares) {
     for (size_t i = 0; i < shares->count; i++) {
         const struct cctdb_share *share = &shares->items[i];
+        if (share->context >= sizes->counts.count)
+            return false;
         struct sparse_counts *counts = &sizes->counts.items[share->context];
         uint32_t *seen =
             id_map_place(&sizes->groups, (uint64_t)share->context << 32 | share->first_metric);
@@ -105,6 +107,7 @@ void cctdb_sizes_add(struct cctdb_sizes *sizes, const struct cctdb_shares *share
         counts->groups += (uint64_t)__builtin_popcount(share->groups & ~*seen);
         *seen |= share->groups;
     }
+    return true;
 }
 
 void cctdb_sizes_free(struct cctdb_sizes *sizes) {

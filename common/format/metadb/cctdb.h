@@ -33,8 +33,8 @@ struct cctdb_sizes {
     struct id_map groups;            /* those seen so far, by context and first metric */
 };
 
-/* The contexts must be among the ids. */
-void cctdb_sizes_add(struct cctdb_sizes *sizes, const struct cctdb_shares *shares);
+/* False if a context is not among the ids. */
+bool cctdb_sizes_add(struct cctdb_sizes *sizes, const struct cctdb_shares *shares);
 void cctdb_sizes_free(struct cctdb_sizes *sizes);
 
 struct cctdb {

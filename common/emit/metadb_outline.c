@@ -1,0 +1,92 @@
+/* The first step of a task. */
+#include "base/file.h"
+#include "emit/metadb_plan.h"
+#include "emit/metadb_task.h"
+#include "emit/metadb_writer.h"
+#include "stream/writer.h"
+
+struct outlining {
+    struct metadb_writer writer;
+    struct stream_writer *outline;
+    size_t line_size; /* of the profile at hand */
+};
+
+static bool note_line(const struct profile *profile, struct bytes line, void *argument,
+                      struct error *error) {
+    (void)profile;
+    (void)error;
+    struct outlining *outlining = argument;
+    outlining->line_size = line.size;
+    return true;
+}
+
+static bool outline_profile(struct profile *profile, void *argument, struct error *error) {
+    struct outlining *outlining = argument;
+    struct metadb_writer *writer = &outlining->writer;
+    db_tree_follow(&writer->db_tree, &writer->dataset->tree);
+    db_totals_add(&writer->values.totals, &writer->db_tree, profile);
+    profile->metrics.count = profile->samplings.count = 0;
+    profile->values.count = profile->spreads.count = profile->trace_links.count = 0;
+    replace_string(&profile->strings[PROFILE_PATH], NULL);
+    replace_string(&profile->strings[PROFILE_TRACE], NULL);
+    profile->trace_slice = (struct trace_slice){.length = outlining->line_size};
+    return stream_writer_profile(outlining->outline, profile, error);
+}
+
+static bool end_outline(struct outlining *outlining, struct error *error) {
+    const double most_cost = 1e100;
+    const struct metadb_writer *writer = &outlining->writer;
+    const struct db_totals *totals = &writer->values.totals;
+    struct profile end = {.pid = totals->column_count};
+    profile_set_string(&end, PROFILE_FORMAT, bytes_of_string(OUTLINE_END_FORMAT));
+    profile_set_string(&end, PROFILE_RUN, bytes_of_string(OUTLINE_END_FORMAT));
+    if (path_is_directory(writer->options->directory))
+        profile_set_string(&end, PROFILE_PATH, bytes_of_string(writer->options->directory));
+    for (uint32_t metric = 0; metric < totals->magnitudes.count; metric++) {
+        double magnitude = MIN(totals->magnitudes.items[metric], most_cost);
+        if (!metrics_get(&writer->dataset->metrics, metric)->is_address && magnitude > 0)
+            profile_add_cost(&end, CCT_ROOT, metric, magnitude);
+    }
+    for (size_t node = 0; node < totals->value_counts.count; node++) {
+        uint32_t count = (uint32_t)MIN(totals->value_counts.items[node], UINT32_MAX);
+        uint32_t context = writer->db_tree.ids.items[node];
+        if (count && context < cct_size(&writer->dataset->tree))
+            array_push(&end.trace_links, (struct trace_link){count, context});
+    }
+    bool done = stream_writer_profile(outlining->outline, &end, error);
+    profile_free(&end);
+    return done;
+}
+
+static bool write_outline(struct outlining *outlining, struct stream_reader *reader,
+                          const char *output, struct error *error) {
+    const struct dataset *dataset = outlining->writer.dataset;
+    outlining->outline = stream_writer_open(&(struct stream_output){.path = output}, dataset,
+                                            &dataset->tree, dataset->stages, error);
+    if (!outlining->outline)
+        return false;
+    struct rewrite_request visitors = {
+        .take_line = note_line, .pass_on = outline_profile, .argument = outlining};
+    if (metadb_writer_read(&outlining->writer, reader, visitors, error) &&
+        end_outline(outlining, error))
+        return stream_writer_close(outlining->outline, error);
+    stream_writer_abandon(outlining->outline);
+    return false;
+}
+
+bool metadb_task_outline(const struct metadb_options *options, const char *output,
+                         struct error *error) {
+    struct stream_request request = {.needs = STAGE_MERGE | STAGE_OVERLAY,
+                                     .refuses = STAGE_SUMMARIZE};
+    struct dataset dataset;
+    struct outlining outlining = {0};
+    dataset_init(&dataset);
+    metadb_writer_init(&outlining.writer, &dataset, options);
+    struct stream_reader *reader = stream_reader_open(&request, &dataset, error);
+    bool done = reader && write_outline(&outlining, reader, output, error);
+    if (reader)
+        stream_reader_close(reader);
+    metadb_writer_free(&outlining.writer);
+    dataset_free(&dataset);
+    return done;
+}
