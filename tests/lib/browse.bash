@@ -45,7 +45,7 @@ selected() {
     screen -e | sed -n '2,$p' | grep -a $'\e\\[[0-9;]*7m' | sed $'s/\e\\[[0-9;]*m//g' | plain || true
 }
 
-# eventually COMMAND...
+# eventually COMMAND...: gives up after $PATIENCE seconds.
 eventually() {
     local deadline=$((SECONDS + ${PATIENCE:-60}))
     until "$@" 2>/dev/null; do
