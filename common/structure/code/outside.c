@@ -89,8 +89,7 @@ static bool runs_off_function(const struct outside *outside, const struct instru
 
 /* True if no path returns, and one ends in a trap, in a listed callee or in a call that ends the
  * function, or calls a function over and over. Another endless loop is no proof: a retpoline looks
- * like one. hpcstruct sees the end of a function only where a symbol follows, and so does this,
- * since loops would otherwise nest in another way than with its files. */
+ * like one. */
 static bool code_never_returns(struct outside *outside, uint64_t callee) {
     struct path_search *search = &outside->callee;
     struct instruction instruction;
@@ -107,13 +106,8 @@ static bool code_never_returns(struct outside *outside, uint64_t callee) {
         bool is_call = instruction_is_call(&instruction);
         is_after_call = is_call || (is_after_call && kind == INSTRUCTION_NOP);
         has_proof |= kind == INSTRUCTION_CALL && name_of_callee(outside, instruction.target);
-        bool ends = kind == INSTRUCTION_TRAP || (is_call && is_listed(outside, instruction.target));
-        if (!ends && is_after_call && runs_off_function(outside, &instruction)) {
-            if (!*name_at(outside, instruction.address + instruction.length))
-                return false;
-            ends = true;
-        }
-        if (ends) {
+        if (kind == INSTRUCTION_TRAP || (is_call && is_listed(outside, instruction.target)) ||
+            (is_after_call && runs_off_function(outside, &instruction))) {
             search_end_run(search);
             has_proof = true;
             is_after_call = false;
