@@ -8,8 +8,8 @@
 
 #include <malloc.h>
 
-static const struct page *const tabs[] = {&summary_page, &tree_page,  &callers_page,
-                                          &flat_page,    &ranks_page, &timeline_page};
+static const struct browser_page *const tabs[] = {&summary_page, &tree_page,  &callers_page,
+                                                  &flat_page,    &ranks_page, &timeline_page};
 
 static void draw_tabs(struct browser *browser, struct area area) {
     for (size_t i = 0; i < LENGTH(tabs); i++) {
@@ -53,7 +53,7 @@ static void add_zoom(struct browser *browser, size_t width) {
 }
 
 static void draw_heading(struct browser *browser, struct area *area) {
-    const struct page *page = browser->page;
+    const struct browser_page *page = browser->page;
     if (page == &summary_page || page == &help_page)
         return;
     if (tallies_zoom(&browser->tallies)->name) {
@@ -137,7 +137,7 @@ static void next_metric(struct browser *browser, size_t step) {
 }
 
 static void press_anywhere(struct browser *browser, int key) {
-    const struct page *page = browser->page;
+    const struct browser_page *page = browser->page;
     bool is_aside = page == &source_page || page == &help_page;
     bool leaves_aside = key == PRESSED_LEFT || key == '\t' || (key == '?' && page == &help_page);
     if (key >= '1' && key < '1' + (int)LENGTH(tabs)) {
@@ -228,7 +228,7 @@ static void browser_free(struct browser *browser) {
     summary_free(&browser->summary);
     ranks_free(&browser->ranks);
     timeline_free(&browser->timeline.timeline);
-    source_free(&browser->source);
+    source_view_free(&browser->source);
     tallies_free(&browser->tallies);
     array_free(&browser->line);
     array_free(&browser->history);

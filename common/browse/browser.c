@@ -70,7 +70,7 @@ void browser_say(struct browser *browser, const char *format, ...) {
     va_end(arguments);
 }
 
-void browser_go(struct browser *browser, const struct page *page) {
+void browser_go(struct browser *browser, const struct browser_page *page) {
     browser->page = page;
     if (page->enter)
         page->enter(browser);
@@ -86,7 +86,7 @@ struct outline *browser_outline(struct browser *browser) {
 
 void browser_remember(struct browser *browser) {
     const struct outline *outline = browser_outline(browser);
-    struct step step = {
+    struct history_step step = {
         .page = browser->page,
         .flat_kind = browser->flat_kind,
         .zoom_count = browser->tallies.zooms.count,
@@ -96,7 +96,7 @@ void browser_remember(struct browser *browser) {
         .to = browser->timeline.request.to,
     };
     if (browser->page == &source_page)
-        step.line = source_selected_line(&browser->source);
+        step.line = source_view_selected_line(&browser->source);
     array_push(&browser->history, step);
 }
 
@@ -105,7 +105,7 @@ void browser_go_back(struct browser *browser) {
         browser_say(browser, "There is no zoom or jump to go back from");
         return;
     }
-    struct step step = browser->history.items[--browser->history.count];
+    struct history_step step = browser->history.items[--browser->history.count];
     struct timeline_state *timeline = &browser->timeline;
     tallies_zoom_back(&browser->tallies, step.zoom_count);
     browser->page = step.page;
@@ -116,7 +116,7 @@ void browser_go_back(struct browser *browser) {
         timeline->version = 0;
     }
     if (step.page == &source_page)
-        source_show(&browser->source, &browser->tallies, VIEW_LINE, &step.line);
+        source_view_show(&browser->source, &browser->tallies, VIEW_LINE, &step.line);
     struct outline *outline = browser_outline(browser);
     if (!outline)
         return;

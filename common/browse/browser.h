@@ -6,13 +6,13 @@
 #include "analysis/overview.h"
 #include "analysis/timeline.h"
 #include "base/pattern.h"
-#include "browse/selection.h"
-#include "browse/source.h"
+#include "browse/selected_row.h"
+#include "browse/source_view.h"
 #include "browse/terminal.h"
 
 struct browser;
 
-struct page {
+struct browser_page {
     const char *title;
     /* For the bottom line, most needed first: "KEY meaning", parted by two blanks. */
     const char *keys;
@@ -23,8 +23,8 @@ struct page {
     void (*search)(struct browser *browser, int direction);
 };
 
-extern const struct page summary_page, tree_page, callers_page, flat_page, ranks_page;
-extern const struct page timeline_page, source_page, help_page;
+extern const struct browser_page summary_page, tree_page, callers_page, flat_page, ranks_page;
+extern const struct browser_page timeline_page, source_page, help_page;
 
 enum pane {
     PANE_SOURCE,
@@ -33,8 +33,8 @@ enum pane {
 };
 
 /* Where the user was before a zoom or a jump. */
-struct step {
-    const struct page *page;
+struct history_step {
+    const struct browser_page *page;
     enum view_kind flat_kind;
     size_t zoom_count;
     struct view_request callers;
@@ -85,8 +85,8 @@ struct browser {
     struct tallies tallies;
     struct run_totals totals;
 
-    const struct page *page;
-    ARRAY(struct step) history;
+    const struct browser_page *page;
+    ARRAY(struct history_step) history;
     struct selection selection;
     enum pane pane;
     char message[512]; /* unless empty, replaces the bottom line until the next key */
@@ -98,7 +98,7 @@ struct browser {
 
     struct outline outlines[VIEW_KINDS];
     enum view_kind flat_kind;
-    struct source source;
+    struct source_view source;
     struct summary_state summary;
     struct ranks_state ranks;
     struct timeline_state timeline;
@@ -122,7 +122,7 @@ struct area browser_split(struct browser *browser, struct area *area);
 bool browser_reaches_pane(void);
 
 void browser_say(struct browser *browser, const char *format, ...) PRINTF_LIKE(2);
-void browser_go(struct browser *browser, const struct page *page);
+void browser_go(struct browser *browser, const struct browser_page *page);
 
 /* Notes where the user is, for the key that goes back. */
 void browser_remember(struct browser *browser);

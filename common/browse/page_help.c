@@ -46,4 +46,4 @@ static bool press(struct browser *browser, int key) {
     return cursor_move(&browser->help_cursor, key, LENGTH(lines));
 }
 
-const struct page help_page = {"Help", "u back", NULL, draw, press, NULL};
+const struct browser_page help_page = {"Help", "u back", NULL, draw, press, NULL};

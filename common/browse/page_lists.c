@@ -14,12 +14,13 @@ static const struct place *selected_place(const struct outline *outline) {
 }
 
 static bool show_source(struct browser *browser, const struct outline *outline) {
-    return source_show(&browser->source, &browser->tallies, outline->kind, selected_place(outline));
+    return source_view_show(&browser->source, &browser->tallies, outline->kind,
+                            selected_place(outline));
 }
 
 static bool show_calling_line(struct browser *browser, const struct outline *outline) {
     const struct place *line = outline->kind == VIEW_PATHS ? selection_calling_line(outline) : NULL;
-    return line && source_show(&browser->source, &browser->tallies, VIEW_LINE, line);
+    return line && source_view_show(&browser->source, &browser->tallies, VIEW_LINE, line);
 }
 
 /* The room serves for the whole name, which the list may have had to shorten. */
@@ -42,7 +43,7 @@ static void draw_source_pane(struct browser *browser, const struct outline *outl
         buffer_add_text(&browser->line, "This has no source lines, and is mostly reached from:");
         browser_paint_line(browser, &area, STYLE_FAINT);
     }
-    source_draw(&browser->source, &browser->tallies, &browser->printer, area, false);
+    source_view_draw(&browser->source, &browser->tallies, &browser->printer, area, false);
 }
 
 static void draw(struct browser *browser, struct area area) {
@@ -189,7 +190,7 @@ static void enter_callers(struct browser *browser) {
     outline_set_open(callers, true);
 }
 
-const struct page tree_page = {
+const struct browser_page tree_page = {
     "Tree",
     "Enter open  H hot path  Tab source  z zoom  u back  / search  p pane  m metric  s sort",
     enter,
@@ -198,7 +199,7 @@ const struct page tree_page = {
     search_outline,
 };
 
-const struct page callers_page = {
+const struct browser_page callers_page = {
     "Callers",
     "Enter open  H hot path  Tab source  z zoom  u back  / search  p pane  m metric  s sort",
     enter_callers,
@@ -207,7 +208,7 @@ const struct page callers_page = {
     search_outline,
 };
 
-const struct page flat_page = {
+const struct browser_page flat_page = {
     "Flat",
     "b by loop, file..  Enter open  s sort  z zoom  u back  / search  p pane  m metric  H hot path",
     enter,

@@ -163,7 +163,7 @@ static bool press(struct browser *browser, int key) {
     return true;
 }
 
-const struct page ranks_page = {
+const struct browser_page ranks_page = {
     "Ranks", "Enter zoom to it  u back  b ranks or threads  s sort  p pane  m metric",
     NULL,    draw,
     press,   NULL,

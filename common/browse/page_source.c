@@ -8,10 +8,10 @@ enum {
 };
 
 static void draw(struct browser *browser, struct area area) {
-    source_draw(&browser->source, &browser->tallies, &browser->printer, area, true);
+    source_view_draw(&browser->source, &browser->tallies, &browser->printer, area, true);
 }
 
-static uint32_t selected_row(const struct source *source) {
+static uint32_t selected_row(const struct source_view *source) {
     return source->lines.items[source->cursor.position].row;
 }
 
@@ -28,13 +28,13 @@ static void show_in_tree(struct browser *browser) {
 }
 
 static bool press(struct browser *browser, int key) {
-    struct source *source = &browser->source;
+    struct source_view *source = &browser->source;
     if (key == ']' || key == '[') {
-        if (!source_find_cost(source, &browser->tallies, key == ']' ? 1 : -1))
+        if (!source_view_find_cost(source, &browser->tallies, key == ']' ? 1 : -1))
             browser_say(browser, "No line %s has cost", key == ']' ? "below" : "above");
     } else if (key == 'H') {
-        struct place file = source_selected_line(source);
-        source_show(source, &browser->tallies, VIEW_FILE, &file);
+        struct place file = source_view_selected_line(source);
+        source_view_show(source, &browser->tallies, VIEW_FILE, &file);
     } else if (key == PRESSED_RIGHT) {
         source->shift += SIDE_STEP;
     } else if (key == PRESSED_LEFT && source->shift) {
@@ -47,7 +47,7 @@ static bool press(struct browser *browser, int key) {
     return true;
 }
 
-const struct page source_page = {
+const struct browser_page source_page = {
     "Source", "u back  ] next cost  [ previous  H hottest  Enter in the tree  / search  m metric",
     NULL,     draw,
     press,    search_source,

@@ -119,7 +119,7 @@ static void follow_finding(struct browser *browser, const struct finding *findin
     static const struct {
         const char *rule;
         unsigned activity;
-        const struct page *page;
+        const struct browser_page *page;
     } ways[] = {
         {"load-imbalance", ACTIVITY_COMPUTE, &ranks_page},
         {"mpi", ACTIVITY_MPI, &flat_page},
@@ -177,6 +177,6 @@ static bool press(struct browser *browser, int key) {
     return true;
 }
 
-const struct page summary_page = {
+const struct browser_page summary_page = {
     "Summary", "1-6 view  Enter go there  H hot path  / search  m metric", NULL, draw, press, NULL,
 };

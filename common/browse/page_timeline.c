@@ -242,7 +242,7 @@ static void enter(struct browser *browser) {
     browser->timeline.has_moved = false;
 }
 
-const struct page timeline_page = {
+const struct browser_page timeline_page = {
     "Timeline",
     "+/- zoom  >/< depth  Enter in the tree  b ranks or threads  H/L leap  a all lanes  u back",
     enter,

@@ -176,7 +176,7 @@ void search_outline(struct browser *browser, int direction) {
 
 /* Here a search starts at the cursor, as in an editor. */
 void search_source(struct browser *browser, int direction) {
-    struct source *source = &browser->source;
+    struct source_view *source = &browser->source;
     struct matches matches = {0};
     for (uint32_t i = 0; i < source->lines.count; i++) {
         char *text = text_copy(source->lines.items[i].text);

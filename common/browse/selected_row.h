@@ -1,6 +1,6 @@
 /* What the user has selected, and how it is found again in another view. */
-#ifndef BROWSE_SELECTION_H
-#define BROWSE_SELECTION_H
+#ifndef BROWSE_SELECTED_ROW_H
+#define BROWSE_SELECTED_ROW_H
 
 #include "browse/outline.h"
 

@@ -1,4 +1,4 @@
-#include "browse/selection.h"
+#include "browse/selected_row.h"
 
 struct selection selection_of(const struct outline *outline) {
     uint32_t row = outline_selected(outline);

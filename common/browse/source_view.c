@@ -1,4 +1,4 @@
-#include "browse/source.h"
+#include "browse/source_view.h"
 
 #include "base/file.h"
 #include "base/lines.h"
@@ -19,7 +19,7 @@ static bool lies_in(const struct place *line, const char *file) {
     return line->line && (line->file == file || strcmp(line->file, file) == 0);
 }
 
-static bool read_lines(struct source *source, const struct run *run) {
+static bool read_lines(struct source_view *source, const struct run *run) {
     char *path = source_find(&run->dataset.databases, source->file);
     struct error ignored;
     bool is_read = path && file_read(path, &source->text, &ignored);
@@ -32,7 +32,7 @@ static bool read_lines(struct source *source, const struct run *run) {
     return true;
 }
 
-static void load(struct source *source, struct tallies *tallies, const char *file) {
+static void load(struct source_view *source, struct tallies *tallies, const char *file) {
     source->file = file;
     source->lines.count = 0;
     bool is_read = read_lines(source, tallies->run);
@@ -77,8 +77,8 @@ static uint32_t costliest_line(struct tallies *tallies, const struct place *plac
     return costliest;
 }
 
-bool source_show(struct source *source, struct tallies *tallies, enum view_kind kind,
-                 const struct place *place) {
+bool source_view_show(struct source_view *source, struct tallies *tallies, enum view_kind kind,
+                      const struct place *place) {
     bool is_at_line = place->is_loop || kind == VIEW_LINE || kind == VIEW_CALL ||
                       (kind == VIEW_CALLERS && place->depth > 0);
     uint32_t costliest = is_at_line ? 0 : costliest_line(tallies, place);
@@ -96,7 +96,7 @@ bool source_show(struct source *source, struct tallies *tallies, enum view_kind 
     return source->lines.count > 0;
 }
 
-struct place source_selected_line(const struct source *source) {
+struct place source_view_selected_line(const struct source_view *source) {
     struct place line = place_named("");
     line.file = source->file;
     line.line = source->lines.items[source->cursor.position].number;
@@ -107,7 +107,7 @@ static uint32_t row_with_cost(struct tallies *tallies, const struct source_line 
     return line->row && tallies_has_cost(tallies, VIEW_LINE, line->row) ? line->row : 0;
 }
 
-bool source_find_cost(struct source *source, struct tallies *tallies, int direction) {
+bool source_view_find_cost(struct source_view *source, struct tallies *tallies, int direction) {
     size_t step = (size_t)direction; /* going up, it wraps round to a size beyond the end */
     for (size_t i = source->cursor.position + step; i < source->lines.count; i += step) {
         if (row_with_cost(tallies, &source->lines.items[i])) {
@@ -118,7 +118,7 @@ bool source_find_cost(struct source *source, struct tallies *tallies, int direct
     return false;
 }
 
-static void print_titles(const struct source *source, const struct figure_columns *columns) {
+static void print_titles(const struct source_view *source, const struct figure_columns *columns) {
     struct printer *printer = columns->printer;
     struct buffer text = {0};
     figures_print_titles(columns);
@@ -150,7 +150,7 @@ static void print_line(const struct source_line *line, const struct figure_colum
     array_free(&text);
 }
 
-static double greatest_own_cost(const struct source *source, struct tallies *tallies) {
+static double greatest_own_cost(const struct source_view *source, struct tallies *tallies) {
     double greatest = 0;
     for (size_t i = 0; i < source->lines.count; i++) {
         uint32_t row = source->lines.items[i].row;
@@ -161,7 +161,7 @@ static double greatest_own_cost(const struct source *source, struct tallies *tal
     return greatest;
 }
 
-static size_t shared_indentation(const struct source *source, size_t shown) {
+static size_t shared_indentation(const struct source_view *source, size_t shown) {
     struct buffer text = {0};
     size_t least = SIZE_MAX;
     for (size_t i = source->cursor.top; i < source->cursor.top + shown; i++) {
@@ -175,8 +175,8 @@ static size_t shared_indentation(const struct source *source, size_t shown) {
     return least;
 }
 
-void source_draw(struct source *source, struct tallies *tallies, struct printer *printer,
-                 struct area area, bool has_focus) {
+void source_view_draw(struct source_view *source, struct tallies *tallies, struct printer *printer,
+                      struct area area, bool has_focus) {
     printer->width = area.width;
     struct figure_columns columns = figures_lay_out(printer, tallies, VIEW_LINE, SUMMARY_EXCLUSIVE);
     columns.longest_bar = greatest_own_cost(source, tallies);
@@ -192,7 +192,7 @@ void source_draw(struct source *source, struct tallies *tallies, struct printer 
     }
 }
 
-void source_free(struct source *source) {
+void source_view_free(struct source_view *source) {
     array_free(&source->text);
     array_free(&source->lines);
 }
