@@ -180,6 +180,12 @@ costs() {
     is "$(hpc-read old | paths)" 'main/:2 666666, main/:3 333331'
 }
 
+@test "the vDSO and its functions have the names that they have in the measurement" {
+    document "$SUMS" "$(costs 1)<PF lm=\"1\" f=\"1\" n=\"2\">$(costs 1 1)<S l=\"0\">$(costs 1 1)</S></PF>"
+    sed -i 's/i="1" n="app"/i="1" n="[vdso]"/; s/"a.c"/"[5b69.vdso]"/; s/n="f"/n="__vdso_time [5b69.vdso]"/' old/experiment.xml
+    is "$(hpc-report --by function --json old | jq -r '.rows[0] | "\(.name) \(.module)"')" '__vdso_time 5b69.[vdso]'
+}
+
 @test "our pruned files by thread keep each thread's total" {
     stream_of '0.0 t f/:1 1' '0.0 t f/:1/g/:2 2' '0.1 t f/:3 97' | emit --prune 10 --metric-db
     is "$(hpc-read db | paths)" 'f/:3 97, f/:null 1, f/<pruned> 2'

@@ -19,6 +19,24 @@ static bool is_unknown_module(const char *name) {
     return strcmp(name, UNKNOWN_MODULE) == 0 || strcmp(name, "~unknown-load-module~") == 0;
 }
 
+/* hpcprof lists the vDSO, which hpcrun saves as "HASH.[vdso]", as "[vdso]". The hash survives in
+ * the file "[HASH.vdso]", which is also the suffix of its functions. */
+#define VDSO_FILE_END ".vdso]"
+
+static bool is_vdso_file(const char *file) {
+    return file[0] == '[' && text_ends_with(file, VDSO_FILE_END);
+}
+
+static uint32_t add_module(struct names *names, const char *module, const char *file) {
+    if (strcmp(module, "[vdso]") != 0 || !is_vdso_file(file))
+        return names_add(names, module);
+    int hash_length = (int)(strlen(file + 1) - strlen(VDSO_FILE_END));
+    char *saved = format_string("%.*s.%s", hash_length, file + 1, module);
+    uint32_t name = names_add(names, saved);
+    free(saved);
+    return name;
+}
+
 static void set_module_and_file(struct element_contexts *contexts, uint32_t position) {
     const struct stored_element *element = &contexts->document->elements.items[position];
     struct element_context *own = &contexts->items[position];
@@ -29,7 +47,7 @@ static void set_module_and_file(struct element_contexts *contexts, uint32_t posi
         own->module = contexts->items[element->parent].module;
         own->file = contexts->items[element->parent].file;
     } else if (!is_unknown_module(module)) {
-        own->module = names_add(names, module);
+        own->module = add_module(names, module, file);
     }
     if (element->names[NAME_OF_FILE])
         own->file = is_unknown_file(contexts->tree, file, own->module)
@@ -93,7 +111,11 @@ static uint32_t inlined_name(const struct element_contexts *contexts, uint32_t p
     struct bytes name =
         bytes_of_string(element_name(contexts->document, element, NAME_OF_PROCEDURE)->text);
     struct buffer suffix = {0};
-    add_module_suffix(&suffix, contexts->tree, contexts->items[position].module);
+    const char *file = element_name(contexts->document, element, NAME_OF_FILE)->text;
+    if (is_vdso_file(file))
+        buffer_printf(&suffix, " %s", file);
+    else
+        add_module_suffix(&suffix, contexts->tree, contexts->items[position].module);
     if (name.size > suffix.count && text_ends_with((const char *)name.data, buffer_text(&suffix)))
         name.size -= suffix.count;
     array_free(&suffix);
