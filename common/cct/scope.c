@@ -18,8 +18,25 @@ void scopes_init(struct scopes *scopes) {
 
 void scopes_free(struct scopes *scopes) {
     array_free(&scopes->list);
-    hash_index_free(&scopes->index);
+    scopes_free_index(scopes);
     names_free(&scopes->names);
+}
+
+void scopes_free_index(struct scopes *scopes) {
+    free(scopes->slots);
+    scopes->slots = NULL;
+    scopes->slot_count = 0;
+    scopes->indexed = 1;
+}
+
+static void grow_index(struct scopes *scopes) {
+    size_t count = MAX(scopes->slot_count, 256);
+    while (count <= 2 * scopes->list.count)
+        count *= 2;
+    scopes_free_index(scopes);
+    scopes->slots = reallocate(NULL, count, sizeof *scopes->slots);
+    memset(scopes->slots, 0, count * sizeof *scopes->slots);
+    scopes->slot_count = count;
 }
 
 static bool are_equal(const struct scope *a, const struct scope *b) {
@@ -34,16 +51,20 @@ static inline uint32_t intern(struct scopes *scopes, struct scope scope, uint32_
     uint64_t sort = (uint64_t)scope.module << 12 | (unsigned)scope.kind << 4 |
                     (unsigned)scope.relation << 2 | scope.role;
     uint32_t hash = hash_pair(scope.address ^ sort << 32, source);
-    struct hash_slot *slot = hash_index_first(&scopes->index, hash);
-    for (; slot->id; slot = hash_index_next(&scopes->index, slot)) {
-        if (slot->hash == hash && are_equal(&scopes->list.items[slot->id], &scope))
-            return slot->id;
+    uint32_t id_bits = (uint32_t)(scopes->slot_count - 1);
+    uint32_t position = hash & id_bits;
+    for (uint32_t slot; (slot = scopes->slots[position]); position = (position + 1) & id_bits) {
+        if (((slot ^ hash) & ~id_bits) == 0 &&
+            are_equal(scopes_get(scopes, slot & id_bits), &scope))
+            return slot & id_bits;
     }
-    hash_index_fill(&scopes->index, slot, hash, id);
+    scopes->slots[position] = (hash & ~id_bits) | id;
     return id;
 }
 
 uint32_t scopes_add(struct scopes *scopes, struct scope scope) {
+    if (scopes->slot_count <= 2 * scopes->list.count)
+        grow_index(scopes);
     for (; scopes->indexed < scopes->list.count; scopes->indexed++)
         intern(scopes, scopes->list.items[scopes->indexed], (uint32_t)scopes->indexed);
     uint32_t id = intern(scopes, scope, (uint32_t)scopes->list.count);

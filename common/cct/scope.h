@@ -62,9 +62,12 @@ static inline bool scope_is_symbolic(const struct scope *scope) {
 
 struct scopes {
     ARRAY(struct scope) list;
-    struct hash_index index;
-    size_t indexed; /* the index is built only when scopes_add() needs it */
     struct names names;
+
+    /* A hash table that is built only when scopes_add() needs it. At most half of its slots are
+     * used, so an id leaves the high bits of its slot free, and those hold a part of its hash. */
+    uint32_t *slots;
+    size_t slot_count, indexed;
 };
 
 void scopes_init(struct scopes *scopes);
@@ -72,6 +75,9 @@ void scopes_free(struct scopes *scopes);
 
 /* Pointers to scopes are valid until the next call. */
 uint32_t scopes_add(struct scopes *scopes, struct scope scope);
+
+/* Frees what scopes_add() needs, which it builds again if it is called. */
+void scopes_free_index(struct scopes *scopes);
 
 /* Adds a scope without looking for an equal one. */
 static inline uint32_t scopes_append(struct scopes *scopes, struct scope scope) {

@@ -130,12 +130,32 @@ static bool place_new_contexts(struct overlay *overlay, const char *path, size_t
     return true;
 }
 
+static bool places_lazily(const struct overlay *overlay) {
+    return overlay->views.count > 1 || overlay->has_symbolic_instructions;
+}
+
+/* Before a profile's values are loaded. Once the tree is complete, they get the room of its
+ * indexes. */
+static bool place_contexts_of(struct overlay *overlay, const struct held_profile *held,
+                              struct error *error) {
+    if (!place_new_contexts(overlay, profile_string(&held->rest, PROFILE_PATH), held->contexts,
+                            error))
+        return false;
+    if (overlay->placed == cct_size(&overlay->dataset->tree) && !places_lazily(overlay) &&
+        !overlay->has_gpu_samples && overlay->agent.runtime == RUNTIME_NONE) {
+        resolver_forget_expansions(&overlay->grafting.resolver);
+        cct_free_index(&overlay->grafting.tree);
+        scopes_free_index(&overlay->dataset->scopes);
+    }
+    return true;
+}
+
 /* With a single view, no GPU samples and no frames of perf, every context got its place when it
  * came. */
 static bool place_profile(struct overlay *overlay, const struct profile *profile,
                           struct error *error) {
     bool done = true;
-    bool is_lazy = overlay->views.count > 1 || overlay->has_symbolic_instructions;
+    bool is_lazy = places_lazily(overlay);
     for (size_t i = 0; done && is_lazy && i < profile->values.count; i++)
         done = place_unless_gpu_sample(overlay, profile->values.items[i].context, error);
     if (is_lazy || overlay->has_gpu_samples) {
@@ -145,10 +165,8 @@ static bool place_profile(struct overlay *overlay, const struct profile *profile
     return done;
 }
 
-static bool move_profile(struct overlay *overlay, struct profile *profile, size_t contexts,
-                         struct error *error) {
-    if (!place_new_contexts(overlay, profile_string(profile, PROFILE_PATH), contexts, error) ||
-        !place_profile(overlay, profile, error))
+static bool move_profile(struct overlay *overlay, struct profile *profile, struct error *error) {
+    if (!place_profile(overlay, profile, error))
         return false;
     missing_modules_count(&overlay->missing, overlay->dataset, profile);
     if (overlay->has_gpu_samples &&
@@ -202,9 +220,9 @@ static bool move_profiles(struct overlay *overlay, profile_visitor *visit, void 
     bool done = overlay->agent.runtime == RUNTIME_NONE ||
                 agent_follow_metrics(&overlay->agent, &overlay->dataset->metrics, error);
     for (size_t i = 0; done && i < overlay->held.list.count; i++)
-        done = held_profiles_take(&overlay->held, i, &profile, error) &&
-               move_profile(overlay, &profile, overlay->held.list.items[i].contexts, error) &&
-               visit(&profile, argument, error);
+        done = place_contexts_of(overlay, &overlay->held.list.items[i], error) &&
+               held_profiles_take(&overlay->held, i, &profile, error) &&
+               move_profile(overlay, &profile, error) && visit(&profile, argument, error);
     profile_free(&profile);
     return done && place_new_contexts(overlay, "", cct_size(&overlay->dataset->tree), error);
 }

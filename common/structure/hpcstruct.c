@@ -1,9 +1,10 @@
 /* Loading structure files, and looking addresses up in them. */
 #include "structure/hpcstruct_parts.h"
 
-/* A smaller file is parsed whole, and so checked whole, in about a millisecond. */
 enum {
-    LEAST_SKIMMED_SIZE = 64 * 1024
+    /* A smaller file is parsed whole, and so checked whole, in about a millisecond. */
+    LEAST_SKIMMED_SIZE = 64 * 1024,
+    FAULT_AROUND_SIZE = 2 << 20, /* at most, with large pages in the page cache */
 };
 
 bool hpcstruct_has_several_modules(struct bytes contents) {
@@ -82,6 +83,26 @@ void hpcstruct_free(struct structure_file *file) {
     *file = (struct structure_file){0};
 }
 
+void hpcstruct_discard_text(struct structure_file *file) {
+    file->is_mapped = true;
+    discard_pages(file->text.data, file->text.size);
+}
+
+/* Reading a page brings in those around it too. */
+static bool parse_and_discard(struct structure_module *module, uint32_t id, struct error *error) {
+    const struct structure_file *file = module->file;
+    struct bytes text = module->procedures.items[id].text;
+    if (!hpcstruct_parse_procedure(module, id, error))
+        return false;
+    if (file->is_mapped && text.size) {
+        size_t offset = (size_t)(text.data - file->text.data);
+        size_t start = offset - MIN(offset, FAULT_AROUND_SIZE);
+        size_t end = MIN(offset + text.size + FAULT_AROUND_SIZE, file->text.size);
+        discard_pages(file->text.data + start, end - start);
+    }
+    return true;
+}
+
 static void take_within(struct ranges *taken, const struct ranges *ranges,
                         const struct range *stretch) {
     for (size_t i = 0; i < ranges->count; i++) {
@@ -106,7 +127,7 @@ static bool settle_region(struct structure_module *module, const struct range *s
     for (size_t i = 0; i < region->claim_count; i++) {
         if (i > 0 && claims[i].id == claims[i - 1].id)
             continue;
-        if (!hpcstruct_parse_procedure(module, claims[i].id, error))
+        if (!parse_and_discard(module, claims[i].id, error))
             return false;
         const struct structure_procedure *procedure = &module->procedures.items[claims[i].id];
         take_within(&region->statements, &procedure->statements, stretch);

@@ -55,6 +55,7 @@ struct structure_module {
 struct structure_file {
     char *path;
     struct bytes text;
+    bool is_mapped; /* so pages of the text may be discarded, and come back when they are read */
     ARRAY(struct structure_module *) modules;
     struct xml_input input;
 };
@@ -69,6 +70,9 @@ bool hpcstruct_has_several_modules(struct bytes contents);
 bool hpcstruct_load(struct structure_file *file, const char *path, struct bytes contents,
                     struct error *error);
 void hpcstruct_free(struct structure_file *file);
+
+/* For contents that are a file's mapping: from now on they do not stay in memory. */
+void hpcstruct_discard_text(struct structure_file *file);
 
 static inline bool hpcstruct_is_empty(const struct structure_module *module) {
     return module->procedures.count == 0 && module->variables.count == 0;

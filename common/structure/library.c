@@ -5,6 +5,10 @@
 
 #include <strings.h>
 
+enum {
+    LEAST_DISCARDED_SIZE = 1 << 20
+};
+
 struct library_file {
     struct task task;
     char *path;
@@ -50,6 +54,8 @@ static void load(struct task *task) {
     file->error = allocate(1, sizeof *file->error);
     file->is_sound =
         hpcstruct_load(&file->structure, file->path, file->contents.bytes, file->error);
+    if (file->contents.mapping && file->contents.bytes.size >= LEAST_DISCARDED_SIZE)
+        hpcstruct_discard_text(&file->structure);
 }
 
 static struct library_file *original_of(struct library_file *file) {

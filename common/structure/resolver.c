@@ -253,6 +253,12 @@ bool resolver_expand(struct resolver *resolver, uint32_t scope, struct expansion
     return true;
 }
 
+void resolver_forget_expansions(struct resolver *resolver) {
+    for (size_t i = 0; i < resolver->views.count; i++)
+        array_free(&resolver->views.items[i].by_scope);
+    array_free(&resolver->expanded);
+}
+
 bool resolver_finish(struct resolver *resolver, struct error *error) {
     if (resolver->options->group_files.count && !resolver->groups.has_matched)
         message_warning("%s: no group holds anything that was sampled",
@@ -263,11 +269,9 @@ bool resolver_finish(struct resolver *resolver, struct error *error) {
 void resolver_free(struct resolver *resolver) {
     modules_free(&resolver->modules);
     groups_free(&resolver->groups);
-    for (size_t i = 0; i < resolver->views.count; i++)
-        array_free(&resolver->views.items[i].by_scope);
+    resolver_forget_expansions(resolver);
     array_free(&resolver->views);
     array_free(&resolver->shown_files);
-    array_free(&resolver->expanded);
     array_free(&resolver->chain);
     array_free(&resolver->value_counts);
     array_free(&resolver->unchecked);

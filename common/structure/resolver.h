@@ -52,6 +52,9 @@ bool resolver_survey(struct resolver *resolver, struct error *error);
 bool resolver_expand(struct resolver *resolver, uint32_t scope, struct expansion *expansion,
                      struct error *error);
 
+/* Frees what only makes further expansions quicker. */
+void resolver_forget_expansions(struct resolver *resolver);
+
 /* After the last expansion: gives the warnings that had to wait. */
 bool resolver_finish(struct resolver *resolver, struct error *error);
 void resolver_free(struct resolver *resolver);

@@ -34,5 +34,6 @@ void hpcrun_make_logical(struct hpcrun_reader *reader, struct hpcrun_node *node,
         node->module = module;
         node->address = load_be64(logical_ip + 8);
     }
-    node->unwinding = names_add_bytes(&reader->decoded->scopes.names, buffer_bytes(text));
+    uint32_t name = names_add_bytes(&reader->decoded->scopes.names, buffer_bytes(text));
+    node->unwinding = name & ((1U << UNWINDING_BITS) - 1);
 }

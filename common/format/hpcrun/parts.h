@@ -74,15 +74,20 @@ struct hpcrun_module {
     uint32_t name; /* interned when first used */
 };
 
+/* So that a node takes 32 bytes. */
+enum {
+    UNWINDING_BITS = 28
+};
+
 /* A node gets a context as a caller and another as a sample, each only when it is needed. */
 struct hpcrun_node {
     uint64_t address;
     uint32_t id, parent_context;
     uint32_t contexts[2]; /* by "as a sample"; 0 until made */
-    uint32_t unwinding;   /* the name of its instructions (cct/scope.h) */
     uint32_t module;
-    bool is_root, is_unwound, is_variable;
-    bool is_separate; /* at or below a separate root */
+    unsigned unwinding : UNWINDING_BITS; /* the name of its instructions (cct/scope.h) */
+    bool is_root : 1, is_unwound : 1, is_variable : 1;
+    bool is_separate : 1; /* at or below a separate root */
 };
 
 /* An instruction that was met lately, and its scope. */

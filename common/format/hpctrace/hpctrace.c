@@ -18,7 +18,8 @@ enum {
     MAGIC_SIZE = 24,
     RECORD_SIZE = 12,
     DATA_CENTRIC_RECORD_SIZE = 16,
-    SLOTS_PER_LINK = 8, /* so few collisions that the branch on them is predicted */
+    SLOTS_PER_LINK = 8,          /* so few collisions that the branch on them is predicted */
+    MOST_SPARSE_SLOTS = 1 << 17, /* beyond the caches that gains nothing */
 };
 
 _Static_assert(sizeof(struct trace_record) == RECORD_SIZE, "records are converted in place");
@@ -135,9 +136,10 @@ static inline struct hash_slot *find_link(const struct hash_index *links, uint32
 static bool index_links(struct trace *trace, const struct profile *profile, struct error *error) {
     struct hash_index *links = &trace->links;
     hash_index_clear(links);
-    while (links->size <= SLOTS_PER_LINK * profile->trace_links.count)
+    size_t count = profile->trace_links.count;
+    while (links->size <= MAX(MIN(SLOTS_PER_LINK * count, MOST_SPARSE_SLOTS), 2 * count))
         hash_index_grow(links);
-    for (size_t i = 0; i < profile->trace_links.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct trace_link link = profile->trace_links.items[i];
         struct hash_slot *slot = find_link(links, link.id);
         if (slot->id && slot->id != link.context + 1)
