@@ -46,9 +46,25 @@ bool take_suffix(struct bytes *text, const char *suffix) {
     return found;
 }
 
+/* On a line of text, memmem() takes longer to prepare than this takes to search. Separators tend to
+ * start with a common character, so it looks for the middle one. */
+static const uint8_t *find_separator(struct bytes text, const char *separator, size_t length) {
+    size_t middle = length / 2;
+    for (size_t start = 0; start + length <= text.size; start++) {
+        const uint8_t *hit =
+            memchr(text.data + start + middle, separator[middle], text.size - length - start + 1);
+        if (!hit)
+            break;
+        start = (size_t)(hit - text.data) - middle;
+        if (memcmp(text.data + start, separator, length) == 0)
+            return text.data + start;
+    }
+    return NULL;
+}
+
 bool take_until(struct bytes *text, const char *separator, struct bytes *before) {
     size_t length = strlen(separator);
-    const uint8_t *found = memmem(text->data, text->size, separator, length);
+    const uint8_t *found = find_separator(*text, separator, length);
     if (!found)
         return false;
     *before = bytes_between(text->data, found);
