@@ -29,7 +29,9 @@ static bool user_has_unicode(void) {
     locale_t locale = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
     if (!locale)
         return false;
-    bool is_utf8 = strcmp(nl_langinfo_l(CODESET, locale), "UTF-8") == 0;
+    locale_t previous = uselocale(locale); /* nl_langinfo_l() errs in a static program */
+    bool is_utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+    uselocale(previous);
     freelocale(locale);
     return is_utf8;
 }
