@@ -164,6 +164,7 @@ static bool read_sides(struct comparison *comparison, const struct comparison_re
         .by = request->by,
         .is_for_scaling = request->scaling != SCALING_NONE,
         .needs_sizes = request->scaling == SCALING_WEAK,
+        .needs_work = !isnan(request->limit),
         .needs_cost = !isnan(request->limit),
     };
     bool done = series_read(&comparison->series, &reading, error);

@@ -8,6 +8,7 @@
 static const double MOST_SAMPLES = 8;
 static const double UNLIKE_SHARE = 0.4; /* of the score, which even very different costs get */
 static const double MOVE_PENALTY = 3;
+static const double DISTANCE_BONUS = 1;   /* for two pairs that have kept their distance */
 static const double SMALL_PENALTY = 0.01; /* for moving with the start of the function */
 
 enum {
@@ -89,7 +90,8 @@ static void align(struct site_range a, struct site_range b, uint32_t *partners) 
             best = better(
                 best, (struct alignment){best_before[j].score - MOVE_PENALTY, best_before[j].last});
             if (of_shift.items[slot].last)
-                best = better(best, of_shift.items[slot]);
+                best = better(best, (struct alignment){of_shift.items[slot].score + DISTANCE_BONUS,
+                                                       of_shift.items[slot].last});
             previous[pair] = best.last;
             best = (struct alignment){best.score + score_of_pair(&a.items[i], &b.items[j]), pair};
             of_shift.items[slot] = best;

@@ -153,6 +153,7 @@ bool study_make(struct study *study, const struct study_request *request, struct
                                      .is_for_scaling = true,
                                      .needs_sizes = true,
                                      .needs_cost = true,
+                                     .needs_work = true,
                                      .folds_runtimes = true};
     bool done = series_read(&study->series, &reading, error);
     free(inputs);

@@ -30,6 +30,7 @@ struct series_request {
     bool is_for_scaling; /* finds elapsed times, and refuses a metric that does not add up */
     bool needs_sizes;    /* refuses sums of threads */
     bool needs_cost;     /* refuses a run that measured nothing */
+    bool needs_work;     /* tells work from waiting; otherwise all work and shares are 0 */
     bool folds_runtimes; /* MPI and OpenMP do not show their inner functions */
 };
 

@@ -231,7 +231,7 @@ bool series_add_rows(struct series *series, const struct series_request *request
         fold_runtimes(&adder);
     adder.sums = tally_sums(&run->costs, &adder.view);
     study_noise(&adder);
-    bool done = tally_work(&adder, error) && tally_busiest(&adder, error);
+    bool done = (!request->needs_work || tally_work(&adder, error)) && tally_busiest(&adder, error);
     if (done)
         add_rows(&adder);
     accumulator_table_free(&adder.sums);

@@ -68,6 +68,12 @@ placed() {
     is "$(rows "$LINES_CHANGED" hpc-diff --by loop a b)" "20 100 104, 30 50 53, 45 20 22, 55 7 8"
 }
 
+@test "loops that keep their distance match although their costs changed" {
+    timed CPUTIME '0.0 t f/@25 0.08' '0.0 t f/@32 0.245' >a
+    timed CPUTIME '0.0 t f/@23 0.015' '0.0 t f/@30 0.05' >b
+    is "$(rows "$LINES_CHANGED" hpc-diff --by loop a b)" "30 0.245 0.05, 23 0.08 0.015"
+}
+
 @test "a new loop is new, and loops that swap their costs stay where they are" {
     stream_of '0.0 t f/@10 100' '0.0 t f/@20 10' >a
     stream_of '0.0 t f/@10 30' '0.0 t f/@14 101' '0.0 t f/@24 10' >b
