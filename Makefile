@@ -7,7 +7,7 @@ CFLAGS ?= -O2 -ftree-vectorize -g
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wcast-qual -Wwrite-strings
-PROJECT_FLAGS := -std=c11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Icommon \
+PROJECT_FLAGS := -std=c11 -pthread -D_GNU_SOURCE -Icommon \
 	-DHPC_FILTERS_VERSION='"$(VERSION)"'
 # No fused multiply-add: results must have the same bits on every machine.
 COMPILE = $(CC) $(PROJECT_FLAGS) -ffp-contract=off $(WARNINGS) $(LIBRARY_INCLUDES) $(CPPFLAGS) \

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include "base/message.h"
+#include "base/old_glibc.h"
 
 #include <malloc.h>
 #include <stdarg.h>
@@ -43,7 +44,9 @@ void *allocate(size_t count, size_t size) {
 }
 
 void *reallocate(void *memory, size_t count, size_t size) {
-    return with_huge_pages(checked(reallocarray(memory, MAX(count, 1), size)), count * size);
+    size_t total;
+    bool is_too_large = __builtin_mul_overflow(MAX(count, 1), size, &total);
+    return with_huge_pages(checked(is_too_large ? NULL : realloc(memory, total)), total);
 }
 
 char *copy_string(const char *text) {

@@ -1,6 +1,7 @@
 #include "base/output.h"
 
 #include "base/file.h"
+#include "base/old_glibc.h"
 #include "base/output_guard.h"
 
 #include <errno.h>

@@ -6,19 +6,29 @@
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
-#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static bool holds_signals;
 static sigset_t held_signals;
 
+#if __GLIBC_PREREQ(2, 16)
+#include <sys/auxv.h>
+
+/* Unlike /proc/self/exe, this is there in a chroot too. */
+static const char *own_path(void) {
+    return (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+}
+#else
+static const char *own_path(void) {
+    return "/proc/self/exe";
+}
+#endif
+
 char *process_tool_path(const char *name) {
     static char *directory;
     if (!directory) {
-        /* Unlike /proc/self/exe, this is there in a chroot too. */
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        char *self = realpath((const char *)getauxval(AT_EXECFN), NULL);
+        char *self = realpath(own_path(), NULL);
         directory = path_directory(self ? self : "");
         free(self);
     }

@@ -1,5 +1,6 @@
 #include "launcher_rank.h"
 
+#include "base/old_glibc.h"
 #include "settings.h"
 #include "trie.h"
 #include "whole_file.h"

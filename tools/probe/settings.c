@@ -1,5 +1,6 @@
 #include "settings.h"
 
+#include "base/old_glibc.h"
 #include "clock.h"
 #include "whole_file.h"
 

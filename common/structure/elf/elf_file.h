@@ -4,6 +4,7 @@
 #define STRUCTURE_ELF_ELF_FILE_H
 
 #include "base/buffer.h"
+#include "base/old_glibc.h"
 #include "structure/ranges.h"
 
 #include <gelf.h>

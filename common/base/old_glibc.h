@@ -1,0 +1,28 @@
+/* What the headers of glibc 2.12 lack. That is the oldest system that conda-forge compiles for. The
+ * numbers are fixed by Linux and by the ELF standard. */
+#ifndef BASE_OLD_GLIBC_H
+#define BASE_OLD_GLIBC_H
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#ifndef MADV_HUGEPAGE
+#define MADV_HUGEPAGE 14
+#endif
+#ifndef F_SETPIPE_SZ
+#define F_SETPIPE_SZ 1031
+#endif
+#ifndef EM_AARCH64
+#define EM_AARCH64 183
+#endif
+#ifndef EM_CUDA
+#define EM_CUDA 190
+#endif
+
+#if !__GLIBC_PREREQ(2, 17)
+#define secure_getenv __secure_getenv
+#endif
+
+#endif
