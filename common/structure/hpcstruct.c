@@ -4,7 +4,7 @@
 enum {
     /* A smaller file is parsed whole, and so checked whole, in about a millisecond. */
     LEAST_SKIMMED_SIZE = 64 * 1024,
-    FAULT_AROUND_SIZE = 2 << 20, /* at most, with large pages in the page cache */
+    FAULT_AROUND_SIZE = 64 * 1024,
 };
 
 bool hpcstruct_has_several_modules(struct bytes contents) {
