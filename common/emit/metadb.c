@@ -22,6 +22,8 @@ static bool read_stream(struct metadb_writer *writer, struct stream_reader *read
         .take_line = add_line, .pass_on = add_profile, .argument = writer};
     if (!metadb_writer_read(writer, reader, visitors, error))
         return false;
+    db_tree_forget_contexts(&writer->db_tree);
+    cct_free(&writer->dataset->tree);
     const char *path = writer->tracedb.path;
     if (dataset->stages & STAGE_TRACEDB && dataset->traces.last_time && !path_is_file(path))
         message_warning("%s is missing: give hpc-trace-rewrite the same directory", path);

@@ -6,7 +6,8 @@
 #include "format/metadb/metadb_options.h"
 #include "stream/reader.h"
 
-/* Reads the rest of the stream, which must be merged and overlaid, into the reader's dataset. */
+/* Reads the rest of the stream, which must be merged and overlaid, into the reader's dataset.
+ * The dataset's tree is then freed, to make room for the values. */
 bool metadb_emit(struct stream_reader *reader, struct dataset *dataset,
                  const struct metadb_options *options, struct error *error);
 

@@ -12,6 +12,7 @@ enum {
     RANGE_WEIGHT = 64 * 1024,
     /* Each range reads a piece of each batch, so beyond this many they grow in size instead. */
     MOST_PARTS = 1024,
+    SLICE_CELLS = 32 * 1024,
 };
 
 static uint64_t part_weight(uint64_t usual, uint64_t total) {
@@ -83,7 +84,15 @@ struct thread_encoding {
     const struct db_values *values;
     db_threads_visitor *visit;
     ARRAY(size_t) batch_starts; /* profiles, and then one past the last */
+    uint64_t total_weight;
 };
+
+/* Its encoding would take more memory than all else, and other threads have little to do meanwhile.
+ * So it is a batch of its own, and is encoded in slices while it is taken. */
+static bool is_dominant(const struct thread_encoding *encoding, size_t profile) {
+    uint64_t weight = encoding->values->profiles.items[profile].weight;
+    return weight >= BATCH_WEIGHT && weight > encoding->total_weight / 3;
+}
 
 static void plan_batches(struct thread_encoding *encoding) {
     const struct spooled_profile *profiles = encoding->values->profiles.items;
@@ -91,11 +100,13 @@ static void plan_batches(struct thread_encoding *encoding) {
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += profiles[i].weight;
+    encoding->total_weight = total;
     uint64_t weight = 0;
     array_push(&encoding->batch_starts, 0);
     for (size_t i = 0; i < count; i++) {
         weight += profiles[i].weight;
-        if (weight >= part_weight(BATCH_WEIGHT, total) || i + 1 == count) {
+        if (weight >= part_weight(BATCH_WEIGHT, total) || i + 1 == count ||
+            is_dominant(encoding, i + 1)) {
             array_push(&encoding->batch_starts, i + 1);
             weight = 0;
         }
@@ -108,6 +119,10 @@ struct profile_batch {
     struct thread_blocks threads;
     struct transposer_run run;
 };
+
+static uint32_t profile_number(const struct db_values *values, size_t profile) {
+    return values->earlier_profiles + (uint32_t)profile + 1;
+}
 
 static bool make_batch(void *shared, void *slot, size_t item, struct error *error) {
     const struct thread_encoding *encoding = shared;
@@ -127,8 +142,12 @@ static bool make_batch(void *shared, void *slot, size_t item, struct error *erro
         size_t count = batch->propagation.cells.count;
         for (size_t j = 0; j < count; j++)
             cells[j].context = encoder->db_tree->ids.items[cells[j].context];
+        if (is_dominant(encoding, i)) {
+            profile_free(profile);
+            return true;
+        }
         thread_blocks_add(&batch->threads, encoder->columns, cells, count);
-        uint32_t number = values->earlier_profiles + (uint32_t)i + 1;
+        uint32_t number = profile_number(values, i);
         if (encoder->transposer)
             transposer_add(encoder->transposer, &batch->run, number, cells, count);
     }
@@ -137,11 +156,47 @@ static bool make_batch(void *shared, void *slot, size_t item, struct error *erro
     return true;
 }
 
+static bool transpose_slices(struct transposer *transposer, struct profile_batch *batch,
+                             uint32_t number, struct error *error) {
+    size_t count = batch->propagation.cells.count;
+    for (size_t done = 0; done < count; done += SLICE_CELLS) {
+        transposer_add(transposer, &batch->run, number, batch->propagation.cells.items + done,
+                       MIN(count - done, SLICE_CELLS));
+        transposer_seal(transposer, &batch->run);
+        if (!transposer_store(transposer, &batch->run, error))
+            return false;
+    }
+    return true;
+}
+
+static bool visit_slices(const struct thread_encoding *encoding, struct profile_batch *batch,
+                         struct error *error) {
+    const struct db_encoder *encoder = encoding->encoder;
+    const struct cell *cells = batch->propagation.cells.items;
+    struct buffer *bytes = &batch->threads.blocks.bytes;
+    thread_blocks_open(&batch->threads, cells, batch->propagation.cells.count);
+    while (thread_blocks_add_slice(&batch->threads, encoder->columns, cells, SLICE_CELLS)) {
+        size_t kept = bytes->count % SPARSE_ALIGNMENT;
+        bytes->count -= kept;
+        if (!encoding->visit(&batch->threads.blocks, encoder->argument, error))
+            return false;
+        memmove(bytes->items, bytes->items + bytes->count, kept);
+        bytes->count = kept;
+    }
+    return encoding->visit(&batch->threads.blocks, encoder->argument, error);
+}
+
 static bool take_batch(void *shared, void *slot, size_t item, struct error *error) {
     const struct thread_encoding *encoding = shared;
     const struct db_encoder *encoder = encoding->encoder;
-    const struct profile_batch *batch = slot;
+    struct profile_batch *batch = slot;
+    size_t first = encoding->batch_starts.items[item];
     message_progress(item + 1, encoding->batch_starts.count - 1, "parts of profile.db");
+    if (is_dominant(encoding, first))
+        return (!encoder->transposer ||
+                transpose_slices(encoder->transposer, batch,
+                                 profile_number(encoding->values, first), error)) &&
+               visit_slices(encoding, batch, error);
     return encoding->visit(&batch->threads.blocks, encoder->argument, error) &&
            (!encoder->transposer || transposer_store(encoder->transposer, &batch->run, error));
 }

@@ -238,8 +238,10 @@ static bool hand_on(struct rewriter *rewriter, struct job *job, struct error *er
               ? tracedb_add(&rewriter->tracedb, &job->profile, job->line, error)
               : request->take_line(&job->profile, job->line, request->argument, error)))
         return false;
-    if (job->size > MOST_KEPT)
+    if (job->size > MOST_KEPT || job->profile_size > MOST_KEPT) {
         trace_free(&job->trace);
+        array_free(&job->targets);
+    }
     return request->pass_on(&job->profile, request->argument, error);
 }
 

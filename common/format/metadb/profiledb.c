@@ -42,19 +42,28 @@ static const uint64_t *order_by_context(struct thread_blocks *threads, const str
     return keys;
 }
 
+void thread_blocks_open(struct thread_blocks *threads, const struct cell *cells, size_t count) {
+    threads->next = order_by_context(threads, cells, count);
+    threads->end = threads->next + count;
+    threads->value_count = 0;
+    threads->last_context = UINT32_MAX;
+}
+
 /* Every pair is stored, and then kept or overwritten: which costs are zero cannot be predicted. */
-void thread_blocks_add(struct thread_blocks *threads, const struct db_columns *columns,
-                       const struct cell *cells, size_t count) {
+bool thread_blocks_add_slice(struct thread_blocks *threads, const struct db_columns *columns,
+                             const struct cell *cells, size_t most) {
     struct sparse_blocks *blocks = &threads->blocks;
-    const uint64_t *order = order_by_context(threads, cells, count);
+    const uint64_t *order = threads->next;
+    size_t count = MIN((size_t)(threads->end - order), most);
+    size_t earlier_values = threads->value_count;
     array_reserve(&blocks->bytes, blocks->bytes.count + count * DB_SCOPES * SPARSE_SHORT_PAIR);
-    array_reserve(&blocks->index, count * SPARSE_LONG_PAIR);
+    array_reserve(&blocks->index, blocks->index.count + count * SPARSE_LONG_PAIR);
     uint8_t *values = blocks->bytes.items + blocks->bytes.count;
     uint8_t *index = blocks->index.items;
     const struct db_metric *metrics = columns->of_metric;
     size_t value_count = 0;
-    size_t context_count = 0;
-    uint32_t last_context = UINT32_MAX;
+    size_t context_count = blocks->index.count / SPARSE_LONG_PAIR;
+    uint32_t last_context = threads->last_context;
     for (size_t i = 0; i < count; i++) {
         const struct cell *cell = &cells[(uint32_t)order[i]];
         const struct db_metric *metric = &metrics[cell->metric];
@@ -69,13 +78,26 @@ void thread_blocks_add(struct thread_blocks *threads, const struct db_columns *c
         }
         if (value_count == first)
             continue;
-        sparse_store_long(index + context_count * SPARSE_LONG_PAIR, context, first);
+        sparse_store_long(index + context_count * SPARSE_LONG_PAIR, context,
+                          earlier_values + first);
         context_count += context != last_context;
         last_context = context;
     }
     blocks->bytes.count += value_count * SPARSE_SHORT_PAIR;
     blocks->index.count = context_count * SPARSE_LONG_PAIR;
-    sparse_blocks_close(blocks, value_count, context_count);
+    threads->value_count += value_count;
+    threads->last_context = last_context;
+    threads->next += count;
+    if (threads->next < threads->end)
+        return true;
+    sparse_blocks_close(blocks, threads->value_count, context_count);
+    return false;
+}
+
+void thread_blocks_add(struct thread_blocks *threads, const struct db_columns *columns,
+                       const struct cell *cells, size_t count) {
+    thread_blocks_open(threads, cells, count);
+    thread_blocks_add_slice(threads, columns, cells, count);
 }
 
 void thread_blocks_free(struct thread_blocks *threads) {
@@ -143,7 +165,8 @@ void profiledb_place_threads(struct profiledb *db, const struct sparse_count_lis
 
 bool profiledb_write_threads(struct profiledb *db, const struct sparse_blocks *threads,
                              struct error *error) {
-    uint64_t position = db->file.end;
+    uint64_t position = db->file.end + db->unplaced;
+    db->unplaced = threads->counts.count ? 0 : db->unplaced + threads->bytes.count;
     profiledb_place_threads(db, &threads->counts);
     return chunk_writer_put(&db->file.writer, buffer_bytes(&threads->bytes), position, error);
 }

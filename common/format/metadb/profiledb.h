@@ -12,11 +12,23 @@ struct thread_blocks {
     struct sparse_blocks blocks;
     ARRAY(uint64_t) order, other_order;
     ARRAY(size_t) run_ends;
+
+    /* Of the open block. */
+    const uint64_t *next, *end; /* in one of the orders */
+    size_t value_count;
+    uint32_t last_context;
 };
 
 /* Appends the block of one thread. The contexts of the cells are ids of the database. */
 void thread_blocks_add(struct thread_blocks *threads, const struct db_columns *columns,
                        const struct cell *cells, size_t count);
+
+/* The same in slices of at most `most` cells. Adding one gives false if it was the last, which
+ * closes the block. Between slices the caller may take away the bytes, in whole words. */
+void thread_blocks_open(struct thread_blocks *threads, const struct cell *cells, size_t count);
+bool thread_blocks_add_slice(struct thread_blocks *threads, const struct db_columns *columns,
+                             const struct cell *cells, size_t most);
+
 void thread_blocks_free(struct thread_blocks *threads);
 
 struct summary_context {
@@ -41,6 +53,7 @@ struct profiledb {
     struct sparse_file file;
     struct buffer head; /* all that precedes the blocks */
     size_t threads;     /* that have been placed */
+    uint64_t unplaced;  /* the bytes that have been written of the next one */
     uint64_t summary_values;
     struct buffer summary_index;
 };
@@ -49,7 +62,8 @@ struct profiledb {
 void profiledb_init(struct profiledb *db, const struct db_tuples *tuples, struct output *output,
                     struct workers *workers);
 
-/* The first leaves room for the blocks of the next threads, for others to write. */
+/* The first leaves room for the blocks of the next threads, for others to write. The second also
+ * takes the start of a block without its counts. */
 void profiledb_place_threads(struct profiledb *db, const struct sparse_count_list *threads);
 bool profiledb_write_threads(struct profiledb *db, const struct sparse_blocks *threads,
                              struct error *error);

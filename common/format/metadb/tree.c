@@ -62,6 +62,10 @@ void db_tree_finish(struct db_tree *db_tree, const struct cct *tree) {
 void db_tree_free(struct db_tree *db_tree) {
     cct_free(&db_tree->nodes);
     array_free(&db_tree->ids);
+    db_tree_forget_contexts(db_tree);
+}
+
+void db_tree_forget_contexts(struct db_tree *db_tree) {
     array_free(&db_tree->depths);
     array_free(&db_tree->contexts);
 }

@@ -35,4 +35,7 @@ void db_tree_follow(struct db_tree *db_tree, const struct cct *tree);
 /* An unknown entry that the stream needs but lacks gets the id after the stream's last. */
 void db_tree_finish(struct db_tree *db_tree, const struct cct *tree);
 
+/* Frees `contexts` and `depths`, which only moving values to nodes needs. */
+void db_tree_forget_contexts(struct db_tree *db_tree);
+
 #endif
