@@ -46,9 +46,14 @@ bool take_suffix(struct bytes *text, const char *suffix) {
     return found;
 }
 
-/* On a line of text, memmem() takes longer to prepare than this takes to search. Separators tend to
- * start with a common character, so it looks for the middle one. */
+/* For a short separator in a line, memmem() takes longer to prepare than this takes to search.
+ * Separators tend to start with a common character, so it looks for the middle one. */
 static const uint8_t *find_separator(struct bytes text, const char *separator, size_t length) {
+    enum {
+        LONGEST_SHORT = 4
+    };
+    if (length > LONGEST_SHORT)
+        return memmem(text.data, text.size, separator, length);
     size_t middle = length / 2;
     for (size_t start = 0; start + length <= text.size; start++) {
         const uint8_t *hit =

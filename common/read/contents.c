@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -18,10 +17,7 @@ enum {
 /* zlib reads plain and gzipped files alike. It closes the descriptor. */
 static bool read_through_zlib(int descriptor, const char *name, struct buffer *contents,
                               struct error *error) {
-    struct stat status;
     contents->count = 0;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
-        array_reserve(contents, (size_t)status.st_size + LEAST_READ);
     gzFile file = gzdopen(descriptor, "rb");
     if (!file) {
         close(descriptor);
@@ -45,6 +41,21 @@ static bool read_through_zlib(int descriptor, const char *name, struct buffer *c
     return cause == Z_OK;
 }
 
+/* zlib takes more system calls and a copy, which shows with thousands of small files. So a file
+ * that can be read again is first taken to be plain. It closes the descriptor. */
+static bool read_text(int descriptor, const char *name, struct buffer *contents,
+                      struct error *error) {
+    off_t start = lseek(descriptor, 0, SEEK_CUR);
+    if (start < 0)
+        return read_through_zlib(descriptor, name, contents, error);
+    bool done = file_read_descriptor(descriptor, contents) || fail_errno(error, name);
+    if (done && bytes_start_with(buffer_bytes(contents), "\x1f\x8b") &&
+        lseek(descriptor, start, SEEK_SET) == start)
+        return read_through_zlib(descriptor, name, contents, error);
+    close(descriptor);
+    return done;
+}
+
 bool contents_read(const char *path, const struct input_format *format, struct buffer *contents,
                    struct decoded *decoded, struct error *error) {
     const char *name = input_name(path);
@@ -57,7 +68,7 @@ bool contents_read(const char *path, const struct input_format *format, struct b
         is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return fail_errno(error, name);
-    if (!read_through_zlib(descriptor, name, contents, error))
+    if (!read_text(descriptor, name, contents, error))
         return false;
     if (bytes_start_with(buffer_bytes(contents), RECORDING_MAGIC))
         return fail(error, "%s: perf reads its recordings only from a plain file; name one", name);
