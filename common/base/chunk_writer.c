@@ -1,13 +1,15 @@
 #include "base/chunk_writer.h"
 
 enum {
-    CHUNK_SIZE = 256 << 10
+    CHUNK_SIZE = 256 << 10,
+    LEAST_BORROWED = 2 * CHUNK_SIZE, /* less is copied sooner than a thread is waited for */
 };
 
 struct chunk {
     struct task task;
     const struct output *output;
-    struct buffer bytes;
+    struct buffer bytes;   /* gathered from small pieces */
+    struct bytes borrowed; /* or else whole chunks in the memory of the caller, who waits */
     uint64_t position;
     bool has_failed;
     struct error error;
@@ -15,9 +17,9 @@ struct chunk {
 
 static void write_chunk(struct task *task) {
     struct chunk *chunk = (struct chunk *)task;
-    chunk->has_failed = !output_write_at(chunk->output, buffer_bytes(&chunk->bytes),
-                                         chunk->position, &chunk->error);
-    chunk->bytes.count = 0;
+    struct bytes bytes = chunk->borrowed.size ? chunk->borrowed : buffer_bytes(&chunk->bytes);
+    chunk->has_failed = !output_write_at(chunk->output, bytes, chunk->position, &chunk->error);
+    chunk->bytes.count = chunk->borrowed.size = 0;
 }
 
 /* Hands the current chunk to the workers, and waits until the next one is free. */
@@ -25,7 +27,7 @@ static bool advance(struct chunk_writer *writer, struct error *error) {
     struct chunk *chunk = &writer->chunks[writer->current];
     chunk->task.run = write_chunk;
     chunk->output = writer->output;
-    if (chunk->bytes.count)
+    if (chunk->bytes.count || chunk->borrowed.size)
         workers_submit(writer->workers, &chunk->task);
     writer->current = (writer->current + 1) % writer->chunk_count;
     chunk = &writer->chunks[writer->current];
@@ -41,19 +43,29 @@ bool chunk_writer_put(struct chunk_writer *writer, struct bytes bytes, uint64_t 
         writer->chunk_count = 2 * (size_t)workers_jobs(writer->workers) - 1;
         writer->chunks = allocate(writer->chunk_count, sizeof *writer->chunks);
     }
-    while (bytes.size) {
+    struct chunk *borrower = NULL;
+    bool done = true;
+    while (done && bytes.size) {
         struct chunk *chunk = &writer->chunks[writer->current];
         if (chunk->bytes.count == 0)
             chunk->position = position;
         bool follows = chunk->position + chunk->bytes.count == position;
         size_t size = follows ? MIN(bytes.size, CHUNK_SIZE - position % CHUNK_SIZE) : 0;
-        buffer_add(&chunk->bytes, bytes.data, size);
+        if (size == CHUNK_SIZE && bytes.size >= LEAST_BORROWED) {
+            size = bytes.size - bytes.size % CHUNK_SIZE;
+            chunk->borrowed = (struct bytes){bytes.data, size};
+            borrower = chunk;
+        } else {
+            buffer_add(&chunk->bytes, bytes.data, size);
+        }
         bytes = (struct bytes){bytes.data + size, bytes.size - size};
         position += size;
-        if ((!follows || position % CHUNK_SIZE == 0) && !advance(writer, error))
-            return false;
+        if (!follows || position % CHUNK_SIZE == 0)
+            done = advance(writer, error);
     }
-    return true;
+    if (borrower)
+        workers_wait(writer->workers, &borrower->task);
+    return done;
 }
 
 bool chunk_writer_flush(struct chunk_writer *writer, struct error *error) {

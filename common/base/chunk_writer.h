@@ -17,7 +17,8 @@ struct chunk_writer {
     size_t chunk_count, current;
 };
 
-/* Copies the bytes. No place may be written twice. A failure may be that of an earlier call. */
+/* The bytes are not needed afterwards. No place may be written twice. A failure may be that of an
+ * earlier call. */
 bool chunk_writer_put(struct chunk_writer *writer, struct bytes bytes, uint64_t position,
                       struct error *error);
 

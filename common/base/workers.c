@@ -6,9 +6,11 @@
 #include <sched.h>
 #include <unistd.h>
 
-/* Not left to `ulimit -s`, which on clusters may be anything. */
 enum {
-    STACK_SIZE = 4 << 20
+    STACK_SIZE = 4 << 20, /* not left to `ulimit -s`, which on clusters may be anything */
+    /* The creator alone can feed the threads and take their results. Among so many, a task in its
+     * hands would hold up more work than it does. */
+    MANY_THREADS = 8,
 };
 
 struct workers {
@@ -16,6 +18,7 @@ struct workers {
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_result;
     struct task *first, *last;
+    pthread_t creator;
     ARRAY(pthread_t) threads;
     unsigned most_threads, idle_threads;
     bool is_ending;
@@ -33,11 +36,14 @@ unsigned workers_default_jobs(void) {
 static void run_first(struct workers *workers) {
     struct task *task = workers->first;
     workers->first = task->next;
+    if (workers->first) /* each thread wakes the next, which spares the one that submits */
+        pthread_cond_signal(&workers->has_work);
     pthread_mutex_unlock(&workers->lock);
     task->run(task);
     pthread_mutex_lock(&workers->lock);
     task->is_pending = false;
-    pthread_cond_broadcast(&workers->has_result);
+    if (task->is_awaited)
+        pthread_cond_broadcast(&workers->has_result);
 }
 
 static void *work(void *argument) {
@@ -63,6 +69,7 @@ struct workers *workers_create(unsigned jobs) {
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->has_work, NULL);
     pthread_cond_init(&workers->has_result, NULL);
+    workers->creator = pthread_self();
     workers->most_threads = jobs ? jobs - 1 : 0;
     return workers;
 }
@@ -75,6 +82,7 @@ void workers_submit(struct workers *workers, struct task *task) {
     pthread_mutex_lock(&workers->lock);
     bool has_backlog = workers->first != NULL;
     task->is_pending = true;
+    task->is_awaited = false;
     task->next = NULL;
     *(has_backlog ? &workers->last->next : &workers->first) = task;
     workers->last = task;
@@ -83,14 +91,18 @@ void workers_submit(struct workers *workers, struct task *task) {
     if ((has_backlog || !workers->idle_threads) && workers->threads.count < workers->most_threads &&
         pthread_create(&thread, &workers->attributes, work, workers) == 0)
         array_push(&workers->threads, thread);
-    pthread_cond_signal(&workers->has_work);
     pthread_mutex_unlock(&workers->lock);
+    if (!has_backlog)
+        pthread_cond_signal(&workers->has_work);
 }
 
 void workers_wait(struct workers *workers, struct task *task) {
     pthread_mutex_lock(&workers->lock);
+    bool only_waits =
+        workers->threads.count >= MANY_THREADS && pthread_equal(workers->creator, pthread_self());
+    task->is_awaited = true;
     while (task->is_pending) {
-        if (workers->first)
+        if (workers->first && !only_waits)
             run_first(workers);
         else
             pthread_cond_wait(&workers->has_result, &workers->lock);

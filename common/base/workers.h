@@ -1,6 +1,7 @@
 /* Worker threads that run tasks in the order given. The thread that waits for a task counts as one
- * of the jobs and works meanwhile, so one job means no threads. The caller owns the tasks: it makes
- * a struct task the first member of its own struct, and waits for each before reusing it. */
+ * of the jobs and works meanwhile, unless there are many; so one job means no threads. The caller
+ * owns the tasks: it makes a struct task the first member of its own struct, and waits for each
+ * before reusing it. */
 #ifndef BASE_WORKERS_H
 #define BASE_WORKERS_H
 
@@ -9,7 +10,7 @@
 struct task {
     void (*run)(struct task *task);
     struct task *next;
-    bool is_pending;
+    bool is_pending, is_awaited;
 };
 
 struct workers;
