@@ -12,7 +12,7 @@ reduce inputs as $record ({function: {}, costs: {}};
       else .function["\($record.parent)"]
       end
   elif $record.type == "profile" then
-    .rank = [$record.run, $record.rank]
+    .rank = [$record.run, if $record | has("sum_of") then "sum" else $record.rank end]
   elif $record.type == "value" and ($record.value | type) == "number" then
     (.function["\($record.context)"] // ["<no function>", null, null]) as $function
     | .costs[$function + .rank + [$record.metric] | tojson] += $record.value

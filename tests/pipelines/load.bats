@@ -131,6 +131,14 @@ RECIPES=$BUILD/share/hpc-filters/jq
     is_close "$(awk -F '\t' '{ sum += $6 } END { print sum }' threads)" "$EXAMPLE_TOTAL"
 }
 
+@test "no recipe takes a database's sum of threads for rank 0" {
+    mkdir sums
+    cp "$DATA/experiment/mpi-2020/experiment.xml" sums
+    hpc-load --json -o run.json sums
+    is "$(jq -nr -f "$RECIPES/threads.jq" run.json | tail -n +2 | cut -f 1,2)" $'sum\tsum'
+    is "$(jq -nr -f "$RECIPES/functions.jq" run.json | tail -n +2 | cut -f 5 | uniq)" sum
+}
+
 @test "paths.jq lists the costliest call paths" {
     hpc-load --json -o run.json "$EXAMPLE"
     jq -nr --argjson percent 10 -f "$RECIPES/paths.jq" run.json | tail -n +2 >paths
