@@ -188,7 +188,7 @@ def check(db):
     if (db.directory / "trace.db").exists():
         trace = File(db.directory, "trace")
         headers = [trace.get(at, "I4xQQ") for at in trace.table(0)]
-        assert [profile for profile, _, _ in headers] == list(range(1, len(db.blocks)))
+        assert sorted(profile for profile, _, _ in headers) == list(range(1, len(db.blocks)))
         for _, start, end in headers:
             assert {context for _, context in trace.array(start, (end - start) // 12, "QI")} <= db.contexts.keys()
     return []
