@@ -1,6 +1,6 @@
 #include "format/metadb/metadb_options.h"
 
-#include "format/metadb/columns.h"
+#include "format/metadb/value_columns.h"
 
 struct metadb_options emitdb_options = {.statistics = DB_SUM};
 static struct string_list statistics;

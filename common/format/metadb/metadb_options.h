@@ -7,7 +7,7 @@
 struct metadb_options {
     const char *directory; /* created if need be */
     const char *title;     /* or NULL for the stream's */
-    unsigned statistics;   /* bits of format/metadb/columns.h */
+    unsigned statistics;   /* bits of format/metadb/value_columns.h */
     bool leaves_out_sources;
     bool writes_traces;
     unsigned jobs;

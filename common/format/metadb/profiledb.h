@@ -3,9 +3,9 @@
 #ifndef FORMAT_METADB_PROFILEDB_H
 #define FORMAT_METADB_PROFILEDB_H
 
-#include "format/metadb/columns.h"
-#include "format/metadb/sparse.h"
+#include "format/metadb/sparse_block.h"
 #include "format/metadb/tuples.h"
+#include "format/metadb/value_columns.h"
 
 /* The blocks of some consecutive threads. */
 struct thread_blocks {

@@ -4,9 +4,9 @@
 #define FORMAT_METADB_READER_PARTS_H
 
 #include "format/database_format.h"
-#include "format/metadb/columns.h"
 #include "format/metadb/db_input.h"
-#include "format/metadb/sparse.h"
+#include "format/metadb/sparse_block.h"
+#include "format/metadb/value_columns.h"
 
 /* read_tree.c */
 

@@ -6,7 +6,7 @@
 #define FORMAT_METADB_TRANSPOSE_H
 
 #include "base/spool.h"
-#include "format/metadb/columns.h"
+#include "format/metadb/value_columns.h"
 
 /* Context ids, and then one past the last. */
 struct range_starts {

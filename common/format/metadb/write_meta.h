@@ -4,8 +4,8 @@
 
 #include "base/output.h"
 #include "base/string_list.h"
-#include "format/metadb/columns.h"
 #include "format/metadb/tree.h"
+#include "format/metadb/value_columns.h"
 
 struct metadb_contents {
     const char *title, *description; /* valid text */

@@ -1,4 +1,4 @@
-#include "format/metadb/sparse.h"
+#include "format/metadb/sparse_block.h"
 
 static void pad(struct buffer *bytes) {
     array_extend(bytes, db_align(bytes->count, SPARSE_ALIGNMENT));

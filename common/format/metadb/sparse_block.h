@@ -1,8 +1,8 @@
 /* The sparse value blocks of profile.db and cct.db. Both are values with a key, followed by an
  * index that says where each group of them starts. A zeroed struct is empty; it owns its buffers.
  */
-#ifndef FORMAT_METADB_SPARSE_H
-#define FORMAT_METADB_SPARSE_H
+#ifndef FORMAT_METADB_SPARSE_BLOCK_H
+#define FORMAT_METADB_SPARSE_BLOCK_H
 
 #include "base/chunk_writer.h"
 #include "format/metadb/container.h"

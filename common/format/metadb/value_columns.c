@@ -1,4 +1,4 @@
-#include "format/metadb/columns.h"
+#include "format/metadb/value_columns.h"
 
 #include <ctype.h>
 

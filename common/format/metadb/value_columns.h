@@ -1,8 +1,8 @@
 /* What the database stores of each metric, and under which 16-bit ids: a thread's cost in each
  * propagation scope, and in the summary each partial statistic of each scope. The table owns its
  * array and borrows the metrics. */
-#ifndef FORMAT_METADB_COLUMNS_H
-#define FORMAT_METADB_COLUMNS_H
+#ifndef FORMAT_METADB_VALUE_COLUMNS_H
+#define FORMAT_METADB_VALUE_COLUMNS_H
 
 #include "metric/accumulator.h"
 #include "metric/propagation.h"
