@@ -34,3 +34,8 @@ upward_includes() {
     echo '#include "stream/reader.h"' >tree/cct/up.c
     is "$(upward_includes tree)" './cct/up.c:#include "stream/reader.h"'
 }
+
+@test "no two source files have one name, and no struct tag has two meanings" {
+    is "$(find "$ROOT/common" "$ROOT/tools" -name '*.c' -printf '%f\n' | sort | uniq -d)" ""
+    is "$(grep -rhoE --include='*.[ch]' '^struct \w+ \{' "$ROOT/common" "$ROOT/tools" | sort | uniq -d)" ""
+}
