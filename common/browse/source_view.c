@@ -4,7 +4,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "browse/figures.h"
-#include "format/sources.h"
+#include "format/source_copies.h"
 
 enum {
     NUMBER_WIDTH = 5

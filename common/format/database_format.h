@@ -7,7 +7,7 @@
 #include "base/string_list.h"
 #include "cct/cct.h"
 #include "cct/profile.h"
-#include "format/sources.h"
+#include "format/source_copies.h"
 #include "metric/metric.h"
 
 /* hpcrun numbers the threads that stand for a process's GPU streams from here. So do readers, where

@@ -5,7 +5,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "format/sources.h"
+#include "format/source_copies.h"
 #include "report/sections.h"
 
 enum {

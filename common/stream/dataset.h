@@ -52,8 +52,8 @@ struct dataset {
     unsigned stages;
     char *title; /* the first profile's program; NULL until there is one */
     ARRAY(struct measurement) measurements;
-    struct names directories;               /* theirs, to tell a new one at once */
-    struct string_list databases;           /* those that are databases, for format/sources.h */
+    struct names directories;     /* theirs, to tell a new one at once */
+    struct string_list databases; /* those that are databases, for format/source_copies.h */
     struct names used_files, refused_files; /* of all shards, each after its directory */
     struct trace_marks traces;              /* of the profiles so far */
     struct scopes scopes;

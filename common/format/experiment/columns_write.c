@@ -1,6 +1,6 @@
 /* The text of the MetricTable. hpcviewer knows attributes by their first letters and their order.
  */
-#include "format/experiment/columns.h"
+#include "format/experiment/xml_columns.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "cct/made_up_names.h"
 #include "cct/placeholder.h"
-#include "format/sources.h"
+#include "format/source_copies.h"
 
 /* Any other made-up name stays, as those of structure files do. */
 static bool is_unknown_file(const struct cct *tree, const char *name, uint32_t module) {

@@ -4,7 +4,7 @@
 #include "cct/placeholder.h"
 #include "format/experiment/markup.h"
 #include "format/experiment/statement.h"
-#include "format/sources.h"
+#include "format/source_copies.h"
 
 /* The `f` of a procedure, which tells hpcviewer how to show it. */
 enum procedure_feature {

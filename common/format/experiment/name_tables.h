@@ -38,7 +38,7 @@ void name_tables_free(struct name_tables *tables);
 const struct scope *element_source(const struct cct *tree, const struct element *element);
 
 /* Appends the three tables. Unless `directory` is NULL, source files are copied into it; for
- * `databases`, see format/sources.h. */
+ * `databases`, see format/source_copies.h. */
 bool name_tables_write(const struct name_tables *tables, const char *directory,
                        const struct string_list *databases, struct buffer *out,
                        struct error *error);

@@ -3,8 +3,8 @@
 #ifndef FORMAT_EXPERIMENT_THREAD_COSTS_H
 #define FORMAT_EXPERIMENT_THREAD_COSTS_H
 
-#include "format/experiment/columns.h"
 #include "format/experiment/elements.h"
+#include "format/experiment/xml_columns.h"
 
 /* The elements that show each context. */
 struct element_map {

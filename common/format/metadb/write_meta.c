@@ -1,6 +1,6 @@
 #include "cct/made_up_names.h"
 #include "format/metadb/write_meta_parts.h"
-#include "format/sources.h"
+#include "format/source_copies.h"
 
 static const char *const entry_names[ENTRY_POINTS] = {"unknown entry", "main thread",
                                                       "application thread"};

@@ -1,4 +1,4 @@
-#include "format/sources.h"
+#include "format/source_copies.h"
 
 #include "base/file.h"
 #include "base/output.h"

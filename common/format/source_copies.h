@@ -1,7 +1,7 @@
 /* The copies of source files in a database, which lie at src/ + the absolute path that each file
  * had. `databases` are the real paths of those that a stream was read from (dataset.databases). */
-#ifndef FORMAT_SOURCES_H
-#define FORMAT_SOURCES_H
+#ifndef FORMAT_SOURCE_COPIES_H
+#define FORMAT_SOURCE_COPIES_H
 
 #include "base/error.h"
 #include "base/string_list.h"

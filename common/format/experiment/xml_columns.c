@@ -1,4 +1,4 @@
-#include "format/experiment/columns.h"
+#include "format/experiment/xml_columns.h"
 
 static void plan_block(struct xml_columns *columns, unsigned selection) {
     for (size_t which = 0; which < STATISTICS; which++) {

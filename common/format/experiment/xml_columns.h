@@ -1,7 +1,7 @@
 /* The MetricTable: which columns each metric has, and their ids. The struct owns its parts and
  * borrows the profile index. */
-#ifndef FORMAT_EXPERIMENT_COLUMNS_H
-#define FORMAT_EXPERIMENT_COLUMNS_H
+#ifndef FORMAT_EXPERIMENT_XML_COLUMNS_H
+#define FORMAT_EXPERIMENT_XML_COLUMNS_H
 
 #include "format/experiment/markup.h"
 #include "format/experiment/profile_index.h"
