@@ -3,6 +3,7 @@
 enum {
     CHUNK_SIZE = 256 << 10,
     LEAST_BORROWED = 2 * CHUNK_SIZE, /* less is copied sooner than a thread is waited for */
+    FEW_JOBS = 4, /* with which the caller writes, while the bytes are in its cache */
 };
 
 struct chunk {
@@ -27,7 +28,9 @@ static bool advance(struct chunk_writer *writer, struct error *error) {
     struct chunk *chunk = &writer->chunks[writer->current];
     chunk->task.run = write_chunk;
     chunk->output = writer->output;
-    if (chunk->bytes.count || chunk->borrowed.size)
+    if (writer->chunk_count == 1)
+        write_chunk(&chunk->task);
+    else if (chunk->bytes.count || chunk->borrowed.size)
         workers_submit(writer->workers, &chunk->task);
     writer->current = (writer->current + 1) % writer->chunk_count;
     chunk = &writer->chunks[writer->current];
@@ -40,7 +43,8 @@ static bool advance(struct chunk_writer *writer, struct error *error) {
 bool chunk_writer_put(struct chunk_writer *writer, struct bytes bytes, uint64_t position,
                       struct error *error) {
     if (!writer->chunks) {
-        writer->chunk_count = 2 * (size_t)workers_jobs(writer->workers) - 1;
+        unsigned jobs = workers_jobs(writer->workers);
+        writer->chunk_count = jobs <= FEW_JOBS ? 1 : jobs;
         writer->chunks = allocate(writer->chunk_count, sizeof *writer->chunks);
     }
     struct chunk *borrower = NULL;
@@ -51,7 +55,7 @@ bool chunk_writer_put(struct chunk_writer *writer, struct bytes bytes, uint64_t 
             chunk->position = position;
         bool follows = chunk->position + chunk->bytes.count == position;
         size_t size = follows ? MIN(bytes.size, CHUNK_SIZE - position % CHUNK_SIZE) : 0;
-        if (size == CHUNK_SIZE && bytes.size >= LEAST_BORROWED) {
+        if (size == CHUNK_SIZE && (writer->chunk_count == 1 || bytes.size >= LEAST_BORROWED)) {
             size = bytes.size - bytes.size % CHUNK_SIZE;
             chunk->borrowed = (struct bytes){bytes.data, size};
             borrower = chunk;
