@@ -136,6 +136,9 @@ rebuild() {
     hpc-load --json --launcher 'xargs -n 1' --shards 2 m 2>warnings | call_paths '' >sharded
     is "$(cat sharded)" "$(hpc-load -q --json m | call_paths '')"
     lacks "$(cat sharded)" nest
+    hpc-prof -q -f metadb -o serial m
+    hpc-prof -q -f metadb -o spread --launcher 'xargs -n 1' --shards 2 m
+    diff -r serial spread
     for shard in 0 1; do
         hpc-load -q --shard $shard/2 -o $shard.cct m
     done
