@@ -3,7 +3,6 @@
 enum {
     CHUNK_SIZE = 256 << 10,
     LEAST_BORROWED = 2 * CHUNK_SIZE, /* less is copied sooner than a thread is waited for */
-    FEW_JOBS = 4, /* with which the caller writes, while the bytes are in its cache */
 };
 
 struct chunk {
@@ -28,10 +27,8 @@ static bool advance(struct chunk_writer *writer, struct error *error) {
     struct chunk *chunk = &writer->chunks[writer->current];
     chunk->task.run = write_chunk;
     chunk->output = writer->output;
-    if (writer->chunk_count == 1)
-        write_chunk(&chunk->task);
-    else if (chunk->bytes.count || chunk->borrowed.size)
-        workers_submit(writer->workers, &chunk->task);
+    if (chunk->bytes.count || chunk->borrowed.size)
+        workers_submit_write(writer->workers, &chunk->task);
     writer->current = (writer->current + 1) % writer->chunk_count;
     chunk = &writer->chunks[writer->current];
     workers_wait(writer->workers, &chunk->task);
@@ -43,8 +40,7 @@ static bool advance(struct chunk_writer *writer, struct error *error) {
 bool chunk_writer_put(struct chunk_writer *writer, struct bytes bytes, uint64_t position,
                       struct error *error) {
     if (!writer->chunks) {
-        unsigned jobs = workers_jobs(writer->workers);
-        writer->chunk_count = jobs <= FEW_JOBS ? 1 : jobs;
+        writer->chunk_count = workers_are_few(writer->workers) ? 1 : workers_jobs(writer->workers);
         writer->chunks = allocate(writer->chunk_count, sizeof *writer->chunks);
     }
     struct chunk *borrower = NULL;

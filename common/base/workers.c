@@ -11,6 +11,7 @@ enum {
     /* The creator alone can feed the threads and take their results. Among so many, a task in its
      * hands would hold up more work than it does. */
     MANY_THREADS = 8,
+    FEW_JOBS = 4,
 };
 
 struct workers {
@@ -94,6 +95,17 @@ void workers_submit(struct workers *workers, struct task *task) {
     pthread_mutex_unlock(&workers->lock);
     if (!has_backlog)
         pthread_cond_signal(&workers->has_work);
+}
+
+bool workers_are_few(const struct workers *workers) {
+    return workers_jobs(workers) <= FEW_JOBS;
+}
+
+void workers_submit_write(struct workers *workers, struct task *task) {
+    if (workers_are_few(workers))
+        task->run(task);
+    else
+        workers_submit(workers, task);
 }
 
 void workers_wait(struct workers *workers, struct task *task) {

@@ -22,6 +22,11 @@ struct workers *workers_create(unsigned jobs);
 unsigned workers_jobs(const struct workers *workers);
 void workers_submit(struct workers *workers, struct task *task);
 
+/* For a task that mostly writes out what the caller has just made. With few jobs the caller runs it
+ * at once, while the bytes are in its cache. */
+void workers_submit_write(struct workers *workers, struct task *task);
+bool workers_are_few(const struct workers *workers);
+
 /* Returns at once for a task that has run or was never submitted. */
 void workers_wait(struct workers *workers, struct task *task);
 

@@ -186,6 +186,34 @@ static bool visit_slices(const struct thread_encoding *encoding, struct profile_
     return encoding->visit(&batch->threads.blocks, encoder->argument, error);
 }
 
+struct run_storing {
+    struct task task;
+    struct transposer *transposer;
+    const struct transposer_run *run;
+    bool has_failed;
+    struct error error;
+};
+
+static void store_run(struct task *task) {
+    struct run_storing *storing = (struct run_storing *)task;
+    storing->has_failed = !transposer_store(storing->transposer, storing->run, &storing->error);
+}
+
+/* The two go to different files, so they can be written at the same time. */
+static bool visit_and_store(const struct thread_encoding *encoding,
+                            const struct profile_batch *batch, struct error *error) {
+    const struct db_encoder *encoder = encoding->encoder;
+    struct run_storing storing = {
+        .task.run = store_run, .transposer = encoder->transposer, .run = &batch->run};
+    if (encoder->transposer)
+        workers_submit_write(encoder->workers, &storing.task);
+    bool done = encoding->visit(&batch->threads.blocks, encoder->argument, error);
+    workers_wait(encoder->workers, &storing.task);
+    if (storing.has_failed)
+        *error = storing.error;
+    return done && !storing.has_failed;
+}
+
 static bool take_batch(void *shared, void *slot, size_t item, struct error *error) {
     const struct thread_encoding *encoding = shared;
     const struct db_encoder *encoder = encoding->encoder;
@@ -197,8 +225,7 @@ static bool take_batch(void *shared, void *slot, size_t item, struct error *erro
                 transpose_slices(encoder->transposer, batch,
                                  profile_number(encoding->values, first), error)) &&
                visit_slices(encoding, batch, error);
-    return encoding->visit(&batch->threads.blocks, encoder->argument, error) &&
-           (!encoder->transposer || transposer_store(encoder->transposer, &batch->run, error));
+    return visit_and_store(encoding, batch, error);
 }
 
 static void free_batch(void *slot) {
