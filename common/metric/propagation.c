@@ -1,5 +1,14 @@
 #include "metric/propagation.h"
 
+/* What a waiting context has so far. The first two are added as one vector, which is slow unless it
+ * is aligned. */
+struct propagation_node {
+    double enclosed;      /* of the children that it encloses */
+    double outside_loops; /* the part of that which lies in no further loop */
+    double below;         /* of all children */
+    double point;
+};
+
 /* A counting sort, unless they are in order. Afterwards metric m ends at metric_ends[m]. */
 static const struct value *sort_by_metric(struct propagation *propagation, size_t metric_count,
                                           const struct profile *profile) {
@@ -34,83 +43,111 @@ static inline unsigned highest_bit(uint64_t word) {
     return 63 - (unsigned)__builtin_clzll(word);
 }
 
-/* Adds empty cells for the waiting contexts among 64, and for those that this makes wait there. */
-static inline void add_cells_of_word(struct propagation *propagation, const struct cct *tree,
-                                     uint32_t word, uint32_t metric, size_t first) {
+static inline bool is_waiting(const uint64_t *bits, uint32_t context) {
+    return bits[context / 64] >> context % 64 & 1;
+}
+
+/* Gives the contexts from `first` to before `end` their own costs. */
+static void add_points(struct propagation *propagation, const struct value *values, size_t count,
+                       size_t first, size_t end) {
+    uint32_t *slots = propagation->slots.items;
+    for (const struct value *value = values; value < values + count; value++) {
+        uint32_t context = value->context;
+        if (context < first || context >= end)
+            continue;
+        if (!is_waiting(propagation->waiting.items, context)) {
+            mark_waiting(propagation->waiting.items, propagation->waiting_words.items, context);
+            if (propagation->free_slots.count) {
+                slots[context] = propagation->free_slots.items[--propagation->free_slots.count];
+            } else {
+                slots[context] = (uint32_t)propagation->nodes.count;
+                array_push(&propagation->nodes, (struct propagation_node){0});
+            }
+        }
+        propagation->nodes.items[slots[context]].point += value->cost;
+    }
+    array_reserve(&propagation->free_slots, propagation->nodes.count + 1);
+}
+
+/* Gives a context's cell and hands its costs to its parent, whose node may be the same. Which kind
+ * of context comes next cannot be predicted, so the kind selects by arithmetic, not by branches. */
+static inline struct cell finish(struct propagation_node *own, struct propagation_node *parent,
+                                 const struct scope *scope, uint32_t context, uint32_t metric) {
+    struct propagation_node node = *own;
+    *own = (struct propagation_node){0};
+    bool is_enclosed = scope->relation == RELATION_ENCLOSED;
+    bool is_loop = scope->kind == SCOPE_LOOP;
+    const double costs[2] = {node.point + node.enclosed, node.point + node.outside_loops};
+    double inclusive = node.point + node.below;
+    parent->below += inclusive;
+    parent->enclosed += costs[0] * is_enclosed;
+    parent->outside_loops += costs[1] * (is_enclosed & !is_loop);
+    return (struct cell){context, metric, node.point, costs[0], costs[is_loop], inclusive};
+}
+
+/* Finishes the waiting contexts among 64, and those that this makes wait there. A parent that did
+ * not wait yet takes over the slot of its child. */
+static inline void finish_word(struct propagation *propagation, const struct cct *tree,
+                               uint32_t word, uint32_t metric) {
     array_reserve(&propagation->cells, propagation->cells.count + 64);
-    struct cell *cells = propagation->cells.items + first;
-    uint32_t position = (uint32_t)(propagation->cells.count - first);
+    struct cell *cell = propagation->cells.items + propagation->cells.count;
+    uint32_t *free_slot = propagation->free_slots.items + propagation->free_slots.count;
+    struct propagation_node *nodes = propagation->nodes.items;
     const struct context *contexts = tree->contexts.items;
-    uint32_t *positions = propagation->positions.items;
+    const struct scope *scopes = tree->scopes->list.items;
+    uint32_t *slots = propagation->slots.items;
     uint64_t *waiting = propagation->waiting.items;
     uint64_t *waiting_words = propagation->waiting_words.items;
     for (uint64_t bits = waiting[word]; bits;) {
         unsigned bit = highest_bit(bits);
-        uint32_t context = word * 64 + bit;
-        uint32_t parent = contexts[context].parent;
-        cells[position] = (struct cell){.context = context, .metric = metric};
-        positions[context] = position++;
-        mark_waiting(waiting, waiting_words, parent);
-        bits |= (uint64_t)(parent / 64 == word) << parent % 64;
+        uint32_t id = word * 64 + bit;
+        struct context context = contexts[id];
+        bool parent_waits = is_waiting(waiting, context.parent);
+        uint32_t own = slots[id];
+        uint32_t above = slots[parent_waits ? context.parent : id];
+        slots[context.parent] = above;
+        *free_slot = own;
+        free_slot += parent_waits;
+        *cell++ = finish(&nodes[own], &nodes[above], &scopes[context.scope], id, metric);
+        mark_waiting(waiting, waiting_words, context.parent);
+        bits |= (uint64_t)(context.parent / 64 == word) << context.parent % 64;
         bits &= ~(UINT64_C(1) << bit);
     }
     waiting[word] = 0;
-    propagation->cells.count = first + position;
+    propagation->cells.count = (size_t)(cell - propagation->cells.items);
+    propagation->free_slots.count = (size_t)(free_slot - propagation->free_slots.items);
 }
 
-/* The two bit sets are a queue that gives the highest waiting context, whose parent then waits. */
-static void add_cells(struct propagation *propagation, const struct cct *tree, uint32_t metric) {
-    size_t first = propagation->cells.count;
-    for (uint32_t group = (uint32_t)propagation->waiting_words.count; group-- > 0;) {
-        uint64_t *words = &propagation->waiting_words.items[group];
-        while (*words) {
-            unsigned word = highest_bit(*words);
-            add_cells_of_word(propagation, tree, group * 64 + word, metric, first);
-            *words ^= UINT64_C(1) << word;
+/* The two bit sets are a queue that gives the highest waiting context: all of its children have
+ * higher ids, so it is complete. Very many values are added a part of the tree at a time, so that
+ * fewer contexts wait at once. */
+static void propagate_metric(struct propagation *propagation, const struct cct *tree,
+                             const struct value *values, size_t count) {
+    enum {
+        MANY_VALUES = 1 << 18,
+        PARTS = 8,
+    };
+    uint32_t metric = values[0].metric;
+    size_t groups = propagation->waiting_words.count;
+    size_t step = count < MANY_VALUES ? groups : groups / PARTS + 1;
+    propagation->nodes.count = propagation->free_slots.count = 0;
+    for (size_t group = groups; group > 0;) {
+        size_t first = group - MIN(group, step);
+        add_points(propagation, values, count, first * 4096, group * 4096);
+        for (; group > first; group--) {
+            uint64_t *words = &propagation->waiting_words.items[group - 1];
+            while (*words) {
+                unsigned word = highest_bit(*words);
+                finish_word(propagation, tree, (uint32_t)(group - 1) * 64 + word, metric);
+                *words ^= UINT64_C(1) << word;
+            }
         }
     }
 }
 
-/* Children come before their parent. Until its turn a cell has only what they handed up, and its
- * `exclusive` is the part of `function` that lies in no further loop. Which kind of context comes
- * next cannot be predicted, so the kind selects by arithmetic and not by branches. */
-static void hand_up(struct cell *cells, size_t count, const struct cct *tree,
-                    const uint32_t *positions) {
-    const struct context *contexts = tree->contexts.items;
-    const struct scope *scopes = tree->scopes->list.items;
-    for (struct cell *cell = cells; cell < cells + count; cell++) {
-        struct context context = contexts[cell->context];
-        bool is_enclosed = scopes[context.scope].relation == RELATION_ENCLOSED;
-        bool is_loop = scopes[context.scope].kind == SCOPE_LOOP;
-        const double own[2] = {cell->point + cell->function, cell->point + cell->exclusive};
-        double inclusive = cell->point + cell->inclusive;
-        struct cell *parent = &cells[positions[context.parent]];
-        parent->inclusive += inclusive;
-        parent->function += own[0] * is_enclosed;
-        parent->exclusive += own[1] * (is_enclosed & !is_loop);
-        cell->function = own[0]; /* last, as the root is its own parent */
-        cell->exclusive = own[is_loop];
-        cell->inclusive = inclusive;
-    }
-}
-
-static void propagate_metric(struct propagation *propagation, const struct cct *tree,
-                             const struct value *values, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        mark_waiting(propagation->waiting.items, propagation->waiting_words.items,
-                     values[i].context);
-    size_t first = propagation->cells.count;
-    add_cells(propagation, tree, values[0].metric);
-    struct cell *cells = propagation->cells.items + first;
-    const uint32_t *positions = propagation->positions.items;
-    for (size_t i = 0; i < count; i++)
-        cells[positions[values[i].context]].point += values[i].cost;
-    hand_up(cells, propagation->cells.count - first, tree, positions);
-}
-
 void propagation_run(struct propagation *propagation, const struct cct *tree,
                      const struct metrics *metrics, const struct profile *profile) {
-    array_reserve(&propagation->positions, cct_size(tree));
+    array_reserve(&propagation->slots, cct_size(tree));
     array_extend(&propagation->waiting, cct_size(tree) / 64 + 1);
     array_extend(&propagation->waiting_words, propagation->waiting.count / 64 + 1);
     const struct value *values = sort_by_metric(propagation, metrics_count(metrics), profile);
@@ -126,7 +163,9 @@ void propagation_run(struct propagation *propagation, const struct cct *tree,
 
 void propagation_free(struct propagation *propagation) {
     array_free(&propagation->cells);
-    array_free(&propagation->positions);
+    array_free(&propagation->nodes);
+    array_free(&propagation->slots);
+    array_free(&propagation->free_slots);
     array_free(&propagation->waiting);
     array_free(&propagation->waiting_words);
     array_free(&propagation->sorted);

@@ -16,14 +16,18 @@ struct cell {
     double inclusive; /* the whole subtree: meta.db's execution */
 };
 
+struct propagation_node;
+
 struct propagation {
     /* The result: a cell for each context that has a value at or below it. Ordered by rising
      * metric, then by falling context, so each metric ends with the root. */
     ARRAY(struct cell) cells;
 
-    ARRAY(uint32_t) positions; /* by context: of its cell, from the first of the metric at hand */
-    ARRAY(uint64_t) waiting;   /* a bit for each context */
-    ARRAY(uint64_t) waiting_words; /* a bit for each word of those */
+    ARRAY(struct propagation_node) nodes; /* by slot */
+    ARRAY(uint32_t) slots;                /* by context, while it waits */
+    ARRAY(uint32_t) free_slots;           /* their nodes are zero */
+    ARRAY(uint64_t) waiting;              /* a bit for each context */
+    ARRAY(uint64_t) waiting_words;        /* a bit for each word of those */
     ARRAY(struct value) sorted;
     ARRAY(size_t) metric_ends;
 };
