@@ -4,7 +4,6 @@
 enum {
     /* A smaller file is parsed whole, and so checked whole, in about a millisecond. */
     LEAST_SKIMMED_SIZE = 64 * 1024,
-    FAULT_AROUND_SIZE = 64 * 1024,
 };
 
 bool hpcstruct_has_several_modules(struct bytes contents) {
@@ -78,29 +77,20 @@ bool hpcstruct_load(struct structure_file *file, const char *path, struct bytes 
 
 void hpcstruct_free(struct structure_file *file) {
     free_modules(file);
+    if (file->is_discarded)
+        file_slice_close(&file->source);
+    array_free(&file->procedure_text);
     free(file->path);
     xml_input_free(&file->input);
     *file = (struct structure_file){0};
 }
 
 void hpcstruct_discard_text(struct structure_file *file) {
-    file->is_mapped = true;
+    struct error ignored;
+    if (!file_slice_open(&file->source, file->path, 0, file->text.size, &ignored))
+        return;
+    file->is_discarded = true;
     discard_pages(file->text.data, file->text.size);
-}
-
-/* Reading a page brings in those around it too. */
-static bool parse_and_discard(struct structure_module *module, uint32_t id, struct error *error) {
-    const struct structure_file *file = module->file;
-    struct bytes text = module->procedures.items[id].text;
-    if (!hpcstruct_parse_procedure(module, id, error))
-        return false;
-    if (file->is_mapped && text.size) {
-        size_t offset = (size_t)(text.data - file->text.data);
-        size_t start = offset - MIN(offset, FAULT_AROUND_SIZE);
-        size_t end = MIN(offset + text.size + FAULT_AROUND_SIZE, file->text.size);
-        discard_pages(file->text.data + start, end - start);
-    }
-    return true;
 }
 
 static void take_within(struct ranges *taken, const struct ranges *ranges,
@@ -127,7 +117,7 @@ static bool settle_region(struct structure_module *module, const struct range *s
     for (size_t i = 0; i < region->claim_count; i++) {
         if (i > 0 && claims[i].id == claims[i - 1].id)
             continue;
-        if (!parse_and_discard(module, claims[i].id, error))
+        if (!hpcstruct_parse_procedure(module, claims[i].id, error))
             return false;
         const struct structure_procedure *procedure = &module->procedures.items[claims[i].id];
         take_within(&region->statements, &procedure->statements, stretch);

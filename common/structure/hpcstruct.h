@@ -4,6 +4,7 @@
 #ifndef STRUCTURE_HPCSTRUCT_H
 #define STRUCTURE_HPCSTRUCT_H
 
+#include "base/file.h"
 #include "structure/chain.h"
 #include "structure/ranges.h"
 #include "structure/xml_input.h"
@@ -55,7 +56,9 @@ struct structure_module {
 struct structure_file {
     char *path;
     struct bytes text;
-    bool is_mapped; /* so pages of the text may be discarded, and come back when they are read */
+    bool is_discarded; /* the text's pages; procedures are then read from `source` */
+    struct file_slice source;
+    struct buffer procedure_text;
     ARRAY(struct structure_module *) modules;
     struct xml_input input;
 };

@@ -280,16 +280,32 @@ bool hpcstruct_parse_file(struct structure_file *file, const struct skim *skim,
     return run(&parse, text, text.data, error);
 }
 
+static bool run_on_procedure(struct structure_module *module, uint32_t procedure, struct bytes text,
+                             const uint8_t *start, struct error *error) {
+    struct structure_parse parse = {module->file, module, .procedure = procedure};
+    uint32_t file = current_procedure(&parse)->file;
+    array_push(&parse.frames, (struct open_element){.file = file, .is_in_module = true});
+    return run(&parse, text, start, error);
+}
+
 bool hpcstruct_parse_procedure(struct structure_module *module, uint32_t procedure,
                                struct error *error) {
-    struct structure_parse parse = {module->file, module, .procedure = procedure};
-    struct structure_procedure *deferred = current_procedure(&parse);
-    struct bytes text = deferred->text;
+    struct structure_file *file = module->file;
+    struct bytes text = module->procedures.items[procedure].text;
     if (text.size == 0)
         return true;
-    deferred->text.size = 0;
-    array_push(&parse.frames, (struct open_element){.file = deferred->file, .is_in_module = true});
-    return run(&parse, text, module->file->text.data, error);
+    module->procedures.items[procedure].text.size = 0;
+    if (file->is_discarded) {
+        struct buffer *copy = &file->procedure_text;
+        copy->count = 0;
+        if (!file_slice_append(&file->source, (uint64_t)(text.data - file->text.data), text.size,
+                               copy, error))
+            return false;
+        if (run_on_procedure(module, procedure, buffer_bytes(copy), copy->items, error))
+            return true;
+        /* Only the whole text tells the line of the fault. */
+    }
+    return run_on_procedure(module, procedure, text, file->text.data, error);
 }
 
 static bool on_open_while_peeking(void *name, const char *element, const char **pairs,

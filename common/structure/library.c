@@ -4,10 +4,9 @@
 #include "base/message.h"
 
 #include <strings.h>
-#include <sys/mman.h>
 
 enum {
-    LEAST_DISCARDED_SIZE = 1 << 20
+    LEAST_DISCARDED_SIZE = 4 << 20 /* such a file is kept open */
 };
 
 struct library_file {
@@ -55,11 +54,8 @@ static void load(struct task *task) {
     file->error = allocate(1, sizeof *file->error);
     file->is_sound =
         hpcstruct_load(&file->structure, file->path, file->contents.bytes, file->error);
-    if (file->contents.mapping && file->contents.bytes.size >= LEAST_DISCARDED_SIZE) {
-        /* A huge page would bring in far more than one procedure. */
-        madvise(file->contents.mapping, file->contents.bytes.size, MADV_NOHUGEPAGE);
+    if (file->contents.mapping && file->contents.bytes.size >= LEAST_DISCARDED_SIZE)
         hpcstruct_discard_text(&file->structure);
-    }
 }
 
 static struct library_file *original_of(struct library_file *file) {

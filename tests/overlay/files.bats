@@ -149,3 +149,11 @@ refused() {
     fails_with 1 'absent: No such file' hpc-overlay -S absent in
     fails_with 1 '.: Is a directory' hpc-overlay -S . in
 }
+
+@test "a file too large to stay in memory gives the same result, and the line of a fault" {
+    { cat large && head -c 5000000 /dev/zero | tr '\0' ' '; } >huge
+    hpc-overlay -S huge in | cmp - <(hpc-overlay -S large in)
+    line=$(grep -n '<P n="f5"' huge | cut -d : -f 1)
+    sed -i "${line}s/l=\"5\"/l=\"five\"/" huge
+    fails_with 1 "huge: line $line: 'five' is not a line number" hpc-overlay -S huge in -o out
+}
