@@ -46,15 +46,20 @@ void packed_section_unpack(struct packed_section *packed) {
                                        packed->header.ch_type, packed->header.ch_size);
 }
 
+/* Older releases of libdw read a section's data, and newer ones its raw data. */
 static bool show_as_plain(const struct packed_section *packed) {
-    Elf_Data *data = elf_getdata(packed->section->handle, NULL);
+    Elf_Scn *handle = packed->section->handle;
+    Elf_Data *converted = elf_getdata(handle, NULL);
+    Elf_Data *const both[] = {converted, elf_rawdata(handle, NULL)};
     GElf_Shdr header = packed->section->header;
     header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-    if (!packed->plain || !data || !gelf_update_shdr(packed->section->handle, &header))
+    if (!packed->plain || !both[0] || !both[1] || !gelf_update_shdr(handle, &header))
         return false;
-    data->d_buf = packed->plain;
-    data->d_size = packed->header.ch_size;
-    data->d_type = ELF_T_BYTE;
+    for (size_t i = 0; i < LENGTH(both); i++) {
+        both[i]->d_buf = packed->plain;
+        both[i]->d_size = packed->header.ch_size;
+        both[i]->d_type = ELF_T_BYTE;
+    }
     return true;
 }
 
