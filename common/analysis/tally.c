@@ -63,6 +63,10 @@ bool tally_thread_set(struct tally *tally, const struct thread_sets *sets, size_
     return true;
 }
 
+void tally_same_set(struct tally *tally, const struct tally *other) {
+    charge_cells(tally, &other->propagation);
+}
+
 void tally_add_to_table(const struct tally *tally, struct accumulator_table *table) {
     for (size_t i = 0; i < tally->list.count; i++)
         row_cost_add(&tally->list.items[i], table, tally->list.items[i].row);

@@ -36,6 +36,9 @@ void tally_free(struct tally *tally);
 bool tally_thread_set(struct tally *tally, const struct thread_sets *sets, size_t set,
                       struct error *error);
 
+/* The same for the set that another tally of the same costs has just read, which is quicker. */
+void tally_same_set(struct tally *tally, const struct tally *other);
+
 /* Adds the list as one observation to a table that is keyed by row and has SUMMARY_PARTS. */
 void tally_add_to_table(const struct tally *tally, struct accumulator_table *table);
 

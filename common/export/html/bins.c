@@ -21,7 +21,7 @@ struct binning {
 
 static void find_targets(struct binning *binning) {
     const struct folding *folding = &binning->stacks->folding;
-    const struct place *rows = binning->stacks->view->rows.items;
+    const struct place *rows = binning->stacks->view.rows.items;
     binning->targets = allocate(folding->count, sizeof *binning->targets);
     for (uint32_t row = 1; row < folding->count; row++) {
         binning->targets[row] = folding_keeps(folding, row) ? folding->positions[row]
@@ -60,23 +60,28 @@ static void add_bin(struct binning *binning, const struct column_costs *costs) {
     id_map_free(&numbers);
 }
 
-static size_t bytes_taken(const struct binning *binning) {
+/* Whether the bins so far take more than their part of the room. The first ones may well be the
+ * largest, so they get a start. */
+static bool outgrows(const struct binning *binning, size_t room) {
+    const double start = 0.2;
     size_t bin_bytes = BIN_BYTES + columns_count(binning->columns) * SIZE_BYTES;
-    return binning->ends.count * bin_bytes + binning->costs.count * OWN_COST_BYTES;
+    size_t bytes = binning->ends.count * bin_bytes + binning->costs.count * OWN_COST_BYTES;
+    double part = start + (double)binning->ends.count / (double)binning->bins.list.count;
+    return binning->bins.list.count > 1 && (double)bytes > fmin(part, 1) * (double)room;
 }
 
-/* Starts over with bins of twice the size whenever the room runs out. */
+/* Starts over with bins of twice the size whenever they outgrow the room. */
 static bool fill_bins(struct binning *binning, size_t room, struct error *error) {
     struct column_costs costs = {0};
     struct tally tally;
-    tally_init(&tally, &binning->columns->costs, binning->stacks->view);
+    tally_init(&tally, &binning->columns->costs, &binning->stacks->view);
     list_bins(binning);
     bool done = true;
     while (done && binning->ends.count < binning->bins.list.count) {
-        done = columns_list_set(binning->columns, &tally, &binning->bins, binning->ends.count,
-                                &costs, error);
+        done = tally_thread_set(&tally, &binning->bins, binning->ends.count, error);
+        columns_list_tally(binning->columns, &tally, &costs);
         add_bin(binning, &costs);
-        if (bytes_taken(binning) > room && binning->bins.list.count > 1) {
+        if (outgrows(binning, room)) {
             binning->size *= 2;
             binning->costs.count = 0;
             binning->ends.count = 0;
@@ -142,8 +147,6 @@ static void put_bin(struct web_page *page, const struct binning *binning, size_t
 bool html_put_bins(struct web_page *page, const struct sheet *stacks, struct error *error) {
     const struct thread_sets *sets = &stacks->columns->sets;
     struct json_writer *json = &page->json;
-    if (!sets->list.count)
-        return true;
     struct binning binning = {stacks, stacks->columns,
                               .size = (sets->list.count + MOST_BINS - 1) / MOST_BINS};
     find_targets(&binning);

@@ -63,10 +63,8 @@ void columns_list_sums(struct columns *columns, const struct view *view,
     accumulator_table_free(&sums);
 }
 
-bool columns_list_set(struct columns *columns, struct tally *tally, const struct thread_sets *sets,
-                      size_t set, struct column_costs *list, struct error *error) {
-    if (!tally_thread_set(tally, sets, set, error))
-        return false;
+void columns_list_tally(struct columns *columns, const struct tally *tally,
+                        struct column_costs *list) {
     list->count = 0;
     for (size_t i = 0; i < tally->list.count; i++) {
         const struct row_cost *cost = &tally->list.items[i];
@@ -79,7 +77,6 @@ bool columns_list_set(struct columns *columns, struct tally *tally, const struct
         add_formulas(columns, &sums, list);
         accumulator_table_free(&sums);
     }
-    return true;
 }
 
 char *columns_set_name(const struct columns *columns, size_t set) {

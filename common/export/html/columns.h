@@ -33,10 +33,10 @@ static inline size_t columns_count(const struct columns *columns) {
     return columns->shown.ids.count;
 }
 
-/* These replace the list: by the costs of the whole run, or by those of one set of threads. */
+/* These replace the list: by the costs of the whole run, or by those of the set in a tally. */
 void columns_list_sums(struct columns *columns, const struct view *view, struct column_costs *list);
-bool columns_list_set(struct columns *columns, struct tally *tally, const struct thread_sets *sets,
-                      size_t set, struct column_costs *list, struct error *error);
+void columns_list_tally(struct columns *columns, const struct tally *tally,
+                        struct column_costs *list);
 
 /* "rank 3", or "pid 71 thread 0" within a single rank. The caller frees it. */
 char *columns_set_name(const struct columns *columns, size_t set);

@@ -5,11 +5,23 @@
 
 #include "export/html/sheet.h"
 
+/* The sheets whose spread over the ranks is shown. */
+enum {
+    SHEET_FUNCTIONS,
+    SHEET_LOOPS,
+    SHEET_STACKS,
+    SHEETS,
+};
+
 /* "metrics": each column with its overview. */
 bool html_put_metrics(struct web_page *page, const struct columns *columns, struct error *error);
 
-/* "functions" and "loops", each with their callers. */
-bool html_put_tables(struct web_page *page, struct columns *columns, struct error *error);
+/* A table of functions or loops, with callers that take up to `room` bytes. */
+void html_put_table(struct web_page *page, const char *key, const struct sheet *table, size_t room);
+
+/* "peaks": the greatest rank for each cost of the sheets. This and the next need sets of threads.
+ */
+bool html_put_peaks(struct web_page *page, const struct sheet sheets[SHEETS], struct error *error);
 
 /* "bins": the own cost of each stack by rank. They take the room that is left, so put them last. */
 bool html_put_bins(struct web_page *page, const struct sheet *stacks, struct error *error);

@@ -15,19 +15,23 @@ static void put_run(struct web_page *page, const struct run *run) {
     json_end_array(json);
 }
 
-static bool put_stacks(struct web_page *page, struct columns *columns, struct error *error) {
-    struct view paths;
-    struct sheet stacks;
-    view_build(&paths, columns->run, &columns->costs.visits,
-               &(struct view_request){.kind = VIEW_PATHS});
-    sheet_init(&stacks, columns, &paths, page_room(page) / 3 * 2);
+static bool put_sheets(struct web_page *page, struct columns *columns, struct error *error) {
+    struct sheet sheets[SHEETS];
+    size_t function_room = page_room(page) / 6;
+    size_t loop_room = page_room(page) / 16;
+    sheet_init_kind(&sheets[SHEET_FUNCTIONS], columns, VIEW_FUNCTION, function_room);
+    html_put_table(page, "functions", &sheets[SHEET_FUNCTIONS], function_room);
+    sheet_init_kind(&sheets[SHEET_LOOPS], columns, VIEW_LOOP, loop_room);
+    html_put_table(page, "loops", &sheets[SHEET_LOOPS], loop_room);
+    sheet_init_kind(&sheets[SHEET_STACKS], columns, VIEW_PATHS, page_room(page) / 3 * 2);
     json_begin_object(&page->json, "stacks");
-    sheet_put(&stacks, page);
-    bool done = sheet_put_peaks(&stacks, page, error);
+    sheet_put(&sheets[SHEET_STACKS], page);
     json_end_object(&page->json);
-    done = done && html_put_bins(page, &stacks, error);
-    sheet_free(&stacks);
-    view_free(&paths);
+    bool done =
+        columns->sets.list.count == 0 ||
+        (html_put_peaks(page, sheets, error) && html_put_bins(page, &sheets[SHEET_STACKS], error));
+    for (size_t sheet = 0; sheet < SHEETS; sheet++)
+        sheet_free(&sheets[sheet]);
     return done;
 }
 
@@ -39,7 +43,7 @@ static bool put_parts(struct web_page *page, struct columns *columns, bool has_s
     html_put_timeline(page, columns->run);
     if (has_source)
         html_put_sources(page, columns);
-    return html_put_tables(page, columns, error) && put_stacks(page, columns, error);
+    return put_sheets(page, columns, error);
 }
 
 static bool write_page(const struct run *run, const char *metric, bool has_source,

@@ -1,5 +1,5 @@
 /* A view as a page holds it: the rows that there is room for, with their costs in every column. A
- * sheet borrows the columns and the view, and owns the rest. */
+ * sheet borrows the columns, and owns the rest. */
 #ifndef EXPORT_HTML_SHEET_H
 #define EXPORT_HTML_SHEET_H
 
@@ -8,19 +8,18 @@
 
 struct sheet {
     struct columns *columns;
-    const struct view *view;
+    struct view view;
     struct column_costs costs; /* of folded rows too */
     struct folding folding;
 };
 
-/* It will take about `room` bytes at most. */
-void sheet_init(struct sheet *sheet, struct columns *columns, const struct view *view, size_t room);
+/* In the page it will take about `room` bytes at most. The first takes over the view. */
+void sheet_init(struct sheet *sheet, struct columns *columns, struct view view, size_t room);
+void sheet_init_kind(struct sheet *sheet, struct columns *columns, enum view_kind kind,
+                     size_t room);
 void sheet_free(struct sheet *sheet);
 
 /* Puts the rows and their costs as members of an open object. */
 void sheet_put(const struct sheet *sheet, struct web_page *page);
-
-/* Adds the member "peaks": for each of those costs, the set of threads that has most of it. */
-bool sheet_put_peaks(const struct sheet *sheet, struct web_page *page, struct error *error);
 
 #endif

@@ -62,8 +62,8 @@ static bool put_file(struct web_page *page, const struct costly_line *wanted,
 
 static void put_files(struct web_page *page, const struct sheet *lines) {
     ARRAY(struct costly_line) wanted = {0};
-    for (uint32_t row = 1; row < lines->view->rows.count; row++) {
-        const struct place *place = &lines->view->rows.items[row];
+    for (uint32_t row = 1; row < lines->view.rows.count; row++) {
+        const struct place *place = &lines->view.rows.items[row];
         if (place->line && folding_keeps(&lines->folding, row))
             array_push(&wanted, (struct costly_line){place->file, place->line});
     }
@@ -82,15 +82,11 @@ static void put_files(struct web_page *page, const struct sheet *lines) {
 }
 
 void html_put_sources(struct web_page *page, struct columns *columns) {
-    struct view view;
     struct sheet lines;
-    view_build(&view, columns->run, &columns->costs.visits,
-               &(struct view_request){.kind = VIEW_LINE});
-    sheet_init(&lines, columns, &view, page_room(page) / 4 / EXCERPT_SHARE);
+    sheet_init_kind(&lines, columns, VIEW_LINE, page_room(page) / 4 / EXCERPT_SHARE);
     json_begin_object(&page->json, "lines");
     sheet_put(&lines, page);
     json_end_object(&page->json);
     put_files(page, &lines);
     sheet_free(&lines);
-    view_free(&view);
 }

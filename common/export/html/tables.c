@@ -36,7 +36,7 @@ static struct view list_calls(const struct sheet *table, uint32_t *callees) {
     array_push(&calls.rows, place_named(""));
     for (size_t i = 0; i < visits->count; i++) {
         uint32_t context = visits->items[i].context;
-        const struct view_context *entry = &table->view->contexts[context];
+        const struct view_context *entry = &table->view.contexts[context];
         uint32_t callee = table->folding.positions[entry->opens];
         struct place call;
         if (entry->opens == entry->already_open || !callee || !find_call(run, context, &call))
@@ -57,42 +57,25 @@ static struct view list_calls(const struct sheet *table, uint32_t *callees) {
 static void put_callers(struct web_page *page, const struct sheet *table, size_t room) {
     struct json_writer *json = &page->json;
     uint32_t *callees = allocate(table->columns->costs.visits.count + 1, sizeof *callees);
-    struct view calls = list_calls(table, callees);
     struct sheet callers;
-    sheet_init(&callers, table->columns, &calls, room);
+    sheet_init(&callers, table->columns, list_calls(table, callees), room);
     json_begin_object(json, "callers");
     sheet_put(&callers, page);
     json_end_object(json);
     json_begin_array(json, "callees");
-    for (uint32_t row = 0; row < calls.rows.count; row++) {
+    for (uint32_t row = 0; row < callers.folding.count; row++) {
         if (folding_keeps(&callers.folding, row))
             json_put_count(json, NULL, callees[row]);
     }
     json_end_array(json);
     sheet_free(&callers);
-    view_free(&calls);
     free(callees);
 }
 
-/* The table and its callers get `room` each. */
-static bool put_table(struct web_page *page, struct columns *columns, enum view_kind kind,
-                      size_t room, struct error *error) {
-    struct view view;
-    struct sheet table;
-    view_build(&view, columns->run, &columns->costs.visits, &(struct view_request){.kind = kind});
-    sheet_init(&table, columns, &view, room);
-    json_begin_object(&page->json, kind == VIEW_LOOP ? "loops" : "functions");
-    sheet_put(&table, page);
-    bool done = sheet_put_peaks(&table, page, error);
-    put_callers(page, &table, room);
+void html_put_table(struct web_page *page, const char *key, const struct sheet *table,
+                    size_t room) {
+    json_begin_object(&page->json, key);
+    sheet_put(table, page);
+    put_callers(page, table, room);
     json_end_object(&page->json);
-    sheet_free(&table);
-    view_free(&view);
-    return done;
-}
-
-bool html_put_tables(struct web_page *page, struct columns *columns, struct error *error) {
-    size_t room = page_room(page);
-    return put_table(page, columns, VIEW_FUNCTION, room / 6, error) &&
-           put_table(page, columns, VIEW_LOOP, room / 16, error);
 }

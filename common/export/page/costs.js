@@ -1,6 +1,6 @@
 // One column's costs in the rows of a sheet, and how they are spread over the ranks.
 
-import {callerOf, data, rowCount, stackCount} from './data.js';
+import {callerOf, data, peaksOf, rowCount, stackCount} from './data.js';
 import {formatCost, formatPercent, formatShare} from './format.js';
 
 /** @typedef {import('./data.js').Sheet} Sheet */
@@ -9,7 +9,8 @@ import {formatCost, formatPercent, formatShare} from './format.js';
 export class Costs {
   /** @param {Sheet} sheet @param {number} column */
   constructor(sheet, column) {
-    const {costs, peaks} = sheet;
+    const {costs} = sheet;
+    const peaks = peaksOf(sheet);
     const count = rowCount(sheet);
     this.column = column;
     this.metric = data.metrics[column];
@@ -53,14 +54,18 @@ export class Costs {
     ];
   }
 
-  /** @param {number} cost of all ranks @param {Bar} peak */
-  spreadFigures(cost, peak) {
+  /**
+   * @param {number} cost of all ranks
+   * @param {Bar} peak
+   * @param {boolean} isBin the peak is the mean of several ranks
+   */
+  spreadFigures(cost, peak, isBin = false) {
     if (!data.bins || this.ranks < 2 || peak.cost <= 0) return [];
     const mean = cost / this.ranks;
     return [
       [`Mean of a ${data.bins.noun}`, formatCost(this.metric, mean)],
-      [`Greatest: ${peak.name}`, formatCost(this.metric, peak.cost)],
-      ['Imbalance', formatPercent(imbalanceOf(mean, peak.cost))],
+      [`Greatest${isBin ? ' mean' : ''}: ${peak.name}`, formatCost(this.metric, peak.cost)],
+      [isBin ? 'Imbalance, at least' : 'Imbalance', formatPercent(imbalanceOf(mean, peak.cost))],
     ];
   }
 }

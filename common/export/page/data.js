@@ -5,7 +5,6 @@
  * @typedef {object} Sheet
  * @property {number[]} rows place, distance back to the parent's row, activity
  * @property {number[]} costs row, column, inclusive, self
- * @property {number[]} [peaks] for each of the costs: the greatest of one rank, and its name's text
  * @property {number} folded how many rows were left out for lack of room
  * @property {number} foldedShare the greatest share that one of them has of a total
  */
@@ -91,6 +90,7 @@
  * @property {Table} [functions]
  * @property {Table} [loops]
  * @property {Bins} [bins] not if only sums are known
+ * @property {number[][]} [peaks] likewise; see peaksOf()
  * @property {Timeline} [timeline]
  * @property {string} [whyNoTimeline]
  * @property {Sheet} [lines]
@@ -143,6 +143,14 @@ export const rowCount = sheet => sheet.rows.length / 3;
 
 /** @param {Sheet} sheet @param {number} row */
 export const placeOf = (sheet, row) => places[sheet.rows[3 * row]];
+
+/**
+ * For each of a sheet's costs: the greatest of one rank, and the text of that rank's name.
+ * @param {Sheet} sheet
+ * @returns {number[] | undefined}
+ */
+export const peaksOf = sheet =>
+  (data.peaks || [])[[data.functions, data.loops, data.stacks].indexOf(sheet)];
 
 export const ROOT = 0;
 export const stackCount = rowCount(data.stacks);

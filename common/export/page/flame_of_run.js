@@ -86,9 +86,10 @@ function figuresOfMatches(matches) {
   const costs = stackCosts();
   const cost = sumOver(matches.outermost, costs.inclusive);
   const bars = costsByRank(matches.outermost, costs.column);
+  const isBinned = Boolean(data.bins && data.bins.size > 1);
   return [
     [data.stacks.folded ? 'Inclusive, at least' : 'Inclusive', formatShare(costs.metric, cost)],
-    ...(bars.length ? costs.spreadFigures(cost, greatestOf(bars)) : []),
+    ...(bars.length ? costs.spreadFigures(cost, greatestOf(bars), isBinned) : []),
   ];
 }
 

@@ -24,8 +24,8 @@ function makeSide(metric, column) {
   const {label, runs, preparation} = metric.side || {label: '', runs: 0, preparation: ''};
   const source = runs > 1 ? `mean of ${runs} runs (${label} …)` : label;
   const total = `${formatCost(metric, metric.total)} of ${metric.name}`;
-  return make('p', make('b', column ? 'B: ' : 'A: '), `${total}, ${source} `,
-    make('small', preparation));
+  return make('p', make('b', column ? 'B: ' : 'A: '), `${total}, ${source}`,
+    make('small', preparation && ` · ${preparation}`));
 }
 
 export function showHeading() {

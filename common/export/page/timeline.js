@@ -73,7 +73,9 @@ function showTimeline() {
     .slice(0, KEYS_IN_LEGEND)
     .map(({place, share, colour}) => makeKey(colour, `${place.label} ${formatPercent(share)}`));
   fill('subjects', ...(keys.length || !state.search ? keys : [describeMiss(state.search)]));
-  fill('timeline-note', `${describeBinning(timeline)} Drag to zoom; Escape goes back.`);
+  const prefersMpi = timeline.noun === 'rank' && layer.depth === 0;
+  const rule = prefersMpi ? ' MPI hides the OpenMP threads that wait for it.' : '';
+  fill('timeline-note', `${describeBinning(timeline)}${rule} Drag to zoom; Escape goes back.`);
   element('whole-run').toggleAttribute('disabled', to - plot.window.from === columns);
   const otherColour = state.search ? themeColour('--muted') : NEUTRAL_COLOUR;
   plot.grid = paintTimeline(timeline.lanes, layer.cells, plot.window, mark => {
