@@ -169,6 +169,8 @@ choose("#metric", "misses"); press("Down", "Down"); see("#name", "#figures div")
 click("#to-flame"); click_frame(0.5, 1); see("#figures dd", "#tip-text")
 click("#to-table"); see("#listing td:nth-child(odd)")')" \
         '3 MB · 2 ranks, 2 threads|3 MB; 12 B|3 MB (100.0%); 3 MB (100.0%); 1.5 MB; 2.5 MB; 40.0%|3 MB (100.0%), self 3 MB, imbalance 40.0% app|3 MB; 3 MB; 1 MB; 12 B; 12 B; 6 B'
+    page -m 'Bytes Leaked' --foreign "$DATA/bytes-2020"
+    is "$(browse '' 'see(".headline dd:first-of-type")' | cut -d ';' -f 1)" '1.46 kB'
 }
 
 @test "in a narrow window a long name leaves room for all figures" {

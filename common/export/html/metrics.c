@@ -15,7 +15,7 @@ static void put_row(struct web_page *page, const struct result_row *row) {
     page_put_cost(page, "inclusive", row->inclusive.sum);
     page_put_cost(page, "self", row->exclusive.sum);
     json_put_count(json, "depth", row->place.depth);
-    if (row->place.caller)
+    if (row->place.caller && *row->place.caller)
         page_put_place(page, "caller",
                        &(struct place){row->place.caller, .file = "", .module = ""});
     if (row->metric)
