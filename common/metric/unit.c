@@ -88,8 +88,11 @@ static struct metric_unit unit_of_bare_name(const char *name) {
 
 struct metric_unit metric_unit_of_name(const char *name, bool is_formula) {
     const struct known_unit *known = find_unit(name);
+    bool is_hpcruns_own = strcmp(name, "Bytes Leaked") == 0;
+    if (!known && is_formula && !is_hpcruns_own)
+        return (struct metric_unit){QUANTITY_COUNT, "", 0};
     if (!known)
-        return is_formula ? (struct metric_unit){QUANTITY_COUNT, "", 0} : unit_of_bare_name(name);
+        return unit_of_bare_name(name);
     struct metric_unit unit = known->unit;
     if (quantity_is_time(unit.quantity) && !is_formula)
         unit.quantity = quantity_of_clock(name);
