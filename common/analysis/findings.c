@@ -266,7 +266,7 @@ static void find_time_off_cpu(struct evidence *evidence) {
         return;
     struct buffer text = {0};
     buffer_printf(&text,
-                  "No thread is on a CPU for over %.0f%% of the run (too few cores, or sleep)",
+                  "The busiest thread runs for only %.0f%% of the time (too few cores, or sleep)",
                   100 - percent);
     add_finding(evidence, "off-cpu", percent, &text, "--timeline");
 }

@@ -91,7 +91,9 @@ void ranges_flatten(struct ranges *ranges) {
     struct ranges pieces = cut_into_pieces(ranges);
     for (size_t i = 0; i < ranges->count; i++) {
         const struct range *range = &ranges->items[i];
-        size_t at = (size_t)(ranges_find(&pieces, range->start) - pieces.items);
+        if (range->start >= range->end)
+            continue;
+        size_t at = ranges_count_up_to(&pieces, range->start) - 1;
         for (; at < pieces.count && pieces.items[at].start < range->end; at++) {
             pieces.items[at].id = range->id;
             pieces.items[at].precedence = 1; /* covered */

@@ -79,6 +79,17 @@ column() {
     done
 }
 
+@test "a callee that ends with a call makes no loop, also if no symbol follows it" {
+    assemble x86_64 <<'END'
+        1: call 2f; jmp 1b
+        .pushsection .text.more, "ax"
+        2: .cfi_startproc; call about@plt; .cfi_endproc
+        .cfi_startproc; ret; .cfi_endproc
+        .popsection
+END
+    is "$(column 3 | cut -c 1)" 0
+}
+
 @test "code that only a cold part leads back to is in the loop" {
     assemble x86_64 <<'END'
         1: je f.cold; 2: jne 1b; ret; 3: cld; jmp 2b
