@@ -1,5 +1,6 @@
 /* hpc-browse: explores a run on the full screen of a terminal. */
 #include "analysis/blame.h"
+#include "base/warning_log.h"
 #include "browse/browse.h"
 #include "browse/terminal.h"
 #include "driver/loader.h"
@@ -41,14 +42,19 @@ int main(int argc, char **argv) {
     struct error error;
     if (!terminal_check(&error))
         die(&error);
+    warning_log_start();
     struct loader loader;
     struct run_request request = {loader_start(&loader, paths), RUN_WANTS_VALUES,
                                   .keeps_traces = true, .preparation = given.preparation};
     bool is_read = run_read(&run, &request, &error);
     loader_finish(&loader);
     uint32_t metric;
-    if (!is_read || !choose_metric(&metric, &error) ||
-        !browse(&run, metric, running_jobs(), &error))
+    if (!is_read || !choose_metric(&metric, &error))
+        die(&error);
+    struct string_list warnings = warning_log_finish();
+    bool done = browse(&run, &warnings, metric, running_jobs(), &error);
+    string_list_free(&warnings);
+    if (!done)
         die(&error);
     return EXIT_SUCCESS;
 }

@@ -1,6 +1,7 @@
 #include "base/message.h"
 
 #include "base/text.h"
+#include "base/warning_log.h"
 
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -10,6 +11,8 @@
 #include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
+
+static const char WARNING_LABEL[] = "warning: ";
 
 static const char *tool_name = "hpc-filters";
 static enum verbosity chosen_verbosity = VERBOSITY_NORMAL;
@@ -37,6 +40,8 @@ static __attribute__((format(printf, 2, 0))) void print_line(const char *label, 
     text_make_printable(text);
     const char *erase = atomic_exchange(&progress_is_shown, false) ? ERASE_LINE : "";
     fprintf(stderr, "%s%s: %s%s\n", erase, tool_name, label, text);
+    if (label == WARNING_LABEL)
+        warning_log_add(text);
 }
 
 #define PRINT_LINE(label, format)                                                                  \
@@ -58,7 +63,7 @@ int message_failure(const struct error *error) {
 
 void message_warning(const char *format, ...) {
     if (chosen_verbosity >= VERBOSITY_NORMAL)
-        PRINT_LINE("warning: ", format);
+        PRINT_LINE(WARNING_LABEL, format);
 }
 
 void message_note(const char *format, ...) {

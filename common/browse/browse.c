@@ -236,9 +236,11 @@ static void browser_free(struct browser *browser) {
     array_free(&browser->function_matches);
 }
 
-bool browse(const struct run *run, uint32_t metric, unsigned jobs, struct error *error) {
+bool browse(const struct run *run, const struct string_list *warnings, uint32_t metric,
+            unsigned jobs, struct error *error) {
     struct browser browser = {
         .run = run,
+        .warnings = warnings,
         .page = &summary_page,
         .timeline.time = NAN,
         .timeline.request = {.to = INFINITY, .across = ACROSS_RANKS_IF_MANY, .jobs = jobs},

@@ -6,6 +6,7 @@
 #include "analysis/overview.h"
 #include "analysis/timeline.h"
 #include "base/pattern.h"
+#include "base/string_list.h"
 #include "browse/selected_row.h"
 #include "browse/source_view.h"
 #include "browse/terminal.h"
@@ -80,6 +81,7 @@ struct timeline_state {
 
 struct browser {
     const struct run *run;
+    const struct string_list *warnings; /* from loading it */
     struct printer printer;
     struct buffer line; /* empty between uses */
     struct tallies tallies;

@@ -9,6 +9,7 @@ enum {
     LEAST_ROWS = 3,
     MOST_ROWS = 10,
     LINES_FOR_A_ROW = 7, /* of the screen, for each row of a table */
+    LINES_FOR_A_WARNING = 10,
 };
 
 void summary_free(struct summary_state *summary) {
@@ -42,14 +43,30 @@ static size_t take_lines(struct browser *browser) {
     return first;
 }
 
-static void print_summary(struct browser *browser) {
+/* Many warnings must not push the figures off the screen. */
+static void print_warnings(struct browser *browser, size_t height) {
+    const struct string_list *warnings = browser->warnings;
+    size_t shown = MIN(warnings->count, MAX(height / LINES_FOR_A_WARNING, 1));
+    for (size_t i = 0; i < shown; i++) {
+        buffer_printf(&browser->line, "Warning: %s", warnings->items[i]);
+        print_wrapped(&browser->printer, &browser->line, STYLE_BOLD);
+    }
+    if (shown < warnings->count) {
+        buffer_printf(&browser->line, "And %zu more; all warnings are in sight after you quit.",
+                      warnings->count - shown);
+        print_wrapped(&browser->printer, &browser->line, STYLE_BOLD);
+    }
+}
+
+static void print_summary(struct browser *browser, size_t height) {
     static const enum section tables[] = {SECTION_GPU,       SECTION_FUNCTIONS, SECTION_LOOPS,
                                           SECTION_MPI_CALLS, SECTION_VARIABLES, SECTION_HOT_PATH};
     struct summary_state *summary = &browser->summary;
     struct overview *overview = &summary->overview;
     summary->text.count = 0;
     summary->lines.count = 0;
-    report_overview_heading(&browser->printer, overview, &summary->costs);
+    report_overview_heading(&browser->printer, overview, &summary->costs, print_wrapped);
+    print_warnings(browser, height);
     take_lines(browser);
     for (size_t i = 0; i < overview->findings.count; i++) {
         buffer_printf(&browser->line, "! %s", overview->findings.items[i].text);
@@ -94,7 +111,7 @@ static void draw(struct browser *browser, struct area area) {
         return;
     }
     browser->printer.width = area.width;
-    print_summary(browser);
+    print_summary(browser, area.height);
     if (!settle(summary, 1)) {
         buffer_add_text(&summary->text, "\nNothing has any cost.");
         terminal_paint(area, buffer_text(&summary->text), PAINT_PLAIN);

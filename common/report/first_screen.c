@@ -25,11 +25,19 @@ struct first_screen {
     size_t cost_width;
     double longest_bar;
     struct buffer line;
+    long_line_printer *print_long; /* or NULL to cut such lines */
 };
 
 static void put_line(struct first_screen *screen, enum style style) {
     printer_put_line(screen->printer, style, &screen->line);
     screen->lines++;
+}
+
+static void put_figures(struct first_screen *screen) {
+    if (screen->print_long)
+        screen->print_long(screen->printer, &screen->line, STYLE_PLAIN);
+    else
+        put_line(screen, STYLE_PLAIN);
 }
 
 static bool add_other_metrics(struct buffer *line, const struct metric_costs *costs) {
@@ -57,13 +65,13 @@ static void print_summary(struct first_screen *screen, struct metric_costs *cost
     if (add_other_metrics(&screen->line, costs))
         put_line(screen, STYLE_FAINT);
     if (!costs->contexts && overview_add_efficiency(overview, &screen->line))
-        put_line(screen, STYLE_PLAIN);
+        put_figures(screen);
     buffer_add_text(&screen->line, "Activity: ");
     if (!is_all_on_gpu(overview) && overview_add_activities(overview, &screen->line))
-        put_line(screen, STYLE_PLAIN);
+        put_figures(screen);
     screen->line.count = 0;
     if (overview_add_gpu(overview, &screen->line))
-        put_line(screen, STYLE_PLAIN);
+        put_figures(screen);
 }
 
 /* The command follows on the same line if there is room. */
@@ -251,8 +259,8 @@ static void print_text(struct first_screen *screen, struct metric_costs *costs,
 }
 
 void report_overview_heading(struct printer *printer, struct overview *overview,
-                             struct metric_costs *costs) {
-    struct first_screen screen = {printer, overview, .lines = 0};
+                             struct metric_costs *costs, long_line_printer *print_long) {
+    struct first_screen screen = {printer, overview, .print_long = print_long};
     print_summary(&screen, costs);
     array_free(&screen.line);
 }

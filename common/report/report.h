@@ -16,10 +16,13 @@ bool report_query(struct printer *printer, struct metric_costs *costs, const str
 bool report_overview(struct printer *printer, struct metric_costs *costs, const unsigned *most,
                      struct error *error);
 
+/* Prints a text that may be wider than the screen, and empties it. */
+typedef void long_line_printer(struct printer *printer, struct buffer *text, enum style style);
+
 /* Its parts, for a caller with a layout of its own. A table is a blank line, the titles and
  * shown[section] rows; the section loses its other rows. */
 void report_overview_heading(struct printer *printer, struct overview *overview,
-                             struct metric_costs *costs);
+                             struct metric_costs *costs, long_line_printer *print_long);
 void report_overview_table(struct printer *printer, struct overview *overview, enum section section,
                            const size_t shown[SECTIONS]);
 

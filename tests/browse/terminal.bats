@@ -127,6 +127,35 @@ setup() {
     quit
 }
 
+@test "warnings from loading stand on the summary, and reach standard error" {
+    small_run
+    WIDTH=80 HEIGHT=24 browse --skip-damaged small
+    sees "Warning: --skip-damaged acts on measurements, and not on the stream small"
+    grep -q 'hpc-browse: warning: --skip-damaged acts' errors
+    press q
+    sees "status 0"
+}
+
+@test "the summary has the warnings of the tools that load a measurement" {
+    cp -r "$EXAMPLE" m
+    for profile in m/lulesh-00000[1-4]-000-*.hpcrun; do
+        truncate -s -50 "$profile"
+    done
+    WIDTH=300 HEIGHT=24 browse --foreign --skip-damaged m
+    sees "Warning: $(sed -n '1s/^[^:]*: warning: //p' errors)"
+    sees "And $(($(grep -c ': warning: ' errors) - 2)) more"
+    press q
+    sees "status 0"
+}
+
+@test "a narrow summary wraps the activities" {
+    WIDTH=40 browse --foreign "$EXAMPLE"
+    for share in $(hpc-report --foreign "$EXAMPLE" | grep '^Activity' | grep -o '[0-9.]*%'); do
+        sees "$share"
+    done
+    quit
+}
+
 @test "a warning is shown on the bottom line, and again at the end" {
     cp -r "$EXAMPLE" m
     hpc-load --foreign m >stream
