@@ -1,7 +1,7 @@
 /* hpc-emitdb: writes meta.db and the files beside it, the database of today's HPCToolkit. */
 #include "base/text.h"
-#include "emit/metadb.h"
-#include "emit/metadb_task.h"
+#include "export/database/metadb.h"
+#include "export/database/metadb_task.h"
 #include "stream/shards.h"
 
 static const struct flag flags[] = {

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "driver/process.h"
 #include "driver/scratch.h"
-#include "emit/metadb_leader.h"
+#include "export/database/metadb_leader.h"
 
 struct spreading {
     struct metadb_options options;

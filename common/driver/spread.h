@@ -1,4 +1,4 @@
-/* Has a launcher's tasks write a meta.db database; emit/metadb_plan.h tells how. */
+/* Has a launcher's tasks write a meta.db database; export/database/metadb_plan.h tells how. */
 #ifndef DRIVER_SPREAD_H
 #define DRIVER_SPREAD_H
 

@@ -1,10 +1,11 @@
-/* The work between the steps of the tasks that write a meta.db database; see emit/metadb_plan.h. It
- * follows the tree, the parts and the number of threads, and sees no thread's values or trace. */
-#ifndef EMIT_METADB_LEADER_H
-#define EMIT_METADB_LEADER_H
+/* The work between the steps of the tasks that write a meta.db database; see
+ * export/database/metadb_plan.h. It follows the tree, the parts and the number of threads, and sees
+ * no thread's values or trace. */
+#ifndef EXPORT_DATABASE_METADB_LEADER_H
+#define EXPORT_DATABASE_METADB_LEADER_H
 
-#include "emit/metadb_plan.h"
-#include "emit/metadb_writer.h"
+#include "export/database/metadb_plan.h"
+#include "export/database/metadb_writer.h"
 
 /* It borrows the options, owns the rest and must not move. */
 struct metadb_leader {

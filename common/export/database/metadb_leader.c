@@ -1,4 +1,4 @@
-#include "emit/metadb_leader.h"
+#include "export/database/metadb_leader.h"
 
 #include "base/file.h"
 #include "stream/writer.h"

@@ -11,8 +11,8 @@
  *
  * This file is what passes between them. It lives for one run of one build, so structs are stored
  * as they lie in memory. */
-#ifndef EMIT_METADB_PLAN_H
-#define EMIT_METADB_PLAN_H
+#ifndef EXPORT_DATABASE_METADB_PLAN_H
+#define EXPORT_DATABASE_METADB_PLAN_H
 
 #include "base/shared_span.h"
 #include "base/string_list.h"

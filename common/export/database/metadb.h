@@ -1,7 +1,7 @@
 /* Writes the database of HPCToolkit 2022.10 and later from a stream.
  * meta.db appears last, so a failure leaves nothing that looks complete. */
-#ifndef EMIT_METADB_H
-#define EMIT_METADB_H
+#ifndef EXPORT_DATABASE_METADB_H
+#define EXPORT_DATABASE_METADB_H
 
 #include "format/metadb/metadb_options.h"
 #include "stream/reader.h"

@@ -1,4 +1,4 @@
-#include "emit/metadb_values.h"
+#include "export/database/metadb_values.h"
 
 #include "base/message.h"
 #include "base/ordered.h"

@@ -1,8 +1,8 @@
 /* Makes the blocks of profile.db and cct.db. Ids are known only at the end of the stream, so the
  * raw values wait in a spool. Then batches of profiles are propagated side by side, and after them
  * ranges of contexts are transposed. Zeroed structs are empty; each owns its parts. */
-#ifndef EMIT_METADB_VALUES_H
-#define EMIT_METADB_VALUES_H
+#ifndef EXPORT_DATABASE_METADB_VALUES_H
+#define EXPORT_DATABASE_METADB_VALUES_H
 
 #include "cct/spooled_values.h"
 #include "format/metadb/cctdb.h"

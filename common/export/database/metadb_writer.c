@@ -1,4 +1,4 @@
-#include "emit/metadb_writer.h"
+#include "export/database/metadb_writer.h"
 
 #include "base/file.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "emit/metadb_plan.h"
+#include "export/database/metadb_plan.h"
 
 #include "base/file.h"
 

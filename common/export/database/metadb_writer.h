@@ -1,11 +1,11 @@
 /* What the three ways to take part in a meta.db database share: writing all of it (metadb.c),
  * leading tasks (metadb_leader.c) and being one (metadb_task.c). Each uses the parts that it needs.
  * The writer borrows the dataset and the options, owns the rest, and must not move. */
-#ifndef EMIT_METADB_WRITER_H
-#define EMIT_METADB_WRITER_H
+#ifndef EXPORT_DATABASE_METADB_WRITER_H
+#define EXPORT_DATABASE_METADB_WRITER_H
 
 #include "base/staging.h"
-#include "emit/metadb_values.h"
+#include "export/database/metadb_values.h"
 #include "format/metadb/metadb_options.h"
 #include "format/metadb/tracedb.h"
 #include "trace/rewriter.h"

@@ -1,8 +1,8 @@
 /* The first step of a task. */
 #include "base/file.h"
-#include "emit/metadb_plan.h"
-#include "emit/metadb_task.h"
-#include "emit/metadb_writer.h"
+#include "export/database/metadb_plan.h"
+#include "export/database/metadb_task.h"
+#include "export/database/metadb_writer.h"
 #include "stream/writer.h"
 
 struct outlining {

@@ -1,11 +1,11 @@
 /* The second and the third step of a task. Both read the part into the tree that the leader chose,
  * and so encode the same blocks: first to take their sizes, and then to write them. */
-#include "emit/metadb_task.h"
+#include "export/database/metadb_task.h"
 
 #include "base/file.h"
 #include "base/ordered.h"
-#include "emit/metadb_plan.h"
-#include "emit/metadb_writer.h"
+#include "export/database/metadb_plan.h"
+#include "export/database/metadb_writer.h"
 
 struct part_work {
     struct db_plan plan;

@@ -1,6 +1,7 @@
-/* The steps that a launcher's task does for a meta.db database; see emit/metadb_plan.h. */
-#ifndef EMIT_METADB_TASK_H
-#define EMIT_METADB_TASK_H
+/* The steps that a launcher's task does for a meta.db database; see export/database/metadb_plan.h.
+ */
+#ifndef EXPORT_DATABASE_METADB_TASK_H
+#define EXPORT_DATABASE_METADB_TASK_H
 
 #include "format/metadb/metadb_options.h"
 

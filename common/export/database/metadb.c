@@ -1,7 +1,7 @@
-#include "emit/metadb.h"
+#include "export/database/metadb.h"
 
 #include "base/file.h"
-#include "emit/metadb_writer.h"
+#include "export/database/metadb_writer.h"
 #include "format/database_files.h"
 
 static bool add_line(const struct profile *profile, struct bytes line, void *argument,
