@@ -46,13 +46,23 @@ def options_in_help(text):
     return {option for line in lines for option in re.findall(r"(?:^|, )(--?\w[\w-]*)", line)}
 
 
+def options_in_item(line):
+    return {"-" + name for name in re.findall(r"\bFl (-?\w[\w-]*)", line.replace("\\&", ""))}
+
+
+def options_in_page(page):
+    return set().union(*map(options_in_item, re.findall(r"^\.It Fl .*", page.read_text(), re.M)))
+
+
 def compare_options(page):
     helped = subprocess.run([page.stem, "--help"], text=True, check=True, stdout=subprocess.PIPE).stdout
     in_help = options_in_help(helped)
     own = options_in_help(helped.split("\nAs for ")[0])  # the others are on their owners' pages
-    in_page = set()
-    for line in re.findall(r"^\.It (Fl .*)", page.read_text(), re.M):
-        in_page.update("-" + name for name in re.findall(r"\bFl (-?\w[\w-]*)", line.replace("\\&", "")))
+    in_page = options_in_page(page)
+    shared = re.findall(r"^It (?:also )?takes\n(\.Fl .*\nand\n.*)", page.read_text(), re.M)
+    for line in re.findall(r"^\.It Fl .*", page.with_name("hpc-filters.7").read_text(), re.M):
+        if set(re.findall(r"-[\w-]+", line)) & set("".join(shared).split()):
+            in_page |= options_in_item(line)
     if not own or not own <= in_page <= in_help:
         sys.exit(f"{page.name}: only in --help {sorted(own - in_page)}, only in the page {sorted(in_page - in_help)}")
 
