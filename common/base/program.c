@@ -13,7 +13,8 @@
 /* Returns 0 or an error number. */
 static int start(const char *const *words, int output, int remarks, pid_t *child) {
     struct string_list arguments = {0};
-    for (size_t i = 0; words[i]; i++)
+    string_list_add(&arguments, words[0]);
+    for (size_t i = 1; words[i]; i++)
         string_list_add(&arguments, words[i]);
     array_push(&arguments, NULL);
     posix_spawn_file_actions_t actions;

@@ -27,11 +27,10 @@ setup() {
 # it to note their failures, and teardown fails the test for them. Where a failure is meant, say
 # "$(COMMAND || true)".
 watch_substitutions() {
-    local bats_trap
-    bats_trap=$(trap -p ERR)
-    eval "set -- $bats_trap"
+    local words
+    eval "words=($(trap -p ERR))"
     # shellcheck disable=SC2064 # bats' handler is expanded now, and the rest when the trap runs
-    trap "$3; note_failure \"\${BASH_SOURCE[0]}:\$LINENO: \$BASH_COMMAND\"" ERR
+    trap "${words[2]}; note_failure \"\${BASH_SOURCE[0]}:\$LINENO: \$BASH_COMMAND\"" ERR
 }
 
 note_failure() {
