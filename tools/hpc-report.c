@@ -324,7 +324,7 @@ static bool report(const struct query *query, struct timeline_request timeline,
         return report_source(&printer, &costs, given.source, query->most, error);
     if (wants_overview())
         return report_overview(&printer, &costs, given.rows == UINT_MAX ? NULL : &given.rows,
-                               error);
+                               running_jobs(), error);
     return report_query(&printer, &costs, query, error);
 }
 

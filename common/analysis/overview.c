@@ -1,6 +1,7 @@
 #include "analysis/overview.h"
 
 #include "analysis/findings.h"
+#include "base/workers.h"
 #include "cct/made_up_names.h"
 
 static const double LEAST_LOOP_PERCENT = 0.5; /* of the computation */
@@ -15,11 +16,55 @@ static bool has_scope_of_kind(const struct run *run, enum scope_kind kind) {
     return false;
 }
 
-static bool fill_section(struct overview *overview, enum section section,
-                         struct metric_costs *costs, struct query query, struct error *error) {
-    overview->costs[section] = costs;
-    overview->queries[section] = query;
-    return query_run(&overview->queries[section], costs, &overview->sections[section], error);
+struct section_task {
+    struct task task;
+    struct overview *overview;
+    enum section section;
+    bool is_done;
+    struct error error;
+};
+
+/* The sections that are yet to be filled. */
+struct plan {
+    struct overview *overview;
+    struct section_task tasks[SECTIONS];
+    size_t count;
+};
+
+static void fill_section(struct task *task) {
+    struct section_task *own = (struct section_task *)task;
+    struct overview *overview = own->overview;
+    own->is_done = query_run(&overview->queries[own->section], overview->costs[own->section],
+                             &overview->sections[own->section], &own->error);
+}
+
+static void plan_section(struct plan *plan, enum section section, struct metric_costs *costs,
+                         struct query query) {
+    plan->overview->costs[section] = costs;
+    plan->overview->queries[section] = query;
+    plan->tasks[plan->count++] =
+        (struct section_task){{.run = fill_section}, plan->overview, .section = section};
+}
+
+/* A query only reads its costs, unless it evaluates formulas. */
+static bool fill_planned(struct plan *plan, unsigned jobs, struct error *error) {
+    for (size_t i = 0; i < plan->count; i++) {
+        if (plan->overview->costs[plan->tasks[i].section]->derived.list.count)
+            jobs = 1;
+    }
+    struct workers *workers = workers_create(jobs ? jobs : workers_default_jobs());
+    for (size_t i = 0; i < plan->count; i++)
+        workers_submit(workers, &plan->tasks[i].task);
+    bool done = true;
+    for (size_t i = 0; done && i < plan->count; i++) {
+        workers_wait(workers, &plan->tasks[i].task);
+        done = plan->tasks[i].is_done;
+        if (!done)
+            *error = plan->tasks[i].error;
+    }
+    workers_destroy(workers);
+    plan->count = 0;
+    return done;
 }
 
 static bool is_computation(unsigned activity) {
@@ -55,35 +100,31 @@ static bool narrow_to_computation(struct overview *overview, const struct metric
     return done;
 }
 
-static bool fill_code(struct overview *overview, struct metric_costs *costs,
-                      struct overview_request request, struct error *error) {
-    struct query query = {.most = request.most_rows, .needs_own_cost = true};
-    if (!request.lists_all_activities && should_narrow(overview, costs)) {
-        if (!narrow_to_computation(overview, costs, error))
-            return false;
+static void plan_code(struct plan *plan, struct metric_costs *costs, size_t most) {
+    struct overview *overview = plan->overview;
+    struct query query = {.most = most, .needs_own_cost = true};
+    if (overview->is_of_computation) {
         costs = &overview->computation;
         query.whole = overview->totals.total;
     }
-    if (!fill_section(overview, SECTION_FUNCTIONS, costs, query, error))
-        return false;
+    plan_section(plan, SECTION_FUNCTIONS, costs, query);
     query.view.kind = VIEW_LOOP;
-    if (request.most_rows)
+    if (most)
         query.threshold =
             LEAST_LOOP_PERCENT * (query.whole != 0 ? metric_costs_total(costs) / query.whole : 1);
-    return !has_scope_of_kind(costs->run, SCOPE_LOOP) ||
-           fill_section(overview, SECTION_LOOPS, costs, query, error);
+    if (has_scope_of_kind(costs->run, SCOPE_LOOP))
+        plan_section(plan, SECTION_LOOPS, costs, query);
 }
 
-static bool fill_mpi(struct overview *overview, struct metric_costs *costs, size_t most,
-                     struct error *error) {
-    if (!overview_activity(overview, ACTIVITY_MPI))
-        return true;
+static void plan_mpi(struct plan *plan, struct metric_costs *costs, size_t most) {
+    if (!overview_activity(plan->overview, ACTIVITY_MPI))
+        return;
     struct query kinds = {.view = {VIEW_ACTIVITY, .splits_mpi = true}};
     struct query calls = {.view = {VIEW_CALL, .only_activity = ACTIVITY_MPI},
                           .most = most,
                           .threshold = most ? LEAST_CALL_PERCENT : 0};
-    return fill_section(overview, SECTION_MPI_KINDS, costs, kinds, error) &&
-           fill_section(overview, SECTION_MPI_CALLS, costs, calls, error);
+    plan_section(plan, SECTION_MPI_KINDS, costs, kinds);
+    plan_section(plan, SECTION_MPI_CALLS, costs, calls);
 }
 
 /* For each metric, the time that it gives to GPU operations. The caller frees the list. */
@@ -172,35 +213,38 @@ static bool add_up_gpu_times(struct overview *overview, const double *seconds,
     return done;
 }
 
-static bool fill_gpu(struct overview *overview, const struct metric_costs *costs, size_t most,
+static bool plan_gpu(struct plan *plan, const struct metric_costs *costs, size_t most,
                      struct error *error) {
+    struct overview *overview = plan->overview;
     double *seconds = list_gpu_seconds(costs->run);
     uint32_t metric = choose_gpu_time(costs, seconds);
     overview->has_gpu = metric != NO_METRIC && !costs->contexts;
     struct query query = gpu_operations;
     query.most = most;
+    if (overview->has_gpu)
+        plan_section(plan, SECTION_GPU, &overview->gpu_costs, query);
     bool done = !overview->has_gpu ||
                 (metric_costs_init_one(&overview->gpu_costs, costs->run, metric, error) &&
-                 fill_section(overview, SECTION_GPU, &overview->gpu_costs, query, error) &&
                  add_up_gpu_times(overview, seconds, error));
     free(seconds);
     return done;
 }
 
-static bool fill_variables(struct overview *overview, const struct run *run, size_t most,
+static bool plan_variables(struct plan *plan, const struct run *run, size_t most,
                            struct error *error) {
+    struct overview *overview = plan->overview;
     overview->all_metrics.metric = NO_METRIC;
     overview->costs[SECTION_VARIABLES] = &overview->all_metrics;
     if (!has_scope_of_kind(run, SCOPE_VARIABLE))
         return true;
     struct query query = {.view.kind = VIEW_VARIABLE, .most = most};
-    return metric_costs_init(&overview->all_metrics, run, &(struct cost_request){0}, error) &&
-           fill_section(overview, SECTION_VARIABLES, &overview->all_metrics, query, error);
+    plan_section(plan, SECTION_VARIABLES, &overview->all_metrics, query);
+    return metric_costs_init(&overview->all_metrics, run, &(struct cost_request){0}, error);
 }
 
 /* In a build or a script, most time is that of parents who wait for their children. */
-static bool fill_hot_path(struct overview *overview, struct metric_costs *costs,
-                          struct error *error) {
+static void plan_hot_path(struct plan *plan, struct metric_costs *costs) {
+    struct overview *overview = plan->overview;
     struct query query = {
         .view.kind = VIEW_PATHS, .is_hot_path = true, .threshold = USUAL_THRESHOLD};
     const struct result_row *waiting = overview_activity(overview, ACTIVITY_WAITING);
@@ -208,22 +252,29 @@ static bool fill_hot_path(struct overview *overview, struct metric_costs *costs,
         costs = &overview->computation;
         query.whole = overview->totals.total;
     }
-    return fill_section(overview, SECTION_HOT_PATH, costs, query, error);
+    plan_section(plan, SECTION_HOT_PATH, costs, query);
 }
 
+/* The activities decide what the other sections are about. Of those, the slowest starts first. */
 bool overview_make_with(struct overview *overview, struct metric_costs *costs,
                         struct overview_request request, struct error *error) {
     *overview = (struct overview){.totals = run_totals_of(costs),
                                   .efficiency = efficiency_of(costs->run, costs->metric)};
     for (size_t section = 0; section < SECTIONS; section++)
         overview->costs[section] = costs;
-    struct query activities = {.view.kind = VIEW_ACTIVITY};
-    return fill_section(overview, SECTION_ACTIVITIES, costs, activities, error) &&
-           fill_code(overview, costs, request, error) &&
-           fill_mpi(overview, costs, request.most_rows, error) &&
-           fill_gpu(overview, costs, request.most_rows, error) &&
-           fill_variables(overview, costs->run, request.most_rows, error) &&
-           fill_hot_path(overview, costs, error) && findings_list(overview, costs, error);
+    struct plan plan = {.overview = overview};
+    plan_section(&plan, SECTION_ACTIVITIES, costs, (struct query){.view.kind = VIEW_ACTIVITY});
+    if (!fill_planned(&plan, 1, error))
+        return false;
+    if (!request.lists_all_activities && should_narrow(overview, costs) &&
+        !narrow_to_computation(overview, costs, error))
+        return false;
+    plan_hot_path(&plan, costs);
+    plan_code(&plan, costs, request.most_rows);
+    plan_mpi(&plan, costs, request.most_rows);
+    return plan_gpu(&plan, costs, request.most_rows, error) &&
+           plan_variables(&plan, costs->run, request.most_rows, error) &&
+           fill_planned(&plan, request.jobs, error) && findings_list(overview, costs, error);
 }
 
 void overview_free(struct overview *overview) {

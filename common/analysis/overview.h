@@ -54,6 +54,7 @@ struct overview {
 struct overview_request {
     size_t most_rows;          /* of a section, but for the hot path; 0 for all */
     bool lists_all_activities; /* in functions and loops */
+    unsigned jobs;             /* threads that fill the sections; 0 for one for each CPU */
 };
 
 /* Free the overview also after a failure. The run need not keep values. */
@@ -63,7 +64,8 @@ void overview_free(struct overview *overview);
 
 static inline bool overview_make(struct overview *overview, struct metric_costs *costs,
                                  size_t most_rows, struct error *error) {
-    return overview_make_with(overview, costs, (struct overview_request){most_rows, false}, error);
+    return overview_make_with(overview, costs, (struct overview_request){most_rows, .jobs = 1},
+                              error);
 }
 
 /* The row of an activity, or NULL if it has no cost. */

@@ -19,7 +19,7 @@ struct run_reader {
     struct run *run;
     struct openmp_join join;
     ARRAY(struct waiting_worker) workers;
-    ARRAY(uint32_t) time_of_metric; /* while a thread is added: a position in `times` + 1, or 0 */
+    ARRAY(struct thread_time *) time_of_metric; /* of the thread that is being added, or NULL */
 };
 
 /* Profiles mostly measure what the one before did, and then share its list. */
@@ -75,45 +75,47 @@ static struct run_thread *add_thread(struct run *run, const struct profile *prof
     return &array_last(&run->threads);
 }
 
-static void add_to_sums(struct run *run, const struct profile *profile) {
-    for (size_t i = 0; i < profile->values.count; i++) {
-        const struct value *value = &profile->values.items[i];
-        const struct metric *metric = run_metric(run, value->metric);
-        if (metric_adds_up(metric) && value->cost != 0) {
-            accumulator_table_row(&run->sums, value->context, value->metric)->sum += value->cost;
-        } else if (metric->combination != COMBINED_SUM) {
-            struct accumulator one = accumulator_of(value->cost);
-            accumulator_join(accumulator_table_row(&run->sums, value->context, value->metric),
-                             &one);
-        }
-    }
-}
-
-static void add_times(struct run_reader *reader, struct run_thread *thread,
-                      const struct profile *profile) {
-    struct run *run = reader->run;
-    array_extend(&reader->time_of_metric, metrics_count(&run->dataset.metrics));
-    uint32_t *time_of_metric = reader->time_of_metric.items;
+static void start_times(struct run *run, struct run_thread *thread) {
     thread->first_time = run->times.count;
     for (size_t i = 0; i < thread->metric_count; i++) {
         uint32_t metric = run->metric_lists.items[thread->first_metric + i];
-        if (!metric_is_thread_time(run_metric(run, metric)))
-            continue;
-        array_push(&run->times, (struct thread_time){.metric = metric});
-        time_of_metric[metric] = (uint32_t)run->times.count;
+        if (metric_is_thread_time(run_metric(run, metric)))
+            array_push(&run->times, (struct thread_time){.metric = metric});
     }
     thread->time_count = run->times.count - thread->first_time;
-    for (size_t i = 0; thread->time_count && i < profile->values.count; i++) {
-        const struct value *value = &profile->values.items[i];
-        uint32_t number = time_of_metric[value->metric];
-        unsigned activity = activity_of(&run->activities, value->context);
-        if (activity >= BUILT_IN_ACTIVITIES)
-            activity = ACTIVITY_COMPUTE;
-        if (number)
-            run->times.items[number - 1].of[activity] += value->cost;
+}
+
+static void add_to_time(const struct run *run, struct thread_time *time, struct value value) {
+    unsigned activity = activity_of(&run->activities, value.context);
+    time->of[activity < BUILT_IN_ACTIVITIES ? activity : ACTIVITY_COMPUTE] += value.cost;
+}
+
+static void add_to_sum(struct run *run, const struct metric *metric, struct value value) {
+    if (metric_adds_up(metric) && value.cost != 0) {
+        accumulator_table_row(&run->sums, value.context, value.metric)->sum += value.cost;
+    } else if (metric->combination != COMBINED_SUM) {
+        struct accumulator one = accumulator_of(value.cost);
+        accumulator_join(accumulator_table_row(&run->sums, value.context, value.metric), &one);
+    }
+}
+
+static void add_to_sums_and_times(struct run_reader *reader, struct run_thread *thread,
+                                  const struct profile *profile) {
+    struct run *run = reader->run;
+    array_extend(&reader->time_of_metric, metrics_count(&run->dataset.metrics));
+    struct thread_time **time_of_metric = reader->time_of_metric.items;
+    start_times(run, thread);
+    for (size_t i = thread->first_time; i < run->times.count; i++)
+        time_of_metric[run->times.items[i].metric] = &run->times.items[i];
+    const struct value *values = profile->values.items;
+    for (size_t i = 0, count = profile->values.count; i < count; i++) {
+        struct value value = values[i];
+        add_to_sum(run, run_metric(run, value.metric), value);
+        if (time_of_metric[value.metric])
+            add_to_time(run, time_of_metric[value.metric], value);
     }
     for (size_t i = thread->first_time; i < run->times.count; i++)
-        time_of_metric[run->times.items[i].metric] = 0;
+        time_of_metric[run->times.items[i].metric] = NULL;
 }
 
 static bool store_links(struct run *run, struct run_thread *thread, const struct profile *profile,
@@ -125,8 +127,7 @@ static bool store_links(struct run *run, struct run_thread *thread, const struct
 static bool add_values(struct run_reader *reader, struct run_thread *thread,
                        const struct profile *profile, struct error *error) {
     struct run *run = reader->run;
-    add_to_sums(run, profile);
-    add_times(reader, thread, profile);
+    add_to_sums_and_times(reader, thread, profile);
     if (run->keeps_values && !spool_store_values(&run->spool, profile, &thread->values, error))
         return false;
     return store_links(run, thread, profile, error);
@@ -187,6 +188,7 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
     struct waiting_worker worker = {run->threads.count - 1,
                                     openmp_join_process(&reader->join, profile)};
     array_push(&reader->workers, worker);
+    array_reserve(&run->spool.recent, SPOOL_MEMORY_LIMIT); /* so that it gets huge pages */
     return spool_store_values(&run->spool, profile, &thread->values, error) &&
            store_links(run, thread, profile, error);
 }

@@ -142,8 +142,8 @@ static void choose_entrances(struct openmp_join *join, uint32_t function, uint32
 }
 
 /* The context that lies below an entrance as a worker's context lies below its region. */
-static uint32_t copy_below(struct openmp_join *join, struct cct *tree, uint32_t entrance,
-                           uint32_t context) {
+static uint32_t find_copy(struct openmp_join *join, struct cct *tree, uint32_t entrance,
+                          uint32_t context) {
     uint32_t region = join->links.items[context].region;
     uint32_t *copy = id_map_place(&join->copies, (uint64_t)entrance << 32 | context);
     if (*copy)
@@ -154,6 +154,14 @@ static uint32_t copy_below(struct openmp_join *join, struct cct *tree, uint32_t 
     while (join->pending.count)
         *copy = cct_child(tree, *copy, join->pending.items[--join->pending.count]);
     return *copy;
+}
+
+static inline uint32_t copy_below(struct openmp_join *join, struct cct *tree, uint32_t entrance,
+                                  uint32_t context) {
+    struct context_copy *last = &join->last_copies.items[context];
+    if (last->entrance != entrance)
+        *last = (struct context_copy){entrance, find_copy(join, tree, entrance, context)};
+    return last->context;
 }
 
 static uint32_t costliest_entrance(const struct openmp_join *join) {
@@ -167,6 +175,11 @@ static uint32_t costliest_entrance(const struct openmp_join *join) {
 
 /* The shares add up to the value, and those of a count stay whole. */
 static void share_out(struct openmp_join *join, struct cct *tree, struct value value) {
+    if (join->chosen.count == 1 && value.cost != 0) {
+        value.context = copy_below(join, tree, join->chosen.items[0].entrance, value.context);
+        array_push(&join->moved.values, value);
+        return;
+    }
     bool is_whole = value.cost == floor(value.cost);
     double weight = 0;
     double given = 0;
@@ -228,6 +241,7 @@ bool openmp_join_apply(struct openmp_join *join, struct cct *tree, const struct 
                        uint32_t process, struct profile *profile) {
     if (!join->first_anywhere)
         sum_over_processes(join, tree);
+    array_extend(&join->last_copies, join->links.count);
     link_regions(join, tree, process, join->first_here, true);
     move_links(join, tree, profile);
     bool has_moved = move_values(join, tree, metrics, profile);
@@ -245,6 +259,7 @@ void openmp_join_free(struct openmp_join *join) {
     free(join->first_anywhere);
     array_free(&join->chosen);
     id_map_free(&join->copies);
+    array_free(&join->last_copies);
     array_free(&join->pending);
     profile_free(&join->moved);
 }

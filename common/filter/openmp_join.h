@@ -16,6 +16,10 @@
 struct region_link;
 struct entrance_cost;
 
+struct context_copy {
+    uint32_t entrance, context;
+};
+
 struct openmp_join {
     ARRAY(struct region_link) links; /* by context */
     bool has_regions;
@@ -31,6 +35,7 @@ struct openmp_join {
     double chosen_total;
 
     struct id_map copies; /* from an entrance and a worker's context to its place below that */
+    ARRAY(struct context_copy) last_copies; /* by a worker's context; spares most lookups */
     ARRAY(uint32_t) pending;
     struct profile moved; /* only its values are used */
 };

@@ -307,9 +307,9 @@ static void print_json(struct printer *printer, struct overview *overview,
 }
 
 bool report_overview(struct printer *printer, struct metric_costs *costs, const unsigned *most,
-                     struct error *error) {
+                     unsigned jobs, struct error *error) {
     bool is_json = printer->options.is_json;
-    struct overview_request request = {is_json ? 0 : MOST_ON_SCREEN, is_json};
+    struct overview_request request = {is_json ? 0 : MOST_ON_SCREEN, is_json, jobs};
     if (most)
         request.most_rows = *most;
     struct overview overview;

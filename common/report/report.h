@@ -12,9 +12,9 @@ bool report_query(struct printer *printer, struct metric_costs *costs, const str
                   struct error *error);
 
 /* The first screen (analysis/overview.h): `most` rows of each table, or as many as fit on the
- * screen if that is NULL. */
+ * screen if that is NULL. `jobs` is as in struct overview_request. */
 bool report_overview(struct printer *printer, struct metric_costs *costs, const unsigned *most,
-                     struct error *error);
+                     unsigned jobs, struct error *error);
 
 /* Prints a text that may be wider than the screen, and empties it. */
 typedef void long_line_printer(struct printer *printer, struct buffer *text, enum style style);
