@@ -5,6 +5,7 @@
 
 #include "analysis/state_changes.h"
 #include "analysis/thread_sets.h"
+#include "cct/process_key.h"
 #include "cct/value_sums.h"
 
 enum thread_state {
@@ -131,7 +132,7 @@ static void start_sweep(struct sweep *sweep, size_t thread_count) {
     sweep->by_context = allocate(cct_size(&sweep->run->dataset.tree), sizeof *sweep->by_context);
     for (size_t i = 0; i < thread_count; i++) {
         const struct run_thread *thread = sweep->list[i];
-        uint64_t key = hash_bytes(bytes_of_string(thread->host), thread->pid << 32 ^ thread->rank);
+        uint64_t key = process_key(thread->run, thread->host, thread->pid, thread->rank);
         sweep->threads[i].process = id_map_number(&processes, key, NULL) - 1;
     }
     array_extend(&sweep->processes, processes.entries.count);

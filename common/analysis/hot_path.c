@@ -6,10 +6,10 @@
 
 static void follow_heaviest(struct hot_paths *paths, const struct hot_path_request *request,
                             const uint32_t *heaviest, uint32_t start) {
-    double least = request->inclusive[start] * request->threshold / 100;
     for (uint32_t row = start; row; row = heaviest[row]) {
         array_push(paths, row);
-        if (request->inclusive[heaviest[row]] < fmax(request->exclusive[row], least) ||
+        if (hot_path_ends(request->inclusive[heaviest[row]], request->exclusive[row],
+                          request->inclusive[start], request->threshold) ||
             request->view->rows.items[row].depth + 1 == request->depth)
             break;
     }

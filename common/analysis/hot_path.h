@@ -17,7 +17,12 @@ struct hot_paths {
     size_t count, capacity;
 };
 
-/* A path follows the costliest callee for as long as that outweighs its caller's own cost. */
+/* A path follows the costliest callee for as long as that outweighs its caller's own cost, and has
+ * `threshold` percent of the cost at the path's start. */
+static inline bool hot_path_ends(double callee, double own, double start, double threshold) {
+    return callee < fmax(own, start * threshold / 100);
+}
+
 struct hot_paths hot_paths_find(const struct hot_path_request *request);
 
 static inline bool hot_path_enters_mpi(const struct result *paths, const struct place *frame) {

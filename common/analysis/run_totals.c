@@ -58,3 +58,9 @@ struct run_totals run_totals_of(struct metric_costs *costs) {
     thread_sets_free(&ranks);
     return totals;
 }
+
+bool run_metric_is_worth_showing(const struct run *run, uint32_t id) {
+    const struct metric *metric = run_metric(run, id);
+    return metric->visibility != METRIC_INVISIBLE && metric_adds_up(metric) &&
+           (run->totals.items[id] != 0 || metric_is_derived(metric));
+}

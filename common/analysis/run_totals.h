@@ -16,4 +16,7 @@ struct run_totals {
 
 struct run_totals run_totals_of(struct metric_costs *costs);
 
+/* Whether to offer a metric to the user: it is visible, adds up, and is a formula or has a cost. */
+bool run_metric_is_worth_showing(const struct run *run, uint32_t id);
+
 #endif

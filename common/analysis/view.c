@@ -69,7 +69,7 @@ struct place builder_place_at(const struct view_builder *builder, struct place f
 
 uint64_t builder_loop_key(const struct view_builder *builder) {
     if (has_source(builder, builder->scope))
-        return key_of_pair(builder->scope->file, builder->scope->line);
+        return id_map_key(builder->scope->file, builder->scope->line);
     return cct_scope_id(builder->tree, builder->context);
 }
 

@@ -57,11 +57,11 @@ static uint32_t add_call(struct view_builder *builder, const char *call) {
     uint32_t name = names_add(names, call);
     uint32_t site = place.function;
     if (place.line)
-        site = builder_site(builder, key_of_pair(names_add(names, place.file), place.line));
+        site = builder_site(builder, id_map_key(names_add(names, place.file), place.line));
     place.caller = place.function ? place.name : "";
     place.name = names_get(names, name);
     place.is_inlined = false;
-    return builder_add_row(builder, key_of_pair(name, site), place);
+    return builder_add_row(builder, id_map_key(name, site), place);
 }
 
 static bool is_kernel(const struct view_builder *builder) {

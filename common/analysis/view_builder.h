@@ -40,10 +40,6 @@ row_finder row_by_function, row_by_loop, row_by_line, row_by_file, row_by_module
 row_finder row_by_variable, row_by_activity, row_by_call, row_by_match;
 row_finder row_by_path, row_by_callers;
 
-static inline uint64_t key_of_pair(uint32_t first, uint32_t second) {
-    return (uint64_t)first << 32 | second;
-}
-
 /* Finds the row of a key, or adds it. */
 uint32_t builder_add_row(struct view_builder *builder, uint64_t key, struct place place);
 

@@ -43,7 +43,7 @@ uint32_t row_by_line(struct view_builder *builder) {
     struct place place = builder_place_at(builder, builder_host_place(builder), scope);
     place.is_loop = false;
     uint64_t key =
-        place.line ? key_of_pair(scope->file, scope->line) : key_of_pair(0, builder_host(builder));
+        place.line ? id_map_key(scope->file, scope->line) : id_map_key(0, builder_host(builder));
     return builder_open_row(builder, builder_add_row(builder, key, place));
 }
 
@@ -60,8 +60,8 @@ uint32_t row_by_module(struct view_builder *builder) {
     const char *module = cct_name(builder->tree, builder->scope->module);
     struct place place = place_named(path_base(module));
     place.module = module;
-    return builder_open_row(
-        builder, builder_add_row(builder, key_of_pair(builder->scope->module, 0), place));
+    return builder_open_row(builder,
+                            builder_add_row(builder, id_map_key(builder->scope->module, 0), place));
 }
 
 uint32_t row_by_file(struct view_builder *builder) {
@@ -74,7 +74,7 @@ uint32_t row_by_file(struct view_builder *builder) {
     struct place place = place_named(*file ? path_base(file) : UNKNOWN_FILE);
     place.file = file;
     place.module = cct_name(builder->tree, scope->module);
-    uint64_t key = *file ? key_of_pair(scope->file, 0) : key_of_pair(scope->module, 1);
+    uint64_t key = *file ? id_map_key(scope->file, 0) : id_map_key(scope->module, 1);
     return builder_open_row(builder, builder_add_row(builder, key, place));
 }
 
@@ -118,7 +118,7 @@ uint32_t row_by_variable(struct view_builder *builder) {
     place.name =
         view_keep(builder->view, format_string("%s %s", cct_name(tree, above->name), place.name));
     return builder_open_row(
-        builder, builder_add_row(builder, key_of_pair(above->name, builder->function), place));
+        builder, builder_add_row(builder, id_map_key(above->name, builder->function), place));
 }
 
 uint32_t row_by_match(struct view_builder *builder) {

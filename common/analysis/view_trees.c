@@ -13,7 +13,7 @@ static uint32_t site_within_function(struct view_builder *builder) {
     const struct scope *scope = builder->scope;
     if (scope->kind == SCOPE_LOOP)
         return builder_site(builder, builder_loop_key(builder));
-    return builder_site(builder, UINT64_C(1) << 63 | key_of_pair(scope->file, scope->line));
+    return builder_site(builder, UINT64_C(1) << 63 | id_map_key(scope->file, scope->line));
 }
 
 uint32_t row_by_path(struct view_builder *builder) {
@@ -34,7 +34,7 @@ uint32_t row_by_path(struct view_builder *builder) {
     }
     place.is_inlined = builder->scope->relation == RELATION_INLINED;
     place.parent = parent;
-    return builder_open_row(builder, builder_add_row(builder, key_of_pair(parent, site), place));
+    return builder_open_row(builder, builder_add_row(builder, id_map_key(parent, site), place));
 }
 
 static uint32_t add_callers(struct view_builder *builder, uint32_t row) {
@@ -47,13 +47,13 @@ static uint32_t add_callers(struct view_builder *builder, uint32_t row) {
         const struct scope *line = scopes_get(tree->scopes, caller->line);
         struct place place =
             builder_place_at(builder, builder->run->functions.items[caller->function], line);
-        uint32_t at = place.line ? builder_site(builder, key_of_pair(line->file, line->line)) : 0;
+        uint32_t at = place.line ? builder_site(builder, id_map_key(line->file, line->line)) : 0;
         context = caller->frame_context;
         place.is_inlined = cct_scope(tree, context)->relation == RELATION_INLINED;
         place.parent = row;
         /* No file has the greatest id, so these keys differ from those of lines. */
-        uint32_t site = builder_site(builder, ~key_of_pair(at, caller->function));
-        row = builder_add_row(builder, key_of_pair(row, site), place);
+        uint32_t site = builder_site(builder, ~id_map_key(at, caller->function));
+        row = builder_add_row(builder, id_map_key(row, site), place);
     }
     return row;
 }

@@ -1,5 +1,6 @@
 #include "browse/outline.h"
 
+#include "analysis/hot_path.h"
 #include "analysis/ranking.h"
 
 enum {
@@ -219,16 +220,17 @@ static uint32_t heaviest_child(const struct outline *outline, uint32_t row) {
     return heaviest;
 }
 
-/* As in analysis/hot_path.h. A caller has no cost of its own that could end the path. */
+/* A caller has no cost of its own that could end the path. */
 void outline_follow_hot_path(struct outline *outline) {
     uint32_t row = outline_selected(outline);
-    double least = outline_weight(outline, row, SUMMARY_INCLUSIVE) * USUAL_THRESHOLD / 100;
+    double start = outline_weight(outline, row, SUMMARY_INCLUSIVE);
     while (row) {
         row = deepen_at(outline, row);
         uint32_t next = heaviest_child(outline, row);
         double own =
             outline->kind == VIEW_PATHS ? outline_weight(outline, row, SUMMARY_EXCLUSIVE) : 0;
-        if (!next || outline_weight(outline, next, SUMMARY_INCLUSIVE) < fmax(own, least))
+        if (!next || hot_path_ends(outline_weight(outline, next, SUMMARY_INCLUSIVE), own, start,
+                                   USUAL_THRESHOLD))
             break;
         row = next;
     }

@@ -1,18 +1,13 @@
 #include "browse/tallies.h"
 
+#include "analysis/run_totals.h"
 #include "base/message.h"
-
-static bool is_worth_showing(const struct run *run, uint32_t id) {
-    const struct metric *metric = run_metric(run, id);
-    return metric->visibility != METRIC_INVISIBLE && metric_adds_up(metric) &&
-           (run->totals.items[id] != 0 || metric_is_derived(metric));
-}
 
 bool tallies_init(struct tallies *tallies, const struct run *run, uint32_t metric,
                   struct error *error) {
     *tallies = (struct tallies){.run = run};
     for (uint32_t id = 0; id < metrics_count(&run->dataset.metrics); id++) {
-        if (id == metric || is_worth_showing(run, id))
+        if (id == metric || run_metric_is_worth_showing(run, id))
             array_push(&tallies->metrics, id);
     }
     array_push(&tallies->zooms, allocate(1, sizeof(struct zoom)));

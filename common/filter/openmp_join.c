@@ -1,5 +1,7 @@
 #include "filter/openmp_join.h"
 
+#include "cct/process_key.h"
+
 #include <math.h>
 
 enum {
@@ -42,16 +44,15 @@ static struct region_link link_of(const struct openmp_join *join, const struct c
 }
 
 uint32_t openmp_join_process(struct openmp_join *join, const struct profile *profile) {
-    uint64_t key = profile->pid << 32 ^ profile->rank;
-    key = hash_bytes(bytes_of_string(profile_string(profile, PROFILE_RUN)), key);
-    key = hash_bytes(bytes_of_string(profile_string(profile, PROFILE_HOST)), key);
+    uint64_t key = process_key(profile_string(profile, PROFILE_RUN),
+                               profile_string(profile, PROFILE_HOST), profile->pid, profile->rank);
     return id_map_number(&join->processes, key, NULL);
 }
 
 /* Finds or adds the cost of an entrance, among those of the profile at hand. */
 static uint32_t find_cost(struct openmp_join *join, uint32_t process, uint32_t entrance,
                           uint32_t metric) {
-    uint32_t *number = id_map_place(&join->cost_of_key, (uint64_t)entrance << 32 | metric);
+    uint32_t *number = id_map_place(&join->cost_of_key, id_map_key(entrance, metric));
     if (*number)
         return *number;
     array_extend(&join->costs, 1);
@@ -145,7 +146,7 @@ static void choose_entrances(struct openmp_join *join, uint32_t function, uint32
 static uint32_t find_copy(struct openmp_join *join, struct cct *tree, uint32_t entrance,
                           uint32_t context) {
     uint32_t region = join->links.items[context].region;
-    uint32_t *copy = id_map_place(&join->copies, (uint64_t)entrance << 32 | context);
+    uint32_t *copy = id_map_place(&join->copies, id_map_key(entrance, context));
     if (*copy)
         return *copy;
     for (uint32_t at = context; at != region; at = cct_parent(tree, at))

@@ -44,9 +44,7 @@ static bool add_other_metrics(struct buffer *line, const struct metric_costs *co
     const struct metrics *metrics = &costs->run->dataset.metrics;
     for (uint32_t id = 0; id < metrics_count(metrics); id++) {
         const struct metric *metric = metrics_get(metrics, id);
-        if (id != costs->metric && metric->visibility != METRIC_INVISIBLE &&
-            metric_adds_up(metric) &&
-            (costs->run->totals.items[id] != 0 || metric_is_derived(metric)))
+        if (id != costs->metric && run_metric_is_worth_showing(costs->run, id))
             buffer_printf(line, "%s%s",
                           line->count ? ", " : "Other metrics, for -m: ", metric->name);
     }
