@@ -30,6 +30,8 @@ double outline_weight(const struct outline *outline, uint32_t row, enum summary_
 
 /* As hpc-report does. */
 static void order_rows(const struct outline *outline, struct row_list *rows, enum sort_order sort) {
+    if (rows->count == 0)
+        return;
     size_t count = rows->count + 1; /* a ranking never shows row 0 */
     struct place *places = allocate(count, sizeof *places);
     double *weights = allocate(count, sizeof *weights);

@@ -74,6 +74,8 @@ void selection_find(struct selection selection, struct outline *outline) {
 
 const struct place *selection_calling_line(const struct outline *outline) {
     struct selection selection = selection_of(outline);
+    if (!selection.view)
+        return NULL;
     const struct view *lines = tallies_view(outline->tallies, VIEW_LINE);
     const struct metric_costs costs = tallies_costs(outline->tallies);
     uint32_t context = CCT_ROOT;
