@@ -114,7 +114,7 @@ test: all
 	@$(MAKE) $(PARALLEL) test-products
 	HPC_BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
 
-C_FILES = $(shell find tools common tests -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find tools common tests -name '*.[ch]' -o -name '*.cpp') pipelines/tutorial/heat.c
 SHELL_FILES = $(shell find .ci pipelines tests tools -type f \( -name '*.bash' -o -name '*.bats' \) -print \
 	-o -type f -perm -u+x -exec sh -c 'head -n 1 "$$1" | grep -q "sh$$"' - {} \; -print)
 
