@@ -11,7 +11,7 @@ start_stuck() {
     env --default-signal hpc-prof -f metadb "$@" "$NEW" stuck 3>&- 2>errors &
     pid=$!
     exec {feed}>stuck
-    eventually has_children "$pid" 5
+    eventually has_children "$pid" 3
     children=$(pgrep -P "$pid" -d ,)
 }
 
