@@ -86,9 +86,10 @@ many_metrics() {
 metrics = [Metric("Start", format=ADDRESS), Metric("A"), Metric("TWICE", formula="2*#1")]
 dense("a.hpcrun", Epoch([Node(2, 0, 0, 0, [0, 1]), Node(4, 2, 1, 16, [4096, 3])], metrics), layout="03.10")
 EOF
-    hpc-read a.hpcrun | hpc-merge | hpc-export -f hpcrun -o b.hpcrun 2>warnings
+    mkdir sum
+    hpc-read a.hpcrun | hpc-merge | hpc-export -f hpcrun -o sum/b.hpcrun 2>warnings
     contains "$(cat warnings)" "left out 'Start'"
-    is "$(hpc-load -q --foreign b.hpcrun | inclusive root TWICE)" 8
+    is "$(hpc-load -q --foreign sum | inclusive root TWICE)" 8
 }
 
 @test "a stream that is cut short leaves no profile" {
