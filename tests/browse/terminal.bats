@@ -94,10 +94,11 @@ setup() {
     quit
 }
 
+# GNU parallel, which runs the tests side by side, leaves SIGALRM ignored.
 @test "the terminal is as it was after q and after any signal" {
     for signal in none HUP INT QUIT TERM SEGV ABRT USR1 ALRM; do
         open_terminal 80 24 'ulimit -c 0; stty -g >before; echo earlier
-            ASAN_OPTIONS=handle_segv=0 bash -c "echo \$\$ >pid; exec hpc-browse small"
+            ASAN_OPTIONS=handle_segv=0 bash -c "echo \$\$ >pid; exec env --default-signal hpc-browse small"
             code=$?; stty -g >after; (exit $code)'
         sees "q quit"
         if [[ $signal == none ]]; then
