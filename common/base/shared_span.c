@@ -13,7 +13,8 @@ static struct span whole_pages(struct span span) {
 
 bool shared_span_open(struct shared_span *shared, const char *path, struct span span,
                       struct workers *workers, struct error *error) {
-    *shared = (struct shared_span){span, span.start, .writer = {&shared->output, workers}};
+    *shared = (struct shared_span){span, span.start,
+                                   .writer = {.output = &shared->output, .workers = workers}};
     struct span pages = whole_pages(span);
     return pages.start == pages.end || output_open_shared(&shared->output, path, error);
 }

@@ -39,7 +39,7 @@ struct bytes tracedb_encode(struct trace *trace) {
 
 void tracedb_init(struct tracedb *tracedb, const char *directory, struct workers *workers) {
     *tracedb = (struct tracedb){.path = path_join(directory, db_file_name(DB_TRACE)),
-                                .writer = {&tracedb->output, workers},
+                                .writer = {.output = &tracedb->output, .workers = workers},
                                 .end = FIRST_RECORD,
                                 .first_time = UINT64_MAX};
 }
