@@ -5,8 +5,10 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #ifndef MADV_HUGEPAGE
 #define MADV_HUGEPAGE 14
@@ -23,6 +25,19 @@
 
 #if !__GLIBC_PREREQ(2, 17)
 #define secure_getenv __secure_getenv
+#endif
+
+#if !__GLIBC_PREREQ(2, 27)
+/* A temporary file without a name serves as well. */
+static inline int open_nameless_file(void) {
+    FILE *file = tmpfile();
+    if (!file)
+        return -1;
+    int descriptor = dup(fileno(file));
+    fclose(file);
+    return descriptor;
+}
+#define memfd_create(name, flags) open_nameless_file()
 #endif
 
 #endif

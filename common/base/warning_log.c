@@ -1,6 +1,8 @@
 /* The log is a file in memory. Children inherit it, and the environment names its descriptor. */
 #include "base/warning_log.h"
 
+#include "base/old_glibc.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
