@@ -191,31 +191,21 @@ static bool keep_sweep(struct sweep *sweep, size_t thread_count, uint32_t nobody
     return replace_values(sweep, thread_count, error);
 }
 
-static bool sweep_traces(struct sweep *sweep, const struct changes_request *request,
-                         bool *is_disordered, struct error *error) {
+static bool blame_one_run(struct run *run, const struct changes_request *request, uint32_t metric,
+                          uint32_t nobody, struct error *error) {
+    struct sweep sweep = {run, metric, .list = request->threads};
     struct state_changes changes;
+    start_sweep(&sweep, request->thread_count);
     state_changes_init(&changes, request);
     bool done = true;
-    while (done && !changes.is_at_end && !changes.is_disordered) {
+    while (done && !changes.is_at_end) {
         done = state_changes_next(&changes, error);
         for (size_t i = 0; done && i < changes.batch.count; i++)
-            apply_change(sweep, changes.batch.items[i]);
+            apply_change(&sweep, changes.batch.items[i]);
     }
-    *is_disordered = changes.is_disordered;
     state_changes_free(&changes);
-    return done;
-}
-
-static bool blame_one_run(struct run *run, struct changes_request request, uint32_t metric,
-                          uint32_t nobody, struct error *error) {
-    bool done = true;
-    for (bool is_disordered = true; done && is_disordered; request.reads_whole_traces = true) {
-        struct sweep sweep = {run, metric, .list = request.threads};
-        start_sweep(&sweep, request.thread_count);
-        done = sweep_traces(&sweep, &request, &is_disordered, error) &&
-               (is_disordered || keep_sweep(&sweep, request.thread_count, nobody, error));
-        free_sweep(&sweep);
-    }
+    done = done && keep_sweep(&sweep, request->thread_count, nobody, error);
+    free_sweep(&sweep);
     return done;
 }
 
@@ -252,14 +242,14 @@ bool run_add_blame(struct run *run, const struct blame_request *request, uint32_
     ARRAY(const struct run_thread *) traced = {0};
     for (size_t i = 0; done && i < sets.threads.count; i++) {
         const struct run_thread *thread = sets.threads.items[i];
-        if (thread->trace.path && !thread->is_gpu_stream)
+        if (trace_exists(&thread->trace) && thread->role != THREAD_GPU_STREAM)
             array_push(&traced, thread);
         if (i + 1 < sets.threads.count && sets.threads.items[i + 1]->run == thread->run)
             continue;
         struct changes_request changes = {run, traced.items, traced.count, states,
                                           .jobs = request->jobs ? request->jobs
                                                                 : workers_default_jobs()};
-        done = blame_one_run(run, changes, *metric, nobody, error);
+        done = blame_one_run(run, &changes, *metric, nobody, error);
         traced.count = 0;
     }
     array_free(&traced);

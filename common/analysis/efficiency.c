@@ -1,7 +1,6 @@
 #include "analysis/efficiency.h"
 
-#include "base/text.h"
-#include "format/hpctrace/hpctrace.h"
+#include "analysis/thread_trace.h"
 
 double thread_time_total(const struct thread_time *time) {
     double total = 0;
@@ -20,11 +19,7 @@ double thread_time_useful(const struct thread_time *time) {
 }
 
 bool thread_is_working(const struct run_thread *thread) {
-    static const char *const launchers[] = {
-        "mpirun", "mpiexec", "orterun",       "orted",        "prterun",
-        "prted",  "srun",    "mpiexec.hydra", "mpirun.mpich", "hydra_pmi_proxy"};
-    return !thread->is_helper && !thread->is_gpu_stream && !thread->is_sum &&
-           text_find(launchers, LENGTH(launchers), thread->program) < 0;
+    return (thread->role == THREAD_MAIN || thread->role == THREAD_WORKER) && !thread->is_sum;
 }
 
 static bool is_wall_time(const struct run *run, uint32_t metric) {
@@ -52,39 +47,12 @@ static uint32_t choose_time(const struct run *run, uint32_t preferred) {
     return chosen;
 }
 
-/* In nanoseconds since 1970. */
-struct trace_bounds {
-    uint64_t start, end;
-};
-
-/* The trace is read only if the profile does not give its bounds. One that is gone has none. */
-static struct trace_bounds span_of_trace(const struct run *run, const struct run_thread *thread) {
-    struct trace_bounds span = {UINT64_MAX, 0};
-    struct profile profile = {0};
-    struct trace trace = {.is_quiet = true};
-    struct error ignored;
-    bool is_loaded = thread->trace.path && run_load_trace(run, thread, &profile, &ignored);
-    if (is_loaded && profile.trace_start && profile.trace_start <= profile.trace_end) {
-        uint64_t scale = trace_time_is_microseconds(&profile, profile.trace_end) ? 1000 : 1;
-        span = (struct trace_bounds){profile.trace_start * scale, profile.trace_end * scale};
-    } else if (is_loaded && trace_read(&trace, &profile, &ignored) && trace.count) {
-        span = (struct trace_bounds){trace.records[0].time, trace.records[trace.count - 1].time};
-    }
-    trace_free(&trace);
-    profile_free(&profile);
-    return span;
-}
-
 /* A GPU's trace spans only its operations. */
-static double traced_seconds(const struct run *run, const struct run_thread *const *threads,
-                             size_t count) {
-    struct trace_bounds all = {UINT64_MAX, 0};
+static double traced_seconds(const struct run_thread *const *threads, size_t count) {
+    struct time_span all = {0};
     for (size_t i = 0; i < count; i++) {
-        if (threads[i]->is_gpu_stream)
-            continue;
-        struct trace_bounds span = span_of_trace(run, threads[i]);
-        all.start = MIN(all.start, span.start);
-        all.end = MAX(all.end, span.end);
+        if (threads[i]->role != THREAD_GPU_STREAM)
+            time_span_widen(&all, thread_span(threads[i]));
     }
     return all.start < all.end ? (double)(all.end - all.start) / 1e9 : NAN;
 }
@@ -123,7 +91,7 @@ static struct efficiency measure(const struct run *run, uint32_t metric,
     result.elapsed = result.longest;
     if (result.is_elapsed_from_traces) {
         /* The first sample stands for time before the first record. */
-        double traced = traced_seconds(run, threads, count);
+        double traced = traced_seconds(threads, count);
         result.elapsed = result.longest > traced ? result.longest : traced;
     }
     result.mean_useful = result.threads ? all_useful / (double)result.threads : NAN;

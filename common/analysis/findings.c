@@ -1,10 +1,10 @@
 #include "analysis/findings.h"
 
+#include "analysis/thread_trace.h"
 #include "base/file.h"
 #include "base/shorten.h"
 #include "base/text.h"
 #include "cct/placeholder.h"
-#include "filter/helpers.h"
 
 /* The least percentages that are worth a finding. */
 static const double IMBALANCE_PERCENT = 10;
@@ -137,7 +137,7 @@ static double time_of_mpi_threads(const struct evidence *evidence) {
     for (size_t i = 0; i < evidence->ranks.threads.count; i++) {
         const struct thread_time *time = time_of(evidence, i);
         const struct run_thread *thread = evidence->ranks.threads.items[i];
-        if (time && (time->of[ACTIVITY_MPI] > 0 || is_main_thread(thread->thread, thread->pid)))
+        if (time && (time->of[ACTIVITY_MPI] > 0 || thread->role == THREAD_MAIN))
             sum += thread_time_total(time);
     }
     return sum > 0 ? sum : evidence->total;
@@ -305,8 +305,7 @@ static bool find_in_thread_time(struct evidence *evidence, struct metric_costs *
     const struct run *run = costs->run;
     if (overview->efficiency.is_parallel && overview->totals.runs == 1)
         thread_sets_list(&evidence->ranks, run, costs->operands, ACROSS_RANKS);
-    for (size_t i = 0; i < run->threads.count; i++)
-        evidence->has_traces |= run->threads.items[i].trace.path != NULL;
+    evidence->has_traces = run_has_traces(run);
     bool done = query_run(&(struct query){.view.kind = VIEW_CALL}, costs, &evidence->calls, error);
     if (done) {
         find_mpi(evidence);

@@ -64,7 +64,7 @@ static void describe_set(const struct thread_sets *sets, size_t position, struct
     row->pid = set->common.pid ? (double)set->common.pid : NAN;
     row->host = set->common.host;
     row->program = set->common.program;
-    row->state = set->common.is_helper ? "idle" : "";
+    row->state = set->common.role == THREAD_HELPER ? "idle" : "";
 }
 
 static double calls_of(const struct query_state *state, uint32_t key) {

@@ -5,7 +5,7 @@
 
 void run_free(struct run *run) {
     for (size_t i = 0; i < run->threads.count; i++)
-        free(run->threads.items[i].trace.path);
+        trace_source_free(&run->threads.items[i].trace);
     dataset_free(&run->dataset);
     activities_free(&run->activities);
     accumulator_table_free(&run->sums);
@@ -18,6 +18,7 @@ void run_free(struct run *run) {
     array_free(&run->helper_totals);
     array_free(&run->metric_lists);
     array_free(&run->times);
+    array_free(&run->messages);
     names_free(&run->texts);
     spool_close(&run->spool);
     *run = (struct run){0};
@@ -70,15 +71,4 @@ const struct thread_time *run_thread_time(const struct run *run, const struct ru
             return time;
     }
     return NULL;
-}
-
-bool run_load_trace(const struct run *run, const struct run_thread *thread, struct profile *profile,
-                    struct error *error) {
-    const struct thread_trace *trace = &thread->trace;
-    profile_set_string(profile, PROFILE_TRACE, bytes_of_string(trace->path ? trace->path : ""));
-    profile_set_string(profile, PROFILE_FORMAT, bytes_of_string(thread->format));
-    profile->trace_slice = trace->slice;
-    profile->trace_start = trace->start;
-    profile->trace_end = trace->end;
-    return spool_load_links(&run->spool, trace->links, profile, error);
 }

@@ -18,28 +18,24 @@ struct thread_time {
     double of[BUILT_IN_ACTIVITIES]; /* users' own activities count as computation */
 };
 
-struct thread_trace {
-    char *path; /* NULL if there is no trace */
-    struct trace_slice slice;
-    uint64_t start, end;         /* as in struct profile */
-    struct spooled_values links; /* if traces are kept */
-};
-
 /* What is remembered of a profile. Equal strings of a run have equal addresses. */
 struct run_thread {
     const char *run; /* a stream can hold several; ranks count within each */
     uint32_t rank, thread;
     uint64_t pid;
     const char *host, *program, *group, *format;
-    bool is_helper; /* such threads are listed only as measured */
-    bool is_gpu_stream;
+    enum thread_role role; /* helpers are listed only as measured */
     uint64_t gpu_stream;
-    bool is_sum; /* as in struct profile */
+    bool has_no_rank, is_sum; /* these four as in struct profile */
+    uint32_t device;
+    struct time_span span;
     uint32_t summed_threads;
-    size_t first_metric, metric_count; /* in the run's metric_lists */
-    size_t first_time, time_count;     /* in the run's times */
-    struct spooled_values values;      /* if they are kept */
-    struct thread_trace trace;
+    size_t first_metric, metric_count;   /* in the run's metric_lists */
+    size_t first_time, time_count;       /* in the run's times */
+    struct spooled_values values;        /* if they are kept */
+    size_t first_message, message_count; /* in the run's messages */
+    struct trace_source trace;
+    struct spooled_values trace_links; /* if traces are kept */
 };
 
 enum run_needs {
@@ -64,7 +60,7 @@ struct preparation_options {
 struct run_request {
     struct operands paths;
     enum run_needs needs;
-    bool keeps_traces; /* for run_load_trace() */
+    bool keeps_traces; /* for analysis/thread_trace.h */
     unsigned refuses;  /* stages, as in struct stream_request */
     struct preparation_options preparation;
 };
@@ -92,6 +88,7 @@ struct run {
 
     ARRAY(uint32_t) metric_lists;
     ARRAY(struct thread_time) times;
+    ARRAY(struct sent_messages) messages;
     struct names texts;
     struct spool spool;
 };
@@ -126,11 +123,5 @@ bool run_thread_measures(const struct run *run, const struct run_thread *thread,
 /* NULL if the thread has no time of that metric. */
 const struct thread_time *run_thread_time(const struct run *run, const struct run_thread *thread,
                                           uint32_t metric);
-
-/* Gives the profile what trace_read() needs for the thread's trace. It gets links only if the run
- * keeps traces; those of an OpenMP worker lead below the costliest entrance of their region. Safe
- * from several threads. */
-bool run_load_trace(const struct run *run, const struct run_thread *thread, struct profile *profile,
-                    struct error *error);
 
 #endif

@@ -44,9 +44,9 @@ static const char *keep_text(struct run *run, const struct profile *profile,
     return names_get(&run->texts, names_add(&run->texts, profile_string(profile, which)));
 }
 
-static struct run_thread *add_thread(struct run *run, const struct profile *profile) {
+/* Takes over the profile's trace. */
+static struct run_thread *add_thread(struct run *run, struct profile *profile) {
     const struct identifier *stream = profile_gpu_stream(profile);
-    const char *trace = profile->strings[PROFILE_TRACE];
     struct run_thread thread = {
         .run = keep_text(run, profile, PROFILE_RUN),
         .rank = profile->rank,
@@ -56,15 +56,20 @@ static struct run_thread *add_thread(struct run *run, const struct profile *prof
         .program = keep_text(run, profile, PROFILE_PROGRAM),
         .group = keep_text(run, profile, PROFILE_GROUP),
         .format = keep_text(run, profile, PROFILE_FORMAT),
-        .is_gpu_stream = stream != NULL,
+        .role = profile_role(profile),
+        .has_no_rank = profile->has_no_rank,
+        .device = profile->device,
+        .span = profile->span,
         .gpu_stream = stream ? stream->logical : 0,
         .is_sum = profile->is_sum,
         .summed_threads = profile->summed_threads,
-        .trace = {.path = trace ? copy_string(trace) : NULL,
-                  .slice = profile->trace_slice,
-                  .start = profile->trace_start,
-                  .end = profile->trace_end},
+        .first_message = run->messages.count,
+        .message_count = profile->messages.count,
+        .trace = profile->trace,
     };
+    profile->trace = (struct trace_source){0};
+    for (size_t i = 0; i < profile->messages.count; i++)
+        array_push(&run->messages, profile->messages.items[i]);
     list_metrics(run, &thread, profile);
     array_push(&run->threads, thread);
     array_extend(&run->samples, metrics_count(&run->dataset.metrics));
@@ -121,7 +126,7 @@ static void add_to_sums_and_times(struct run_reader *reader, struct run_thread *
 static bool store_links(struct run *run, struct run_thread *thread, const struct profile *profile,
                         struct error *error) {
     return !run->keeps_traces ||
-           spool_store_links(&run->spool, profile, &thread->trace.links, error);
+           spool_store_links(&run->spool, profile, &thread->trace_links, error);
 }
 
 static bool add_values(struct run_reader *reader, struct run_thread *thread,
@@ -181,7 +186,8 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
     if (is_helper && !run->is_as_measured)
         return true;
     struct run_thread *thread = add_thread(run, profile);
-    thread->is_helper = is_helper;
+    if (is_helper)
+        thread->role = THREAD_HELPER;
     if (run->is_as_measured ||
         !openmp_join_observe(&reader->join, tree, &run->activities, metrics, profile))
         return add_values(reader, thread, profile, error);
@@ -199,7 +205,7 @@ static bool add_worker(struct run_reader *reader, struct waiting_worker worker,
     struct run_thread *thread = &run->threads.items[worker.thread];
     profile->values.count = 0;
     if (!spool_load_values(&run->spool, thread->values, profile, error) ||
-        !run_load_trace(run, thread, profile, error))
+        !spool_load_links(&run->spool, thread->trace_links, profile, error))
         return false;
     if (openmp_join_apply(&reader->join, &run->dataset.tree, &run->dataset.metrics, worker.process,
                           profile))

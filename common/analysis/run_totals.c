@@ -51,7 +51,7 @@ struct run_totals run_totals_of(struct metric_costs *costs) {
     }
     for (size_t i = 0; i < run->threads.count; i++) {
         const struct run_thread *thread = &run->threads.items[i];
-        if (thread->metric_count && !thread->is_sum && !thread->is_gpu_stream &&
+        if (thread->metric_count && !thread->is_sum && thread->role != THREAD_GPU_STREAM &&
             !run_thread_measures(run, thread, costs->operands))
             totals.other_threads++;
     }

@@ -12,7 +12,7 @@ enum {
 };
 
 struct thread_changes {
-    struct trace_position position;
+    struct thread_cursor position;
     uint32_t state;
     struct change_list list;
     size_t taken; /* of the list, by earlier batches */
@@ -31,7 +31,7 @@ static size_t part_size(const struct state_changes *changes) {
 }
 
 static void note_changes(struct thread_changes *thread, uint32_t number,
-                         const struct trace *trace) {
+                         const struct trace_part *trace) {
     size_t count = thread->list.count - thread->taken;
     array_reserve(&thread->list, count + trace->count + 1);
     struct state_change *list = thread->list.items;
@@ -54,31 +54,23 @@ static void note_changes(struct thread_changes *thread, uint32_t number,
 static bool read_part(void *shared, void *slot, size_t item, struct error *error) {
     const struct state_changes *changes = shared;
     const struct changes_request *request = &changes->request;
-    struct trace_reader *reader = slot;
+    struct thread_reader *reader = slot;
     struct thread_changes *thread = &changes->threads[changes->due.items[item]];
-    size_t most = request->reads_whole_traces ? 0 : part_size(changes);
-    reader->trace.is_quiet = request->reads_whole_traces; /* then this is the second reading */
-    if (!trace_reader_next(reader, request->run, request->states, &thread->position, most, error))
+    reader->run = request->run;
+    reader->keys = request->states;
+    if (!thread_trace_next(reader, &thread->position, part_size(changes), error))
         return false;
-    note_changes(thread, changes->due.items[item], &reader->trace);
-    return true;
-}
-
-static bool check_order(void *shared, void *slot, size_t item, struct error *error) {
-    struct state_changes *changes = shared;
-    (void)slot;
-    (void)error;
-    changes->is_disordered |= changes->threads[changes->due.items[item]].position.is_disordered;
+    note_changes(thread, changes->due.items[item], &reader->trace.part);
     return true;
 }
 
 static void free_reader(void *slot) {
-    trace_reader_free(slot);
+    thread_reader_free(slot);
 }
 
 /* Reads on in each trace of which little is left in memory. */
 static bool read_parts(struct state_changes *changes, struct error *error) {
-    static const struct ordered_work work = {sizeof(struct trace_reader), read_part, check_order,
+    static const struct ordered_work work = {sizeof(struct thread_reader), read_part, NULL,
                                              free_reader};
     changes->due.count = 0;
     for (uint32_t i = 0; i < changes->request.thread_count; i++) {

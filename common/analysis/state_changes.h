@@ -25,7 +25,6 @@ struct changes_request {
     const struct run_thread *const *threads;
     size_t thread_count;
     const uint32_t *states; /* by context */
-    bool reads_whole_traces;
     unsigned jobs;
 };
 
@@ -33,8 +32,7 @@ struct thread_changes;
 
 struct state_changes {
     struct change_list batch;
-    bool is_at_end;     /* this batch is the last */
-    bool is_disordered; /* and so the sequence is wrong: start again, and read whole traces */
+    bool is_at_end; /* this batch is the last */
 
     struct changes_request request;
     struct workers *workers;

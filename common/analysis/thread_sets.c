@@ -17,7 +17,8 @@ static int compare_threads(const void *left, const void *right) {
 static void add_thread(struct thread_set *set, const struct run_thread *thread) {
     struct run_thread *common = &set->common;
     set->count++;
-    common->is_helper &= thread->is_helper;
+    if (common->role == THREAD_HELPER)
+        common->role = thread->role;
     if (common->pid != thread->pid)
         common->pid = 0;
     if (common->host != thread->host)

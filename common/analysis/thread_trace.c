@@ -13,68 +13,90 @@ static bool measures_wall_time(const struct run *run, const struct run_thread *t
     return false;
 }
 
-static void link_to_keys(struct trace_reader *reader, const struct run *run, const uint32_t *keys,
-                         bool marks_gaps) {
-    const struct cct *tree = &run->dataset.tree;
-    for (size_t i = 0; i < reader->profile.trace_links.count; i++) {
-        uint32_t *context = &reader->profile.trace_links.items[i].context;
-        uint32_t frame = cct_frame(tree, *context);
-        if (marks_gaps && (frame == CCT_ROOT || scope_is_idle(cct_scope(tree, frame))))
-            *context = KEY_OF_GAP;
-        else
-            *context = keys[reader->trace.is_call_trace ? frame : *context];
-    }
+static uint32_t key_of_link(const void *argument, const struct trace_link *link,
+                            bool is_call_trace) {
+    const struct thread_reader *reader = argument;
+    const struct cct *tree = &reader->run->dataset.tree;
+    uint32_t frame = cct_frame(tree, link->context);
+    if (reader->marks_gaps && (frame == CCT_ROOT || scope_is_idle(cct_scope(tree, frame))))
+        return KEY_OF_GAP;
+    return reader->keys[is_call_trace ? frame : link->context];
 }
 
 /* A gap that ends a part is left to the next, which has the sample after it. One that starts
  * the trace is in no profile: hpcrun takes no samples in most of MPI_Init. */
-static void fill_gaps(struct trace *trace) {
-    struct trace_record *records = trace->records;
-    if (trace->has_more && trace->count > 1 && records[trace->count - 1].context == KEY_OF_GAP)
-        trace->count--;
-    for (size_t i = 0;
-         trace->first_record == 0 && i < trace->count && records[i].context == KEY_OF_GAP; i++)
+static void fill_gaps(struct trace_part *part, struct trace_cursor *cursor) {
+    struct trace_record *records = part->records;
+    bool is_first = cursor->position == part->count;
+    if (!cursor->is_at_end && part->count > 1 && records[part->count - 1].context == KEY_OF_GAP) {
+        part->count--;
+        cursor->position--;
+    }
+    for (size_t i = 0; is_first && i < part->count && records[i].context == KEY_OF_GAP; i++)
         records[i].context = TRACE_UNKNOWN;
     uint32_t next = TRACE_UNKNOWN;
-    for (size_t i = trace->count; i-- > 0;) {
+    for (size_t i = part->count; i-- > 0;) {
         next = records[i].context == KEY_OF_GAP ? next : records[i].context;
         records[i].context = next;
     }
 }
 
-bool trace_reader_next(struct trace_reader *reader, const struct run *run, const uint32_t *keys,
-                       struct trace_position *position, size_t most, struct error *error) {
-    struct trace *trace = &reader->trace;
-    struct profile *profile = &reader->profile;
-    trace->first_record = position->records;
-    trace->most_records = most;
-    if (!run_load_trace(run, position->thread, profile, error) ||
-        !trace_load(trace, profile, error))
+bool thread_trace_next(struct thread_reader *reader, struct thread_cursor *cursor, size_t most,
+                       struct error *error) {
+    const struct run_thread *thread = cursor->thread;
+    if (!spool_load_links(&reader->run->spool, thread->trace_links, &reader->links, error))
         return false;
-    bool fills_gaps = !position->thread->is_gpu_stream && measures_wall_time(run, position->thread);
-    link_to_keys(reader, run, keys, fills_gaps);
-    if (!trace_decode(trace, profile, error))
+    reader->marks_gaps = !reader->keeps_gaps && thread->role != THREAD_GPU_STREAM &&
+                         thread->trace.encoding != TRACE_ENCODING_HELD &&
+                         measures_wall_time(reader->run, thread);
+    struct trace_cursor stored = {&thread->trace,
+                                  reader->links.trace_links.items,
+                                  reader->links.trace_links.count,
+                                  key_of_link,
+                                  reader,
+                                  reader->is_quiet,
+                                  .position = cursor->position};
+    if (!trace_next(&reader->trace, &stored, most, error))
         return false;
-    if (fills_gaps)
-        fill_gaps(trace);
-    position->records += trace->count;
-    position->is_at_end = !trace->has_more;
-    if (trace->count) {
-        position->is_disordered |= trace->records[0].time < position->time;
-        position->time = trace->records[trace->count - 1].time;
-    }
+    struct trace_part *part = &reader->trace.part;
+    if (reader->marks_gaps)
+        fill_gaps(part, &stored);
+    cursor->position = stored.position;
+    cursor->is_at_end = stored.is_at_end;
+    if (part->count)
+        cursor->time = part->records[part->count - 1].time;
     return true;
 }
 
-void trace_reader_free(struct trace_reader *reader) {
-    trace_free(&reader->trace);
-    profile_free(&reader->profile);
+void thread_reader_free(struct thread_reader *reader) {
+    trace_reader_free(&reader->trace);
+    profile_free(&reader->links);
+}
+
+/* The trace is read only if nothing states its bounds. One that is gone has none. */
+struct time_span thread_span(const struct run_thread *thread) {
+    if (thread->span.end || !trace_exists(&thread->trace))
+        return thread->span;
+    struct time_span span = trace_stated_span(&thread->trace);
+    struct trace_cursor cursor = {&thread->trace, .is_quiet = true};
+    struct trace_reader reader = {0};
+    struct error ignored;
+    if (!span.start && trace_next(&reader, &cursor, 0, &ignored) && reader.part.count)
+        span = (struct time_span){reader.part.records[0].time,
+                                  reader.part.records[reader.part.count - 1].time};
+    trace_reader_free(&reader);
+    return span;
+}
+
+bool run_has_traces(const struct run *run) {
+    for (size_t i = 0; i < run->threads.count; i++) {
+        if (trace_exists(&run->threads.items[i].trace))
+            return true;
+    }
+    return false;
 }
 
 bool run_require_traces(const struct run *run, const char *what, struct error *error) {
-    for (size_t i = 0; i < run->threads.count; i++) {
-        if (run->threads.items[i].trace.path)
-            return true;
-    }
-    return fail(error, "%s needs traces, and this run has none; measure with hpcrun -t", what);
+    return run_has_traces(run) ||
+           fail(error, "%s needs traces, and this run has none; measure with hpcrun -t", what);
 }

@@ -1,42 +1,50 @@
-/* Reads the trace of a run's thread part by part, so that memory does not grow with its length. A
- * zeroed reader is ready, and serves any number of threads; it owns its parts. Readers share
- * nothing, so each worker thread may have one. */
+/* Reads the traces of a run's threads, with a caller's keys in place of the contexts. */
 #ifndef ANALYSIS_THREAD_TRACE_H
 #define ANALYSIS_THREAD_TRACE_H
 
 #include "analysis/run.h"
-#include "format/hpctrace/hpctrace.h"
+#include "format/trace_cursor.h"
 
 /* How far a thread's trace has been read. Zeroed but for `thread`, it is at the start. */
-struct trace_position {
+struct thread_cursor {
     const struct run_thread *thread;
-    uint64_t records;
-    uint64_t time; /* of the last of them */
+    uint64_t position;
+    uint64_t time; /* of the last record so far */
     bool is_at_end;
-    /* A part began before the one before it ended. Only a reading of the whole trace at once can
-     * put such records in order. */
-    bool is_disordered;
 };
 
-struct trace_reader {
-    struct trace trace; /* its records are the result */
-    struct profile profile;
+/* The caller sets the first four fields and zeroes the rest, which the reader owns. It serves any
+ * number of threads. Readers share nothing, so each worker may have one. */
+struct thread_reader {
+    const struct run *run; /* that keeps traces */
+    const uint32_t *keys;  /* by context */
+    bool is_quiet;         /* no warnings, as for a second reading */
+    /* Where a sample comes late, hpcrun traces the gap as idle time. A wall-clock profile charges
+     * that time to the late sample. So does the reader, for the two to agree, unless this is set.
+     */
+    bool keeps_gaps;
+
+    struct trace_reader trace; /* its part is the result */
+    struct profile links;
+    bool marks_gaps;
 };
 
-/* Reads the next `most` records, or all if that is 0. In place of each one's context stands
- * keys[context]; a record whose id the profile does not know has TRACE_UNKNOWN.
- *
- * Where a sample comes late, hpcrun traces the gap as idle time. A wall-clock profile charges that
- * time to the late sample, and so does this, for the two to agree. */
-bool trace_reader_next(struct trace_reader *reader, const struct run *run, const uint32_t *keys,
-                       struct trace_position *position, size_t most, struct error *error);
+/* As trace_next(). The links of an OpenMP worker lead below the costliest entrance of their region.
+ */
+bool thread_trace_next(struct thread_reader *reader, struct thread_cursor *cursor, size_t most,
+                       struct error *error);
 
-void trace_reader_free(struct trace_reader *reader);
+void thread_reader_free(struct thread_reader *reader);
+
+/* When the thread began and ended: as its profile states, or else as its trace shows. */
+struct time_span thread_span(const struct run_thread *thread);
 
 /* What a thread does while its trace names this context. trace.db has the root for idle time. */
 static inline unsigned traced_activity(const struct run *run, uint32_t context) {
     return context == CCT_ROOT ? ACTIVITY_WAITING : activity_of(&run->activities, context);
 }
+
+bool run_has_traces(const struct run *run);
 
 /* Fails, with the remedy, if no thread has a trace. `what` needs them. */
 bool run_require_traces(const struct run *run, const char *what, struct error *error);

@@ -7,24 +7,12 @@
 
 #include <math.h>
 
-struct record_span {
-    uint64_t first, last; /* nanoseconds since 1970; `last` is 0 if it is empty */
-};
-
 struct timeline_pass {
     struct timeline *timeline;
     struct bin_request request;
-    struct record_span *spans; /* by run number: what the records have shown */
-    uint64_t duration;         /* as assumed */
-    bool is_disordered;
+    struct time_span *spans; /* by run number: what the records have shown */
+    uint64_t duration;       /* as assumed */
 };
-
-static void span_add(struct record_span *span, uint64_t first, uint64_t last) {
-    if (last == 0)
-        return;
-    span->first = span->last ? MIN(span->first, first) : first;
-    span->last = MAX(span->last, last);
-}
 
 static void list_activities(struct timeline *timeline, const struct run *run) {
     const struct activity_rules *rules = &run->activities.rules;
@@ -96,17 +84,14 @@ static void list_lanes(struct timeline *timeline) {
     }
 }
 
-/* What the profiles say, in a unit that only their magnitude tells. */
-static void guess_spans(const struct timeline *timeline, struct record_span *spans) {
+static void take_stated_spans(const struct timeline *timeline, struct time_span *spans) {
     const struct thread_sets *sets = &timeline->sets;
     for (const struct thread_set *set = sets->list.items; set < sets->list.items + sets->list.count;
          set++) {
         for (size_t i = set->first; i < set->first + set->count; i++) {
             const struct run_thread *thread = sets->threads.items[i];
-            uint64_t scale = thread->trace.end < LEAST_CERTAIN_NANOSECONDS ? 1000 : 1;
             if (timeline_shows(timeline, thread))
-                span_add(&spans[set->run_number], thread->trace.start * scale,
-                         thread->trace.end * scale);
+                time_span_widen(&spans[set->run_number], trace_stated_span(&thread->trace));
         }
     }
 }
@@ -117,11 +102,11 @@ static bool adopt_spans(struct timeline_pass *pass) {
     bool have_changed = false;
     uint64_t duration = 0;
     for (uint32_t number = 1; number <= timeline->sets.run_count; number++) {
-        struct record_span span = pass->spans[number];
-        have_changed |= timeline->origins[number] != span.first;
-        timeline->origins[number] = span.first;
-        duration = MAX(duration, span.last - MIN(span.first, span.last));
-        pass->spans[number] = (struct record_span){0};
+        struct time_span span = pass->spans[number];
+        have_changed |= timeline->origins[number] != span.start;
+        timeline->origins[number] = span.start;
+        duration = MAX(duration, span.end - span.start);
+        pass->spans[number] = (struct time_span){0};
     }
     have_changed |= duration != pass->duration;
     pass->duration = duration;
@@ -184,8 +169,7 @@ static bool take_lane(void *shared, void *slot, size_t lane, struct error *error
         timeline->subjects.items[cell->subject].cells++;
     }
     uint32_t run_number = timeline->sets.list.items[timeline->lanes.items[lane].first].run_number;
-    span_add(&pass->spans[run_number], bins->first_time, bins->last_time);
-    pass->is_disordered |= bins->is_disordered;
+    time_span_widen(&pass->spans[run_number], bins->span);
     return true;
 }
 
@@ -226,16 +210,14 @@ bool timeline_fill(struct timeline *timeline, const struct run *run, struct erro
                                  {run, timeline->subject_of, timeline->subjects.count,
                                   .columns = request->columns, .is_quiet = request->is_quiet},
                                  .spans = allocate(runs, sizeof *pass.spans)};
-    guess_spans(timeline, pass.spans);
+    take_stated_spans(timeline, pass.spans);
     adopt_spans(&pass);
     bool done = fill_cells(&pass, error);
-    if (done && (adopt_spans(&pass) || pass.is_disordered)) {
-        pass.request.reads_whole_traces = pass.is_disordered;
+    if (done && adopt_spans(&pass)) {
         pass.request.is_quiet = true;
         done = fill_cells(&pass, error);
     }
     free(pass.spans);
-    timeline->has_disorder = pass.is_disordered;
     if (done && pass.duration == 0)
         return fail(error, "the traces span no time");
     if (done && pass.request.from == pass.request.to)
@@ -291,7 +273,7 @@ bool timeline_find_context(const struct timeline *timeline, const struct run *ru
                                   .from = nanoseconds_of(timeline_time(timeline, column)),
                                   .to = nanoseconds_of(timeline_time(timeline, column + 1)),
                                   .columns = 1,
-                                  .reads_whole_traces = timeline->has_disorder,
+
                                   .is_quiet = true};
     struct timeline_bins bins = {0};
     bool done = timeline_bins_fill(&bins, timeline, lane, &request, error);

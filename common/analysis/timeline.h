@@ -47,7 +47,6 @@ struct timeline {
 
     uint32_t *subject_of; /* by context */
     uint64_t *origins;    /* by run number: its first record, in nanoseconds since 1970 */
-    bool has_disorder;    /* so that traces must be read whole */
 };
 
 /* Fails if there are no traces or the window lies beyond them. Free it also after a failure. */

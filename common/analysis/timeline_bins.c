@@ -54,7 +54,7 @@ static inline void count_until(struct passage *passage, uint64_t end) {
 }
 
 /* A record lasts until the next, so a trace's last one has no duration. */
-static void pass_records(struct passage *passage, const struct trace *trace) {
+static void pass_records(struct passage *passage, const struct trace_part *trace) {
     size_t columns = passage->request->columns;
     for (size_t i = 0; i < trace->count; i++) {
         struct trace_record record = trace->records[i];
@@ -72,23 +72,17 @@ static void pass_records(struct passage *passage, const struct trace *trace) {
 static bool add_thread(struct passage passage, const struct run_thread *thread,
                        struct error *error) {
     struct timeline_bins *bins = passage.bins;
-    const struct bin_request *request = passage.request;
-    struct trace *trace = &bins->reader.trace;
-    struct trace_position position = {.thread = thread};
-    size_t most = request->reads_whole_traces ? 0 : PART_RECORDS;
-    trace->is_quiet = request->is_quiet;
+    const struct trace_part *part = &bins->reader.trace.part;
     passage.time = column_start(&passage, 0);
     passage.column_end = column_start(&passage, 1);
-    while (!position.is_at_end) {
-        if (!trace_reader_next(&bins->reader, request->run, request->keys, &position, most, error))
+    for (struct thread_cursor cursor = {.thread = thread}; !cursor.is_at_end;) {
+        if (!thread_trace_next(&bins->reader, &cursor, PART_RECORDS, error))
             return false;
-        if (trace->count)
-            bins->first_time = MIN(bins->first_time, trace->records[0].time);
-        bins->last_time = MAX(bins->last_time, position.time);
-        pass_records(&passage, trace);
+        if (part->count)
+            time_span_widen(&bins->span, (struct time_span){part->records[0].time, cursor.time});
+        pass_records(&passage, part);
     }
     close_column(&passage);
-    bins->is_disordered |= position.is_disordered;
     return true;
 }
 
@@ -99,9 +93,10 @@ bool timeline_bins_fill(struct timeline_bins *bins, const struct timeline *timel
     const struct thread_set *last = &sets->list.items[timeline->lanes.items[lane].last];
     struct passage passage = {bins, request, .origin = timeline->origins[first->run_number]};
     bins->list.count = 0;
-    bins->first_time = UINT64_MAX;
-    bins->last_time = 0;
-    bins->is_disordered = false;
+    bins->span = (struct time_span){0};
+    bins->reader.run = request->run;
+    bins->reader.keys = request->keys;
+    bins->reader.is_quiet = request->is_quiet;
     id_map_clear(&bins->positions);
     array_extend(&bins->sums, request->key_count);
     for (size_t i = first->first; i < last->first + last->count; i++) {
@@ -114,7 +109,7 @@ bool timeline_bins_fill(struct timeline_bins *bins, const struct timeline *timel
 
 void timeline_bins_free(struct timeline_bins *bins) {
     array_free(&bins->list);
-    trace_reader_free(&bins->reader);
+    thread_reader_free(&bins->reader);
     id_map_free(&bins->positions);
     array_free(&bins->sums);
     array_free(&bins->touched);

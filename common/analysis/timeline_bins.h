@@ -12,7 +12,7 @@ struct bin_request {
     size_t key_count;
     uint64_t from, to; /* nanoseconds since the origin of the lane's run */
     size_t columns;
-    bool reads_whole_traces, is_quiet;
+    bool is_quiet;
 };
 
 struct bin {
@@ -21,11 +21,10 @@ struct bin {
 };
 
 struct timeline_bins {
-    ARRAY(struct bin) list;         /* the result: each pair of column and key once */
-    uint64_t first_time, last_time; /* of all records, since 1970; the last is 0 if there is none */
-    bool is_disordered;             /* and so the result is wrong: read whole traces */
+    ARRAY(struct bin) list; /* the result: each pair of column and key once */
+    struct time_span span;  /* of all records */
 
-    struct trace_reader reader;
+    struct thread_reader reader;
     struct id_map positions; /* in the list, from 1 */
     ARRAY(uint64_t) sums;    /* by key, in the column at hand */
     ARRAY(uint32_t) touched; /* the keys that have such a sum */
@@ -38,7 +37,8 @@ void timeline_bins_free(struct timeline_bins *bins);
 /* Whether a thread's trace is shown in the lane that has its set. */
 static inline bool timeline_shows(const struct timeline *timeline,
                                   const struct run_thread *thread) {
-    return thread->trace.path && !(thread->is_gpu_stream && timeline->sets.are_ranks);
+    return trace_exists(&thread->trace) &&
+           !(thread->role == THREAD_GPU_STREAM && timeline->sets.are_ranks);
 }
 
 #endif

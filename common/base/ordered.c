@@ -34,7 +34,7 @@ bool ordered_run(const struct ordered_work *work, void *shared, size_t count,
         workers_wait(workers, &making->task);
         if (!making->is_made)
             *error = making->error;
-        done = making->is_made && work->take(shared, making->slot, item, error);
+        done = making->is_made && (!work->take || work->take(shared, making->slot, item, error));
         making->item += slot_count;
         if (done && making->item < count)
             workers_submit(workers, &making->task);

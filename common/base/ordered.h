@@ -13,7 +13,7 @@ typedef bool ordered_step(void *shared, void *slot, size_t item, struct error *e
 struct ordered_work {
     size_t slot_size;   /* a slot starts out zeroed */
     ordered_step *make; /* on any thread */
-    ordered_step *take; /* on the caller's */
+    ordered_step *take; /* on the caller's; may be NULL */
     void (*free_slot)(void *slot);
 };
 

@@ -24,6 +24,17 @@ static bool is_namesake(const struct scope *scope, const char *name, struct code
            !by_module.is_system && name[0] != '_';
 }
 
+static struct code_class class_of_region(enum region_kind region, struct code_class by_name) {
+    static const uint8_t activities[REGION_KINDS] = {
+        [REGION_MPI] = ACTIVITY_MPI,        [REGION_GPU] = ACTIVITY_GPU,
+        [REGION_BARRIER] = ACTIVITY_OPENMP, [REGION_LOCK] = ACTIVITY_OPENMP,
+        [REGION_IO] = ACTIVITY_IO,          [REGION_MEMORY] = ACTIVITY_MEMORY,
+        [REGION_IDLE] = ACTIVITY_WAITING,
+    };
+    return (struct code_class){activities[region], region == REGION_MPI ? by_name.mpi_kind : 0,
+                               .is_system = region == REGION_MEASUREMENT};
+}
+
 static struct code_class class_of_scope(struct activities *activities, const struct cct *tree,
                                         const struct scope *scope) {
     if (!scope_is_frame(scope) || scope->kind == SCOPE_VARIABLE)
@@ -41,6 +52,8 @@ static struct code_class class_of_scope(struct activities *activities, const str
     class.is_fortran_runtime &= !*name || procedure_name_is_made_up(name);
     class.is_system |= by_name.is_system;
     class.starts_threads = by_name.starts_threads;
+    if (scope->region != REGION_UNSTATED)
+        class = class_of_region(scope->region, by_name);
     int users = activity_rules_apply(&activities->rules, name, cct_name(tree, scope->module));
     if (users >= 0 && users != class.activity)
         class = (struct code_class){.activity = (uint8_t)users};

@@ -10,7 +10,44 @@ const char *const identifier_kind_names[IDENTIFIER_KINDS] = {
     "SUMMARY", "NODE", "RANK", "THREAD", "GPUDEVICE", "GPUCONTEXT", "GPUSTREAM", "CORE",
 };
 
-const char *const trace_encoding_names[TRACE_ENCODINGS] = {"hpctrace", "tracedb"};
+const char *const trace_encoding_names[TRACE_ENCODINGS] = {"hpctrace", "tracedb", "held"};
+const char *const thread_role_names[THREAD_ROLES] = {"",       "main",     "worker",
+                                                     "helper", "launcher", "gpu-stream"};
+
+struct time_span trace_stated_span(const struct trace_source *trace) {
+    uint64_t tick = trace_tick(trace, trace->end);
+    if (trace->start > trace->end || trace->end > INT64_MAX / tick)
+        return (struct time_span){0};
+    return (struct time_span){trace->start * tick, trace->end * tick};
+}
+
+void trace_source_free(struct trace_source *trace) {
+    free(trace->path);
+    array_free(&trace->held);
+    *trace = (struct trace_source){0};
+}
+
+const struct identifier *profile_gpu_stream(const struct profile *profile) {
+    for (size_t i = 0; i < profile->tuple.count; i++) {
+        if (profile->tuple.items[i].kind == IDENTIFIER_GPU_STREAM)
+            return &profile->tuple.items[i];
+    }
+    return NULL;
+}
+
+/* hpcrun numbers a process's threads from 0, and perf gives them the kernel's ids. */
+enum thread_role profile_role(const struct profile *profile) {
+    static const char *const launchers[] = {
+        "mpirun", "mpiexec", "orterun",       "orted",        "prterun",
+        "prted",  "srun",    "mpiexec.hydra", "mpirun.mpich", "hydra_pmi_proxy"};
+    if (profile->role != THREAD_UNSTATED || profile->is_sum)
+        return profile->role;
+    if (profile_gpu_stream(profile))
+        return THREAD_GPU_STREAM;
+    if (text_find(launchers, LENGTH(launchers), profile_string(profile, PROFILE_PROGRAM)) >= 0)
+        return THREAD_LAUNCHER;
+    return profile->thread == 0 || profile->thread == profile->pid ? THREAD_MAIN : THREAD_WORKER;
+}
 
 bool stored_spread_is_valid(const struct stored_spread *spread) {
     const double most_squares = 1e280;
@@ -24,7 +61,7 @@ bool stored_spread_is_valid(const struct stored_spread *spread) {
 void profile_set_string(struct profile *profile, enum profile_string which, struct bytes text) {
     char *copy = NULL;
     if (text.size)
-        copy = which >= PROFILE_PATH ? copy_bytes(text.data, text.size) : text_copy(text);
+        copy = which == PROFILE_PATH ? copy_bytes(text.data, text.size) : text_copy(text);
     replace_string(&profile->strings[which], copy);
 }
 
@@ -71,10 +108,12 @@ void profile_move_metrics(struct profile *profile, const uint32_t *moved) {
 void profile_clear(struct profile *profile) {
     for (size_t i = 0; i < PROFILE_STRINGS; i++)
         replace_string(&profile->strings[i], NULL);
-    profile->rank = profile->thread = profile->summed_threads = 0;
-    profile->is_sum = false;
-    profile->trace_slice = (struct trace_slice){0};
-    profile->pid = profile->trace_start = profile->trace_end = 0;
+    profile->rank = profile->thread = profile->summed_threads = profile->device = 0;
+    profile->is_sum = profile->has_no_rank = false;
+    profile->role = THREAD_UNSTATED;
+    profile->span = (struct time_span){0};
+    profile->pid = profile->messages.count = 0;
+    trace_source_free(&profile->trace);
     profile->tuple.count = profile->metrics.count = profile->samplings.count = 0;
     profile->values.count = profile->spreads.count = profile->trace_links.count = 0;
 }
@@ -87,4 +126,5 @@ void profile_free(struct profile *profile) {
     array_free(&profile->values);
     array_free(&profile->spreads);
     array_free(&profile->trace_links);
+    array_free(&profile->messages);
 }

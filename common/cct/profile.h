@@ -3,8 +3,7 @@
 #ifndef CCT_PROFILE_H
 #define CCT_PROFILE_H
 
-#include "base/bytes.h"
-#include "base/memory.h"
+#include "base/buffer.h"
 #include "base/number.h"
 
 /* The cost of one context alone, with the period applied. A pair of context and metric may occur
@@ -72,7 +71,7 @@ struct identifier {
     uint64_t physical, logical;
 };
 
-/* Strings are NULL when absent. The two paths are raw bytes; the others are valid text. */
+/* Strings are NULL when absent. The path is raw bytes; the others are valid text. */
 enum profile_string {
     PROFILE_PROGRAM,
     PROFILE_HOST,
@@ -80,28 +79,82 @@ enum profile_string {
     PROFILE_FORMAT, /* such as "hpcrun 04.00" */
     PROFILE_RUN,    /* the name of its run; ranks and threads count within that */
     PROFILE_PATH,   /* of the file that it was read from */
-    PROFILE_TRACE,  /* the path of its trace */
     PROFILE_STRINGS,
 };
 
-/* The values are stored in streams. */
+/* The values of this and the next enumeration are stored in streams. */
 enum trace_encoding {
     TRACE_ENCODING_HPCTRACE, /* the contents of an .hpctrace file, with its header */
     TRACE_ENCODING_TRACEDB,  /* the records of one line of trace.db */
+    TRACE_ENCODING_HELD,     /* by the stream itself: see stream/held_trace.h */
     TRACE_ENCODINGS,
 };
 
-extern const char *const trace_encoding_names[TRACE_ENCODINGS];
+enum thread_role {
+    THREAD_UNSTATED, /* its reader could not know: see profile_role() */
+    THREAD_MAIN,
+    THREAD_WORKER,
+    THREAD_HELPER,   /* it serves a library or the measuring tool, and does none of the work */
+    THREAD_LAUNCHER, /* of a process that only starts the program, such as mpirun or timeout */
+    THREAD_GPU_STREAM,
+    THREAD_ROLES,
+};
 
-/* Where in its file a trace lies. Zeroed, it is the whole of an .hpctrace file. */
-struct trace_slice {
-    uint64_t offset;
-    uint64_t length; /* 0 for all that follows, so an empty trace needs a profile without a path */
+extern const char *const trace_encoding_names[TRACE_ENCODINGS];
+extern const char *const thread_role_names[THREAD_ROLES];
+
+/* In nanoseconds since 1970, or since any moment that a run's profiles share. `end` is 0 if the
+ * times are unknown. */
+struct time_span {
+    uint64_t start, end;
+};
+
+static inline void time_span_widen(struct time_span *span, struct time_span other) {
+    if (other.end == 0)
+        return;
+    span->start = span->end ? MIN(span->start, other.start) : other.start;
+    span->end = MAX(span->end, other.end);
+}
+
+/* Where a trace's records are; format/trace_cursor.h reads them. Zeroed, there is no trace. */
+struct trace_source {
     enum trace_encoding encoding;
+    char *path;              /* raw bytes; NULL if the records are held */
+    uint64_t offset, length; /* in that file; a length of 0 is all that follows */
+    struct buffer held;
+    bool counts_microseconds; /* and not nanoseconds: see trace_tick() */
+    /* In the trace's own unit. As the profile's header gives them, which can be wrong, until
+     * hpc-trace-rewrite has set them from the records; both 0 if there are none. */
+    uint64_t start, end;
+};
+
+static inline bool trace_exists(const struct trace_source *trace) {
+    return trace->path || trace->held.count;
+}
+
+/* The nanoseconds in one unit of a trace that reaches this time. hpcrun changed to nanoseconds
+ * before it changed its version, so a time that would lie after the year 5138 is in those. */
+static inline uint64_t trace_tick(const struct trace_source *trace, uint64_t time) {
+    return trace->counts_microseconds && time < UINT64_C(100000000000000000) ? 1000 : 1;
+}
+
+/* Its bounds, as far as they are stated and possible. */
+struct time_span trace_stated_span(const struct trace_source *trace);
+
+void trace_source_free(struct trace_source *trace); /* and leaves it zeroed */
+
+/* The point-to-point messages that a thread sent to one rank of its run. */
+struct sent_messages {
+    uint32_t receiver;
+    uint64_t count, bytes;
 };
 
 struct profile {
     uint32_t rank, thread;
+    bool has_no_rank; /* `rank` only tells its process from the run's others */
+    enum thread_role role;
+    uint32_t device;       /* of a GPU stream, among those of its rank */
+    struct time_span span; /* when it began and ended */
     /* It holds the sums of several threads that cannot be told apart, as a database without
      * profiles does. Rank and thread then mean nothing, and only `spreads` tells a spread. */
     bool is_sum;
@@ -114,10 +167,8 @@ struct profile {
     ARRAY(struct value) values;
     ARRAY(struct stored_spread) spreads; /* only of a sum */
     ARRAY(struct trace_link) trace_links;
-    struct trace_slice trace_slice;
-    /* In the trace's own unit. As the profile's header gives them, which can be wrong, until
-     * hpc-trace-rewrite has set them from the records; both 0 if there are none. */
-    uint64_t trace_start, trace_end;
+    struct trace_source trace;
+    ARRAY(struct sent_messages) messages;
 };
 
 /* The string, or "" if it is absent. */
@@ -129,6 +180,13 @@ static inline const char *profile_string(const struct profile *profile, enum pro
 static inline uint32_t profile_threads(const struct profile *profile) {
     return MAX(profile->summed_threads, 1);
 }
+
+/* The role that its reader stated, or else what its identity suggests. Only its costs can show that
+ * a thread of unstated role is a helper: see filter/helpers.h. A sum of threads stays unstated. */
+enum thread_role profile_role(const struct profile *profile);
+
+/* The part of the profile's tuple that names a GPU stream, or NULL. */
+const struct identifier *profile_gpu_stream(const struct profile *profile);
 
 /* Copies the string. An empty one counts as absent. */
 void profile_set_string(struct profile *profile, enum profile_string which, struct bytes text);

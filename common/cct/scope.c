@@ -10,6 +10,10 @@ const char *const scope_kind_names[SCOPE_KINDS] = {
 };
 const char *const relation_names[RELATIONS] = {"called", "inlined", "enclosed"};
 const char *const role_names[ROLES] = {"", "call", "sample", "gpu-sample"};
+const char *const region_kind_names[REGION_KINDS] = {
+    "",     "computation", "mpi",    "gpu",  "parallel",    "barrier",
+    "lock", "io",          "memory", "idle", "measurement",
+};
 
 void scopes_init(struct scopes *scopes) {
     *scopes = (struct scopes){.indexed = 1};
@@ -42,7 +46,8 @@ static void grow_index(struct scopes *scopes) {
 static bool are_equal(const struct scope *a, const struct scope *b) {
     return a->address == b->address && a->module == b->module && a->name == b->name &&
            a->file == b->file && a->line == b->line && a->kind == b->kind &&
-           a->relation == b->relation && a->role == b->role && a->group == b->group;
+           a->relation == b->relation && a->role == b->role && a->group == b->group &&
+           a->region == b->region;
 }
 
 /* Returns the scope that equals this one; if there is none, that is from now on `id`. */

@@ -5,7 +5,7 @@
 
 #include "base/names.h"
 
-/* The values of these three enumerations are stored in streams. */
+/* The values of these four enumerations are stored in streams. */
 enum scope_kind {
     SCOPE_ROOT,
     SCOPE_ENTRY,       /* address: an enum entry_point */
@@ -36,6 +36,22 @@ enum role {
     ROLES,
 };
 
+/* What an instrumenting tool states about a region of code. It overrules what the name suggests. */
+enum region_kind {
+    REGION_UNSTATED,
+    REGION_COMPUTATION,
+    REGION_MPI,
+    REGION_GPU,      /* a call of a GPU's runtime, or an operation on the device */
+    REGION_PARALLEL, /* the work within an OpenMP construct */
+    REGION_BARRIER,  /* among threads; also the wait for tasks */
+    REGION_LOCK,     /* the wait to enter a critical or ordered section, or for a lock */
+    REGION_IO,
+    REGION_MEMORY,
+    REGION_IDLE,
+    REGION_MEASUREMENT, /* the tool's own work, such as flushing its buffer */
+    REGION_KINDS,
+};
+
 /* Every field is part of the identity. name, file, module and group are ids of names. */
 struct scope {
     uint64_t address;
@@ -46,7 +62,7 @@ struct scope {
     };
     uint32_t module, line;
     uint32_t group; /* the path of its structure group, such as "solver/setup"; usually 0 */
-    uint8_t kind, relation, role;
+    uint8_t kind, relation, role, region;
 };
 
 /* An instruction within a known line or function. Any other stands for a frame of its own. */
@@ -103,6 +119,7 @@ static inline const struct scope *scopes_get(const struct scopes *scopes, uint32
 extern const char *const scope_kind_names[SCOPE_KINDS];
 extern const char *const relation_names[RELATIONS];
 extern const char *const role_names[ROLES];
+extern const char *const region_kind_names[REGION_KINDS];
 
 /* Appends what a person would call the scope: "solve", "loop at solver.c:40", "libm.so+0x1a2b". */
 void scope_add_label(struct buffer *label, const struct scopes *scopes, uint32_t id);

@@ -1,10 +1,10 @@
 /* The traces as Trace Event JSON: a track for each thread, and on it a slice for each frame that
  * lasts as long as that frame stays on the call stack. */
+#include "analysis/thread_trace.h"
 #include "analysis/view.h"
 #include "base/json_writer.h"
 #include "cct/placeholder.h"
 #include "export/export.h"
-#include "format/hpctrace/hpctrace.h"
 
 #include <inttypes.h>
 
@@ -18,8 +18,7 @@ struct perfetto {
     struct output *output;
     struct view stacks;
     ARRAY(const struct run_thread *) threads; /* those with records */
-    struct profile profile;
-    struct trace trace;
+    struct thread_reader reader;              /* its keys are stacks */
     /* Numbers in JSON have too few digits for nanoseconds since 1970, so times count from here. */
     uint64_t origin;
     struct names processes;
@@ -28,43 +27,42 @@ struct perfetto {
     struct json_writer json;
 };
 
-static bool find_traces(struct perfetto *perfetto, struct error *error) {
-    const struct run *run = perfetto->run;
-    for (size_t i = 0; i < run->threads.count; i++) {
-        const struct run_thread *thread = &run->threads.items[i];
-        if (!run_load_trace(run, thread, &perfetto->profile, error) ||
-            !trace_read(&perfetto->trace, &perfetto->profile, error))
-            return false;
-        if (perfetto->trace.count == 0)
-            continue;
-        perfetto->origin = MIN(perfetto->origin, perfetto->trace.records[0].time);
-        array_push(&perfetto->threads, thread);
-    }
-    return perfetto->threads.count > 0 ||
-           fail(error, "the stream has no traces; hpcrun records them with -t");
-}
-
-/* Idle time, and time in no function, get row 0 and so no slice. */
-static uint32_t stack_of(const struct perfetto *perfetto, uint32_t context) {
+/* By context. Idle time, and time in no function, get row 0 and so no slice. */
+static uint32_t *list_stacks(struct perfetto *perfetto) {
     const struct cct *tree = &perfetto->run->dataset.tree;
-    uint32_t frame = cct_frame(tree, context);
-    if (scope_is_idle(cct_scope(tree, frame)))
-        return 0;
-    uint32_t row = perfetto->stacks.contexts[perfetto->trace.is_call_trace ? frame : context].owner;
-    return perfetto->stacks.rows.items[row].function ? row : 0;
+    struct visits visits = visits_list(tree, NULL);
+    view_build(&perfetto->stacks, perfetto->run, &visits,
+               &(struct view_request){.kind = VIEW_PATHS});
+    visits_free(&visits);
+    uint32_t *stacks = allocate(cct_size(tree), sizeof *stacks);
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        uint32_t row = perfetto->stacks.contexts[context].owner;
+        if (perfetto->stacks.rows.items[row].function &&
+            !scope_is_idle(cct_scope(tree, cct_frame(tree, context))))
+            stacks[context] = row;
+    }
+    return stacks;
 }
 
 static bool read_stacks(struct perfetto *perfetto, const struct run_thread *thread,
                         struct error *error) {
-    struct profile *profile = &perfetto->profile;
-    if (!run_load_trace(perfetto->run, thread, profile, error) ||
-        !trace_load(&perfetto->trace, profile, error))
-        return false;
-    for (size_t i = 0; i < profile->trace_links.count; i++) {
-        struct trace_link *link = &profile->trace_links.items[i];
-        link->context = stack_of(perfetto, link->context);
+    return thread_trace_next(&perfetto->reader, &(struct thread_cursor){.thread = thread}, 0,
+                             error);
+}
+
+static bool find_traces(struct perfetto *perfetto, struct error *error) {
+    const struct run *run = perfetto->run;
+    for (size_t i = 0; i < run->threads.count; i++) {
+        const struct run_thread *thread = &run->threads.items[i];
+        if (!read_stacks(perfetto, thread, error))
+            return false;
+        if (perfetto->reader.trace.part.count == 0)
+            continue;
+        perfetto->origin = MIN(perfetto->origin, perfetto->reader.trace.part.records[0].time);
+        array_push(&perfetto->threads, thread);
     }
-    return trace_decode(&perfetto->trace, profile, error);
+    return perfetto->threads.count > 0 ||
+           fail(error, "the stream has no traces; hpcrun records them with -t");
 }
 
 static uint32_t caller_of(const struct perfetto *perfetto, uint32_t stack) {
@@ -100,8 +98,8 @@ static void move_to(struct perfetto *perfetto, uint32_t stack, uint64_t time) {
 
 /* A record holds until the next one, so the last takes no time. */
 static void make_slices(struct perfetto *perfetto) {
-    const struct trace_record *records = perfetto->trace.records;
-    size_t count = perfetto->trace.count;
+    const struct trace_record *records = perfetto->reader.trace.part.records;
+    size_t count = perfetto->reader.trace.part.count;
     perfetto->slices.count = 0;
     for (size_t i = 0; i < count; i++) {
         if (i + 1 == count)
@@ -157,7 +155,7 @@ static struct track put_track(struct perfetto *perfetto, size_t number) {
         put_name(&perfetto->json, "process_name", track, buffer_text(&name));
     name.count = 0;
     buffer_printf(&name, "thread %u", thread->thread);
-    if (thread->is_gpu_stream)
+    if (thread->role == THREAD_GPU_STREAM)
         buffer_printf(&name, ", GPU stream %" PRIu64, thread->gpu_stream);
     put_name(&perfetto->json, "thread_name", track, buffer_text(&name));
     array_free(&name);
@@ -204,11 +202,7 @@ static void put_other_data(struct perfetto *perfetto) {
 /* Viewers know the format by its first key. */
 static bool write_tracks(struct perfetto *perfetto, struct error *error) {
     struct json_writer *json = &perfetto->json;
-    struct visits visits = visits_list(&perfetto->run->dataset.tree, NULL);
-    view_build(&perfetto->stacks, perfetto->run, &visits,
-               &(struct view_request){.kind = VIEW_PATHS});
-    visits_free(&visits);
-    perfetto->trace.is_quiet = true; /* each has been read once before */
+    perfetto->reader.is_quiet = true; /* each has been read once before */
     json_begin_object(json, NULL);
     json_begin_array(json, "traceEvents");
     for (size_t i = 0; i < perfetto->threads.count; i++) {
@@ -228,12 +222,14 @@ bool export_perfetto(const struct run *run, const char *metric, struct output *o
                      struct error *error) {
     (void)metric;
     struct perfetto perfetto = {run, output, .origin = UINT64_MAX};
+    uint32_t *stacks = list_stacks(&perfetto);
+    perfetto.reader = (struct thread_reader){run, stacks, .keeps_gaps = true};
     json_writer_init(&perfetto.json, &output->pending);
     bool done = find_traces(&perfetto, error) && write_tracks(&perfetto, error);
     view_free(&perfetto.stacks);
     array_free(&perfetto.threads);
-    profile_free(&perfetto.profile);
-    trace_free(&perfetto.trace);
+    thread_reader_free(&perfetto.reader);
+    free(stacks);
     names_free(&perfetto.processes);
     array_free(&perfetto.slices);
     array_free(&perfetto.open);

@@ -4,14 +4,6 @@
 
 static const double HELPER_SHARE = 0.95;
 
-const struct identifier *profile_gpu_stream(const struct profile *profile) {
-    for (size_t i = 0; i < profile->tuple.count; i++) {
-        if (profile->tuple.items[i].kind == IDENTIFIER_GPU_STREAM)
-            return &profile->tuple.items[i];
-    }
-    return NULL;
-}
-
 /* The first of the profile's metrics that is a time of the thread itself, or UINT32_MAX. */
 static uint32_t first_timer(const struct profile *profile, const struct metrics *metrics) {
     uint32_t first = UINT32_MAX;
@@ -34,9 +26,11 @@ static bool starts_in_main(const struct profile *profile, const struct cct *tree
 bool profile_is_helper(const struct profile *profile, const struct cct *tree,
                        const struct activities *activities, const struct metrics *metrics) {
     uint32_t timer = first_timer(profile, metrics);
-    if (is_main_thread(profile->thread, profile->pid) || profile->is_sum ||
-        profile_gpu_stream(profile) || timer == UINT32_MAX)
-        return false;
+    enum thread_role role = profile_role(profile);
+    bool is_main = profile->thread == 0 || profile->thread == profile->pid;
+    bool may_be = role == THREAD_WORKER || (role == THREAD_LAUNCHER && !is_main);
+    if (!may_be || profile->is_sum || timer == UINT32_MAX)
+        return role == THREAD_HELPER;
     double total = 0;
     double waiting = 0;
     bool only_waits = true;

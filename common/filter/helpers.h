@@ -7,14 +7,9 @@
 #include "cct/profile.h"
 #include "metric/metric.h"
 
-/* hpcrun numbers a process's threads from 0, and perf gives them the kernel's ids. */
-static inline bool is_main_thread(uint32_t thread, uint64_t pid) {
-    return thread == 0 || thread == pid;
-}
-
-/* Whether at least 95 % of the profile's time waits for events, or a timer never found it running.
- * A process's main thread is no helper, nor is a GPU stream or a sum of threads. The activities
- * must have followed the tree. */
+/* Whether its reader says so, or at least 95 % of its time waits for events, or a timer never found
+ * it running. A process's main thread is no helper, nor is a GPU stream or a sum of threads. The
+ * activities must have followed the tree. */
 bool profile_is_helper(const struct profile *profile, const struct cct *tree,
                        const struct activities *activities, const struct metrics *metrics);
 
@@ -25,8 +20,5 @@ static inline bool value_is_of_helper(const struct value *value,
 }
 
 void sum_remove_helpers(struct profile *sum, const struct activities *activities);
-
-/* The part of the profile's tuple that names a GPU stream, or NULL. */
-const struct identifier *profile_gpu_stream(const struct profile *profile);
 
 #endif

@@ -17,12 +17,13 @@ bool time_window_init(struct time_window *window, const char *text, struct error
 
 bool time_window_hold(struct time_window *window, struct profile *profile, bool is_selected,
                       struct error *error) {
-    if (!trace_read(&window->trace, profile, error))
+    struct trace_cursor cursor = trace_cursor_of(profile);
+    if (!trace_next(&window->reader, &cursor, 0, error))
         return false;
-    if (window->trace.count)
-        window->start = MIN(window->start, window->trace.records[0].time);
-    window->untraced += is_selected && window->trace.count == 0;
-    if (!is_selected || window->trace.count == 0)
+    if (window->reader.part.count)
+        window->start = MIN(window->start, window->reader.part.records[0].time);
+    window->untraced += is_selected && window->reader.part.count == 0;
+    if (!is_selected || window->reader.part.count == 0)
         return true;
     profile->values.count = 0;
     array_free(&profile->spreads);
@@ -45,10 +46,10 @@ static void add_durations(struct time_window *window, struct cct *tree, uint32_t
                           struct profile *profile) {
     uint64_t from = nanoseconds_of(window->from);
     uint64_t to = nanoseconds_of(window->to);
-    const struct trace_record *records = window->trace.records;
+    const struct trace_record *records = window->reader.part.records;
     array_extend(&window->durations, cct_size(tree) + 1);
     uint64_t *durations = window->durations.items;
-    for (size_t i = 0; i + 1 < window->trace.count; i++) {
+    for (size_t i = 0; i + 1 < window->reader.part.count; i++) {
         uint64_t begin = MAX(records[i].time - window->start, from);
         uint64_t end = MIN(records[i + 1].time - window->start, to);
         if (begin >= end)
@@ -78,12 +79,13 @@ bool time_window_release(struct time_window *window, struct cct *tree, struct me
     uint32_t metric;
     if (window->held.list.count == 0 && window->untraced)
         return fail(error, "--time needs traces, and no selected profile has one");
-    window->trace.is_quiet = true; /* each was read, and warned of, when it was held */
     struct profile profile = {0};
     bool done = metrics_add(metrics, &traced, &metric, error);
     for (size_t i = 0; done && i < window->held.list.count; i++) {
-        done = held_profiles_take(&window->held, i, &profile, error) &&
-               trace_read(&window->trace, &profile, error);
+        done = held_profiles_take(&window->held, i, &profile, error);
+        struct trace_cursor cursor = trace_cursor_of(&profile);
+        cursor.is_quiet = true; /* it was read, and warned of, when it was held */
+        done = done && trace_next(&window->reader, &cursor, 0, error);
         if (done)
             add_durations(window, tree, metric, &profile);
         done = done && visit(&profile, argument, error);

@@ -3,7 +3,7 @@
 #ifndef FILTER_WINDOW_H
 #define FILTER_WINDOW_H
 
-#include "format/hpctrace/hpctrace.h"
+#include "format/trace_cursor.h"
 #include "overlay/held_profiles.h"
 #include "stream/reader.h"
 
@@ -12,7 +12,7 @@ struct time_window {
     uint64_t start;  /* nanoseconds since 1970 */
     size_t untraced; /* selected profiles that have no trace records */
     struct held_profiles held;
-    struct trace trace;
+    struct trace_reader reader;
     ARRAY(uint64_t) durations; /* by context; all zero between profiles */
     ARRAY(uint32_t) touched;
 };

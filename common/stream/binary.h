@@ -11,7 +11,8 @@ enum {
     BINARY_START_SIZE = 12, /* the magic and the version */
     BLOCK_HEADER_SIZE = 16, /* type, size and checksum */
     BLOCK_MOST_SIZE = 256 << 20,
-    BLOCK_ROWS = 8192, /* how many a writer puts in one */
+    BLOCK_HELD_SIZE = 1 << 20, /* of a held trace, that a writer puts in one */
+    BLOCK_ROWS = 8192,         /* how many a writer puts in one */
 };
 
 enum block_type {
@@ -29,6 +30,9 @@ enum block_type {
     BLOCK_POPULATION,
     BLOCK_SUMMARIES,
     BLOCK_SPREADS,
+    BLOCK_HELD_TRACE,
+    BLOCK_MESSAGES,
+    BLOCK_PART_TOTALS,
     BLOCK_TYPES,
 };
 
@@ -42,7 +46,7 @@ enum metric_bit {
 
 /* The strings in the first part of a profile's block. */
 static const enum profile_string binary_profile_strings[] = {
-    PROFILE_PROGRAM, PROFILE_HOST, PROFILE_GROUP, PROFILE_FORMAT, PROFILE_PATH, PROFILE_TRACE};
+    PROFILE_PROGRAM, PROFILE_HOST, PROFILE_GROUP, PROFILE_FORMAT, PROFILE_PATH};
 
 /* A block of rows is stored column by column. Each constant is where a column starts, in bytes for
  * each row, so the last of a block is the size of a row. */
@@ -56,7 +60,8 @@ enum scope_column {
     SCOPES_KIND = 28,
     SCOPES_RELATION = 29,
     SCOPES_ROLE = 30,
-    SCOPES_ROW_SIZE = 31,
+    SCOPES_REGION = 31, /* where a row ended before version 3 */
+    SCOPES_ROW_SIZE = 32,
 };
 
 enum context_column {
@@ -81,6 +86,13 @@ enum spread_column {
     SPREADS_METRIC = 36,
     SPREADS_IS_EXCLUSIVE = 38,
     SPREADS_ROW_SIZE = 39,
+};
+
+enum message_column {
+    MESSAGES_COUNT = 0,
+    MESSAGES_BYTES = 8,
+    MESSAGES_RECEIVER = 16,
+    MESSAGES_ROW_SIZE = 20,
 };
 
 enum link_column {

@@ -167,7 +167,9 @@ static bool read_names(struct binary_decoder *state, struct cursor *payload, str
 
 static bool read_scopes(struct binary_decoder *state, struct cursor *payload, struct error *error) {
     size_t rows;
-    const uint8_t *columns = take_rows(payload, SCOPES_ROW_SIZE, &rows);
+    bool has_regions = state->base.version >= 3;
+    const uint8_t *columns =
+        take_rows(payload, has_regions ? SCOPES_ROW_SIZE : SCOPES_REGION, &rows);
     const uint32_t *names = state->names.items;
     for (size_t i = 0; i < rows; i++) {
         uint32_t name = load_le32(columns + SCOPES_NAME * rows + 4 * i);
@@ -186,6 +188,7 @@ static bool read_scopes(struct binary_decoder *state, struct cursor *payload, st
             .kind = columns[SCOPES_KIND * rows + i],
             .relation = columns[SCOPES_RELATION * rows + i],
             .role = columns[SCOPES_ROLE * rows + i],
+            .region = has_regions ? columns[SCOPES_REGION * rows + i] : 0,
         };
         uint32_t id;
         if (!decoder_add_scope(&state->base, scope, &id, error))
@@ -262,10 +265,12 @@ static bool read_profile(struct binary_decoder *state, struct cursor *payload,
     profile->rank = cursor_le32(payload);
     profile->thread = cursor_le32(payload);
     profile->pid = cursor_le64(payload);
-    profile->trace_start = cursor_le64(payload);
-    profile->trace_end = cursor_le64(payload);
+    profile->trace.start = cursor_le64(payload);
+    profile->trace.end = cursor_le64(payload);
     for (size_t i = 0; i < LENGTH(binary_profile_strings); i++)
         profile_set_string(profile, binary_profile_strings[i], cursor_le_string(payload));
+    struct bytes path = cursor_le_string(payload);
+    replace_string(&profile->trace.path, path.size ? copy_bytes(path.data, path.size) : NULL);
     if (!read_profile_lists(state, payload, error))
         return false;
     if (state->base.version == 1)
@@ -273,11 +278,19 @@ static bool read_profile(struct binary_decoder *state, struct cursor *payload,
     profile_set_string(profile, PROFILE_RUN, cursor_le_string(payload));
     profile->is_sum = cursor_u8(payload);
     profile->summed_threads = cursor_le32(payload);
-    profile->trace_slice.offset = cursor_le64(payload);
-    profile->trace_slice.length = cursor_le64(payload);
-    profile->trace_slice.encoding = cursor_u8(payload);
-    return profile->trace_slice.encoding < TRACE_ENCODINGS ||
-           fail(error, "a trace has an impossible encoding");
+    profile->trace.offset = cursor_le64(payload);
+    profile->trace.length = cursor_le64(payload);
+    profile->trace.encoding = cursor_u8(payload);
+    if (state->base.version >= 3) {
+        profile->trace.counts_microseconds = cursor_u8(payload);
+        profile->role = cursor_u8(payload);
+        profile->has_no_rank = cursor_u8(payload);
+        profile->device = cursor_le32(payload);
+        profile->span.start = cursor_le64(payload);
+        profile->span.end = cursor_le64(payload);
+    }
+    return (profile->trace.encoding < TRACE_ENCODINGS && profile->role < THREAD_ROLES) ||
+           fail(error, "a profile has an impossible role, or its trace an impossible encoding");
 }
 
 static bool read_values(struct binary_decoder *state, struct cursor *payload, struct error *error) {
@@ -307,7 +320,7 @@ static bool read_values(struct binary_decoder *state, struct cursor *payload, st
     return true;
 }
 
-/* They belong to the profile that follows them. */
+/* This block and the next two belong to the profile that follows them. */
 static bool read_spreads(struct binary_decoder *state, struct cursor *payload,
                          struct error *error) {
     size_t rows;
@@ -332,6 +345,55 @@ static bool read_spreads(struct binary_decoder *state, struct cursor *payload,
         array_push(&state->profile->spreads, spread);
     }
     return true;
+}
+
+static bool read_held_trace(struct binary_decoder *state, struct cursor *payload,
+                            struct error *error) {
+    (void)error;
+    buffer_add(&state->profile->trace.held, payload->at, cursor_left(payload));
+    return true;
+}
+
+static bool read_messages(struct binary_decoder *state, struct cursor *payload,
+                          struct error *error) {
+    (void)error;
+    size_t rows;
+    const uint8_t *columns = take_rows(payload, MESSAGES_ROW_SIZE, &rows);
+    for (size_t i = 0; i < rows; i++) {
+        struct sent_messages messages = {load_le32(columns + MESSAGES_RECEIVER * rows + 4 * i),
+                                         load_le64(columns + MESSAGES_COUNT * rows + 8 * i),
+                                         load_le64(columns + MESSAGES_BYTES * rows + 8 * i)};
+        array_push(&state->profile->messages, messages);
+    }
+    return true;
+}
+
+static bool read_part_totals(struct binary_decoder *state, struct cursor *payload,
+                             struct error *error) {
+    const struct stream_request *request = state->base.request;
+    struct part_totals totals = {0};
+    totals.profile_count = cursor_le64(payload);
+    totals.column_count = cursor_le64(payload);
+    totals.trace_size = cursor_le64(payload);
+    totals.sees_directory = cursor_u8(payload);
+    size_t metrics = cursor_le32(payload);
+    bool is_defined = metrics <= state->metrics.count;
+    array_extend(&totals.magnitudes, metrics_count(&state->base.dataset->metrics));
+    for (size_t i = 0; is_defined && i < metrics; i++)
+        totals.magnitudes.items[state->metrics.items[i]] +=
+            double_of_bits(cursor_le64(payload)) * state->factors.items[i];
+    while (is_defined && cursor_left(payload)) {
+        uint32_t context = cursor_le32(payload);
+        is_defined = context < id_list_count(&state->contexts);
+        struct value_count values = {is_defined ? id_list_get(&state->contexts, context) : 0,
+                                     cursor_le32(payload)};
+        array_push(&totals.value_counts, values);
+    }
+    if (is_defined && request->take_part_totals)
+        request->take_part_totals(&totals, request->argument);
+    array_free(&totals.magnitudes);
+    array_free(&totals.value_counts);
+    return is_defined || fail_undefined(error, "context or metric");
 }
 
 static bool read_trace_links(struct binary_decoder *state, struct cursor *payload,
@@ -426,6 +488,9 @@ static bool read_block(struct binary_decoder *state, uint32_t type, struct curso
         [BLOCK_POPULATION] = read_population,
         [BLOCK_SUMMARIES] = read_summaries,
         [BLOCK_SPREADS] = read_spreads,
+        [BLOCK_HELD_TRACE] = read_held_trace,
+        [BLOCK_MESSAGES] = read_messages,
+        [BLOCK_PART_TOTALS] = read_part_totals,
     };
     if (type >= BLOCK_TYPES)
         return true;

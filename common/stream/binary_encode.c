@@ -142,6 +142,7 @@ static void write_unsent_scopes(struct encoder *encoder) {
         columns[SCOPES_KIND * rows + i] = scope->kind;
         columns[SCOPES_RELATION * rows + i] = scope->relation;
         columns[SCOPES_ROLE * rows + i] = scope->role;
+        columns[SCOPES_REGION * rows + i] = scope->region;
     }
     end_block(encoder);
     state->scopes.unsent.count = 0;
@@ -207,6 +208,33 @@ static void write_trace_links(struct encoder *encoder, const struct trace_link *
     end_block(encoder);
 }
 
+static void write_messages(struct encoder *encoder, const struct sent_messages *messages,
+                           size_t rows) {
+    uint8_t *columns = begin_rows(encoder, BLOCK_MESSAGES, rows, MESSAGES_ROW_SIZE);
+    for (size_t i = 0; i < rows; i++) {
+        store_le64(columns + MESSAGES_COUNT * rows + 8 * i, messages[i].count);
+        store_le64(columns + MESSAGES_BYTES * rows + 8 * i, messages[i].bytes);
+        store_le32(columns + MESSAGES_RECEIVER * rows + 4 * i, messages[i].receiver);
+    }
+    end_block(encoder);
+}
+
+/* The blocks that belong to the profile which follows them. */
+static void write_leading_blocks(struct encoder *encoder, const struct profile *profile) {
+    size_t spreads = profile->spreads.count;
+    for (size_t done = 0; done < spreads; done += BLOCK_ROWS)
+        write_spreads(encoder, profile->spreads.items + done, MIN(spreads - done, BLOCK_ROWS));
+    size_t messages = profile->messages.count;
+    for (size_t done = 0; done < messages; done += BLOCK_ROWS)
+        write_messages(encoder, profile->messages.items + done, MIN(messages - done, BLOCK_ROWS));
+    const struct buffer *held = &profile->trace.held;
+    for (size_t done = 0; done < held->count; done += BLOCK_HELD_SIZE) {
+        buffer_add(begin_block(encoder, BLOCK_HELD_TRACE), held->items + done,
+                   MIN(held->count - done, BLOCK_HELD_SIZE));
+        end_block(encoder);
+    }
+}
+
 static void add_profile_lists(struct buffer *out, const struct profile *profile) {
     buffer_add_le32(out, (uint32_t)profile->tuple.count);
     for (size_t i = 0; i < profile->tuple.count; i++) {
@@ -230,9 +258,7 @@ static void add_profile_lists(struct buffer *out, const struct profile *profile)
 }
 
 static void write_profile(struct encoder *encoder, const struct profile *profile) {
-    size_t spreads = profile->spreads.count;
-    for (size_t done = 0; done < spreads; done += BLOCK_ROWS)
-        write_spreads(encoder, profile->spreads.items + done, MIN(spreads - done, BLOCK_ROWS));
+    write_leading_blocks(encoder, profile);
     struct buffer *out = begin_block(encoder, BLOCK_PROFILE);
     size_t values = profile->values.count;
     size_t links = profile->trace_links.count;
@@ -241,23 +267,46 @@ static void write_profile(struct encoder *encoder, const struct profile *profile
     buffer_add_le32(out, profile->rank);
     buffer_add_le32(out, profile->thread);
     buffer_add_le64(out, profile->pid);
-    buffer_add_le64(out, profile->trace_start);
-    buffer_add_le64(out, profile->trace_end);
+    buffer_add_le64(out, profile->trace.start);
+    buffer_add_le64(out, profile->trace.end);
     for (size_t i = 0; i < LENGTH(binary_profile_strings); i++)
         add_string(out, profile_string(profile, binary_profile_strings[i]));
+    add_string(out, profile->trace.path ? profile->trace.path : "");
     add_profile_lists(out, profile);
     add_string(out, profile_string(profile, PROFILE_RUN));
     buffer_add_u8(out, profile->is_sum);
     buffer_add_le32(out, profile->summed_threads);
-    buffer_add_le64(out, profile->trace_slice.offset);
-    buffer_add_le64(out, profile->trace_slice.length);
-    buffer_add_u8(out, (uint8_t)profile->trace_slice.encoding);
+    buffer_add_le64(out, profile->trace.offset);
+    buffer_add_le64(out, profile->trace.length);
+    buffer_add_u8(out, (uint8_t)profile->trace.encoding);
+    buffer_add_u8(out, profile->trace.counts_microseconds);
+    buffer_add_u8(out, (uint8_t)profile->role);
+    buffer_add_u8(out, profile->has_no_rank);
+    buffer_add_le32(out, profile->device);
+    buffer_add_le64(out, profile->span.start);
+    buffer_add_le64(out, profile->span.end);
     end_block(encoder);
     for (size_t done = 0; done < values; done += BLOCK_ROWS)
         write_values(encoder, profile->values.items + done, MIN(values - done, BLOCK_ROWS));
     for (size_t done = 0; done < links; done += BLOCK_ROWS)
         write_trace_links(encoder, profile->trace_links.items + done,
                           MIN(links - done, BLOCK_ROWS));
+}
+
+void binary_write_part_totals(struct encoder *encoder, const struct part_totals *totals) {
+    struct buffer *out = begin_block(encoder, BLOCK_PART_TOTALS);
+    buffer_add_le64(out, totals->profile_count);
+    buffer_add_le64(out, totals->column_count);
+    buffer_add_le64(out, totals->trace_size);
+    buffer_add_u8(out, totals->sees_directory);
+    buffer_add_le32(out, (uint32_t)totals->magnitudes.count);
+    for (size_t i = 0; i < totals->magnitudes.count; i++)
+        buffer_add_le64(out, bits_of_double(totals->magnitudes.items[i]));
+    for (size_t i = 0; i < totals->value_counts.count; i++) {
+        buffer_add_le32(out, totals->value_counts.items[i].context);
+        buffer_add_le32(out, totals->value_counts.items[i].count);
+    }
+    end_block(encoder);
 }
 
 static void write_population(struct encoder *encoder, uint32_t metric,

@@ -7,7 +7,7 @@
 #include "metric/summary.h"
 
 enum {
-    STREAM_VERSION = 2
+    STREAM_VERSION = 3
 };
 
 /* What has been done to a stream. The bits are stored in streams. */
@@ -47,6 +47,22 @@ struct trace_marks {
     uint64_t last_time;
     uint64_t name_sum; /* of the hashes of the files' names */
 };
+
+struct value_count {
+    uint32_t context, count;
+};
+
+/* What a launcher's task tells the leader about its part of a database, after that part's profiles.
+ * Only the binary encoding has it, and no filter passes it on. It owns its arrays. */
+struct part_totals {
+    uint64_t profile_count, column_count;
+    uint64_t trace_size;      /* of its lines in trace.db */
+    bool sees_directory;      /* of the database */
+    ARRAY(double) magnitudes; /* by metric */
+    ARRAY(struct value_count) value_counts;
+};
+
+typedef void part_totals_visitor(const struct part_totals *totals, void *argument);
 
 struct dataset {
     unsigned stages;

@@ -45,7 +45,8 @@ bool decoder_check_unconverted(const struct decoder *decoder, uint32_t metric, d
 bool decoder_add_scope(struct decoder *decoder, struct scope scope, uint32_t *id,
                        struct error *error) {
     struct scopes *scopes = &decoder->dataset->scopes;
-    if (scope.kind == SCOPE_ROOT || scope.kind >= SCOPE_KINDS || scope.relation >= RELATIONS)
+    if (scope.kind == SCOPE_ROOT || scope.kind >= SCOPE_KINDS || scope.relation >= RELATIONS ||
+        scope.region >= REGION_KINDS)
         return fail(error, "a context has an impossible kind or relation");
     if (scope.role >= ROLES || (scope.role != ROLE_NONE) != (scope.kind == SCOPE_INSTRUCTION))
         return fail(error, "an instruction needs a role, and nothing else has one");

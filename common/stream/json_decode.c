@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cct/placeholder.h"
 #include "stream/decoder.h"
+#include "stream/held_trace.h"
 #include "stream/json_record.h"
 
 #include <inttypes.h>
@@ -67,7 +68,7 @@ static bool begin(struct decoder *decoder, struct error *error) {
         int position = text_find(stage_names, STAGE_FILTERS, json_get_text(record, stage, NULL));
         decoder->stages |= position < 0 ? 0 : 1U << position;
     }
-    if (json_get_word(record, 0, "traces", trace_encoding_names, TRACE_ENCODINGS, 0))
+    if (json_get_word(record, 0, "traces", trace_encoding_names, TRACE_ENCODING_HELD, 0))
         decoder->stages |= STAGE_TRACEDB;
     if (!json_get_bool(record, 0, "profiles", true))
         decoder->stages |= STAGE_DROP_PROFILES;
@@ -101,10 +102,10 @@ static bool get_metric(struct json_decoder *state, uint32_t object, const char *
            (check_fields(state, error) && fail(error, "metric '%s' has not been defined", name));
 }
 
-static void get_path(struct json_decoder *state, enum profile_string which) {
-    char *path = text_restore(json_get_text(&state->record, 0, "path"));
-    profile_set_string(state->profile, which, bytes_of_string(path));
-    free(path);
+/* NULL if there is none. */
+static char *get_path(struct json_record *record) {
+    const char *text = json_get_text(record, 0, "path");
+    return *text ? text_restore(text) : NULL;
 }
 
 static bool read_header_again(struct json_decoder *state, struct error *error) {
@@ -177,6 +178,7 @@ static struct scope get_scope(struct json_decoder *state, uint32_t parent) {
             (uint8_t)json_get_word(record, 0, "relation", relation_names, RELATIONS, relation),
         .role = (uint8_t)json_get_word(record, 0, "role", role_names, ROLES,
                                        is_instruction ? ROLE_SAMPLE : ROLE_NONE),
+        .region = (uint8_t)json_get_word(record, 0, "region", region_kind_names, REGION_KINDS, 0),
         .line = get_u32(record, 0, "line"),
         .address = kind == SCOPE_ENTRY ? json_get_word(record, 0, "name", entry_point_names,
                                                        ENTRY_POINTS, ENTRY_POINTS)
@@ -269,12 +271,16 @@ static bool read_profile(struct json_decoder *state, struct error *error) {
     state->profile_id = get_u64(record, 0, "id");
     profile->rank = get_u32(record, 0, "rank");
     profile->thread = get_u32(record, 0, "thread");
+    profile->has_no_rank = !json_get_bool(record, 0, "ranked", true);
+    profile->role = json_get_word(record, 0, "role", thread_role_names, THREAD_ROLES, 0);
+    profile->device = get_u32(record, 0, "device");
+    profile->span = (struct time_span){get_u64(record, 0, "start"), get_u64(record, 0, "end")};
     profile->is_sum = json_member(record, 0, "sum_of");
     profile->summed_threads = get_u32(record, 0, "sum_of");
     profile->pid = get_u64(record, 0, "pid");
     for (enum profile_string which = 0; which < LENGTH(keys); which++)
         profile_set_string(profile, which, bytes_of_string(json_get_text(record, 0, keys[which])));
-    get_path(state, PROFILE_PATH);
+    replace_string(&profile->strings[PROFILE_PATH], get_path(record));
     get_tuple(record, profile);
     return get_metrics(state, error);
 }
@@ -326,15 +332,18 @@ static bool read_trace(struct json_decoder *state, struct error *error) {
     struct json_record *record = &state->record;
     if (!check_owner(state, error))
         return false;
-    get_path(state, PROFILE_TRACE);
-    state->profile->trace_slice = (struct trace_slice){
-        .offset = get_u64(record, 0, "offset"),
-        .length = get_u64(record, 0, "length"),
-        .encoding = json_get_word(record, 0, "encoding", trace_encoding_names, TRACE_ENCODINGS,
-                                  TRACE_ENCODING_HPCTRACE),
-    };
-    state->profile->trace_start = get_u64(record, 0, "start");
-    state->profile->trace_end = get_u64(record, 0, "end");
+    static const char *const units[] = {"ns", "us"};
+    struct trace_source *trace = &state->profile->trace;
+    replace_string(&trace->path, get_path(record));
+    trace->offset = get_u64(record, 0, "offset");
+    trace->length = get_u64(record, 0, "length");
+    trace->encoding = json_get_word(record, 0, "encoding", trace_encoding_names, TRACE_ENCODINGS,
+                                    trace->encoding);
+    trace->counts_microseconds = json_get_word(record, 0, "unit", units, LENGTH(units), 0);
+    if (trace->held.count == 0) {
+        trace->start = get_u64(record, 0, "start");
+        trace->end = get_u64(record, 0, "end");
+    }
     uint32_t id = first_of(record, "ids");
     uint32_t context = first_of(record, "contexts");
     for (; id && context; id = json_next(record, id), context = json_next(record, context)) {
@@ -344,6 +353,37 @@ static bool read_trace(struct json_decoder *state, struct error *error) {
         array_push(&state->profile->trace_links, link);
     }
     return id == context || fail(error, "\"ids\" and \"contexts\" differ in length");
+}
+
+static bool read_events(struct json_decoder *state, struct error *error) {
+    struct json_record *record = &state->record;
+    struct trace_source *trace = &state->profile->trace;
+    json_require(record, 0, "start");
+    uint64_t time = get_u64(record, 0, "start");
+    bool is_ordered = trace->held.count == 0 || time >= trace->end;
+    ARRAY(struct trace_record) events = {0};
+    uint32_t step = first_of(record, "steps");
+    uint32_t id = first_of(record, "ids");
+    for (; step && id; step = json_next(record, step), id = json_next(record, id)) {
+        is_ordered &= !__builtin_add_overflow(time, get_u64(record, step, NULL), &time);
+        array_push(&events, (struct trace_record){time, get_u32(record, id, NULL)});
+    }
+    for (size_t done = 0; is_ordered && done < events.count; done += HELD_CHUNK_RECORDS)
+        held_trace_append(trace, events.items + done, MIN(events.count - done, HELD_CHUNK_RECORDS));
+    array_free(&events);
+    if (step != id)
+        return fail(error, "\"steps\" and \"ids\" differ in length");
+    return check_owner(state, error) &&
+           (is_ordered || fail(error, "the events are not in order of time"));
+}
+
+static bool read_messages(struct json_decoder *state, struct error *error) {
+    struct json_record *record = &state->record;
+    json_require(record, 0, "receiver");
+    struct sent_messages messages = {get_u32(record, 0, "receiver"), get_u64(record, 0, "count"),
+                                     get_u64(record, 0, "bytes")};
+    array_push(&state->profile->messages, messages);
+    return check_owner(state, error);
 }
 
 /* Of a metric with sums of threads, where any figure but the sum may be unknown. */
@@ -443,6 +483,8 @@ static const struct record_type {
     {"measurement", read_measurement, SEQUEL_DEFINITION},
     {"stream", read_header_again, SEQUEL_END},
     {"spread", read_spread, SEQUEL_PART},
+    {"events", read_events, SEQUEL_PART},
+    {"messages", read_messages, SEQUEL_PART},
     {"end", NULL, SEQUEL_END},
 };
 

@@ -2,6 +2,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "stream/encoder.h"
+#include "stream/held_trace.h"
 
 struct json_encoder {
     struct encoder base;
@@ -140,6 +141,7 @@ static void write_contexts(struct encoder *encoder, uint32_t first) {
             json_put_address(json, "address", scope->address);
         json_put_text(json, "relation", relation_names[scope->relation]);
         put_if_any(json, "role", role_names[scope->role]);
+        put_if_any(json, "region", region_kind_names[scope->region]);
         end_record(encoder);
     }
 }
@@ -182,15 +184,17 @@ static void put_metrics(struct encoder *encoder, const struct profile *profile) 
 static void write_trace(struct encoder *encoder, const struct profile *profile) {
     struct json_writer *json = begin_record(encoder, "trace");
     json_put_count(json, "profile", state_of(encoder)->profiles);
-    put_path(json, "path", profile_string(profile, PROFILE_TRACE));
-    const struct trace_slice *slice = &profile->trace_slice;
+    const struct trace_source *slice = &profile->trace;
+    put_path(json, "path", slice->path ? slice->path : "");
+    if (slice->counts_microseconds)
+        json_put_text(json, "unit", "us");
     if (slice->offset || slice->length || slice->encoding != TRACE_ENCODING_HPCTRACE) {
         json_put_wide_count(json, "offset", slice->offset);
         json_put_wide_count(json, "length", slice->length);
         json_put_text(json, "encoding", trace_encoding_names[slice->encoding]);
     }
-    json_put_wide_count(json, "start", profile->trace_start);
-    json_put_wide_count(json, "end", profile->trace_end);
+    json_put_wide_count(json, "start", profile->trace.start);
+    json_put_wide_count(json, "end", profile->trace.end);
     json_begin_array(json, "ids");
     for (size_t i = 0; i < profile->trace_links.count; i++)
         json_put_count(json, NULL, profile->trace_links.items[i].id);
@@ -199,6 +203,40 @@ static void write_trace(struct encoder *encoder, const struct profile *profile) 
     for (size_t i = 0; i < profile->trace_links.count; i++)
         json_put_count(json, NULL, profile->trace_links.items[i].context);
     json_end_array(json);
+    end_record(encoder);
+}
+
+/* One record for each chunk, so that none grows with the trace. */
+static void write_held_trace(struct encoder *encoder, const struct trace_source *trace) {
+    struct trace_record *records = allocate(HELD_CHUNK_RECORDS, sizeof *records);
+    for (struct cursor chunks = cursor_over(buffer_bytes(&trace->held)); cursor_left(&chunks);) {
+        size_t count = held_chunk_count(chunks);
+        if (!held_chunk_take(&chunks, records, &encoder->sink->error)) {
+            encoder->sink->has_failed = true;
+            break;
+        }
+        struct json_writer *json = begin_record(encoder, "events");
+        json_put_count(json, "profile", state_of(encoder)->profiles);
+        json_put_wide_count(json, "start", records[0].time);
+        json_begin_array(json, "steps");
+        for (size_t i = 0; i < count; i++)
+            json_put_count(json, NULL, i ? records[i].time - records[i - 1].time : 0);
+        json_end_array(json);
+        json_begin_array(json, "ids");
+        for (size_t i = 0; i < count; i++)
+            json_put_count(json, NULL, records[i].context);
+        json_end_array(json);
+        end_record(encoder);
+    }
+    free(records);
+}
+
+static void write_messages(struct encoder *encoder, const struct sent_messages *messages) {
+    struct json_writer *json = begin_record(encoder, "messages");
+    json_put_count(json, "profile", state_of(encoder)->profiles);
+    json_put_count(json, "receiver", messages->receiver);
+    json_put_count(json, "count", messages->count);
+    json_put_count(json, "bytes", messages->bytes);
     end_record(encoder);
 }
 
@@ -233,6 +271,15 @@ static void write_profile(struct encoder *encoder, const struct profile *profile
     json_put_count(json, "id", ++state_of(encoder)->profiles);
     json_put_count(json, "rank", profile->rank);
     json_put_count(json, "thread", profile->thread);
+    if (profile->has_no_rank)
+        json_put_bool(json, "ranked", false);
+    put_if_any(json, "role", thread_role_names[profile->role]);
+    if (profile->device)
+        json_put_count(json, "device", profile->device);
+    if (profile->span.end) {
+        json_put_wide_count(json, "start", profile->span.start);
+        json_put_wide_count(json, "end", profile->span.end);
+    }
     put_if_any(json, "run", profile->strings[PROFILE_RUN]);
     if (profile->is_sum)
         json_put_count(json, "sum_of", profile->summed_threads);
@@ -250,9 +297,13 @@ static void write_profile(struct encoder *encoder, const struct profile *profile
         write_value(encoder, &profile->values.items[i]);
     for (size_t i = 0; i < profile->spreads.count; i++)
         write_spread(encoder, &profile->spreads.items[i]);
-    if (profile->strings[PROFILE_TRACE] || profile->trace_links.count || profile->trace_start ||
-        profile->trace_end)
+    for (size_t i = 0; i < profile->messages.count; i++)
+        write_messages(encoder, &profile->messages.items[i]);
+    if (trace_exists(&profile->trace) || profile->trace_links.count || profile->trace.start ||
+        profile->trace.end)
         write_trace(encoder, profile);
+    if (profile->trace.held.count)
+        write_held_trace(encoder, &profile->trace);
 }
 
 static void put_statistics(struct json_writer *json, const char *key,

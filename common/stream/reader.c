@@ -119,7 +119,7 @@ static bool begin_stream(struct stream_reader *reader, const struct decoding *de
         reader->streams_of_dataset = reader->totals.count = reader->profiles = 0;
     }
     struct decoder *decoder = reader->decoder = allocate(1, decoding->state_size);
-    *decoder = (struct decoder){decoding, &reader->source, dataset,
+    *decoder = (struct decoder){decoding, &reader->source, dataset, request,
                                 .place = decoding == &json_decoding ? reader->line : 0};
     if (!decoding->begin(decoder, error))
         return add_place(reader, error);
@@ -198,9 +198,30 @@ static inline bool count_profile(struct stream_reader *reader, const struct prof
 }
 
 static void mark_trace(struct trace_marks *marks, const struct profile *profile) {
-    marks->last_time = MAX(marks->last_time, profile->trace_end);
-    if (*profile_string(profile, PROFILE_TRACE))
-        trace_marks_add_name(marks, profile_string(profile, PROFILE_TRACE));
+    marks->last_time = MAX(marks->last_time, profile->trace.end);
+    if (profile->trace.path)
+        trace_marks_add_name(marks, profile->trace.path);
+}
+
+/* Version 1 knew no runs, and versions 1 and 2 left the unit of a trace to its profile's format. */
+static void migrate_profile(struct profile *profile, unsigned version) {
+    const char *format = profile_string(profile, PROFILE_FORMAT);
+    if (version == 1)
+        profile_assume_run(profile);
+    if (version <= 2)
+        profile->trace.counts_microseconds =
+            profile->trace.encoding == TRACE_ENCODING_HPCTRACE &&
+            (!text_starts_with(format, "hpcrun ") || text_starts_with(format, "hpcrun 02."));
+}
+
+static bool check_times(const struct profile *profile, struct error *error) {
+    const struct trace_source *trace = &profile->trace;
+    if (profile->span.start > profile->span.end)
+        return fail(error, "a profile ends before it starts");
+    bool is_held = trace->encoding == TRACE_ENCODING_HELD;
+    if (is_held ? trace->path != NULL : trace->held.count > 0)
+        return fail(error, "a trace has both a file and records in the stream");
+    return true;
 }
 
 static bool check_profile(struct stream_reader *reader, struct profile *profile,
@@ -237,13 +258,15 @@ static bool check_profile(struct stream_reader *reader, struct profile *profile,
         if (!stored_spread_is_valid(&profile->spreads.items[i]))
             return fail(error, "a spread has impossible figures");
     }
+    if (!check_times(profile, error))
+        return false;
     profile_complete_tuple(profile);
     output_guard_add_origin(profile_string(profile, PROFILE_PATH));
-    output_guard_add_origin(profile_string(profile, PROFILE_TRACE));
+    if (profile->trace.path)
+        output_guard_add_origin(profile->trace.path);
     if (reader->dataset->stages & STAGE_TRACE_REWRITE)
         mark_trace(&reader->dataset->traces, profile);
-    if (reader->decoder->version == 1)
-        profile_assume_run(profile);
+    migrate_profile(profile, reader->decoder->version);
     if (!reader->request.keeps_apart && !reader->decoder->is_shard)
         merged_runs_add(&reader->runs, profile);
     dataset_offer_title(reader->dataset, bytes_of_string(profile_string(profile, PROFILE_PROGRAM)));

@@ -19,6 +19,8 @@ struct stream_request {
     bool warns_if_merged_empty; /* the same, but only of streams that had not been merged */
     bool needs_whole; /* for a final result: no shard may be missing; see stream/shards.h */
     bool keeps_apart; /* merge nothing: stop at each end record, and clear unmerged trees */
+    part_totals_visitor *take_part_totals; /* may be NULL */
+    void *argument;
 };
 
 enum stream_event {

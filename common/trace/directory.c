@@ -39,10 +39,10 @@ static uint32_t use_name(struct trace_directory *directory, const char *name) {
     return ++directory->uses.items[id];
 }
 
-/* A trace that shares its file is named as hpcrun would: PROGRAM-RANK-THREAD-HOST-PID-0. */
+/* A trace that has no file of its own is named as hpcrun would: PROGRAM-RANK-THREAD-HOST-PID-0. */
 static char *usual_name(const struct profile *profile) {
-    const char *input = profile->strings[PROFILE_TRACE];
-    if (profile->trace_slice.length == 0)
+    const char *input = profile->trace.path;
+    if (input && profile->trace.length == 0)
         return format_string("%s%s", path_base(input),
                              text_ends_with(input, EXTENSION) ? "" : EXTENSION);
     uint64_t host = 0;

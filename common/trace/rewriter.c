@@ -2,6 +2,7 @@
 
 #include "cct/placeholder.h"
 #include "format/experiment/statement.h"
+#include "format/hpctrace/hpctrace.h"
 #include "format/metadb/listed.h"
 #include "format/metadb/tracedb.h"
 #include "trace/directory.h"
@@ -15,6 +16,7 @@ enum {
     MOST_AHEAD_BYTES = 4 << 20, /* of the profiles' values and links */
 
     TRACES_PER_THREAD = 4,  /* in work; the threads of a process have traces of unlike sizes */
+    HELD_EXPANSION = 8,     /* about how much larger a held trace is when decoded */
     MOST_BYTES = 64 << 20,  /* of the traces in work, unless it is only one */
     MOST_KEPT = 1024 << 10, /* of a job's buffer, from one trace to the next */
 };
@@ -35,14 +37,14 @@ struct job {
     struct task task;
     struct profile profile;
     ARRAY(struct target) targets; /* of each link */
-    struct trace trace;
+    struct trace_reader reader;
     size_t size, profile_size;
     enum trace_format format;
     enum time_unit unit;
     struct staging *staging;
     char *name;        /* for hpctrace */
     struct bytes line; /* for tracedb */
-    bool is_sound, is_encoded;
+    bool is_quiet, is_sound, is_encoded;
     struct error error;
 };
 
@@ -77,16 +79,21 @@ static struct target find_target(struct rewriter *rewriter, uint32_t context) {
     return *target;
 }
 
+static uint64_t tick_of(const struct job *job) {
+    return job->unit == UNIT_MICROSECONDS ? 1000 : 1;
+}
+
 static void set_bounds(struct job *job) {
-    const struct trace *trace = &job->trace;
-    uint64_t divisor = job->unit == UNIT_MICROSECONDS ? 1000 : 1;
-    job->profile.trace_start = trace->count ? trace->records[0].time / divisor : 0;
-    job->profile.trace_end = trace->count ? trace->records[trace->count - 1].time / divisor : 0;
+    const struct trace_part *trace = &job->reader.part;
+    uint64_t divisor = tick_of(job);
+    job->profile.trace.counts_microseconds = divisor > 1;
+    job->profile.trace.start = trace->count ? trace->records[0].time / divisor : 0;
+    job->profile.trace.end = trace->count ? trace->records[trace->count - 1].time / divisor : 0;
 }
 
 static bool fits_unit(const struct job *job) {
-    const struct trace *trace = &job->trace;
-    if (job->unit != UNIT_MICROSECONDS || trace->was_in_microseconds)
+    const struct trace_part *trace = &job->reader.part;
+    if (job->unit != UNIT_MICROSECONDS || job->reader.was_in_microseconds)
         return true;
     for (size_t i = 0; i < trace->count; i++) {
         if (trace->records[i].time % 1000 != 0)
@@ -99,29 +106,29 @@ static bool write_file(struct job *job) {
     struct output *output = staging_open(job->staging, job->name, &job->error);
     if (!output)
         return false;
-    profile_set_string(&job->profile, PROFILE_TRACE, bytes_of_string(output->path));
-    struct bytes contents = trace_encode(&job->trace, job->unit == UNIT_MICROSECONDS);
+    job->profile.trace.path = copy_string(output->path);
+    struct bytes contents = hpctrace_encode(&job->reader.part, tick_of(job));
     return output_write(output, contents, &job->error) && output_set_aside(output, &job->error);
 }
 
 static bool encode(struct job *job) {
-    struct trace *trace = &job->trace;
+    struct trace_part *trace = &job->reader.part;
     job->is_encoded = true;
     if (job->format == TRACE_FORMAT_TRACEDB) {
         tracedb_join_idle(trace);
         set_bounds(job);
         job->line = tracedb_encode(trace);
         job->profile.trace_links.count = 0;
+        array_free(&job->profile.trace.held);
         return true;
     }
     if (!fits_unit(job))
         return fail(&job->error,
                     "%s: its nanoseconds would be cut to the microseconds of the earlier traces; "
                     "put this run first, or write trace.db",
-                    job->profile.strings[PROFILE_TRACE]);
+                    profile_string(&job->profile, PROFILE_PATH));
+    trace_source_free(&job->profile.trace);
     set_bounds(job);
-    profile_set_string(&job->profile, PROFILE_TRACE, bytes_of_string(""));
-    job->profile.trace_slice = (struct trace_slice){0};
     return trace->count == 0 || write_file(job);
 }
 
@@ -131,24 +138,27 @@ static bool names_root(const struct job *job) {
            job->profile.trace_links.items[0].context == CCT_ROOT;
 }
 
+static uint32_t target_of_link(const void *argument, const struct trace_link *link,
+                               bool is_call_trace) {
+    const struct job *job = argument;
+    struct target target = job->targets.items[link - job->profile.trace_links.items];
+    return is_call_trace ? target.frame : target.context;
+}
+
 static bool rewrite(struct job *job) {
-    struct profile *profile = &job->profile;
-    struct trace *trace = &job->trace;
-    if (!trace_load(trace, profile, &job->error))
+    struct trace_reader *reader = &job->reader;
+    struct trace_cursor cursor = trace_cursor_of(&job->profile);
+    cursor.key_of = target_of_link;
+    cursor.argument = job;
+    cursor.is_quiet = job->is_quiet;
+    if (!trace_next(reader, &cursor, 0, &job->error))
         return false;
-    for (size_t i = 0; i < profile->trace_links.count; i++) {
-        struct target target = job->targets.items[i];
-        profile->trace_links.items[i].context =
-            trace->is_call_trace ? target.frame : target.context;
-    }
-    if (!trace_decode(trace, profile, &job->error))
-        return false;
-    if (job->unit == UNIT_UNDECIDED && trace->count)
-        job->unit = trace->was_in_microseconds ? UNIT_MICROSECONDS : UNIT_NANOSECONDS;
+    if (job->unit == UNIT_UNDECIDED && reader->part.count)
+        job->unit = reader->was_in_microseconds ? UNIT_MICROSECONDS : UNIT_NANOSECONDS;
     if (job->format == TRACE_FORMAT_HPCTRACE)
-        trace_list_contexts(trace, profile);
+        trace_list_keys(reader, &job->profile);
     /* Only the main thread can add contexts. */
-    return trace->unknown_count || names_root(job) || encode(job);
+    return reader->unknown_count || names_root(job) || encode(job);
 }
 
 static void run_job(struct task *task) {
@@ -160,9 +170,9 @@ static void run_job(struct task *task) {
 /* Moves the records of the context `from` to a scope below the root. */
 static void move_records(struct job *job, struct cct *tree, uint32_t from, uint32_t scope) {
     uint32_t to = cct_child(tree, CCT_ROOT, scope);
-    for (size_t i = 0; i < job->trace.count; i++) {
-        if (job->trace.records[i].context == from)
-            job->trace.records[i].context = to;
+    for (size_t i = 0; i < job->reader.part.count; i++) {
+        if (job->reader.part.records[i].context == from)
+            job->reader.part.records[i].context = to;
     }
     struct profile *profile = &job->profile;
     size_t kept = 0;
@@ -178,7 +188,7 @@ static void move_records(struct job *job, struct cct *tree, uint32_t from, uint3
 static void place_stray_records(struct job *job, struct cct *tree) {
     if (names_root(job))
         move_records(job, tree, CCT_ROOT, scopes_add_code(tree->scopes, PLACEHOLDER_IDLE));
-    if (job->trace.unknown_count)
+    if (job->reader.unknown_count)
         move_records(
             job, tree, TRACE_UNKNOWN,
             scopes_add_named(tree->scopes, SCOPE_PLACEHOLDER, bytes_of_string(TRACE_UNKNOWN_NAME)));
@@ -186,7 +196,7 @@ static void place_stray_records(struct job *job, struct cct *tree) {
 
 static size_t profile_size(const struct profile *profile) {
     return profile->values.count * sizeof(struct value) +
-           profile->trace_links.count * sizeof(struct trace_link);
+           profile->trace_links.count * sizeof(struct trace_link) + profile->trace.held.count;
 }
 
 static void start_job(struct rewriter *rewriter) {
@@ -199,7 +209,7 @@ static void start_job(struct rewriter *rewriter) {
     job->staging = &rewriter->directory.staging;
     job->format = rewriter->request.format;
     job->unit = rewriter->unit;
-    job->trace.is_quiet = rewriter->request.is_quiet;
+    job->is_quiet = rewriter->request.is_quiet;
     rewriter->bytes_in_work += job->size;
 
     array_extend(&rewriter->targets, cct_size(rewriter->request.tree));
@@ -207,11 +217,11 @@ static void start_job(struct rewriter *rewriter) {
     for (size_t i = 0; i < job->profile.trace_links.count; i++)
         job->targets.items[i] = find_target(rewriter, job->profile.trace_links.items[i].context);
 
-    const char *input = job->profile.strings[PROFILE_TRACE];
-    if (input && job->format == TRACE_FORMAT_HPCTRACE)
+    bool has_trace = trace_exists(&job->profile.trace);
+    if (has_trace && job->format == TRACE_FORMAT_HPCTRACE)
         replace_string(&job->name, trace_directory_name(&rewriter->directory, &job->profile));
     job->task.run = run_job;
-    if (input)
+    if (has_trace)
         workers_submit(rewriter->request.workers, &job->task);
     else
         run_job(&job->task);
@@ -239,7 +249,7 @@ static bool hand_on(struct rewriter *rewriter, struct job *job, struct error *er
               : request->take_line(&job->profile, job->line, request->argument, error)))
         return false;
     if (job->size > MOST_KEPT || job->profile_size > MOST_KEPT) {
-        trace_free(&job->trace);
+        trace_reader_free(&job->reader);
         array_free(&job->targets);
     }
     return request->pass_on(&job->profile, request->argument, error);
@@ -266,16 +276,16 @@ static bool finish_oldest(struct rewriter *rewriter, struct error *error) {
 
 static bool find_trace_size(const struct rewriter *rewriter, const struct profile *profile,
                             size_t *size, struct error *error) {
-    const char *input = profile->strings[PROFILE_TRACE];
+    const char *input = profile->trace.path;
     struct stat status;
-    *size = 0;
+    *size = profile->trace.held.count * HELD_EXPANSION;
     if (!input)
         return true;
     if (stat(input, &status) != 0)
         return fail_errno(error, input);
     if (!S_ISREG(status.st_mode))
         return fail(error, "%s: not a regular file", input);
-    *size = profile->trace_slice.length ? profile->trace_slice.length : (size_t)status.st_size;
+    *size = profile->trace.length ? profile->trace.length : (size_t)status.st_size;
     return trace_directory_check_input(&rewriter->directory, input, error);
 }
 
@@ -315,7 +325,7 @@ static void free_rewriter(struct rewriter *rewriter) {
         workers_wait(rewriter->request.workers, &job->task);
         profile_free(&job->profile);
         array_free(&job->targets);
-        trace_free(&job->trace);
+        trace_reader_free(&job->reader);
         free(job->name);
     }
     for (size_t i = 0; i < MOST_AHEAD; i++)

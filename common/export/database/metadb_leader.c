@@ -19,44 +19,45 @@ void metadb_leader_free(struct metadb_leader *leader) {
     dataset_free(&leader->dataset);
 }
 
-static void add_totals(struct metadb_writer *writer, const struct profile *end) {
+static void add_part(const struct part_totals *added, void *argument) {
+    struct metadb_leader *leader = argument;
+    struct metadb_writer *writer = &leader->writer;
     struct db_totals *totals = &writer->values.totals;
     db_tree_follow(&writer->db_tree, &writer->dataset->tree);
     array_extend(&totals->value_counts, cct_size(&writer->db_tree.nodes));
-    array_extend(&totals->magnitudes, metrics_count(&writer->dataset->metrics));
-    totals->column_count += end->pid;
-    for (size_t i = 0; i < end->values.count; i++)
-        totals->magnitudes.items[end->values.items[i].metric] += end->values.items[i].cost;
-    for (size_t i = 0; i < end->trace_links.count; i++) {
-        struct trace_link link = end->trace_links.items[i];
-        totals->value_counts.items[writer->db_tree.contexts.items[link.context].node] += link.id;
+    array_extend(&totals->magnitudes, added->magnitudes.count);
+    totals->column_count += added->column_count;
+    for (size_t i = 0; i < added->magnitudes.count; i++)
+        totals->magnitudes.items[i] += added->magnitudes.items[i];
+    for (size_t i = 0; i < added->value_counts.count; i++) {
+        struct value_count values = added->value_counts.items[i];
+        totals->value_counts.items[writer->db_tree.contexts.items[values.context].node] +=
+            values.count;
     }
+    leader->is_seen &= added->sees_directory;
+    struct db_part *part = &leader->next_part;
+    part->spans[DB_TRACE].end = part->spans[DB_TRACE].start + added->trace_size;
+    array_push(&leader->plan.parts, *part);
+    part->spans[DB_TRACE].start = part->spans[DB_TRACE].end;
+    part->earlier_profiles += (uint32_t)added->profile_count;
 }
 
 static bool add_outlined(struct profile *profile, void *argument, struct error *error) {
-    struct metadb_leader *leader = argument;
-    struct metadb_writer *writer = &leader->writer;
-    if (strcmp(profile_string(profile, PROFILE_FORMAT), OUTLINE_END_FORMAT) != 0) {
-        tracedb_place(&writer->tracedb, profile, profile->trace_slice.length);
-        return metadb_writer_add_thread(writer, profile, error);
-    }
-    add_totals(writer, profile);
-    leader->is_seen &= profile->strings[PROFILE_PATH] != NULL;
-    struct db_part *part = &leader->next_part;
-    part->spans[DB_TRACE].end = writer->tracedb.end;
-    array_push(&leader->plan.parts, *part);
-    part->spans[DB_TRACE].start = part->spans[DB_TRACE].end;
-    part->earlier_profiles = (uint32_t)writer->tuples.offsets.count;
-    return true;
+    struct metadb_writer *writer = argument;
+    tracedb_place(&writer->tracedb, profile, profile->trace.length);
+    return metadb_writer_add_thread(writer, profile, error);
 }
 
 static bool read_outlines(struct metadb_leader *leader, char *path, struct error *error) {
-    struct stream_request request = {
-        .paths = {&path, 1}, .skips_summaries = true, .needs_whole = true};
+    struct stream_request request = {.paths = {&path, 1},
+                                     .skips_summaries = true,
+                                     .needs_whole = true,
+                                     .take_part_totals = add_part,
+                                     .argument = leader};
     struct stream_reader *reader = stream_reader_open(&request, &leader->dataset, error);
     if (!reader)
         return false;
-    struct rewrite_request visitors = {.pass_on = add_outlined, .argument = leader};
+    struct rewrite_request visitors = {.pass_on = add_outlined, .argument = &leader->writer};
     bool done = metadb_writer_read(&leader->writer, reader, visitors, error);
     stream_reader_close(reader);
     return done;

@@ -8,6 +8,7 @@
 struct outlining {
     struct metadb_writer writer;
     struct stream_writer *outline;
+    struct part_totals totals;
     size_t line_size; /* of the profile at hand */
 };
 
@@ -28,34 +29,32 @@ static bool outline_profile(struct profile *profile, void *argument, struct erro
     profile->metrics.count = profile->samplings.count = 0;
     profile->values.count = profile->spreads.count = profile->trace_links.count = 0;
     replace_string(&profile->strings[PROFILE_PATH], NULL);
-    replace_string(&profile->strings[PROFILE_TRACE], NULL);
-    profile->trace_slice = (struct trace_slice){.length = outlining->line_size};
+    replace_string(&profile->trace.path, NULL);
+    profile->trace.length = outlining->line_size;
+    outlining->totals.trace_size += outlining->line_size;
+    outlining->totals.profile_count++;
     return stream_writer_profile(outlining->outline, profile, error);
 }
 
-static bool end_outline(struct outlining *outlining, struct error *error) {
-    const double most_cost = 1e100;
+static void end_outline(struct outlining *outlining) {
     const struct metadb_writer *writer = &outlining->writer;
-    const struct db_totals *totals = &writer->values.totals;
-    struct profile end = {.pid = totals->column_count};
-    profile_set_string(&end, PROFILE_FORMAT, bytes_of_string(OUTLINE_END_FORMAT));
-    profile_set_string(&end, PROFILE_RUN, bytes_of_string(OUTLINE_END_FORMAT));
-    if (path_is_directory(writer->options->directory))
-        profile_set_string(&end, PROFILE_PATH, bytes_of_string(writer->options->directory));
-    for (uint32_t metric = 0; metric < totals->magnitudes.count; metric++) {
-        double magnitude = MIN(totals->magnitudes.items[metric], most_cost);
-        if (!metrics_get(&writer->dataset->metrics, metric)->is_address && magnitude > 0)
-            profile_add_cost(&end, CCT_ROOT, metric, magnitude);
+    const struct db_totals *values = &writer->values.totals;
+    struct part_totals *totals = &outlining->totals;
+    totals->column_count = values->column_count;
+    totals->sees_directory = path_is_directory(writer->options->directory);
+    for (size_t metric = 0; metric < values->magnitudes.count; metric++) {
+        bool is_address = metrics_get(&writer->dataset->metrics, (uint32_t)metric)->is_address;
+        array_push(&totals->magnitudes, is_address ? 0 : values->magnitudes.items[metric]);
     }
-    for (size_t node = 0; node < totals->value_counts.count; node++) {
-        uint32_t count = (uint32_t)MIN(totals->value_counts.items[node], UINT32_MAX);
+    for (size_t node = 0; node < values->value_counts.count; node++) {
+        uint32_t count = (uint32_t)MIN(values->value_counts.items[node], UINT32_MAX);
         uint32_t context = writer->db_tree.ids.items[node];
         if (count && context < cct_size(&writer->dataset->tree))
-            array_push(&end.trace_links, (struct trace_link){count, context});
+            array_push(&totals->value_counts, (struct value_count){context, count});
     }
-    bool done = stream_writer_profile(outlining->outline, &end, error);
-    profile_free(&end);
-    return done;
+    stream_writer_part_totals(outlining->outline, totals);
+    array_free(&totals->magnitudes);
+    array_free(&totals->value_counts);
 }
 
 static bool write_outline(struct outlining *outlining, struct stream_reader *reader,
@@ -67,9 +66,10 @@ static bool write_outline(struct outlining *outlining, struct stream_reader *rea
         return false;
     struct rewrite_request visitors = {
         .take_line = note_line, .pass_on = outline_profile, .argument = outlining};
-    if (metadb_writer_read(&outlining->writer, reader, visitors, error) &&
-        end_outline(outlining, error))
+    if (metadb_writer_read(&outlining->writer, reader, visitors, error)) {
+        end_outline(outlining);
         return stream_writer_close(outlining->outline, error);
+    }
     stream_writer_abandon(outlining->outline);
     return false;
 }

@@ -9,6 +9,9 @@
  *   write    the part's spans: its traces, its threads, and its ranges from all parts' pieces
  *            The leader adds the tables, the summary, the spans' edges and meta.db.
  *
+ * An outline is a stream that ends with a struct part_totals. Its profiles have no values, and
+ * their `trace.length` is the size of their line in trace.db.
+ *
  * This file is what passes between them. It lives for one run of one build, so structs are stored
  * as they lie in memory. */
 #ifndef EXPORT_DATABASE_METADB_PLAN_H
@@ -17,13 +20,6 @@
 #include "base/shared_span.h"
 #include "base/string_list.h"
 #include "format/metadb/cctdb.h"
-
-/* An outline is a stream. Its profiles have no values, and `trace_slice.length` is the size of
- * their line in trace.db. One more profile ends it, which has this format. That one has the part's
- * struct db_totals: the magnitudes as costs of the root, each value count as the id of a trace
- * link, and the column count as its pid. Its path is the database's directory, if the task sees
- * that. */
-#define OUTLINE_END_FORMAT "end of outline"
 
 /* Tasks write all of them but meta.db. */
 enum {

@@ -97,7 +97,7 @@ static void put_timeline(struct web_page *page, const struct timeline *layers) {
 static size_t count_traces(const struct run *run) {
     size_t count = 0;
     for (size_t i = 0; i < run->threads.count; i++)
-        count += run->threads.items[i].trace.path != NULL;
+        count += trace_exists(&run->threads.items[i].trace);
     return count;
 }
 

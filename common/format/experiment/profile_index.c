@@ -1,7 +1,5 @@
 #include "format/experiment/profile_index.h"
 
-#include "format/hpctrace/hpctrace.h"
-
 #include <math.h>
 
 void profile_index_init(struct profile_index *index, const struct experiment_options *options,
@@ -31,9 +29,9 @@ static void note_trace(struct profile_index *index, const struct profile *profil
     if (profile->trace_links.count == 0)
         return;
     if (index->trace_start == UINT64_MAX) /* the first trace has set the unit of all */
-        index->is_in_microseconds = trace_time_is_microseconds(profile, profile->trace_end);
-    index->trace_start = MIN(index->trace_start, profile->trace_start);
-    index->trace_end = MAX(index->trace_end, profile->trace_end);
+        index->is_in_microseconds = trace_tick(&profile->trace, profile->trace.end) > 1;
+    index->trace_start = MIN(index->trace_start, profile->trace.start);
+    index->trace_end = MAX(index->trace_end, profile->trace.end);
 }
 
 static void note_own_costs(struct profile_index *index, const struct profile *profile) {
@@ -79,7 +77,7 @@ bool profile_index_add_profile(struct profile_index *index, const struct profile
         note_trace(index, profile);
     note_own_costs(index, profile);
     index->has_sum |= profile->is_sum;
-    bool is_only_trace = profile->metrics.count == 0 && profile->strings[PROFILE_TRACE];
+    bool is_only_trace = profile->metrics.count == 0 && profile->trace.path;
     return !index->keeps_profiles || is_only_trace || keep(index, profile, error);
 }
 

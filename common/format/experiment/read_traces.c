@@ -90,11 +90,11 @@ void xml_plan_traces(struct xml_reader *reader) {
 /* An id that no statement has stays without a link, and whoever reads the trace says so. */
 static void link_used_ids(const struct xml_reader *reader, struct xml_workspace *workspace,
                           struct profile *profile) {
-    const struct trace *trace = &workspace->trace;
+    const struct trace_part *trace = &workspace->trace;
     uint64_t recent[RECENT_IDS] = {0}; /* each id + 1; most records repeat one of these */
     id_map_clear(&workspace->trace_ids);
     for (size_t i = 0; reader->trace_links.count && i < trace->count; i++) {
-        struct trace_link wanted = {.id = be32toh(trace->records[i].context)};
+        struct trace_link wanted = {.id = trace->records[i].context};
         if (recent[wanted.id % RECENT_IDS] == (uint64_t)wanted.id + 1)
             continue;
         recent[wanted.id % RECENT_IDS] = (uint64_t)wanted.id + 1;
@@ -109,47 +109,32 @@ static void link_used_ids(const struct xml_reader *reader, struct xml_workspace 
     }
 }
 
-/* After the start of a trace of `size` bytes has been loaded. */
-static bool link_all_ids(const struct xml_reader *reader, struct trace *trace, uint64_t size,
-                         struct profile *profile, struct error *error) {
-    for (size_t i = 0; i < reader->trace_links.count; i++)
-        array_push(&profile->trace_links, reader->trace_links.items[i]);
-    uint64_t records = (size - trace->header_size) / trace->record_size;
-    uint64_t last =
-        profile->trace_slice.offset + trace->header_size + (records - 1) * trace->record_size;
-    if (!file_read_slice(profile->strings[PROFILE_TRACE], last, sizeof(uint64_t), &trace->file,
-                         error))
-        return false;
-    profile->trace_end = load_be64(trace->file.items);
-    return true;
-}
-
 bool xml_link_trace(const struct xml_reader *reader, const struct thread_file *file,
                     struct xml_workspace *workspace, struct profile *profile, struct error *error) {
-    struct trace *trace = &workspace->trace;
+    struct trace_part *part = &workspace->trace;
+    struct trace_source *trace = &profile->trace;
     struct stat status = {.st_size = (off_t)file->length};
     if (file->length == 0 && stat(file->path, &status) != 0)
         return fail_errno(error, file->path);
-    uint64_t size = (uint64_t)status.st_size;
-    bool is_long = size > START_SIZE + BYTES_WORTH_A_LINK * reader->trace_links.count;
-    profile_set_string(profile, PROFILE_TRACE, bytes_of_string(file->path));
-    profile->trace_slice =
-        (struct trace_slice){file->offset, .length = is_long ? START_SIZE : file->length};
-    if (!trace_load(trace, profile, error))
+    bool is_long =
+        (uint64_t)status.st_size > START_SIZE + BYTES_WORTH_A_LINK * reader->trace_links.count;
+    *trace = (struct trace_source){TRACE_ENCODING_HPCTRACE, copy_string(file->path), file->offset,
+                                   file->length, .counts_microseconds = true};
+    *part = (struct trace_part){.room = part->room};
+    if (!hpctrace_read(trace, 0, is_long, part, error))
         return false;
-    profile->trace_slice.length = file->length;
-    if (trace->count == 0) { /* which is no trace in its measurement either */
-        replace_string(&profile->strings[PROFILE_TRACE], NULL);
-        profile->trace_slice = (struct trace_slice){0};
+    if (part->count == 0) { /* which is no trace in its measurement either */
+        trace_source_free(trace);
         return true;
     }
-    profile->trace_start = be64toh(trace->records[0].time);
-    profile->trace_end = be64toh(trace->records[trace->count - 1].time);
+    trace->start = part->records[0].time;
     if (!is_long)
         link_used_ids(reader, workspace, profile);
-    else if (!link_all_ids(reader, trace, size, profile, error))
+    for (size_t i = 0; is_long && i < reader->trace_links.count; i++)
+        array_push(&profile->trace_links, reader->trace_links.items[i]);
+    if (is_long && !hpctrace_read(trace, part->total - 1, 1, part, error))
         return false;
     /* The records of a GPU stream may be out of order. */
-    profile->trace_end = MAX(profile->trace_end, profile->trace_start);
+    trace->end = MAX(part->count ? part->records[part->count - 1].time : 0, trace->start);
     return true;
 }

@@ -42,7 +42,7 @@ struct xml_reader {
 
 struct xml_workspace {
     struct own_cost_finder finder;
-    struct trace trace;
+    struct trace_part trace;
     struct id_map trace_ids;
 };
 

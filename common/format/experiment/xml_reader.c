@@ -104,7 +104,7 @@ static bool read_profile(const struct database *database, size_t index, void *wo
 static void free_workspace(void *own) {
     struct xml_workspace *workspace = own;
     own_cost_finder_free(&workspace->finder);
-    trace_free(&workspace->trace);
+    array_free(&workspace->trace.room);
     id_map_free(&workspace->trace_ids);
 }
 

@@ -136,7 +136,7 @@ static bool read_epochs(struct hpcrun_reader *reader, const struct dialect *dial
     while (cursor_left(&cursor) && take_epoch(reader, dialect, &cursor, &epoch)) {
         /* The header is written with the first epoch, so it knows only that much of the trace. */
         if (cursor_left(&cursor))
-            reader->profile->trace_start = reader->profile->trace_end = 0;
+            reader->profile->trace.start = reader->profile->trace.end = 0;
         if (!hpcrun_read_metrics(reader, epoch.metrics, dialect->has_sampling, error) ||
             !read_nodes(reader, dialect, &epoch, error))
             return false;

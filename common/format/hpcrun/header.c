@@ -98,8 +98,8 @@ static bool read_header(struct hpcrun_reader *reader, struct cursor *cursor, str
     profile->rank = (uint32_t)numbers[MPI_RANK];
     profile->thread = (uint32_t)numbers[THREAD_ID];
     profile->pid = numbers[PROCESS_ID];
-    profile->trace_start = numbers[TRACE_MIN_TIME];
-    profile->trace_end = numbers[TRACE_MAX_TIME];
+    profile->trace.start = numbers[TRACE_MIN_TIME];
+    profile->trace.end = numbers[TRACE_MAX_TIME];
     return true;
 }
 
@@ -109,11 +109,13 @@ static void find_trace(struct profile *profile, const char *path) {
     /* A thread that was never sampled leaves only a header, which no database keeps. */
     if (stat(trace, &status) == 0 && S_ISREG(status.st_mode) &&
         status.st_size != HPCTRACE_HEADER_SIZE) {
-        replace_string(&profile->strings[PROFILE_TRACE], trace);
+        replace_string(&profile->trace.path, trace);
+        profile->trace.counts_microseconds =
+            text_starts_with(profile_string(profile, PROFILE_FORMAT), "hpcrun 02.");
         return;
     }
     free(trace);
-    profile->trace_start = profile->trace_end = 0;
+    profile->trace.start = profile->trace.end = 0;
 }
 
 static void free_reader(void *memory) {

@@ -154,7 +154,7 @@ bool hpcrun_link_node(struct hpcrun_reader *reader, uint32_t parent_id, struct e
     if (node->id == 0 || hpcrun_find_node(reader, node->id))
         return fail(error, "the node id %u is zero or repeated", node->id);
     *place_of_id(reader, node->id) = (uint32_t)++reader->nodes.count;
-    if (node->id % 2 == 1 && reader->profile->strings[PROFILE_TRACE]) {
+    if (node->id % 2 == 1 && reader->profile->trace.path) {
         struct trace_link link = {node->id, context_of(reader, node, true)};
         array_push(&reader->profile->trace_links, link);
     }

@@ -123,7 +123,7 @@ static bool read_profile(const struct database *database, size_t index, void *ow
     /* Beside a sum, a thread without values is one whose costs are in that sum. */
     if (block.header.value_count || profile->is_sum || !reader->threads.has_sum)
         database_measure_all(database, profile);
-    return thread->trace.length == 0 ||
+    return thread->trace.end == 0 ||
            stored_trace_link(&reader->traces, thread->trace, &reader->tree, &workspace->trace,
                              profile, error) ||
            fail_in(error, "%s: rank %u, thread %u", reader->traces.path, thread->rank,

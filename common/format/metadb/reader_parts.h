@@ -3,6 +3,7 @@
 #ifndef FORMAT_METADB_READER_PARTS_H
 #define FORMAT_METADB_READER_PARTS_H
 
+#include "base/shared_span.h"
 #include "format/database_format.h"
 #include "format/metadb/db_input.h"
 #include "format/metadb/sparse_block.h"
@@ -106,8 +107,8 @@ void value_workspace_free(struct value_workspace *workspace);
 struct stored_thread {
     const uint8_t *record, *tuple; /* in the sections of profile.db; the summary has no tuple */
     uint32_t rank, thread;
-    uint32_t run; /* from 0 */
-    struct trace_slice trace;
+    uint32_t run;      /* from 0 */
+    struct span trace; /* in trace.db */
 };
 
 struct stored_threads {
@@ -146,7 +147,7 @@ struct trace_workspace {
 };
 
 /* Gives the profile its trace: path, slice, bounds and links. */
-bool stored_trace_link(const struct db_input *traces, struct trace_slice slice,
+bool stored_trace_link(const struct db_input *traces, struct span line,
                        const struct stored_tree *tree, struct trace_workspace *workspace,
                        struct profile *profile, struct error *error);
 

@@ -19,9 +19,9 @@ static bool read_line(struct stored_threads *threads, const struct db_input *tra
         !db_input_holds(traces, start, length, 1))
         return false;
     struct stored_thread *thread = &threads->list.items[profile];
-    if (!thread->tuple || thread->trace.length)
+    if (!thread->tuple || thread->trace.end)
         return false;
-    thread->trace = (struct trace_slice){start, length, TRACE_ENCODING_TRACEDB};
+    thread->trace = (struct span){start, start + length};
     return true;
 }
 
@@ -59,7 +59,7 @@ static bool link_samples(struct bytes samples, const struct stored_tree *tree, b
 static bool link_used_ids(const struct db_input *traces, const struct stored_tree *tree,
                           struct trace_workspace *workspace, struct profile *profile,
                           struct error *error) {
-    struct trace_slice slice = profile->trace_slice;
+    struct trace_source slice = profile->trace;
     array_extend(&workspace->is_linked, tree->contexts.count);
     bool done = true;
     for (uint64_t at = 0; done && at < slice.length; at += workspace->samples.count) {
@@ -83,16 +83,17 @@ static bool read_time(const struct db_input *traces, uint64_t position, struct b
     return true;
 }
 
-bool stored_trace_link(const struct db_input *traces, struct trace_slice slice,
+bool stored_trace_link(const struct db_input *traces, struct span line,
                        const struct stored_tree *tree, struct trace_workspace *workspace,
                        struct profile *profile, struct error *error) {
-    profile_set_string(profile, PROFILE_TRACE, bytes_of_string(traces->path));
-    profile->trace_slice = slice;
+    struct trace_source slice = {TRACE_ENCODING_TRACEDB, copy_string(traces->path), line.start,
+                                 .length = line.end - line.start};
+    profile->trace = slice;
     uint64_t last = slice.offset + slice.length - TRACE_SAMPLE_SIZE;
-    if (!read_time(traces, slice.offset, &workspace->samples, &profile->trace_start, error) ||
-        !read_time(traces, last, &workspace->samples, &profile->trace_end, error))
+    if (!read_time(traces, slice.offset, &workspace->samples, &profile->trace.start, error) ||
+        !read_time(traces, last, &workspace->samples, &profile->trace.end, error))
         return false;
-    if (profile->trace_start > profile->trace_end)
+    if (profile->trace.start > profile->trace.end)
         return fail(error, "damaged: the trace ends before it starts");
     if (slice.length / TRACE_SAMPLE_SIZE <= SAMPLES_WORTH_A_LINK * tree->listed_count)
         return link_used_ids(traces, tree, workspace, profile, error);

@@ -13,7 +13,31 @@ _Static_assert(sizeof(struct trace_record) == TRACE_SAMPLE_SIZE &&
                    offsetof(struct trace_record, context) == TRACE_SAMPLE_CONTEXT_AT,
                "records are converted in place");
 
-void tracedb_join_idle(struct trace *trace) {
+/* On a little-endian machine the compiler drops this loop. */
+static void swap_byte_order(struct trace_record *records, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        records[i] = (struct trace_record){htole64(records[i].time), htole32(records[i].context)};
+}
+
+bool tracedb_read(const struct trace_source *trace, uint64_t first, size_t most,
+                  struct trace_part *part, struct error *error) {
+    struct file_slice file;
+    if (!file_slice_open(&file, trace->path, trace->offset, trace->length, error))
+        return false;
+    part->total = file.length / TRACE_SAMPLE_SIZE;
+    part->is_cut = file.length % TRACE_SAMPLE_SIZE != 0;
+    part->room.count = 0;
+    bool done =
+        file_slice_append(&file, first * TRACE_SAMPLE_SIZE,
+                          most ? most * TRACE_SAMPLE_SIZE : file.length, &part->room, error);
+    file_slice_close(&file);
+    part->records = (void *)part->room.items;
+    part->count = part->room.count / TRACE_SAMPLE_SIZE;
+    swap_byte_order(part->records, part->count);
+    return done;
+}
+
+void tracedb_join_idle(struct trace_part *trace) {
     struct trace_record *records = trace->records;
     size_t count = trace->count;
     size_t kept = MIN(count, 1);
@@ -26,15 +50,9 @@ void tracedb_join_idle(struct trace *trace) {
     trace->count = kept;
 }
 
-/* On a little-endian machine the compiler drops this loop. */
-struct bytes tracedb_encode(struct trace *trace) {
-    struct trace_record *records = trace->records;
-    size_t count = trace->count;
-    for (size_t i = 0; i < count; i++) {
-        records[i].time = htole64(records[i].time);
-        records[i].context = htole32(records[i].context);
-    }
-    return (struct bytes){(const uint8_t *)records, count * sizeof *records};
+struct bytes tracedb_encode(struct trace_part *trace) {
+    swap_byte_order(trace->records, trace->count);
+    return (struct bytes){(const uint8_t *)trace->records, trace->count * sizeof *trace->records};
 }
 
 void tracedb_init(struct tracedb *tracedb, const char *directory, struct workers *workers) {
@@ -61,8 +79,8 @@ void tracedb_place(struct tracedb *tracedb, const struct profile *profile, uint6
     array_push(&tracedb->lines, line);
     tracedb->end = line.end;
     if (size) {
-        tracedb->first_time = MIN(tracedb->first_time, profile->trace_start);
-        tracedb->last_time = MAX(tracedb->last_time, profile->trace_end);
+        tracedb->first_time = MIN(tracedb->first_time, profile->trace.start);
+        tracedb->last_time = MAX(tracedb->last_time, profile->trace.end);
     }
 }
 

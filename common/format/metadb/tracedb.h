@@ -1,12 +1,12 @@
-/* Writes trace.db: the trace lines back to back as they come, then their headers in order of rank
- * and thread, which is how a viewer stacks them. The struct owns its parts and must not move; a
- * zeroed one may be freed. */
+/* trace.db. Its writer puts the trace lines back to back as they come, then their headers in order
+ * of rank and thread, which is how a viewer stacks them. The struct owns its parts and must not
+ * move; a zeroed one may be freed. */
 #ifndef FORMAT_METADB_TRACEDB_H
 #define FORMAT_METADB_TRACEDB_H
 
 #include "base/chunk_writer.h"
 #include "base/id_map.h"
-#include "format/hpctrace/hpctrace.h"
+#include "format/trace_cursor.h"
 
 struct tracedb_line {
     uint32_t run, rank, thread; /* runs and groups are numbered as they come */
@@ -24,12 +24,15 @@ struct tracedb {
     uint64_t first_time, last_time;
 };
 
+/* Reads one line. */
+trace_codec tracedb_read;
+
 /* Keeps only the first of each run of idle records, whose context is the root. */
-void tracedb_join_idle(struct trace *trace);
+void tracedb_join_idle(struct trace_part *trace);
 
 /* Turns the records into a trace line. That uses them up, and the bytes live as long as they would
  * have. */
-struct bytes tracedb_encode(struct trace *trace);
+struct bytes tracedb_encode(struct trace_part *trace);
 
 void tracedb_init(struct tracedb *tracedb, const char *directory, struct workers *workers);
 

@@ -1,0 +1,79 @@
+/* Reads a profile's trace, whatever its encoding, as records in order of time and in nanoseconds.
+ * Errors and warnings name the file. Nothing here touches the tree, so any thread may read a trace.
+ */
+#ifndef FORMAT_TRACE_CURSOR_H
+#define FORMAT_TRACE_CURSOR_H
+
+#include "stream/held_trace.h"
+
+/* The context of a record whose id the profile does not know. */
+#define TRACE_UNKNOWN UINT32_MAX
+#define TRACE_UNKNOWN_NAME "<unknown trace id>"
+
+/* For a time that is not negative, and may be infinite. */
+static inline uint64_t nanoseconds_of(double seconds) {
+    return seconds < 1e10 ? (uint64_t)(seconds * 1e9 + 0.5) : UINT64_MAX;
+}
+
+/* Consecutive records of one trace. */
+struct trace_part {
+    struct trace_record *records; /* in `room` */
+    size_t count;
+    uint64_t total;     /* of the whole trace */
+    bool is_call_trace; /* a record means cct_frame() of its context */
+    bool is_cut;        /* the file ends within a record */
+    struct buffer room;
+};
+
+/* The codec of one encoding. It replaces the part by about `most` records, or all if that is 0,
+ * from the one at position `first`. They are as stored: in their own unit and order, and with ids.
+ */
+typedef bool trace_codec(const struct trace_source *trace, uint64_t first, size_t most,
+                         struct trace_part *part, struct error *error);
+
+/* What a record that names the context of a link is to have in its place. */
+typedef uint32_t trace_key_finder(const void *argument, const struct trace_link *link,
+                                  bool is_call_trace);
+
+/* A trace, and how far it has been read. It borrows all, and is small, so that there can be one for
+ * each thread of a run. With the last two fields zeroed, it is at the start. */
+struct trace_cursor {
+    const struct trace_source *trace;
+    const struct trace_link *links;
+    size_t link_count;
+    trace_key_finder *key_of; /* or NULL for the contexts themselves */
+    const void *argument;
+    bool is_quiet; /* no warnings, as for a second reading */
+
+    uint64_t position; /* of the next record; a caller may take back the last that it was given */
+    bool is_at_end;
+};
+
+static inline struct trace_cursor trace_cursor_of(const struct profile *profile) {
+    return (struct trace_cursor){&profile->trace, profile->trace_links.items,
+                                 .link_count = profile->trace_links.count};
+}
+
+/* Room to read in. A zeroed reader is ready, and serves any number of cursors; it owns its parts.
+ */
+struct trace_reader {
+    struct trace_part part; /* the result; equal times keep the stored order */
+    size_t unknown_count;   /* of its records with TRACE_UNKNOWN, which have been warned of */
+    bool was_in_microseconds;
+
+    struct hash_index links;
+    ARRAY(bool) is_used; /* by slot of `links` */
+};
+
+/* Reads about `most` further records, or all if that is 0. A trace that is stored out of order
+ * comes whole. A profile without a trace has no records. A file that is cut short gives its whole
+ * records and a warning. */
+bool trace_next(struct trace_reader *reader, struct trace_cursor *cursor, size_t most,
+                struct error *error);
+
+/* Replaces the profile's links by one for each key in the last part, with that key as its id. */
+void trace_list_keys(const struct trace_reader *reader, struct profile *profile);
+
+void trace_reader_free(struct trace_reader *reader);
+
+#endif
