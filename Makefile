@@ -30,7 +30,7 @@ LIBRARIES := -Wl,--as-needed $(MODULE_LIBRARIES:-lyajl=-lyajl$(if $(STATIC),_s))
 JOBS := $(shell nproc)
 PARALLEL = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS)) --no-print-directory
 
-COMMON_SOURCES := $(sort $(wildcard common/*/*.c common/*/*/*.c))
+COMMON_SOURCES := $(sort $(shell find common -name '*.c'))
 COMMON_LIBRARY := $(BUILD)/libcommon.a
 TOOLS := $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/hpc-*.c))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
@@ -118,13 +118,23 @@ C_FILES = $(shell find tools common tests -name '*.[ch]' -o -name '*.cpp') pipel
 SHELL_FILES = $(shell find .ci pipelines tests tools -type f \( -name '*.bash' -o -name '*.bats' \) -print \
 	-o -type f -perm -u+x -exec sh -c 'head -n 1 "$$1" | grep -q "sh$$"' - {} \; -print)
 
+# clang's analyzer takes five times as long as all other checks. So it gets the files that changed
+# since the commit SINCE, or whose header did; with SINCE=all, or outside a checkout, every file.
+# By default that is where this branch left its upstream, and at least the last commit.
+SINCE ?= $(or $(shell git merge-base HEAD^ @{upstream} 2>/dev/null),HEAD^)
+CHANGED = $(patsubst %.h,%.c,$(shell { git diff --name-only $(SINCE) -- && \
+	git ls-files --others --exclude-standard; } 2>/dev/null || echo %))
+TIDY_ARGUMENTS = $(foreach file,$(filter %.c,$(C_FILES)), \
+	'$(if $(filter $(CHANGED),$(file)),,--checks=-clang-analyzer-* )$(file)')
+
+lint: export TIDY_FLAGS = $(subst ',,$(PROJECT_FLAGS)) $(LIBRARY_INCLUDES) $(LINT_FLAGS)
 lint: $(filter deps,$(MAKECMDGOALS))
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	mandoc -Tlint -Wwarning $(MANUAL)
 	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' products test-products
-	printf '%s\n' $(filter %.c,$(C_FILES)) | \
-	    xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(PROJECT_FLAGS) $(LIBRARY_INCLUDES) $(LINT_FLAGS)
+	printf '%s\n' $(TIDY_ARGUMENTS) | xargs -P $(JOBS) -L 1 sh -c \
+	    'clang-tidy --quiet "$$@" -- $$TIDY_FLAGS' clang-tidy
 
 format:
 	clang-format -i $(C_FILES)

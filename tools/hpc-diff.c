@@ -1,5 +1,5 @@
 /* hpc-diff: compares two runs, or repeats of them, and can fail when cost has grown. */
-#include "driver/run_loader.h"
+#include "driver/loader.h"
 #include "report/changes.h"
 
 #include <limits.h>
@@ -25,6 +25,8 @@ static struct {
     bool inclusive, is_markdown, has_vs;
 } given = {.by = UNSET, .scaling = SCALING_NONE, .rows = UINT_MAX, .limit = NAN, .threshold = NAN};
 
+static struct loader loader;
+
 static const struct flag flags[] = {
     VS_FLAG(&given.has_vs),
     {'m', "metric", "NAME", FLAG_LIST, &given.metrics, "compare this metric; twice: A's, then B's"},
@@ -49,7 +51,7 @@ static const struct command command = {
     .operands = "A B | A... --vs B...",
     .summary = "Show what changed from A to B: measurements, databases or streams. One may be -.",
     .flags = flags,
-    .sets = LOADER_FLAG_SETS,
+    .sets = LOADER_FLAG_SETS(&loader),
     .failure_status = EXIT_TROUBLE,
 };
 
@@ -72,7 +74,7 @@ static void check_usage(void) {
 }
 
 static void fill_request(struct comparison_request *request, bool is_data) {
-    request->load = loader_read_run;
+    request->loader = &loader.runs;
     request->preparation = given.preparation;
     request->metrics = &given.metrics;
     request->scaling = (enum scaling_kind)given.scaling;
@@ -99,6 +101,7 @@ static void fill_request(struct comparison_request *request, bool is_data) {
 int main(int argc, char **argv) {
     static struct comparison comparison;
     static struct printer printer;
+    loader_init(&loader);
     struct comparison_request request = {0};
     find_sides(argc, argv, request.paths);
     check_usage();

@@ -1,14 +1,16 @@
 /* hpc-emitdb: writes meta.db and the files beside it, the database of today's HPCToolkit. */
 #include "base/text.h"
-#include "export/database/metadb.h"
-#include "export/database/metadb_task.h"
+#include "database/metadb.h"
+#include "database/metadb_task.h"
 #include "stream/shards.h"
 
+static struct metadb_options options;
+
 static const struct flag flags[] = {
-    {'d', "directory", "DIR", FLAG_TEXT, &emitdb_options.directory, "write the database into DIR"},
-    {0, "traces", NULL, FLAG_SWITCH, &emitdb_options.writes_traces,
+    {'d', "directory", "DIR", FLAG_TEXT, &options.directory, "write the database into DIR"},
+    {0, "traces", NULL, FLAG_SWITCH, &options.writes_traces,
      "write trace.db too, in place of hpc-trace-rewrite"},
-    JOBS_FLAG(&emitdb_options.jobs),
+    JOBS_FLAG(&options.jobs),
     {0},
 };
 
@@ -17,7 +19,7 @@ static const struct command command = {
     .operands = "-d DIR [STREAM...]",
     .summary = "Write the meta.db database that hpcviewer reads.",
     .flags = flags,
-    .sets = FLAG_SETS(&emitdb_flags, &partial_flags),
+    .sets = FLAG_SETS(&options.flags, &options.partial.flags),
 };
 
 /* What hpc-prof's tasks run. driver/task.h puts --block first. */
@@ -52,23 +54,24 @@ static int run_as_task(int argc, char **argv) {
     uint32_t count;
     task_command.sets = sets;
     options_parse(&task_command, argc, argv);
-    if (!shard_parse(task.block, &number, &count) || !task.output || !emitdb_options.directory ||
+    if (!shard_parse(task.block, &number, &count) || !task.output || !options.directory ||
         (task.step != STEP_OUTLINE && !task.plan))
         die_usage("--block is for the tasks of hpc-prof --launcher");
     size_t part = (size_t)task.first_part + number;
     bool done;
     if (task.step == STEP_OUTLINE)
-        done = metadb_task_outline(&emitdb_options, task.output, &error);
+        done = metadb_task_outline(&options, task.output, &error);
     else if (task.step == STEP_MEASURE)
-        done = metadb_task_measure(&emitdb_options, task.plan, part, task.output, &error);
+        done = metadb_task_measure(&options, task.plan, part, task.output, &error);
     else
-        done = metadb_task_write(&emitdb_options, task.plan, part, task.output, &error);
+        done = metadb_task_write(&options, task.plan, part, task.output, &error);
     return done ? EXIT_SUCCESS : message_failure(&error);
 }
 
 static struct dataset dataset;
 
 int main(int argc, char **argv) {
+    metadb_options_init(&options);
     if (argc > 1 && text_starts_with(argv[1], "--block="))
         return run_as_task(argc, argv);
     struct error error;
@@ -77,9 +80,10 @@ int main(int argc, char **argv) {
                                      .refuses = STAGE_DROP_PROFILES,
                                      .skips_summaries = true,
                                      .needs_whole = true};
-    if (!emitdb_options.directory || !*emitdb_options.directory)
+    request.takes_parts = options.partial.takes_parts;
+    if (!options.directory || !*options.directory)
         die_usage("name the database with -d DIR");
-    if (emitdb_options.writes_traces)
+    if (options.writes_traces)
         request.refuses |= STAGE_TRACE_REWRITE;
     dataset_init(&dataset);
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
@@ -87,7 +91,7 @@ int main(int argc, char **argv) {
         die(&error);
     if (dataset.stages & STAGE_TRACE_REWRITE && !(dataset.stages & STAGE_TRACEDB))
         die_with("the traces were written for experiment.xml: use hpc-trace-rewrite -f tracedb");
-    if (!metadb_emit(reader, &dataset, &emitdb_options, &error))
+    if (!metadb_emit(reader, &dataset, &options, &error))
         die(&error);
     stream_reader_close(reader);
     return EXIT_SUCCESS;

@@ -1,12 +1,15 @@
 /* hpc-emitxml: writes a summarized stream as an experiment.xml database. */
-#include "format/experiment/xml_options.h"
+#include "format/experiment/write/experiment.h"
 #include "stream/reader.h"
 #include "stream/shards.h"
 
+static struct experiment_options options;
+static struct partial_options partial;
+
 static const struct flag flags[] = {
-    {'d', "directory", "DIR", FLAG_TEXT, &emitxml_options.directory,
+    {'d', "directory", "DIR", FLAG_TEXT, &options.directory,
      "write the database here (default: the XML to standard output)"},
-    JOBS_FLAG(&emitxml_options.jobs),
+    JOBS_FLAG(&options.jobs),
     {0},
 };
 
@@ -15,15 +18,15 @@ static const struct command command = {
     .operands = "[STREAM...]",
     .summary = "Write an experiment.xml database, for hpcviewer and Hatchet.",
     .flags = flags,
-    .sets = FLAG_SETS(&emitxml_flags, &partial_flags),
+    .sets = FLAG_SETS(&options.flags, &partial.flags),
 };
 
 static struct dataset dataset;
 
 static void check_options(void) {
-    if (emitxml_options.directory && !emitxml_options.directory[0])
+    if (options.directory && !options.directory[0])
         die_usage("-d takes the name of a directory");
-    if (emitxml_options.writes_metric_db && !emitxml_options.directory)
+    if (options.writes_metric_db && !options.directory)
         die_usage("--metric-db needs -d DIR");
 }
 
@@ -32,7 +35,7 @@ static bool add_profile(struct profile *profile, void *experiment, struct error 
 }
 
 static void write_experiment(struct experiment *experiment) {
-    struct experiment_writing writing = {.workers = workers_create(emitxml_options.jobs),
+    struct experiment_writing writing = {.workers = workers_create(options.jobs),
                                          .show_progress = message_progress};
     struct error error;
     bool done = experiment_write(experiment, &writing, &error);
@@ -45,12 +48,15 @@ static void write_experiment(struct experiment *experiment) {
 }
 
 int main(int argc, char **argv) {
+    experiment_options_init(&options);
+    partial_options_init(&partial);
     struct error error;
     struct stream_request request = {.paths = options_parse(&command, argc, argv),
                                      .needs = STAGE_MERGE | STAGE_OVERLAY | STAGE_SUMMARIZE,
                                      .needs_whole = true};
+    request.takes_parts = partial.takes_parts;
     check_options();
-    if (experiment_needs_profiles(&emitxml_options))
+    if (experiment_needs_profiles(&options))
         request.refuses = STAGE_DROP_PROFILES;
     dataset_init(&dataset);
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
@@ -59,7 +65,7 @@ int main(int argc, char **argv) {
     if (dataset.stages & STAGE_TRACEDB)
         die_with("the stream's traces went to trace.db; experiment.xml needs "
                  "hpc-trace-rewrite -f hpctrace");
-    struct experiment *experiment = experiment_open(&emitxml_options, &dataset, &error);
+    struct experiment *experiment = experiment_open(&options, &dataset, &error);
     if (!experiment || !stream_reader_visit(reader, add_profile, experiment, &error))
         die(&error);
     stream_reader_close(reader);

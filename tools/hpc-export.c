@@ -1,5 +1,5 @@
 /* hpc-export: writes an overlaid stream in the format of another tool, or as a web page. */
-#include "driver/run_loader.h"
+#include "driver/loader.h"
 #include "export/export.h"
 #include "format/hpcrun/write.h"
 
@@ -29,6 +29,8 @@ static struct {
     bool has_source, has_vs;
 } given = {.format = -1};
 
+static struct loader loader;
+
 static const struct flag flags[] = {
     {'f', "format", "folded|pprof|perfetto|html|hpcrun", FLAG_CHOICE, &given.format,
      "what to write"},
@@ -46,7 +48,7 @@ static const struct command command = {
     .operands = "-f FORMAT [MEASUREMENT|DATABASE|STREAM...] [--vs B...]",
     .summary = "Write a stream for flame graph tools, pprof or Perfetto, or as a web page.",
     .flags = flags,
-    .sets = LOADER_FLAG_SETS,
+    .sets = LOADER_FLAG_SETS(&loader),
 };
 
 static struct output output;
@@ -55,6 +57,7 @@ static bool export_run(const struct format *format, struct operands paths, struc
     static struct run run;
     struct run_request request = format->request;
     request.paths = paths;
+    request.takes_parts = loader.partial.takes_parts;
     request.preparation = given.preparation;
     request.preparation.as_measured |= !format->is_prepared;
     run_exporter *write_run = given.has_source ? export_html_with_source : format->write_run;
@@ -67,7 +70,8 @@ static bool export_stream(const struct format *format, struct operands paths, st
                                      .needs = STAGE_MERGE,
                                      .refuses = STAGE_DROP_PROFILES,
                                      .skips_summaries = true,
-                                     .needs_whole = true};
+                                     .needs_whole = true,
+                                     .takes_parts = loader.partial.takes_parts};
     dataset_init(&dataset);
     struct stream_reader *reader = stream_reader_open(&request, &dataset, error);
     if (!reader)
@@ -78,7 +82,6 @@ static bool export_stream(const struct format *format, struct operands paths, st
 }
 
 static bool export_input(const struct format *format, struct operands paths, struct error *error) {
-    struct loader loader;
     struct operands streams = loader_start(&loader, paths);
     bool done = format->write_run ? export_run(format, streams, error)
                                   : export_stream(format, streams, error);
@@ -92,7 +95,7 @@ static bool export_comparison(const struct operands sides[SIDES], struct error *
     if (given.metric)
         array_push(&metrics, copy_string(given.metric));
     struct comparison_request request = {.paths = {sides[SIDE_A], sides[SIDE_B]},
-                                         .load = loader_read_run,
+                                         .loader = &loader.runs,
                                          .preparation = given.preparation,
                                          .metrics = &metrics,
                                          .by = VIEW_PATHS,
@@ -113,6 +116,7 @@ static void check_usage(const struct format *format) {
 }
 
 int main(int argc, char **argv) {
+    loader_init(&loader);
     struct error error;
     struct operands sides[SIDES];
     options_parse_sides(&command, argc, argv, sides);

@@ -16,6 +16,8 @@ static struct {
 static struct profile_selection profiles;
 static struct metric_selection metrics;
 
+static struct loader loader;
+
 static const struct flag flags[] = {
     {0, "rank", "LIST", FLAG_LIST, &given.ranks, "keep these ranks, such as 0,4-7"},
     {0, "thread", "LIST", FLAG_LIST, &given.threads, "keep these threads"},
@@ -43,7 +45,7 @@ static const struct command command = {
     .operands = "[MEASUREMENT|DATABASE|STREAM...]",
     .summary = "Keep part of a stream: some profiles, metrics, call paths or time.",
     .flags = flags,
-    .sets = FLAG_SETS(LOAD_FLAG_SETS),
+    .sets = FLAG_SETS(LOAD_FLAG_SETS(&loader.options)),
 };
 
 static struct dataset input;
@@ -161,12 +163,12 @@ static bool filter(struct operands paths, struct error *error) {
 }
 
 int main(int argc, char **argv) {
+    loader_init(&loader);
     struct error error;
     struct operands paths = options_parse(&command, argc, argv);
     dataset_init(&input);
     reshape_init(&reshape, &input.tree, &activities);
     parse_selections();
-    struct loader loader;
     bool done = filter(loader_start(&loader, paths), &error);
     loader_finish(&loader);
     if (!done)

@@ -6,7 +6,8 @@
 #include "driver/task.h"
 #include "stream/writer.h"
 
-static struct load_plan plan;
+static struct load_options options;
+static struct load_plan plan = {.options = &options};
 static struct stream_output output;
 static bool skips_summaries, only_shows;
 
@@ -26,7 +27,7 @@ static const struct command command = {
     .operands = "PATH...",
     .summary = "Read, merge, overlay and summarize measurements, and write the stream.",
     .flags = flags,
-    .sets = FLAG_SETS(&output_flags, LOAD_FLAG_SETS),
+    .sets = FLAG_SETS(&output_flags, LOAD_FLAG_SETS(&options)),
     .takes_verbosity_level = true,
 };
 
@@ -44,13 +45,14 @@ static void check_usage(void) {
     bool is_file =
         output.path && input_is_on_disk(output.path) && !text_starts_with(output.path, "/dev/");
     if ((is_file && !output_guard_check(output.path, &error)) || !load_plan_check(&plan, &error) ||
-        !load_choose_scratch(is_file ? output.path : NULL, &error))
+        !load_choose_scratch(&plan, is_file ? output.path : NULL, &error))
         die_usage("%s", error.message);
 }
 
 int main(int argc, char **argv) {
     static struct pipeline pipeline;
     static struct string_list output_words;
+    load_options_init(&options);
     if (argc > 1 && text_starts_with(argv[1], TASK_OPTION))
         return run_as_task(argc, argv);
     load_plan_add(&plan, options_parse(&command, argc, argv));

@@ -8,9 +8,11 @@
 
 static struct stream_output output;
 
+static struct overlay_options options;
+
 static const struct flag flags[] = {
     STREAM_OUTPUT_FLAGS(&output),
-    JOBS_FLAG(&overlay_options.resolver.modules.jobs),
+    JOBS_FLAG(&options.resolver.modules.jobs),
     {0},
 };
 
@@ -19,19 +21,19 @@ static const struct command command = {
     .operands = "[STREAM...]",
     .summary = "Overlay the source structure of the program on a stream.",
     .flags = flags,
-    .sets = FLAG_SETS(&overlay_flags),
+    .sets = FLAG_SETS(&options.flags),
 };
 
 static struct overlay overlay;
 static struct mpi_agent mpi_agent;
 
 static bool uses_mpi_agent(void) {
-    return overlay_options.runtime == RUNTIME_MPI;
+    return options.runtime == RUNTIME_MPI;
 }
 
 static void finish_output(struct stream_writer *writer, const struct dataset *dataset) {
     struct error error;
-    if (uses_mpi_agent() && !shards_check_whole(dataset, &error))
+    if (uses_mpi_agent() && !shards_check_whole(dataset, false, &error))
         die_with("--agent mpi compares all ranks, so it must follow the merge of the shards");
     if ((uses_mpi_agent() &&
          !mpi_agent_finish(&mpi_agent, stream_writer_visitor, writer, &error)) ||
@@ -41,9 +43,9 @@ static void finish_output(struct stream_writer *writer, const struct dataset *da
 
 /* A database has its structure already, and so may the input of --agent mpi. */
 static void pass_overlaid(struct stream_reader *reader, struct dataset *dataset) {
-    const struct module_options *modules = &overlay_options.resolver.modules;
+    const struct module_options *modules = &options.resolver.modules;
     if (modules->structure_files.count || modules->directories.count ||
-        modules->replacements.count || overlay_options.resolver.group_files.count ||
+        modules->replacements.count || options.resolver.group_files.count ||
         overlay.agent.runtime != RUNTIME_NONE)
         message_warning("-S, -I, -R, -G and --agent act on measurements, and not on a database");
     struct error error;
@@ -75,6 +77,7 @@ static void overlay_stream(struct stream_reader *reader, struct dataset *dataset
 
 int main(int argc, char **argv) {
     static struct dataset dataset;
+    overlay_options_init(&options);
     struct error error;
     struct stream_request request = {.paths = options_parse(&command, argc, argv),
                                      .refuses = STAGE_OVERLAY | STAGE_DROP_PROFILES,
@@ -85,9 +88,8 @@ int main(int argc, char **argv) {
         request.skips_summaries = true;
     }
     dataset_init(&dataset);
-    if (!overlay_init(&overlay, &dataset, &overlay_options.resolver,
-                      uses_mpi_agent() ? RUNTIME_NONE : (enum runtime)overlay_options.runtime,
-                      &error))
+    if (!overlay_init(&overlay, &dataset, &options.resolver,
+                      uses_mpi_agent() ? RUNTIME_NONE : (enum runtime)options.runtime, &error))
         die(&error);
     struct stream_reader *reader = stream_reader_open(&request, &dataset, &error);
     if (!reader)

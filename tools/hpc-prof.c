@@ -1,12 +1,12 @@
 /* hpc-prof: a whole database from measurements, with the options of the old and the new hpcprof. */
 #include "base/file.h"
 #include "base/output_guard.h"
+#include "database/metadb_options.h"
 #include "driver/destination.h"
 #include "driver/emitter.h"
-#include "driver/scratch.h"
+#include "driver/process.h"
 #include "driver/spread.h"
-#include "format/experiment/xml_options.h"
-#include "format/metadb/metadb_options.h"
+#include "format/experiment/write/experiment.h"
 #include "stream/shards.h"
 
 static struct {
@@ -17,7 +17,9 @@ static struct {
     bool is_always_so, debugs_hpcprof;
 } given = {.format = EMITTER_UNCHOSEN};
 
-static struct load_plan plan;
+static struct load_options options;
+static struct load_plan plan = {.options = &options};
+static struct emitter emitter;
 
 static const struct flag flags[] = {
     {'o', "output", "DIR", FLAG_TEXT, &given.output,
@@ -62,8 +64,8 @@ static const struct command command = {
     .operands = "PATH...",
     .summary = "Make a database for hpcviewer from measurements. No cost is pruned unless you ask.",
     .flags = flags,
-    .sets = FLAG_SETS(&partial_flags, LOAD_FLAG_SETS),
-    .alternatives = FLAG_SETS(&emitxml_flags, &emitdb_flags),
+    .sets = FLAG_SETS(&emitter.metadb.partial.flags, LOAD_FLAG_SETS(&options)),
+    .alternatives = FLAG_SETS(&emitter.xml.flags, &emitter.metadb.flags),
     .aliases = aliases,
     .takes_verbosity_level = true,
 };
@@ -80,7 +82,7 @@ static void take_hpcprof_options(void) {
     if (given.output && !*given.output)
         die_usage("--output needs a name");
     for (size_t i = 0; i < given.programs.count; i++)
-        flag_set_give(&read_flags, "exe", path_base(given.programs.items[i]));
+        flag_set_give(&options.read.flags, "exe", path_base(given.programs.items[i]));
 }
 
 static void exit_unless_done(int status) {
@@ -89,25 +91,25 @@ static void exit_unless_done(int status) {
 }
 
 /* Gives the database's path, or NULL for a dry run. */
-static char *choose_output(const struct emitter *emitter) {
+static char *choose_output(void) {
     struct error error;
     if (given.dry_run && !given.only_shows)
         return NULL;
     char *output = given.output ? path_without_end_slashes(given.output)
-                                : destination_default(&plan, emitter->format == EMITTER_XML);
+                                : destination_default(&plan, emitter.format == EMITTER_XML);
     if (!output_guard_check(output, &error))
         die_usage("%s; name another place with -o", error.message);
     return output;
 }
 
-static const struct pipeline *make_pipeline(const struct emitter *emitter, const char *directory) {
+static const struct pipeline *make_pipeline(const char *directory) {
     static struct pipeline pipeline;
     load_add_commands(&plan, &(struct string_list){0}, &pipeline);
-    emitter_add_commands(emitter, directory, &pipeline);
+    emitter_add_commands(&emitter, &plan, directory, &pipeline);
     return &pipeline;
 }
 
-static const char *build_database(const struct emitter *emitter, const char *output) {
+static const char *build_database(const char *output) {
     static char *built;
     struct error error;
     const char *temporaries = getenv("TMPDIR");
@@ -119,22 +121,22 @@ static const char *build_database(const struct emitter *emitter, const char *out
         die(&error);
     built = path_join(scratch, "database");
     bool is_written = false;
-    if (running_options.launcher.command && emitter->format == EMITTER_METADB)
-        exit_unless_done(spread_write_metadb(&plan, built, emitter->has_traces, &is_written));
+    if (options.running.launcher.command && emitter.format == EMITTER_METADB)
+        exit_unless_done(spread_write_metadb(&plan, &emitter, built, &is_written));
     else
         exit_unless_done(load_run_tasks(&plan));
     if (!is_written)
-        exit_unless_done(pipeline_run(make_pipeline(emitter, built)));
+        exit_unless_done(pipeline_run(make_pipeline(built)));
     return built;
 }
 
-static void make_database(const struct emitter *emitter, const char *output) {
+static void make_database(const char *output) {
     struct destination destination = {output, .replaces = given.force};
     struct error error;
     if (destination_leave_to_other_task(&destination))
         return;
     if (!destination_check(&destination, &error) ||
-        !destination_publish(&destination, build_database(emitter, output), &error))
+        !destination_publish(&destination, build_database(output), &error))
         die(&error);
     if (!given.output && message_verbosity() != VERBOSITY_QUIET)
         message_error("wrote %s", output);
@@ -142,23 +144,27 @@ static void make_database(const struct emitter *emitter, const char *output) {
 
 int main(int argc, char **argv) {
     static char *output;
+    load_options_init(&options);
+    experiment_options_init(&emitter.xml);
+    metadb_options_init(&emitter.metadb);
     struct error error;
     load_plan_add(&plan, options_parse(&command, argc, argv));
     take_hpcprof_options();
     if (!load_plan_check(&plan, &error))
         die_usage("%s", error.message);
-    struct emitter emitter = {(enum emitter_format)given.format, .has_traces = !given.no_traces};
+    emitter.format = (enum emitter_format)given.format;
+    emitter.has_traces = !given.no_traces;
     exit_unless_done(emitter_choose(&emitter, &plan));
     if (!emitter_prepare(&emitter, given.metric_db, &plan, &error))
         die_usage("%s", error.message);
-    output = choose_output(&emitter);
-    if (!load_choose_scratch(output, &error))
+    output = choose_output();
+    if (!load_choose_scratch(&plan, output, &error))
         die_usage("%s", error.message);
     if (given.only_shows)
-        return pipeline_show(make_pipeline(&emitter, output));
+        return pipeline_show(make_pipeline(output));
     if (output)
-        make_database(&emitter, output);
+        make_database(output);
     else
-        build_database(&emitter, NULL);
+        build_database(NULL);
     return EXIT_SUCCESS;
 }

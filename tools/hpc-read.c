@@ -2,8 +2,7 @@
  * merged and overlaid already. */
 #include "base/output.h"
 #include "base/text.h"
-#include "read/databases.h"
-#include "read/read_options.h"
+#include "read/intake.h"
 #include "read/runs.h"
 #include "stream/writer.h"
 
@@ -14,11 +13,13 @@ static struct {
     bool only_lists, only_names;
 } given;
 
+static struct read_options options;
+
 static const struct flag flags[] = {
     {0, "list", NULL, FLAG_SWITCH, &given.only_lists, "print each file's format and identity"},
     {0, "names", NULL, FLAG_SWITCH, &given.only_names, "print the files' paths, and open none"},
     STREAM_OUTPUT_FLAGS(&given.output),
-    JOBS_FLAG(&read_options.intake.jobs),
+    JOBS_FLAG(&options.intake.jobs),
     {0},
 };
 
@@ -27,7 +28,7 @@ static const struct command command = {
     .operands = "PATH...",
     .summary = "Read profiles, directories of them, or databases, and write a stream.",
     .flags = flags,
-    .sets = FLAG_SETS(&read_flags),
+    .sets = FLAG_SETS(&options.flags),
 };
 
 struct profile_sink {
@@ -38,20 +39,16 @@ struct profile_sink {
 
 static void find_inputs(struct inputs *inputs, struct operands paths) {
     struct error error;
-    if (paths.count + read_options.lists.count == 0)
+    if (paths.count + options.lists.count == 0)
         die_usage("name a measurement directory or a profile, or - for standard input");
     for (size_t i = 0; i < paths.count; i++) {
         if (!inputs_add(inputs, paths.items[i], &error))
             die(&error);
     }
-    for (size_t i = 0; i < read_options.lists.count; i++) {
-        if (!inputs_add_listed(inputs, read_options.lists.items[i], &error))
+    for (size_t i = 0; i < options.lists.count; i++) {
+        if (!inputs_add_listed(inputs, options.lists.items[i], &error))
             die(&error);
     }
-    if (inputs->databases.count && inputs->files.count)
-        die_with("%s is a database and %s is a measurement, which cannot be read together; run "
-                 "hpc-load on each, and give both streams to the next tool",
-                 inputs->databases.items[0].path, input_name(inputs->files.items[0].path));
 }
 
 static void add_field(struct buffer *line, const char *text, char end) {
@@ -97,11 +94,12 @@ int main(int argc, char **argv) {
     static struct inputs inputs;
     static struct dataset dataset;
     static struct profile_sink destination;
+    read_options_init(&options);
     struct error error;
     struct operands paths = options_parse(&command, argc, argv);
-    struct measurement share = read_options.share;
+    struct measurement share = options.share;
     find_inputs(&inputs, paths);
-    inputs_name_runs(&inputs, read_options.run);
+    inputs_name_runs(&inputs, options.run);
     inputs_select(&inputs, &share);
     if (given.only_names) {
         print_names(&inputs);
@@ -109,28 +107,24 @@ int main(int argc, char **argv) {
     }
 
     dataset_init(&dataset);
-    share.group = copy_string(read_options.intake.group ? read_options.intake.group : "");
-    share.is_database = inputs.databases.count > 0;
+    share.group = copy_string(options.intake.group ? options.intake.group : "");
     for (size_t i = 0; i < inputs.directories.count; i++) {
         share.directory = inputs.directories.items[i];
+        share.is_database = inputs_have_database_in(&inputs, share.directory);
         if (!dataset_add_measurement(&dataset, &share, &error))
             die(&error);
     }
     replace_string(&share.group, NULL);
-    unsigned stages = share.is_database ? STAGES_OF_DATABASE : STAGE_READ;
+    unsigned stages = intake_stages(&inputs);
     if (given.only_lists ? !output_open(&destination.list, given.output.path, &error)
                          : !(destination.writer = stream_writer_open(
                                  &given.output, &dataset, &dataset.tree, stages, &error)))
         die(&error);
-    if (share.is_database ? !databases_read(&inputs, &read_options.intake, &share, &dataset,
-                                            take_profile, &destination, &error)
-                          : !intake_run(&inputs, &read_options.intake, &dataset, take_profile,
-                                        &destination, &error))
+    if (!intake_run(&inputs, &options.intake, &share, &dataset, take_profile, &destination, &error))
         die(&error);
     if (destination.profiles == 0 && share.shard_count == 1)
-        die_with("no profile is left to read%s", read_options.intake.programs.count
-                                                     ? "; --list shows the names that --exe takes"
-                                                     : "");
+        die_with("no profile is left to read%s",
+                 options.intake.programs.count ? "; --list shows the names that --exe takes" : "");
     if (given.only_lists ? !output_commit(&destination.list, &error)
                          : !stream_writer_close(destination.writer, &error))
         die(&error);

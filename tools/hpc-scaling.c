@@ -1,5 +1,5 @@
 /* hpc-scaling: speed-up and efficiency from runs of several sizes, and what loses most. */
-#include "driver/run_loader.h"
+#include "driver/loader.h"
 #include "export/scaling_plot.h"
 #include "report/scaling_table.h"
 
@@ -16,6 +16,8 @@ static struct {
     unsigned rows;
     bool is_weak, is_svg, lists_functions;
 } given = {.rows = UINT_MAX};
+
+static struct loader loader;
 
 static const struct flag flags[] = {
     {0, "weak", NULL, FLAG_SWITCH, &given.is_weak, "the work grows with the number of threads"},
@@ -34,7 +36,7 @@ static const struct command command = {
     .operands = "RUN...",
     .summary = "Show how a program scales, from measurements, databases or streams in any order.",
     .flags = flags,
-    .sets = LOADER_FLAG_SETS,
+    .sets = LOADER_FLAG_SETS(&loader),
 };
 
 static void check_usage(struct operands paths) {
@@ -63,6 +65,7 @@ static bool print_study(const struct study *study, struct error *error) {
 }
 
 int main(int argc, char **argv) {
+    loader_init(&loader);
     struct operands paths = options_parse(&command, argc, argv);
     check_usage(paths);
     struct string_list metrics = {0};
@@ -70,7 +73,7 @@ int main(int argc, char **argv) {
         string_list_add(&metrics, given.metric);
     struct study_request request = {
         .paths = paths,
-        .load = loader_read_run,
+        .loader = &loader.runs,
         .preparation = given.preparation,
         .metrics = &metrics,
         .kind = given.is_weak ? SCALING_WEAK : SCALING_STRONG,

@@ -9,6 +9,8 @@ static struct {
     bool drops_profiles;
 } given;
 
+static struct summary_options options;
+
 static const struct flag flags[] = {
     DROP_PROFILES_FLAG(&given.drops_profiles),
     STREAM_OUTPUT_FLAGS(&given.output),
@@ -20,7 +22,7 @@ static const struct command command = {
     .operands = "[STREAM...]",
     .summary = "Add the statistics of inclusive and exclusive cost over all profiles.",
     .flags = flags,
-    .sets = FLAG_SETS(&derive_flags),
+    .sets = FLAG_SETS(&options.flags),
 };
 
 static struct dataset dataset;
@@ -102,6 +104,7 @@ static void derive(const char *definition) {
 }
 
 int main(int argc, char **argv) {
+    summary_options_init(&options);
     struct error error;
     struct stream_request request = {.paths = options_parse(&command, argc, argv),
                                      .needs = STAGE_MERGE | STAGE_OVERLAY,
@@ -118,8 +121,8 @@ int main(int argc, char **argv) {
         stream_writer_open(&given.output, &dataset, &dataset.tree, stages, &error);
     if (!writer || !stream_reader_visit(reader, summarize, writer, &error))
         die(&error);
-    for (size_t i = 0; i < derive_formulas.count; i++)
-        derive(derive_formulas.items[i]);
+    for (size_t i = 0; i < options.formulas.count; i++)
+        derive(options.formulas.items[i]);
     if (!stream_writer_close(writer, &error))
         die(&error);
     stream_reader_close(reader);

@@ -1,8 +1,8 @@
 /* hpc-trace-rewrite: writes a database's traces with the ids of the merged tree, and passes the
  * stream on to the emitter. */
+#include "database/trace_rewriter.h"
 #include "stream/shards.h"
 #include "stream/writer.h"
-#include "trace/rewriter.h"
 
 static struct {
     struct stream_output output;
@@ -10,6 +10,8 @@ static struct {
     int format;
     unsigned jobs;
 } given;
+
+static struct partial_options partial;
 
 static const struct flag flags[] = {
     {'d', "directory", "DIR", FLAG_TEXT, &given.directory, "write the traces into DIR"},
@@ -25,17 +27,18 @@ static const struct command command = {
     .operands = "-d DIR [STREAM...]",
     .summary = "Write sorted traces with the merged tree's ids, and pass the stream on.",
     .flags = flags,
-    .sets = FLAG_SETS(&partial_flags),
+    .sets = FLAG_SETS(&partial.flags),
 };
 
 static struct dataset dataset;
 
 int main(int argc, char **argv) {
+    partial_options_init(&partial);
     struct error error;
     struct stream_request request = {.paths = options_parse(&command, argc, argv),
                                      .needs = STAGE_MERGE | STAGE_OVERLAY,
                                      .refuses = STAGE_DROP_PROFILES | STAGE_TRACE_REWRITE};
-    request.needs_whole = partial_flags.given.count == 0; /* if not, the emitter warns */
+    request.needs_whole = !partial.takes_parts; /* if not, the emitter warns */
     if (!given.directory || !given.directory[0])
         die_usage("-d DIR is needed: the database's directory");
     dataset_init(&dataset);

@@ -134,7 +134,7 @@ static bool add_modules(struct assembly_maker *maker, struct error *error) {
             end++;
         done = add_module(maker, sampled + first, end - first, error);
     }
-    return done && resolver_survey(&maker->resolver, error);
+    return done && resolver_settle(&maker->resolver, error);
 }
 
 /* A recursive call counts once, at its outermost activation. */

@@ -2,8 +2,60 @@
 
 #include "analysis/counters.h"
 #include "analysis/hot_path.h"
+#include "analysis/metric_costs.h"
 #include "analysis/ranking.h"
-#include "analysis/stored_statistics.h"
+#include "analysis/view.h"
+
+/* What is known of a row's spread over threads when a database holds only their sums. It stores
+ * statistics context by context, and those do not add up: a row that joins several contexts has
+ * only a mean. The struct borrows the run and owns the rest. */
+
+struct stored_statistics {
+    const struct summaries *summaries;
+    uint32_t metric;
+    struct population population;
+    uint32_t *contexts; /* by row: one that opens it; NULL if nothing is known */
+};
+
+/* For the leading metric. Returns the number of threads, or 0 if that is unknown. */
+static size_t stored_statistics_init(struct stored_statistics *stored,
+                                     const struct metric_costs *costs, const struct view *view) {
+    const struct run *run = costs->run;
+    *stored = (struct stored_statistics){&run->stored, costs->metric,
+                                         summaries_population(&run->stored, costs->metric), NULL};
+    if (stored->population.sums != SUMS_COUNTED)
+        return 0;
+    stored->contexts = allocate(view->rows.count, sizeof *stored->contexts);
+    for (size_t i = costs->visits.count; i-- > 1;) {
+        uint32_t context = costs->visits.items[i].context;
+        stored->contexts[view->contexts[context].opens] = context;
+    }
+    return stored->population.profiles;
+}
+
+static void stored_statistics_free(struct stored_statistics *stored) {
+    free(stored->contexts);
+    stored->contexts = NULL;
+}
+
+/* `sum` is the row's inclusive or exclusive cost. What is unknown is NaN. A context that has all of
+ * the row's cost has its spread too. Where its two costs are equal, either may be the one whose
+ * statistics are stored. */
+static struct statistics stored_statistics_of(const struct stored_statistics *stored, uint32_t row,
+                                              double sum) {
+    const double rounding = 1e-9;
+    if (sum == 0)
+        return (struct statistics){0};
+    struct statistics known = {sum, sum / (double)stored->population.profiles, NAN, NAN, NAN, NAN};
+    for (enum summary_part part = 0; stored->contexts[row] && part < SUMMARY_PARTS; part++) {
+        const struct accumulator *found =
+            summaries_get(stored->summaries, stored->contexts[row], stored->metric, part);
+        bool has_spread = isfinite(found->m2) || isfinite(found->greatest);
+        if (has_spread && fabs(found->sum - sum) <= rounding * fabs(sum))
+            known = population_statistics(&stored->population, found);
+    }
+    return known;
+}
 
 struct query_state {
     const struct query *query;
@@ -144,6 +196,7 @@ static struct ranking rank(const struct query_state *state, struct ranking_reque
     request.by_name = query->sort == SORT_NAME;
     struct ranking ranking = ranking_make(&request);
     state->result->left_out = ranking.left_out;
+    state->result->below_threshold = ranking.too_light;
     return ranking;
 }
 

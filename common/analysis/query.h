@@ -50,6 +50,7 @@ struct result_row {
 struct result {
     ARRAY(struct result_row) rows;
     size_t left_out; /* by the query's `most` */
+    size_t below_threshold;
     double total;
     double set_mean;               /* in a list of ranks or threads */
     struct thread_sets sets;       /* that the figures are taken over, if any */

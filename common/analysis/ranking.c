@@ -73,6 +73,8 @@ struct ranking ranking_make(const struct ranking_request *request) {
             request->is_kept[place->parent] = true;
         if (weights[row] >= request->least || is_kept(request, row))
             array_push(&ranking.rows, row);
+        else if (!isnan(weights[row]))
+            ranking.too_light++;
     }
     qsort_r(ranking.rows.items, ranking.rows.count, sizeof(uint32_t), compare_weights, &order);
     size_t count = 0;

@@ -20,7 +20,8 @@ struct ranking_request {
 
 struct ranking {
     ARRAY(uint32_t) rows;
-    size_t left_out; /* by `most` */
+    size_t left_out;  /* by `most` */
+    size_t too_light; /* rows that `least` left out */
 };
 
 /* In a tree this raises each weight to the greatest one below it, and keeps what is above a kept

@@ -1,7 +1,345 @@
-/* What can be asked of a run. run_read.c fills it. */
+/* Reads and prepares a run. Most profiles are added up as they arrive. Those of OpenMP workers wait
+ * in the spool until the other threads of their process have been seen. */
 #include "analysis/run.h"
 
 #include "cct/made_up_names.h"
+#include "filter/helpers.h"
+#include "filter/openmp_join.h"
+#include "stream/reader.h"
+
+enum {
+    SPOOL_MEMORY_LIMIT = 8 << 20
+};
+
+struct waiting_worker {
+    size_t thread;
+    uint32_t process;
+};
+
+struct run_reader {
+    struct run *run;
+    struct openmp_join join;
+    ARRAY(struct waiting_worker) workers;
+    ARRAY(struct thread_time *) time_of_metric; /* of the thread that is being added, or NULL */
+};
+
+/* Profiles mostly measure what the one before did, and then share its list. */
+static void list_metrics(struct run *run, struct run_thread *thread,
+                         const struct profile *profile) {
+    size_t count = profile->metrics.count;
+    const struct run_thread *last = run->threads.count ? &array_last(&run->threads) : NULL;
+    thread->metric_count = count;
+    if (count && last && last->metric_count == count &&
+        memcmp(run->metric_lists.items + last->first_metric, profile->metrics.items,
+               count * sizeof(uint32_t)) == 0) {
+        thread->first_metric = last->first_metric;
+        return;
+    }
+    thread->first_metric = run->metric_lists.count;
+    for (size_t i = 0; i < count; i++)
+        array_push(&run->metric_lists, profile->metrics.items[i]);
+}
+
+static const char *keep_text(struct run *run, const struct profile *profile,
+                             enum profile_string which) {
+    return names_get(&run->texts, names_add(&run->texts, profile_string(profile, which)));
+}
+
+/* Takes over the profile's trace. */
+static struct run_thread *add_thread(struct run *run, struct profile *profile) {
+    const struct identifier *stream = profile_gpu_stream(profile);
+    struct run_thread thread = {
+        .run = keep_text(run, profile, PROFILE_RUN),
+        .rank = profile->rank,
+        .thread = profile->thread,
+        .pid = profile->pid,
+        .host = keep_text(run, profile, PROFILE_HOST),
+        .program = keep_text(run, profile, PROFILE_PROGRAM),
+        .group = keep_text(run, profile, PROFILE_GROUP),
+        .format = keep_text(run, profile, PROFILE_FORMAT),
+        .role = profile_role(profile),
+        .has_no_rank = profile->has_no_rank,
+        .device = profile->device,
+        .span = profile->span,
+        .gpu_stream = stream ? stream->logical : 0,
+        .is_sum = profile->is_sum,
+        .summed_threads = profile->summed_threads,
+        .first_message = run->messages.count,
+        .message_count = profile->messages.count,
+        .trace = profile->trace,
+    };
+    profile->trace = (struct trace_source){0};
+    for (size_t i = 0; i < profile->messages.count; i++)
+        array_push(&run->messages, profile->messages.items[i]);
+    list_metrics(run, &thread, profile);
+    array_push(&run->threads, thread);
+    array_extend(&run->samples, metrics_count(&run->dataset.metrics));
+    for (size_t i = 0; i < profile->samplings.count; i++)
+        run->samples.items[profile->samplings.items[i].metric] +=
+            profile->samplings.items[i].samples;
+    run->has_sums |= profile->is_sum;
+    return &array_last(&run->threads);
+}
+
+static void start_times(struct run *run, struct run_thread *thread) {
+    thread->first_time = run->times.count;
+    for (size_t i = 0; i < thread->metric_count; i++) {
+        uint32_t metric = run->metric_lists.items[thread->first_metric + i];
+        if (metric_is_thread_time(run_metric(run, metric)))
+            array_push(&run->times, (struct thread_time){.metric = metric});
+    }
+    thread->time_count = run->times.count - thread->first_time;
+}
+
+static void add_to_time(const struct run *run, struct thread_time *time, struct value value) {
+    unsigned activity = activity_of(&run->activities, value.context);
+    time->of[activity < BUILT_IN_ACTIVITIES ? activity : ACTIVITY_COMPUTE] += value.cost;
+}
+
+static void add_to_sum(struct run *run, const struct metric *metric, struct value value) {
+    if (metric_adds_up(metric) && value.cost != 0) {
+        accumulator_table_row(&run->sums, value.context, value.metric)->sum += value.cost;
+    } else if (metric->combination != COMBINED_SUM) {
+        struct accumulator one = accumulator_of(value.cost);
+        accumulator_join(accumulator_table_row(&run->sums, value.context, value.metric), &one);
+    }
+}
+
+static void add_to_sums_and_times(struct run_reader *reader, struct run_thread *thread,
+                                  const struct profile *profile) {
+    struct run *run = reader->run;
+    array_extend(&reader->time_of_metric, metrics_count(&run->dataset.metrics));
+    struct thread_time **time_of_metric = reader->time_of_metric.items;
+    start_times(run, thread);
+    for (size_t i = thread->first_time; i < run->times.count; i++)
+        time_of_metric[run->times.items[i].metric] = &run->times.items[i];
+    const struct value *values = profile->values.items;
+    for (size_t i = 0, count = profile->values.count; i < count; i++) {
+        struct value value = values[i];
+        add_to_sum(run, run_metric(run, value.metric), value);
+        if (time_of_metric[value.metric])
+            add_to_time(run, time_of_metric[value.metric], value);
+    }
+    for (size_t i = thread->first_time; i < run->times.count; i++)
+        time_of_metric[run->times.items[i].metric] = NULL;
+}
+
+static bool store_links(struct run *run, struct run_thread *thread, const struct profile *profile,
+                        struct error *error) {
+    return !run->keeps_traces ||
+           spool_store_links(&run->spool, profile, &thread->trace_links, error);
+}
+
+static bool add_values(struct run_reader *reader, struct run_thread *thread,
+                       const struct profile *profile, struct error *error) {
+    struct run *run = reader->run;
+    add_to_sums_and_times(reader, thread, profile);
+    if (run->keeps_values && !spool_store_values(&run->spool, profile, &thread->values, error))
+        return false;
+    return store_links(run, thread, profile, error);
+}
+
+static void count_helper(struct run *run, const struct profile *profile) {
+    run->helper_count++;
+    array_extend(&run->helper_totals, metrics_count(&run->dataset.metrics));
+    for (size_t i = 0; i < profile->values.count; i++) {
+        const struct value *value = &profile->values.items[i];
+        if (metric_adds_up(run_metric(run, value->metric)))
+            run->helper_totals.items[value->metric] += value->cost;
+    }
+}
+
+static void keep_stored_statistics(struct run *run, const struct profile *sum) {
+    struct propagation propagation = {0};
+    propagation_run(&propagation, &run->dataset.tree, &run->dataset.metrics, sum);
+    summaries_count_profile(&run->stored, &run->dataset.metrics, sum);
+    summaries_add_sums(&run->stored, &propagation, sum);
+    propagation_free(&propagation);
+}
+
+static void separate_helpers(struct run *run, struct profile *sum) {
+    array_extend(&run->helper_totals, metrics_count(&run->dataset.metrics));
+    for (size_t i = 0; i < sum->values.count; i++) {
+        const struct value *value = &sum->values.items[i];
+        if (value_is_of_helper(value, &run->activities) &&
+            metric_adds_up(run_metric(run, value->metric))) {
+            run->helper_totals.items[value->metric] += value->cost;
+            run->has_summed_helpers = true;
+        }
+    }
+    if (!run->is_as_measured)
+        sum_remove_helpers(sum, &run->activities);
+}
+
+static bool add_profile(struct profile *profile, void *argument, struct error *error) {
+    struct run_reader *reader = argument;
+    struct run *run = reader->run;
+    const struct cct *tree = &run->dataset.tree;
+    const struct metrics *metrics = &run->dataset.metrics;
+    activities_follow(&run->activities, tree);
+    if (profile->is_sum && run->keeps_values && run_has_profiles(run))
+        keep_stored_statistics(run, profile);
+    if (profile->is_sum)
+        separate_helpers(run, profile);
+    bool is_helper = profile_is_helper(profile, tree, &run->activities, metrics);
+    if (is_helper)
+        count_helper(run, profile);
+    if (is_helper && !run->is_as_measured)
+        return true;
+    struct run_thread *thread = add_thread(run, profile);
+    if (is_helper)
+        thread->role = THREAD_HELPER;
+    if (run->is_as_measured ||
+        !openmp_join_observe(&reader->join, tree, &run->activities, metrics, profile))
+        return add_values(reader, thread, profile, error);
+    struct waiting_worker worker = {run->threads.count - 1,
+                                    openmp_join_process(&reader->join, profile)};
+    array_push(&reader->workers, worker);
+    array_reserve(&run->spool.recent, SPOOL_MEMORY_LIMIT); /* so that it gets huge pages */
+    return spool_store_values(&run->spool, profile, &thread->values, error) &&
+           store_links(run, thread, profile, error);
+}
+
+static bool add_worker(struct run_reader *reader, struct waiting_worker worker,
+                       struct profile *profile, struct error *error) {
+    struct run *run = reader->run;
+    struct run_thread *thread = &run->threads.items[worker.thread];
+    profile->values.count = 0;
+    if (!spool_load_values(&run->spool, thread->values, profile, error) ||
+        !spool_load_links(&run->spool, thread->trace_links, profile, error))
+        return false;
+    if (openmp_join_apply(&reader->join, &run->dataset.tree, &run->dataset.metrics, worker.process,
+                          profile))
+        run->joined_count++;
+    activities_follow(&run->activities, &run->dataset.tree);
+    return add_values(reader, thread, profile, error);
+}
+
+static bool add_workers(struct run_reader *reader, struct error *error) {
+    struct profile profile = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < reader->workers.count; i++)
+        done = add_worker(reader, reader->workers.items[i], &profile, error);
+    profile_free(&profile);
+    return done;
+}
+
+/* A stream without profiles has summaries, from which one profile of sums follows. */
+static bool add_summaries(struct run_reader *reader, struct error *error) {
+    const struct dataset *dataset = &reader->run->dataset;
+    const struct summaries *summaries = &dataset->summaries;
+    struct accumulator_table own = {.width = 1};
+    struct profile profile = {.is_sum = true};
+    summaries_infer_own_costs(summaries, &dataset->tree, NULL, NULL, &own);
+    for (uint32_t metric = 0; metric < metrics_count(&dataset->metrics); metric++)
+        array_push(&profile.metrics, metric);
+    for (size_t i = 0; i < own.rows.count; i++) {
+        struct row_key row = own.rows.items[i];
+        if (summaries_get(summaries, row.key, row.metric, SUMMARY_EXCLUSIVE)->count)
+            profile_add_cost(&profile, row.key, row.metric, accumulator_table_at(&own, i)->sum);
+    }
+    accumulator_table_free(&own);
+    bool done = add_profile(&profile, reader, error);
+    profile_free(&profile);
+    return done;
+}
+
+/* A database may have kept the values of some threads beside the sum of the others. */
+static bool add_threads_to_stored(struct run *run, struct error *error) {
+    struct profile profile = {0};
+    struct propagation propagation = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < run->threads.count; i++) {
+        const struct run_thread *thread = &run->threads.items[i];
+        if (thread->is_sum)
+            continue;
+        profile_clear(&profile);
+        for (size_t at = 0; at < thread->metric_count; at++)
+            array_push(&profile.metrics, run->metric_lists.items[thread->first_metric + at]);
+        done = spool_load_values(&run->spool, thread->values, &profile, error);
+        propagation_run(&propagation, &run->dataset.tree, &run->dataset.metrics, &profile);
+        summaries_count_profile(&run->stored, &run->dataset.metrics, &profile);
+        summaries_add_cells(&run->stored, &propagation);
+    }
+    propagation_free(&propagation);
+    profile_free(&profile);
+    return done;
+}
+
+static void add_up_totals(struct run *run) {
+    array_extend(&run->samples, metrics_count(&run->dataset.metrics));
+    array_extend(&run->totals, metrics_count(&run->dataset.metrics));
+    array_extend(&run->helper_totals, metrics_count(&run->dataset.metrics));
+    for (size_t i = 0; i < run->sums.rows.count; i++) {
+        uint32_t metric = run->sums.rows.items[i].metric;
+        run->totals.items[metric] += accumulator_table_at(&run->sums, i)->sum;
+    }
+}
+
+static void list_functions(struct run *run) {
+    struct frames *frames = &run->frames;
+    const struct scopes *scopes = &run->dataset.scopes;
+    frames_follow(frames, scopes);
+    array_push(&run->functions, place_named("<no function>"));
+    for (uint32_t frame = 1; frame < frames->list.count; frame++) {
+        const struct scope *scope = scopes_get(scopes, frames->list.items[frame].scope);
+        const char *file = run_source_file(run, scope);
+        struct place place = {.name = frames_name(frames, frame),
+                              .file = file,
+                              .module = frames_module(frames, frame),
+                              .line = *file ? scope->line : 0,
+                              .function = frame,
+                              .is_inlined = scope->relation == RELATION_INLINED};
+        array_push(&run->functions, place);
+    }
+}
+
+static struct stream_reader *open_streams(struct run *run, const struct run_request *request,
+                                          struct error *error) {
+    struct stream_request streams = {.paths = request->paths,
+                                     .needs = STAGE_MERGE | STAGE_OVERLAY,
+                                     .refuses = request->refuses,
+                                     .skips_summaries = true,
+                                     .needs_whole = true,
+                                     .takes_parts = request->takes_parts,
+                                     .warns_if_empty = true};
+    if (request->needs == RUN_NEEDS_PROFILES || request->needs == RUN_NEEDS_VALUES)
+        streams.refuses |= STAGE_DROP_PROFILES;
+    return stream_reader_open(&streams, &run->dataset, error);
+}
+
+bool run_read(struct run *run, const struct run_request *request, struct error *error) {
+    *run = (struct run){.sums.width = 1,
+                        .keeps_traces = request->keeps_traces,
+                        .is_as_measured = request->preparation.as_measured,
+                        .spool.memory_limit = SPOOL_MEMORY_LIMIT};
+    dataset_init(&run->dataset);
+    summaries_init(&run->stored);
+    const char *rules = request->preparation.rules;
+    if (rules && !activity_rules_read(&run->activities.rules, rules, error))
+        return false;
+    struct stream_reader *streams = open_streams(run, request, error);
+    if (!streams)
+        return false;
+    run->keeps_values = request->needs >= RUN_WANTS_VALUES;
+    struct run_reader reader = {.run = run};
+    bool done = stream_reader_visit(streams, add_profile, &reader, error);
+    stream_reader_close(streams);
+    if (done && !run_has_profiles(run))
+        done = add_summaries(&reader, error);
+    if (done && run->has_sums && run->keeps_values)
+        done = add_threads_to_stored(run, error);
+    done = done && add_workers(&reader, error);
+    openmp_join_free(&reader.join);
+    array_free(&reader.workers);
+    array_free(&reader.time_of_metric);
+    if (!done)
+        return false;
+    add_up_totals(run);
+    activities_follow(&run->activities, &run->dataset.tree);
+    list_functions(run);
+    return true;
+}
 
 void run_free(struct run *run) {
     for (size_t i = 0; i < run->threads.count; i++)
@@ -45,7 +383,7 @@ bool run_add_preparation(const struct run *run, struct buffer *line) {
         buffer_printf(line, "%zu OpenMP worker%s", run->joined_count, plural(run->joined_count));
     if (run->joined_count && !omits_helpers)
         buffer_add_text(line, " to the calling code");
-    buffer_add_text(line, "; --as-measured does not");
+    buffer_add_text(line, " (--as-measured skips this)");
     return true;
 }
 

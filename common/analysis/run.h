@@ -60,8 +60,9 @@ struct preparation_options {
 struct run_request {
     struct operands paths;
     enum run_needs needs;
-    bool keeps_traces; /* for analysis/thread_trace.h */
-    unsigned refuses;  /* stages, as in struct stream_request */
+    bool keeps_traces; /* for analysis/timeline/thread_trace.h */
+    unsigned refuses;  /* this and the next as in struct stream_request */
+    bool takes_parts;
     struct preparation_options preparation;
 };
 

@@ -6,8 +6,8 @@
 #ifndef ANALYSIS_VIEW_H
 #define ANALYSIS_VIEW_H
 
+#include "analysis/metric_costs.h"
 #include "analysis/run.h"
-#include "analysis/visits.h"
 
 /* In the order of hpc-report --by. */
 enum view_kind {

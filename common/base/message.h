@@ -4,6 +4,7 @@
 #define BASE_MESSAGE_H
 
 #include "base/error.h"
+#include "base/string_list.h"
 
 #include <stddef.h>
 
@@ -37,5 +38,16 @@ void message_progress(size_t done, size_t total, const char *what);
 _Noreturn void die(const struct error *error);
 _Noreturn void die_with(const char *format, ...) PRINTF_LIKE(1);
 _Noreturn void die_usage(const char *format, ...) PRINTF_LIKE(1);
+
+/* A copy of the warnings of this process and of the tools that it starts, for a tool that covers
+ * standard error with a screen of its own. */
+
+/* Both change the environment, so no other thread may be running. If the system has no file to
+ * spare, the log stays empty. The caller frees the list. */
+void warning_log_start(void);
+struct string_list warning_log_finish(void);
+
+/* Takes one printable line, without its end. Does nothing unless a log is being kept. */
+void warning_log_add(const char *text);
 
 #endif

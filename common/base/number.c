@@ -1,7 +1,5 @@
 #include "base/number.h"
 
-#include "base/decimal.h"
-
 #include <math.h>
 #include <stdio.h>
 
@@ -104,4 +102,11 @@ bool parse_double(const char *text, double *number) {
     char *end;
     *number = strtod(text, &end);
     return end != text && *end == '\0' && isfinite(*number);
+}
+
+unsigned decimals_for(double number) {
+    double size = fabs(number);
+    if (size > 0 && size < 1e-3)
+        return 9;
+    return size > 0 && size < 1 ? 6 : 3;
 }

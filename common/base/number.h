@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 
+#include <stdint.h>
+
 void buffer_add_decimal(struct buffer *buffer, uint64_t number);
 void buffer_add_hex(struct buffer *buffer, uint64_t number); /* with 0x */
 
@@ -31,5 +33,35 @@ static inline bool cost_is_valid(double cost) {
 /* Each accepts the whole text or nothing. `base` is 10, or 16 with an optional 0x. */
 bool parse_unsigned(struct bytes text, unsigned base, uint64_t *number);
 bool parse_double(const char *text, double *number); /* finite only */
+
+/* How many to show of a figure: three, or more for one below 1. */
+unsigned decimals_for(double number);
+
+/* The digits of a number. It needs no memory, no locale and no library, so libhpcprobe shares it.
+ */
+
+/* The longest text: "0." and 26 places. */
+enum {
+    DECIMAL_SIZE = 28
+};
+
+/* Spells digits / 10^places without trailing zeros, in the bytes before `end`. Returns the start.
+ */
+static inline char *decimal_spell(char *end, uint64_t digits, int places) {
+    for (; places >= 4 && digits % 10000 == 0; places -= 4)
+        digits /= 10000;
+    for (; places > 0 && digits % 10 == 0; places--)
+        digits /= 10;
+    char *at = end;
+    for (int place = 0; place < places; place++, digits /= 10)
+        *--at = (char)('0' + digits % 10);
+    if (places)
+        *--at = '.';
+    do {
+        *--at = (char)('0' + digits % 10);
+        digits /= 10;
+    } while (digits);
+    return at;
+}
 
 #endif

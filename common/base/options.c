@@ -117,6 +117,7 @@ static void parser_init(struct option_parser *parser, const struct command *comm
     *parser = (struct option_parser){.command = command};
     /* The digits of -v2 come as options of their own. */
     buffer_add_text(&parser->letters, command->takes_verbosity_level ? ":0123456789" : ":");
+    add_flags(parser, command->leading_flags, NULL);
     add_flags(parser, command->flags, NULL);
     add_flags(parser, common_flags, NULL);
     add_sets(parser, command->sets);
@@ -197,28 +198,29 @@ static _Noreturn void answer(const struct option_parser *parser, bool wants_help
     exit(EXIT_SUCCESS);
 }
 
-static int parse_choice(const struct flag *flag, const char *word) {
+static bool parse_choice(const struct flag *flag, const char *word, struct error *error) {
     const char *choice = flag->argument;
     for (int position = 0; *choice; position++) {
         size_t length = strcspn(choice, "|");
+        *(int *)flag->target = position;
         if (length == strlen(word) && strncmp(choice, word, length) == 0)
-            return position;
+            return true;
         choice += length + (choice[length] == '|');
     }
-    die_usage("--%s takes %s, not '%s'", flag->name, flag->argument, word);
+    return fail(error, "--%s takes %s, not '%s'", flag->name, flag->argument, word);
 }
 
-static unsigned parse_count(const struct flag *flag, const char *text, unsigned least,
-                            unsigned most) {
+static bool parse_count(const struct flag *flag, const char *text, unsigned least, unsigned most,
+                        struct error *error) {
     uint64_t number;
     if (!parse_unsigned(bytes_of_string(text), 10, &number) || number < least || number > most)
-        die_usage("--%s takes a whole number from %u to %u, not '%s'", flag->name, least, most,
-                  text);
-    return (unsigned)number;
+        return fail(error, "--%s takes a whole number from %u to %u, not '%s'", flag->name, least,
+                    most, text);
+    *(unsigned *)flag->target = (unsigned)number;
+    return true;
 }
 
-static void store(const struct flag *flag, const char *value) {
-    const char *text = value ? value : "";
+bool flag_parse(const struct flag *flag, const char *text, struct error *error) {
     switch (flag->type) {
     case FLAG_SWITCH:
         *(bool *)flag->target = true;
@@ -234,19 +236,22 @@ static void store(const struct flag *flag, const char *value) {
         string_list_add(flag->target, text);
         break;
     case FLAG_COUNT:
-        *(unsigned *)flag->target = parse_count(flag, text, 0, UINT_MAX);
-        break;
+        return parse_count(flag, text, 0, UINT_MAX, error);
     case FLAG_JOBS:
-        *(unsigned *)flag->target = parse_count(flag, text, 1, MOST_JOBS);
-        break;
+        return parse_count(flag, text, 1, MOST_JOBS, error);
     case FLAG_NUMBER:
-        if (!parse_double(text, flag->target) || *(double *)flag->target < 0)
-            die_usage("--%s takes a number that is not negative, not '%s'", flag->name, text);
-        break;
+        return (parse_double(text, flag->target) && *(double *)flag->target >= 0) ||
+               fail(error, "--%s takes a number that is not negative, not '%s'", flag->name, text);
     case FLAG_CHOICE:
-        *(int *)flag->target = parse_choice(flag, text);
-        break;
+        return parse_choice(flag, text, error);
     }
+    return true;
+}
+
+static void store(const struct flag *flag, const char *value) {
+    struct error error;
+    if (!flag_parse(flag, value ? value : "", &error))
+        die_usage("%s", error.message);
 }
 
 const struct flag *flag_set_find(const struct flag_set *set, const char *name) {
@@ -299,7 +304,10 @@ static void take_level(const struct spelling *spelling, char **argv) {
     if (!level && next && parse_unsigned(bytes_of_string(next), 10, &number) &&
         access(next, F_OK) != 0)
         level = argv[optind++];
-    asked.verbose = !level || parse_count(spelling->flag, level, 0, UINT_MAX) > 0;
+    unsigned count = 1;
+    if (level)
+        store(&(struct flag){.name = spelling->name, .type = FLAG_COUNT, .target = &count}, level);
+    asked.verbose = count > 0;
 }
 
 static bool is_ambiguous(const struct option_parser *parser, const char *word) {
@@ -363,10 +371,20 @@ struct operands options_parse(const struct command *command, int argc, char **ar
                       failure_status);
     for (struct flag_set *const *set = command->sets; set && *set; set++) {
         struct error error;
-        if ((*set)->check && !(*set)->check(&error))
+        if ((*set)->check && !(*set)->check(*set, &error))
             die_usage("%s", error.message);
     }
     for (int i = optind; i < argc; i++)
         output_guard_add_input(argv[i]);
     return (struct operands){argv + optind, (size_t)(argc - optind)};
+}
+
+void flag_set_init(struct flag_set *set, const char *owner, const struct flag *flags,
+                   flag_checker *check) {
+    size_t count = 1;
+    while (flags[count - 1].name)
+        count++;
+    *set = (struct flag_set){owner,
+                             memcpy(allocate(count, sizeof *flags), flags, count * sizeof *flags),
+                             .check = check};
 }

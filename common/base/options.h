@@ -43,19 +43,30 @@ struct given_flag {
     const char *value; /* NULL for a switch */
 };
 
-/* The flags of a filter that other commands take too, to check them and pass them on to it. */
+/* The flags of a filter that other commands take too, to check them and pass them on to it. It is
+ * the first member of the struct that receives their values, which must not move. */
+struct flag_set;
+
+/* Runs after parsing, and opens no file. */
+typedef bool flag_checker(struct flag_set *set, struct error *error);
+
 struct flag_set {
-    const char *owner;                  /* the command whose page describes them */
-    const struct flag *flags;           /* ends with a zeroed one */
-    bool (*check)(struct error *error); /* or NULL; runs after parsing, and opens no file */
+    const char *owner;        /* the command whose page describes them */
+    const struct flag *flags; /* ends with a zeroed one */
+    flag_checker *check;      /* or NULL */
     ARRAY(struct given_flag) given;
 };
+
+/* Copies the flags, for as long as the process lasts. */
+void flag_set_init(struct flag_set *set, const char *owner, const struct flag *flags,
+                   flag_checker *check);
 
 struct command {
     const char *name;
     const char *operands; /* such as "[STREAM...]" */
     const char *summary;
-    const struct flag *flags; /* ends with a zeroed one */
+    const struct flag *leading_flags; /* made at run time, or NULL */
+    const struct flag *flags;         /* each list ends with a zeroed one */
     /* Ends with NULL. A name or letter in `flags` hides the same one in a set. A name that is in
      * several sets goes to all of them. */
     struct flag_set *const *sets;
@@ -74,6 +85,9 @@ struct operands {
 };
 
 struct operands options_parse(const struct command *command, int argc, char **argv);
+
+/* Stores an argument in the flag's target. Fails if it is not of the flag's type. */
+bool flag_parse(const struct flag *flag, const char *text, struct error *error);
 
 /* NULL if the set has no such flag. */
 const struct flag *flag_set_find(const struct flag_set *set, const char *name);

@@ -137,3 +137,20 @@ struct bytes text_skip_mark(struct bytes bytes) {
         return (struct bytes){bytes.data + 3, bytes.size - 3};
     return bytes;
 }
+
+void buffer_add_shell_word(struct buffer *text, const char *word) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@";
+    if (*word && !word[strspn(word, plain)]) {
+        buffer_add_text(text, word);
+        return;
+    }
+    buffer_add_text(text, "'");
+    for (const char *letter = word; *letter; letter++) {
+        if (*letter == '\'')
+            buffer_add_text(text, "'\\''");
+        else
+            buffer_add(text, letter, 1);
+    }
+    buffer_add_text(text, "'");
+}

@@ -22,6 +22,9 @@ char *text_restore(const char *text);
 void buffer_add_printable(struct buffer *buffer, const char *text);
 void text_make_printable(char *text);
 
+/* Appends the word, quoted for a shell if need be. */
+void buffer_add_shell_word(struct buffer *text, const char *word);
+
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 

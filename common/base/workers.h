@@ -5,7 +5,10 @@
 #ifndef BASE_WORKERS_H
 #define BASE_WORKERS_H
 
+#include "base/error.h"
+
 #include <stdbool.h>
+#include <stddef.h>
 
 struct task {
     void (*run)(struct task *task);
@@ -30,7 +33,33 @@ bool workers_are_few(const struct workers *workers);
 /* Returns at once for a task that has run or was never submitted. */
 void workers_wait(struct workers *workers, struct task *task);
 
+typedef void worker_step(void *shared, size_t item, unsigned worker);
+
+/* Runs items 0 to count - 1 in any order, and waits for them. Each is told the number of its
+ * worker. Items with the same number run one after the other, so they can share scratch space. */
+void workers_run_each(struct workers *workers, unsigned worker_count, size_t count,
+                      worker_step *step, void *shared);
+
 /* Tasks that have not started are dropped; those that have are waited for. */
 void workers_destroy(struct workers *workers);
+
+/* Items that are made side by side and taken in order, so that the result does not depend on the
+ * number of threads. Only a few exist at a time, each in a slot that is reused. */
+typedef bool ordered_step(void *shared, void *slot, size_t item, struct error *error);
+
+struct ordered_work {
+    size_t slot_size;   /* a slot starts out zeroed */
+    ordered_step *make; /* on any thread */
+    ordered_step *take; /* on the caller's; may be NULL */
+    void (*free_slot)(void *slot);
+};
+
+/* Runs items 0 to count - 1, as far as the first that fails. */
+bool ordered_run(const struct ordered_work *work, void *shared, size_t count,
+                 struct workers *workers, size_t slot_count, struct error *error);
+
+/* The same on workers of its own, with enough slots to keep them busy. */
+bool ordered_run_jobs(const struct ordered_work *work, void *shared, size_t count, unsigned jobs,
+                      struct error *error);
 
 #endif

@@ -130,7 +130,7 @@ void browser_go_back(struct browser *browser) {
 
 void browser_zoom(struct browser *browser, struct outline *outline) {
     uint32_t row = outline_selected(outline);
-    enum label label = labels_of(&browser->tallies, outline->kind).label;
+    enum label label = view_labels(outline->kind).label;
     struct label_text text = {0};
     label_make(&text, &browser->printer, label,
                tallies_place(&browser->tallies, outline->kind, row));

@@ -3,8 +3,8 @@
 #ifndef BROWSE_BROWSER_H
 #define BROWSE_BROWSER_H
 
-#include "analysis/overview.h"
-#include "analysis/timeline.h"
+#include "analysis/diagnosis/overview.h"
+#include "analysis/timeline/timeline.h"
 #include "base/pattern.h"
 #include "base/string_list.h"
 #include "browse/selected_row.h"

@@ -86,10 +86,3 @@ void figures_print(const struct figure_columns *columns, uint32_t row) {
     printer_put_blanks(printer, 2);
     array_free(&text);
 }
-
-struct table labels_of(const struct tallies *tallies, enum view_kind kind) {
-    struct table table = section_text_table(&tallies->whole, &(struct query){.view.kind = kind},
-                                            &(struct result){0});
-    array_free(&table.columns);
-    return table;
-}

@@ -2,6 +2,7 @@
 #ifndef BROWSE_FIGURES_H
 #define BROWSE_FIGURES_H
 
+#include "analysis/query_table.h"
 #include "browse/print.h"
 #include "browse/tallies.h"
 
@@ -24,8 +25,5 @@ void figures_print_titles(const struct figure_columns *columns);
 
 /* Row 0 gives blanks. */
 void figures_print(const struct figure_columns *columns, uint32_t row);
-
-/* hpc-report's table for a kind of view, of which only `label` and `label_title` are set. */
-struct table labels_of(const struct tallies *tallies, enum view_kind kind);
 
 #endif

@@ -61,7 +61,7 @@ static void print_titles(const struct outline *outline, const struct figure_colu
     struct printer *printer = columns->printer;
     struct buffer text = {0};
     figures_print_titles(columns);
-    printer_put(printer, STYLE_BOLD, labels_of(outline->tallies, outline->kind).label_title);
+    printer_put(printer, STYLE_BOLD, view_labels(outline->kind).label_title);
     if (outline->sort == SORT_NAME)
         buffer_add_text(&text, ", by name");
     if (has_focus && !view_is_tree(outline->kind))
@@ -75,7 +75,7 @@ void list_view_draw(struct outline *outline, struct printer *printer, struct are
     outline_update(outline);
     printer->width = area.width;
     if (outline->rows.count == 0) {
-        printer_put(printer, STYLE_BOLD, labels_of(outline->tallies, outline->kind).label_title);
+        printer_put(printer, STYLE_BOLD, view_labels(outline->kind).label_title);
         printer_put(printer, STYLE_PLAIN, ": none has any cost.");
         terminal_paint_printed(area, printer, PAINT_PLAIN);
         return;
@@ -89,7 +89,7 @@ void list_view_draw(struct outline *outline, struct printer *printer, struct are
     if (shown == 0)
         return;
     size_t room = MAX(area.width, columns.width) - columns.width;
-    enum label label = labels_of(outline->tallies, outline->kind).label;
+    enum label label = view_labels(outline->kind).label;
     struct indentation plan = plan_indentation(outline, shown, room);
     for (size_t i = outline->cursor.top; i < outline->cursor.top + shown; i++) {
         uint32_t row = outline->rows.items[i];

@@ -4,7 +4,7 @@
 #define BROWSE_OUTLINE_H
 
 #include "analysis/query.h"
-#include "browse/cursor.h"
+#include "browse/print.h"
 #include "browse/tallies.h"
 
 struct row_list {

@@ -70,7 +70,9 @@ static void print_table(struct browser *browser, size_t width) {
     struct ranks_state *ranks = &browser->ranks;
     struct printer *printer = &browser->printer;
     struct buffer *printed = &printer->output.pending;
-    struct table table = section_text_table(&browser->tallies.whole, &ranks->query, &ranks->result);
+    struct metric_costs lead = browser->tallies.whole;
+    lead.metrics.count = 1; /* so that the others get no columns */
+    struct table table = query_text_table(&lead, &ranks->query, &ranks->result);
     printer->width = width;
     ranks->text_width = width;
     table_print_text(&table, printer);

@@ -29,7 +29,8 @@ bool summary_make(struct browser *browser, struct error *error) {
     }
     summary_free(summary);
     return metric_costs_init_one(&summary->costs, browser->run, browser->tallies.metric, error) &&
-           overview_make(&summary->overview, &summary->costs, rows, error);
+           overview_make(&summary->overview, &summary->costs,
+                         (struct overview_request){rows, .jobs = 1}, error);
 }
 
 /* Takes over what has been printed, and gives the position of its first line. */
@@ -59,8 +60,6 @@ static void print_warnings(struct browser *browser, size_t height) {
 }
 
 static void print_summary(struct browser *browser, size_t height) {
-    static const enum section tables[] = {SECTION_GPU,       SECTION_FUNCTIONS, SECTION_LOOPS,
-                                          SECTION_MPI_CALLS, SECTION_VARIABLES, SECTION_HOT_PATH};
     struct summary_state *summary = &browser->summary;
     struct overview *overview = &summary->overview;
     summary->text.count = 0;
@@ -77,13 +76,14 @@ static void print_summary(struct browser *browser, size_t height) {
     size_t shown[SECTIONS];
     for (size_t section = 0; section < SECTIONS; section++)
         shown[section] = overview->sections[section].rows.count;
-    for (size_t i = 0; i < LENGTH(tables); i++) {
-        if (shown[tables[i]])
-            report_overview_table(&browser->printer, overview, tables[i], shown);
+    for (size_t i = 0; i < TABLE_SECTIONS; i++) {
+        if (shown[table_sections[i]])
+            report_overview_table(&browser->printer, overview, table_sections[i], shown);
         take_lines(browser);
-        struct summary_line *rows = summary->lines.items + summary->lines.count - shown[tables[i]];
-        for (size_t row = 0; row < shown[tables[i]]; row++)
-            rows[row] = (struct summary_line){tables[i], row, .is_selectable = true};
+        struct summary_line *rows =
+            summary->lines.items + summary->lines.count - shown[table_sections[i]];
+        for (size_t row = 0; row < shown[table_sections[i]]; row++)
+            rows[row] = (struct summary_line){table_sections[i], row, .is_selectable = true};
     }
 }
 
@@ -160,7 +160,9 @@ static void follow_finding(struct browser *browser, const struct finding *findin
         browser_go(browser, ways[i].page);
         break;
     }
-    browser_say(browser, "More: hpc-report %s", finding->options);
+    char *command = finding_command(finding);
+    browser_say(browser, "More: %s", command);
+    free(command);
 }
 
 static void select_line(struct browser *browser, const struct summary_line *line) {

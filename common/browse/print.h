@@ -4,6 +4,9 @@
 
 #include "report/table.h"
 
+#include <stdbool.h>
+#include <stddef.h>
+
 /* Prints the text at the right end of `width` columns, and empties it. */
 void print_flush_right(struct printer *printer, struct buffer *text, size_t width,
                        enum style style);
@@ -20,5 +23,17 @@ void print_label(struct printer *printer, enum label label, const struct place *
 
 /* Prints the text on as many lines as it takes, and empties it. */
 void print_wrapped(struct printer *printer, struct buffer *text, enum style style);
+
+/* The selected line of a list that scrolls. A zeroed cursor is at the top. */
+struct list_cursor {
+    size_t position;
+    size_t top, height; /* of what was last shown */
+};
+
+/* False if the key is none that moves. */
+bool cursor_move(struct list_cursor *cursor, int key, size_t count);
+
+/* Scrolls so that the position is among `height` lines, and gives how many there are to show. */
+size_t cursor_scroll(struct list_cursor *cursor, size_t count, size_t height);
 
 #endif

@@ -20,11 +20,7 @@ static bool lies_in(const struct place *line, const char *file) {
 }
 
 static bool read_lines(struct source_view *source, const struct run *run) {
-    char *path = source_find(&run->dataset.databases, source->file);
-    struct error ignored;
-    bool is_read = path && file_read(path, &source->text, &ignored);
-    free(path);
-    if (!is_read)
+    if (!source_read(&run->dataset.databases, source->file, &source->text))
         return false;
     struct lines lines = lines_over(buffer_bytes(&source->text));
     for (struct bytes text; lines_next_raw(&lines, &text);)

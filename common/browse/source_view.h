@@ -3,7 +3,7 @@
 #ifndef BROWSE_SOURCE_VIEW_H
 #define BROWSE_SOURCE_VIEW_H
 
-#include "browse/cursor.h"
+#include "browse/print.h"
 #include "browse/tallies.h"
 #include "browse/terminal.h"
 

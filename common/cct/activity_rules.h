@@ -40,6 +40,8 @@ struct code_class {
     bool starts_threads;     /* as start_thread does */
     bool waits_for_events;   /* as poll does */
     bool runs_helpers;       /* a library whose own threads only serve events */
+    bool is_progress_engine; /* MPI waits for a message in it */
+    bool polls;              /* such an engine calls it, which gives one without a name away */
 };
 
 struct user_rule {
@@ -75,6 +77,7 @@ static inline bool activity_is_useful(unsigned activity) {
 /* The built-in rules. `module` is a path, and "" if there is none. */
 struct code_class classify_module(const char *module);
 struct code_class classify_function(const char *name, bool has_module);
+struct code_class classify_mpi_internal(const char *name); /* of a function within an MPI call */
 
 /* The activity of the first of the users' rules that applies, or -1. */
 int activity_rules_apply(const struct activity_rules *rules, const char *name, const char *module);

@@ -11,9 +11,10 @@
 #include <strings.h>
 
 enum rule_subject {
-    BY_MODULE,   /* the file's name, without its directory */
-    BY_FUNCTION, /* the name as plain_name() gives it */
-    BY_MPI_CALL, /* "send" for any binding of MPI_Send */
+    BY_MODULE,       /* the file's name, without its directory */
+    BY_FUNCTION,     /* the name as plain_name() gives it */
+    BY_MPI_CALL,     /* "send" for any binding of MPI_Send */
+    BY_MPI_INTERNAL, /* the whole name */
     RULE_SUBJECTS,
 };
 
@@ -56,6 +57,15 @@ static const struct built_in_rule {
      {.activity = ACTIVITY_MPI},
      "libmpi.* libmpi_* libmpi-* libmpich* libmpifort* libmpicxx* libmpigf* libmvapich* "
      "libmpiprofilesupport.* MPI"},
+    /* MPICH's, of which hpcprof knew the first three, and Open MPI's. */
+    {BY_MPI_INTERNAL,
+     {.is_progress_engine = true},
+     "*MPIDI_CRAY_Progress_wait* *MPID_Progress_wait* *MPIDI_CH3I_Progress* *MPID_Progress_test* "
+     "*MPIDI_[Pp]rogress_test* *MPIR_Wait* *opal_progress* *ompi_request_default_wait* "
+     "*ompi_request_wait_completion* *ompi_sync_wait*"},
+    {BY_MPI_INTERNAL,
+     {.polls = true},
+     "*ucp_worker_progress* *psm2_mq_ipeek* *psm_mq_ipeek* *fi_cq_read* *sched_yield* *usleep*"},
     {BY_MODULE, {.runs_helpers = true}, "libopen-pal.* libopen-rte.* libpmix.* libucs.*"},
 
     {BY_MODULE,
@@ -164,6 +174,10 @@ static struct code_class match(enum rule_subject subject, const char *text) {
 
 struct code_class classify_module(const char *module) {
     return match(BY_MODULE, path_base(module));
+}
+
+struct code_class classify_mpi_internal(const char *name) {
+    return match(BY_MPI_INTERNAL, name);
 }
 
 /* Longer names are cut: the rules go by how a name starts. */

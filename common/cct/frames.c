@@ -1,7 +1,6 @@
 #include "cct/frames.h"
 
 #include "base/file.h"
-#include "cct/fortran_names.h"
 #include "cct/made_up_names.h"
 
 #include <ctype.h>

@@ -4,6 +4,8 @@
 #define CCT_PROFILE_H
 
 #include "base/buffer.h"
+#include "base/bytes.h"
+#include "base/hash.h"
 #include "base/number.h"
 
 /* The cost of one context alone, with the period applied. A pair of context and metric may occur
@@ -207,5 +209,13 @@ void profile_move_metrics(struct profile *profile, const uint32_t *moved);
 
 void profile_clear(struct profile *profile);
 void profile_free(struct profile *profile);
+
+/* What tells the processes of a stream apart. */
+
+/* A hash that the threads of one process share. */
+static inline uint64_t process_key(const char *run, const char *host, uint64_t pid, uint32_t rank) {
+    uint64_t key = hash_bytes(bytes_of_string(run), pid << 32 ^ rank);
+    return hash_bytes(bytes_of_string(host), key);
+}
 
 #endif

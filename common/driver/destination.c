@@ -62,7 +62,7 @@ char *destination_default(const struct load_plan *plan, bool is_xml) {
     if (is_xml && inputs->count)
         name =
             rename_measurements(inputs->items[0], "([^/]*hpctoolkit(-[^/]*)?)-measurements([^/]*)");
-    else if (inputs->count == 1 && !read_options.lists.count && load_plan_is_on_disk(plan))
+    else if (inputs->count == 1 && !plan->options->read.lists.count && load_plan_is_on_disk(plan))
         name = name_beside(inputs->items[0]);
     return name ? name : copy_string("hpctoolkit-database");
 }

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "base/workers.h"
 #include "driver/process.h"
-#include "driver/scratch.h"
 #include "driver/task.h"
 #include "stream/shards.h"
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "driver/peek.h"
 #include "driver/process.h"
-#include "read/databases.h"
+#include "read/input.h"
 #include "stream/reader.h"
 
 #include <fcntl.h>
@@ -32,12 +32,19 @@ void load_plan_add(struct load_plan *plan, struct operands paths) {
     }
 }
 
+void load_plan_free(struct load_plan *plan) {
+    string_list_free(&plan->streams);
+    string_list_free(&plan->measurements);
+    string_list_free(&plan->profiles);
+    string_list_free(&plan->databases);
+}
+
 static bool has_profiles(const struct load_plan *plan) {
-    return plan->profiles.count + read_options.lists.count > 0;
+    return plan->profiles.count + plan->options->read.lists.count > 0;
 }
 
 bool load_plan_has_measurements(const struct load_plan *plan) {
-    return plan->measurements.count + read_options.lists.count > 0;
+    return plan->measurements.count + plan->options->read.lists.count > 0;
 }
 
 static bool are_on_disk(const struct string_list *paths) {
@@ -49,12 +56,16 @@ static bool are_on_disk(const struct string_list *paths) {
 }
 
 bool load_plan_is_on_disk(const struct load_plan *plan) {
-    return are_on_disk(&plan->measurements) && are_on_disk(&read_options.lists) &&
+    return are_on_disk(&plan->measurements) && are_on_disk(&plan->options->read.lists) &&
            are_on_disk(&plan->streams);
 }
 
 bool load_plan_check(const struct load_plan *plan, struct error *error) {
-    const char *option = load_option_for_measurements();
+    const char *option = load_option_for_measurements(plan->options);
+    const struct read_options *read = &plan->options->read;
+    if (plan->options->running.launcher.command && (read->shard || read->block))
+        return fail(error, "--%s cannot go with --launcher, which divides the input itself",
+                    read->shard ? "shard" : "block");
     if (!load_plan_has_measurements(plan) && plan->streams.count == 0)
         return fail(error, "name a measurement directory or a profile");
     if (!load_plan_has_measurements(plan) && option)
@@ -62,12 +73,12 @@ bool load_plan_check(const struct load_plan *plan, struct error *error) {
                     plan->streams.items[0]);
     if (load_plan_has_measurements(plan) && string_list_has(&plan->streams, "-"))
         return fail(error, "a stream on standard input cannot go with measurements");
-    return !running_options.launcher.command || load_plan_is_on_disk(plan) ||
+    return !plan->options->running.launcher.command || load_plan_is_on_disk(plan) ||
            fail(error, "tasks cannot share input that comes from a pipe");
 }
 
-bool load_choose_scratch(const char *output, struct error *error) {
-    struct launcher *launcher = &running_options.launcher;
+bool load_choose_scratch(const struct load_plan *plan, const char *output, struct error *error) {
+    struct launcher *launcher = &plan->options->running.launcher;
     if (!launcher->command)
         return true;
     if (!launcher->scratch)
@@ -83,21 +94,22 @@ struct read_group {
     size_t number; /* from 1, or 0 if there are no groups */
 };
 
-static void add_read_words(struct string_list *words, const struct read_group *group) {
-    for (size_t i = 0; i < read_flags.given.count; i++) {
-        const struct given_flag *given = &read_flags.given.items[i];
-        bool is_list = given->flag->target == &read_options.lists;
-        bool is_name = given->flag->target == &read_options.intake.group;
+static void add_read_words(const struct load_plan *plan, struct string_list *words,
+                           const struct read_group *group) {
+    for (size_t i = 0; i < plan->options->read.flags.given.count; i++) {
+        const struct given_flag *given = &plan->options->read.flags.given.items[i];
+        bool is_list = given->flag->target == &plan->options->read.lists;
+        bool is_name = given->flag->target == &plan->options->read.intake.group;
         if ((!is_list || group->takes_lists) && (!is_name || !group->number))
             given_flag_add_words(given, words);
     }
-    const char *name = read_options.intake.group;
+    const char *name = plan->options->read.intake.group;
     if (group->number) {
         string_list_add(words, "--group");
         array_push(words,
                    format_string("%s%s%zu", name ? name : "", name ? "." : "", group->number));
     }
-    words_add_option(words, "-j", running_options.jobs);
+    words_add_option(words, "-j", plan->options->running.jobs);
     words_add_paths(words, &group->paths);
 }
 
@@ -107,10 +119,10 @@ static void add_readers(const struct load_plan *plan, const struct string_list *
                         struct pipeline *pipeline) {
     if (!plan->groups_directories) {
         if (has_profiles(plan))
-            add_read_words(pipeline_add_copy(pipeline, model),
+            add_read_words(plan, pipeline_add_copy(pipeline, model),
                            &(struct read_group){plan->profiles, .takes_lists = true});
         if (plan->databases.count)
-            add_read_words(pipeline_add_copy(pipeline, model),
+            add_read_words(plan, pipeline_add_copy(pipeline, model),
                            &(struct read_group){.paths = plan->databases});
         return;
     }
@@ -120,13 +132,13 @@ static void add_readers(const struct load_plan *plan, const struct string_list *
         if (path_is_directory(*path)) {
             struct read_group group = {.paths = {.items = path, .count = 1},
                                        .number = rest.number++};
-            add_read_words(pipeline_add_copy(pipeline, model), &group);
+            add_read_words(plan, pipeline_add_copy(pipeline, model), &group);
         } else {
             string_list_add(&rest.paths, *path);
         }
     }
-    if (rest.paths.count || read_options.lists.count)
-        add_read_words(pipeline_add_copy(pipeline, model), &rest);
+    if (rest.paths.count || plan->options->read.lists.count)
+        add_read_words(plan, pipeline_add_copy(pipeline, model), &rest);
     string_list_free(&rest.paths);
 }
 
@@ -165,7 +177,7 @@ int load_find_format(const struct load_plan *plan, struct buffer *format) {
     string_list_add(words, "--list");
     string_list_add(words, "--skip-damaged");
     words_add_option(words, "-j", "1");
-    flag_set_add_words(&read_flags, words);
+    flag_set_add_words(&plan->options->read.flags, words);
     words_add_paths(words, &plan->profiles);
     bool is_found = try_first_profile(words, format);
     pipeline_free(&quick);
@@ -176,7 +188,7 @@ int load_find_format(const struct load_plan *plan, struct buffer *format) {
     struct pipeline whole = {0};
     words = pipeline_add(&whole, "hpc-read");
     string_list_add(words, "--list");
-    flag_set_add_words(&read_flags, words);
+    flag_set_add_words(&plan->options->read.flags, words);
     words_add_paths(words, &plan->profiles);
     int status = pipeline_run(&whole);
     pipeline_free(&whole);
@@ -190,19 +202,19 @@ static bool is_mpi_agent(const struct given_flag *given) {
 /* What the tasks run, but for the paths. Notes in the plan what that leaves to do. */
 static void add_task_words(struct load_plan *plan, struct string_list *words) {
     process_add_tool(words, "hpc-load");
-    for (size_t i = 0; i < overlay_flags.given.count; i++) {
-        if (is_mpi_agent(&overlay_flags.given.items[i]))
+    for (size_t i = 0; i < plan->options->overlay.flags.given.count; i++) {
+        if (is_mpi_agent(&plan->options->overlay.flags.given.items[i]))
             plan->defers_agent = true;
         else
-            given_flag_add_words(&overlay_flags.given.items[i], words);
+            given_flag_add_words(&plan->options->overlay.flags.given.items[i], words);
     }
     bool needs_profiles = plan->defers_agent || plan->streams.count;
     /* With formulas, whole profiles are summarized after the merge, where all metrics are known. */
     if (plan->drops_profiles && !needs_profiles)
         string_list_add(words, "--drop-profiles");
-    else if (!plan->summarizes || needs_profiles || derive_formulas.count)
+    else if (!plan->summarizes || needs_profiles || plan->options->summary.formulas.count)
         string_list_add(words, "--no-summaries");
-    if (!needs_profiles && !derive_formulas.count)
+    if (!needs_profiles && !plan->options->summary.formulas.count)
         plan->summarizes = false;
 }
 
@@ -234,7 +246,7 @@ static bool shards_agree_on_binaries(const struct string_list *streams) {
 /* A task gives each command the output of the one before. */
 static int run_with_follower(struct load_plan *plan, const struct pipeline *readers,
                              struct string_list *streams) {
-    struct launcher *launcher = &running_options.launcher;
+    struct launcher *launcher = &plan->options->running.launcher;
     if (!plan->follower.count || plan->defers_agent || plan->streams.count)
         return launcher_run(launcher, readers, streams);
     struct pipeline commands = {0};
@@ -254,7 +266,7 @@ static int run_with_follower(struct load_plan *plan, const struct pipeline *read
 }
 
 int load_run_tasks(struct load_plan *plan) {
-    if (!running_options.launcher.command)
+    if (!plan->options->running.launcher.command)
         return EXIT_SUCCESS;
     /* A task's shard may be empty, so none of them would notice that all are. */
     struct buffer format = {0};
@@ -283,17 +295,15 @@ int load_run_tasks(struct load_plan *plan) {
 
     plan->summarizes |= plan->streams.count > 0; /* see load_add_commands() */
     words_add_all(&outputs, &plan->streams);
-    string_list_free(&plan->streams);
-    string_list_free(&plan->measurements);
-    string_list_free(&plan->profiles);
-    string_list_free(&plan->databases);
-    string_list_free(&read_options.lists);
+    load_plan_free(plan);
+    string_list_free(&plan->options->read.lists);
     plan->streams = outputs;
     return status;
 }
 
-static bool has_overlay_options(void) {
-    return overlay_flags.given.count > overlay_options.resolver.modules.is_foreign;
+static bool has_overlay_options(const struct load_plan *plan) {
+    return plan->options->overlay.flags.given.count >
+           plan->options->overlay.resolver.modules.is_foreign;
 }
 
 /* Returns false if the commands end with the sources, which cannot take options for the output. */
@@ -303,16 +313,16 @@ static bool add_overlaying(const struct load_plan *plan, struct pipeline *pipeli
     process_add_tool(&model, has_both_kinds ? "hpc-load" : "hpc-read");
     if (has_both_kinds) {
         string_list_add(&model, "--no-summaries");
-        flag_set_add_words(&overlay_flags, &model);
+        flag_set_add_words(&plan->options->overlay.flags, &model);
     }
     add_readers(plan, &model, pipeline);
     string_list_free(&model);
     pipeline->sources = pipeline->commands.count;
-    if (has_both_kinds || (!has_profiles(plan) && !has_overlay_options()))
+    if (has_both_kinds || (!has_profiles(plan) && !has_overlay_options(plan)))
         return false;
     struct string_list *words = pipeline_add(pipeline, "hpc-overlay");
-    flag_set_add_words(&overlay_flags, words);
-    words_add_option(words, "-j", running_options.jobs);
+    flag_set_add_words(&plan->options->overlay.flags, words);
+    words_add_option(words, "-j", plan->options->running.jobs);
     return true;
 }
 
@@ -331,9 +341,9 @@ void load_add_commands(const struct load_plan *plan, const struct string_list *l
     }
     /* hpc-merge would not join streams of which only some are summarized. */
     bool is_mixed = pipeline->commands.count && streams->count;
-    if (plan->summarizes || derive_formulas.count || is_mixed) {
+    if (plan->summarizes || plan->options->summary.formulas.count || is_mixed) {
         struct string_list *words = pipeline_add(pipeline, "hpc-summarize");
-        flag_set_add_words(&derive_flags, words);
+        flag_set_add_words(&plan->options->summary.flags, words);
         if (plan->drops_profiles)
             string_list_add(words, "--drop-profiles");
     } else if (needs_writer) {

@@ -5,13 +5,14 @@
 
 #include "driver/load_options.h"
 
-/* Start from a zeroed plan; it owns its paths. */
+/* Set the options, which it borrows, and zero the rest. It owns its paths. */
 struct load_plan {
+    struct load_options *options;
     struct string_list measurements;        /* all that is for hpc-read, in the order given */
-    struct string_list profiles, databases; /* the same by kind, as one hpc-read takes only one */
+    struct string_list profiles, databases; /* the same by kind, since databases need no overlay */
     struct string_list streams;
-    bool
-        groups_directories; /* each directory is a group of metrics, and the other paths one more */
+    /* Each directory is a group of metrics, and the other paths are one more. */
+    bool groups_directories;
     bool summarizes, drops_profiles;
     bool defers_agent; /* the streams are shards that --agent mpi has yet to see together */
 
@@ -19,6 +20,8 @@ struct load_plan {
      * has no outputs, unless those streams are all the input and need no other filter. */
     struct string_list follower, followers_outputs;
 };
+
+void load_plan_free(struct load_plan *plan);
 
 /* Sorts the paths into measurements and streams. */
 void load_plan_add(struct load_plan *plan, struct operands paths);
@@ -31,7 +34,7 @@ bool load_plan_is_on_disk(const struct load_plan *plan);
 /* These fail for bad usage. A launcher's scratch directory is by default that which holds the
  * output, or the working directory if `output` is NULL. */
 bool load_plan_check(const struct load_plan *plan, struct error *error);
-bool load_choose_scratch(const char *output, struct error *error);
+bool load_choose_scratch(const struct load_plan *plan, const char *output, struct error *error);
 
 /* Reads the first profile, and appends its format, such as "hpcrun 04.00". Gives the exit status,
  * after hpc-read's message if there is no profile. Databases are not looked at. */

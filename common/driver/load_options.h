@@ -6,25 +6,31 @@
 #include "driver/launcher.h"
 #include "metric/summary_options.h"
 #include "overlay/overlay_options.h"
-#include "read/read_options.h"
+#include "read/intake.h"
 
 struct running_options {
-    struct launcher launcher; /* its command is NULL for none */
-    const char *jobs;         /* NULL for the default */
+    struct flag_set flags;
+    struct launcher launcher;  /* its command is NULL for none */
+    const char *shards, *jobs; /* as given; NULL for the default */
+    unsigned job_count;        /* 0 for the default */
 };
 
-extern struct running_options running_options;
+/* It must not move. */
+struct load_options {
+    struct read_options read;
+    struct overlay_options overlay;
+    struct summary_options summary;
+    struct running_options running;
+};
 
-/* As --jobs says, once the options have been parsed; 0 for the default. */
-static inline unsigned running_jobs(void) {
-    return running_options.jobs ? (unsigned)strtoul(running_options.jobs, NULL, 10) : 0;
-}
-extern struct flag_set running_flags;
+/* Before the options are parsed. */
+void load_options_init(struct load_options *options);
 
-/* All the options that say how to load. */
-#define LOAD_FLAG_SETS &read_flags, &overlay_flags, &derive_flags, &running_flags
+#define LOAD_FLAG_SETS(options)                                                                    \
+    &(options)->read.flags, &(options)->overlay.flags, &(options)->summary.flags,                  \
+        &(options)->running.flags
 
 /* The name of an option that was given and can have no effect on a stream, or NULL. */
-const char *load_option_for_measurements(void);
+const char *load_option_for_measurements(const struct load_options *options);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/output.h"
+#include "base/text.h"
 #include "driver/process.h"
 
 #include <errno.h>
@@ -43,23 +44,6 @@ void words_add_paths(struct string_list *words, const struct string_list *paths)
         }
     }
     words_add_all(words, paths);
-}
-
-void buffer_add_shell_word(struct buffer *text, const char *word) {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@";
-    if (*word && !word[strspn(word, plain)]) {
-        buffer_add_text(text, word);
-        return;
-    }
-    buffer_add_text(text, "'");
-    for (const char *letter = word; *letter; letter++) {
-        if (*letter == '\'')
-            buffer_add_text(text, "'\\''");
-        else
-            buffer_add(text, letter, 1);
-    }
-    buffer_add_text(text, "'");
 }
 
 /* Whether a shell would find this very file by its name. */

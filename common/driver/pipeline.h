@@ -26,9 +26,6 @@ void words_add_option(struct string_list *words, const char *name, const char *v
 /* Appends the paths so that none is taken for an option. */
 void words_add_paths(struct string_list *words, const struct string_list *paths);
 
-/* Appends the word, quoted for a shell if need be. */
-void buffer_add_shell_word(struct buffer *text, const char *word);
-
 /* Writes the pipeline to standard output, as a line for a shell. Gives the exit status. */
 int pipeline_show(const struct pipeline *pipeline);
 

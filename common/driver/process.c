@@ -2,10 +2,14 @@
 
 #include "base/file.h"
 #include "base/message.h"
+#include "base/output.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,7 +17,6 @@ static bool holds_signals;
 static sigset_t held_signals;
 
 #if __GLIBC_PREREQ(2, 16)
-#include <sys/auxv.h>
 
 /* Unlike /proc/self/exe, this is there in a chroot too. */
 static const char *own_path(void) {
@@ -165,4 +168,42 @@ int process_explain(const char *name, int wait_status) {
     else
         return WEXITSTATUS(wait_status);
     return EXIT_BAD_INPUT;
+}
+
+enum {
+    OPEN_DIRECTORIES = 32
+};
+
+static struct string_list directories;
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status;
+    (void)type;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void scratch_remove_all(void) {
+    for (size_t i = 0; i < directories.count; i++)
+        nftw(directories.items[i], remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+    string_list_free(&directories);
+}
+
+const char *scratch_create(const char *parent, struct error *error) {
+    process_hold_signals();
+    if (!directory_create(parent, error))
+        return NULL;
+    char *real = realpath(parent, NULL);
+    char *path = real ? format_string("%s/.%s.XXXXXX", real, program_invocation_short_name) : NULL;
+    free(real);
+    if (!path || !mkdtemp(path)) {
+        error_set_errno(error, parent);
+        free(path);
+        return NULL;
+    }
+    if (directories.count == 0)
+        atexit(scratch_remove_all);
+    array_push(&directories, path);
+    return path;
 }

@@ -2,6 +2,7 @@
 #ifndef DRIVER_PROCESS_H
 #define DRIVER_PROCESS_H
 
+#include "base/error.h"
 #include "base/string_list.h"
 
 #include <sys/types.h>
@@ -41,5 +42,15 @@ int process_stop(pid_t pid);
 /* The exit status by which to pass on a child's end. Our commands explain their own failures; any
  * other end but SIGPIPE gets a message here. */
 int process_explain(const char *name, int wait_status);
+
+/* Hidden directories for work in progress. They go, with all that is in them, when the process
+ * exits or a catchable signal ends it. */
+
+/* Makes one in `parent`, which is created if need be. Gives its absolute path, which lasts as long
+ * as the process, or NULL. */
+const char *scratch_create(const char *parent, struct error *error);
+
+/* For a process that ends without its exit handlers. */
+void scratch_remove_all(void);
 
 #endif

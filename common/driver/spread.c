@@ -1,11 +1,11 @@
 #include "driver/spread.h"
 
 #include "base/file.h"
+#include "database/metadb_leader.h"
 #include "driver/process.h"
-#include "driver/scratch.h"
-#include "export/database/metadb_leader.h"
 
 struct spreading {
+    const struct load_plan *plan;
     struct metadb_options options;
     struct metadb_leader leader;
     const char *scratch; /* for what the leader gives the tasks */
@@ -16,14 +16,14 @@ static void add_step_words(const struct spreading *spreading, const char *step,
     process_add_tool(words, "hpc-emitdb");
     words_add_option(words, "--step", step);
     words_add_option(words, "-d", spreading->options.directory);
-    words_add_option(words, "-j", running_options.jobs);
+    words_add_option(words, "-j", spreading->plan->options->running.jobs);
     if (spreading->options.writes_traces)
         string_list_add(words, "--traces");
 }
 
 /* Formulas are bound here, where all metrics are known. */
 static int merge_outlines(struct spreading *spreading, const struct load_plan *plan) {
-    struct load_plan outlines = {.streams = plan->followers_outputs};
+    struct load_plan outlines = {plan->options, .streams = plan->followers_outputs};
     struct string_list output = {0};
     struct pipeline pipeline = {0};
     struct error error;
@@ -46,7 +46,7 @@ typedef bool leader_step(struct metadb_leader *, const struct string_list *, str
 
 /* A task has as many parts as it had commands that read: one for each kind of input. */
 static int run_step(struct spreading *spreading, const char *step, leader_step *take_outputs) {
-    struct launcher *launcher = &running_options.launcher;
+    struct launcher *launcher = &spreading->plan->options->running.launcher;
     const struct db_plan *plan = &spreading->leader.plan;
     struct pipeline commands = {0};
     struct string_list outputs = {0};
@@ -71,7 +71,7 @@ static int run_step(struct spreading *spreading, const char *step, leader_step *
 
 static int lead(struct spreading *spreading, const struct load_plan *plan, bool *is_written) {
     struct error error;
-    spreading->scratch = scratch_create(running_options.launcher.scratch, &error);
+    spreading->scratch = scratch_create(plan->options->running.launcher.scratch, &error);
     if (!spreading->scratch)
         return message_failure(&error);
     int status = merge_outlines(spreading, plan);
@@ -86,14 +86,14 @@ static int lead(struct spreading *spreading, const struct load_plan *plan, bool 
     return status == EXIT_SUCCESS ? run_step(spreading, "write", metadb_leader_finish) : status;
 }
 
-int spread_write_metadb(struct load_plan *plan, const char *directory, bool has_traces,
-                        bool *is_written) {
-    struct spreading spreading = {.options = emitdb_options};
+int spread_write_metadb(struct load_plan *plan, const struct emitter *emitter,
+                        const char *directory, bool *is_written) {
+    struct spreading spreading = {plan, .options = emitter->metadb};
     struct error error;
-    const char *jobs = running_options.jobs;
+    unsigned jobs = plan->options->running.job_count;
     spreading.options.directory = directory;
-    spreading.options.writes_traces = has_traces;
-    spreading.options.jobs = jobs ? (unsigned)strtoul(jobs, NULL, 10) : workers_default_jobs();
+    spreading.options.writes_traces = emitter->has_traces;
+    spreading.options.jobs = jobs ? jobs : workers_default_jobs();
     *is_written = false;
     if (!directory_create(directory, &error))
         return message_failure(&error);

@@ -1,6 +1,7 @@
 #include "driver/task.h"
 
 #include "base/file.h"
+#include "base/launchers.h"
 #include "base/message.h"
 #include "base/number.h"
 #include "base/output.h"
@@ -12,18 +13,6 @@
 #include <limits.h>
 #include <unistd.h>
 
-/* Where launchers put a task's number and the number of tasks. Slurm's come late, because they are
- * also set, for the daemons, when another launcher runs inside a Slurm job. */
-static const struct {
-    const char *number, *count;
-} variables[] = {
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-    {"PMI_RANK", "PMI_SIZE"},
-    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
-    {"PALS_RANKID", NULL},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
-};
-
 static bool parse_number(const char *text, unsigned *number) {
     uint64_t value;
     if (!text || !parse_unsigned(bytes_of_string(text), 10, &value) || value > UINT_MAX)
@@ -33,18 +22,19 @@ static bool parse_number(const char *text, unsigned *number) {
 }
 
 bool task_find_place(struct task_place *place) {
-    for (size_t i = 0; i < LENGTH(variables); i++) {
+    for (size_t i = 0; i < LENGTH(launcher_variables); i++) {
         *place = (struct task_place){0};
-        if (parse_number(getenv(variables[i].number), &place->number) &&
-            (!variables[i].count || parse_number(getenv(variables[i].count), &place->count)))
+        if (parse_number(getenv(launcher_variables[i].rank), &place->number) &&
+            (!launcher_variables[i].size ||
+             parse_number(getenv(launcher_variables[i].size), &place->count)))
             return true;
     }
     return false;
 }
 
 void task_forget_place(void) {
-    for (size_t i = 0; i < LENGTH(variables); i++)
-        unsetenv(variables[i].number);
+    for (size_t i = 0; i < LENGTH(launcher_variables); i++)
+        unsetenv(launcher_variables[i].rank);
 }
 
 /* The file holds the number of shards, the working directory, and each command's number of words

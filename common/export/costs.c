@@ -1,6 +1,6 @@
 #include "export/costs.h"
 
-#include "metric/choice.h"
+#include "metric/metric.h"
 
 #include <math.h>
 

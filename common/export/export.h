@@ -4,7 +4,7 @@
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
-#include "analysis/comparison.h"
+#include "analysis/compare/comparison.h"
 #include "base/output.h"
 #include "stream/reader.h"
 

@@ -1,6 +1,6 @@
 /* The traces as Trace Event JSON: a track for each thread, and on it a slice for each frame that
  * lasts as long as that frame stays on the call stack. */
-#include "analysis/thread_trace.h"
+#include "analysis/timeline/thread_trace.h"
 #include "analysis/view.h"
 #include "base/json_writer.h"
 #include "cct/placeholder.h"

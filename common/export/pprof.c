@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "export/costs.h"
 #include "export/export.h"
-#include "metric/choice.h"
+#include "metric/metric.h"
 
 #define ZLIB_CONST
 #include <zlib.h>

@@ -1,6 +1,6 @@
 #include "export/shown.h"
 
-#include "metric/choice.h"
+#include "metric/metric.h"
 
 enum degree {
     CONSTANT,

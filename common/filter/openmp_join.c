@@ -1,6 +1,6 @@
 #include "filter/openmp_join.h"
 
-#include "cct/process_key.h"
+#include "cct/profile.h"
 
 #include <math.h>
 

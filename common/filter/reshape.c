@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cct/placeholder.h"
-#include "metric/choice.h"
+#include "metric/metric.h"
 
 struct reshape_state {
     uint32_t place;     /* in the output, once is_placed */

@@ -1,8 +1,8 @@
 #include "filter/selection.h"
 
 #include "base/number.h"
-#include "metric/choice.h"
 #include "metric/formula.h"
+#include "metric/metric.h"
 
 static bool parse_span(struct bytes text, struct number_span *span) {
     const uint8_t *dash = memchr(text.data, '-', text.size);

@@ -4,15 +4,21 @@
 
 #include <math.h>
 
-bool time_window_init(struct time_window *window, const char *text, struct error *error) {
-    *window = (struct time_window){.to = INFINITY, .start = UINT64_MAX};
+bool parse_time_window(const char *text, double *start, double *end, struct error *error) {
+    *start = 0;
+    *end = INFINITY;
     size_t colon = strcspn(text, ":");
     char *from = copy_bytes(text, colon);
-    bool is_sound = text[colon] && (!*from || parse_double(from, &window->from)) &&
-                    (!text[colon + 1] || parse_double(text + colon + 1, &window->to)) &&
-                    window->from >= 0 && window->from < window->to;
+    bool is_sound = text[colon] && (!*from || parse_double(from, start)) &&
+                    (!text[colon + 1] || parse_double(text + colon + 1, end)) && *start >= 0 &&
+                    *start < *end;
     free(from);
     return is_sound || fail(error, "'%s' is not FROM:TO in seconds, with FROM before TO", text);
+}
+
+bool time_window_init(struct time_window *window, const char *text, struct error *error) {
+    *window = (struct time_window){.start = UINT64_MAX};
+    return parse_time_window(text, &window->from, &window->to, error);
 }
 
 bool time_window_hold(struct time_window *window, struct profile *profile, bool is_selected,

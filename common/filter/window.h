@@ -18,6 +18,7 @@ struct time_window {
 };
 
 /* FROM:TO, where either may be left out. */
+bool parse_time_window(const char *text, double *start, double *end, struct error *error);
 bool time_window_init(struct time_window *window, const char *text, struct error *error);
 
 /* Every profile of the input goes through here. A selected one is taken over, and left empty. */

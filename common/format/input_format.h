@@ -1,9 +1,33 @@
-/* What the codec of an input format offers: how its files are recognized, and decoded. Each one is
- * listed in read/input.c. */
+/* What the reader of an input format offers. Each one is listed in read/input.c. A format comes in
+ * one of two shapes. The files of a measurement are decoded side by side, each into profiles over
+ * a tree of its own. A database has one tree, with its source structure in place, and its profiles
+ * are read side by side. */
 #ifndef FORMAT_INPUT_FORMAT_H
 #define FORMAT_INPUT_FORMAT_H
 
 #include "format/decoded.h"
+#include "format/source_copies.h"
+
+/* hpcrun numbers the threads that stand for a process's GPU streams from here. So do readers, where
+ * a database keeps streams apart in another way. */
+enum {
+    FIRST_GPU_THREAD = 500
+};
+
+/* The caller sets the first three fields and zeroes the rest, which it frees in the end. */
+struct database {
+    const char *path;      /* of the main file; absolute */
+    const char *directory; /* that holds it */
+    /* It may hold other databases' contexts already, so add to it with cct_child() and
+     * scopes_add(). Source files go by source_original_name(). */
+    struct cct *tree;
+
+    struct metrics metrics;
+    char *title; /* the program's name, or NULL */
+    size_t profile_count;
+    struct string_list warnings; /* for the caller to show */
+    void *state;                 /* the format's own: `state_size` bytes, zeroed at first */
+};
 
 /* Inputs are read in this order, most significant first. */
 struct input_order {
@@ -18,6 +42,12 @@ enum input_join {
 };
 
 struct input_format {
+    /* Whether a file that was named, or standard input, is of this format. A database's main file
+     * is judged by its first 4 KiB. */
+    bool (*recognizes)(struct bytes contents);
+
+    /* For a measurement. */
+
     /* Whether a directory's entry of this name is a file to read, and its place in the order as far
      * as the name tells. NULL for a format whose files must be named one by one. */
     bool (*claims_name)(const char *name, struct input_order *order);
@@ -35,9 +65,6 @@ struct input_format {
     bool (*claims_directory)(const char *name);
     enum input_join (*join)(const char *earlier, const char *later);
 
-    /* Whether a file that was named, or standard input, is of this format. */
-    bool (*recognizes)(struct bytes contents);
-
     /* Errors need not name the file. `path` is "-" for standard input. The codec may discard the
      * pages of large contents as it passes them. */
     bool (*decode)(struct decoded *decoded, const char *path, struct bytes contents,
@@ -45,6 +72,41 @@ struct input_format {
 
     bool is_binary;   /* so that its files are not looked at for gzip */
     bool lacks_ranks; /* nothing in a file says which rank of the run it is */
+
+    /* For a database, which a format is if it has a main name. */
+
+    /* A directory with a file of this name is such a database, and so is the file itself. */
+    const char *main_name;
+    const char *extension; /* that makes a file a main file too, or NULL */
+
+    /* Defines the whole tree, the metrics, the title and the number of profiles. Here and below,
+     * errors name the file. */
+    size_t state_size;
+    bool (*open)(struct database *database, struct error *error);
+
+    /* Fills a cleared profile with number `index`. Several threads call this at once, each with a
+     * workspace of its own, which is zeroed at first. Under --shard only some indexes are asked
+     * for, so a profile must not depend on which others have been read.
+     *
+     * It sets the format, the identity, the values, the trace, and `metrics`: those that the
+     * profile measures. A thread of which only the trace is known measures none, and its costs are
+     * in another profile, with `is_sum` and perhaps `spreads`. The caller supplies
+     * the run, the path, the program and the tuple if they are absent. */
+    size_t workspace_size;
+    bool (*read_profile)(const struct database *database, size_t index, void *workspace,
+                         struct profile *profile, struct error *error);
+    void (*free_workspace)(void *workspace); /* may be NULL */
+
+    /* Frees what the state holds, also after open() has failed. */
+    void (*close)(struct database *database);
 };
+
+/* Makes a profile measure every metric of its database. */
+static inline void database_measure_all(const struct database *database, struct profile *profile) {
+    for (uint32_t metric = 0; metric < metrics_count(&database->metrics); metric++) {
+        if (!metric_is_derived(metrics_get(&database->metrics, metric)))
+            array_push(&profile->metrics, metric);
+    }
+}
 
 #endif

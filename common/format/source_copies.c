@@ -106,3 +106,11 @@ bool source_copy_into(const char *directory, const struct string_list *databases
     free(real);
     return done;
 }
+
+bool source_read(const struct string_list *databases, const char *file_name, struct buffer *text) {
+    char *path = source_find(databases, file_name);
+    struct error ignored;
+    bool is_read = path && file_read(path, text, &ignored);
+    free(path);
+    return is_read;
+}

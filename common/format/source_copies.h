@@ -3,7 +3,7 @@
 #ifndef FORMAT_SOURCE_COPIES_H
 #define FORMAT_SOURCE_COPIES_H
 
-#include "base/error.h"
+#include "base/buffer.h"
 #include "base/string_list.h"
 
 /* The name by which streams know a file that a database lists: "/home/me/a.c" for
@@ -14,6 +14,9 @@ const char *source_original_name(const char *listed);
  * invented names such as "[libc.so]". A database may come from anyone, so if there are any, only
  * files below their src/ count, and no link or ".." leads out of it. */
 char *source_find(const struct string_list *databases, const char *file_name);
+
+/* Replaces `text` by that file's. False if there is none, or it cannot be read. */
+bool source_read(const struct string_list *databases, const char *file_name, struct buffer *text);
 
 /* Copies that file into the database `directory`, and sets *copied to "src/...", valid text that
  * the caller frees; or to NULL if there is no such file, which is no failure. No copy lands outside

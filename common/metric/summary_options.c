@@ -2,16 +2,10 @@
 
 #include "metric/formula.h"
 
-struct string_list derive_formulas;
-
-static const struct flag flags[] = {
-    {0, "derive", "NAME=FORMULA", FLAG_LIST, &derive_formulas, "add a metric computed from sums"},
-    {0},
-};
-
-static bool check(struct error *error) {
-    for (size_t i = 0; i < derive_formulas.count; i++) {
-        const char *definition = derive_formulas.items[i];
+static bool check(struct flag_set *set, struct error *error) {
+    struct summary_options *options = (struct summary_options *)set;
+    for (size_t i = 0; i < options->formulas.count; i++) {
+        const char *definition = options->formulas.items[i];
         size_t equals = strcspn(definition, "=");
         if (equals == 0 || !definition[equals])
             return fail(error, "--derive takes NAME=FORMULA, not '%s'", definition);
@@ -21,4 +15,11 @@ static bool check(struct error *error) {
     return true;
 }
 
-struct flag_set derive_flags = {.owner = "hpc-summarize", .flags = flags, .check = check};
+void summary_options_init(struct summary_options *options) {
+    const struct flag flags[] = {
+        {0, "derive", "NAME=FORMULA", FLAG_LIST, &options->formulas,
+         "add a metric computed from sums"},
+        {0},
+    };
+    flag_set_init(&options->flags, "hpc-summarize", flags, check);
+}

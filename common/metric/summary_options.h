@@ -4,8 +4,12 @@
 
 #include "base/options.h"
 
-extern struct string_list derive_formulas; /* each is NAME=FORMULA */
-extern struct flag_set derive_flags;
+struct summary_options {
+    struct flag_set flags;
+    struct string_list formulas; /* each is NAME=FORMULA */
+};
+
+void summary_options_init(struct summary_options *options);
 
 #define DROP_PROFILES_FLAG(target)                                                                 \
     { 0, "drop-profiles", NULL, FLAG_SWITCH, (target), "keep only the tree and its summaries" }

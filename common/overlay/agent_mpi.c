@@ -37,36 +37,6 @@ bool mpi_agent_hold(struct profile *profile, void *argument, struct error *error
     return held_profiles_add(&agent->held, profile, 0, error);
 }
 
-/* Parts of the names of the functions in which MPI waits for a message: MPICH's, of which hpcprof
- * knew the first three, and Open MPI's. */
-static const char *const progress_engines[] = {"MPIDI_CRAY_Progress_wait",
-                                               "MPID_Progress_wait",
-                                               "MPIDI_CH3I_Progress",
-                                               "MPID_Progress_test",
-                                               "MPIDI_Progress_test",
-                                               "MPIDI_progress_test",
-                                               "MPIR_Wait",
-                                               "opal_progress",
-                                               "ompi_request_default_wait",
-                                               "ompi_request_wait_completion",
-                                               "ompi_sync_wait",
-                                               NULL};
-
-/* What these call meanwhile, which gives them away in a library without symbols. */
-static const char *const polling_calls[] = {"ucp_worker_progress",
-                                            "psm2_mq_ipeek",
-                                            "psm_mq_ipeek",
-                                            "fi_cq_read",
-                                            "sched_yield",
-                                            "usleep",
-                                            NULL};
-
-static bool name_has_one_of(const char *name, const char *const *parts) {
-    while (*parts && !strstr(name, *parts))
-        parts++;
-    return *parts != NULL;
-}
-
 static bool add_metrics(struct blame_shift *shift, struct error *error) {
     struct metrics *metrics = shift->agent->metrics;
     array_extend(&shift->metrics, metrics_count(metrics));
@@ -100,9 +70,10 @@ static uint32_t engine_shown_by(const struct blame_shift *shift, uint32_t contex
     const struct scope *scope = cct_scope(tree, context);
     if (scope->kind != SCOPE_FUNCTION || activity_of(&shift->activities, context) != ACTIVITY_MPI)
         return 0;
-    if (name_has_one_of(cct_name(tree, scope->name), progress_engines))
+    struct code_class class = classify_mpi_internal(cct_name(tree, scope->name));
+    if (class.is_progress_engine)
         return context;
-    if (!name_has_one_of(cct_name(tree, scope->name), polling_calls))
+    if (!class.polls)
         return 0;
     for (;;) {
         uint32_t caller = cct_frame(tree, cct_parent(tree, context));

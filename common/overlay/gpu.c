@@ -24,15 +24,15 @@ static void follow_metrics(struct gpu_sharing *sharing) {
 }
 
 static void build_graph(struct gpu_sharing *sharing, struct gpu_paths *paths,
-                        const struct structure_module *structure) {
+                        const struct module_calls *calls) {
     struct error error;
-    if (!structure || (!structure->has_calls && structure->calls.count == 0)) {
+    if (!calls->are_known) {
         if (!sharing->has_warned_of_no_graph)
             message_warning("%s has no call graph, so the calls within its kernels are unknown; "
                             "run hpcstruct --gpucfg yes",
                             cct_name(sharing->instructions, paths->module));
         sharing->has_warned_of_no_graph = true;
-    } else if (!call_graph_build(&paths->graph, structure, &error)) {
+    } else if (!call_graph_build(&paths->graph, calls, &error)) {
         message_warning("%s; the calls within its kernels are unknown", error.message);
         call_graph_free(&paths->graph);
         paths->graph = (struct call_graph){0};
@@ -47,11 +47,14 @@ static struct gpu_paths *open_module(struct gpu_sharing *sharing, uint32_t modul
     if (sharing->modules.items[module])
         return sharing->modules.items[module];
     struct module *opened = modules_open(&sharing->grafting->resolver.modules, module, error);
-    if (!opened || (opened->structure && !hpcstruct_parse_all(opened->structure, error)))
+    struct module_calls calls = {0};
+    if (!opened || !module_list_calls(opened, &calls, error))
         return NULL;
     struct gpu_paths *paths = sharing->modules.items[module] = allocate(1, sizeof *paths);
     paths->module = module;
-    build_graph(sharing, paths, opened->structure);
+    build_graph(sharing, paths, &calls);
+    array_free(&calls.entries);
+    array_free(&calls.edges);
     return paths;
 }
 

@@ -1,6 +1,105 @@
 #include "overlay/overlay.h"
 
-#include "overlay/sampled_sites.h"
+#include "base/text.h"
+#include "cct/cct.h"
+#include "cct/placeholder.h"
+#include "overlay/held_profiles.h"
+#include "structure/resolver.h"
+
+/* Tells the resolver of every scope that each set of the modules will have to expand, with what
+ * the tree knows about it. */
+
+struct site_collection {
+    struct resolver *resolver;
+    const struct cct *tree;
+    uint32_t *callees;            /* by context: the scope of its first child, or 0 */
+    uint32_t *last_view;          /* by context: one more than the set that it was last added to */
+    uint32_t *last_view_of_scope; /* likewise, for a scope that nothing more can be told of */
+    bool is_approximate;
+    struct error *error;
+};
+
+/* Where unwinding failed, the last frames that it found may be none. */
+static uint32_t *find_callees(const struct cct *tree) {
+    uint32_t *callees = allocate(cct_size(tree), sizeof *callees);
+    bool *is_partial = allocate(cct_size(tree), sizeof *is_partial);
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        uint32_t parent = cct_parent(tree, context);
+        const struct scope *scope = cct_scope(tree, context);
+        is_partial[context] =
+            is_partial[parent] || (scope->kind == SCOPE_ENTRY && scope->address == ENTRY_PARTIAL);
+        if (!is_partial[parent] && !callees[parent])
+            callees[parent] = cct_scope_id(tree, context);
+    }
+    free(is_partial);
+    return callees;
+}
+
+static bool add_path(struct site_collection *collection, uint32_t context) {
+    uint32_t set = (uint32_t)collection->resolver->modules.set + 1;
+    for (; context != CCT_ROOT && collection->last_view[context] != set;
+         context = cct_parent(collection->tree, context)) {
+        collection->last_view[context] = set;
+        uint32_t scope = cct_scope_id(collection->tree, context);
+        uint32_t callee = collection->callees[context];
+        if (collection->last_view_of_scope[scope] == set)
+            continue;
+        if (callee || cct_scope(collection->tree, context)->role != ROLE_CALL)
+            collection->last_view_of_scope[scope] = set;
+        if (!resolver_add_site(collection->resolver, scope, callee, collection->is_approximate,
+                               collection->error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_contexts(struct site_collection *collection, size_t first, size_t end) {
+    bool done = true;
+    for (size_t context = first; done && context < end; context++)
+        done = add_path(collection, (uint32_t)context);
+    return done;
+}
+
+static bool add_used_contexts(struct site_collection *collection, const struct profile *profile) {
+    bool done = true;
+    for (size_t i = 0; done && i < profile->values.count; i++)
+        done = add_path(collection, profile->values.items[i].context);
+    for (size_t i = 0; done && i < profile->trace_links.count; i++)
+        done = add_path(collection, profile->trace_links.items[i].context);
+    return done;
+}
+
+static bool sampled_sites_collect(struct resolver *resolver, const struct cct *tree,
+                                  const struct held_profiles *held, struct error *error) {
+    struct site_collection collection = {resolver,
+                                         tree,
+                                         find_callees(tree),
+                                         allocate(cct_size(tree), sizeof(uint32_t)),
+                                         allocate(tree->scopes->list.count, sizeof(uint32_t)),
+                                         .error = error};
+    struct profile profile = {0};
+    size_t contexts = 1;
+    bool done = true;
+    for (size_t i = 0; done && i < held->list.count; i++) {
+        const struct held_profile *next = &held->list.items[i];
+        modules_choose_set(&resolver->modules, profile_string(&next->rest, PROFILE_PATH));
+        /* A flat profile is a histogram, whose buckets hold several bytes each. */
+        collection.is_approximate =
+            text_starts_with(profile_string(&next->rest, PROFILE_FORMAT), "hpcrun-flat");
+        done = add_contexts(&collection, contexts, next->contexts);
+        contexts = next->contexts;
+        if (done && resolver->modules.sets.count > 1)
+            done = held_profiles_peek(held, i, &profile, error) &&
+                   add_used_contexts(&collection, &profile);
+    }
+    modules_choose_set(&resolver->modules, "");
+    done = done && add_contexts(&collection, contexts, cct_size(tree));
+    profile_free(&profile);
+    free(collection.callees);
+    free(collection.last_view);
+    free(collection.last_view_of_scope);
+    return done;
+}
 
 bool overlay_init(struct overlay *overlay, struct dataset *dataset,
                   const struct resolver_options *options, enum runtime runtime,
@@ -17,7 +116,7 @@ bool overlay_init(struct overlay *overlay, struct dataset *dataset,
 }
 
 static uint32_t *current_places(const struct overlay *overlay) {
-    return overlay->views.items[overlay->grafting.resolver.modules.view].items;
+    return overlay->sets.items[overlay->grafting.resolver.modules.set].items;
 }
 
 static void note_if_missing(struct overlay *overlay, uint32_t name) {
@@ -44,7 +143,7 @@ static bool plan_step(struct overlay *overlay, uint32_t context, struct placing_
     return true;
 }
 
-/* Grafts the context and those above it, where that has not been done in this view. */
+/* Grafts the context and those above it, where that has not been done in this set. */
 static bool place(struct overlay *overlay, uint32_t context, struct error *error) {
     const struct cct *tree = &overlay->dataset->tree;
     uint32_t *places = current_places(overlay);
@@ -118,8 +217,8 @@ bool overlay_hold_profile(struct profile *profile, void *argument, struct error 
 static bool place_new_contexts(struct overlay *overlay, const char *path, size_t contexts,
                                struct error *error) {
     struct modules *modules = &overlay->grafting.resolver.modules;
-    modules_choose_view(modules, path);
-    array_extend(&overlay->views.items[modules->view], contexts);
+    modules_choose_set(modules, path);
+    array_extend(&overlay->sets.items[modules->set], contexts);
     for (; overlay->placed < contexts; overlay->placed++) {
         uint32_t context = (uint32_t)overlay->placed;
         bool may_be_replaced = overlay->has_symbolic_instructions &&
@@ -131,7 +230,7 @@ static bool place_new_contexts(struct overlay *overlay, const char *path, size_t
 }
 
 static bool places_lazily(const struct overlay *overlay) {
-    return overlay->views.count > 1 || overlay->has_symbolic_instructions;
+    return overlay->sets.count > 1 || overlay->has_symbolic_instructions;
 }
 
 /* Before a profile's values are loaded. Once the tree is complete, they get the room of its
@@ -150,7 +249,7 @@ static bool place_contexts_of(struct overlay *overlay, const struct held_profile
     return true;
 }
 
-/* With a single view, no GPU samples and no frames of perf, every context got its place when it
+/* With a single set, no GPU samples and no frames of perf, every context got its place when it
  * came. */
 static bool place_profile(struct overlay *overlay, const struct profile *profile,
                           struct error *error) {
@@ -206,9 +305,9 @@ static bool survey_modules(struct overlay *overlay, struct error *error) {
     struct resolver *resolver = &overlay->grafting.resolver;
     if (!follow_measurements(overlay, error))
         return false;
-    array_extend(&overlay->views, resolver->modules.views.count);
+    array_extend(&overlay->sets, resolver->modules.sets.count);
     if (!sampled_sites_collect(resolver, &overlay->dataset->tree, &overlay->held, error) ||
-        !resolver_survey(resolver, error))
+        !resolver_settle(resolver, error))
         return false;
     note_files_of_shards(overlay->dataset, &resolver->modules);
     return true;
@@ -245,8 +344,8 @@ void overlay_free(struct overlay *overlay) {
     gpu_sharing_free(&overlay->gpu);
     missing_modules_free(&overlay->missing);
     grafting_free(&overlay->grafting);
-    for (size_t i = 0; i < overlay->views.count; i++)
-        array_free(&overlay->views.items[i]);
-    array_free(&overlay->views);
+    for (size_t i = 0; i < overlay->sets.count; i++)
+        array_free(&overlay->sets.items[i]);
+    array_free(&overlay->sets);
     array_free(&overlay->unplaced);
 }

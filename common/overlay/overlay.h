@@ -30,8 +30,8 @@ struct overlay {
     struct missing_modules missing;
     struct agent agent;
     bool has_gpu_samples, has_symbolic_instructions;
-    size_t measurements;        /* how many the resolver has been told of */
-    ARRAY(struct places) views; /* as the resolver's modules number them */
+    size_t measurements;       /* how many the resolver has been told of */
+    ARRAY(struct places) sets; /* as the resolver's modules number them */
     ARRAY(struct placing_step) unplaced;
     size_t prefetched, placed; /* how many of the dataset's contexts */
 };

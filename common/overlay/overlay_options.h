@@ -6,11 +6,12 @@
 #include "structure/resolver.h"
 
 struct overlay_options {
+    struct flag_set flags;
+    const char *dwarf_size;
     struct resolver_options resolver;
     int runtime; /* an enum runtime */
 };
 
-extern struct overlay_options overlay_options;
-extern struct flag_set overlay_flags;
+void overlay_options_init(struct overlay_options *options);
 
 #endif

@@ -59,7 +59,8 @@ static inline uint32_t import_context(struct import *import, const struct decode
     uint32_t *scope = &import->scopes.items[own];
     if (!*scope)
         *scope = scopes_import(&dataset->scopes, &decoded->scopes, own);
-    return cct_append(&dataset->tree, parent, *scope);
+    return import->merges ? cct_child(&dataset->tree, parent, *scope)
+                          : cct_append(&dataset->tree, parent, *scope);
 }
 
 static void import_path(struct import *import, const struct decoded *decoded, uint32_t leaf,
@@ -109,13 +110,14 @@ bool import_profile(struct import *import, struct decoded *decoded, struct profi
     if (import->group)
         profile_set_string(profile, PROFILE_GROUP, bytes_of_string(import->group));
     dataset_offer_title(dataset, bytes_of_string(profile_string(profile, PROFILE_PROGRAM)));
-    if (decoded->profile_count == 1 && dataset->scopes.list.count == 1) {
+    if (!import->merges && decoded->profile_count == 1 && dataset->scopes.list.count == 1) {
         adopt_tree(import, decoded, dataset);
         return true;
     }
-    cct_clear(&dataset->tree);
+    if (!import->merges)
+        cct_clear(&dataset->tree);
     array_extend(&import->scopes, decoded->scopes.list.count);
-    if (decoded->profile_count > 1) {
+    if (import->merges || decoded->profile_count > 1) {
         import_own_paths(import, decoded, profile, dataset);
         return true;
     }

@@ -9,6 +9,7 @@
 
 struct import {
     const char *group; /* prefixes the metrics; may be NULL */
+    bool merges;       /* into the dataset's tree, in place of replacing it */
     ARRAY(uint32_t) scopes, metrics, contexts;
     ARRAY(uint32_t) touched; /* the contexts of the last profile */
     size_t metrics_clearings;

@@ -3,20 +3,27 @@
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/output_guard.h"
+#include "base/text.h"
+#include "format/cube/cube.h"
+#include "format/experiment/read/xml_reader.h"
 #include "format/hpcrun/hpcrun.h"
+#include "format/metadb/read/metadb_reader.h"
 #include "format/perf/perf.h"
 #include "format/tau/tau.h"
 #include "read/contents.h"
-#include "read/databases.h"
-#include "read/file_ranks.h"
 #include "read/recording.h"
+#include "read/runs.h"
 
 #include <unistd.h>
 
-/* Folded stacks come last, since many a line ends with a number. */
+enum {
+    RECOGNIZED_SIZE = 4096
+};
+
+/* The first that fits counts. Folded stacks come last, since many a line ends with a number. */
 static const struct input_format *const formats[] = {
-    &hpcrun_format,      &hpcrun_flat_format, &tau_format, &tau_merged_format,
-    &perf_script_format, &folded_format,      NULL,
+    &metadb_format, &experiment_format, &cube_format,        &hpcrun_format, &hpcrun_flat_format,
+    &tau_format,    &tau_merged_format, &perf_script_format, &folded_format, NULL,
 };
 
 static const struct input_format *format_by_name(const char *name, struct input_order *order) {
@@ -36,12 +43,38 @@ static bool is_companion(const char *name) {
     return false;
 }
 
-static const struct input_format *format_by_contents(struct bytes contents) {
+static const struct input_format *format_by_contents(struct bytes contents, bool is_database) {
     for (size_t i = 0; formats[i]; i++) {
-        if (formats[i]->recognizes(contents))
+        if ((formats[i]->main_name != NULL) == is_database && formats[i]->recognizes(contents))
             return formats[i];
     }
     return NULL;
+}
+
+const struct input_format *database_format_of_directory(const char *path) {
+    for (size_t i = 0; formats[i]; i++) {
+        char *main_file = formats[i]->main_name ? path_join(path, formats[i]->main_name) : NULL;
+        bool is_there = main_file && path_is_file(main_file);
+        free(main_file);
+        if (is_there)
+            return formats[i];
+    }
+    return NULL;
+}
+
+const struct input_format *database_format_of_file(const char *path) {
+    for (size_t i = 0; formats[i]; i++) {
+        if ((formats[i]->main_name && strcmp(path_base(path), formats[i]->main_name) == 0) ||
+            (formats[i]->extension && text_ends_with(path, formats[i]->extension)))
+            return formats[i];
+    }
+    const struct input_format *format = NULL;
+    struct buffer start = {0};
+    struct error unreadable; /* reported when the file is read as a profile */
+    if (file_read_start(path, RECOGNIZED_SIZE, &start, &unreadable))
+        format = format_by_contents(buffer_bytes(&start), true);
+    array_free(&start);
+    return format;
 }
 
 /* Returns the absolute path, which the list owns. */
@@ -91,7 +124,7 @@ static bool add_entries(struct inputs *inputs, const char *path, const char *run
 }
 
 /* Takes over `path`. A main file with a name of its own may share its directory with other runs. */
-static void add_database(struct inputs *inputs, const struct database_format *format,
+static void add_database(struct inputs *inputs, const struct input_format *format,
                          const char *directory, char *path) {
     for (size_t i = 0; i < inputs->databases.count; i++) {
         if (strcmp(inputs->databases.items[i].path, path) == 0) {
@@ -100,7 +133,8 @@ static void add_database(struct inputs *inputs, const struct database_format *fo
         }
     }
     const char *run = strcmp(path_base(path), format->main_name) == 0 ? directory : path;
-    array_push(&inputs->databases, (struct database_input){path, directory, run, format, false});
+    array_push(&inputs->databases,
+               (struct input){path, format, .run = run, .directory = directory});
 }
 
 /* These count only in a directory that has nothing else, since one may lie beside the profiles that
@@ -132,7 +166,7 @@ static bool add_directory_files(struct inputs *inputs, const char *path, struct 
     string_list_free(&pending);
     if (!done || inputs->files.count > before)
         return done;
-    const struct database_format *format = database_format_of_directory(run);
+    const struct input_format *format = database_format_of_directory(run);
     if (format) {
         add_database(inputs, format, run, path_join(run, format->main_name));
         return true;
@@ -186,7 +220,7 @@ bool inputs_add(struct inputs *inputs, const char *path, struct error *error) {
             return false;
         input.path = path_join(directory, path_base(path));
         input.format = format_by_name(path_base(path), &input.order);
-        const struct database_format *format = input.format ? NULL : database_format_of_file(path);
+        const struct input_format *format = input.format ? NULL : database_format_of_file(path);
         if (format) {
             add_database(inputs, format, directory, input.path);
             return true;
@@ -312,6 +346,7 @@ static void drop_superseded(struct inputs *inputs) {
 }
 
 void inputs_select(struct inputs *inputs, const struct measurement *share) {
+    inputs->has_measurements = inputs->files.count > 0;
     array_sort(&inputs->files, compare_inputs);
     drop_superseded(inputs);
     struct input *files = inputs->files.items;
@@ -325,6 +360,14 @@ void inputs_select(struct inputs *inputs, const struct measurement *share) {
     inputs->files.count = kept;
     if (share->is_block)
         keep_block(inputs, share);
+}
+
+bool inputs_have_database_in(const struct inputs *inputs, const char *directory) {
+    for (size_t i = 0; i < inputs->databases.count; i++) {
+        if (inputs->databases.items[i].directory == directory)
+            return true;
+    }
+    return false;
 }
 
 const char *input_name(const char *path) {
@@ -344,7 +387,7 @@ static bool decode_file(const struct input_format **format, const char *path,
     if (bytes_start_with(bytes, "\xff\xfe") || bytes_start_with(bytes, "\xfe\xff"))
         return fail(error, "%s: this is UTF-16 text; convert it to UTF-8", name);
     if (!*format)
-        *format = format_by_contents(bytes);
+        *format = format_by_contents(bytes, false);
     if (!*format)
         return fail(error, "%s: not a profile in any known format", name);
     return (*format)->decode(decoded, path, bytes, error) || fail_in(error, "%s", name);

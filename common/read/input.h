@@ -4,7 +4,6 @@
 
 #include "base/id_map.h"
 #include "base/string_list.h"
-#include "format/database_format.h"
 #include "format/input_format.h"
 #include "stream/dataset.h"
 
@@ -15,23 +14,24 @@ struct input {
     const char *run; /* borrowed: at first its directory, or NULL for a pipe; see read/runs.h */
     struct string_list parts; /* further files of the same profile */
     bool has_siblings;        /* see read/file_ranks.h */
-};
 
-struct database_input {
-    char *path;            /* of its main file; absolute */
+    /* Of a database, whose `path` is that of its main file. */
     const char *directory; /* borrowed from the list */
-    const char *run;       /* borrowed */
-    const struct database_format *format;
-    bool is_run_named; /* by the user, which overrules what the database says */
+    bool is_run_named;     /* by the user, which overrules what the database says */
 };
 
 /* A zeroed list is empty; it owns its strings, and lasts as long as the process. */
 struct inputs {
     ARRAY(struct input) files;
-    ARRAY(struct database_input) databases; /* in the order given, each once */
-    struct string_list directories;         /* those that hold the files; absolute */
-    struct id_map directory_numbers;        /* from the hash of a path to its position + 1 */
+    ARRAY(struct input) databases;   /* in the order given, each once */
+    bool has_measurements;           /* in any shard; set by inputs_select() */
+    struct string_list directories;  /* those that hold the files; absolute */
+    struct id_map directory_numbers; /* from the hash of a path to its position + 1 */
 };
+
+/* The format of the database that a directory is, or whose main file a regular file is; or NULL. */
+const struct input_format *database_format_of_directory(const char *path);
+const struct input_format *database_format_of_file(const char *path);
 
 /* Adds a file, or the profiles in a directory, or else the database that it must be. */
 bool inputs_add(struct inputs *inputs, const char *path, struct error *error);
@@ -41,6 +41,9 @@ bool inputs_add_listed(struct inputs *inputs, const char *list_path, struct erro
 
 /* Keeps the files of one shard, in order and each once. */
 void inputs_select(struct inputs *inputs, const struct measurement *share);
+
+/* `directory` is one of the list's own. */
+bool inputs_have_database_in(const struct inputs *inputs, const char *directory);
 
 /* What messages call a path. */
 const char *input_name(const char *path);

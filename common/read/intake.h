@@ -1,4 +1,5 @@
-/* Decodes input files side by side, and hands their profiles over in the order of the list. */
+/* Reads files, or the profiles of a database, side by side, and hands the profiles over in order.
+ */
 #ifndef READ_INTAKE_H
 #define READ_INTAKE_H
 
@@ -12,10 +13,26 @@ struct intake_options {
     bool skips_damaged;
 };
 
-/* When `visit` runs, the dataset holds that profile's tree. Each damaged file gets a message of its
- * own; unless such files are skipped, no later profile is visited and the whole fails. */
+/* The stages of the stream that the inputs give. Only measurements alone are left unmerged. */
+unsigned intake_stages(const struct inputs *inputs);
+
+/* When `visit` runs, the dataset holds that profile's tree. Each damaged file or profile gets a
+ * message of its own; unless such are skipped, no later profile is visited and the whole fails. The
+ * files must have been selected for the share; of a database, shard I of N has every Nth profile.
+ */
 bool intake_run(const struct inputs *inputs, const struct intake_options *options,
-                struct dataset *dataset, profile_visitor *visit, void *argument,
-                struct error *error);
+                const struct measurement *share, struct dataset *dataset, profile_visitor *visit,
+                void *argument, struct error *error);
+
+/* The options of hpc-read that every command which loads a measurement takes too. */
+struct read_options {
+    struct flag_set flags;
+    struct intake_options intake;
+    struct string_list lists;
+    const char *shard, *block, *run;
+    struct measurement share; /* what `shard` or `block` says */
+};
+
+void read_options_init(struct read_options *options);
 
 #endif

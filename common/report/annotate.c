@@ -4,90 +4,12 @@
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/number.h"
-#include "base/text.h"
-#include "format/source_copies.h"
 #include "report/sections.h"
 
 enum {
     NEIGHBOURS = 3,
     LEAST_TEXT_WIDTH = 8,
 };
-
-/* The number of path components that two paths end with. */
-static size_t common_ending(const char *left, const char *right) {
-    size_t a = strlen(left);
-    size_t b = strlen(right);
-    size_t components = 0;
-    while (a && b && left[a - 1] == right[b - 1]) {
-        a--;
-        b--;
-        bool both_start_here = (!a || left[a - 1] == '/') && (!b || right[b - 1] == '/');
-        if (both_start_here && left[a] != '/')
-            components++;
-    }
-    return components;
-}
-
-/* Finds the stream's name for a file, which may since have moved. */
-static bool find_recorded(const struct result *lines, const char *file, const char **recorded,
-                          struct error *error) {
-    char *real = realpath(file, NULL);
-    char *wanted = text_copy(bytes_of_string(real && path_is_file(real) ? real : file));
-    char *given = text_copy(bytes_of_string(file));
-    size_t best = 0;
-    const char *rival = NULL;
-    for (size_t i = 0; i < lines->rows.count; i++) {
-        const char *name = lines->rows.items[i].place.file;
-        size_t score = MAX(common_ending(name, wanted), common_ending(name, given));
-        if (strcmp(name, given) == 0)
-            score = SIZE_MAX;
-        if (score > best) {
-            best = score;
-            *recorded = name;
-            rival = NULL;
-        } else if (score && score == best && strcmp(name, *recorded) != 0) {
-            rival = name;
-        }
-    }
-    free(real);
-    free(wanted);
-    free(given);
-    if (!best)
-        return fail(error, "%s: no line of it has cost; --by file lists the files that do", file);
-    return !rival || fail(error, "%s: could be %s or %s", file, *recorded, rival);
-}
-
-/* A database's own copy comes before a file that only happens to have the name. */
-static bool read_source(const struct run *run, const char *file, const char *recorded,
-                        struct buffer *text, struct error *error) {
-    const struct string_list *databases = &run->dataset.databases;
-    char *found = source_find(databases, recorded);
-    bool prefers_given = path_is_file(file) && (!found || !databases->count);
-    bool done = false;
-    if (prefers_given || found)
-        done = file_read(prefers_given ? file : found, text, error);
-    else
-        error_set(error, "%s is not %s; give --source the path of a copy", recorded,
-                  databases->count ? "in the database" : "there");
-    free(found);
-    return done;
-}
-
-static int compare_lines(const void *left, const void *right) {
-    return COMPARE(((const struct result_row *)left)->place.line,
-                   ((const struct result_row *)right)->place.line);
-}
-
-/* Keeps the first `most` rows of a file, or all, and orders them by line. */
-static void keep_file(struct result *lines, const char *recorded, size_t most) {
-    size_t kept = 0;
-    for (size_t i = 0; i < lines->rows.count && (!most || kept < most); i++) {
-        if (strcmp(lines->rows.items[i].place.file, recorded) == 0)
-            lines->rows.items[kept++] = lines->rows.items[i];
-    }
-    lines->rows.count = kept;
-    array_sort(&lines->rows, compare_lines);
-}
 
 struct source_listing {
     struct printer *printer;
@@ -191,41 +113,11 @@ static void print_lines(struct source_listing *listing, struct bytes text,
     }
 }
 
-static bool print_listing(struct printer *printer, struct metric_costs *costs,
-                          struct result *line_costs, const char *file, const char *recorded,
-                          size_t most, struct error *error) {
-    struct buffer text = {0};
-    struct result shown = {0};
+void report_source(struct printer *printer, struct answer *answer) {
     struct source_listing listing = {.printer = printer};
-    bool done = read_source(costs->run, file, recorded, &text, error);
-    if (done) {
-        for (size_t i = 0; most && i < line_costs->rows.count; i++)
-            array_push(&shown.rows, line_costs->rows.items[i]);
-        keep_file(&shown, recorded, most);
-        keep_file(line_costs, recorded, 0);
-        section_print_heading(printer, costs);
-        print_titles(&listing, line_costs, recorded);
-        print_lines(&listing, buffer_bytes(&text), line_costs, most ? &shown : NULL, file);
-    }
-    array_free(&text);
-    array_free(&shown.rows);
+    section_print_heading(printer, &answer->costs);
+    print_titles(&listing, &answer->result, answer->source_file);
+    print_lines(&listing, buffer_bytes(&answer->source_text), &answer->result,
+                answer->terms.rows ? &answer->detail : NULL, answer->request.question.subject);
     array_free(&listing.cell);
-    return done;
-}
-
-bool report_source(struct printer *printer, struct metric_costs *costs, const char *file,
-                   size_t most, struct error *error) {
-    struct query query = {.view.kind = VIEW_LINE, .needs_source = true};
-    struct result line_costs;
-    const char *recorded = "";
-    bool done = query_run(&query, costs, &line_costs, error) &&
-                find_recorded(&line_costs, file, &recorded, error);
-    if (done && (printer->options.is_csv || printer->options.is_json)) {
-        keep_file(&line_costs, recorded, most);
-        section_print_data(printer, costs, &query, &line_costs);
-    } else if (done) {
-        done = print_listing(printer, costs, &line_costs, file, recorded, most, error);
-    }
-    result_free(&line_costs);
-    return done;
 }

@@ -1,4 +1,5 @@
-#include "report/assembly_listing.h"
+/* The listing of --asm. */
+#include "report/report.h"
 
 #include "base/file.h"
 #include "report/sections.h"
@@ -132,17 +133,13 @@ static void print_data(struct printer *printer, struct metric_costs *costs,
     section_end_json(&json);
 }
 
-bool report_assembly(struct printer *printer, struct metric_costs *costs, const char *function,
-                     const struct resolver_options *options, size_t most, struct error *error) {
-    struct assembly assembly;
-    bool done = assembly_make(&assembly, costs, function, options, error);
-    size_t left_out = done && most ? keep_costliest(&assembly, most) : 0;
-    if (done && (printer->options.is_csv || printer->options.is_json)) {
-        print_data(printer, costs, &assembly);
-    } else if (done) {
-        print_text(printer, costs, &assembly);
+void report_assembly(struct printer *printer, struct answer *answer) {
+    size_t most = answer->terms.rows;
+    size_t left_out = most ? keep_costliest(&answer->assembly, most) : 0;
+    if (answer->request.question.is_for_data) {
+        print_data(printer, &answer->costs, &answer->assembly);
+    } else {
+        print_text(printer, &answer->costs, &answer->assembly);
         section_print_left_out(printer, left_out);
     }
-    assembly_free(&assembly);
-    return done;
 }

@@ -2,7 +2,7 @@
 #ifndef REPORT_CHANGES_H
 #define REPORT_CHANGES_H
 
-#include "analysis/comparison.h"
+#include "analysis/compare/comparison.h"
 #include "report/table.h"
 
 /* For people: as text, or as Markdown. */

@@ -84,8 +84,9 @@ static void print_text(struct printer *printer, struct metric_costs *costs,
     }
 }
 
-void report_efficiency(struct printer *printer, struct metric_costs *costs) {
-    struct efficiency efficiency = efficiency_of(costs->run, costs->metric);
+void report_efficiency(struct printer *printer, struct answer *answer) {
+    struct metric_costs *costs = &answer->costs;
+    struct efficiency efficiency = answer->efficiency;
     if (printer->options.is_json) {
         struct json_writer json;
         section_begin_json(&json, printer, costs);

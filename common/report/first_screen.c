@@ -12,10 +12,6 @@ enum {
     FAIR_ROWS = 3,
 };
 
-/* In the order in which they are printed, and get room. */
-static const enum section tables[] = {SECTION_GPU,       SECTION_FUNCTIONS, SECTION_LOOPS,
-                                      SECTION_MPI_CALLS, SECTION_VARIABLES, SECTION_HOT_PATH};
-
 struct first_screen {
     struct printer *printer;
     struct overview *overview;
@@ -75,7 +71,7 @@ static void print_summary(struct first_screen *screen, struct metric_costs *cost
 /* The command follows on the same line if there is room. */
 static void print_finding(struct first_screen *screen, const struct finding *finding) {
     struct printer *printer = screen->printer;
-    char *command = format_string("hpc-report %s", finding->options);
+    char *command = finding_command(finding);
     buffer_printf(&screen->line, "! %s:", finding->text);
     size_t width = printer_text_width(printer, buffer_text(&screen->line)) + 1 + strlen(command);
     if (printer->width && width > printer->width) {
@@ -151,9 +147,9 @@ static size_t lines_left(const struct first_screen *screen) {
 
 static bool has_room_for_all(const struct first_screen *screen, size_t reserved) {
     size_t needed = reserved;
-    for (size_t i = 0; i < LENGTH(tables); i++) {
-        if (screen->rows[tables[i]])
-            needed += TABLE_OVERHEAD + MIN(screen->rows[tables[i]], FAIR_ROWS);
+    for (size_t i = 0; i < TABLE_SECTIONS; i++) {
+        if (screen->rows[table_sections[i]])
+            needed += TABLE_OVERHEAD + MIN(screen->rows[table_sections[i]], FAIR_ROWS);
     }
     return needed <= lines_left(screen);
 }
@@ -162,10 +158,10 @@ static bool has_room_for_all(const struct first_screen *screen, size_t reserved)
 static void share_lines(struct first_screen *screen) {
     size_t left = lines_left(screen);
     for (size_t round = 0; round < MOST_ON_SCREEN; round++) {
-        for (size_t i = 0; i < LENGTH(tables); i++) {
-            size_t *shown = &screen->shown[tables[i]];
+        for (size_t i = 0; i < TABLE_SECTIONS; i++) {
+            size_t *shown = &screen->shown[table_sections[i]];
             size_t needed = *shown ? 1 : TABLE_OVERHEAD + 1;
-            if (*shown < screen->rows[tables[i]] && needed <= left) {
+            if (*shown < screen->rows[table_sections[i]] && needed <= left) {
                 ++*shown;
                 left -= needed;
             }
@@ -175,36 +171,18 @@ static void share_lines(struct first_screen *screen) {
 
 /* The tables line up, and the bars of functions, loops and calls are to one scale. */
 static void measure_tables(struct first_screen *screen) {
-    for (size_t i = 0; i < LENGTH(tables); i++) {
-        const struct result *result = &screen->overview->sections[tables[i]];
-        if (tables[i] == SECTION_VARIABLES || tables[i] == SECTION_GPU)
+    for (size_t i = 0; i < TABLE_SECTIONS; i++) {
+        const struct result *result = &screen->overview->sections[table_sections[i]];
+        if (table_sections[i] == SECTION_VARIABLES || table_sections[i] == SECTION_GPU)
             continue;
-        for (size_t row = 0; row < screen->shown[tables[i]]; row++) {
+        for (size_t row = 0; row < screen->shown[table_sections[i]]; row++) {
             printer_add_cost(screen->printer, &screen->line, result->rows.items[row].inclusive.sum);
             screen->cost_width = MAX(screen->cost_width, screen->line.count);
             screen->line.count = 0;
-            if (tables[i] != SECTION_HOT_PATH)
+            if (table_sections[i] != SECTION_HOT_PATH)
                 screen->longest_bar =
                     fmax(screen->longest_bar, result->rows.items[row].exclusive.percent);
         }
-    }
-}
-
-static const char *title_of(const struct overview *overview, enum section section) {
-    switch (section) {
-    case SECTION_FUNCTIONS:
-        return overview->is_of_computation ? "Function, in the computation" : NULL;
-    case SECTION_LOOPS:
-        return overview->is_of_computation ? "Loop, in the computation" : NULL;
-    case SECTION_HOT_PATH:
-        return overview->costs[section] == &overview->computation ? "Hot path, in the computation"
-                                                                  : NULL;
-    case SECTION_MPI_CALLS:
-        return "MPI call";
-    case SECTION_GPU:
-        return "GPU operation, in the GPU's time";
-    default:
-        return NULL;
     }
 }
 
@@ -219,9 +197,7 @@ static void print_table(struct first_screen *screen, enum section section) {
     if (costs->metric != NO_METRIC)
         printer_set_scale(printer, metric_seconds(metric_costs_lead(costs)), result->total,
                           metric_costs_are_whole(costs));
-    struct table table = section_text_table(costs, &overview->queries[section], result);
-    if (title_of(overview, section))
-        table.label_title = title_of(overview, section);
+    struct table table = overview_table(overview, section);
     table.least_cost_width = screen->cost_width;
     table.least_bar = screen->longest_bar;
     printer_end_line(printer);
@@ -250,9 +226,9 @@ static void print_text(struct first_screen *screen, struct metric_costs *costs,
     for (size_t section = 0; most && section < SECTIONS; section++)
         screen->shown[section] = MIN(screen->rows[section], *most ? *most : SIZE_MAX);
     measure_tables(screen);
-    for (size_t i = 0; i < LENGTH(tables); i++) {
-        if (screen->shown[tables[i]])
-            print_table(screen, tables[i]);
+    for (size_t i = 0; i < TABLE_SECTIONS; i++) {
+        if (screen->shown[table_sections[i]])
+            print_table(screen, table_sections[i]);
     }
 }
 
@@ -276,7 +252,7 @@ static void put_findings(struct json_writer *json, const struct overview *overvi
     json_begin_array(json, "findings");
     for (size_t i = 0; i < overview->findings.count; i++) {
         const struct finding *finding = &overview->findings.items[i];
-        char *command = format_string("hpc-report %s", finding->options);
+        char *command = finding_command(finding);
         json_begin_object(json, NULL);
         json_put_text(json, "rule", finding->rule);
         json_put_text(json, "text", finding->text);
@@ -290,34 +266,24 @@ static void put_findings(struct json_writer *json, const struct overview *overvi
 
 static void print_json(struct printer *printer, struct overview *overview,
                        struct metric_costs *costs) {
-    static const char *const keys[SECTIONS] = {"activities", "mpi_kinds", "functions", "loops",
-                                               "mpi_calls",  "gpu",       "variables", "hot_path"};
     struct json_writer json;
     section_begin_json(&json, printer, costs);
     json_put_efficiency(&json, &overview->efficiency);
     put_findings(&json, overview);
     for (size_t i = 0; i < SECTIONS; i++) {
         struct table table =
-            section_data_table(overview->costs[i], &overview->queries[i], &overview->sections[i]);
-        table_print_json(&table, printer, &json, keys[i]);
+            query_data_table(overview->costs[i], &overview->queries[i], &overview->sections[i]);
+        table_print_json(&table, printer, &json, section_keys[i]);
     }
     section_end_json(&json);
 }
 
-bool report_overview(struct printer *printer, struct metric_costs *costs, const unsigned *most,
-                     unsigned jobs, struct error *error) {
-    bool is_json = printer->options.is_json;
-    struct overview_request request = {is_json ? 0 : MOST_ON_SCREEN, is_json, jobs};
-    if (most)
-        request.most_rows = *most;
-    struct overview overview;
-    struct first_screen screen = {printer, &overview, .lines = 0};
-    bool done = overview_make_with(&overview, costs, request, error);
-    if (done && is_json)
-        print_json(printer, &overview, costs);
-    else if (done)
-        print_text(&screen, costs, most);
-    overview_free(&overview);
+void report_overview(struct printer *printer, struct answer *answer) {
+    struct first_screen screen = {printer, &answer->overview, .lines = 0};
+    if (printer->options.is_json)
+        print_json(printer, &answer->overview, &answer->costs);
+    else
+        print_text(&screen, &answer->costs,
+                   answer_word(answer, ASK_ROWS) ? &answer->terms.rows : NULL);
     array_free(&screen.line);
-    return done;
 }

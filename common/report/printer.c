@@ -80,13 +80,6 @@ void printer_drain(struct printer *printer) {
         printer->has_failed = !output_drain(&printer->output, &printer->failure);
 }
 
-unsigned decimals_for(double number) {
-    double size = fabs(number);
-    if (size > 0 && size < 1e-3)
-        return 9;
-    return size > 0 && size < 1 ? 6 : 3;
-}
-
 void printer_set_scale(struct printer *printer, double seconds, double total, bool is_whole) {
     printer->factor = seconds != 0 ? seconds : 1;
     printer->unit = seconds != 0 ? " s" : "";

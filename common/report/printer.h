@@ -3,6 +3,7 @@
 #ifndef REPORT_PRINTER_H
 #define REPORT_PRINTER_H
 
+#include "base/number.h"
 #include "base/options.h"
 #include "base/output.h"
 
@@ -52,9 +53,6 @@ struct printer {
 bool printer_open(struct printer *printer, const struct print_options *options,
                   struct error *error);
 bool printer_close(struct printer *printer, struct error *error);
-
-/* Three, or more for a number below 1. */
-unsigned decimals_for(double number);
 
 /* Times are written in seconds, with decimals to suit the total. `seconds` is 0 for no time. */
 void printer_set_scale(struct printer *printer, double seconds, double total, bool is_whole);

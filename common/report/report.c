@@ -1,7 +1,7 @@
 #include "report/report.h"
 
-#include "report/metric_columns.h"
 #include "report/sections.h"
+#include "report/timeline_chart.h"
 
 /* Says what the figures of a table of ranks or threads, of imbalance or of statistics are taken
  * over. */
@@ -35,73 +35,68 @@ static void print_sums_note(struct printer *printer, const struct result *result
     array_free(&line);
 }
 
-static const char *why_empty(const struct query *query) {
-    if (query->view.pattern)
-        return "Nothing that matches has any cost.";
-    switch (query->view.kind) {
-    case VIEW_LOOP:
-        return "No loop has any cost.";
-    case VIEW_VARIABLE:
-        return "No variable has any cost.";
-    default:
-        return "Nothing has any cost.";
+static void print_text(struct printer *printer, struct answer *answer) {
+    if (answer->costs.metric != NO_METRIC) {
+        section_print_heading(printer, &answer->costs);
+        if (answer->result.sets.list.count && !answer->query.is_by_set)
+            print_population(printer, &answer->query, &answer->result);
+        else if (answer->query.has_statistics && answer->costs.run->has_sums)
+            print_sums_note(printer, &answer->result);
+    }
+    for (size_t i = 0; i < answer->tables.count; i++) {
+        struct answer_table *shown = &answer->tables.items[i];
+        if (i > 0 || answer->costs.metric != NO_METRIC)
+            printer_end_line(printer);
+        table_print_text(&shown->table, printer);
+        section_print_left_out(printer, shown->left_out);
+        if (shown->table.count == 0 && shown->if_empty) {
+            printer_put(printer, STYLE_PLAIN, shown->if_empty);
+            printer_end_line(printer);
+        }
     }
 }
 
-static void print_table(struct printer *printer, struct metric_costs *costs,
-                        const struct query *query, const struct result *result) {
-    struct table table = section_text_table(costs, query, result);
-    struct metric_columns columns = {0};
-    if (costs->metrics.count > 1)
-        metric_columns_add_text(&columns, &table, costs, query, result);
-    table_print_text(&table, printer);
-    metric_columns_free(&columns);
-    section_print_left_out(printer, result->left_out);
+static void put_totals(struct json_writer *json, struct metric_costs *costs) {
+    json_begin_object(json, "totals");
+    for (size_t i = 0; i < costs->metrics.count; i++) {
+        uint32_t metric = costs->metrics.items[i];
+        json_put_number(json, run_metric(costs->run, metric)->name,
+                        metric_costs_total_of(costs, metric));
+    }
+    json_end_object(json);
 }
 
-static void print_text(struct printer *printer, struct metric_costs *costs,
-                       const struct query *query, const struct result *result) {
-    if (costs->metric != NO_METRIC) {
-        section_print_heading(printer, costs);
-        if (result->sets.list.count && !query->is_by_set)
-            print_population(printer, query, result);
-        else if (query->has_statistics && costs->run->has_sums)
-            print_sums_note(printer, result);
-        printer_end_line(printer);
-    }
-    print_table(printer, costs, query, result);
-    if (result->rows.count == 0) {
-        printer_put(printer, STYLE_PLAIN, why_empty(query));
-        printer_end_line(printer);
-    }
+static void print_json(struct printer *printer, struct answer *answer) {
+    struct json_writer json;
+    section_begin_json(&json, printer, &answer->costs);
+    if (answer->costs.metrics.count > 1)
+        put_totals(&json, &answer->costs);
+    for (size_t i = 0; i < answer->figures.count; i++)
+        json_put_number(&json, answer->figures.items[i].key, answer->figures.items[i].value);
+    for (size_t i = 0; i < answer->tables.count; i++)
+        table_print_json(&answer->tables.items[i].table, printer, &json,
+                         answer->tables.items[i].key);
+    section_end_json(&json);
 }
 
-/* A table of activities is followed by one of the kinds of MPI call. */
-static bool print_mpi_kinds(struct printer *printer, struct metric_costs *costs,
-                            const struct query *activities, struct error *error) {
-    struct query query = *activities;
-    struct result kinds;
-    query.view.splits_mpi = true;
-    bool done = query_run(&query, costs, &kinds, error);
-    if (done && kinds.rows.count) {
-        printer_end_line(printer);
-        print_table(printer, costs, &query, &kinds);
-    }
-    result_free(&kinds);
-    return done;
+static void report_tables(struct printer *printer, struct answer *answer) {
+    if (printer->options.is_csv)
+        table_print_csv(&answer->tables.items[0].table, printer);
+    else if (printer->options.is_json)
+        print_json(printer, answer);
+    else
+        print_text(printer, answer);
 }
 
-bool report_query(struct printer *printer, struct metric_costs *costs, const struct query *query,
-                  struct error *error) {
-    struct result result;
-    bool done = query_run(query, costs, &result, error);
-    bool is_data = printer->options.is_csv || printer->options.is_json;
-    if (done && is_data)
-        section_print_data(printer, costs, query, &result);
-    else if (done)
-        print_text(printer, costs, query, &result);
-    result_free(&result);
-    if (done && !is_data && query->view.kind == VIEW_ACTIVITY && !query->view.splits_mpi)
-        done = print_mpi_kinds(printer, costs, query, error);
-    return done;
+bool report_answer(struct printer *printer, struct answer *answer, struct error *error) {
+    static void (*const drawers[])(struct printer *, struct answer *) = {
+        [ANSWER_TABLES] = report_tables,         [ANSWER_OVERVIEW] = report_overview,
+        [ANSWER_EFFICIENCY] = report_efficiency, [ANSWER_SOURCE] = report_source,
+        [ANSWER_ASSEMBLY] = report_assembly,
+    };
+    if (answer->form == ANSWER_TIMELINE)
+        return report_timeline(printer, answer->request.run, answer->timeline,
+                               !answer_word(answer, ASK_ROWS), error);
+    drawers[answer->form](printer, answer);
+    return true;
 }

@@ -3,7 +3,7 @@
 #ifndef REPORT_SCALING_TABLE_H
 #define REPORT_SCALING_TABLE_H
 
-#include "analysis/scaling.h"
+#include "analysis/compare/scaling.h"
 #include "report/printer.h"
 
 #define ELAPSED_TIME_ADVICE "no elapsed time; use hpcrun -e REALTIME, or trace with -t"

@@ -1,7 +1,6 @@
 #include "report/sections.h"
 
 #include "base/file.h"
-#include "report/metric_columns.h"
 
 static void add_amount(struct buffer *line, const struct printer *printer,
                        const struct metric *metric, double total) {
@@ -97,36 +96,6 @@ void section_end_json(struct json_writer *json) {
     json_end_object(json);
     json_end_line(json);
     json_writer_free(json);
-}
-
-static void put_totals(struct json_writer *json, const struct metric_columns *columns,
-                       const struct metric_costs *costs) {
-    json_begin_object(json, "totals");
-    for (size_t i = 0; i < columns->totals.count; i++)
-        json_put_number(json, run_metric(costs->run, costs->metrics.items[i])->name,
-                        columns->totals.items[i]);
-    json_end_object(json);
-}
-
-void section_print_data(struct printer *printer, struct metric_costs *costs,
-                        const struct query *query, const struct result *result) {
-    struct table table = section_data_table(costs, query, result);
-    struct metric_columns columns = {0};
-    if (costs->metrics.count > 1)
-        metric_columns_add_data(&columns, &table, costs, result);
-    if (printer->options.is_csv) {
-        table_print_csv(&table, printer);
-    } else {
-        struct json_writer json;
-        section_begin_json(&json, printer, costs);
-        if (costs->metrics.count > 1)
-            put_totals(&json, &columns, costs);
-        if (view_lists_threads(query->view.kind))
-            json_put_number(&json, "mean", result->set_mean);
-        table_print_json(&table, printer, &json, "rows");
-        section_end_json(&json);
-    }
-    metric_columns_free(&columns);
 }
 
 void section_print_left_out(struct printer *printer, size_t count) {

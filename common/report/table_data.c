@@ -3,15 +3,9 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "report/label.h"
 
 #include <math.h>
-
-void table_add_place(struct table *table) {
-    table_add(table, "name", CELL_TEXT, offsetof(struct place, name));
-    table_add(table, "file", CELL_TEXT, offsetof(struct place, file));
-    table_add(table, "line", CELL_LINE, offsetof(struct place, line));
-    table_add(table, "module", CELL_TEXT, offsetof(struct place, module));
-}
 
 static double number_of(const void *cell, enum cell_type type) {
     if (type == CELL_ADDRESS)
@@ -65,7 +59,7 @@ void table_print_csv(struct table *table, struct printer *printer) {
         }
         printer_drain(printer);
     }
-    array_free(&table->columns);
+    table_free(table);
 }
 
 static void put_address(struct json_writer *json, const char *key, uint64_t address) {
@@ -96,5 +90,102 @@ void table_print_json(struct table *table, struct printer *printer, struct json_
         printer_drain(printer);
     }
     json_end_array(json);
-    array_free(&table->columns);
+    table_free(table);
+}
+
+/* Tables in GitHub's Markdown. The label comes first, and bars and empty columns are left out. */
+
+/* The fence is longer than any run of backticks within. A table's cell would end at a bar even
+ * there. */
+void buffer_add_code_span(struct buffer *markdown, const char *text) {
+    size_t fence = 1;
+    for (const char *at = strchr(text, '`'); at; at = strchr(at + 1, '`'))
+        fence = MAX(fence, strspn(at, "`") + 1);
+    const char *padding = fence > 1 ? " " : "";
+    size_t start = markdown->count;
+    memset(buffer_claim(markdown, fence), '`', fence);
+    buffer_add_text(markdown, padding);
+    for (const char *at = text; *at; at++) {
+        if (*at == '|')
+            buffer_add_u8(markdown, '\\');
+        buffer_add_u8(markdown, (uint8_t)*at);
+    }
+    buffer_add_text(markdown, padding);
+    memset(buffer_claim(markdown, fence), '`', fence);
+    text_make_printable(buffer_text(markdown) + start);
+}
+
+static bool has_content(const struct table *table, const struct column *column,
+                        const struct printer *printer, struct buffer *scratch) {
+    if (column->type == CELL_BAR || column->type == CELL_CHANGE_BAR)
+        return false;
+    for (size_t row = 0; row < table->count; row++) {
+        const char *text = table_format_cell(table, column, row, printer, scratch);
+        if (*text && strcmp(text, "-") != 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_titles(struct buffer *out, const struct table *table) {
+    buffer_printf(out, "| %s |", table->label_title);
+    for (size_t i = 0; i < table->columns.count; i++)
+        buffer_printf(out, " %s |", table->columns.items[i].title);
+    buffer_add_text(out, "\n|:--|");
+    for (size_t i = 0; i < table->columns.count; i++)
+        buffer_add_text(out, table->columns.items[i].type == CELL_TEXT ? ":--|" : "--:|");
+    buffer_add_u8(out, '\n');
+}
+
+/* Plain blanks would collapse. */
+static void add_branches(struct buffer *out, const char *branches) {
+    for (const char *at = branches; *at; at++) {
+        if (*at == ' ')
+            buffer_add_text(out, "&ensp;");
+        else
+            buffer_printf(out, (uint8_t)*at < 0x80 ? "\\%c" : "%c", *at);
+    }
+}
+
+static void add_label(struct buffer *out, struct label_text *label) {
+    if (label->name.count)
+        buffer_add_code_span(out, buffer_text(&label->name));
+    buffer_add_text(out, label->note);
+    if (label->detail.count) {
+        buffer_add_text(out, " in ");
+        buffer_add_code_span(out, buffer_text(&label->detail));
+    }
+}
+
+void table_print_markdown(struct table *table, struct printer *printer) {
+    struct buffer *out = &printer->output.pending;
+    struct buffer cell = {0};
+    struct label_text label = {0};
+    struct branches branches;
+    branches_init(&branches, table);
+    size_t kept = 0;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (has_content(table, &table->columns.items[i], printer, &cell))
+            table->columns.items[kept++] = table->columns.items[i];
+    }
+    table->columns.count = kept;
+    if (table->count)
+        add_titles(out, table);
+    for (size_t row = 0; row < table->count; row++) {
+        buffer_add_text(out, "| ");
+        add_branches(out, branches_next(&branches, table, row, printer));
+        label_make(&label, printer, table->label, table_cell(table, row, 0));
+        add_label(out, &label);
+        for (size_t i = 0; i < table->columns.count; i++) {
+            buffer_add_text(out, " | ");
+            buffer_add_text(
+                out, table_format_cell(table, &table->columns.items[i], row, printer, &cell));
+        }
+        buffer_add_text(out, " |\n");
+        printer_drain(printer);
+    }
+    branches_free(&branches);
+    label_free(&label);
+    array_free(&cell);
+    table_free(table);
 }

@@ -244,5 +244,5 @@ void table_print_text(struct table *table, struct printer *printer) {
     branches_free(&layout.branches);
     label_free(&layout.label);
     array_free(&layout.cell);
-    array_free(&table->columns);
+    table_free(table);
 }

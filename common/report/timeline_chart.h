@@ -2,7 +2,7 @@
 #ifndef REPORT_TIMELINE_CHART_H
 #define REPORT_TIMELINE_CHART_H
 
-#include "analysis/timeline.h"
+#include "analysis/timeline/timeline.h"
 #include "report/printer.h"
 
 /* With no columns in the request, they fill the width. With `fits_lanes`, text has as many lanes as

@@ -370,30 +370,26 @@ static bool read_messages(struct binary_decoder *state, struct cursor *payload,
 
 static bool read_part_totals(struct binary_decoder *state, struct cursor *payload,
                              struct error *error) {
-    const struct stream_request *request = state->base.request;
-    struct part_totals totals = {0};
-    totals.profile_count = cursor_le64(payload);
-    totals.column_count = cursor_le64(payload);
-    totals.trace_size = cursor_le64(payload);
-    totals.sees_directory = cursor_u8(payload);
-    size_t metrics = cursor_le32(payload);
-    bool is_defined = metrics <= state->metrics.count;
-    array_extend(&totals.magnitudes, metrics_count(&state->base.dataset->metrics));
-    for (size_t i = 0; is_defined && i < metrics; i++)
-        totals.magnitudes.items[state->metrics.items[i]] +=
-            double_of_bits(cursor_le64(payload)) * state->factors.items[i];
-    while (is_defined && cursor_left(payload)) {
-        uint32_t context = cursor_le32(payload);
-        is_defined = context < id_list_count(&state->contexts);
-        struct value_count values = {is_defined ? id_list_get(&state->contexts, context) : 0,
-                                     cursor_le32(payload)};
-        array_push(&totals.value_counts, values);
+    struct dataset *dataset = state->base.dataset;
+    struct part_totals *totals = &dataset->part_totals;
+    totals->column_count += cursor_le64(payload);
+    totals->misses_directory |= cursor_u8(payload) != 0;
+    for (uint32_t count = cursor_le32(payload); count > 0 && !payload->overrun; count--) {
+        uint64_t profile_count = cursor_le64(payload);
+        array_push(&totals->parts, (struct outlined_part){profile_count, cursor_le64(payload)});
     }
-    if (is_defined && request->take_part_totals)
-        request->take_part_totals(&totals, request->argument);
-    array_free(&totals.magnitudes);
-    array_free(&totals.value_counts);
-    return is_defined || fail_undefined(error, "context or metric");
+    struct cursor magnitudes = cursor_over(cursor_take(payload, cursor_le32(payload), 8));
+    if (cursor_left(&magnitudes) / 8 > state->metrics.count ||
+        cursor_left(payload) > 4 * id_list_count(&state->contexts))
+        return fail_undefined(error, "context or metric");
+    array_extend(&totals->magnitudes, metrics_count(&dataset->metrics));
+    array_extend(&totals->value_counts, cct_size(&dataset->tree));
+    for (size_t i = 0; cursor_left(&magnitudes); i++)
+        totals->magnitudes.items[state->metrics.items[i]] +=
+            double_of_bits(cursor_le64(&magnitudes)) * state->factors.items[i];
+    for (size_t i = 0; cursor_left(payload); i++)
+        totals->value_counts.items[id_list_get(&state->contexts, i)] += cursor_le32(payload);
+    return true;
 }
 
 static bool read_trace_links(struct binary_decoder *state, struct cursor *payload,

@@ -293,19 +293,20 @@ static void write_profile(struct encoder *encoder, const struct profile *profile
                           MIN(links - done, BLOCK_ROWS));
 }
 
-void binary_write_part_totals(struct encoder *encoder, const struct part_totals *totals) {
+static void write_part_totals(struct encoder *encoder, const struct part_totals *totals) {
     struct buffer *out = begin_block(encoder, BLOCK_PART_TOTALS);
-    buffer_add_le64(out, totals->profile_count);
     buffer_add_le64(out, totals->column_count);
-    buffer_add_le64(out, totals->trace_size);
-    buffer_add_u8(out, totals->sees_directory);
+    buffer_add_u8(out, totals->misses_directory);
+    buffer_add_le32(out, (uint32_t)totals->parts.count);
+    for (size_t i = 0; i < totals->parts.count; i++) {
+        buffer_add_le64(out, totals->parts.items[i].profile_count);
+        buffer_add_le64(out, totals->parts.items[i].trace_size);
+    }
     buffer_add_le32(out, (uint32_t)totals->magnitudes.count);
     for (size_t i = 0; i < totals->magnitudes.count; i++)
         buffer_add_le64(out, bits_of_double(totals->magnitudes.items[i]));
-    for (size_t i = 0; i < totals->value_counts.count; i++) {
-        buffer_add_le32(out, totals->value_counts.items[i].context);
-        buffer_add_le32(out, totals->value_counts.items[i].count);
-    }
+    for (size_t i = 0; i < totals->value_counts.count; i++)
+        buffer_add_le32(out, (uint32_t)MIN(totals->value_counts.items[i], UINT32_MAX));
     end_block(encoder);
 }
 
@@ -369,6 +370,8 @@ static bool write_summaries(struct encoder *encoder, const uint32_t *order, stru
 }
 
 static void end(struct encoder *encoder) {
+    if (encoder->dataset->part_totals.parts.count && encoder->tree == &encoder->dataset->tree)
+        write_part_totals(encoder, &encoder->dataset->part_totals);
     begin_block(encoder, BLOCK_END);
     end_block(encoder);
 }

@@ -15,6 +15,9 @@ void dataset_init(struct dataset *dataset) {
 }
 
 void dataset_free(struct dataset *dataset) {
+    array_free(&dataset->part_totals.parts);
+    array_free(&dataset->part_totals.magnitudes);
+    array_free(&dataset->part_totals.value_counts);
     free(dataset->title);
     for (size_t i = 0; i < dataset->measurements.count; i++) {
         free(dataset->measurements.items[i].directory);

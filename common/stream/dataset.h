@@ -48,21 +48,20 @@ struct trace_marks {
     uint64_t name_sum; /* of the hashes of the files' names */
 };
 
-struct value_count {
-    uint32_t context, count;
+struct outlined_part {
+    uint64_t profile_count;
+    uint64_t trace_size; /* of its lines in trace.db */
 };
 
-/* What a launcher's task tells the leader about its part of a database, after that part's profiles.
- * Only the binary encoding has it, and no filter passes it on. It owns its arrays. */
+/* What a launcher's tasks tell the leader about their parts of a database. Merging adds them up.
+ * Only the binary encoding has them, and they pass only the filters that keep the tree. */
 struct part_totals {
-    uint64_t profile_count, column_count;
-    uint64_t trace_size;      /* of its lines in trace.db */
-    bool sees_directory;      /* of the database */
-    ARRAY(double) magnitudes; /* by metric */
-    ARRAY(struct value_count) value_counts;
+    ARRAY(struct outlined_part) parts; /* in the order of their profiles; none in most streams */
+    uint64_t column_count;
+    bool misses_directory;        /* some task does not see the database's */
+    ARRAY(double) magnitudes;     /* by metric */
+    ARRAY(uint64_t) value_counts; /* by context */
 };
-
-typedef void part_totals_visitor(const struct part_totals *totals, void *argument);
 
 struct dataset {
     unsigned stages;
@@ -72,6 +71,7 @@ struct dataset {
     struct string_list databases; /* those that are databases, for format/source_copies.h */
     struct names used_files, refused_files; /* of all shards, each after its directory */
     struct trace_marks traces;              /* of the profiles so far */
+    struct part_totals part_totals;
     struct scopes scopes;
     struct cct tree;
     struct metrics metrics;

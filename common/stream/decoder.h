@@ -11,7 +11,6 @@ struct decoder {
     const struct decoding *decoding;
     struct source *source;
     struct dataset *dataset;
-    const struct stream_request *request;
     uint64_t place; /* the block or line being read */
     unsigned version, stages;
     bool is_shard;

@@ -31,6 +31,4 @@ struct encoding {
 
 extern const struct encoding binary_encoding, json_encoding;
 
-void binary_write_part_totals(struct encoder *encoder, const struct part_totals *totals);
-
 #endif

@@ -1,15 +1,88 @@
 #include "stream/reader.h"
 
+#include "base/file.h"
+#include "base/id_map.h"
+#include "base/names.h"
 #include "base/output_guard.h"
 #include "base/text.h"
+#include "cct/profile.h"
 #include "stream/binary.h"
 #include "stream/decoder.h"
-#include "stream/merged_runs.h"
 #include "stream/shards.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+
+/* Keeps the runs of merged streams apart. A profile names its run, mostly
+ * by a directory, and two runs can have one name: a directory is used again, or a stream is written
+ * by hand. So a stream whose first thread an earlier stream had under the same name is another run,
+ * and gets a name of its own, "NAME #2". A zeroed struct is ready; it owns its parts. */
+
+struct merged_runs {
+    struct names names;
+    struct id_map threads; /* from a hash of run, group, rank and thread to how often it came */
+    struct id_map chosen;  /* from a name in the stream at hand to the name that it gets, plus 1 */
+};
+
+static void merged_runs_begin_stream(struct merged_runs *runs) {
+    id_map_clear(&runs->chosen);
+}
+
+static uint64_t thread_key(const struct profile *profile, uint32_t name) {
+    const uint32_t numbers[] = {name, profile->rank, profile->thread};
+    uint64_t group = hash_bytes(bytes_of_string(profile_string(profile, PROFILE_GROUP)), 0);
+    return hash_bytes((struct bytes){(const uint8_t *)numbers, sizeof numbers}, group);
+}
+
+/* The name itself, or else the first of "NAME #2", "NAME #3"... that lacks this thread. */
+static uint32_t free_name(struct merged_runs *runs, const struct profile *profile, uint32_t name) {
+    uint32_t copies = id_map_get(&runs->threads, thread_key(profile, name));
+    if (copies == 0)
+        return name;
+    const char *text = names_get(&runs->names, name);
+    uint32_t numbered;
+    do {
+        copies++;
+        char *tried = format_string("%s%s#%u", text, *text ? " " : "", copies);
+        numbered = names_add(&runs->names, tried);
+        free(tried);
+    } while (id_map_get(&runs->threads, thread_key(profile, numbered)));
+    *id_map_place(&runs->threads, thread_key(profile, name)) = copies;
+    return numbered;
+}
+
+/* Renames the profile's run if need be. Shards do not go through here: they are known to be parts,
+ * and two may well start with rank 0 and thread 0, as all processes outside MPI do. */
+static void merged_runs_add(struct merged_runs *runs, struct profile *profile) {
+    uint32_t given = names_add(&runs->names, profile_string(profile, PROFILE_RUN));
+    uint32_t *chosen = id_map_place(&runs->chosen, given);
+    if (*chosen == 0)
+        *chosen = free_name(runs, profile, given) + 1;
+    uint32_t name = *chosen - 1;
+    uint32_t *copies = id_map_place(&runs->threads, thread_key(profile, name));
+    *copies = MAX(*copies, 1);
+    if (name != given)
+        profile_set_string(profile, PROFILE_RUN, bytes_of_string(names_get(&runs->names, name)));
+}
+
+static void merged_runs_free(struct merged_runs *runs) {
+    id_map_free(&runs->threads);
+    names_free(&runs->names);
+    id_map_free(&runs->chosen);
+}
+
+/* Version 1 knew no runs. Gives such a profile the directory of its file as its run. */
+static void profile_assume_run(struct profile *profile) {
+    const char *path = profile_string(profile, PROFILE_PATH);
+    if (profile->strings[PROFILE_RUN] || path[0] != '/')
+        return;
+    char *directory = path_directory(path);
+    if (text_starts_with(path_base(directory), "MULTI__"))
+        replace_string(&directory, path_directory(directory));
+    profile_set_string(profile, PROFILE_RUN, bytes_of_string(directory));
+    free(directory);
+}
 
 struct metric_total {
     double total, magnitude;
@@ -119,7 +192,7 @@ static bool begin_stream(struct stream_reader *reader, const struct decoding *de
         reader->streams_of_dataset = reader->totals.count = reader->profiles = 0;
     }
     struct decoder *decoder = reader->decoder = allocate(1, decoding->state_size);
-    *decoder = (struct decoder){decoding, &reader->source, dataset, request,
+    *decoder = (struct decoder){decoding, &reader->source, dataset,
                                 .place = decoding == &json_decoding ? reader->line : 0};
     if (!decoding->begin(decoder, error))
         return add_place(reader, error);
@@ -208,7 +281,7 @@ static void migrate_profile(struct profile *profile, unsigned version) {
     const char *format = profile_string(profile, PROFILE_FORMAT);
     if (version == 1)
         profile_assume_run(profile);
-    if (version <= 2)
+    if (version <= 2 && (profile->trace.path || profile->trace.end))
         profile->trace.counts_microseconds =
             profile->trace.encoding == TRACE_ENCODING_HPCTRACE &&
             (!text_starts_with(format, "hpcrun ") || text_starts_with(format, "hpcrun 02."));
@@ -302,7 +375,7 @@ static void warn_if_empty(const struct stream_reader *reader) {
     }
     struct error is_partial;
     if (!(reader->dataset->stages & STAGE_DROP_PROFILES) &&
-        (reader->request.needs_whole || shards_check_whole(reader->dataset, &is_partial)))
+        (reader->request.needs_whole || shards_check_whole(reader->dataset, false, &is_partial)))
         message_warning("there are no samples; the program may have ended before the first, so "
                         "measure a longer run or with a shorter period");
 }
@@ -325,7 +398,8 @@ enum stream_event stream_reader_next(struct stream_reader *reader, struct profil
             return STREAM_FAILED;
     }
     cct_free_index(&reader->dataset->tree);
-    if (reader->request.needs_whole && !shards_check_whole(reader->dataset, error))
+    if (reader->request.needs_whole &&
+        !shards_check_whole(reader->dataset, reader->request.takes_parts, error))
         return STREAM_FAILED;
     if (reader->request.warns_if_empty)
         warn_if_empty(reader);

@@ -18,9 +18,8 @@ struct stream_request {
     bool warns_if_empty;  /* of a whole run in which nothing has a cost */
     bool warns_if_merged_empty; /* the same, but only of streams that had not been merged */
     bool needs_whole; /* for a final result: no shard may be missing; see stream/shards.h */
+    bool takes_parts; /* the user has allowed that all the same, so it is only warned of */
     bool keeps_apart; /* merge nothing: stop at each end record, and clear unmerged trees */
-    part_totals_visitor *take_part_totals; /* may be NULL */
-    void *argument;
 };
 
 enum stream_event {

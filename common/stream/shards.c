@@ -4,14 +4,14 @@
 
 #include <inttypes.h>
 
-static bool takes_parts;
-
-static const struct flag flags[] = {
-    {0, "partial", NULL, FLAG_SWITCH, &takes_parts, "go on although shards are missing"},
-    {0},
-};
-
-struct flag_set partial_flags = {.owner = "hpc-prof", .flags = flags};
+void partial_options_init(struct partial_options *options) {
+    const struct flag flags[] = {
+        {0, "partial", NULL, FLAG_SWITCH, &options->takes_parts,
+         "go on although shards are missing"},
+        {0},
+    };
+    flag_set_init(&options->flags, "hpc-prof", flags, NULL);
+}
 
 bool shard_parse(const char *text, uint32_t *shard, uint32_t *count) {
     size_t slash = strcspn(text, "/");
@@ -112,7 +112,7 @@ static bool check_measurement(const struct measurement *shards, size_t count, st
     return false;
 }
 
-bool shards_check_whole(const struct dataset *dataset, struct error *error) {
+bool shards_check_whole(const struct dataset *dataset, bool takes_parts, struct error *error) {
     ARRAY(struct measurement) shards = {0};
     for (size_t i = 0; i < dataset->measurements.count; i++) {
         if (dataset->measurements.items[i].shard_count > 1)

@@ -7,7 +7,12 @@
 #include "stream/dataset.h"
 
 /* --partial, for every tool that sets `needs_whole` in its stream_request. */
-extern struct flag_set partial_flags;
+struct partial_options {
+    struct flag_set flags;
+    bool takes_parts;
+};
+
+void partial_options_init(struct partial_options *options);
 
 /* Accepts "I/N" with I below N. */
 bool shard_parse(const char *text, uint32_t *shard, uint32_t *count);
@@ -16,7 +21,7 @@ bool shard_parse(const char *text, uint32_t *shard, uint32_t *count);
 bool shards_meet(const struct measurement *a, const struct measurement *b);
 
 /* Fails if a measurement lacks shards, and names them. With --partial that is only a warning. */
-bool shards_check_whole(const struct dataset *dataset, struct error *error);
+bool shards_check_whole(const struct dataset *dataset, bool takes_parts, struct error *error);
 
 enum {
     SHARDS_NAMED = 20

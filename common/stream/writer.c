@@ -86,11 +86,6 @@ bool stream_writer_visitor(struct profile *profile, void *writer, struct error *
     return stream_writer_profile(writer, profile, error);
 }
 
-void stream_writer_part_totals(struct stream_writer *writer, const struct part_totals *totals) {
-    send_definitions(writer);
-    binary_write_part_totals(writer->encoder, totals);
-}
-
 static void release_encoder(struct stream_writer *writer) {
     if (writer->encoder)
         writer->encoder->encoding->finish(writer->encoder);

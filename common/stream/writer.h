@@ -36,9 +36,6 @@ bool stream_writer_profile(struct stream_writer *writer, const struct profile *p
 /* The same as a profile_visitor, to pass profiles on unchanged. */
 bool stream_writer_visitor(struct profile *profile, void *writer, struct error *error);
 
-/* Only for a binary stream. */
-void stream_writer_part_totals(struct stream_writer *writer, const struct part_totals *totals);
-
 /* Ends the stream: the last definitions, with STAGE_SUMMARIZE the summaries, and the end record. */
 bool stream_writer_end(struct stream_writer *writer, struct error *error);
 

@@ -1,11 +1,11 @@
 #include "structure/binary.h"
 
 #include "base/file.h"
-#include "base/lanes.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "structure/elf/symbols.h"
 #include "structure/logical.h"
+#include "structure/modules.h"
 
 #define KERNEL_DIRECTORY "kernel_symbols/"
 
@@ -55,7 +55,7 @@ bool binary_repeats_a_kernel(const char *measurement, const struct path_rules *r
 }
 
 void binary_init(struct binary *binary, const char *module, char *path) {
-    *binary = (struct binary){.path = path, .is_kernel = module_name_is_kernel(module)};
+    *binary = (struct binary){module, .path = path};
     if (path && is_old_kernel_name(module))
         binary->shared_name = copy_string("<vmlinux>");
 }
@@ -86,10 +86,11 @@ static char *kernel_function_name(const char *symbol) {
     return name;
 }
 
-static bool read_kernel(struct binary *binary, struct bytes contents, struct link_store *store,
-                        struct error *error) {
+static bool read_kernel(struct source_reading *reading, struct error *error) {
+    struct binary *binary = &reading->module->binary;
+    struct link_store *store = reading->worker->builder.store;
     struct symbols symbols = {0};
-    bool done = symbols_read_kernel(&symbols, contents, error);
+    bool done = symbols_read_kernel(&symbols, reading->contents, error);
     for (size_t i = 0; done && i < binary->sites.count; i++) {
         struct site *site = &binary->sites.items[i];
         const struct range *symbol = ranges_find(&symbols.ranges, site->address);
@@ -106,14 +107,22 @@ static bool read_kernel(struct binary *binary, struct bytes contents, struct lin
     return done || fail_in(error, "%s", binary->path);
 }
 
+static bool claims_kernel(const char *module, struct bytes contents) {
+    (void)contents;
+    return module_name_is_kernel(module);
+}
+
+const struct structure_source kernel_source = {claims_kernel, read_kernel,
+                                               .find = find_answered_site};
+
 /* Each process writes a file GENERATOR.SUFFIX of its own. */
-static bool read_logical(struct binary *binary, struct bytes contents, struct link_store *store,
-                         struct error *error) {
+static bool read_logical(struct source_reading *reading, struct error *error) {
+    struct binary *binary = &reading->module->binary;
+    struct link_store *store = reading->worker->builder.store;
     const char *base = path_base(binary->path);
-    binary->is_logical = true;
     binary->shared_name = format_string("<logical %.*s>", (int)strcspn(base, "."), base);
     struct logical_frames frames = {0};
-    bool done = logical_frames_read(&frames, contents, error);
+    bool done = logical_frames_read(&frames, reading->contents, error);
     struct chain chain = {0};
     for (size_t i = 0; i < binary->sites.count; i++) {
         struct site *site = &binary->sites.items[i];
@@ -127,58 +136,86 @@ static bool read_logical(struct binary *binary, struct bytes contents, struct li
     return done || fail_in(error, "%s", binary->path);
 }
 
+static bool claims_logical(const char *module, struct bytes contents) {
+    (void)module;
+    return bytes_start_with(contents, LOGICAL_MAGIC);
+}
+
+const struct structure_source logical_source = {claims_logical, read_logical, find_answered_site,
+                                                .replaces_instruction = true,
+                                                .loss = "the frames from there on are unknown"};
+
+static bool open_executable(struct source_reading *reading, struct error *error) {
+    struct binary *binary = &reading->module->binary;
+    struct executable_request request = {binary->path, binary->sites.items, binary->sites.count,
+                                         !module_has_structure(reading->module), &binary->warnings};
+    reading->executable = executable_open(request, reading->options, reading->worker, error);
+    return reading->executable != NULL;
+}
+
+static bool check_executable(struct module *module, struct id_map *signal_frames, struct fit *fit,
+                             struct error *error) {
+    (void)error;
+    *fit = fit_of_binary(&module->binary, signal_frames);
+    return true;
+}
+
+const struct structure_source executable_source = {NULL, open_executable, find_answered_site,
+                                                   .check_fit = check_executable};
+
+/* The first that claims a file reads it. The last takes all the rest. */
+static const struct structure_source *const sources[] = {&kernel_source, &logical_source,
+                                                         &executable_source};
+
 struct step_item {
     struct executable *executable;
     size_t number;
 };
 
 struct binary_reading {
-    const struct binary_list *binaries;
+    const struct module_list *modules;
     const struct executable_options *options;
-    struct lane *lanes;
+    struct site_worker *workers;
     struct executable **executables; /* by the position of the binary; NULL for other files */
     const struct executable_step *step;
     ARRAY(struct step_item) items;
 };
 
-static bool open_by_kind(struct binary_reading *reading, size_t item, struct bytes contents,
-                         struct lane *lane, struct error *error) {
-    struct binary *binary = reading->binaries->items[item];
-    if (binary->is_kernel)
-        return binary->only_checks || read_kernel(binary, contents, lane->builder.store, error);
-    if (bytes_start_with(contents, LOGICAL_MAGIC))
-        return binary->only_checks || read_logical(binary, contents, lane->builder.store, error);
-    struct executable_request request = {binary->path, binary->sites.items, binary->sites.count,
-                                         binary->only_checks, &binary->warnings};
-    reading->executables[item] = executable_open(request, reading->options, lane, error);
-    return reading->executables[item] != NULL;
-}
-
-static void open_binary(void *shared, size_t item, unsigned lane) {
-    struct binary_reading *reading = shared;
-    struct binary *binary = reading->binaries->items[item];
+static void open_binary(void *shared, size_t item, unsigned worker) {
+    struct binary_reading *all = shared;
+    struct module *module = all->modules->items[item];
+    struct binary *binary = &module->binary;
     struct mapped_file file;
     struct error error;
     message_note("reading %s", binary->path);
     string_list_free(&binary->warnings);
-    if (!file_map(binary->path, &file, &error) ||
-        !open_by_kind(reading, item, file.bytes, &reading->lanes[lane], &error))
+    bool done = file_map(binary->path, &file, &error);
+    const struct structure_source *const *source = sources;
+    while ((*source)->claims && !(done && (*source)->claims(binary->module, file.bytes)))
+        source++;
+    binary->source = *source;
+    struct source_reading reading = {module, file.bytes, all->options,
+                                     .worker = &all->workers[worker]};
+    if (done && (!module_has_structure(module) || binary->source->check_fit))
+        done = binary->source->read(&reading, &error);
+    all->executables[item] = reading.executable;
+    if (!done)
         array_push(&binary->warnings,
                    format_string("%s; %s", error.message,
-                                 binary->is_logical ? "the frames from there on are unknown"
-                                                    : "its cost is shown by address"));
+                                 binary->source->loss ? binary->source->loss
+                                                      : "its cost is shown by address"));
     file_unmap(&file);
 }
 
-static void run_item(void *shared, size_t number, unsigned lane) {
+static void run_item(void *shared, size_t number, unsigned worker) {
     const struct binary_reading *reading = shared;
     const struct step_item *item = &reading->items.items[number];
-    reading->step->run_item(item->executable, item->number, &reading->lanes[lane]);
+    reading->step->run_item(item->executable, item->number, &reading->workers[worker]);
 }
 
 static void list_items(struct binary_reading *reading) {
     reading->items.count = 0;
-    for (size_t i = 0; i < reading->binaries->count; i++) {
+    for (size_t i = 0; i < reading->modules->count; i++) {
         struct executable *executable = reading->executables[i];
         size_t count = executable ? reading->step->count_items(executable) : 0;
         for (size_t number = 0; number < count; number++)
@@ -186,28 +223,28 @@ static void list_items(struct binary_reading *reading) {
     }
 }
 
-void binaries_read(const struct binary_list *binaries, const struct executable_options *options,
+void binaries_read(const struct module_list *modules, const struct executable_options *options,
                    struct workers *workers, struct link_store *stores) {
     struct binary_reading reading = {
-        binaries, options, allocate(options->lanes, sizeof *reading.lanes),
-        .executables = allocate(binaries->count, sizeof *reading.executables)};
-    for (unsigned i = 0; i < options->lanes; i++)
-        reading.lanes[i] = (struct lane){
+        modules, options, allocate(options->worker_count, sizeof *reading.workers),
+        .executables = allocate(modules->count, sizeof *reading.executables)};
+    for (unsigned i = 0; i < options->worker_count; i++)
+        reading.workers[i] = (struct site_worker){
             i, .files = {&stores[i].names, .resolves_links = !options->rules->is_foreign},
             .builder.store = &stores[i]};
-    lanes_run(workers, options->lanes, binaries->count, open_binary, &reading);
+    workers_run_each(workers, options->worker_count, modules->count, open_binary, &reading);
     for (reading.step = executable_steps; reading.step->run_item; reading.step++) {
         list_items(&reading);
-        lanes_run(workers, options->lanes, reading.items.count, run_item, &reading);
+        workers_run_each(workers, options->worker_count, reading.items.count, run_item, &reading);
     }
-    for (unsigned i = 0; i < options->lanes; i++) {
-        array_free(&reading.lanes[i].files.spellings);
-        scope_builder_free(&reading.lanes[i].builder);
-        code_free(&reading.lanes[i].code);
+    for (unsigned i = 0; i < options->worker_count; i++) {
+        array_free(&reading.workers[i].files.spellings);
+        scope_builder_free(&reading.workers[i].builder);
+        code_free(&reading.workers[i].code);
     }
     array_free(&reading.items);
     free(reading.executables);
-    free(reading.lanes);
+    free(reading.workers);
 }
 
 const struct site *binary_site(struct binary *binary, uint32_t scope) {
@@ -215,8 +252,12 @@ const struct site *binary_site(struct binary *binary, uint32_t scope) {
     return number ? &binary->sites.items[number - 1] : NULL;
 }
 
-void binary_find(struct binary *binary, uint32_t scope, struct chain *chain) {
-    const struct site *site = binary_site(binary, scope);
+bool find_answered_site(struct module *module, uint32_t id, const struct scope *scope,
+                        struct chain *chain, struct error *error) {
+    (void)scope;
+    (void)error;
+    struct binary *binary = &module->binary;
+    const struct site *site = binary_site(binary, id);
     for (uint32_t number = site ? site->innermost : 0; number;) {
         struct stored_link *stored = &site->store->links.items[number - 1];
         if (!stored->link.id)
@@ -225,6 +266,7 @@ void binary_find(struct binary *binary, uint32_t scope, struct chain *chain) {
         number = stored->parent;
     }
     chain_reverse(chain);
+    return true;
 }
 
 void binary_free(struct binary *binary) {

@@ -6,22 +6,21 @@
 
 #include "base/id_map.h"
 #include "base/workers.h"
-#include "structure/executable.h"
+#include "structure/source.h"
 
 struct binary {
-    char *path;        /* NULL if no file was found */
-    char *shared_name; /* that it shares with the files of other hosts or processes, or NULL */
-    bool is_kernel;
-    bool is_logical;  /* its chains stand for the instruction, rather than around it */
-    bool only_checks; /* a structure file gives the chains */
+    const char *module; /* its name; borrowed */
+    char *path;         /* NULL if no file was found */
+    char *shared_name;  /* that it shares with the files of other hosts or processes, or NULL */
+    const struct structure_source *source; /* its kind, once it has been read */
     ARRAY(struct site) sites;
     struct id_map site_numbers; /* from a scope to one more than the position */
     struct string_list warnings;
     uint32_t link_count;
 };
 
-struct binary_list {
-    struct binary **items;
+struct module_list {
+    struct module **items;
     size_t count, capacity;
 };
 
@@ -42,15 +41,13 @@ bool binary_repeats_a_kernel(const char *measurement, const struct path_rules *r
 /* Gives the one that its scope has already, if any. Valid until the next call. */
 struct site *binary_add_site(struct binary *binary, struct site site);
 
-/* Answers their sites. The chains go to `stores`, of which there is one for each lane. */
-void binaries_read(const struct binary_list *binaries, const struct executable_options *options,
+/* Answers the sites of these modules' own files, or only checks them where a structure file gives
+ * the chains. The chains go to `stores`, of which there is one for each worker. */
+void binaries_read(const struct module_list *modules, const struct executable_options *options,
                    struct workers *workers, struct link_store *stores);
 
 /* NULL if none was added for the scope. */
 const struct site *binary_site(struct binary *binary, uint32_t scope);
-
-/* Fills an empty chain, or leaves it empty. */
-void binary_find(struct binary *binary, uint32_t scope, struct chain *chain);
 
 void binary_free(struct binary *binary);
 

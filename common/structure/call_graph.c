@@ -126,19 +126,18 @@ static void remove_recursion(struct call_graph *graph) {
     array_free(&search.representatives);
 }
 
-bool call_graph_build(struct call_graph *graph, const struct structure_module *module,
+bool call_graph_build(struct call_graph *graph, const struct module_calls *module,
                       struct error *error) {
-    array_extend(&graph->functions, module->procedures.count);
-    for (size_t i = module->procedures.count; i > 0; i--)
-        *id_map_place(&graph->by_entry, module->procedures.items[i - 1].entry) = (uint32_t)i;
-    for (size_t i = 0; i < module->calls.count; i++) {
-        const struct structure_call *call = &module->calls.items[i];
+    array_extend(&graph->functions, module->entries.count);
+    for (size_t i = module->entries.count; i > 0; i--)
+        *id_map_place(&graph->by_entry, module->entries.items[i - 1]) = (uint32_t)i;
+    for (size_t i = 0; i < module->edges.count; i++) {
+        const struct call_edge *call = &module->edges.items[i];
         uint32_t callee = id_map_get(&graph->by_entry, call->target);
         if (!callee)
             return fail(error, "%s: no procedure starts at 0x%" PRIx64 ", the target of a call",
-                        module->file->path, call->target);
-        array_push(&graph->calls,
-                   (struct graph_call){call->address, call->procedure, callee - 1, 0});
+                        module->path, call->target);
+        array_push(&graph->calls, (struct graph_call){call->address, call->caller, callee - 1, 0});
     }
     remove_recursion(graph);
     for (uint32_t i = 0; i < graph->calls.count; i++)

@@ -1,13 +1,25 @@
-/* The calls within a GPU binary, as its structure file gives them, with recursion taken out as
+/* The calls within a GPU binary, as its source of structure gives them, with recursion taken out as
  * hpcprof does: calls within a cycle are dropped, and a call of the cycle's representative counts
  * as a call of each of its members. A zeroed graph is empty; it owns its arrays. */
 #ifndef STRUCTURE_CALL_GRAPH_H
 #define STRUCTURE_CALL_GRAPH_H
 
 #include "base/id_map.h"
-#include "structure/hpcstruct.h"
 
-/* Functions are numbered in file order, from 0. */
+struct call_edge {
+    uint64_t address, target;
+    uint32_t caller; /* its position among the entries */
+};
+
+/* A zeroed struct knows nothing; it owns its arrays. */
+struct module_calls {
+    bool are_known;
+    const char *path;        /* of the file that tells them; borrowed */
+    ARRAY(uint64_t) entries; /* of the functions */
+    ARRAY(struct call_edge) edges;
+};
+
+/* Functions are numbered as their entries are listed, from 0. */
 struct graph_call {
     uint64_t address;
     uint32_t caller, callee;
@@ -27,8 +39,8 @@ struct call_graph {
     struct id_map by_entry, by_address; /* to one more than the number of the function, or call */
 };
 
-/* The module must have been parsed in full. Fails if a call's target is not a procedure. */
-bool call_graph_build(struct call_graph *graph, const struct structure_module *module,
+/* Fails if a call's target is not a procedure. */
+bool call_graph_build(struct call_graph *graph, const struct module_calls *module,
                       struct error *error);
 void call_graph_free(struct call_graph *graph);
 

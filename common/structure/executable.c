@@ -2,14 +2,129 @@
 
 #include "base/file.h"
 #include "base/message.h"
-#include "cct/fortran_names.h"
 #include "cct/made_up_names.h"
+#include "structure/code/code.h"
 #include "structure/dwarf/debug_info.h"
 #include "structure/elf/debug_files.h"
-#include "structure/landing.h"
+#include "structure/elf/function_table.h"
+#include "structure/sites.h"
 #include "structure/symbol_offsets.h"
 
 #include <inttypes.h>
+
+/* Finds what a binary has at the address of a site, and at the places that a structure file gives
+ * for it. That is the evidence that structure/fit.h weighs. */
+
+enum {
+    MOST_PADDING = 64,
+    LOCAL_ENTRY_OFFSET = 8,
+};
+
+static bool is_padding(const struct instruction *instruction) {
+    return instruction->kind == INSTRUCTION_NOP || instruction->kind == INSTRUCTION_TRAP;
+}
+
+/* Decoding goes from the entry to the end, and so can lose step with the processor at data between
+ * the instructions, or where a branch skips a prefix, as old releases of glibc do with `lock`. */
+static bool is_in_step(const struct code *code) {
+    for (size_t i = 0; code->is_whole && i < code->instructions.count; i++) {
+        const struct instruction *instruction = &code->instructions.items[i];
+        if (instruction_is_direct(instruction) &&
+            code_fit_sample(code, instruction->target) == CODE_MISFITS)
+            return false;
+    }
+    return code->is_whole;
+}
+
+static enum landing find_landing(const struct code *code, uint64_t address) {
+    const struct instruction *instruction = code_instruction_at(code, address);
+    if (!instruction)
+        return LANDING_UNKNOWN;
+    if (address == code->function.address || code_fit_call(code, address) == CODE_FITS ||
+        code_fit_call(code, address - 1) == CODE_FITS)
+        return LANDING_CALL;
+    if (code_fit_sample(code, address) == CODE_FITS)
+        return LANDING_START;
+    return LANDING_INSIDE;
+}
+
+/* Whether only padding lies between the function before the address and the one after it. */
+static bool lies_in_padding(const struct function_table *table, uint64_t address) {
+    struct function_bounds before;
+    size_t distance = 1;
+    while (distance < MOST_PADDING && !function_table_find(table, address - distance, &before))
+        distance++;
+    if (distance == MOST_PADDING || !table->is_decodable)
+        return false;
+    struct instruction instruction;
+    for (uint64_t at = before.extent.end; at <= address; at += instruction.length) {
+        if (!instruction_decode(table->code.architecture, elf_file_bytes_at(table->file, at), at,
+                                &instruction) ||
+            !is_padding(&instruction))
+            return false;
+    }
+    return true;
+}
+
+/* ppc64le has a second entry within each function. */
+static void compare_entry(const struct function_table *table, struct site_statement *statement) {
+    struct function_bounds function;
+    uint64_t entry = statement->entry;
+    if (!entry)
+        return;
+    uint64_t slack = table->file->header.e_machine == EM_PPC64 ? LOCAL_ENTRY_OFFSET : 0;
+    statement->has_displaced_entry =
+        function_table_find(table, entry, &function)
+            ? !function.is_stub && entry - function.extent.start > slack
+            : lies_in_padding(table, entry);
+}
+
+static void compare_statements(const struct code *code, struct site_statement *statement) {
+    for (size_t i = 0; i < statement->count; i++) {
+        if (code_fit_sample(code, statement->ranges[i].start) != CODE_MISFITS)
+            continue;
+        if (i == 0)
+            statement->is_displaced = true;
+        else
+            statement->has_displaced_neighbor = true;
+    }
+}
+
+static bool raises_doubt(const struct site *site) {
+    return site->landing == LANDING_INSIDE || (site->is_call && site->landing != LANDING_CALL) ||
+           site->statement.is_displaced || site->statement.has_displaced_neighbor;
+}
+
+/* `code` is the function's, decoded. */
+static void land_in_function(const struct function_table *table,
+                             const struct function_bounds *function, const struct code *code,
+                             struct site_span sites) {
+    bool has_doubt = false;
+    for (size_t i = 0; i < sites.count; i++) {
+        struct site *site = sites.items[i];
+        site->function = function->extent.start;
+        site->is_in_signal_frame = function->extent.is_signal_frame;
+        site->landing = find_landing(code, site->address);
+        compare_entry(table, &site->statement);
+        compare_statements(code, &site->statement);
+        has_doubt |= raises_doubt(site);
+    }
+    if (!has_doubt || is_in_step(code))
+        return;
+    for (size_t i = 0; i < sites.count; i++) {
+        struct site *site = sites.items[i];
+        site->landing = LANDING_UNKNOWN;
+        site->statement.is_displaced = site->statement.has_displaced_neighbor = false;
+    }
+}
+
+static void land_outside_functions(const struct function_table *table, struct site *site) {
+    const struct ranges *code = &table->file->code;
+    if (code->count && site->address &&
+        (!ranges_find(code, site->address) || lies_in_padding(table, site->address)))
+        site->landing = LANDING_NO_CODE;
+    compare_entry(table, &site->statement);
+}
 
 struct sampled_function {
     struct function_bounds bounds;
@@ -68,9 +183,9 @@ static bool prepare_dwarf(struct executable *executable, struct error *error) {
     struct debug_info *info = &executable->debug_info;
     info->code = &executable->file.code;
     info->opens_split_units = !options->rules->is_foreign;
-    dwarf_file_prepare(&info->own, file, options->lanes);
+    dwarf_file_prepare(&info->own, file, options->worker_count);
     if (executable->shared_debug_file.elf)
-        dwarf_file_prepare(&info->shared, &executable->shared_debug_file, options->lanes);
+        dwarf_file_prepare(&info->shared, &executable->shared_debug_file, options->worker_count);
     return true;
 }
 
@@ -135,15 +250,15 @@ static void list_functions(struct executable *executable) {
 
 /* To check a structure file, the unwind table is enough. */
 static bool needs_names(const struct executable *executable) {
-    bool is_needed = !executable->request.only_checks || !executable->table.unwind_table.frames;
+    bool is_needed = executable->request.wants_chains || !executable->table.unwind_table.frames;
     for (size_t i = 0; !is_needed && i < executable->request.site_count; i++)
         is_needed = executable->request.sites[i].is_unlocated;
     return is_needed;
 }
 
 struct executable *executable_open(struct executable_request request,
-                                   const struct executable_options *options, struct lane *lane,
-                                   struct error *error) {
+                                   const struct executable_options *options,
+                                   struct site_worker *worker, struct error *error) {
     struct elf_file file = {0};
     if (!elf_file_open(&file, request.path, error))
         return NULL;
@@ -161,9 +276,9 @@ struct executable *executable_open(struct executable_request request,
     }
     list_code_sites(executable);
     list_functions(executable);
-    if (request.only_checks)
+    if (!request.wants_chains)
         return executable;
-    struct link_store *store = lane->builder.store;
+    struct link_store *store = worker->builder.store;
     executable->no_file = link_store_take(store, format_string("[%s]", path_base(request.path)));
     name_variables(executable, store);
     if (executable->functions.count && !prepare_dwarf(executable, error))
@@ -177,10 +292,10 @@ static size_t count_packed_sections(const struct executable *executable) {
     return executable->debug_info.own.packed.count + executable->debug_info.shared.packed.count;
 }
 
-static void unpack_section(struct executable *executable, size_t item, struct lane *lane) {
+static void unpack_section(struct executable *executable, size_t item, struct site_worker *worker) {
     struct debug_info *info = &executable->debug_info;
     size_t own = info->own.packed.count;
-    (void)lane;
+    (void)worker;
     packed_section_unpack(item < own ? &info->own.packed.items[item]
                                      : &info->shared.packed.items[item - own]);
 }
@@ -191,10 +306,11 @@ static size_t count_dwarf_files(const struct executable *executable) {
     return executable->debug_info.own.file != NULL;
 }
 
-static void find_units(struct executable *executable, size_t item, struct lane *lane) {
+static void find_units(struct executable *executable, size_t item, struct site_worker *worker) {
     struct error error;
     (void)item;
-    if (!debug_info_find_units(&executable->debug_info, &executable->wanted, lane->number, &error))
+    if (!debug_info_find_units(&executable->debug_info, &executable->wanted, worker->number,
+                               &error))
         warn(executable, error.message, "only its symbols are used");
 }
 
@@ -204,9 +320,9 @@ static size_t count_units(const struct executable *executable) {
     return executable->debug_info.units.count;
 }
 
-static void read_unit(struct executable *executable, size_t item, struct lane *lane) {
+static void read_unit(struct executable *executable, size_t item, struct site_worker *worker) {
     struct debug_info *info = &executable->debug_info;
-    debug_info_read_unit(info, &info->units.items[item], lane->number, &lane->files);
+    debug_info_read_unit(info, &info->units.items[item], worker->number, &worker->files);
 }
 
 /* Step 4: analyse the functions. */
@@ -230,24 +346,25 @@ static char *shown_name(const struct executable *executable, const struct functi
     return name;
 }
 
-static void analyse_function(struct executable *executable, size_t item, struct lane *lane) {
+static void analyse_function(struct executable *executable, size_t item,
+                             struct site_worker *worker) {
     const struct sampled_function *sampled = &executable->functions.items[item];
     const struct unwind_entry *extent = &sampled->bounds.extent;
     const struct function_table *table = &executable->table;
     uint64_t size =
         table->is_decodable && !extent->is_signal_frame ? extent->end - extent->start : 0;
-    code_decode(&lane->code, &table->code,
+    code_decode(&worker->code, &table->code,
                 (struct code_function){extent->start, size, extent->lsda});
-    land_in_function(table, &sampled->bounds, &lane->code, sampled->sites);
-    if (executable->request.only_checks)
+    land_in_function(table, &sampled->bounds, &worker->code, sampled->sites);
+    if (!executable->request.wants_chains)
         return;
     if (!executable->options->skips_loops && !sampled->bounds.is_stub && size)
-        code_find_loops(&lane->code, &table->code);
+        code_find_loops(&worker->code, &table->code);
     struct source_map *map = &executable->wanted.maps[item];
     struct analysed_function function = {
-        link_store_take(lane->builder.store, shown_name(executable, &sampled->bounds, map->name)),
-        extent->start, executable->no_file, &lane->code, map};
-    function_scopes_add(&lane->builder, &function, sampled->sites);
+        link_store_take(worker->builder.store, shown_name(executable, &sampled->bounds, map->name)),
+        extent->start, executable->no_file, &worker->code, map};
+    function_scopes_add(&worker->builder, &function, sampled->sites);
     source_map_free(map);
 }
 
@@ -283,9 +400,10 @@ static void warn_of_units(struct executable *executable) {
     free(package);
 }
 
-static void close_executable(struct executable *executable, size_t item, struct lane *lane) {
+static void close_executable(struct executable *executable, size_t item,
+                             struct site_worker *worker) {
     (void)item;
-    (void)lane;
+    (void)worker;
     warn_of_units(executable);
     debug_info_close(&executable->debug_info);
     free(executable->wanted.maps);

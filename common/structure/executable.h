@@ -12,11 +12,11 @@ struct executable_options {
     const struct path_rules *rules;
     uint64_t dwarf_limit; /* of the bytes in a binary and its debug file together */
     bool skips_loops;
-    unsigned lanes;
+    unsigned worker_count;
 };
 
-/* What the items on one lane share. Zeroed, with its three pointers set, it is ready. */
-struct lane {
+/* What the items on one worker share. Zeroed, with its three pointers set, it is ready. */
+struct site_worker {
     unsigned number;
     struct source_files files;
     struct scope_builder builder;
@@ -27,7 +27,7 @@ struct executable_request {
     const char *path;
     struct site *sites;
     size_t site_count;
-    bool only_checks; /* find where the sites land, and give them no chains */
+    bool wants_chains; /* or else only where the sites land, to check a structure file */
     struct string_list *warnings;
 };
 
@@ -35,12 +35,12 @@ struct executable;
 
 /* Borrows the options and all that the request points to. NULL if the file cannot be used. */
 struct executable *executable_open(struct executable_request request,
-                                   const struct executable_options *options, struct lane *lane,
-                                   struct error *error);
+                                   const struct executable_options *options,
+                                   struct site_worker *worker, struct error *error);
 
 struct executable_step {
     size_t (*count_items)(const struct executable *executable);
-    void (*run_item)(struct executable *executable, size_t item, struct lane *lane);
+    void (*run_item)(struct executable *executable, size_t item, struct site_worker *worker);
 };
 
 /* In order, up to one that is zeroed. The last one frees the executable. */

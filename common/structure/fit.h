@@ -5,7 +5,7 @@
 #define STRUCTURE_FIT_H
 
 #include "structure/binary.h"
-#include "structure/hpcstruct.h"
+#include "structure/hpcstruct/hpcstruct.h"
 
 /* The addresses that can tell, and those of them that contradict the file. */
 struct fit {

@@ -1,7 +1,7 @@
 #include "structure/resolver.h"
 
 #include "base/message.h"
-#include "structure/survey.h"
+#include "structure/modules.h"
 
 struct known_expansion {
     uint32_t first, count;
@@ -23,7 +23,7 @@ bool resolver_init(struct resolver *resolver, const struct resolver_options *opt
     bool done = modules_init(&resolver->modules, &options->modules, &scopes->names, error);
     for (size_t i = 0; done && i < options->group_files.count; i++)
         done = groups_read(&resolver->groups, options->group_files.items[i], error);
-    array_extend(&resolver->views, 1);
+    array_extend(&resolver->sets, 1);
     return done;
 }
 
@@ -31,13 +31,13 @@ bool resolver_add_measurement(struct resolver *resolver, const char *directory,
                               struct error *error) {
     if (!modules_add_measurement(&resolver->modules, directory, error))
         return false;
-    array_extend(&resolver->views, resolver->modules.views.count);
+    array_extend(&resolver->sets, resolver->modules.sets.count);
     return true;
 }
 
 /* Other scopes come with their names. */
 static bool needs_structure(const struct scope *scope) {
-    return scope->module &&
+    return scope->module && !scope_is_enclosed_instruction(scope) &&
            (scope->kind == SCOPE_INSTRUCTION || (scope->kind == SCOPE_VARIABLE && !scope->name));
 }
 
@@ -97,9 +97,9 @@ bool resolver_add_site(struct resolver *resolver, uint32_t scope_id, uint32_t ca
     return true;
 }
 
-bool resolver_survey(struct resolver *resolver, struct error *error) {
+bool resolver_settle(struct resolver *resolver, struct error *error) {
     bool is_complete;
-    if (!modules_survey(&resolver->modules, &is_complete, error))
+    if (!modules_settle(&resolver->modules, &is_complete, error))
         return false;
     for (size_t i = 0; !is_complete && i < resolver->unchecked.count; i++) {
         if (!resolver->unchecked.items[i].module->is_settled)
@@ -107,7 +107,7 @@ bool resolver_survey(struct resolver *resolver, struct error *error) {
     }
     array_free(&resolver->unchecked);
     array_free(&resolver->value_counts);
-    return is_complete || modules_survey(&resolver->modules, &is_complete, error);
+    return is_complete || modules_settle(&resolver->modules, &is_complete, error);
 }
 
 /* Where the source file is now, if the user has said where to look. */
@@ -224,7 +224,8 @@ static bool add_expansion(struct resolver *resolver, uint32_t id, struct error *
         }
         shown_module = module->shown_name;
         add_chain(resolver, module);
-        if (resolver->chain.count && (scope.kind == SCOPE_VARIABLE || module->binary.is_logical))
+        if (resolver->chain.count &&
+            (scope.kind == SCOPE_VARIABLE || module->source->replaces_instruction))
             return true;
         if (scope.role == ROLE_GPU_SAMPLE)
             scope.role = ROLE_SAMPLE;
@@ -240,9 +241,9 @@ static bool add_expansion(struct resolver *resolver, uint32_t id, struct error *
 
 bool resolver_expand(struct resolver *resolver, uint32_t scope, struct expansion *expansion,
                      struct error *error) {
-    struct known_expansions *view = &resolver->views.items[resolver->modules.view];
-    array_extend(&view->by_scope, (size_t)scope + 1);
-    struct known_expansion *known = &view->by_scope.items[scope];
+    struct known_expansions *set = &resolver->sets.items[resolver->modules.set];
+    array_extend(&set->by_scope, (size_t)scope + 1);
+    struct known_expansion *known = &set->by_scope.items[scope];
     if (known->count == 0) {
         resolver->expansion_start = known->first = (uint32_t)resolver->expanded.count;
         if (!add_expansion(resolver, scope, error))
@@ -254,8 +255,8 @@ bool resolver_expand(struct resolver *resolver, uint32_t scope, struct expansion
 }
 
 void resolver_forget_expansions(struct resolver *resolver) {
-    for (size_t i = 0; i < resolver->views.count; i++)
-        array_free(&resolver->views.items[i].by_scope);
+    for (size_t i = 0; i < resolver->sets.count; i++)
+        array_free(&resolver->sets.items[i].by_scope);
     array_free(&resolver->expanded);
 }
 
@@ -270,7 +271,7 @@ void resolver_free(struct resolver *resolver) {
     modules_free(&resolver->modules);
     groups_free(&resolver->groups);
     resolver_forget_expansions(resolver);
-    array_free(&resolver->views);
+    array_free(&resolver->sets);
     array_free(&resolver->shown_files);
     array_free(&resolver->chain);
     array_free(&resolver->value_counts);

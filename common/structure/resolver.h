@@ -1,9 +1,9 @@
 /* Expands a scope of hpc-read into the scopes of the source around it, once for each address in
- * each view of the modules. It adds them to a table that it borrows, and must not move. */
+ * each set of the modules. It adds them to a table that it borrows, and must not move. */
 #ifndef STRUCTURE_RESOLVER_H
 #define STRUCTURE_RESOLVER_H
 
-#include "structure/groups.h"
+#include "structure/hpcstruct/groups.h"
 #include "structure/modules.h"
 
 struct resolver_options {
@@ -23,7 +23,7 @@ struct resolver {
     struct modules modules;
     struct groups groups;
     ARRAY(uint32_t) shown_files; /* by the id of the name; 0 until looked for */
-    ARRAY(struct known_expansions) views;
+    ARRAY(struct known_expansions) sets;
     ARRAY(uint32_t) expanded;
     size_t expansion_start; /* of the one that is being made */
     struct chain chain;
@@ -40,15 +40,15 @@ bool resolver_add_measurement(struct resolver *resolver, const char *directory,
 /* Starts work on the scope's module in the background. */
 void resolver_prefetch(struct resolver *resolver, uint32_t scope);
 
-/* For every scope that will be expanded in the current view, once all measurements have been
+/* For every scope that will be expanded in the current set, once all measurements have been
  * added. `callee` and `is_approximate` are as in a site. */
 bool resolver_add_site(struct resolver *resolver, uint32_t scope, uint32_t callee,
                        bool is_approximate, struct error *error);
 
-/* After the last site: reads the binaries; see structure/survey.h. */
-bool resolver_survey(struct resolver *resolver, struct error *error);
+/* After the last site: reads the binaries; see modules_settle(). */
+bool resolver_settle(struct resolver *resolver, struct error *error);
 
-/* After the survey. */
+/* Once they are settled. */
 bool resolver_expand(struct resolver *resolver, uint32_t scope, struct expansion *expansion,
                      struct error *error);
 

@@ -58,7 +58,7 @@ three_waits() {
 @test "the summary has the figures and findings of hpc-report, prepared or as measured" {
     page example
     is "$(browse '' 'see("#title", "#totals", "#preparation", ".headline div:nth-child(n+3)",
-            ".mpiCalls td:first-child", ".finding span")')" \
+            ".mpi_calls td:first-child", ".finding span")')" \
         "lulesh|9.306 s · 8 ranks, $(reported .threads example) threads|$(hpc-report example | sed -n 2p)|$(
             reported '["Parallel efficiency \(.parallel_efficiency | round)%; Load balance \(.load_balance | round)%; "
                     + "Communication efficiency \(.communication_efficiency | round)%",
@@ -115,7 +115,7 @@ choose("#layer", "innermost"); press("/", "sched_yield"); note("$$(`#subjects .k
     is "$(browse view=flame '
 click_frame(0.8, 2); see("#name", "#figures div"); point("#ranks", 0.05); see("#tip")
 press("Left"); see("#name"); press("Up"); see("#name"); press("Escape"); see("#name")')" \
-        'skewed|Inclusive 4 (40.0%); Self 3 (30.0%); Mean of a rank 2; Greatest: rank 1 3; Imbalance 33.3%|rank 0 1|even|main|all'
+        'skewed|Incl. 4 (40.0%); Excl. 3 (30.0%); Mean of a rank 2; Greatest: rank 1 3; Imbalance 33.3%|rank 0 1|even|main|all'
 }
 
 @test "a search gives the ranks of all matches together, and then of each, saying which" {
@@ -130,7 +130,7 @@ press("N"); see("#matches")')" \
 @test "a search counts recursion once, and adds several functions up by rank" {
     two_ranks | page
     is "$(browse search=skew 'see("#matches"); press("/", "^(ev|sk)"); see("#figures div")')" \
-        '4 (40.0%) in 1 call path of the whole run|Inclusive 10 (100.0%); Mean of a rank 5; Greatest: rank 1 6; Imbalance 16.7%'
+        '4 (40.0%) in 1 call path of the whole run|Incl. 10 (100.0%); Mean of a rank 5; Greatest: rank 1 6; Imbalance 16.7%'
 }
 
 @test "a search says how many matches lie in the zoom, keeps imbalance colours, and knows a bad pattern" {
@@ -155,7 +155,7 @@ back(); see("#name"); back(); see("#name"); back(); see("[aria-current=true]")')
 press("/", "even", "Down"); see("#name")
 press("/", "Escape"); see("#name"); press("Escape"); see("#name")
 choose("#metric", "misses"); press("Down", "Down"); see("#name", "#figures div"); note("$(`#metric`).value")')" \
-        'main|All matches of “even” together|all|even|Inclusive 5 (100.0%); Self 5 (100.0%)|misses'
+        'main|All matches of “even” together|all|even|Incl. 5 (100.0%); Excl. 5 (100.0%)|misses'
 }
 
 @test "/ selects the old text" {
@@ -238,13 +238,13 @@ see_colour(0.5, 1); see_colour(0.95, 1); choose("#metric", "u"); see_colour(0.95
 see("#flame-note", "#aside-title", "#figures div:nth-child(4)"); press("/", "leaf"); see("#figures div:first-child")')
     contains "$folding" 'Folded to keep the page small'
     contains "$binning" 'in bins of 2 ranks'
-    is "$big|$leaf" 'Greatest: rank 777 900|Inclusive 45,000 (7.6%)'
+    is "$big|$leaf" 'Greatest: rank 777 900|Incl. 45,000 (7.6%)'
 }
 
 @test "sums alone, several runs, and a run without traces or cost all give working pages" {
     hpc-summarize --drop-profiles example | page
     is "$(browse 'view=flame&colour=imbalance' 'see("#figures div", "#aside-title")')" \
-        'Inclusive 9.306 s (100.0%); Self 0 s (0.0%)|The input holds only sums over threads, so there are no costs by rank.'
+        'Incl. 9.306 s (100.0%); Excl. 0 s (0.0%)|The input holds only sums over threads, so there are no costs by rank.'
     two_ranks | jq -c 'if .type == "stream" then .version = 2
         elif .type == "profile" then .run = "run\(.rank)" | .rank = 0 else . end' | page
     is "$(browse view=flame 'see("#totals", "#figures div:nth-child(4)"); click("#to-timeline"); see("#timeline p")')" \

@@ -1,7 +1,7 @@
 /* experiment.xml, and perhaps a *.metric-db file, a trace, experiment-1.mdb and experiment.mt. */
 #include "databases.h"
 
-#include "format/experiment/xml_reader.h"
+#include "format/experiment/read/xml_reader.h"
 
 static void fuzz(struct bytes input) {
     static const char *const companions[] = {"1.a-000000-000-1-2-0.metric-db",

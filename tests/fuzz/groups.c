@@ -1,7 +1,7 @@
 /* Group files, one in each part. Every member is then looked up. */
 #include "fuzz.h"
 
-#include "structure/groups.h"
+#include "structure/hpcstruct/groups.h"
 
 static void fuzz(struct bytes input) {
     struct groups groups = {0};

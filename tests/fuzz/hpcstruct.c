@@ -1,7 +1,7 @@
 /* Structure files: a skimmed one must give the chains that a whole parse gives. */
 #include "fuzz.h"
 
-#include "structure/call_graph.h"
+#include "structure/modules.h"
 
 enum {
     PADDING = 64 * 1024, /* enough for the file to be skimmed */
@@ -56,7 +56,9 @@ static void compare_modules(struct structure_module *whole, struct structure_mod
 static void check_call_graph(struct structure_module *module) {
     struct call_graph graph = {0};
     struct error error;
-    if (hpcstruct_parse_all(module, &error) && call_graph_build(&graph, module, &error)) {
+    struct module_calls calls = {0};
+    if (hpcstruct_source.list_calls(&(struct module){.structure = module}, &calls, &error) &&
+        call_graph_build(&graph, &calls, &error)) {
         for (size_t i = 0; i < graph.functions.count; i++) {
             const struct graph_function *callee = &graph.functions.items[i];
             for (uint32_t n = 0; n < call_graph_count_callers(callee); n++) {
@@ -66,6 +68,8 @@ static void check_call_graph(struct structure_module *module) {
         }
     }
     call_graph_free(&graph);
+    array_free(&calls.entries);
+    array_free(&calls.edges);
 }
 
 static void fuzz(struct bytes input) {

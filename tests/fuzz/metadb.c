@@ -1,7 +1,7 @@
 /* meta.db, profile.db, default.yaml and perhaps trace.db, in this order. */
 #include "databases.h"
 
-#include "format/metadb/metadb_reader.h"
+#include "format/metadb/read/metadb_reader.h"
 #include "format/metadb/taxonomy.h"
 
 #include <sys/stat.h>

@@ -1,5 +1,6 @@
 #include "launcher_rank.h"
 
+#include "base/launchers.h"
 #include "base/old_glibc.h"
 #include "settings.h"
 #include "trie.h"
@@ -8,27 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum {
-    JOB_VARIABLES = 3
-};
-
-struct launcher_variables {
-    const char *rank;
-    const char *job[JOB_VARIABLES]; /* each is the same in all ranks of a job, or unset in all */
-};
-
-/* Only the launcher that gives the rank may name the job, and Slurm comes last. Under mpirun,
- * Slurm's variables describe mpirun's daemons, and differ from host to host. */
-static const struct launcher_variables launchers[] = {
-    {"OMPI_COMM_WORLD_RANK",
-     {"OMPI_COMM_WORLD_SIZE", "PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
-    {"PMIX_RANK", {"PMIX_NAMESPACE"}},
-    {"PMI_RANK", {"PMI_SIZE", "PMI_JOBID", "PALS_APID"}},
-    {"MV2_COMM_WORLD_RANK", {"MV2_COMM_WORLD_SIZE", "MPIRUN_ID"}},
-    {"PALS_RANKID", {"PALS_APID"}},
-    {"ALPS_APP_PE", {"ALPS_APP_ID"}},
-    {"SLURM_PROCID", {"SLURM_NTASKS", "SLURM_JOB_ID", "SLURM_STEP_ID"}}};
 
 static uint64_t add_to_job(uint64_t job, const char *text) {
     if (!text)
@@ -67,14 +47,14 @@ static uint64_t add_hydra_address(uint64_t job) {
 }
 
 struct launch launcher_describe(void) {
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
+    for (size_t i = 0; i < sizeof launcher_variables / sizeof *launcher_variables; i++) {
         uint64_t rank;
-        if (!environment_number(launchers[i].rank, INT_MAX, &rank))
+        if (!environment_number(launcher_variables[i].rank, INT_MAX, &rank))
             continue;
         uint64_t job = 0;
-        for (size_t j = 0; j < JOB_VARIABLES && launchers[i].job[j]; j++)
-            job = add_to_job(job, secure_getenv(launchers[i].job[j]));
-        if (strcmp(launchers[i].rank, "PMI_RANK") == 0)
+        for (size_t j = 0; j < JOB_VARIABLES && launcher_variables[i].job[j]; j++)
+            job = add_to_job(job, secure_getenv(launcher_variables[i].job[j]));
+        if (strcmp(launcher_variables[i].rank, "PMI_RANK") == 0)
             job = add_hydra_address(job);
         uint64_t spawned = secure_getenv("OMPI_PARENT_PORT") != NULL;
         environment_number("PMI_SPAWNED", 1, &spawned);

@@ -1,7 +1,7 @@
 #include "tau_text.h"
 
 #include "aggregate.h"
-#include "base/decimal.h"
+#include "base/number.h"
 #include "row_label.h"
 
 #include <errno.h>

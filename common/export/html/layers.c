@@ -1,7 +1,7 @@
 /* The timeline of a page. It has a layer for the activities, and one for the functions at each of a
  * few depths. A lane of a layer is a text with one character for each cell. */
-#include "analysis/thread_trace.h"
-#include "analysis/timeline.h"
+#include "analysis/timeline/thread_trace.h"
+#include "analysis/timeline/timeline.h"
 #include "base/message.h"
 #include "export/html/parts.h"
 

@@ -1,6 +1,6 @@
 /* Each metric of a page, with the overview that hpc-report gives of it. */
+#include "analysis/diagnosis/overview.h"
 #include "analysis/hot_path.h"
-#include "analysis/overview.h"
 #include "export/html/parts.h"
 
 enum {
@@ -25,17 +25,20 @@ static void put_row(struct web_page *page, const struct result_row *row) {
 
 static void put_section(struct web_page *page, const struct columns *columns,
                         const struct overview *overview, enum section section) {
-    static const char *const keys[SECTIONS] = {"activities", "mpiKinds", "functions", "loops",
-                                               "mpiCalls",   "gpu",      "variables", "hotPath"};
     const struct result *result = &overview->sections[section];
     const struct metric_costs *costs = overview->costs[section];
     struct json_writer *json = &page->json;
     if (!result->rows.count)
         return;
-    json_begin_object(json, keys[section]);
+    json_begin_object(json, section_keys[section]);
     if (costs->metric != NO_METRIC && columns->of_metric[costs->metric])
         json_put_count(json, "column", columns->of_metric[costs->metric] - 1);
-    json_put_bool(json, "isOfComputation", costs == &overview->computation);
+    struct table table = overview_table(overview, section);
+    json_put_text(json, "title", table.label_title);
+    json_put_text(json, "heading", table.columns.items[0].title);
+    json_put_bool(json, "isInclusive",
+                  query_sorted_part(&overview->queries[section]) == SUMMARY_INCLUSIVE);
+    table_free(&table);
     json_begin_array(json, "rows");
     for (size_t i = 0; i < result->rows.count; i++)
         put_row(page, &result->rows.items[i]);
@@ -57,7 +60,9 @@ static void put_findings(struct json_writer *json, const struct overview *overvi
     for (size_t i = 0; i < overview->findings.count; i++) {
         json_begin_object(json, NULL);
         json_put_text(json, "text", overview->findings.items[i].text);
-        json_put_text(json, "options", overview->findings.items[i].options);
+        char *command = finding_command(&overview->findings.items[i]);
+        json_put_text(json, "command", command);
+        free(command);
         json_end_object(json);
     }
     json_end_array(json);
@@ -77,6 +82,10 @@ static void put_overview(struct web_page *page, const struct columns *columns,
     json_put_text(json, "gpu", buffer_text(&gpu));
     array_free(&gpu);
     hot_path_thin(&overview->sections[SECTION_HOT_PATH], HOT_PATH_ROWS);
+    json_begin_array(json, "tables");
+    for (size_t i = 0; i < TABLE_SECTIONS; i++)
+        json_put_text(json, NULL, section_keys[table_sections[i]]);
+    json_end_array(json);
     json_begin_object(json, "sections");
     for (enum section section = 0; section < SECTIONS; section++)
         put_section(page, columns, overview, section);
@@ -89,8 +98,9 @@ static bool put_metric(struct web_page *page, const struct columns *columns, uin
     const struct metric *metric = run_metric(columns->run, id);
     struct metric_costs costs;
     struct overview overview = {0};
-    bool done = metric_costs_init_one(&costs, columns->run, id, error) &&
-                overview_make(&overview, &costs, SECTION_ROWS, error);
+    bool done =
+        metric_costs_init_one(&costs, columns->run, id, error) &&
+        overview_make(&overview, &costs, (struct overview_request){SECTION_ROWS, .jobs = 1}, error);
     if (done) {
         json_begin_object(&page->json, NULL);
         page_put_metric(page, metric, metric_seconds(metric));

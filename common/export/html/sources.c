@@ -1,9 +1,9 @@
 /* The source of a page: the lines that have cost, and their neighbours. */
-#include "base/file.h"
 #include "base/lines.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "export/html/parts.h"
+#include "format/source_copies.h"
 
 enum {
     NEIGHBOURS = 6,
@@ -43,12 +43,10 @@ static void put_excerpts(struct json_writer *json, struct bytes text,
     json_put_bool(json, "hasChanged", end[-1].number > lines.number);
 }
 
-static bool put_file(struct web_page *page, const struct costly_line *wanted,
+static bool put_file(struct web_page *page, const struct run *run, const struct costly_line *wanted,
                      const struct costly_line *end) {
-    char *path = text_restore(wanted->file);
     struct buffer text = {0};
-    struct error ignored;
-    bool is_read = path_is_file(path) && file_read(path, &text, &ignored);
+    bool is_read = source_read(&run->dataset.databases, wanted->file, &text);
     if (is_read) {
         json_begin_object(&page->json, NULL);
         page_put_text(page, "file", wanted->file);
@@ -56,7 +54,6 @@ static bool put_file(struct web_page *page, const struct costly_line *wanted,
         json_end_object(&page->json);
     }
     array_free(&text);
-    free(path);
     return is_read;
 }
 
@@ -73,7 +70,7 @@ static void put_files(struct web_page *page, const struct sheet *lines) {
     for (size_t first = 0, end = 0; first < wanted.count; first = end) {
         while (end < wanted.count && strcmp(wanted.items[end].file, wanted.items[first].file) == 0)
             end++;
-        has_any |= put_file(page, wanted.items + first, wanted.items + end);
+        has_any |= put_file(page, lines->columns->run, wanted.items + first, wanted.items + end);
     }
     json_end_array(&page->json);
     if (!has_any)

@@ -48,8 +48,8 @@ export class Costs {
   /** @param {number} row @returns {string[][]} terms and values */
   figures(row) {
     return [
-      ['Inclusive', formatShare(this.metric, this.inclusive[row])],
-      ['Self', formatShare(this.metric, this.self[row])],
+      ['Incl.', formatShare(this.metric, this.inclusive[row])],
+      ['Excl.', formatShare(this.metric, this.self[row])],
       ...this.spreadFigures(this.inclusive[row], this.peak(row)),
     ];
   }

@@ -24,7 +24,10 @@
  * @property {string} [counter] of a variable
  */
 
-/** @typedef {{column?: number, isOfComputation: boolean, rows: SectionRow[]}} Section */
+/**
+ * @typedef {{column?: number, title: string, heading: string, isInclusive: boolean,
+ *   rows: SectionRow[]}} Section
+ */
 
 /**
  * As hpc-report gives it. A count of 0, or null, is unknown.
@@ -36,8 +39,9 @@
  * @property {?number} [parallelEfficiency] percent, as are the next two
  * @property {?number} [loadBalance]
  * @property {?number} [communication]
- * @property {{text: string, options: string}[]} findings
+ * @property {{text: string, command: string}[]} findings
  * @property {string} gpu
+ * @property {string[]} tables the keys of the sections that are drawn as tables, in order
  * @property {Record<string, Section | undefined>} sections
  */
 

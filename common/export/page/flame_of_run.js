@@ -88,7 +88,7 @@ function figuresOfMatches(matches) {
   const bars = costsByRank(matches.outermost, costs.column);
   const isBinned = Boolean(data.bins && data.bins.size > 1);
   return [
-    [data.stacks.folded ? 'Inclusive, at least' : 'Inclusive', formatShare(costs.metric, cost)],
+    [data.stacks.folded ? 'Incl., at least' : 'Incl.', formatShare(costs.metric, cost)],
     ...(bars.length ? costs.spreadFigures(cost, greatestOf(bars), isBinned) : []),
   ];
 }

@@ -54,7 +54,7 @@ export function showRankChart(bars, mean) {
   }
   const {noun, size} = data.bins;
   const binning = size > 1 ? `, in bins of ${counted(size, noun)}` : '';
-  fill('aside-title', `Inclusive by ${noun}${binning}; dashed: the mean`);
+  fill('aside-title', `Incl. by ${noun}${binning}; dashed: the mean`);
   drawBars(bars, mean);
 }
 

@@ -45,7 +45,7 @@ export function makeSource(place, column) {
   });
   const warning = source.hasChanged ? 'The file has changed since the build. ' : '';
   return [
-    make('div.source', makeTable(['Self', 'Inclusive', 'Line', baseName(place.file)], rows)),
+    make('div.source', makeTable(['Excl.', 'Incl.', 'Line', baseName(place.file)], rows)),
     make('p.note', warning, describeFolding(data.lines, 'line')),
   ];
 }

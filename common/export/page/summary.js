@@ -13,15 +13,6 @@ import {currentMetric} from './state.js';
 /** @typedef {import('./data.js').Section} Section */
 /** @typedef {import('./data.js').SectionRow} SectionRow */
 
-/** @type {{key: string, title: string, part: 'self' | 'inclusive', heading: string}[]} */
-const SECTIONS = [
-  {key: 'gpu', title: 'GPU operations, in the GPU’s time', part: 'self', heading: 'Cost'},
-  {key: 'functions', title: 'Functions', part: 'self', heading: 'Self'},
-  {key: 'loops', title: 'Loops', part: 'self', heading: 'Self'},
-  {key: 'mpiCalls', title: 'MPI calls', part: 'self', heading: 'Cost'},
-  {key: 'hotPath', title: 'Hot path', part: 'inclusive', heading: 'Inclusive'},
-];
-
 /** @param {Overview} overview */
 function makeHeadline({elapsed, runs, parallelEfficiency, loadBalance, communication}) {
   const metric = currentMetric();
@@ -56,7 +47,7 @@ function makeActivities({sections}) {
     segment.style.flexGrow = String(100 * row.self / currentMetric().total);
     segment.title = describeShare(row);
     strip.append(segment);
-    const kinds = name === 'MPI' ? visibleRows(sections.mpiKinds).map(describeShare) : [];
+    const kinds = name === 'MPI' ? visibleRows(sections.mpi_kinds).map(describeShare) : [];
     const detail = kinds.length ? [make('small', ` (${kinds.join(', ')})`)] : [];
     return makeKey(activityColour(name), describeShare(row), ...detail);
   });
@@ -77,16 +68,16 @@ function makeSectionName(row, previous) {
   return cell;
 }
 
-/** @param {Section} section @param {typeof SECTIONS[0]} kind */
-function makeSection(section, {key, title, part, heading}) {
+/** @param {Section} section @param {string} key */
+function makeSection(section, key) {
+  const part = section.isInclusive ? 'inclusive' : 'self';
   const metric = section.column === undefined ? currentMetric() : data.metrics[section.column];
   const greatest = Math.max(...section.rows.map(row => Math.abs(row[part])));
   const rows = section.rows.map((row, i) => make('tr',
     make('td.figure', formatInColumn(metric, row[part])),
     makeBarCell(row[part] / greatest, formatPercent(row[part] / metric.total)),
-    makeSectionName(row, key === 'hotPath' ? section.rows[i - 1] : undefined)));
-  const name = section.isOfComputation ? `${title}, in the computation` : title;
-  return make(`div.card.${key}`, makeTable([heading, '', name], rows));
+    makeSectionName(row, key === 'hot_path' ? section.rows[i - 1] : undefined)));
+  return make(`div.card.${key}`, makeTable([section.heading, '', section.title], rows));
 }
 
 /** @param {Section} section */
@@ -94,19 +85,19 @@ function makeVariables(section) {
   const rows = section.rows.map(({place, inclusive, counter}) => make('tr',
     make('td.figure', formatNumber(inclusive)),
     makePlaceCell(places[place], places[place].label, counter || '')));
-  return make('div.card', makeTable(['Value', 'Variables'], rows));
+  return make('div.card', makeTable([section.heading, section.title], rows));
 }
 
 function showSummary() {
   const {overview} = currentMetric();
   if (!overview) return;
-  const findings = overview.findings.map(({text, options}) =>
-    make('p.finding', make('span', `${text}.`), make('code', `hpc-report ${options}`)));
-  const cards = SECTIONS.flatMap(kind => {
-    const section = overview.sections[kind.key];
-    return section ? [makeSection(section, kind)] : [];
+  const findings = overview.findings.map(({text, command}) =>
+    make('p.finding', make('span', `${text}.`), make('code', command)));
+  const cards = overview.tables.flatMap(key => {
+    const section = overview.sections[key];
+    if (!section) return [];
+    return [key === 'variables' ? makeVariables(section) : makeSection(section, key)];
   });
-  if (overview.sections.variables) cards.push(makeVariables(overview.sections.variables));
   fill('overview', makeHeadline(overview), makeActivities(overview),
     overview.gpu && make('p', overview.gpu), ...findings, make('div.cards', ...cards));
 }

@@ -59,8 +59,8 @@ function extendListing(count) {
 /** @param {TableRow[]} rows */
 function restartListing(rows) {
   const heads = [
-    make('th.figure', makeSortLink('self', 'Self')), make('th'),
-    make('th.figure', makeSortLink('inclusive', 'Inclusive')), make('th'),
+    make('th.figure', makeSortLink('self', 'Excl.')), make('th'),
+    make('th.figure', makeSortLink('inclusive', 'Incl.')), make('th'),
   ];
   if (rows.length && rows[0].costs.ranks > 1) {
     const head = make('th.figure.optional', makeSortLink('excess', 'Above mean'));
@@ -90,7 +90,7 @@ function makeCallers(tableRow) {
     rows.push(makeRow(rest, make('td.name', make('small', isCut ? 'others' : 'no caller'))));
   }
   const title = tableRow.place.isLoop ? 'Caller of its function' : 'Caller';
-  return make('div.callers', makeTable(['Inclusive', '', title], rows));
+  return make('div.callers', makeTable(['Incl.', '', title], rows));
 }
 
 /** @param {TableRow} tableRow */

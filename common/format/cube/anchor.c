@@ -4,7 +4,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "structure/xml_input.h"
+#include "structure/hpcstruct/xml_input.h"
 
 enum cube_element {
     ELEMENT_OTHER,

@@ -162,7 +162,7 @@ static void close_profile(struct database *database) {
     cube_archive_close(&reader->archive);
 }
 
-const struct database_format cube_format = {
+const struct input_format cube_format = {
     .main_name = "profile.cubex",
     .extension = ".cubex",
     .recognizes = cube_archive_recognizes,

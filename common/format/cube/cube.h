@@ -3,8 +3,8 @@
 #ifndef FORMAT_CUBE_CUBE_H
 #define FORMAT_CUBE_CUBE_H
 
-#include "format/database_format.h"
+#include "format/input_format.h"
 
-extern const struct database_format cube_format;
+extern const struct input_format cube_format;
 
 #endif

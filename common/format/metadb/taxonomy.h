@@ -4,7 +4,7 @@
 #define FORMAT_METADB_TAXONOMY_H
 
 #include "base/string_list.h"
-#include "format/metadb/value_columns.h"
+#include "format/metadb/write/value_columns.h"
 
 #define TAXONOMY_FILE "metrics/default.yaml"
 

@@ -27,10 +27,10 @@ struct debug_info {
 
 /* Once the two files are unpacked: opens them, and finds the units of the wanted functions. */
 bool debug_info_find_units(struct debug_info *info, const struct wanted_functions *wanted,
-                           unsigned lane, struct error *error);
+                           unsigned worker, struct error *error);
 
 /* Fills the maps of the unit's functions. Their strings last as long as `info` and `files`. */
-void debug_info_read_unit(struct debug_info *info, struct debug_unit *unit, unsigned lane,
+void debug_info_read_unit(struct debug_info *info, struct debug_unit *unit, unsigned worker,
                           struct source_files *files);
 
 void debug_info_close(struct debug_info *info);

@@ -1,7 +1,7 @@
 #include "structure/dwarf/dwarf_file.h"
 
 #include "base/text.h"
-#include "structure/elf/compression.h"
+#include "structure/elf/elf_file.h"
 
 #include <pthread.h>
 
@@ -18,9 +18,10 @@ static bool is_needed(const char *name) {
     return text_find(needed, LENGTH(needed), name) >= 0;
 }
 
-void dwarf_file_prepare(struct dwarf_file *dwarf, const struct elf_file *file, unsigned lanes) {
+void dwarf_file_prepare(struct dwarf_file *dwarf, const struct elf_file *file,
+                        unsigned worker_count) {
     *dwarf = (struct dwarf_file){.file = file};
-    array_extend(&dwarf->lanes, lanes);
+    array_extend(&dwarf->worker_count, worker_count);
     for (size_t i = 0; i < file->sections.count; i++) {
         struct packed_section packed = {.section = &file->sections.items[i]};
         const char *name = dwarf_name(packed.section);
@@ -63,24 +64,24 @@ static bool show_as_plain(const struct packed_section *packed) {
     return true;
 }
 
-bool dwarf_file_open(struct dwarf_file *dwarf, unsigned lane, struct error *error) {
+bool dwarf_file_open(struct dwarf_file *dwarf, unsigned worker, struct error *error) {
     for (size_t i = 0; i < dwarf->packed.count; i++) {
         if (!show_as_plain(&dwarf->packed.items[i]))
             return fail(error, "%s: its section %s cannot be decompressed", dwarf->file->path,
                         dwarf->packed.items[i].section->name);
     }
-    return dwarf_file_of_lane(dwarf, lane) ||
+    return dwarf_file_of_lane(dwarf, worker) ||
            fail(error, "%s: its DWARF cannot be read: %s", dwarf->file->path, dwarf_errmsg(-1));
 }
 
-Dwarf *dwarf_file_of_lane(struct dwarf_file *dwarf, unsigned lane) {
+Dwarf *dwarf_file_of_lane(struct dwarf_file *dwarf, unsigned worker) {
     static pthread_mutex_t libelf_lock = PTHREAD_MUTEX_INITIALIZER;
-    if (!dwarf->lanes.items[lane]) {
+    if (!dwarf->workers.items[worker]) {
         pthread_mutex_lock(&libelf_lock);
-        dwarf->lanes.items[lane] = dwarf_begin_elf(dwarf->file->elf, DWARF_C_READ, NULL);
+        dwarf->workers.items[worker] = dwarf_begin_elf(dwarf->file->elf, DWARF_C_READ, NULL);
         pthread_mutex_unlock(&libelf_lock);
     }
-    return dwarf->lanes.items[lane];
+    return dwarf->workers.items[worker];
 }
 
 struct bytes dwarf_file_section(const struct dwarf_file *dwarf, const char *name) {
@@ -96,11 +97,11 @@ struct bytes dwarf_file_section(const struct dwarf_file *dwarf, const char *name
 }
 
 void dwarf_file_close(struct dwarf_file *dwarf) {
-    for (size_t i = 0; i < dwarf->lanes.count; i++)
-        dwarf_end(dwarf->lanes.items[i]);
+    for (size_t i = 0; i < dwarf->workers.count; i++)
+        dwarf_end(dwarf->workers.items[i]);
     for (size_t i = 0; i < dwarf->packed.count; i++)
         free(dwarf->packed.items[i].plain);
-    array_free(&dwarf->lanes);
+    array_free(&dwarf->worker_count);
     array_free(&dwarf->packed);
     dwarf->file = NULL;
 }

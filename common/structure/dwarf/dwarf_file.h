@@ -1,7 +1,7 @@
 /* The DWARF of one ELF file, for several threads at once. libdw cannot be shared among threads, so
- * each lane (base/workers.h) gets a Dwarf of its own over the same sections, which are decompressed
- * once. It borrows the ELF file, and makes libelf show those sections as plain ones. A zeroed one
- * is closed. */
+ * each worker (base/workers.h) gets a Dwarf of its own over the same sections, which are
+ * decompressed once. It borrows the ELF file, and makes libelf show those sections as plain ones. A
+ * zeroed one is closed. */
 #ifndef STRUCTURE_DWARF_DWARF_FILE_H
 #define STRUCTURE_DWARF_DWARF_FILE_H
 
@@ -19,16 +19,17 @@ struct packed_section {
 struct dwarf_file {
     const struct elf_file *file;
     ARRAY(struct packed_section) packed; /* the compressed ones that are needed */
-    ARRAY(Dwarf *) lanes;
+    ARRAY(Dwarf *) workers;
 };
 
 /* First this, then packed_section_unpack() on each of `packed`, on any thread, then the next. */
-void dwarf_file_prepare(struct dwarf_file *dwarf, const struct elf_file *file, unsigned lanes);
+void dwarf_file_prepare(struct dwarf_file *dwarf, const struct elf_file *file,
+                        unsigned worker_count);
 void packed_section_unpack(struct packed_section *packed);
-bool dwarf_file_open(struct dwarf_file *dwarf, unsigned lane, struct error *error);
+bool dwarf_file_open(struct dwarf_file *dwarf, unsigned worker, struct error *error);
 
 /* NULL only if memory runs out. */
-Dwarf *dwarf_file_of_lane(struct dwarf_file *dwarf, unsigned lane);
+Dwarf *dwarf_file_of_lane(struct dwarf_file *dwarf, unsigned worker);
 
 /* The plain bytes of .debug_NAME, or none. */
 struct bytes dwarf_file_section(const struct dwarf_file *dwarf, const char *name);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "structure/elf/compression.h"
+#include "structure/elf/elf_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>

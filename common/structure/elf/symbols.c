@@ -3,7 +3,7 @@
 #include "base/libiberty.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "structure/elf/compression.h"
+#include "structure/elf/elf_file.h"
 
 char *symbol_demangle(const char *name) {
     char *plain = cplus_demangle(name, DMGL_PARAMS | DMGL_ANSI | DMGL_VERBOSE | DMGL_RET_DROP);

@@ -1,0 +1,26 @@
+/* The parts of functions' and modules' names that survive a rebuild. */
+#ifndef ANALYSIS_COMPARE_LASTING_NAMES_H
+#define ANALYSIS_COMPARE_LASTING_NAMES_H
+
+#include "base/buffer.h"
+
+/* Appends a function's name without its symbol version and the suffixes of a compiler's clones.
+ * PMPI_Send becomes MPI_Send. */
+void buffer_add_lasting_name(struct buffer *text, const char *name);
+
+/* Addresses move with every build, so all nameless code of a module is one function. Appends its
+ * name. */
+void buffer_add_nameless(struct buffer *text, const char *module);
+
+/* A module's path without directory and version, as "libm.so". Every copy of the vDSO is "vdso". */
+struct bytes lasting_module_name(const char *module);
+
+/* "free" for __GI___libc_free, and "pow" for __pow. */
+const char *name_without_alias_prefix(const char *name);
+
+/* Each release of HPCToolkit wraps other calls, under other names. */
+bool module_is_measuring_library(const char *module);
+
+bool module_is_shared_library(const char *module);
+
+#endif

@@ -1,0 +1,106 @@
+/* A series: many runs, reduced to the same rows and sorted into groups of repeats. It holds means
+ * and spreads, and no more than two runs at a time, so its memory does not grow with their number.
+ * Times are in seconds. It owns its parts. */
+#ifndef ANALYSIS_COMPARE_SERIES_H
+#define ANALYSIS_COMPARE_SERIES_H
+
+#include "analysis/compare/function_match.h"
+#include "analysis/compare/significance.h"
+#include "analysis/run_totals.h"
+#include "analysis/view.h"
+
+/* Reads as run_read() does, from any path that the command takes: see driver/loader.h. */
+struct run_loader {
+    bool (*read)(struct run_loader *loader, struct run *run, const struct run_request *request,
+                 struct error *error);
+};
+
+struct series_input {
+    char *path;
+    size_t group; /* ignored if the groups follow from the runs' sizes */
+};
+
+struct series_request {
+    /* The first two decide the metric and the functions' names, so they should differ most. */
+    const struct series_input *inputs;
+    size_t input_count;
+    struct run_loader *loader;
+    struct preparation_options preparation;
+    const struct string_list *metrics; /* as for match_metrics() */
+    enum view_kind by;                 /* function, loop, line, module, activity or paths */
+    bool groups_by_size;
+    bool is_for_scaling; /* finds elapsed times, and refuses a metric that does not add up */
+    bool needs_sizes;    /* refuses sums of threads */
+    bool needs_cost;     /* refuses a run that measured nothing */
+    bool needs_work;     /* tells work from waiting; otherwise all work and shares are 0 */
+    bool folds_runtimes; /* MPI and OpenMP do not show their inner functions */
+};
+
+/* One part of one row's cost, over the runs of a group. */
+struct repeated_cost {
+    struct moments cost;
+    struct moments share;     /* the cost, over all the work of its run */
+    double sampling_variance; /* the mean */
+    double work;       /* the mean of the cost without waiting, which the machine's load decides */
+    double on_busiest; /* the mean on the thread with most useful time, if groups are sizes */
+};
+
+struct series_cell {
+    struct repeated_cost parts[SUMMARY_PARTS];
+};
+
+struct series_group {
+    size_t runs;
+    ARRAY(struct series_cell) cells; /* by row */
+
+    /* Of its first run. */
+    const char *label, *preparation;
+    struct metric metric;
+    struct run_totals totals;
+    struct run_size size;
+
+    bool is_whole, is_exact;
+    struct moments work, disturbance;
+    struct moments elapsed, load_balance, communication; /* as in struct efficiency */
+    struct moments activities[MOST_ACTIVITIES];          /* percent of the cost */
+};
+
+struct series {
+    /* Row 0 is the total. A place's `function` is an id of `functions`. Lines move between builds,
+     * so each group has its own loops and lines: see analysis/compare/line_match.h. */
+    ARRAY(struct place) rows;
+    ARRAY(uint32_t) function_lines; /* by row: where its function starts in its file, or 0 */
+    ARRAY(struct series_group) groups;
+    ARRAY(const char *) activity_names;
+
+    struct function_match functions;
+    struct id_map row_ids;
+    struct names names;
+};
+
+/* Free the series also after a failure. */
+bool series_read(struct series *series, const struct series_request *request, struct error *error);
+void series_free(struct series *series);
+
+/* The row's cost in the group, divided by `divisor`. */
+struct repeated_cost series_cost(const struct series_group *group, uint32_t row,
+                                 enum summary_part part, double divisor);
+
+static inline struct estimate estimate_of_cost(const struct repeated_cost *cost, size_t runs) {
+    return (struct estimate){
+        .moments = cost->cost, .runs = runs, .sampling_variance = cost->sampling_variance};
+}
+
+static inline bool cost_is_mostly_work(const struct repeated_cost *cost) {
+    return cost->work >= cost->cost.mean / 2;
+}
+
+static inline bool view_has_lines(enum view_kind kind) {
+    return kind == VIEW_LOOP || kind == VIEW_LINE;
+}
+
+static inline const char *series_keep(struct series *series, const char *text) {
+    return names_get(&series->names, names_add(&series->names, text));
+}
+
+#endif

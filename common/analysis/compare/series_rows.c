@@ -1,0 +1,353 @@
+#include "analysis/compare/series_rows.h"
+
+#include "analysis/compare/lasting_names.h"
+#include "analysis/run.h"
+#include "analysis/tally.h"
+#include "base/file.h"
+
+#include <math.h>
+
+/* What one run says about the noise in a measured metric. */
+/* hpcrun's timers record neither their period nor their number of samples, and databases keep them
+ * for no event. But many instructions are met by just one sample, and so show its cost. */
+
+struct metric_noise {
+    bool is_exact; /* a count of calls, bytes or the like, which a repeat would give again */
+    double period; /* the cost of one sample, in the metric's unit; 0 if it is not sampled */
+    /* From 0 to 1: how irregular a timer's samples are. They are regular on an idle machine, and
+     * come late whenever a thread has had to wait for a CPU. */
+    double disturbance;
+};
+
+static const double USUAL_PERIOD = 0.005;         /* seconds; hpcrun's default */
+static const double LONGEST_USUAL_PERIOD = 0.012; /* that, rounded up to the kernel's ticks */
+static const double TOLERANCE = 0.1; /* of a period, for a cost to be a multiple of it */
+static const double IDLE_IRREGULAR =
+    0.05; /* the part of the costs that is no multiple on an idle machine */
+static const double UNKNOWN_DISTURBANCE = 0.25; /* of a clock that takes no samples */
+
+enum {
+    LEAST_WITNESSES = 3,
+    FEW_SAMPLES = 4,
+};
+
+struct sample_costs {
+    double *items;
+    size_t count, capacity;
+};
+
+static int compare_costs(const void *left, const void *right) {
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+/* In ascending order. A sample may be split among call paths, but not among scopes. */
+static struct sample_costs list_costs_of_scopes(const struct run *run, uint32_t metric) {
+    const struct cct *tree = &run->dataset.tree;
+    struct sample_costs costs = {0};
+    array_extend(&costs, tree->scopes->list.count);
+    for (size_t i = 0; i < run->sums.rows.count; i++) {
+        struct row_key row = run->sums.rows.items[i];
+        if (row.metric == metric)
+            costs.items[cct_scope_id(tree, row.key)] += accumulator_table_at(&run->sums, i)->sum;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < costs.count; i++) {
+        if (costs.items[i] > 0)
+            costs.items[kept++] = costs.items[i];
+    }
+    costs.count = kept;
+    array_sort(&costs, compare_costs);
+    return costs;
+}
+
+/* 0 if the costs of a few samples are all multiples of the period, and 1 if they are so no more
+ * often than by chance. */
+static double irregularity(const struct sample_costs *costs, double period) {
+    size_t count = 0;
+    size_t irregular = 0;
+    for (; count < costs->count; count++) {
+        double samples = costs->items[count] / period;
+        if (samples > FEW_SAMPLES + 0.5 && count >= 3 * (size_t)LEAST_WITNESSES)
+            break;
+        irregular += fabs(samples - round(samples)) > TOLERANCE;
+    }
+    double part = (double)irregular / (double)count;
+    return fmin(fmax(part - IDLE_IRREGULAR, 0) / (1 - 2 * TOLERANCE - IDLE_IRREGULAR), 1);
+}
+
+/* The middle of the costs that are less than twice the smallest, but for a few outliers. */
+static double timer_period(const struct sample_costs *costs, double seconds) {
+    double low = costs->items[costs->count / 20];
+    size_t count = 0;
+    while (count < costs->count && costs->items[count] < 1.9 * low)
+        count++;
+    double period = costs->items[count / 2];
+    if (period * seconds <= LONGEST_USUAL_PERIOD)
+        return period;
+    bool is_confirmed =
+        count >= LEAST_WITNESSES && count < costs->count && irregularity(costs, period) < 0.25;
+    return is_confirmed ? period : USUAL_PERIOD / seconds;
+}
+
+static struct metric_noise metric_noise_of(const struct run *run, uint32_t id) {
+    const struct metric *metric = run_metric(run, id);
+    double seconds = metric_seconds(metric);
+    double total = run->totals.items[id];
+    double samples = (double)run->samples.items[id];
+    enum sampling_kind kind = metric_sampling_of_name(metric_name_in_group(metric));
+    if (kind == SAMPLING_NONE && samples == 0 && metric->period <= 1)
+        return (struct metric_noise){.is_exact = seconds == 0,
+                                     .disturbance = seconds == 0 ? 0 : UNKNOWN_DISTURBANCE};
+    if (kind == SAMPLING_COUNTED || total <= 0)
+        return (struct metric_noise){.period = kind == SAMPLING_COUNTED ? 1 : 0};
+    if (samples > 0)
+        return (struct metric_noise){.period = total / samples};
+    struct sample_costs costs = list_costs_of_scopes(run, id);
+    struct metric_noise noise = {0};
+    if (seconds != 0) {
+        noise.period = timer_period(&costs, seconds);
+        noise.disturbance = irregularity(&costs, noise.period);
+    } else {
+        /* A counter's period may vary, and starts far too small. */
+        noise.period = metric->period > 1 ? (double)metric->period : costs.items[costs.count / 3];
+    }
+    array_free(&costs);
+    return noise;
+}
+
+struct observation {
+    double cost, sampling_variance, work, on_busiest;
+};
+
+struct sampled_metric {
+    uint32_t metric;
+    double period;
+};
+
+struct row_adder {
+    struct series *series;
+    const struct series_request *request;
+    struct series_run *run;
+    size_t group;
+    struct view view;
+    struct accumulator_table sums, work_sums, busiest_sums;
+    ARRAY(struct sampled_metric) sampled; /* among those that the lead is measured by */
+};
+
+/* The program is the same module under any name. What lies in no module has a function's row. */
+static uint64_t module_key(struct row_adder *adder, const struct place *place) {
+    const char *program =
+        adder->run->run.threads.count ? adder->run->run.threads.items->program : "";
+    if (!*place->module)
+        return place->function;
+    if (strcmp(path_base(place->module), path_base(program)) == 0)
+        return id_map_key(1, 0);
+    return id_map_key(1,
+                      names_add_bytes(&adder->series->names, lasting_module_name(place->module)));
+}
+
+/* Without a line, a loop is known by its address, and a line by its function. */
+static uint64_t line_key(struct row_adder *adder, const struct place *place) {
+    uint64_t kind = (uint64_t)adder->group << 63 | (uint64_t)(place->line == 0) << 62;
+    if (place->line == 0)
+        return kind | id_map_key(place->function, (uint32_t)place->address);
+    return kind | id_map_key(names_add(&adder->series->names, place->file), place->line);
+}
+
+static uint64_t key_of(struct row_adder *adder, const struct place *place) {
+    enum view_kind kind = adder->request->by;
+    if (view_has_lines(kind))
+        return line_key(adder, place);
+    if (kind == VIEW_MODULE)
+        return module_key(adder, place);
+    if (place->function == 0) /* such as an activity */
+        return id_map_key(UINT32_MAX, names_add(&adder->series->names, place->name));
+    return id_map_key(place->parent, place->function);
+}
+
+/* Where a row is in the second group, B, matters more than where it was. */
+static uint32_t find_row(struct row_adder *adder, struct place place, uint32_t parent) {
+    struct series *series = adder->series;
+    const struct place *function = &adder->run->run.functions.items[place.function];
+    place.function = adder->run->function_ids[place.function];
+    place.parent = parent;
+    bool is_new;
+    uint32_t row = id_map_number(&series->row_ids, key_of(adder, &place), &is_new);
+    if (!is_new && (adder->group != 1 || series->groups.items[1].runs > 1))
+        return row;
+    array_extend(&series->rows, row + 1);
+    array_extend(&series->function_lines, row + 1);
+    series->function_lines.items[row] = strcmp(function->file, place.file) ? 0 : function->line;
+    place.name = series_keep(series, place.name);
+    place.file = series_keep(series, place.file);
+    place.module = series_keep(series, place.module);
+    series->rows.items[row] = place;
+    return row;
+}
+
+/* Which of a runtime's inner functions a thread spins in says nothing, and changes from run to run.
+ * So MPI's cost goes to the outermost call, and OpenMP's to a row of its own, which has no
+ * function.
+ */
+static void fold_runtimes(struct row_adder *adder) {
+    const struct metric_costs *costs = &adder->run->costs;
+    const struct activities *activities = &costs->run->activities;
+    struct view_context *contexts = adder->view.contexts;
+    uint32_t openmp = (uint32_t)adder->view.rows.count;
+    array_push(&adder->view.rows, place_named("<OpenMP runtime>"));
+    for (size_t i = 1; i < costs->visits.count; i++) {
+        uint32_t context = costs->visits.items[i].context;
+        uint32_t parent = cct_parent(costs->tree, context);
+        unsigned activity = activity_of(activities, context);
+        if (activity == ACTIVITY_OPENMP)
+            contexts[context].owner = openmp;
+        else if (activity == ACTIVITY_MPI && activity_of(activities, parent) == ACTIVITY_MPI)
+            contexts[context].owner = contexts[parent].owner;
+    }
+}
+
+/* Work is what a thread does at its own pace. How long it waits for another thread, or for a disk,
+ * may vary a hundredfold with the load of the machine. */
+static bool tally_work(struct row_adder *adder, struct error *error) {
+    const struct run *run = &adder->run->run;
+    bool counts_sleep = run_metric(run, adder->run->metric)->unit.quantity == QUANTITY_WALL_TIME;
+    bool *is_work = allocate(cct_size(&run->dataset.tree), sizeof *is_work);
+    for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++) {
+        unsigned activity = activity_of(&run->activities, context);
+        is_work[context] =
+            activity_is_useful(activity) && !(counts_sleep && activity == ACTIVITY_IO);
+    }
+    struct cost_request request = {
+        .metrics = &adder->run->metric, .metric_count = 1, .contexts = is_work};
+    struct metric_costs work;
+    bool done = metric_costs_init(&work, run, &request, error);
+    if (done)
+        adder->work_sums = tally_sums(&work, &adder->view);
+    metric_costs_free(&work);
+    free(is_work);
+    return done;
+}
+
+static bool tally_busiest(struct row_adder *adder, struct error *error) {
+    adder->busiest_sums.width = SUMMARY_PARTS;
+    if (!adder->run->busiest)
+        return true;
+    struct thread_sets alone = {0};
+    array_push(&alone.threads, adder->run->busiest);
+    array_push(&alone.list, (struct thread_set){.count = 1});
+    struct tally tally;
+    tally_init(&tally, &adder->run->costs, &adder->view);
+    bool done = tally_thread_set(&tally, &alone, 0, error);
+    tally_add_to_table(&tally, &adder->busiest_sums);
+    tally_free(&tally);
+    thread_sets_free(&alone);
+    return done;
+}
+
+static void study_noise(struct row_adder *adder) {
+    const struct run *run = &adder->run->run;
+    struct series_group *group = &adder->series->groups.items[adder->group];
+    double disturbance = 0;
+    for (uint32_t id = 0; id < metrics_count(&run->dataset.metrics); id++) {
+        if (!adder->run->costs.operands[id])
+            continue;
+        struct metric_noise noise = metric_noise_of(run, id);
+        if (noise.period > 0)
+            array_push(&adder->sampled, (struct sampled_metric){id, noise.period});
+        group->is_exact &= noise.is_exact;
+        disturbance = fmax(disturbance, noise.disturbance);
+    }
+    moments_add(&group->disturbance, disturbance, group->runs);
+}
+
+/* Where a formula has no value, it counts as 0. */
+static double value_in(struct row_adder *adder, const struct accumulator_table *table, uint32_t row,
+                       enum summary_part part) {
+    double value = metric_costs_value(&adder->run->costs, table, row, adder->run->metric, part);
+    double seconds = metric_seconds(metric_costs_lead(&adder->run->costs));
+    if (isnan(value))
+        return 0;
+    return seconds != 0 ? value / round(1 / seconds) : value;
+}
+
+/* A count of n samples has a deviation of sqrt(n). Moving each operand by its deviation shows what
+ * that does to a formula as well. */
+static double sampling_variance(struct row_adder *adder, uint32_t row, enum summary_part part,
+                                double value) {
+    double variance = 0;
+    for (size_t i = 0; i < adder->sampled.count; i++) {
+        struct sampled_metric operand = adder->sampled.items[i];
+        struct accumulator *parts = accumulator_table_find(&adder->sums, row, operand.metric);
+        if (!parts)
+            continue;
+        double sum = parts[part].sum;
+        parts[part].sum += sqrt(fabs(sum) * operand.period);
+        double shift = value_in(adder, &adder->sums, row, part) - value;
+        parts[part].sum = sum;
+        variance += shift * shift;
+    }
+    return variance;
+}
+
+static void observe(struct row_adder *adder, uint32_t row, struct observation *parts) {
+    for (enum summary_part part = 0; part < SUMMARY_PARTS; part++) {
+        double cost = value_in(adder, &adder->sums, row, part);
+        parts[part].cost += cost;
+        parts[part].sampling_variance += sampling_variance(adder, row, part, cost);
+        parts[part].work += value_in(adder, &adder->work_sums, row, part);
+        parts[part].on_busiest += value_in(adder, &adder->busiest_sums, row, part);
+    }
+}
+
+static void add_observation(struct repeated_cost *cost, struct observation seen, double all_work,
+                            size_t runs) {
+    moments_add(&cost->cost, seen.cost, runs);
+    moments_add(&cost->share, all_work > 0 ? seen.cost / all_work : 0, runs);
+    cost->sampling_variance += (seen.sampling_variance - cost->sampling_variance) / (double)runs;
+    cost->work += (seen.work - cost->work) / (double)runs;
+    cost->on_busiest += (seen.on_busiest - cost->on_busiest) / (double)runs;
+}
+
+static void add_rows(struct row_adder *adder) {
+    struct series *series = adder->series;
+    struct series_group *group = &series->groups.items[adder->group];
+    const struct view *view = &adder->view;
+    uint32_t *rows = allocate(view->rows.count, sizeof *rows);
+    for (uint32_t i = 1; i < view->rows.count; i++)
+        rows[i] = find_row(adder, view->rows.items[i], rows[view->rows.items[i].parent]);
+    struct observation(*seen)[SUMMARY_PARTS] = allocate(series->rows.count, sizeof *seen);
+    for (uint32_t i = 0; i < view->rows.count; i++)
+        observe(adder, i, seen[rows[i]]);
+    double all_work = seen[0][SUMMARY_INCLUSIVE].work;
+    moments_add(&group->work, all_work, group->runs);
+    array_extend(&group->cells, series->rows.count);
+    for (size_t row = 0; row < series->rows.count; row++) {
+        for (size_t part = 0; part < SUMMARY_PARTS; part++)
+            add_observation(&group->cells.items[row].parts[part], seen[row][part], all_work,
+                            group->runs);
+    }
+    free(seen);
+    free(rows);
+}
+
+bool series_add_rows(struct series *series, const struct series_request *request,
+                     struct series_run *run, size_t group, struct error *error) {
+    struct row_adder adder = {.series = series, .request = request, .run = run, .group = group};
+    function_match_apply(&series->functions, &run->run, run->function_ids,
+                         request->by == VIEW_PATHS || request->folds_runtimes);
+    view_build(&adder.view, &run->run, &run->costs.visits,
+               &(struct view_request){.kind = request->by});
+    if (request->folds_runtimes)
+        fold_runtimes(&adder);
+    adder.sums = tally_sums(&run->costs, &adder.view);
+    study_noise(&adder);
+    bool done = (!request->needs_work || tally_work(&adder, error)) && tally_busiest(&adder, error);
+    if (done)
+        add_rows(&adder);
+    accumulator_table_free(&adder.sums);
+    accumulator_table_free(&adder.work_sums);
+    accumulator_table_free(&adder.busiest_sums);
+    array_free(&adder.sampled);
+    view_free(&adder.view);
+    return done;
+}

@@ -1,0 +1,94 @@
+/* The first thing to know about a run, as data for the report, the browser and the page. An
+ * overview borrows the costs that it was made from, owns the rest, and must not move. */
+#ifndef ANALYSIS_DIAGNOSIS_OVERVIEW_H
+#define ANALYSIS_DIAGNOSIS_OVERVIEW_H
+
+#include "analysis/diagnosis/efficiency.h"
+#include "analysis/query_table.h"
+#include "analysis/question.h"
+#include "analysis/run_totals.h"
+
+enum section {
+    SECTION_ACTIVITIES,
+    SECTION_MPI_KINDS,
+    SECTION_FUNCTIONS,
+    SECTION_LOOPS,
+    SECTION_MPI_CALLS,
+    SECTION_GPU,       /* kernels and other operations, in the GPU's own time */
+    SECTION_VARIABLES, /* their counters */
+    SECTION_HOT_PATH,
+    SECTIONS,
+};
+
+extern const char *const section_keys[SECTIONS]; /* in JSON */
+
+/* The sections that are drawn as tables, in the order in which they are shown and get room. */
+enum {
+    TABLE_SECTIONS = 6
+};
+extern const enum section table_sections[TABLE_SECTIONS];
+
+/* In seconds. */
+struct gpu_times {
+    double kernels, copies;
+    double host; /* in the runtime's calls, or else in recorded waits; NaN if unknown */
+};
+
+/* Something that is wrong with the run. analysis/diagnosis/findings.c has the rules. */
+struct finding {
+    const char *rule;         /* such as "load-imbalance" */
+    char *text;               /* a sentence with the figure, without a full stop */
+    struct question evidence; /* that shows more */
+    double percent;           /* of the run's time that it concerns */
+};
+
+enum {
+    MOST_FINDINGS = 3
+};
+
+struct overview {
+    struct run_totals totals;
+    struct efficiency efficiency;
+    struct result sections[SECTIONS]; /* one that does not apply has no rows */
+    struct query queries[SECTIONS];
+    struct metric_costs *costs[SECTIONS]; /* that each section's figures are of */
+    bool is_of_computation; /* functions and loops leave out the cost of the other activities */
+    bool has_gpu;
+    struct gpu_times gpu;
+    ARRAY(struct finding) findings; /* the weightiest first */
+
+    struct metric_costs computation, gpu_costs, all_metrics;
+};
+
+struct overview_request {
+    size_t most_rows;          /* of a section, but for the hot path; 0 for all */
+    bool lists_all_activities; /* in functions and loops */
+    unsigned jobs;             /* threads that fill the sections; 0 for one for each CPU */
+};
+
+/* Free the overview also after a failure. The run need not keep values. */
+bool overview_make(struct overview *overview, struct metric_costs *costs,
+                   struct overview_request request, struct error *error);
+void overview_free(struct overview *overview);
+
+/* A section's columns, and its title. */
+struct table overview_table(const struct overview *overview, enum section section);
+
+/* "hpc-report" and the options that show a finding's evidence. The caller frees it. */
+char *finding_command(const struct finding *finding);
+
+/* The row of an activity, or NULL if it has no cost. */
+const struct result_row *overview_activity(const struct overview *overview, unsigned activity);
+
+/* Appends "Elapsed 15.2 s; parallel efficiency 8% = ...", or as much as is known. False if that is
+ * nothing. */
+bool overview_add_efficiency(const struct overview *overview, struct buffer *line);
+
+/* Appends "OpenMP 51.9%, MPI 39.9% (completion 33.0%, collective 5.7%), compute 8.1%". False if the
+ * metric has no such split. */
+bool overview_add_activities(const struct overview *overview, struct buffer *line);
+
+/* Appends "GPU: kernels 1.53 s, copies 0.2 s; the host waits 1.6 s". False without a GPU. */
+bool overview_add_gpu(const struct overview *overview, struct buffer *line);
+
+#endif

@@ -1,0 +1,154 @@
+#include "analysis/timeline/state_changes.h"
+
+#include "base/workers.h"
+
+enum {
+    RECORDS_AT_ONCE = 2 << 20, /* of all threads together */
+    LEAST_PART = 256,
+    MOST_PART = 16384,
+    DIGIT_BITS = 11,
+    DIGITS = 1 << DIGIT_BITS,
+    USUAL_BATCH = 32768, /* changes; such a batch is sorted within the cache */
+};
+
+struct thread_changes {
+    struct thread_cursor position;
+    uint32_t state;
+    struct change_list list;
+    size_t taken; /* of the list, by earlier batches */
+};
+
+void state_changes_init(struct state_changes *changes, const struct changes_request *request) {
+    *changes =
+        (struct state_changes){.request = *request, .workers = workers_create(request->jobs)};
+    changes->threads = allocate(request->thread_count, sizeof *changes->threads);
+    for (size_t i = 0; i < request->thread_count; i++)
+        changes->threads[i].position.thread = request->threads[i];
+}
+
+static size_t part_size(const struct state_changes *changes) {
+    return MIN(MAX(RECORDS_AT_ONCE / MAX(changes->request.thread_count, 1), LEAST_PART), MOST_PART);
+}
+
+static void note_changes(struct thread_changes *thread, uint32_t number,
+                         const struct trace_part *trace) {
+    size_t count = thread->list.count - thread->taken;
+    array_reserve(&thread->list, count + trace->count + 1);
+    struct state_change *list = thread->list.items;
+    memmove(list, list + thread->taken, count * sizeof *list);
+    uint32_t state = thread->state;
+    for (size_t i = 0; i < trace->count; i++) {
+        struct trace_record record = trace->records[i];
+        uint32_t next = record.context == TRACE_UNKNOWN ? 0 : record.context;
+        list[count] = (struct state_change){record.time, number, next};
+        count += next != state; /* without a branch, which could not be predicted */
+        state = next;
+    }
+    if (thread->position.is_at_end && state != 0)
+        list[count++] = (struct state_change){thread->position.time, number, 0};
+    thread->list.count = count;
+    thread->taken = 0;
+    thread->state = state;
+}
+
+static bool read_part(void *shared, void *slot, size_t item, struct error *error) {
+    const struct state_changes *changes = shared;
+    const struct changes_request *request = &changes->request;
+    struct thread_reader *reader = slot;
+    struct thread_changes *thread = &changes->threads[changes->due.items[item]];
+    reader->run = request->run;
+    reader->keys = request->states;
+    if (!thread_trace_next(reader, &thread->position, part_size(changes), error))
+        return false;
+    note_changes(thread, changes->due.items[item], &reader->trace.part);
+    return true;
+}
+
+static void free_reader(void *slot) {
+    thread_reader_free(slot);
+}
+
+/* Reads on in each trace of which little is left in memory. */
+static bool read_parts(struct state_changes *changes, struct error *error) {
+    static const struct ordered_work work = {sizeof(struct thread_reader), read_part, NULL,
+                                             free_reader};
+    changes->due.count = 0;
+    for (uint32_t i = 0; i < changes->request.thread_count; i++) {
+        const struct thread_changes *thread = &changes->threads[i];
+        if (!thread->position.is_at_end &&
+            thread->list.count - thread->taken < part_size(changes) / 4)
+            array_push(&changes->due, i);
+    }
+    return ordered_run(&work, changes, changes->due.count, changes->workers,
+                       4 * (size_t)changes->request.jobs, error);
+}
+
+/* A stable radix sort: the changes of one thread at one time must keep their order. */
+static void sort_batch(struct state_changes *changes, uint64_t first, uint64_t last) {
+    size_t count = changes->batch.count;
+    array_reserve(&changes->spare, count);
+    changes->spare.count = count;
+    for (unsigned shift = 0; shift < 64 && (last - first) >> shift; shift += DIGIT_BITS) {
+        struct state_change *from = changes->batch.items;
+        struct state_change *to = changes->spare.items;
+        size_t starts[DIGITS + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[((from[i].time - first) >> shift) % DIGITS + 1]++;
+        for (size_t digit = 0; digit < DIGITS; digit++)
+            starts[digit + 1] += starts[digit];
+        for (size_t i = 0; i < count; i++)
+            to[starts[((from[i].time - first) >> shift) % DIGITS]++] = from[i];
+        struct change_list sorted = changes->spare;
+        changes->spare = changes->batch;
+        changes->batch = sorted;
+    }
+}
+
+/* The time up to which every thread's changes are known, and no thread has more than its share of a
+ * batch. UINT64_MAX if that is all. */
+static uint64_t find_horizon(const struct state_changes *changes) {
+    size_t share = MAX(USUAL_BATCH / MAX(changes->request.thread_count, 1), 64);
+    uint64_t horizon = UINT64_MAX;
+    for (size_t i = 0; i < changes->request.thread_count; i++) {
+        const struct thread_changes *thread = &changes->threads[i];
+        if (thread->taken + share < thread->list.count)
+            horizon = MIN(horizon, thread->list.items[thread->taken + share].time);
+        else if (!thread->position.is_at_end)
+            horizon = MIN(horizon, thread->position.time);
+    }
+    return horizon;
+}
+
+bool state_changes_next(struct state_changes *changes, struct error *error) {
+    if (!read_parts(changes, error))
+        return false;
+    uint64_t horizon = find_horizon(changes);
+    uint64_t first = UINT64_MAX;
+    uint64_t last = 0;
+    changes->batch.count = 0;
+    for (size_t i = 0; i < changes->request.thread_count; i++) {
+        struct thread_changes *thread = &changes->threads[i];
+        for (; thread->taken < thread->list.count; thread->taken++) {
+            struct state_change change = thread->list.items[thread->taken];
+            if (change.time > horizon)
+                break;
+            array_push(&changes->batch, change);
+            first = MIN(first, change.time);
+            last = MAX(last, change.time);
+        }
+    }
+    if (changes->batch.count)
+        sort_batch(changes, first, last);
+    changes->is_at_end = horizon == UINT64_MAX;
+    return true;
+}
+
+void state_changes_free(struct state_changes *changes) {
+    workers_destroy(changes->workers);
+    for (size_t i = 0; i < changes->request.thread_count; i++)
+        array_free(&changes->threads[i].list);
+    free(changes->threads);
+    array_free(&changes->batch);
+    array_free(&changes->spare);
+    array_free(&changes->due);
+}

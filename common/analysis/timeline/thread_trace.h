@@ -1,0 +1,52 @@
+/* Reads the traces of a run's threads, with a caller's keys in place of the contexts. */
+#ifndef ANALYSIS_TIMELINE_THREAD_TRACE_H
+#define ANALYSIS_TIMELINE_THREAD_TRACE_H
+
+#include "analysis/run.h"
+#include "format/trace_cursor.h"
+
+/* How far a thread's trace has been read. Zeroed but for `thread`, it is at the start. */
+struct thread_cursor {
+    const struct run_thread *thread;
+    uint64_t position;
+    uint64_t time; /* of the last record so far */
+    bool is_at_end;
+};
+
+/* The caller sets the first four fields and zeroes the rest, which the reader owns. It serves any
+ * number of threads. Readers share nothing, so each worker may have one. */
+struct thread_reader {
+    const struct run *run; /* that keeps traces */
+    const uint32_t *keys;  /* by context */
+    bool is_quiet;         /* no warnings, as for a second reading */
+    /* Where a sample comes late, hpcrun traces the gap as idle time. A wall-clock profile charges
+     * that time to the late sample. So does the reader, for the two to agree, unless this is set.
+     */
+    bool keeps_gaps;
+
+    struct trace_reader trace; /* its part is the result */
+    struct profile links;
+    bool marks_gaps;
+};
+
+/* As trace_next(). The links of an OpenMP worker lead below the costliest entrance of their region.
+ */
+bool thread_trace_next(struct thread_reader *reader, struct thread_cursor *cursor, size_t most,
+                       struct error *error);
+
+void thread_reader_free(struct thread_reader *reader);
+
+/* When the thread began and ended: as its profile states, or else as its trace shows. */
+struct time_span thread_span(const struct run_thread *thread);
+
+/* What a thread does while its trace names this context. trace.db has the root for idle time. */
+static inline unsigned traced_activity(const struct run *run, uint32_t context) {
+    return context == CCT_ROOT ? ACTIVITY_WAITING : activity_of(&run->activities, context);
+}
+
+bool run_has_traces(const struct run *run);
+
+/* Fails, with the remedy, if no thread has a trace. `what` needs them. */
+bool run_require_traces(const struct run *run, const char *what, struct error *error);
+
+#endif

@@ -1,0 +1,82 @@
+/* The timeline of a run's traces: lanes of ranks or threads down, columns of time across. Each cell
+ * names what its threads did for most of its time: an activity, or the function at some depth of
+ * their call stacks. Times are seconds since the first record of each run. A timeline borrows the
+ * run, which must keep traces, and owns the rest. To zoom, make another. */
+#ifndef ANALYSIS_TIMELINE_TIMELINE_H
+#define ANALYSIS_TIMELINE_TIMELINE_H
+
+#include "analysis/thread_sets.h"
+
+struct timeline_request {
+    double from, to;      /* `to` may be infinite */
+    size_t columns;       /* at least 1 */
+    size_t most_lanes;    /* neighbours share a lane to fit; 0 for no limit */
+    enum across across;   /* a GPU stream is a thread, and is left out of its rank */
+    unsigned depth;       /* in the function tree, from 1; 0 for activities */
+    const bool *contexts; /* by context: whose time counts; NULL for all */
+    unsigned jobs;        /* 0 for one for each CPU */
+    bool is_quiet;        /* damaged traces have been warned of before */
+};
+
+struct timeline_lane {
+    size_t first, last; /* in `sets`; of one run */
+};
+
+struct timeline_cell {
+    uint32_t subject; /* in `subjects`; 0 if nothing was traced */
+    double seconds;   /* that the lane's threads spent in it, added up */
+    double percent;   /* of all their traced time in the cell */
+};
+
+/* An activity or a function. */
+struct timeline_subject {
+    struct place place;
+    double seconds; /* in all cells, also those in which it is not the main one */
+    size_t cells;   /* in which it is */
+};
+
+struct timeline {
+    struct timeline_request request;
+    double duration; /* of the longest run */
+    double from, to; /* as requested, but within the duration */
+    struct thread_sets sets;
+    ARRAY(struct timeline_lane) lanes;
+    struct timeline_cell *cells;
+    /* 0 is none. Then come the activities by their number plus 1, or the functions by their id. */
+    ARRAY(struct timeline_subject) subjects;
+
+    uint32_t *subject_of; /* by context */
+    uint64_t *origins;    /* by run number: its first record, in nanoseconds since 1970 */
+};
+
+/* Fails if there are no traces or the window lies beyond them. Free it also after a failure. */
+bool timeline_make(struct timeline *timeline, const struct run *run,
+                   const struct timeline_request *request, struct error *error);
+
+/* The same in two steps, for a caller that sets request.columns once it has seen the lanes. */
+bool timeline_list_lanes(struct timeline *timeline, const struct run *run,
+                         const struct timeline_request *request, struct error *error);
+bool timeline_fill(struct timeline *timeline, const struct run *run, struct error *error);
+
+void timeline_free(struct timeline *timeline);
+
+static inline const struct timeline_cell *timeline_cell(const struct timeline *timeline,
+                                                        size_t lane, size_t column) {
+    return &timeline->cells[lane * timeline->request.columns + column];
+}
+
+/* When a column starts; the one after the last gives the end. */
+static inline double timeline_time(const struct timeline *timeline, size_t column) {
+    double share = (double)column / (double)timeline->request.columns;
+    return timeline->from + (timeline->to - timeline->from) * share;
+}
+
+/* Such as "rank 3", "ranks 0-15" or "rank 0 thread 2". The caller frees it. */
+char *timeline_lane_name(const struct timeline *timeline, size_t lane);
+
+/* The call path in which a cell's threads spent most of its subject's time; the root if the cell is
+ * empty. It reads only that lane's traces. */
+bool timeline_find_context(const struct timeline *timeline, const struct run *run, size_t lane,
+                           size_t column, uint32_t *context, struct error *error);
+
+#endif

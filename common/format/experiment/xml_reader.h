@@ -1,9 +1,0 @@
-/* Reads a database of the legacy hpcprof: experiment.xml 2.0 to 2.2 and the files beside it. */
-#ifndef FORMAT_EXPERIMENT_XML_READER_H
-#define FORMAT_EXPERIMENT_XML_READER_H
-
-#include "format/database_format.h"
-
-extern const struct database_format experiment_format;
-
-#endif

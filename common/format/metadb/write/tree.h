@@ -1,0 +1,50 @@
+/* The tree as meta.db lists it: without guards, enclosed instructions and idle time, and with only
+ * entry points below the root. Its contexts are called nodes, to tell them from the stream's. The
+ * cost of a context that is left out belongs to the node around it. It owns its arrays and borrows
+ * the stream's scopes. */
+#ifndef FORMAT_METADB_WRITE_TREE_H
+#define FORMAT_METADB_WRITE_TREE_H
+
+#include "cct/cct.h"
+#include "cct/placeholder.h"
+
+enum {
+    DB_UNKNOWN_ENTRY = 1 /* the node for partial call paths and all that has no entry */
+};
+
+struct db_place {
+    uint32_t node;
+    bool is_idle;
+};
+
+struct db_tree {
+    struct cct nodes;
+    ARRAY(uint32_t) ids;    /* by node: its id in the database, which is that of its context */
+    ARRAY(uint32_t) depths; /* by node */
+    ARRAY(struct db_place) contexts;
+    uint32_t entries[ENTRY_POINTS]; /* their nodes; 0 for those that do not occur */
+    uint32_t id_count;              /* set by db_tree_finish() */
+};
+
+void db_tree_init(struct db_tree *db_tree, struct scopes *scopes);
+void db_tree_free(struct db_tree *db_tree);
+
+/* Takes in the contexts that are new since the last call. */
+void db_tree_follow(struct db_tree *db_tree, const struct cct *tree);
+
+/* An unknown entry that the stream needs but lacks gets the id after the stream's last. */
+void db_tree_finish(struct db_tree *db_tree, const struct cct *tree);
+
+/* Frees `contexts` and `depths`, which only moving values to nodes needs. */
+void db_tree_forget_contexts(struct db_tree *db_tree);
+
+/* Which contexts meta.db lists. trace.db is written before it, and relies on this: a listed context
+ * keeps the id that it has in the stream. */
+
+/* meta.db leaves out guards, and instructions that lie in a line or function. */
+bool metadb_lists_scope(const struct scope *scope);
+
+/* The nearest context at or above this one that meta.db lists; the root for idle time. */
+uint32_t metadb_listed_context(const struct cct *tree, uint32_t context);
+
+#endif
