@@ -129,7 +129,8 @@ TIDY_ARGUMENTS = $(foreach file,$(filter %.c,$(C_FILES)), \
 
 lint: export TIDY_FLAGS = $(subst ',,$(PROJECT_FLAGS)) $(LIBRARY_INCLUDES) $(LINT_FLAGS)
 lint: $(filter deps,$(MAKECMDGOALS))
-	clang-format --dry-run --Werror $(C_FILES)
+	@echo clang-format
+	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	mandoc -Tlint -Wwarning $(MANUAL)
 	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' products test-products
@@ -137,7 +138,7 @@ lint: $(filter deps,$(MAKECMDGOALS))
 	    'clang-tidy --quiet "$$@" -- $$TIDY_FLAGS' clang-tidy
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 install: install-commands
 

@@ -158,8 +158,9 @@ END
     is "$(ranks db) $(ranks --run one db)" "8 4"
 }
 
-@test "a database and a measurement are loaded apart, and their streams merge" {
-    fails_with 1 "cannot be read together" hpc-read "$DATABASES/bytes-2024" "$DATA/bytes-2024"
+@test "a database and a measurement are read together, or apart and then merged" {
+    hpc-read "$DATABASES/bytes-2024" "$DATA/bytes-2024" | hpc-overlay --foreign | hpc-report --csv >together
+    hpc-report --foreign --csv "$DATABASES/bytes-2024" "$DATA/bytes-2024" | cmp - together
     hpc-load -o a.cct "$DATABASES/bytes-2024"
     hpc-load --foreign -o b.cct "$DATA/bytes-2024"
     is "$(hpc-merge a.cct b.cct | total 'IO Bytes Written')" 20000000

@@ -249,6 +249,9 @@ write_tau_profiles() {
     fails_with 2 "not a regular expression" hpc-report --callers '('
     fails_with 2 "do not go with" hpc-report --imbalance --by rank
     fails_with 2 "--loops goes with" hpc-report --loops
+    fails_with 2 "--sort does not go with --efficiency" hpc-report --efficiency --sort name
+    fails_with 2 "--threshold does not go with --efficiency" hpc-report --efficiency --threshold 1
+    fails_with 2 "--rows does not go with --efficiency" hpc-report --efficiency -n 1
     fails_with 2 "at most 100 levels" hpc-report --callers f --depth 101
 }
 
@@ -256,4 +259,9 @@ write_tau_profiles() {
     stream_of '0.0 t main/a/f 1' '0.0 t main/b/f/g 4' >run
     is "$(rows '\(.name) \(.exclusive) \(.inclusive)' hpc-report --by line --sort name run)" \
         "a 0 1, b 0 4, f 1 5, g 4 4, main 0 5"
+}
+
+@test "a threshold that hides every row says so" {
+    stream_of '0.0 t main/a 1' '0.0 t main/b 1' >run
+    contains "$(hpc-report --by function --threshold 60 run)" "No row reaches 60% of the total"
 }

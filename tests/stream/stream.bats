@@ -79,8 +79,8 @@ load ../lib/paths
     fails_with 1 "text: not a stream" hpc-cat text
     fails_with 1 "hpc-read" hpc-merge "$DATA"/serial-2024/*.hpcrun
     fails_with 1 "absent: cannot open" hpc-cat absent
-    echo '{"type":"stream","version":3,"stages":[]}' >new.json
-    fails_with 1 "version 3" hpc-cat new.json
+    echo '{"type":"stream","version":4,"stages":[]}' >new.json
+    fails_with 1 "version 4" hpc-cat new.json
 }
 
 @test "-v names the streams that a tool reads" {
@@ -183,10 +183,41 @@ as_in_version_1() {
 }
 
 @test "the stored streams of version 2 open whole" {
-    for stored in "$DATA"/streams/v2-*.cct*; do
-        hpc-cat --json "$stored" | cmp - "${stored%.cct*}.ndjson"
+    for stored in "$DATA"/streams/v2-*; do
+        jq -c 'del(.version)' "${stored%%.[cn][cd][tj]*}.ndjson" >expected
+        hpc-cat --json "$stored" | jq -c 'del(.version, (select(.type == "trace") | .unit))' | cmp - expected
     done
-    for stored in "$DATA"/streams/v2-*.ndjson; do
-        hpc-cat "$stored" | hpc-cat --json | cmp - "$stored"
+}
+
+@test "the stored streams of version 3 open whole" {
+    for stored in "$DATA"/streams/v3-*; do
+        hpc-cat "$stored" | hpc-cat --json | cmp - "${stored%%.[cn][cd][tj]*}.ndjson"
     done
+}
+
+@test "a trace of an old stream keeps its microseconds" {
+    hpc-read --json "$DATA/serial-2019" | jq -c 'select(.type == "stream").version = 2 | del(.unit)' >old
+    is "$(hpc-cat --json old | jq -r 'select(.type == "trace").unit')" us
+}
+
+@test "roles, regions and spans that a reader states decide the report" {
+    hpc-report --json "$DATA/streams/v3-events.cct" >report
+    is "$(jq -c '[.threads, .idle_threads, .elapsed, [.activities[] | [.name, .exclusive]]]' report)" \
+        '[2,1,4,[["compute",6],["MPI",2]]]'
+}
+
+@test "a trace that the stream holds gives a blame, a window and both kinds of database" {
+    local stream=$DATA/streams/v3-events.cct
+    is "$(hpc-filter --time 1:3 "$stream" | total 'TRACED TIME (sec)')" 4
+    hpc-prof -f metadb -o metadb "$stream"
+    hpc-prof -f xml --metric-db yes -o xml "$stream"
+    for run in "$stream" metadb xml; do
+        is "$(hpc-export -f perfetto "$run" | jq '[.traceEvents[] | select(.name == "solve").dur] | add')" 6000000
+    done
+    is "$(hpc-report --blame --json "$stream" | jq -c '.rows[0] | [.name, .exclusive]')" '["solve",2]'
+}
+
+@test "events that go back in time are refused" {
+    jq -c 'if .type == "events" then ., . else . end' "$DATA/streams/v3-events.ndjson" >twice
+    fails_with 1 "not in order of time" hpc-cat twice
 }

@@ -21,7 +21,7 @@ static bool is_needed(const char *name) {
 void dwarf_file_prepare(struct dwarf_file *dwarf, const struct elf_file *file,
                         unsigned worker_count) {
     *dwarf = (struct dwarf_file){.file = file};
-    array_extend(&dwarf->worker_count, worker_count);
+    array_extend(&dwarf->workers, worker_count);
     for (size_t i = 0; i < file->sections.count; i++) {
         struct packed_section packed = {.section = &file->sections.items[i]};
         const char *name = dwarf_name(packed.section);
@@ -101,7 +101,7 @@ void dwarf_file_close(struct dwarf_file *dwarf) {
         dwarf_end(dwarf->workers.items[i]);
     for (size_t i = 0; i < dwarf->packed.count; i++)
         free(dwarf->packed.items[i].plain);
-    array_free(&dwarf->worker_count);
+    array_free(&dwarf->workers);
     array_free(&dwarf->packed);
     dwarf->file = NULL;
 }
