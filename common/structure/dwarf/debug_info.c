@@ -273,9 +273,9 @@ static void advise(struct bytes bytes, int advice) {
 }
 
 static Dwarf *dwarf_of_lane(struct debug_info *info, unsigned worker) {
-    Dwarf *dwarf = dwarf_file_of_lane(&info->own, worker);
+    Dwarf *dwarf = dwarf_file_of_worker(&info->own, worker);
     if (dwarf && info->shared.file)
-        dwarf_setalt(dwarf, dwarf_file_of_lane(&info->shared, worker));
+        dwarf_setalt(dwarf, dwarf_file_of_worker(&info->shared, worker));
     return dwarf;
 }
 

@@ -70,11 +70,11 @@ bool dwarf_file_open(struct dwarf_file *dwarf, unsigned worker, struct error *er
             return fail(error, "%s: its section %s cannot be decompressed", dwarf->file->path,
                         dwarf->packed.items[i].section->name);
     }
-    return dwarf_file_of_lane(dwarf, worker) ||
+    return dwarf_file_of_worker(dwarf, worker) ||
            fail(error, "%s: its DWARF cannot be read: %s", dwarf->file->path, dwarf_errmsg(-1));
 }
 
-Dwarf *dwarf_file_of_lane(struct dwarf_file *dwarf, unsigned worker) {
+Dwarf *dwarf_file_of_worker(struct dwarf_file *dwarf, unsigned worker) {
     static pthread_mutex_t libelf_lock = PTHREAD_MUTEX_INITIALIZER;
     if (!dwarf->workers.items[worker]) {
         pthread_mutex_lock(&libelf_lock);

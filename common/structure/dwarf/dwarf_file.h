@@ -29,7 +29,7 @@ void packed_section_unpack(struct packed_section *packed);
 bool dwarf_file_open(struct dwarf_file *dwarf, unsigned worker, struct error *error);
 
 /* NULL only if memory runs out. */
-Dwarf *dwarf_file_of_lane(struct dwarf_file *dwarf, unsigned worker);
+Dwarf *dwarf_file_of_worker(struct dwarf_file *dwarf, unsigned worker);
 
 /* The plain bytes of .debug_NAME, or none. */
 struct bytes dwarf_file_section(const struct dwarf_file *dwarf, const char *name);
