@@ -1,6 +1,6 @@
 /* Decides which function each loop of the machine code was written in, and at which line. Nothing
  * in DWARF says so. The rules are hpcstruct's, so that loops have the same names with and without
- * structure files; hpc-overlay(1) states them. Zeroed places are ready, and are reused. */
+ * structure files; hpc-methods(7) states them. Zeroed places are ready, and are reused. */
 #ifndef STRUCTURE_SCOPES_LOOP_PLACES_H
 #define STRUCTURE_SCOPES_LOOP_PLACES_H
 
