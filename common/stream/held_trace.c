@@ -71,7 +71,7 @@ bool held_chunk_take(struct cursor *chunks, struct trace_record *records, struct
     return is_sound || fail(error, "a trace that the stream holds is damaged");
 }
 
-static void flush_pending(struct trace_builder *builder) {
+void trace_builder_flush(struct trace_builder *builder) {
     if (builder->pending.count)
         held_trace_append(&builder->trace, builder->pending.items, builder->pending.count);
     builder->pending.count = 0;
@@ -82,11 +82,11 @@ void trace_builder_add(struct trace_builder *builder, uint64_t time, uint32_t co
     struct trace_record record = {builder->last_time, id_map_number(&builder->ids, context, NULL)};
     array_push(&builder->pending, record);
     if (builder->pending.count == HELD_CHUNK_RECORDS)
-        flush_pending(builder);
+        trace_builder_flush(builder);
 }
 
 void trace_builder_finish(struct trace_builder *builder, struct profile *profile) {
-    flush_pending(builder);
+    trace_builder_flush(builder);
     trace_source_free(&profile->trace);
     profile->trace = builder->trace;
     builder->trace = (struct trace_source){0};

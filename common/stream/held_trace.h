@@ -43,6 +43,19 @@ struct trace_builder {
  * before the last one counts as that. The last record ends the trace. */
 void trace_builder_add(struct trace_builder *builder, uint64_t time, uint32_t context);
 
+/* Compresses the records that are pending. */
+void trace_builder_flush(struct trace_builder *builder);
+
+/* In place of trace_builder_add(), for a caller that numbers its contexts and makes the links
+ * itself, and whose times never fall. A record replaces one of the same time. */
+static inline void trace_builder_add_id(struct trace_builder *builder, uint64_t time, uint32_t id) {
+    if (builder->pending.count && array_last(&builder->pending).time == time)
+        builder->pending.count--;
+    else if (builder->pending.count == HELD_CHUNK_RECORDS)
+        trace_builder_flush(builder);
+    array_push(&builder->pending, (struct trace_record){time, id});
+}
+
 /* Replaces the profile's trace and its links, and leaves the builder zeroed. */
 void trace_builder_finish(struct trace_builder *builder, struct profile *profile);
 
