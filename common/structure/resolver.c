@@ -35,9 +35,9 @@ bool resolver_add_measurement(struct resolver *resolver, const char *directory,
     return true;
 }
 
-/* Other scopes come with their names. */
+/* Other scopes come with their names, and a database's instructions with the scopes around them. */
 static bool needs_structure(const struct scope *scope) {
-    return scope->module && !scope_is_enclosed_instruction(scope) &&
+    return scope->module && (scope_is_symbolic(scope) || !scope_is_enclosed_instruction(scope)) &&
            (scope->kind == SCOPE_INSTRUCTION || (scope->kind == SCOPE_VARIABLE && !scope->name));
 }
 
