@@ -258,6 +258,10 @@ static void put_findings(struct json_writer *json, const struct overview *overvi
         json_put_text(json, "text", finding->text);
         json_put_number(json, "percent", finding->percent);
         json_put_text(json, "command", command);
+        json_put_number(json, "seconds", finding->seconds);
+        json_put_text(json, "function", finding->cause.function ? finding->cause.function : "");
+        json_put_text(json, "file", finding->cause.file ? finding->cause.file : "");
+        json_put_number(json, "line", finding->cause.line ? (double)finding->cause.line : NAN);
         json_end_object(json);
         free(command);
     }

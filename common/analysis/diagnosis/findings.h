@@ -1,13 +1,14 @@
-/* The rules by which an overview says what is wrong with a run. hpc-report(1) states them. */
+/* Asks every finder what is wrong with a run. hpc-methods(7) states the rules. */
 #ifndef ANALYSIS_DIAGNOSIS_FINDINGS_H
 #define ANALYSIS_DIAGNOSIS_FINDINGS_H
 
-#include "analysis/diagnosis/overview.h"
+#include "analysis/diagnosis/finding.h"
 
-/* Lists the findings of an overview that has all else. */
-bool findings_list(struct overview *overview, struct metric_costs *costs, struct error *error);
+enum {
+    MOST_FINDINGS = 3
+};
 
-/* Appends "1.25 s", with at least three digits that count. */
-void buffer_add_seconds(struct buffer *text, double seconds);
+/* Fills an empty list with the weightiest findings, in order. Free it also after a failure. */
+bool findings_list(struct findings *findings, const struct evidence *evidence, struct error *error);
 
 #endif

@@ -1,6 +1,5 @@
 #include "analysis/diagnosis/overview.h"
 
-#include "analysis/diagnosis/findings.h"
 #include "base/workers.h"
 #include "cct/made_up_names.h"
 
@@ -261,6 +260,17 @@ static void plan_hot_path(struct plan *plan, struct metric_costs *costs) {
     plan_section(plan, SECTION_HOT_PATH, costs, query);
 }
 
+static bool list_findings(struct overview *overview, struct metric_costs *costs, unsigned jobs,
+                          struct error *error) {
+    struct evidence evidence = {costs->run,
+                                costs,
+                                &overview->totals,
+                                &overview->efficiency,
+                                overview->has_gpu ? &overview->gpu : NULL,
+                                jobs};
+    return findings_list(&overview->findings, &evidence, error);
+}
+
 /* The activities decide what the other sections are about. Of those, the slowest starts first. */
 bool overview_make(struct overview *overview, struct metric_costs *costs,
                    struct overview_request request, struct error *error) {
@@ -280,15 +290,14 @@ bool overview_make(struct overview *overview, struct metric_costs *costs,
     plan_mpi(&plan, costs, request.most_rows);
     return plan_gpu(&plan, costs, request.most_rows, error) &&
            plan_variables(&plan, costs->run, request.most_rows, error) &&
-           fill_planned(&plan, request.jobs, error) && findings_list(overview, costs, error);
+           fill_planned(&plan, request.jobs, error) &&
+           list_findings(overview, costs, request.jobs, error);
 }
 
 void overview_free(struct overview *overview) {
     for (size_t section = 0; section < SECTIONS; section++)
         result_free(&overview->sections[section]);
-    for (size_t i = 0; i < overview->findings.count; i++)
-        free(overview->findings.items[i].text);
-    array_free(&overview->findings);
+    findings_free(&overview->findings);
     metric_costs_free(&overview->computation);
     metric_costs_free(&overview->gpu_costs);
     metric_costs_free(&overview->all_metrics);
@@ -307,13 +316,6 @@ struct table overview_table(const struct overview *overview, enum section sectio
             &table, format_string("%s, in the computation",
                                   section == SECTION_HOT_PATH ? "Hot path" : table.label_title));
     return table;
-}
-
-char *finding_command(const struct finding *finding) {
-    struct buffer command = {0};
-    buffer_add_text(&command, "hpc-report ");
-    question_add_options(&command, &finding->evidence);
-    return buffer_text(&command);
 }
 
 const struct result_row *overview_activity(const struct overview *overview, unsigned activity) {

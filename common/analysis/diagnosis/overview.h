@@ -3,10 +3,8 @@
 #ifndef ANALYSIS_DIAGNOSIS_OVERVIEW_H
 #define ANALYSIS_DIAGNOSIS_OVERVIEW_H
 
-#include "analysis/diagnosis/efficiency.h"
+#include "analysis/diagnosis/findings.h"
 #include "analysis/query_table.h"
-#include "analysis/question.h"
-#include "analysis/run_totals.h"
 
 enum section {
     SECTION_ACTIVITIES,
@@ -28,24 +26,6 @@ enum {
 };
 extern const enum section table_sections[TABLE_SECTIONS];
 
-/* In seconds. */
-struct gpu_times {
-    double kernels, copies;
-    double host; /* in the runtime's calls, or else in recorded waits; NaN if unknown */
-};
-
-/* Something that is wrong with the run. analysis/diagnosis/findings.c has the rules. */
-struct finding {
-    const char *rule;         /* such as "load-imbalance" */
-    char *text;               /* a sentence with the figure, without a full stop */
-    struct question evidence; /* that shows more */
-    double percent;           /* of the run's time that it concerns */
-};
-
-enum {
-    MOST_FINDINGS = 3
-};
-
 struct overview {
     struct run_totals totals;
     struct efficiency efficiency;
@@ -55,7 +35,7 @@ struct overview {
     bool is_of_computation; /* functions and loops leave out the cost of the other activities */
     bool has_gpu;
     struct gpu_times gpu;
-    ARRAY(struct finding) findings; /* the weightiest first */
+    struct findings findings; /* the weightiest first */
 
     struct metric_costs computation, gpu_costs, all_metrics;
 };
@@ -73,9 +53,6 @@ void overview_free(struct overview *overview);
 
 /* A section's columns, and its title. */
 struct table overview_table(const struct overview *overview, enum section section);
-
-/* "hpc-report" and the options that show a finding's evidence. The caller frees it. */
-char *finding_command(const struct finding *finding);
 
 /* The row of an activity, or NULL if it has no cost. */
 const struct result_row *overview_activity(const struct overview *overview, unsigned activity);
