@@ -336,9 +336,14 @@ bool run_read(struct run *run, const struct run_request *request, struct error *
     if (!done)
         return false;
     add_up_totals(run);
-    activities_follow(&run->activities, &run->dataset.tree);
+    run_follow_tree(run);
     list_functions(run);
     return true;
+}
+
+void run_follow_tree(struct run *run) {
+    activities_follow(&run->activities, &run->dataset.tree);
+    own_code_follow(&run->own, &run->dataset.tree, &run->activities);
 }
 
 void run_free(struct run *run) {
@@ -346,6 +351,7 @@ void run_free(struct run *run) {
         trace_source_free(&run->threads.items[i].trace);
     dataset_free(&run->dataset);
     activities_free(&run->activities);
+    own_code_free(&run->own);
     accumulator_table_free(&run->sums);
     array_free(&run->totals);
     summaries_free(&run->stored);

@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "cct/activity.h"
 #include "cct/frames.h"
+#include "cct/own_code.h"
 #include "cct/spooled_values.h"
 #include "stream/dataset.h"
 
@@ -69,6 +70,7 @@ struct run_request {
 struct run {
     struct dataset dataset;
     struct activities activities; /* of every context */
+    struct own_code own;          /* likewise */
     /* Own cost, by context and metric. Of a metric that adds up, only `sum` is set. */
     struct accumulator_table sums;
     ARRAY(double) totals;    /* by metric */
@@ -97,6 +99,9 @@ struct run {
 /* Free the run also after a failure. */
 bool run_read(struct run *run, const struct run_request *request, struct error *error);
 void run_free(struct run *run);
+
+/* To be called after contexts were added to the tree. */
+void run_follow_tree(struct run *run);
 
 /* Appends the line that says what the preparation did; false if it did nothing. */
 bool run_add_preparation(const struct run *run, struct buffer *line);

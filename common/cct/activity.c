@@ -31,8 +31,11 @@ static struct code_class class_of_region(enum region_kind region, struct code_cl
         [REGION_IO] = ACTIVITY_IO,          [REGION_MEMORY] = ACTIVITY_MEMORY,
         [REGION_IDLE] = ACTIVITY_WAITING,
     };
+    static const uint8_t syncs[REGION_KINDS] = {
+        [REGION_BARRIER] = SYNC_BARRIER, [REGION_LOCK] = SYNC_LOCK};
     return (struct code_class){activities[region], region == REGION_MPI ? by_name.mpi_kind : 0,
-                               .is_system = region == REGION_MEASUREMENT};
+                               syncs[region], .is_system = region == REGION_MEASUREMENT,
+                               .is_parallel_region = region == REGION_PARALLEL};
 }
 
 static struct code_class class_of_scope(struct activities *activities, const struct cct *tree,
@@ -47,30 +50,60 @@ static struct code_class class_of_scope(struct activities *activities, const str
     if (by_name.activity && (!class.activity || by_name.activity <= class.activity)) {
         class.activity = by_name.activity;
         class.mpi_kind = by_name.mpi_kind;
+        class.sync = by_name.sync;
         class.waits_for_events = by_name.waits_for_events;
     }
     class.is_fortran_runtime &= !*name || procedure_name_is_made_up(name);
     class.is_system |= by_name.is_system;
+    class.is_transport |= by_name.is_transport;
+    class.is_parallel_region = by_name.is_parallel_region;
     class.starts_threads = by_name.starts_threads;
     if (scope->region != REGION_UNSTATED)
         class = class_of_region(scope->region, by_name);
-    int users = activity_rules_apply(&activities->rules, name, cct_name(tree, scope->module));
-    if (users >= 0 && users != class.activity)
-        class = (struct code_class){.activity = (uint8_t)users};
+    class.is_library =
+        class.activity || class.is_system || class.is_transport || class.runs_helpers;
+    if (activities->rules.list.count == 0)
+        return class;
+    const char *file = scope->kind == SCOPE_INSTRUCTION ? "" : cct_name(tree, scope->file);
+    int users = activity_rules_apply(
+        &activities->rules, (struct rule_subjects){name, cct_name(tree, scope->module), file});
+    if (users >= 0 && (users != class.activity || class.is_transport))
+        class = (struct code_class){.activity = (uint8_t)users, .is_library = class.is_library};
     return class;
 }
 
-/* Of the activities on a call path, the one with the lowest number here counts. */
+/* Of the activities on a call path, the one with the lowest number here counts. Of two ways to
+ * communicate, the outer one is the program's choice. */
 static unsigned precedence(unsigned activity) {
+    if (activity_communicates(activity))
+        return 0;
     if (activity == ACTIVITY_COMPUTE)
         return MOST_ACTIVITIES;
     return activity < BUILT_IN_ACTIVITIES ? 2 * activity : 2 * ACTIVITY_OPENMP + 1;
 }
 
+/* The frames of a thread that serves a library look like those of a thread that waits in MPI. */
+static void note_helpers(struct context_activity *path, struct code_class class) {
+    bool is_in_mpi_call = path->enclosing == ACTIVITY_MPI && !path->is_in_bare_transport;
+    if (class.waits_for_events && !is_in_mpi_call && !path->is_in_openmp)
+        path->waits_for_events = true;
+    path->is_on_new_thread |= class.starts_threads;
+    if (class.runs_helpers && path->is_on_new_thread && !path->is_in_program) {
+        path->is_in_helper = true;
+        path->waits_for_events = true;
+    }
+}
+
 /* An inlined function belongs where its host does, unless a rule says otherwise. */
 static void enter_frame(struct context_activity *path, const struct scope *scope,
                         struct code_class class) {
+    path->is_in_parallel_region |= class.is_parallel_region;
+    /* A barrier may take a mutex to go to sleep. */
+    if (class.sync && !(class.is_system && path->sync))
+        path->sync = class.sync;
     if (class.activity == ACTIVITY_OPENMP) {
+        if (path->is_on_new_thread && !path->is_in_program && !path->sync)
+            path->sync = SYNC_BARRIER; /* a worker between regions */
         path->is_in_openmp = true;
         return;
     }
@@ -83,16 +116,16 @@ static void enter_frame(struct context_activity *path, const struct scope *scope
         path->enclosing = class.activity;
     if (path->mpi_kind == MPI_KIND_OTHER)
         path->mpi_kind = class.mpi_kind;
-    if (class.waits_for_events && path->enclosing != ACTIVITY_MPI && !path->is_in_openmp)
-        path->waits_for_events = true;
-    path->is_on_new_thread |= class.starts_threads;
-    if (class.runs_helpers && path->is_on_new_thread && !path->is_in_program) {
-        path->is_in_helper = true;
-        path->waits_for_events = true;
+    note_helpers(path, class);
+    if (class.is_transport && path->enclosing == ACTIVITY_COMPUTE && !path->is_in_helper) {
+        path->enclosing = ACTIVITY_MPI;
+        path->is_in_bare_transport = true;
     }
     if (!class.is_system && scope->relation != RELATION_INLINED) {
+        path->is_in_parallel_region |= path->is_in_openmp;
         path->is_in_openmp = false;
         path->is_in_program = true;
+        path->sync = class.sync;
     }
 }
 

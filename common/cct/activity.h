@@ -9,6 +9,7 @@
 struct context_activity {
     uint8_t activity;
     uint8_t mpi_kind;  /* of the outermost MPI call that has a known name */
+    uint8_t sync;      /* an enum sync_kind, of waiting in OpenMP or the C library */
     uint8_t enclosing; /* the activity as it would be without the rule for OpenMP */
     /* The innermost frame outside the C library and the kernel is an OpenMP runtime's. */
     bool is_in_openmp : 1;
@@ -18,6 +19,8 @@ struct context_activity {
     bool is_in_fortran_runtime : 1; /* its frame is a nameless one there */
     bool waits_for_events : 1;      /* as helper threads do */
     bool is_in_helper : 1;          /* its thread starts in a library that runs only helpers */
+    bool is_in_parallel_region : 1; /* in the body of an OpenMP construct, or in what that calls */
+    bool is_in_bare_transport : 1;  /* it is MPI only by a transport library: no call is seen */
 };
 
 struct activities {

@@ -10,8 +10,8 @@ const char *const mpi_kind_names[MPI_KINDS] = {"other",      "collective", "poin
                                                "completion", "I/O",        "start-up"};
 
 const char *activity_name(const struct activity_rules *rules, unsigned activity) {
-    static const char *const names[BUILT_IN_ACTIVITIES] = {"compute", "MPI",    "GPU",    "OpenMP",
-                                                           "I/O",     "memory", "waiting"};
+    static const char *const names[BUILT_IN_ACTIVITIES] = {
+        "compute", "MPI", "communication", "GPU", "OpenMP", "I/O", "memory", "waiting"};
     if (activity < BUILT_IN_ACTIVITIES)
         return names[activity];
     return rules->own_names.items[activity - BUILT_IN_ACTIVITIES];
@@ -37,15 +37,21 @@ static bool find_or_add_activity(struct activity_rules *rules, const char *name,
 }
 
 static bool add_rule(struct activity_rules *rules, struct bytes line, struct error *error) {
+    static const char *const subjects[] = {"function", "module", "file"};
     char *name = text_copy(take_word(&line));
     char *subject = text_copy(take_word(&line));
     char *text = text_copy(bytes_trim(line));
-    struct user_rule rule = {.is_by_module = strcasecmp(subject, "module") == 0,
-                             .pattern = allocate(1, sizeof *rule.pattern)};
-    bool done = *text && (rule.is_by_module || strcasecmp(subject, "function") == 0);
+    struct user_rule rule = {.pattern = allocate(1, sizeof *rule.pattern)};
+    while (rule.subject < LENGTH(subjects) && strcasecmp(subject, subjects[rule.subject]) != 0)
+        rule.subject++;
+    if (strcasecmp(name, "own-code") == 0)
+        rule.origin = ORIGIN_OWN;
+    else if (strcasecmp(name, "library-code") == 0)
+        rule.origin = ORIGIN_LIBRARY;
+    bool done = *text && rule.subject < LENGTH(subjects);
     if (!done)
-        error_set(error, "a rule is ACTIVITY function|module PATTERN");
-    done = done && find_or_add_activity(rules, name, &rule.activity, error) &&
+        error_set(error, "a rule is ACTIVITY function|module|file PATTERN");
+    done = done && (rule.origin || find_or_add_activity(rules, name, &rule.activity, error)) &&
            pattern_compile(rule.pattern, text, error);
     if (done)
         array_push(&rules->list, rule);
@@ -78,12 +84,26 @@ void activity_rules_free(struct activity_rules *rules) {
     string_list_free(&rules->own_names);
 }
 
-int activity_rules_apply(const struct activity_rules *rules, const char *name, const char *module) {
+static const struct user_rule *first_rule(const struct activity_rules *rules,
+                                          struct rule_subjects subjects, bool gives_origin) {
     for (size_t i = 0; i < rules->list.count; i++) {
         const struct user_rule *rule = &rules->list.items[i];
-        const char *subject = rule->is_by_module ? path_base(module) : name;
-        if (*subject && pattern_matches(rule->pattern, subject))
-            return rule->activity;
+        const char *texts[] = {subjects.function, path_base(subjects.module), subjects.file};
+        const char *subject = texts[rule->subject];
+        if ((rule->origin != 0) == gives_origin && *subject &&
+            pattern_matches(rule->pattern, subject))
+            return rule;
     }
-    return -1;
+    return NULL;
+}
+
+int activity_rules_apply(const struct activity_rules *rules, struct rule_subjects subjects) {
+    const struct user_rule *rule = first_rule(rules, subjects, false);
+    return rule ? rule->activity : -1;
+}
+
+enum code_origin activity_rules_origin(const struct activity_rules *rules,
+                                       struct rule_subjects subjects) {
+    const struct user_rule *rule = first_rule(rules, subjects, true);
+    return rule ? rule->origin : ORIGIN_UNKNOWN;
 }

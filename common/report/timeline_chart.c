@@ -13,9 +13,9 @@
  * own activities are digits. */
 static char timeline_activity_letter(unsigned activity) {
     static const char letters[BUILT_IN_ACTIVITIES] = {
-        [ACTIVITY_COMPUTE] = '#', [ACTIVITY_MPI] = 'M', [ACTIVITY_GPU] = 'G',
-        [ACTIVITY_OPENMP] = 'o',  [ACTIVITY_IO] = 'I',  [ACTIVITY_MEMORY] = 'a',
-        [ACTIVITY_WAITING] = '.'};
+        [ACTIVITY_COMPUTE] = '#', [ACTIVITY_MPI] = 'M',          [ACTIVITY_GPU] = 'G',
+        [ACTIVITY_OPENMP] = 'o',  [ACTIVITY_IO] = 'I',           [ACTIVITY_MEMORY] = 'a',
+        [ACTIVITY_WAITING] = '.', [ACTIVITY_COMMUNICATION] = 'C'};
     if (activity < BUILT_IN_ACTIVITIES)
         return letters[activity];
     return "123456789+"[MIN(activity - BUILT_IN_ACTIVITIES, 9)];
@@ -88,7 +88,7 @@ static struct mark mark_of(const struct timeline *timeline, size_t subject, size
         [ACTIVITY_COMPUTE] = STYLE_GREEN, [ACTIVITY_MPI] = STYLE_RED,
         [ACTIVITY_GPU] = STYLE_CYAN,      [ACTIVITY_OPENMP] = STYLE_YELLOW,
         [ACTIVITY_IO] = STYLE_CYAN,       [ACTIVITY_MEMORY] = STYLE_CYAN,
-        [ACTIVITY_WAITING] = STYLE_FAINT};
+        [ACTIVITY_WAITING] = STYLE_FAINT, [ACTIVITY_COMMUNICATION] = STYLE_RED};
     unsigned activity = (unsigned)subject - 1;
     return (struct mark){timeline_activity_letter(activity),
                          activity < BUILT_IN_ACTIVITIES ? of_activity[activity] : STYLE_BOLD};

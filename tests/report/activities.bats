@@ -33,6 +33,11 @@ main/fwrite/malloc I/O
 main/__GI___libc_write I/O
 main/malloc/__lll_lock_wait memory
 main/pthread_cond_wait@@GLIBC_2.3.2 waiting
+main/opal_progress/sched_yield MPI
+main/ncclAllReduce/cudaLaunchKernel communication
+main/ccl::allreduce/MPI_Wait communication
+main/shmem_barrier_all/ucp_worker_progress communication
+main/write/fi_cq_read I/O
 END
 }
 
@@ -40,7 +45,7 @@ END
     for name in MPI_Send PMPI_Send 'MPI_Send()' mpi_send_ pmpi_send__ MPI_SEND mpi_send_f08ts_ ompi_send_f; do
         is "$(stream_of "0.0 t main/$name 1" | rows '\(.name)' hpc-report --by call)" MPI_Send
     done
-    for name in mpi_send mpi_setup_ MPI_Helper::send hypre_MPI_Send omp_solver 'read(Grid&)' :1/+read reader; do
+    for name in mpi_send mpi_setup_ mpi_gather_fields_ mpi_comm_setup_ mpi_file_read_mesh_ MPI_Helper::send hypre_MPI_Send omp_solver 'read(Grid&)' :1/+read reader; do
         is "$name $(activity_at "main/$name")" "$name compute"
     done
 }
@@ -51,6 +56,20 @@ END
     is "$(activity_at main/x "$(in_module libgomp.so.1)")" OpenMP
     is "$(activity_at main/x "$(in_module libcuda.so.1)")" GPU
     is "$(activity_at main/GOMP_barrier/x "$(in_module libc.so.6)")" OpenMP
+}
+
+@test "nonblocking and persistent calls are of their blocking call's kind" {
+    stream_of '0.0 t MPI_Iallreduce 1' '0.0 t mpi_bcast_init_ 2' '0.0 t MPI_Issend 4' '0.0 t MPI_Psend_init 8' >run
+    is "$(hpc-report --json run | jq -c '[.mpi_kinds[] | .name, .exclusive]')" '["point-to-point",12,"collective",3]'
+}
+
+@test "MPI's transports are MPI where the stack is cut, and its helper threads stay helpers" {
+    for module in libopen-pal.so.40 mca_btl_vader.so libucp.so.0 libfabric.so.1 libpsm2.so.2 libhcoll.so.1 \
+        libucc.so.1 libpami.so.3; do
+        timed_stream '0.0 T x/sched_yield 3' '0.0 T main 1' '0.1 T x/epoll_wait 4' |
+            edited "if .name == \"x\" then .module = \"/lib/$module\" else . end" >run
+        is "$module $(rows "$COST" hpc-report --by activity run)" "$module MPI 3, compute 1"
+    done
 }
 
 @test "the activities add up to the total, with and without structure files" {
