@@ -218,7 +218,7 @@ static void list_rows(struct query_state *state) {
         struct statistics statistics = statistics_of(state, key, state->part);
         row->excess = statistics.max - statistics.mean;
         row->excess_percent = percent_of(row->excess, statistics.mean);
-        describe_set(&state->result->sets, state->spread.peaks[key][state->part], row);
+        describe_set(&state->result->sets, state->spread.peaks[key][state->part].set, row);
     }
     array_free(&ranking.rows);
     free(weights);

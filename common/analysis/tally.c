@@ -85,13 +85,8 @@ struct accumulator_table tally_sums(const struct metric_costs *costs, const stru
 static void add_to_spread(const struct tally *tally, uint32_t set, struct row_spread *spread) {
     for (size_t i = 0; i < tally->list.count; i++) {
         const struct row_cost *cost = &tally->list.items[i];
-        struct accumulator *totals = accumulator_table_row(&spread->table, cost->row, cost->metric);
-        for (size_t part = 0; cost->metric == tally->costs->metric && part < SUMMARY_PARTS;
-             part++) {
-            bool is_greatest = totals[part].count == 0 || cost->parts[part] > totals[part].greatest;
-            if (cost->parts[part] != 0 && is_greatest)
-                spread->peaks[cost->row][part] = set;
-        }
+        for (size_t part = 0; cost->metric == tally->costs->metric && part < SUMMARY_PARTS; part++)
+            peak_raise(&spread->peaks[cost->row][part], cost->parts[part], set);
         row_cost_add(cost, &spread->table, cost->row);
     }
 }

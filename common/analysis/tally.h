@@ -45,10 +45,21 @@ void tally_add_to_table(const struct tally *tally, struct accumulator_table *tab
 /* The whole run's costs, in such a table, which the caller frees. */
 struct accumulator_table tally_sums(const struct metric_costs *costs, const struct view *view);
 
+/* The first set of threads that has the greatest cost of some row. Zeroed, no set has any. */
+struct peak {
+    double cost;
+    uint32_t set;
+};
+
+static inline void peak_raise(struct peak *peak, double cost, uint32_t set) {
+    if (cost != 0 && (peak->cost == 0 || cost > peak->cost))
+        *peak = (struct peak){cost, set};
+}
+
 /* Each row's spread: a set's total for the row is one observation. */
 struct row_spread {
-    struct accumulator_table table;   /* keyed by row */
-    uint32_t (*peaks)[SUMMARY_PARTS]; /* by row: the first set with the lead's greatest value */
+    struct accumulator_table table;      /* keyed by row */
+    struct peak (*peaks)[SUMMARY_PARTS]; /* by row, of the lead */
 };
 
 /* The run must keep values. Free the spread also after a failure. */

@@ -46,7 +46,7 @@ struct view_request {
     const struct pattern *pattern;
     uint32_t function;
     unsigned levels;           /* of callers */
-    bool has_loops, has_lines; /* in paths */
+    bool has_loops, has_lines; /* in paths; callers with loops are those of the loops' functions */
     unsigned only_activity;    /* of VIEW_CALL; 0 for all */
     bool splits_mpi;           /* VIEW_ACTIVITY has only MPI, with a row for each kind of call */
 };

@@ -39,7 +39,7 @@ uint32_t row_by_path(struct view_builder *builder) {
 
 static uint32_t add_callers(struct view_builder *builder, uint32_t row) {
     const struct cct *tree = builder->tree;
-    uint32_t context = builder->context;
+    uint32_t context = builder->around[builder->context].frame_context;
     for (unsigned level = 0; level < builder->request->levels; level++) {
         const struct surroundings *caller = &builder->around[cct_parent(tree, context)];
         if (!caller->function)
@@ -58,8 +58,22 @@ static uint32_t add_callers(struct view_builder *builder, uint32_t row) {
     return row;
 }
 
+/* Only inclusive costs count in this view. */
+static uint32_t row_by_callers_of_loop(struct view_builder *builder) {
+    if (builder->scope->kind != SCOPE_LOOP || !builder_host(builder))
+        return 0;
+    struct place place = builder_place_at(builder, builder_host_place(builder), builder->scope);
+    uint32_t row =
+        builder_add_row(builder, builder_site(builder, builder_loop_key(builder)), place);
+    if (!builder_row_is_open(builder, row))
+        builder_open_row(builder, add_callers(builder, row));
+    return 0;
+}
+
 /* The whole cost of a recursive function goes to the callers of its outermost activation. */
 uint32_t row_by_callers(struct view_builder *builder) {
+    if (builder->request->has_loops)
+        return row_by_callers_of_loop(builder);
     if (!builder->function)
         return builder->inherited;
     if (!builder->matches[builder->function])

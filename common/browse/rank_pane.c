@@ -11,7 +11,8 @@ enum {
 struct rank_costs {
     struct thread_sets sets;
     double *costs; /* by set */
-    size_t least, greatest;
+    size_t least;
+    struct peak greatest;
     double mean;
 };
 
@@ -32,8 +33,7 @@ static bool find_costs(struct rank_costs *found, const struct outline *outline,
         found->mean += found->costs[set] / (double)count;
         if (found->costs[set] < found->costs[found->least])
             found->least = set;
-        if (found->costs[set] > found->costs[found->greatest])
-            found->greatest = set;
+        peak_raise(&found->greatest, found->costs[set], set);
     }
     accumulator_table_free(&table);
     return done;
@@ -53,13 +53,13 @@ static void add_heading(struct browser *browser, const struct rank_costs *found,
                   found->sets.are_ranks ? "rank" : "thread");
     printer_add_mean(&browser->printer, line, found->mean);
     buffer_add_text(line, ", max ");
-    add_extreme(browser, found, found->greatest);
+    add_extreme(browser, found, found->greatest.set);
     buffer_add_text(line, ", min ");
     add_extreme(browser, found, found->least);
 }
 
 static double share_of(const struct rank_costs *found, double cost) {
-    return fabs(cost) / fmax(found->costs[found->greatest], -found->costs[found->least]);
+    return fabs(cost) / fmax(found->greatest.cost, -found->costs[found->least]);
 }
 
 /* A figure and a bar for each, in as few columns as will do. False if there is no room. */

@@ -168,7 +168,7 @@ choose("#metric", "misses"); press("Down", "Down"); see("#name", "#figures div")
     is "$(browse '' 'see("#totals", ".functions td:first-child")
 click("#to-flame"); click_frame(0.5, 1); see("#figures dd", "#tip-text")
 click("#to-table"); see("#listing td:nth-child(odd)")')" \
-        '3 MB · 2 ranks, 2 threads|3 MB; 12 B|3 MB (100.0%); 3 MB (100.0%); 1.5 MB; 2.5 MB; 40.0%|3 MB (100.0%), self 3 MB, imbalance 40.0% app|3 MB; 3 MB; 1 MB; 12 B; 12 B; 6 B'
+        '3 MB · 2 ranks, 2 threads|3.000 MB; <0.001 MB|3 MB (100.0%); 3 MB (100.0%); 1.5 MB; 2.5 MB; 40.0%|3 MB (100.0%), excl. 3 MB, imbalance 40.0% app|3.000 MB; 3.000 MB; 1.000 MB; <0.001 MB; <0.001 MB; <0.001 MB'
     page -m 'Bytes Leaked' --foreign "$DATA/bytes-2020"
     is "$(browse '' 'see(".headline dd:first-of-type")' | cut -d ';' -f 1)" '1.46 kB'
 }
@@ -271,7 +271,7 @@ see("#preparation p", "#changes tr")
 for share in 0.2, 0.6, 0.8: see_colour(share, 2)
 click_frame(0.9, 2); see("#name", "#figures div")
 press("Escape"); choose("#width", "of B"); click_frame(0.98, 2); see("#name", "#figures div:nth-child(3)")')" \
-        'A: 15 of t, a; B: 16 of t, b|+5 grows in main; -3 falls in main; -2 goes in main; +1 comes in main|240,118,92|98,162,230|195,200,207|goes|A 2; B 0; Change -2 (-100.0%); Change of self -2 (-100.0%)|comes|Change +1 (new)'
+        'A: 15 of t, a; B: 16 of t, b|+5 grows in main; -3 falls in main; -2 goes in main; +1 comes in main|240,118,92|98,162,230|195,200,207|goes|A 2; B 0; Change -2 (-100.0%); Change of excl. -2 (-100.0%)|comes|Change +1 (new)'
 }
 
 @test "--vs takes repeats, and has the interval of hpc-diff" {

@@ -6,6 +6,7 @@ enum {
     MOST_BINS = 1024,
     BIN_BYTES = 64,
     SIZE_BYTES = 3,
+    KINDS_OF_COLUMN = 16, /* that differ in the ranks which measure them; rarely are there more */
     OWN_COST_BYTES = 18,
 };
 
@@ -64,7 +65,8 @@ static void add_bin(struct binning *binning, const struct column_costs *costs) {
  * largest, so they get a start. */
 static bool outgrows(const struct binning *binning, size_t room) {
     const double start = 0.2;
-    size_t bin_bytes = BIN_BYTES + columns_count(binning->columns) * SIZE_BYTES;
+    size_t bin_bytes =
+        BIN_BYTES + MIN(columns_count(binning->columns), KINDS_OF_COLUMN) * SIZE_BYTES;
     size_t bytes = binning->ends.count * bin_bytes + binning->costs.count * OWN_COST_BYTES;
     double part = start + (double)binning->ends.count / (double)binning->bins.list.count;
     return binning->bins.list.count > 1 && (double)bytes > fmin(part, 1) * (double)room;
@@ -93,33 +95,61 @@ static bool fill_bins(struct binning *binning, size_t room, struct error *error)
     return done;
 }
 
-static bool set_measures(const struct columns *columns, size_t set) {
-    const struct thread_set *members = &columns->sets.list.items[set];
-    for (size_t i = members->first; i < members->first + members->count; i++) {
-        if (run_thread_measures(columns->run, columns->sets.threads.items[i],
-                                columns->costs.operands))
-            return true;
+/* By column and bin: how many sets measure it. The caller frees the counts. */
+static uint32_t *count_members(const struct binning *binning) {
+    struct columns *columns = binning->columns;
+    const struct run *run = columns->run;
+    const struct thread_sets *sets = &columns->sets;
+    size_t bins = binning->bins.list.count;
+    uint32_t *counts = allocate(columns_count(columns) * bins, sizeof *counts);
+    size_t *last_set = allocate(columns_count(columns) + 1, sizeof *last_set); /* plus 1 */
+    for (size_t set = 0, i = 0; i < sets->threads.count; i++) {
+        const struct run_thread *thread = sets->threads.items[i];
+        set += i == sets->list.items[set].first + sets->list.items[set].count;
+        for (size_t at = 0; at < thread->metric_count; at++) {
+            uint32_t number =
+                columns->of_metric[run->metric_lists.items[thread->first_metric + at]];
+            if (number && last_set[number] != set + 1)
+                counts[(number - 1) * bins + set / binning->size]++;
+            last_set[number] = set + 1;
+        }
     }
-    return false;
+    free(last_set);
+    return counts;
 }
 
-/* For each column, how many sets of each bin measure it. */
-static void put_members(struct json_writer *json, const struct binning *binning) {
-    struct columns *columns = binning->columns;
-    json_begin_array(json, "members");
-    for (size_t column = 0; column < columns_count(columns); column++) {
-        metric_costs_set_lead(&columns->costs, columns->shown.ids.items[column]);
-        json_begin_array(json, NULL);
-        for (size_t first = 0; first < columns->sets.list.count; first += binning->size) {
-            size_t count = 0;
-            for (size_t set = first; set < MIN(first + binning->size, columns->sets.list.count);
-                 set++)
-                count += set_measures(columns, set);
-            json_put_count(json, NULL, count);
+/* A formula is measured wherever the most widely measured of its operands is. */
+static void count_for_formulas(const struct columns *columns, uint32_t *counts, size_t bins) {
+    for (size_t i = 0; i < columns->shown.derived.list.count; i++) {
+        const struct derived_metric *derived = &columns->shown.derived.list.items[i];
+        uint32_t *own = counts + (columns->of_metric[derived->metric] - 1) * bins;
+        for (size_t j = 0; j < derived->formula.steps.count; j++) {
+            const struct formula_step *step = &derived->formula.steps.items[j];
+            uint32_t number =
+                step->operation == FORMULA_METRIC ? columns->of_metric[step->metric] : 0;
+            for (size_t bin = 0; number && bin < bins; bin++)
+                own[bin] = MAX(own[bin], counts[(number - 1) * bins + bin]);
         }
-        json_end_array(json);
     }
-    json_end_array(json);
+}
+
+/* Most columns have the same counts, so each list of them is a text, which the page holds once. */
+static void put_members(struct web_page *page, const struct binning *binning) {
+    size_t bins = binning->bins.list.count;
+    uint32_t *counts = count_members(binning);
+    struct buffer text = {0};
+    count_for_formulas(binning->columns, counts, bins);
+    json_begin_array(&page->json, "members");
+    for (size_t column = 0; column < columns_count(binning->columns); column++, text.count = 0) {
+        for (size_t bin = 0; bin < bins; bin++) {
+            buffer_add_text(&text, bin ? " " : "");
+            buffer_add_decimal(&text, counts[column * bins + bin]);
+        }
+        page_put_text(page, NULL, buffer_text(&text));
+    }
+    json_end_array(&page->json);
+    array_free(&text);
+    free(counts);
 }
 
 static void put_set_name(struct web_page *page, const char *key, const struct columns *columns,
@@ -154,7 +184,7 @@ bool html_put_bins(struct web_page *page, const struct sheet *stacks, struct err
     json_begin_object(json, "bins");
     json_put_text(json, "noun", sets->are_ranks ? "rank" : "thread");
     json_put_count(json, "size", MIN(binning.size, sets->list.count));
-    put_members(json, &binning);
+    put_members(page, &binning);
     json_begin_array(json, "list");
     for (size_t bin = 0; bin < binning.ends.count; bin++)
         put_bin(page, &binning, bin);

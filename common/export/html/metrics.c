@@ -6,6 +6,7 @@
 enum {
     SECTION_ROWS = 8,
     HOT_PATH_ROWS = 12,
+    MOST_OVERVIEWS = 64, /* each takes a pass over the run; the page sums up the others itself */
 };
 
 static void put_row(struct web_page *page, const struct result_row *row) {
@@ -93,31 +94,34 @@ static void put_overview(struct web_page *page, const struct columns *columns,
     json_end_object(json);
 }
 
-static bool put_metric(struct web_page *page, const struct columns *columns, uint32_t id,
-                       struct error *error) {
-    const struct metric *metric = run_metric(columns->run, id);
+static bool add_overview(struct web_page *page, const struct columns *columns, uint32_t id,
+                         struct error *error) {
     struct metric_costs costs;
     struct overview overview = {0};
     bool done =
         metric_costs_init_one(&costs, columns->run, id, error) &&
         overview_make(&overview, &costs, (struct overview_request){SECTION_ROWS, .jobs = 1}, error);
-    if (done) {
-        json_begin_object(&page->json, NULL);
-        page_put_metric(page, metric, metric_seconds(metric));
-        page_put_cost(page, "total", overview.totals.total);
+    if (done)
         put_overview(page, columns, &overview);
-        json_end_object(&page->json);
-    }
     overview_free(&overview);
     metric_costs_free(&costs);
     return done;
 }
 
-bool html_put_metrics(struct web_page *page, const struct columns *columns, struct error *error) {
+bool html_put_metrics(struct web_page *page, struct columns *columns, struct error *error) {
     bool done = true;
     json_begin_array(&page->json, "metrics");
-    for (size_t column = 0; done && column < columns_count(columns); column++)
-        done = put_metric(page, columns, columns->shown.ids.items[column], error);
+    for (size_t column = 0; done && column < columns_count(columns); column++) {
+        uint32_t id = columns->shown.ids.items[column];
+        const struct metric *metric = run_metric(columns->run, id);
+        json_begin_object(&page->json, NULL);
+        page_put_metric(page, metric, metric_seconds(metric));
+        page_put_cost(page, "total",
+                      metric_is_derived(metric) ? metric_costs_total_of(&columns->costs, id)
+                                                : columns->run->totals.items[id]);
+        done = column >= MOST_OVERVIEWS || add_overview(page, columns, id, error);
+        json_end_object(&page->json);
+    }
     json_end_array(&page->json);
     return done;
 }

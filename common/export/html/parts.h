@@ -13,11 +13,12 @@ enum {
     SHEETS,
 };
 
-/* "metrics": each column with its overview. */
-bool html_put_metrics(struct web_page *page, const struct columns *columns, struct error *error);
+/* "metrics": each column, the first ones with their overviews. */
+bool html_put_metrics(struct web_page *page, struct columns *columns, struct error *error);
 
-/* A table of functions or loops, with callers that take up to `room` bytes. */
-void html_put_table(struct web_page *page, const char *key, const struct sheet *table, size_t room);
+/* "functions" or "loops", with callers that take up to `room` bytes; or "lines". */
+void html_put_table(struct web_page *page, const struct sheet *table, enum view_kind kind,
+                    size_t room);
 
 /* "peaks": the greatest rank for each cost of the sheets. This and the next need sets of threads.
  */
@@ -29,7 +30,7 @@ bool html_put_bins(struct web_page *page, const struct sheet *stacks, struct err
 /* "timeline", or else "whyNoTimeline". */
 void html_put_timeline(struct web_page *page, const struct run *run);
 
-/* "lines" and "sources". */
-void html_put_sources(struct web_page *page, struct columns *columns);
+/* "sources": the text around the lines that the sheet keeps. */
+void html_put_sources(struct web_page *page, const struct sheet *lines);
 
 #endif

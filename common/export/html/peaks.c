@@ -2,11 +2,6 @@
  */
 #include "export/html/parts.h"
 
-struct peak {
-    double cost;
-    size_t set;
-};
-
 struct sheet_peaks {
     struct tally tally;
     struct id_map numbers; /* from row and column: the position in the list, plus 1 */
@@ -36,8 +31,8 @@ static void peaks_free(struct sheet_peaks *peaks) {
 static void raise_peaks(struct sheet_peaks *peaks, const struct column_costs *costs, size_t set) {
     for (size_t i = 0; i < costs->count; i++) {
         uint32_t number = id_map_get(&peaks->numbers, key_of_cost(&costs->items[i]));
-        if (number && costs->items[i].inclusive > peaks->list[number - 1].cost)
-            peaks->list[number - 1] = (struct peak){costs->items[i].inclusive, set};
+        if (number)
+            peak_raise(&peaks->list[number - 1], costs->items[i].inclusive, (uint32_t)set);
     }
 }
 

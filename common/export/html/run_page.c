@@ -15,15 +15,27 @@ static void put_run(struct web_page *page, const struct run *run) {
     json_end_array(json);
 }
 
+/* The text around a line takes about six times the room of its figures. */
+static void put_lines(struct web_page *page, struct columns *columns, bool has_source) {
+    struct sheet lines;
+    sheet_init(&lines, columns, (struct view_request){.kind = VIEW_LINE}, page_room(page) / 24);
+    html_put_table(page, &lines, VIEW_LINE, 0);
+    if (has_source)
+        html_put_sources(page, &lines);
+    sheet_free(&lines);
+}
+
 static bool put_sheets(struct web_page *page, struct columns *columns, struct error *error) {
     struct sheet sheets[SHEETS];
     size_t function_room = page_room(page) / 6;
     size_t loop_room = page_room(page) / 16;
-    sheet_init_kind(&sheets[SHEET_FUNCTIONS], columns, VIEW_FUNCTION, function_room);
-    html_put_table(page, "functions", &sheets[SHEET_FUNCTIONS], function_room);
-    sheet_init_kind(&sheets[SHEET_LOOPS], columns, VIEW_LOOP, loop_room);
-    html_put_table(page, "loops", &sheets[SHEET_LOOPS], loop_room);
-    sheet_init_kind(&sheets[SHEET_STACKS], columns, VIEW_PATHS, page_room(page) / 3 * 2);
+    sheet_init(&sheets[SHEET_FUNCTIONS], columns, (struct view_request){.kind = VIEW_FUNCTION},
+               function_room);
+    html_put_table(page, &sheets[SHEET_FUNCTIONS], VIEW_FUNCTION, function_room);
+    sheet_init(&sheets[SHEET_LOOPS], columns, (struct view_request){.kind = VIEW_LOOP}, loop_room);
+    html_put_table(page, &sheets[SHEET_LOOPS], VIEW_LOOP, loop_room);
+    sheet_init(&sheets[SHEET_STACKS], columns, (struct view_request){.kind = VIEW_PATHS},
+               page_room(page) / 3 * 2);
     json_begin_object(&page->json, "stacks");
     sheet_put(&sheets[SHEET_STACKS], page);
     json_end_object(&page->json);
@@ -41,8 +53,7 @@ static bool put_parts(struct web_page *page, struct columns *columns, bool has_s
     if (!html_put_metrics(page, columns, error))
         return false;
     html_put_timeline(page, columns->run);
-    if (has_source)
-        html_put_sources(page, columns);
+    put_lines(page, columns, has_source);
     return put_sheets(page, columns, error);
 }
 

@@ -9,7 +9,10 @@ static double size_of(const struct column_cost *cost) {
 }
 
 /* A share is of the column's greatest cost. That is its total, unless some costs are negative. */
-void sheet_init(struct sheet *sheet, struct columns *columns, struct view view, size_t room) {
+void sheet_init(struct sheet *sheet, struct columns *columns, struct view_request request,
+                size_t room) {
+    struct view view;
+    view_build(&view, columns->run, &columns->costs.visits, &request);
     *sheet = (struct sheet){.columns = columns, .view = view};
     columns_list_sums(columns, &view, &sheet->costs);
     const struct column_cost *costs = sheet->costs.items;
@@ -25,13 +28,6 @@ void sheet_init(struct sheet *sheet, struct columns *columns, struct view view, 
     sheet->folding = folding_make(view.rows.items, demands, view.rows.count, room);
     free(demands);
     free(wholes);
-}
-
-void sheet_init_kind(struct sheet *sheet, struct columns *columns, enum view_kind kind,
-                     size_t room) {
-    struct view view;
-    view_build(&view, columns->run, &columns->costs.visits, &(struct view_request){.kind = kind});
-    sheet_init(sheet, columns, view, room);
 }
 
 void sheet_free(struct sheet *sheet) {

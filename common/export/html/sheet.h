@@ -13,10 +13,9 @@ struct sheet {
     struct folding folding;
 };
 
-/* In the page it will take about `room` bytes at most. The first takes over the view. */
-void sheet_init(struct sheet *sheet, struct columns *columns, struct view view, size_t room);
-void sheet_init_kind(struct sheet *sheet, struct columns *columns, enum view_kind kind,
-                     size_t room);
+/* In the page it will take about `room` bytes at most. */
+void sheet_init(struct sheet *sheet, struct columns *columns, struct view_request request,
+                size_t room);
 void sheet_free(struct sheet *sheet);
 
 /* Puts the rows and their costs as members of an open object. */

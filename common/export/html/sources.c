@@ -8,7 +8,6 @@
 enum {
     NEIGHBOURS = 6,
     LONGEST_LINE = 200,
-    EXCERPT_SHARE = 6, /* a line's neighbours take about that many times the room of its figures */
 };
 
 struct costly_line {
@@ -57,7 +56,7 @@ static bool put_file(struct web_page *page, const struct run *run, const struct 
     return is_read;
 }
 
-static void put_files(struct web_page *page, const struct sheet *lines) {
+void html_put_sources(struct web_page *page, const struct sheet *lines) {
     ARRAY(struct costly_line) wanted = {0};
     for (uint32_t row = 1; row < lines->view.rows.count; row++) {
         const struct place *place = &lines->view.rows.items[row];
@@ -76,14 +75,4 @@ static void put_files(struct web_page *page, const struct sheet *lines) {
     if (!has_any)
         message_warning("the page has no source: no file with cost is where the program names it");
     array_free(&wanted);
-}
-
-void html_put_sources(struct web_page *page, struct columns *columns) {
-    struct sheet lines;
-    sheet_init_kind(&lines, columns, VIEW_LINE, page_room(page) / 4 / EXCERPT_SHARE);
-    json_begin_object(&page->json, "lines");
-    sheet_put(&lines, page);
-    json_end_object(&page->json);
-    put_files(page, &lines);
-    sheet_free(&lines);
 }

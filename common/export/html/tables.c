@@ -1,81 +1,75 @@
-/* The functions and the loops of a page, and who calls them. */
+/* The functions, loops and lines of a page: who calls them, and where a loop's cost lies. */
 #include "export/html/parts.h"
 
-/* Where the function around a context is called: its caller, at the line of the call. */
-static bool find_call(const struct run *run, uint32_t context, struct place *call) {
+/* By the position of a loop: the share of all columns' totals that each line has within it. */
+struct loop_lines {
+    struct id_map numbers; /* from position and line */
+    ARRAY(double) shares;
+    double *greatest;
+    uint32_t *hottest;
+};
+
+static void add_to_loops(struct loop_lines *lines, const struct sheet *loops,
+                         const struct cell *cell) {
+    const struct run *run = loops->columns->run;
     const struct cct *tree = &run->dataset.tree;
-    while (context != CCT_ROOT && !run_function(run, context))
-        context = cct_parent(tree, context);
-    const struct scope *line = NULL;
-    while (context != CCT_ROOT) {
-        context = cct_parent(tree, context);
-        const struct scope *scope = cct_scope(tree, context);
-        if (!line && scope->kind == SCOPE_LINE)
-            line = scope;
-        if (!run_function(run, context))
+    const struct scope *line = cct_scope(tree, cell->context);
+    for (uint32_t above = cell->context; above != CCT_ROOT && !run_function(run, above);
+         above = cct_parent(tree, above)) {
+        const struct scope *scope = cct_scope(tree, above);
+        uint32_t position = loops->folding.positions[loops->view.contexts[above].owner];
+        if (scope->kind != SCOPE_LOOP || scope->file != line->file || !position)
             continue;
-        *call = run->functions.items[run_function(run, context)];
-        call->file = line && line->line ? run_source_file(run, line) : "";
-        call->line = line && *call->file ? line->line : 0;
-        call->is_inlined = false;
-        return true;
+        uint32_t number = id_map_number(&lines->numbers, id_map_key(position, line->line), NULL);
+        array_extend(&lines->shares, (size_t)number + 1);
+        double share = lines->shares.items[number] +=
+            fabs(cell->inclusive / run->totals.items[cell->metric]);
+        if (share > lines->greatest[position]) {
+            lines->greatest[position] = share;
+            lines->hottest[position] = line->line;
+        }
     }
-    return false;
 }
 
-/* A view with a row for each call that leads to a row of the table. Only inclusive costs count in
- * it, and as in the table, those of recursion go to the outermost call. `callees` gets the position
- * in the table for each row. */
-static struct view list_calls(const struct sheet *table, uint32_t *callees) {
-    const struct run *run = table->columns->run;
-    const struct visits *visits = &table->columns->costs.visits;
-    struct view calls = {.contexts =
-                             allocate(cct_size(&run->dataset.tree), sizeof *calls.contexts)};
-    struct id_map sites = {0};
-    struct id_map rows = {0};
-    array_push(&calls.rows, place_named(""));
-    for (size_t i = 0; i < visits->count; i++) {
-        uint32_t context = visits->items[i].context;
-        const struct view_context *entry = &table->view.contexts[context];
-        uint32_t callee = table->folding.positions[entry->opens];
-        struct place call;
-        if (entry->opens == entry->already_open || !callee || !find_call(run, context, &call))
-            continue;
-        uint64_t site = id_map_number(&sites, (uint64_t)call.function << 32 | call.line, NULL);
-        bool is_new;
-        uint32_t row = id_map_number(&rows, site << 32 | callee, &is_new);
-        if (is_new)
-            array_push(&calls.rows, call);
-        callees[row] = callee;
-        calls.contexts[context].opens = row;
+static void put_hottest_lines(struct web_page *page, const struct sheet *loops) {
+    const struct metric_costs *costs = &loops->columns->costs;
+    size_t count = loops->folding.count;
+    struct loop_lines lines = {.greatest = allocate(count, sizeof(double)),
+                               .hottest = allocate(count, sizeof(uint32_t))};
+    for (size_t i = 0; i < costs->sums.cells.count; i++) {
+        if (cct_scope(costs->tree, costs->sums.cells.items[i].context)->kind == SCOPE_LINE)
+            add_to_loops(&lines, loops, &costs->sums.cells.items[i]);
     }
-    id_map_free(&sites);
-    id_map_free(&rows);
-    return calls;
+    json_begin_array(&page->json, "hottestLines");
+    for (uint32_t row = 0; row < count; row++) {
+        if (folding_keeps(&loops->folding, row))
+            json_put_count(&page->json, NULL, lines.hottest[loops->folding.positions[row]]);
+    }
+    json_end_array(&page->json);
+    id_map_free(&lines.numbers);
+    array_free(&lines.shares);
+    free(lines.greatest);
+    free(lines.hottest);
 }
 
-static void put_callers(struct web_page *page, const struct sheet *table, size_t room) {
-    struct json_writer *json = &page->json;
-    uint32_t *callees = allocate(table->columns->costs.visits.count + 1, sizeof *callees);
-    struct sheet callers;
-    sheet_init(&callers, table->columns, list_calls(table, callees), room);
-    json_begin_object(json, "callers");
-    sheet_put(&callers, page);
-    json_end_object(json);
-    json_begin_array(json, "callees");
-    for (uint32_t row = 0; row < callers.folding.count; row++) {
-        if (folding_keeps(&callers.folding, row))
-            json_put_count(json, NULL, callees[row]);
-    }
-    json_end_array(json);
-    sheet_free(&callers);
-    free(callees);
-}
-
-void html_put_table(struct web_page *page, const char *key, const struct sheet *table,
+void html_put_table(struct web_page *page, const struct sheet *table, enum view_kind kind,
                     size_t room) {
-    json_begin_object(&page->json, key);
+    struct json_writer *json = &page->json;
+    json_begin_object(json, kind == VIEW_FUNCTION ? "functions"
+                            : kind == VIEW_LOOP   ? "loops"
+                                                  : "lines");
     sheet_put(table, page);
-    put_callers(page, table, room);
-    json_end_object(&page->json);
+    if (kind == VIEW_LOOP)
+        put_hottest_lines(page, table);
+    if (kind != VIEW_LINE) {
+        struct sheet callers;
+        sheet_init(&callers, table->columns,
+                   (struct view_request){VIEW_CALLERS, .levels = 1, .has_loops = kind == VIEW_LOOP},
+                   room);
+        json_begin_object(json, "callers");
+        sheet_put(&callers, page);
+        json_end_object(json);
+        sheet_free(&callers);
+    }
+    json_end_object(json);
 }

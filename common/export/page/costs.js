@@ -1,6 +1,6 @@
 // One column's costs in the rows of a sheet, and how they are spread over the ranks.
 
-import {callerOf, data, peaksOf, rowCount, stackCount} from './data.js';
+import {callerOf, data, membersOf, peaksOf, rowCount, stackCount} from './data.js';
 import {formatCost, formatPercent, formatShare} from './format.js';
 
 /** @typedef {import('./data.js').Sheet} Sheet */
@@ -14,7 +14,8 @@ export class Costs {
     const count = rowCount(sheet);
     this.column = column;
     this.metric = data.metrics[column];
-    this.ranks = data.bins ? data.bins.members[column].reduce((sum, size) => sum + size, 0) : 0;
+    this.ranks = membersOf(column).reduce((sum, size) => sum + size, 0);
+    this.hasPeaks = Boolean(peaks) && this.ranks > 1;
     this.inclusive = new Float64Array(count);
     this.self = new Float64Array(count);
     this.greatest = new Float64Array(count);
@@ -101,7 +102,7 @@ export function costsByRank(stacks, column) {
   const isInside = new Uint8Array(stackCount);
   for (const stack of stacks) isInside[stack] = 1;
   for (let stack = 1; stack < stackCount; stack++) isInside[stack] |= isInside[callerOf(stack)];
-  const members = data.bins.members[column];
+  const members = membersOf(column);
   const bars = data.bins.list.map(({first, last, own}, bin) => {
     let cost = 0;
     for (let at = 0; at < own.length; at += 3) {

@@ -10,8 +10,9 @@
  */
 
 /**
- * Functions or loops. `callees` has the table's row for each row of `callers`.
- * @typedef {Sheet & {callers: Sheet, callees: number[]}} Table
+ * Functions, loops or lines. The outer rows of `callers` are the table's, and their calls hang from
+ * them. A loop's hottest line is 0 if it has none.
+ * @typedef {Sheet & {callers?: Sheet, hottestLines?: number[]}} Table
  */
 
 /**
@@ -61,7 +62,7 @@
  * @typedef {object} Bins
  * @property {string} noun
  * @property {number} size
- * @property {number[][]} members by column and bin: how many measure that metric
+ * @property {number[]} members by column, a text: how many of each bin measure that metric
  * @property {{first: number, last: number, own: number[]}[]} list `own` is stack, column, cost
  */
 
@@ -97,7 +98,7 @@
  * @property {number[][]} [peaks] likewise; see peaksOf()
  * @property {Timeline} [timeline]
  * @property {string} [whyNoTimeline]
- * @property {Sheet} [lines]
+ * @property {Table} [lines]
  * @property {{file: number, lines: Record<number, string>, hasChanged: boolean}[]} [sources]
  * @property {number[]} [margins] by stack, of a comparison: the noise of inclusive and self; or 0
  */
@@ -156,6 +157,13 @@ export const placeOf = (sheet, row) => places[sheet.rows[3 * row]];
 export const peaksOf = sheet =>
   (data.peaks || [])[[data.functions, data.loops, data.stacks].indexOf(sheet)];
 
+/** @param {Sheet} sheet @param {number} row */
+export const parentOf = (sheet, row) => row - sheet.rows[3 * row + 1];
+
+/** @param {number} column */
+export const membersOf = column =>
+  (data.bins ? data.texts[data.bins.members[column]].split(' ').map(Number) : []);
+
 export const ROOT = 0;
 export const stackCount = rowCount(data.stacks);
 
@@ -163,7 +171,7 @@ export const stackCount = rowCount(data.stacks);
 export const frameOf = stack => placeOf(data.stacks, stack);
 
 /** @param {number} stack */
-export const callerOf = stack => stack - data.stacks.rows[3 * stack + 1];
+export const callerOf = stack => parentOf(data.stacks, stack);
 
 /** @param {number} stack */
 export const activityOf = stack => (data.activities || [])[data.stacks.rows[3 * stack + 2]];

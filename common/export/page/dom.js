@@ -25,8 +25,10 @@ export function make(selector, ...content) {
 
 /** @param {() => void} action @param {...Content} content */
 export function makeLink(action, ...content) {
-  const link = make('button.link', ...content);
+  const link = make('a.link', ...content);
+  link.setAttribute('href', '#');
   link.addEventListener('click', event => {
+    event.preventDefault();
     event.stopPropagation();
     action();
   });

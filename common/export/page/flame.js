@@ -9,9 +9,9 @@ import {boxAt, paintFlame, scrollToRow} from './flame_picture.js';
 import {counted, describeFolding, locationOf} from './format.js';
 import {remembering} from './memo.js';
 import {startRankChart} from './rank_chart.js';
-import {describeMiss, findMatches} from './search.js';
+import {describeMiss, describeNames, findMatches, matchingPlaces} from './search.js';
 import {Shape, depths, liesWithin} from './shape.js';
-import {amend, go, state} from './state.js';
+import {currentColumn, go, holding, state} from './state.js';
 import {findTableRow} from './table_rows.js';
 import {addTips, refreshTip} from './tip.js';
 
@@ -22,6 +22,7 @@ import {addTips, refreshTip} from './tip.js';
  * What differs between a run's graph and a comparison's. Figures are pairs of a term and a value.
  * @typedef {object} FlameContent
  * @property {() => import('./costs.js').Costs[]} columns that give the widths
+ * @property {() => import('./costs.js').Costs[]} allColumns that can
  * @property {(stack: number) => string} colourOf
  * @property {() => boolean} hasTellingColours which matches should keep
  * @property {() => string[][]} legend pairs of a colour and its meaning
@@ -36,6 +37,11 @@ const flameContent = isComparison ? flameOfComparison : flameOfRun;
 
 /** @type {(...columns: import('./costs.js').Costs[]) => Shape} */
 const shapeOfColumns = remembering((...columns) => new Shape(columns));
+/**
+ * A search finds the same, whichever of a comparison's sides gives the widths.
+ * @type {typeof shapeOfColumns}
+ */
+const shapeOfAll = remembering((...columns) => new Shape(columns));
 const matchesOfQuery = remembering(findMatches);
 
 /** What is on the screen. */
@@ -71,7 +77,7 @@ function showLegend() {
 
 /** @param {Matches} matches */
 function describeMatches({outermost}) {
-  if (!outermost.length) return describeMiss(state.search);
+  if (!outermost.length) return describeMiss();
   const {zoom} = graph;
   const scope = data.stacks.folded ? 'that are not folded' : 'of the whole run';
   const paths = counted(outermost.length, 'call path');
@@ -95,7 +101,7 @@ function showMatchDetails(matches) {
 
 function showFrameDetails() {
   const frame = frameOf(graph.zoom);
-  const row = graph.zoom === ROOT ? '' : findTableRow(frame);
+  const row = graph.zoom === ROOT ? '' : findTableRow(frame, currentColumn());
   fill('name', frame.name);
   fill('place', graph.zoom === ROOT
     ? 'Click a frame to zoom. Arrows move, and Escape goes back.'
@@ -111,12 +117,15 @@ function showFrameDetails() {
 function showFlame() {
   const shape = shapeOfColumns(...flameContent.columns());
   const zoom = shape.nearestShown(state.zoom);
-  const matches = state.search ? matchesOfQuery(state.search, shape) : null;
+  const whole = shapeOfAll(...flameContent.allColumns());
+  const matches = state.search ? matchesOfQuery(matchingPlaces(), whole) : null;
   const hasMoved = zoom !== graph.zoom;
   Object.assign(graph, {shape, zoom, matches});
   showLegend();
   fill('matches', matches ? describeMatches(matches) : '');
-  fill('flame-note', describeFolding(data.stacks, 'call path'));
+  const added = matches ? matches.outermost.map(frameOf) : [];
+  fill('flame-note', [added.length ? describeNames(added) : '',
+    describeFolding(data.stacks, 'call path')].join(' ').trim());
   element('reset').toggleAttribute('disabled', zoom === ROOT);
   if (matches && matches.outermost.length && state.details === 'matches') showMatchDetails(matches);
   else showFrameDetails();
@@ -125,12 +134,10 @@ function showFlame() {
   if (hasMoved) scrollToRow(depths[zoom]);
 }
 
-/**
- * A key that is held down makes one step for Back.
- * @param {number | undefined} stack
- */
-function zoomTo(stack, isRepeated = false) {
-  if (stack !== undefined) (isRepeated ? amend : go)({zoom: stack, details: 'frame'});
+/** @param {number | undefined} stack @param {KeyboardEvent} [key] */
+function zoomTo(stack, key) {
+  const gesture = key && holding(key);
+  if (stack !== undefined) go({zoom: stack, details: 'frame'}, gesture);
 }
 
 /** @param {number} step 1 or -1 */
@@ -177,10 +184,10 @@ export const flameView = {
   show: showFlame,
   focus: 'scroller',
   keys: {
-    ArrowUp: ({repeat}) => zoomTo(callerOf(graph.zoom), repeat),
-    ArrowDown: ({repeat}) => zoomTo(graph.shape.callees(graph.zoom)[0], repeat),
-    ArrowLeft: ({repeat}) => zoomTo(siblingOfZoom(-1), repeat),
-    ArrowRight: ({repeat}) => zoomTo(siblingOfZoom(1), repeat),
+    ArrowUp: key => zoomTo(callerOf(graph.zoom), key),
+    ArrowDown: key => zoomTo(graph.shape.callees(graph.zoom)[0], key),
+    ArrowLeft: key => zoomTo(siblingOfZoom(-1), key),
+    ArrowRight: key => zoomTo(siblingOfZoom(1), key),
     Escape: () => go(graph.zoom === ROOT ? {search: ''} : {zoom: ROOT, details: 'matches'}),
     Enter: ({shiftKey}) => stepToMatch(shiftKey ? -1 : 1),
     n: () => stepToMatch(1),

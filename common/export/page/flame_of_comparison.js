@@ -81,6 +81,7 @@ function showGreatestChanges(tops) {
 /** @type {import('./flame.js').FlameContent} */
 export const flameOfComparison = {
   columns: () => sides().filter((_, side) => state.width !== 'ba'[side]),
+  allColumns: sides,
   colourOf: colourInComparison,
   hasTellingColours: () => true,
   legend: () => [
@@ -95,7 +96,7 @@ export const flameOfComparison = {
   sumOf: stacks => formatSigned(changeOver(stacks).change),
   figuresOf: stack => [
     ...figuresOfChange(changeOf(stack, 'inclusive')),
-    ['Change of self', formatChange(changeOf(stack, 'self'))],
+    ['Change of excl.', formatChange(changeOf(stack, 'self'))],
   ],
   figuresOfMatches: ({outermost}) => figuresOfChange(changeOver(outermost)),
   showAside: showGreatestChanges,

@@ -54,7 +54,7 @@ function tipInRun(stack) {
   const costs = stackCosts();
   const parts = [
     formatShare(costs.metric, costs.inclusive[stack]),
-    `self ${formatCost(costs.metric, costs.self[stack])}`,
+    `excl. ${formatCost(costs.metric, costs.self[stack])}`,
   ];
   if (costs.ranks > 1) parts.push(`imbalance ${formatPercent(costs.imbalance(stack))}`);
   return parts.join(', ');
@@ -96,6 +96,7 @@ function figuresOfMatches(matches) {
 /** @type {import('./flame.js').FlameContent} */
 export const flameOfRun = {
   columns: () => [stackCosts()],
+  allColumns: () => [stackCosts()],
   colourOf: colourInRun,
   hasTellingColours: () => state.colour !== 'module',
   legend: legendOfRun,

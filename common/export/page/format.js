@@ -36,15 +36,30 @@ export function formatCost(metric, cost) {
 }
 
 /**
- * Times that stand below each other have one unit and three decimals, unless that would give 0.
+ * Figures that stand below each other have the unit of the total, and times three decimals.
  * @param {Metric} metric
  * @param {number} cost
  */
 export function formatInColumn(metric, cost) {
-  const total = Math.abs(metric.total * metric.seconds);
-  const [size, symbol] = TIME_UNITS.find(([least]) => total >= least) || TIME_UNITS[0];
-  const value = cost * metric.seconds / size;
-  return Math.abs(value) < 0.0005 ? formatCost(metric, cost) : FIXED.format(value) + symbol;
+  if (!metric.seconds && !metric.isBytes) return formatNumber(cost);
+  const [units, factor] = metric.seconds ? [TIME_UNITS, metric.seconds] : [BYTE_UNITS, 1];
+  const total = Math.abs(metric.total * factor);
+  const [size, symbol] = units.find(([least]) => total >= least) || units[units.length - 1];
+  const value = cost * factor / size;
+  if (value && Math.abs(value) < 0.0005) return `${value < 0 ? '>-' : '<'}0.001${symbol}`;
+  return (symbol === ' B' ? DECIMALS : FIXED).format(value) + symbol;
+}
+
+/**
+ * A label of an axis. It has the digits that tell it from its neighbours.
+ * @param {number} seconds
+ * @param {number} distance between labels
+ * @param {number} greatest of them
+ */
+export function formatTick(seconds, distance, greatest) {
+  const [size, symbol] = TIME_UNITS.find(([least]) => greatest >= least) || TIME_UNITS[3];
+  const decimals = Math.max(0, -Math.floor(Math.log10(distance / size) + 1e-9));
+  return (seconds / size).toFixed(decimals) + symbol;
 }
 
 /** @param {number} share */
@@ -77,8 +92,9 @@ export const sourceOf = place => baseName(place.file) + (place.line ? `:${place.
  * What a row of a table is called, and what tells it from others.
  * @param {Place} place
  */
-export function titlesOf(place) {
-  if (place.isLoop) return [`loop at ${sourceOf(place)}`, place.label];
+export function titlesOf(place, isLine = false) {
+  if (isLine && place.line) return [sourceOf(place), place.label];
+  if (place.isLoop) return [place.file ? `loop at ${sourceOf(place)}` : 'loop', place.label];
   const where = place.line ? sourceOf(place) : baseName(place.module);
   return [place.label, place.isInlined ? `${where} (inlined)` : where];
 }

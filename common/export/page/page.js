@@ -4,7 +4,7 @@ import {data, isComparison} from './data.js';
 import {element, field, fill} from './dom.js';
 import {flameView} from './flame.js';
 import {showHeading} from './heading.js';
-import {amend, currentMetric, followState, go, state} from './state.js';
+import {currentMetric, followState, go, state} from './state.js';
 import {summaryView} from './summary.js';
 import {tableView} from './table.js';
 import {timelineView} from './timeline.js';
@@ -60,7 +60,7 @@ function leavesSearch(event) {
   }
   event.preventDefault();
   focusView();
-  return event.key !== 'Enter';
+  return event.key !== 'Enter' || currentView() === tableView;
 }
 
 /** @param {KeyboardEvent} event */
@@ -68,7 +68,7 @@ function onKey(event) {
   const {target, key} = event;
   if (event.ctrlKey || event.metaKey || event.altKey || target instanceof HTMLSelectElement) return;
   if (target === element('search') && !leavesSearch(event)) return;
-  if (target instanceof HTMLButtonElement && key === 'Enter') return;
+  if (key === 'Enter' && target instanceof HTMLElement && target.matches('button, a')) return;
   const action = key === '/' ? startSearch : currentView().keys[key];
   if (!action) return;
   event.preventDefault();
@@ -83,8 +83,7 @@ function startSearch() {
 /** The summary has nothing to search in. */
 function onSearch() {
   const search = field('search').value;
-  if (currentView() === summaryView) go({view: 'flame', search, details: 'matches'});
-  else amend({search, details: 'matches'});
+  go({...currentView() === summaryView && {view: 'flame'}, search, details: 'matches'}, 'typing');
 }
 
 function listenToControls() {

@@ -1,8 +1,9 @@
 // The cell that names a function or a loop in any table.
 
+import {data} from './data.js';
 import {make, makeLink} from './dom.js';
 import {titlesOf} from './format.js';
-import {go} from './state.js';
+import {currentColumn, go} from './state.js';
 import {findTableRow} from './table_rows.js';
 
 /** @typedef {import('./data.js').Place} Place */
@@ -10,17 +11,23 @@ import {findTableRow} from './table_rows.js';
 /** @param {Place} place @param {import('./dom.js').Content} title @param {string} detail */
 export function makePlaceCell(place, title, detail) {
   const cell = make('td.name', title, ' ', make('small', detail));
-  cell.title = place.name;
+  cell.title = [place.name, detail].filter(Boolean).join('\n');
   return cell;
 }
 
 /**
  * Its name leads to its row in the table, if it has one.
  * @param {Place} place
+ * @param {object} [given]
+ * @param {string} [given.detail]
+ * @param {number} [given.column] of the metric that the row is to be shown with
+ * @param {number} [given.line] of the source, to be in view
  */
-export function makeLinkedCell(place, detail = titlesOf(place)[1]) {
-  const [title] = titlesOf(place);
-  const row = findTableRow(place);
-  const showRow = () => go({view: 'table', kind: row.split(':')[0], row, search: ''});
+export function makeLinkedCell(place, given = {}) {
+  const [title, usualDetail] = titlesOf(place);
+  const {detail = usualDetail, column = currentColumn(), line = 0} = given;
+  const row = findTableRow(place, column);
+  const metric = data.metrics[column].name;
+  const showRow = () => go({view: 'table', metric, kind: row.split(':')[0], row, line, search: ''});
   return makePlaceCell(place, row ? makeLink(showRow, title) : title, detail);
 }

@@ -20,8 +20,20 @@ function listCostlyLines(sheet, costs) {
   })).filter(({line, inclusive}) => line && inclusive);
 }
 
-/** @param {Place} place @param {number} column @returns {HTMLElement[]} */
-export function makeSource(place, column) {
+/**
+ * The blanks that all lines start with.
+ * @param {string[]} texts
+ */
+const indentationOf = texts =>
+  Math.min(...texts.filter(text => text.trim()).map(text => text.search(/\S/)));
+
+/**
+ * @param {Place} place
+ * @param {number} column
+ * @param {number} [line] to be selected; by default the hottest of the place's function
+ * @returns {HTMLElement[]}
+ */
+export function makeSource(place, column, line) {
   if (!data.sources || !data.lines) return [];
   const source = data.sources.find(({file}) => data.texts[file] === place.file);
   if (!source) return [make('p.note', 'Its source is not in this page.')];
@@ -30,7 +42,8 @@ export function makeSource(place, column) {
   const byNumber = new Map(costly.map(each => [each.line, each]));
   const own = costly.filter(({functionId}) => functionId === place.functionId);
   const [costliest] = own.sort((a, b) => b.self - a.self || b.inclusive - a.inclusive);
-  const focus = place.isLoop || !costliest ? place : costliest;
+  const focus = line || (costliest || place).line;
+  const indentation = indentationOf(Object.values(source.lines));
   const greatest = Math.max(...costly.map(({self}) => Math.abs(self)));
   /** @param {number} cost */
   const format = cost => (cost ? formatInColumn(costs.metric, cost) : '');
@@ -38,9 +51,10 @@ export function makeSource(place, column) {
     const number = Number(key);
     const {self, inclusive} = byNumber.get(number) || {self: 0, inclusive: 0};
     const row = make('tr', makeBarCell(self / greatest, format(self)),
-      make('td.figure', format(inclusive)), make('td.figure.number', key), make('td.code', text));
+      make('td.figure', format(inclusive)), make('td.figure.number', key),
+      make('td.code', text.slice(indentation)));
     row.classList.toggle('after-gap', source.lines[number - 1] === undefined);
-    row.classList.toggle('selected', number === focus.line);
+    row.classList.toggle('selected', number === focus);
     return row;
   });
   const warning = source.hasChanged ? 'The file has changed since the build. ' : '';

@@ -7,6 +7,7 @@ const DEFAULTS = {
   view: isComparison ? 'flame' : 'summary',
   metric: data.metrics[0].name,
   search: '',
+  only: 0, // the id of the one function that the search stands for
   // The flame graph.
   colour: 'module',
   width: 'both', // of a comparison
@@ -17,6 +18,7 @@ const DEFAULTS = {
   sort: 'self',
   order: 'usual',
   row: '', // "functions:3"
+  line: 0, // of the source, if it is not the row's hottest
   // The timeline. The window is in cells, and 0 is the end.
   layer: 0,
   from: 0,
@@ -30,7 +32,11 @@ export const state = {...DEFAULTS};
 /** @type {() => void} */
 let showState;
 
+/** What the reader did last, if more of the same belongs to that step. */
+let lastGesture = '';
+
 function readAddress() {
+  lastGesture = '';
   const address = new URLSearchParams(location.hash.slice(1));
   Object.assign(state, DEFAULTS);
   for (const [key, usual] of Object.entries(DEFAULTS)) {
@@ -53,24 +59,31 @@ function addressOfState() {
 }
 
 /**
- * Changes the state without a step for Back, as typing does.
+ * Changes the state by a step that Back undoes. A search stands for one function, and a row has a
+ * line, only if the same change says so.
  * @param {Partial<State>} changes
+ * @param {string} gesture such as typing, or a key that is held: a run of the same is one step
  */
-export function amend(changes) {
-  Object.assign(state, changes);
+export function go(changes, gesture = '') {
+  const before = addressOfState();
+  const implied = {...'search' in changes && {only: 0}, ...'row' in changes && {line: 0}};
+  Object.assign(state, implied, changes);
   showState();
-  history.replaceState(null, '', addressOfState());
+  if (addressOfState() === before) return;
+  if (gesture && gesture === lastGesture) history.replaceState(null, '', addressOfState());
+  else history.pushState(null, '', addressOfState());
+  lastGesture = gesture;
 }
 
+let presses = 0;
+
 /**
- * Changes the state by a step that Back undoes.
- * @param {Partial<State>} changes
+ * The gesture of a key, which lasts for as long as that is held down.
+ * @param {KeyboardEvent} event
  */
-export function go(changes) {
-  const before = addressOfState();
-  Object.assign(state, changes);
-  showState();
-  if (addressOfState() !== before) history.pushState(null, '', addressOfState());
+export function holding({repeat}) {
+  if (!repeat) presses++;
+  return `key ${presses}`;
 }
 
 /** @param {() => void} show is called now, and after every change */

@@ -7,7 +7,7 @@ import {
   formatCost, formatInColumn, formatNumber, formatPercent, formatSeconds, sourceOf,
 } from './format.js';
 import {makeLinkedCell, makePlaceCell} from './place_cell.js';
-import {currentMetric} from './state.js';
+import {currentColumn, currentMetric} from './state.js';
 
 /** @typedef {import('./data.js').Overview} Overview */
 /** @typedef {import('./data.js').Section} Section */
@@ -54,14 +54,18 @@ function makeActivities({sections}) {
   return keys.length ? make('div.activities', strip, make('p', ...keys)) : '';
 }
 
-/** @param {SectionRow} row @param {SectionRow | undefined} previous of a path */
-function makeSectionName(row, previous) {
+/**
+ * @param {SectionRow} row
+ * @param {number} column
+ * @param {SectionRow | undefined} previous of a path
+ */
+function makeSectionName(row, column, previous) {
   const place = places[row.place];
   if (row.caller !== undefined) {
     const detail = `${sourceOf(place)} in ${places[row.caller].label}`;
-    return makePlaceCell(place, place.label, detail);
+    return makeLinkedCell(place, {detail, column});
   }
-  const cell = makeLinkedCell(place);
+  const cell = makeLinkedCell(place, {column});
   if (previous && row.depth > 0) {
     cell.prepend(make('small', row.depth > previous.depth + 1 ? '⋯ ' : '↳ '));
   }
@@ -71,12 +75,13 @@ function makeSectionName(row, previous) {
 /** @param {Section} section @param {string} key */
 function makeSection(section, key) {
   const part = section.isInclusive ? 'inclusive' : 'self';
-  const metric = section.column === undefined ? currentMetric() : data.metrics[section.column];
+  const {column = currentColumn()} = section;
+  const metric = data.metrics[column];
   const greatest = Math.max(...section.rows.map(row => Math.abs(row[part])));
   const rows = section.rows.map((row, i) => make('tr',
     make('td.figure', formatInColumn(metric, row[part])),
     makeBarCell(row[part] / greatest, formatPercent(row[part] / metric.total)),
-    makeSectionName(row, key === 'hot_path' ? section.rows[i - 1] : undefined)));
+    makeSectionName(row, column, key === 'hot_path' ? section.rows[i - 1] : undefined)));
   return make(`div.card.${key}`, makeTable([section.heading, '', section.title], rows));
 }
 
@@ -90,7 +95,10 @@ function makeVariables(section) {
 
 function showSummary() {
   const {overview} = currentMetric();
-  if (!overview) return;
+  if (!overview) {
+    fill('overview', make('p.note', 'Only the first metrics have a summary; see the other views.'));
+    return;
+  }
   const findings = overview.findings.map(({text, command}) =>
     make('p.finding', make('span', `${text}.`), make('code', command)));
   const cards = overview.tables.flatMap(key => {

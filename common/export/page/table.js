@@ -3,13 +3,13 @@
 import {data} from './data.js';
 import {element, fill, make, makeBarCell, makeFigures, makeLink, makeTable} from './dom.js';
 import {
-  counted, describeFolding, formatInColumn, formatPercent, locationOf, titlesOf,
+  counted, describeFolding, formatInColumn, formatPercent, formatShare, locationOf,
 } from './format.js';
 import {remembering} from './memo.js';
 import {makeLinkedCell, makePlaceCell} from './place_cell.js';
-import {describeMiss} from './search.js';
+import {describeMiss, describeNames, matchingPlaces} from './search.js';
 import {makeSource} from './source.js';
-import {amend, currentColumn, go, state} from './state.js';
+import {currentColumn, go, holding, state} from './state.js';
 import {callersOf, excessOf, listTableRows} from './table_rows.js';
 
 /** @typedef {import('./table_rows.js').TableRow} TableRow */
@@ -35,16 +35,15 @@ function makeSortLink(sort, title) {
 
 /** @param {TableRow} tableRow */
 function makeTableRow(tableRow) {
-  const {id, row, place, costs} = tableRow;
+  const {id, row, place, titles: [title, detail], costs} = tableRow;
   const {metric} = costs;
   const cells = [costs.self[row], costs.inclusive[row]].flatMap(cost => [
     make('td.figure', formatInColumn(metric, cost)),
     makeBarCell(cost / metric.total, formatPercent(cost / metric.total)),
   ]);
-  if (costs.ranks > 1) {
+  if (costs.hasPeaks) {
     cells.push(make('td.figure.optional', formatInColumn(metric, excessOf(tableRow))));
   }
-  const [title, detail] = titlesOf(place);
   const made = make('tr', ...cells, makePlaceCell(place, title, detail));
   made.addEventListener('click', () => go({row: id}));
   return made;
@@ -62,7 +61,7 @@ function restartListing(rows) {
     make('th.figure', makeSortLink('self', 'Excl.')), make('th'),
     make('th.figure', makeSortLink('inclusive', 'Incl.')), make('th'),
   ];
-  if (rows.length && rows[0].costs.ranks > 1) {
+  if (rows.length && rows[0].costs.hasPeaks) {
     const head = make('th.figure.optional', makeSortLink('excess', 'Above mean'));
     head.title = 'How far the greatest inclusive cost of one rank or thread lies above the mean';
     heads.push(head);
@@ -76,17 +75,18 @@ function restartListing(rows) {
 
 /** @param {TableRow} tableRow */
 function makeCallers(tableRow) {
-  const {metric, inclusive} = tableRow.costs;
+  const {table, costs: {metric, inclusive}} = tableRow;
   const whole = inclusive[tableRow.row];
   /** @param {number} cost @param {HTMLElement} name */
   const makeRow = (cost, name) => make('tr', make('td.figure', formatInColumn(metric, cost)),
     makeBarCell(cost / whole, formatPercent(cost / whole)), name);
   const callers = callersOf(tableRow);
   const shown = callers.slice(0, SHOWN_CALLERS);
-  const rows = shown.map(({place, cost}) => makeRow(cost, makeLinkedCell(place)));
+  const rows = shown.map(({place, cost}) =>
+    makeRow(cost, makeLinkedCell(place, {line: place.line})));
   const rest = shown.reduce((left, {cost}) => left - cost, whole);
   if (Math.abs(rest / whole) > 1e-6) {
-    const isCut = tableRow.table.callers.folded > 0 || shown.length < callers.length;
+    const isCut = Boolean(table.callers && table.callers.folded) || shown.length < callers.length;
     rows.push(makeRow(rest, make('td.name', make('small', isCut ? 'others' : 'no caller'))));
   }
   const title = tableRow.place.isLoop ? 'Caller of its function' : 'Caller';
@@ -95,31 +95,46 @@ function makeCallers(tableRow) {
 
 /** @param {TableRow} tableRow */
 function showSelection(tableRow) {
-  const {row, place, costs} = tableRow;
-  const showPaths = () => go({view: 'flame', search: place.name, zoom: 0, details: 'matches'});
+  const {table, row, place, titles, costs} = tableRow;
+  const showPaths = () =>
+    go({view: 'flame', search: place.label, only: place.functionId, zoom: 0, details: 'matches'});
+  const isLine = table === data.lines;
+  const hottest = table.hottestLines && (table.hottestLines[row] || place.line);
   fill('selection',
-    make('h2', place.isLoop ? `${titlesOf(place)[0]} in ${place.name}` : place.name),
+    make('h2', titles[0] === place.label ? place.name : `${titles[0]} in ${place.name}`),
     make('p.note', locationOf(place), ' · ', makeLink(showPaths, 'Find in the flame graph')),
     makeFigures(costs.figures(row)),
-    makeCallers(tableRow),
-    ...makeSource(place, costs.column));
+    table.callers ? makeCallers(tableRow) : '',
+    ...makeSource(place, costs.column, state.line || (isLine ? place.line : hottest)));
   const line = element('selection').querySelector('.source .selected');
   const pane = line && line.closest('.source');
   if (pane && line instanceof HTMLElement) pane.scrollTop = line.offsetTop - pane.clientHeight / 2;
 }
 
+/** Exclusive costs add up, unless functions and their loops are both listed. */
+function describeSum() {
+  const {rows} = listing;
+  const summed = state.kind === 'both' ? rows.filter(({place}) => !place.isLoop) : rows;
+  if (!state.search || !summed.length) return '';
+  const sum = summed.reduce((total, {costs, row}) => total + costs.self[row], 0);
+  const names = describeNames(summed.map(({place}) => place));
+  return `Excl. ${formatShare(rows[0].costs.metric, sum)} together. ${names} Enter visits them.`;
+}
+
 function describeListing() {
-  if (state.search && !listing.rows.length) return describeMiss(state.search);
+  if (state.search && !listing.rows.length) return describeMiss();
+  const tables = new Set(listing.rows.map(({table}) => table));
+  const nouns = new Map([[data.functions, 'function'], [data.loops, 'loop'], [data.lines, 'line']]);
   return [
     `${counted(listing.rows.length, state.search ? 'matching row' : 'row')}.`,
-    data.functions && state.kind !== 'loops' ? describeFolding(data.functions, 'function') : '',
-    data.loops && state.kind !== 'functions' ? describeFolding(data.loops, 'loop') : '',
+    describeSum(),
+    ...[...tables].map(table => describeFolding(table, nouns.get(table) || '')),
   ].join(' ').trim();
 }
 
 function showTable() {
   const isReversed = state.order !== 'usual';
-  const rows = sortedRows(state.kind, currentColumn(), state.search, state.sort, isReversed);
+  const rows = sortedRows(state.kind, currentColumn(), matchingPlaces(), state.sort, isReversed);
   if (rows !== listing.rows) restartListing(rows);
   fill('table-note', describeListing());
   const before = listing.body.children[listing.position];
@@ -134,13 +149,22 @@ function showTable() {
   selected.scrollIntoView({block: 'nearest'});
 }
 
-/** @param {number} step */
-function moveSelection(step) {
+/** @param {number} step @param {KeyboardEvent} key */
+function moveSelection(step, key) {
   const next = listing.rows[listing.position + step];
-  if (next) amend({row: next.id});
+  const gesture = holding(key);
+  if (next) go({row: next.id}, gesture);
+}
+
+/** @param {KeyboardEvent} key */
+function visitNext(key) {
+  const {rows, position} = listing;
+  const step = rows.some(({id}) => id === state.row) ? (key.shiftKey ? -1 : 1) : 0;
+  if (rows.length) go({row: rows[(position + step + rows.length) % rows.length].id}, holding(key));
 }
 
 function startTable() {
+  element('table').classList.toggle('with-source', Boolean(data.sources && data.sources.length));
   const pane = element('listing');
   pane.addEventListener('scroll', () => {
     const isNearEnd = pane.scrollTop + 2 * pane.clientHeight > pane.scrollHeight;
@@ -154,8 +178,9 @@ export const tableView = {
   show: showTable,
   focus: 'listing',
   keys: {
-    ArrowUp: () => moveSelection(-1),
-    ArrowDown: () => moveSelection(1),
+    ArrowUp: key => moveSelection(-1, key),
+    ArrowDown: key => moveSelection(1, key),
+    Enter: visitNext,
     Escape: () => go({search: ''}),
   },
 };

@@ -1,14 +1,14 @@
 // The rows of the table of functions and loops: which there are, their order, and their callers.
 
 import {costsOf} from './costs.js';
-import {data, placeOf, rowCount} from './data.js';
+import {data, parentOf, placeOf, rowCount} from './data.js';
 import {titlesOf} from './format.js';
-import {matcherOf} from './search.js';
 
 /**
  * @typedef {object} TableRow
  * @property {string} id as in the address
  * @property {import('./data.js').Table} table
+ * @property {string[]} titles
  * @property {number} row
  * @property {import('./data.js').Place} place
  * @property {import('./costs.js').Costs} costs
@@ -19,7 +19,7 @@ const ORDERS = {
   self: (a, b) => Math.abs(b.costs.self[b.row]) - Math.abs(a.costs.self[a.row]),
   inclusive: (a, b) => Math.abs(b.costs.inclusive[b.row]) - Math.abs(a.costs.inclusive[a.row]),
   excess: (a, b) => excessOf(b) - excessOf(a),
-  name: (a, b) => titlesOf(a.place)[0].localeCompare(titlesOf(b.place)[0], 'en', {numeric: true}),
+  name: (a, b) => a.titles[0].localeCompare(b.titles[0], 'en', {numeric: true}),
 };
 
 /**
@@ -28,7 +28,7 @@ const ORDERS = {
  */
 export const excessOf = ({costs, row}) => costs.greatest[row] * costs.imbalance(row);
 
-/** @param {'functions' | 'loops'} kind @param {number} column @returns {TableRow[]} */
+/** @param {'functions' | 'loops' | 'lines'} kind @param {number} column @returns {TableRow[]} */
 function rowsOfKind(kind, column) {
   const table = data[kind];
   if (!table) return [];
@@ -36,43 +36,52 @@ function rowsOfKind(kind, column) {
   const rows = [];
   for (let row = 1; row < rowCount(table); row++) {
     if (!costs.has(row)) continue;
-    rows.push({id: `${kind}:${row}`, table, row, place: placeOf(table, row), costs});
+    const place = placeOf(table, row);
+    const titles = titlesOf(place, kind === 'lines');
+    rows.push({id: `${kind}:${row}`, table, titles, row, place, costs});
   }
   return rows;
 }
 
 /**
- * @param {string} kind "functions", "loops" or "both"
+ * @param {string} kind "functions", "loops", "lines", or "both" for the first two
  * @param {number} column
- * @param {string} query matches names, and the files of loops
+ * @param {Set<TableRow['place']>} matching
  * @param {string} sort
  * @param {boolean} isReversed
  */
-export function listTableRows(kind, column, query, sort, isReversed) {
-  const matcher = matcherOf(query) || (() => false);
-  const text = query.toLowerCase();
+export function listTableRows(kind, column, matching, sort, isReversed) {
   const rows = [
-    ...(kind === 'loops' ? [] : rowsOfKind('functions', column)),
-    ...(kind === 'functions' ? [] : rowsOfKind('loops', column)),
-  ].filter(({place}) =>
-    matcher(place.name) || (place.isLoop && titlesOf(place)[0].toLowerCase().includes(text)));
+    ...(kind === 'functions' || kind === 'both' ? rowsOfKind('functions', column) : []),
+    ...(kind === 'loops' || kind === 'both' ? rowsOfKind('loops', column) : []),
+    ...(kind === 'lines' ? rowsOfKind('lines', column) : []),
+  ].filter(({place}) => matching.has(place));
   rows.sort(ORDERS.inclusive).sort(ORDERS[sort] || ORDERS.self);
   return isReversed ? rows.reverse() : rows;
 }
 
 /**
- * The id of a loop's row, or of a function's; "" if it is folded.
- * @param {TableRow['place']} place
+ * Loops without source are told apart only by their functions.
+ * @param {TableRow['place']} a
+ * @param {TableRow['place']} b
  */
-export function findTableRow(place) {
+const areSameLoop = (a, b) =>
+  a.file === b.file && a.line === b.line && (a.line > 0 || a.functionId === b.functionId);
+
+/**
+ * The id of a loop's row, or of a function's; "" if it is folded, or has no cost in the column.
+ * @param {TableRow['place']} place
+ * @param {number} column
+ */
+export function findTableRow(place, column) {
   const kind = place.isLoop ? 'loops' : 'functions';
   const table = data[kind];
   for (let row = 1; table && row < rowCount(table); row++) {
     const other = placeOf(table, row);
     const isSame = place.isLoop
-      ? other.file === place.file && other.line === place.line
-      : other.functionId === place.functionId;
-    if (isSame) return `${kind}:${row}`;
+      ? areSameLoop(other, place)
+      : place.functionId > 0 && other.functionId === place.functionId;
+    if (isSame && costsOf(table, column).has(row)) return `${kind}:${row}`;
   }
   return '';
 }
@@ -81,10 +90,15 @@ export function findTableRow(place) {
  * The costliest first.
  * @param {TableRow} tableRow
  */
-export function callersOf({table, row, costs}) {
-  const {inclusive} = costsOf(table.callers, costs.column);
-  return [...table.callees.keys()]
-    .filter(call => table.callees[call] === row && inclusive[call] !== 0)
-    .map(call => ({place: placeOf(table.callers, call), cost: inclusive[call]}))
+export function callersOf({table: {callers}, place, costs}) {
+  if (!callers) return [];
+  const {inclusive} = costsOf(callers, costs.column);
+  /** @param {TableRow['place']} callee */
+  const isOwn = callee =>
+    (place.isLoop ? areSameLoop(callee, place) : callee.functionId === place.functionId);
+  return [...inclusive.keys()]
+    .filter(call => inclusive[call] && parentOf(callers, call))
+    .filter(call => isOwn(placeOf(callers, parentOf(callers, call))))
+    .map(call => ({place: placeOf(callers, call), cost: inclusive[call]}))
     .sort((a, b) => Math.abs(b.cost) - Math.abs(a.cost));
 }

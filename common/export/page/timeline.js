@@ -4,7 +4,7 @@ import {activityColour, NEUTRAL_COLOUR, paletteColour, themeColour} from './colo
 import {data, places} from './data.js';
 import {element, fill, fillOptions, makeKey} from './dom.js';
 import {counted, formatPercent, formatSeconds, locationOf} from './format.js';
-import {describeMiss, matcherOf} from './search.js';
+import {describeMiss, matchingPlaces} from './search.js';
 import {go, state} from './state.js';
 import {AXIS_HEIGHT, paintTimeline} from './timeline_picture.js';
 import {addTips} from './tip.js';
@@ -38,12 +38,12 @@ function nameOfLayer({depth}) {
  * @param {Layer} layer
  */
 function subjectsOf(layer) {
-  const matcher = matcherOf(state.search) || (() => false);
+  const matcher = matchingPlaces();
   const muted = themeColour('--muted');
   return new Map(layer.subjects.map(({place, share}, position) => {
     const {name} = places[place];
     const own = layer.depth === 0 ? activityColour(name) : paletteColour(position);
-    const isMatch = matcher(name);
+    const isMatch = matcher.has(places[place]);
     const subject = {place: places[place], share, isMatch, colour: isMatch ? own : muted};
     return [String.fromCharCode(FIRST_SUBJECT_MARK + position), subject];
   }));
@@ -72,7 +72,7 @@ function showTimeline() {
     .filter(({isMatch}) => isMatch)
     .slice(0, KEYS_IN_LEGEND)
     .map(({place, share, colour}) => makeKey(colour, `${place.label} ${formatPercent(share)}`));
-  fill('subjects', ...(keys.length || !state.search ? keys : [describeMiss(state.search)]));
+  fill('subjects', ...(keys.length || !state.search ? keys : [describeMiss()]));
   const prefersMpi = timeline.noun === 'rank' && layer.depth === 0;
   const rule = prefersMpi ? ' MPI hides the OpenMP threads that wait for it.' : '';
   fill('timeline-note', `${describeBinning(timeline)}${rule} Drag to zoom; Escape goes back.`);

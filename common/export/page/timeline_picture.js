@@ -3,7 +3,7 @@
 import {fitText, prepareCanvas} from './canvas.js';
 import {themeColour} from './colours.js';
 import {element} from './dom.js';
-import {formatSeconds} from './format.js';
+import {formatTick} from './format.js';
 
 /**
  * Where the cells lie in the canvas.
@@ -34,7 +34,7 @@ function paintAxis(pen, grid, {from, to, step}) {
   const distance = roundStep(90 / pixelsPerSecond);
   for (let tick = Math.ceil(from * step / distance); tick * distance < to * step; tick++) {
     const x = Math.round(grid.left + (tick * distance - from * step) * pixelsPerSecond);
-    const label = formatSeconds(tick * distance);
+    const label = formatTick(tick * distance, distance, to * step);
     pen.fillRect(x, 4, 1, AXIS_HEIGHT - 4);
     const fits = x + 4 + pen.measureText(label).width < pen.canvas.clientWidth;
     if (fits) pen.fillText(label, x + 4, 10);
