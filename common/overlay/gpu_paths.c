@@ -34,6 +34,10 @@ static const struct gpu_function *caller_of(struct gpu_paths *paths, uint32_t ca
     return gpu_paths_note(paths, paths->graph.calls.items[call].caller);
 }
 
+static double sampled_at(const struct gpu_paths *paths, uint32_t call) {
+    return paths->instructions.items[paths->graph.calls.items[call].instruction];
+}
+
 /* Calls share in proportion to the instructions sampled at them, or equally if there are none. */
 static bool add_candidates(struct gpu_paths *paths, const struct graph_function *callee) {
     double total = 0;
@@ -41,14 +45,14 @@ static bool add_candidates(struct gpu_paths *paths, const struct graph_function 
     for (uint32_t n = 0; n < call_graph_count_callers(callee); n++) {
         uint32_t call = call_graph_caller(callee, n);
         if (caller_of(paths, call)->is_reached) {
-            total += paths->instructions.items[call];
+            total += sampled_at(paths, call);
             reached++;
         }
     }
     for (uint32_t n = 0; reached && n < call_graph_count_callers(callee); n++) {
         uint32_t call = call_graph_caller(callee, n);
         const struct gpu_function *caller = caller_of(paths, call);
-        double share = total > 0 ? paths->instructions.items[call] / total : 1 / (double)reached;
+        double share = total > 0 ? sampled_at(paths, call) / total : 1 / (double)reached;
         for (size_t i = 0; share > 0 && i < caller->path_count; i++) {
             struct gpu_path path = paths->list.items[caller->first_path + i];
             array_push(&paths->list, (struct gpu_path){path.weight * share, path.context, call});

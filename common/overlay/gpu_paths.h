@@ -32,7 +32,7 @@ struct gpu_paths {
     uint32_t module; /* the name, as hpc-read gave it */
     bool was_limited;
     ARRAY(uint32_t) positions;  /* by function: one more than its place in `functions`, or 0 */
-    ARRAY(double) instructions; /* by call: how many were sampled at it */
+    ARRAY(double) instructions; /* by call instruction: how many were sampled at it */
     ARRAY(struct gpu_function) functions;
     ARRAY(struct gpu_path) list;
 };

@@ -4,6 +4,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "structure/elf/symbols.h"
+#include "structure/gpu/gpu_source.h"
 #include "structure/logical.h"
 #include "structure/modules.h"
 
@@ -165,7 +166,7 @@ const struct structure_source executable_source = {NULL, open_executable, find_a
 
 /* The first that claims a file reads it. The last takes all the rest. */
 static const struct structure_source *const sources[] = {&kernel_source, &logical_source,
-                                                         &executable_source};
+                                                         &gpu_source, &executable_source};
 
 struct step_item {
     struct executable *executable;
@@ -272,6 +273,9 @@ bool find_answered_site(struct module *module, uint32_t id, const struct scope *
 void binary_free(struct binary *binary) {
     array_free(&binary->sites);
     id_map_free(&binary->site_numbers);
+    array_free(&binary->calls.entries);
+    array_free(&binary->calls.edges);
+    id_map_free(&binary->call_sites);
     string_list_free(&binary->warnings);
     free(binary->shared_name);
     free(binary->path);

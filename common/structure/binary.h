@@ -17,6 +17,8 @@ struct binary {
     struct id_map site_numbers; /* from a scope to one more than the position */
     struct string_list warnings;
     uint32_t link_count;
+    struct module_calls calls; /* of a GPU binary: those that lead to its sites */
+    struct id_map call_sites;  /* numbers their addresses */
 };
 
 struct module_list {

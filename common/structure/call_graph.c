@@ -137,11 +137,14 @@ bool call_graph_build(struct call_graph *graph, const struct module_calls *modul
         if (!callee)
             return fail(error, "%s: no procedure starts at 0x%" PRIx64 ", the target of a call",
                         module->path, call->target);
-        array_push(&graph->calls, (struct graph_call){call->address, call->caller, callee - 1, 0});
+        array_push(&graph->calls,
+                   (struct graph_call){call->address, call->caller, .callee = callee - 1});
     }
     remove_recursion(graph);
-    for (uint32_t i = 0; i < graph->calls.count; i++)
-        *id_map_place(&graph->by_address, graph->calls.items[i].address) = i + 1;
+    for (size_t i = 0; i < graph->calls.count; i++) {
+        struct graph_call *call = &graph->calls.items[i];
+        call->instruction = id_map_number(&graph->by_address, call->address, NULL) - 1;
+    }
     return true;
 }
 

@@ -23,7 +23,8 @@ struct module_calls {
 struct graph_call {
     uint64_t address;
     uint32_t caller, callee;
-    uint32_t rank; /* of the callee */
+    uint32_t rank;        /* of the callee */
+    uint32_t instruction; /* numbers the address from 0: a call by pointer has several callees */
 };
 
 struct graph_function {
@@ -36,7 +37,7 @@ struct graph_function {
 struct call_graph {
     ARRAY(struct graph_function) functions;
     ARRAY(struct graph_call) calls;
-    struct id_map by_entry, by_address; /* to one more than the number of the function, or call */
+    struct id_map by_entry, by_address; /* to one more than the function, or the instruction */
 };
 
 /* Fails if a call's target is not a procedure. */

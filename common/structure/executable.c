@@ -171,8 +171,7 @@ static bool prepare_dwarf(struct executable *executable, struct error *error) {
     const struct executable_options *options = executable->options;
     const struct elf_file *file =
         executable->debug_file.elf ? &executable->debug_file : &executable->file;
-    /* The DWARF of an NVIDIA binary needs relocations. */
-    if (!elf_file_has_dwarf(file) || file->header.e_machine == EM_CUDA)
+    if (!elf_file_has_dwarf(file))
         return true;
     size_t size = executable->file.contents.size + executable->debug_file.contents.size;
     if (size > options->dwarf_limit)
@@ -262,7 +261,7 @@ struct executable *executable_open(struct executable_request request,
     struct elf_file file = {0};
     if (!elf_file_open(&file, request.path, error))
         return NULL;
-    if (file.header.e_type == ET_REL && file.header.e_machine != EM_CUDA) {
+    if (file.header.e_type == ET_REL) {
         error_set(error, "%s: an object file has no addresses; run hpcstruct", request.path);
         elf_file_close(&file);
         return NULL;
@@ -363,7 +362,7 @@ static void analyse_function(struct executable *executable, size_t item,
     struct source_map *map = &executable->wanted.maps[item];
     struct analysed_function function = {
         link_store_take(worker->builder.store, shown_name(executable, &sampled->bounds, map->name)),
-        extent->start, executable->no_file, &worker->code, map};
+        extent->start, executable->no_file, &worker->code, .map = map};
     function_scopes_add(&worker->builder, &function, sampled->sites);
     source_map_free(map);
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "structure/gpu/gpu_source.h"
 
 bool modules_init(struct modules *modules, const struct module_options *options,
                   struct names *names, struct error *error) {
@@ -80,7 +81,10 @@ static struct module *add_module(struct modules *modules, uint32_t name,
 /* Sets share a module if they have the same files for it. */
 static struct module *module_with(struct modules *modules, uint32_t name,
                                   struct structure_module *structure) {
-    char *path = binary_locate(names_get(modules->names, name), &modules->rules);
+    const char *text = names_get(modules->names, name);
+    char *path = binary_locate(text, &modules->rules);
+    if (structure && path && path_is_in_measurement(text) && gpu_binary_outdoes(path, structure))
+        structure = NULL;
     for (struct module *known = record_of(modules, name)->last; known; known = known->previous) {
         if (known->structure == structure &&
             (module_has_structure(known) || are_equal_paths(known->binary.path, path))) {

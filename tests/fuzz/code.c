@@ -54,7 +54,8 @@ static void fuzz(struct bytes input) {
     struct bytes rest = {input.data + 1, input.size - 1};
     struct bytes image = rest;
     uint64_t size = take_part(&rest).size;
-    struct code_module module = {input.data[0] % 3, &image, bytes_at, name_at, START + 0x8000};
+    struct code_module module = {input.data[0] % 3, &image, bytes_at, name_at,
+                                 .toc = START + 0x8000};
     struct code code = {0};
     code_decode(&code, &module,
                 (struct code_function){START, size, START + image.size - rest.size});

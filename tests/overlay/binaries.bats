@@ -96,13 +96,10 @@ at_work() {
         "main > dead.c:1003 = ${#addresses[@]}"
 }
 
-@test "a function of an NVIDIA binary lies at the file offset of its section" {
-    gcc -O2 -ffunction-sections -c -o k.gpubin "$ROOT/tests/overlay/programs/inlines.c"
-    offset=0x$(objdump -h k.gpubin | awk '$2 == ".text.work" { print $6 }')
-    lacks "$(samples "$PWD/k.gpubin" "$offset" | overlay)" work
+@test "an object file gives no names" {
+    gcc -O2 -c "$ROOT/tests/overlay/programs/inlines.c"
+    lacks "$(samples "$PWD/inlines.o" 0x10 | overlay)" work
     contains "$(cat warnings)" 'an object file has no addresses'
-    printf '\xbe' | dd of=k.gpubin bs=1 seek=18 conv=notrunc status=none
-    is "$(samples "$PWD/k.gpubin" "$offset" | overlay)" 'work = 1'
 }
 
 @test "without DWARF a function is its symbol, demangled, up to its last byte" {

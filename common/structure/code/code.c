@@ -170,6 +170,14 @@ struct code_scratch {
     struct nesting nesting;
 };
 
+static bool decode_one(const struct code_module *module, struct bytes bytes, uint64_t address,
+                       struct instruction *instruction) {
+    if (!module->decode)
+        return instruction_decode(module->architecture, bytes, address, instruction);
+    *instruction = (struct instruction){.address = address};
+    return module->decode(module->self, bytes, instruction);
+}
+
 void code_decode(struct code *code, const struct code_module *module,
                  struct code_function function) {
     struct bytes bytes = module->bytes_at(module->self, function.address);
@@ -187,7 +195,7 @@ void code_decode(struct code *code, const struct code_module *module,
         array_reserve(&code->instructions, (size_t)number + 1);
         struct instruction *instruction = &code->instructions.items[number];
         struct bytes rest = {bytes.data + offset, bytes.size - offset};
-        if (!instruction_decode(module->architecture, rest, function.address + offset, instruction))
+        if (!decode_one(module, rest, function.address + offset, instruction))
             break;
         code->instructions.count++;
         offset += instruction->length;

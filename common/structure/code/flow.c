@@ -56,6 +56,10 @@ static const struct instruction *instruction_of(const struct flow *flow, uint32_
     return &flow->code->instructions.items[node];
 }
 
+static bool is_of_gpu(const struct flow *flow) {
+    return flow->outside.module.decode != NULL;
+}
+
 static void reach(struct flow *flow, uint32_t node, uint32_t came_from) {
     if (flow->nodes.items[node].is_reached)
         return;
@@ -93,7 +97,8 @@ static void close_edges(struct flow *flow, uint32_t node, size_t first) {
 /* The node that a jump to `address` leads to. Older C libraries jump over a lock prefix. */
 static uint32_t node_of_target(const struct flow *flow, uint64_t address) {
     uint32_t node = flow_node_at(flow, address);
-    if (node != NO_NODE || flow->outside.module.architecture != ARCHITECTURE_X86_64)
+    if (node != NO_NODE || is_of_gpu(flow) ||
+        flow->outside.module.architecture != ARCHITECTURE_X86_64)
         return node;
     node = flow_node_at(flow, address - 1);
     const struct code *code = flow->code;
@@ -117,10 +122,24 @@ static void add_jump(struct flow *flow, uint32_t node, uint64_t address) {
         add_jump_within(flow, address);
         return;
     }
-    outside_find_comebacks(&flow->outside, &flow->code->function, address);
+    flow->outside.comebacks.count = 0;
+    if (!is_of_gpu(flow))
+        outside_find_comebacks(&flow->outside, &flow->code->function, address);
     for (size_t i = 0; i < flow->outside.comebacks.count; i++)
         add_jump_within(flow, flow->outside.comebacks.items[i]);
     flow->nodes.items[node].leaves = flow->outside.comebacks.count == 0;
+}
+
+static void add_listed_targets(struct flow *flow, uint32_t node) {
+    const struct code_module *module = &flow->outside.module;
+    size_t number = 0;
+    uint64_t target;
+    while (module->jump_target && flow_spend(flow, 1) &&
+           module->jump_target(module->self, instruction_of(flow, node), number, &target)) {
+        add_jump(flow, node, target);
+        number++;
+    }
+    flow->is_lost |= number == 0;
 }
 
 /* A compiler puts a landing pad right after a call only if that does not return. */
@@ -132,7 +151,7 @@ static bool call_returns(struct flow *flow, uint32_t node) {
         next++;
     if (next < end && flow->nodes.items[next].is_landing_pad)
         return false;
-    return outside_call_returns(&flow->outside, instruction_of(flow, node));
+    return is_of_gpu(flow) || outside_call_returns(&flow->outside, instruction_of(flow, node));
 }
 
 static void add_successors(struct flow *flow, uint32_t node) {
@@ -149,6 +168,8 @@ static void add_successors(struct flow *flow, uint32_t node) {
         add_jump(flow, node, instruction->target);
     else if (instruction->kind == INSTRUCTION_CONDITIONAL_RETURN)
         flow->nodes.items[node].leaves = true;
+    else if (instruction->kind == INSTRUCTION_INDIRECT_JUMP && is_of_gpu(flow))
+        add_listed_targets(flow, node);
     else if (instruction->kind == INSTRUCTION_INDIRECT_JUMP)
         jump_tables_follow(flow, node);
     close_edges(flow, node, first);
@@ -255,7 +276,7 @@ static void build_once(struct flow *flow) {
     add_root(flow, 0);
     close_open_jumps(flow);
     /* A cold part is entered at each of its pieces. */
-    if (outside_is_cold_part(&flow->outside, flow->code->function.address))
+    if (!is_of_gpu(flow) && outside_is_cold_part(&flow->outside, flow->code->function.address))
         for (uint32_t node = 0; node < count; node++)
             if (is_orphan(flow, node))
                 add_root(flow, node);

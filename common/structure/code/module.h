@@ -21,6 +21,14 @@ struct code_module {
 
     /* ppc64le only: the value of r2, which is the address of .got plus 0x8000; 0 if unknown. */
     uint64_t toc;
+
+    /* A GPU has these in place of `architecture` and `name_at`; its calls return, and it has no
+     * cold parts. `decode` is as instruction_decode(), and gets the instructions of a function in
+     * order. `jump_target`, which may be NULL, gives the targets of an indirect jump by their
+     * numbers from 0, and false after the last. */
+    bool (*decode)(void *self, struct bytes bytes, struct instruction *instruction);
+    bool (*jump_target)(void *self, const struct instruction *jump, size_t number,
+                        uint64_t *target);
 };
 
 /* The GOT slot that the PLT stub at `address` jumps through, or 0 if that is no stub. */

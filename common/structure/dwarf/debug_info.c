@@ -286,7 +286,8 @@ bool debug_info_find_units(struct debug_info *info, const struct wanted_function
         return false;
     info->line_sections = (struct line_sections){
         dwarf_file_section(&info->own, "line"), dwarf_file_section(&info->own, "line_str"),
-        dwarf_file_section(&info->own, "str"), elf_file_is_big_endian(info->own.file)};
+        dwarf_file_section(&info->own, "str"),
+        .is_big_endian = elf_file_is_big_endian(info->own.file)};
     info->entries = dwarf_file_section(&info->own, "info");
     if (info->entries.size >= LEAST_ADVISED_SIZE)
         advise(info->entries, MADV_RANDOM);

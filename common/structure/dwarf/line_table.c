@@ -122,6 +122,8 @@ bool line_table_open(struct line_table *table, const struct line_sections *secti
     } else {
         read_plain_lists(table, &header, unit_directory);
     }
+    if (sections->has_inlined_calls && cursor_left(&header) == 4)
+        table->names_base = take_number(table, &header, 4);
     return !header.overrun && table->version >= 2 && table->version <= 5 && table->line_range;
 }
 
@@ -138,9 +140,26 @@ const char *line_table_path(struct line_table *table, uint64_t number) {
 
 /* The program */
 
+enum {
+    NVIDIA_INLINED_CALL = 0x90, /* extended opcodes */
+    NVIDIA_FUNCTION_NAME = 0x91,
+    MOST_INLINED_DEPTH = 1000,
+};
+
 struct line_row {
     uint64_t address, file;
     uint32_t line;
+    uint32_t call;    /* if it is inlined: the number of the call's row in the sequence, from 1 */
+    const char *name; /* of the function that is inlined there */
+};
+
+/* A row that later ones may name as their call. */
+struct call_row {
+    struct line_row row;
+    uint32_t depth;
+    const struct source_map *map; /* that the call was last added to, */
+    const char *name;             /* with this callee */
+    uint32_t number;              /* and this number */
 };
 
 struct line_machine {
@@ -149,12 +168,47 @@ struct line_machine {
     const struct wanted_functions *wanted;
     struct line_row row, previous;
     bool is_in_sequence;
-    bool is_dropped;      /* the sequence is of a function that the linker dropped */
-    size_t next_function; /* the first wanted one that ends after the previous row */
+    bool is_dropped;              /* the sequence is of a function that the linker dropped */
+    size_t next_function;         /* the first wanted one that ends after the previous row */
+    ARRAY(struct call_row) calls; /* the rows of the sequence, if the table has inlined calls */
 };
 
 static struct file_line place_of(struct line_machine *machine, const struct line_row *row) {
     return (struct file_line){line_table_path(machine->table, row->file), row->line};
+}
+
+/* The number in the map of the inlined call that the row lies in, or 0. */
+static uint32_t call_around(struct line_machine *machine, struct source_map *map,
+                            const struct line_row *row) {
+    if (!row->call)
+        return 0;
+    struct call_row *call = &machine->calls.items[row->call - 1];
+    if (call->map != map || call->name != row->name) {
+        struct inlined_call inlined = {call_around(machine, map, &call->row),
+                                       *row->name ? row->name : NULL,
+                                       place_of(machine, &call->row)};
+        array_push(&map->calls, inlined);
+        *call =
+            (struct call_row){call->row, call->depth, map, row->name, (uint32_t)map->calls.count};
+    }
+    return call->number;
+}
+
+static void keep_as_call(struct line_machine *machine) {
+    struct line_row *row = &machine->row;
+    if (row->call > machine->calls.count ||
+        (row->call && machine->calls.items[row->call - 1].depth == MOST_INLINED_DEPTH))
+        row->call = 0;
+    uint32_t depth = row->call ? machine->calls.items[row->call - 1].depth + 1 : 0;
+    array_push(&machine->calls, (struct call_row){*row, .depth = depth});
+}
+
+static void take_inlined_name(struct line_machine *machine, struct cursor *operands) {
+    struct line_table *table = machine->table;
+    uint64_t offset = table->names_base + cursor_uleb128(operands);
+    machine->row.name = string_at(table->sections->strings, offset);
+    if (machine->row.call && offset >= table->names_end)
+        table->names_end = offset + strlen(machine->row.name) + 1;
 }
 
 /* The previous row reaches up to the current one. */
@@ -168,6 +222,9 @@ static void add_previous_row(struct line_machine *machine, const struct range *e
                           MIN(machine->row.address, extent->end), id, id};
     if (range.start >= range.end || !place.file)
         return;
+    uint32_t call = call_around(machine, map, &machine->previous);
+    if (call)
+        array_push(&map->inlined, (struct range){range.start, range.end, call, 0});
     if (id && array_last(&map->lines).end == range.start &&
         array_last(&map->rows).file == place.file && array_last(&map->rows).line == place.line) {
         array_last(&map->lines).end = range.end;
@@ -180,6 +237,8 @@ static void add_previous_row(struct line_machine *machine, const struct range *e
 static inline void emit_row(struct line_machine *machine) {
     const struct ranges *extents = &machine->wanted->extents;
     uint64_t address = machine->row.address;
+    if (machine->table->sections->has_inlined_calls)
+        keep_as_call(machine);
     if (!machine->is_in_sequence || address < machine->previous.address) {
         if (!machine->is_in_sequence)
             machine->is_dropped = !ranges_find(machine->code, address);
@@ -201,6 +260,7 @@ static inline void emit_row(struct line_machine *machine) {
 static void start_sequence(struct line_machine *machine) {
     machine->row = (struct line_row){.file = 1, .line = 1};
     machine->is_in_sequence = false;
+    machine->calls.count = 0;
 }
 
 static void run_extended(struct line_machine *machine, struct cursor *program) {
@@ -211,6 +271,11 @@ static void run_extended(struct line_machine *machine, struct cursor *program) {
     } else if (opcode == DW_LNE_end_sequence) {
         emit_row(machine);
         start_sequence(machine);
+    } else if ((opcode == NVIDIA_INLINED_CALL || opcode == NVIDIA_FUNCTION_NAME) &&
+               machine->table->sections->has_inlined_calls) {
+        if (opcode == NVIDIA_INLINED_CALL)
+            machine->row.call = (uint32_t)cursor_uleb128(&operands);
+        take_inlined_name(machine, &operands);
     }
 }
 
@@ -260,6 +325,7 @@ bool line_table_read(struct line_table *table, const struct ranges *code,
             run_standard(&machine, opcode, &program);
         }
     }
+    array_free(&machine.calls);
     return !program.overrun;
 }
 

@@ -10,6 +10,7 @@
 struct line_sections {
     struct bytes lines, line_strings, strings; /* .debug_line, .debug_line_str and .debug_str */
     bool is_big_endian;
+    bool has_inlined_calls; /* NVIDIA's extension, which stands in for .debug_info */
 };
 
 struct line_table_file {
@@ -32,6 +33,8 @@ struct line_table {
     struct bytes operand_counts; /* of the standard opcodes, from 1 on */
     struct bytes program;
     struct line_table_files directories, files;
+    /* Where in `strings` the names of its inlined calls start; and, once it is read, end. */
+    uint64_t names_base, names_end;
 };
 
 /* Reads the header at that offset. `unit_directory` may be NULL. Free the table in any case. */

@@ -136,7 +136,8 @@ static const char *plain_name(struct scope_builder *builder, const char *linked_
     struct names *names = &builder->store->names;
     uint32_t *id = id_map_place(&builder->plain_names, (uintptr_t)linked_name);
     if (!*id) {
-        char *name = symbol_demangle(linked_name);
+        char *name = builder->function->demangle ? builder->function->demangle(linked_name)
+                                                 : symbol_demangle(linked_name);
         *id = names_add(names, name);
         free(name);
     }

@@ -13,6 +13,7 @@ struct analysed_function {
     const char *no_file; /* stands for the file of a loop that has no source */
     const struct code *code;
     struct source_map *map;
+    char *(*demangle)(const char *name); /* of inlined functions; NULL for symbol_demangle() */
 };
 
 struct scope_builder {
