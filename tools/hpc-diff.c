@@ -7,13 +7,14 @@
 enum {
     EXIT_OVER_LIMIT = 1,
     EXIT_TROUBLE = 2,
+    EXIT_CANNOT_TELL = 3,
     UNSET = -1,
     USUAL_ROWS = 15,
 };
 
-/* In the order of --by. The last is for the total alone. */
+/* In the order of --by. The last is for the total alone, whose functions show the noise. */
 static const enum view_kind views[] = {VIEW_FUNCTION, VIEW_PATHS,    VIEW_LOOP,    VIEW_LINE,
-                                       VIEW_MODULE,   VIEW_ACTIVITY, VIEW_ACTIVITY};
+                                       VIEW_MODULE,   VIEW_ACTIVITY, VIEW_FUNCTION};
 
 static struct {
     struct print_options print;
@@ -36,7 +37,7 @@ static const struct flag flags[] = {
     {0, "inclusive", NULL, FLAG_SWITCH, &given.inclusive, "judge by inclusive cost"},
     {0, "scaling", "strong|weak", FLAG_CHOICE, &given.scaling, "show what B loses against ideal"},
     {0, "fail-over", "PERCENT", FLAG_NUMBER, &given.limit,
-     "exit with 1 if anything grew by more, beyond noise"},
+     "exit with 1 if anything grew by more; 3 if noise may have done it"},
     {0, "min", "COST", FLAG_NUMBER, &given.floor, "ignore changes up to COST (times: seconds)"},
     {0, "threshold", "PERCENT", FLAG_NUMBER, &given.threshold,
      "hide changes below this part of A's total"},
@@ -117,7 +118,11 @@ int main(int argc, char **argv) {
         report_changes(&printer, &comparison, &request, given.is_markdown);
     if (!printer_close(&printer, &error))
         die(&error);
-    bool is_over = comparison_is_over(&comparison);
+    int status = comparison_is_over(&comparison)       ? EXIT_OVER_LIMIT
+                 : comparison_cannot_tell(&comparison) ? EXIT_CANNOT_TELL
+                                                       : EXIT_SUCCESS;
+    if (status == EXIT_CANNOT_TELL && (is_data || given.print.path))
+        warn_that_it_cannot_tell(&comparison);
     comparison_free(&comparison);
-    return is_over ? EXIT_OVER_LIMIT : EXIT_SUCCESS;
+    return status;
 }

@@ -12,7 +12,7 @@ enum {
 static struct {
     struct print_options print;
     struct preparation_options preparation;
-    const char *metric;
+    struct string_list metrics;
     unsigned rows;
     bool is_weak, is_svg, lists_functions;
 } given = {.rows = UINT_MAX};
@@ -21,7 +21,8 @@ static struct loader loader;
 
 static const struct flag flags[] = {
     {0, "weak", NULL, FLAG_SWITCH, &given.is_weak, "the work grows with the number of threads"},
-    {'m', "metric", "NAME", FLAG_TEXT, &given.metric, "take the functions' costs from this metric"},
+    {'m', "metric", "NAME", FLAG_LIST, &given.metrics,
+     "take costs from this metric; again, for runs that lack it"},
     {'n', "rows", "N", FLAG_COUNT, &given.rows, "show the N functions that lose most; 0 is all"},
     {0, "svg", NULL, FLAG_SWITCH, &given.is_svg, "plot speed-up and efficiency"},
     {0, "functions", NULL, FLAG_SWITCH, &given.lists_functions,
@@ -52,6 +53,9 @@ static void check_usage(struct operands paths) {
 static bool print_study(const struct study *study, struct error *error) {
     if (study->untimed && given.is_svg)
         return fail(error, "%s: " ELAPSED_TIME_ADVICE, study->untimed->label);
+    if (study->unfinished && given.is_svg)
+        return fail(error, "%s has no speed-up to plot, since it lacks much of the work",
+                    study->unfinished->label_of_least);
     if (study->untimed && (given.print.is_csv || given.print.is_json))
         message_warning("%s: " ELAPSED_TIME_ADVICE, study->untimed->label);
     struct printer printer;
@@ -68,14 +72,11 @@ int main(int argc, char **argv) {
     loader_init(&loader);
     struct operands paths = options_parse(&command, argc, argv);
     check_usage(paths);
-    struct string_list metrics = {0};
-    if (given.metric)
-        string_list_add(&metrics, given.metric);
     struct study_request request = {
         .paths = paths,
         .loader = &loader.runs,
         .preparation = given.preparation,
-        .metrics = &metrics,
+        .metrics = &given.metrics,
         .kind = given.is_weak ? SCALING_WEAK : SCALING_STRONG,
         .most = given.print.is_csv || given.print.is_json ? 0 : USUAL_ROWS,
     };
@@ -85,7 +86,7 @@ int main(int argc, char **argv) {
     struct error error;
     bool done = study_make(&study, &request, &error) && print_study(&study, &error);
     study_free(&study);
-    string_list_free(&metrics);
+    string_list_free(&given.metrics);
     if (!done)
         die(&error);
     return EXIT_SUCCESS;

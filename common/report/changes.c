@@ -1,6 +1,7 @@
 /* The report of hpc-diff for people: text and Markdown. */
 #include "report/changes.h"
 
+#include "base/message.h"
 #include "base/number.h"
 #include "report/scaling_table.h"
 #include "report/sections.h"
@@ -93,7 +94,10 @@ static void print_total(struct change_report *report) {
         buffer_add_percent(line, comparison->efficiency);
     }
     put_line(report, STYLE_BOLD);
-    if (scaling != SCALING_NONE && isnan(comparison->efficiency)) {
+    if (comparison->lacks_work) {
+        buffer_add_text(line, "B lacks much of A's work; did it run to its end?");
+        put_line(report, STYLE_YELLOW);
+    } else if (scaling != SCALING_NONE && isnan(comparison->efficiency)) {
         buffer_add_text(line, "Efficiency unknown: " ELAPSED_TIME_ADVICE);
         put_line(report, STYLE_YELLOW);
     }
@@ -117,11 +121,22 @@ static void add_rows_counted(struct change_report *report, size_t count) {
     buffer_printf(&report->line, "%zu %s", count, count == 1 ? kind->noun : kind->plural);
 }
 
+static void add_limit(struct change_report *report) {
+    const struct comparison_request *request = report->request;
+    buffer_add_text(&report->line, " by more than ");
+    buffer_add_double(&report->line, request->limit);
+    buffer_add_u8(&report->line, '%');
+    if (request->floor > 0) {
+        buffer_add_text(&report->line, " and ");
+        buffer_add_double(&report->line, request->floor);
+        buffer_add_text(&report->line, report->printer->unit);
+    }
+}
+
 static void print_verdict(struct change_report *report) {
     const struct comparison *comparison = report->comparison;
-    const struct comparison_request *request = report->request;
     struct buffer *line = &report->line;
-    if (request->is_total_only) {
+    if (report->request->is_total_only) {
         buffer_add_text(line,
                         comparison->total.is_over ? "The total grew" : "The total did not grow");
     } else {
@@ -130,23 +145,53 @@ static void print_verdict(struct change_report *report) {
         add_rows_counted(report, comparison->compared);
         buffer_add_text(line, " grew");
     }
-    buffer_add_text(line, " by more than ");
-    buffer_add_double(line, request->limit);
-    buffer_add_u8(line, '%');
-    if (request->floor > 0) {
-        buffer_add_text(line, " and ");
-        buffer_add_double(line, request->floor);
-        buffer_add_text(line, report->printer->unit);
-    }
+    add_limit(report);
     if (!comparison->sides[SIDE_A].is_exact)
         buffer_add_text(line, ", beyond noise");
     put_line(report, comparison_is_over(comparison) ? STYLE_RED : STYLE_GREEN);
 }
 
+static void add_advice(struct buffer *line, const struct comparison *comparison) {
+    if (comparison->runs_needed > MOST_RUNS_ADVISED)
+        buffer_printf(line, "Not even %d such runs a side would decide: measure longer runs",
+                      MOST_RUNS_ADVISED);
+    else
+        buffer_printf(line, "About %zu runs a side would decide: hpc-diff A1 A2 ... --vs B1 B2 ...",
+                      comparison->runs_needed);
+}
+
+void warn_that_it_cannot_tell(const struct comparison *comparison) {
+    struct buffer advice = {0};
+    add_advice(&advice, comparison);
+    message_warning("cannot tell growth from noise. %s", buffer_text(&advice));
+    array_free(&advice);
+}
+
+static void print_unconfirmed(struct change_report *report) {
+    const struct comparison *comparison = report->comparison;
+    size_t rows = comparison->verdicts[VERDICT_UNCONFIRMED];
+    bool has_total = comparison->total.verdict == VERDICT_UNCONFIRMED;
+    struct buffer *line = &report->line;
+    buffer_add_text(line, comparison_cannot_tell(comparison) ? "Cannot tell: " : "Unconfirmed: ");
+    buffer_add_text(line, !has_total ? "" : rows ? "the total and " : "the total");
+    if (rows)
+        add_rows_counted(report, rows);
+    buffer_add_text(line, " grew");
+    add_limit(report);
+    buffer_add_text(line, ", which may be noise");
+    put_line(report, STYLE_YELLOW);
+    if (!comparison_cannot_tell(comparison))
+        return;
+    if (comparison->gate.is_b_busier) {
+        buffer_add_text(line, "B ran on a busier machine than A; measure them in turns");
+        put_line(report, STYLE_PLAIN);
+    }
+    add_advice(line, comparison);
+    put_line(report, STYLE_PLAIN);
+}
+
 static void print_exceptions(struct change_report *report) {
     const struct comparison *comparison = report->comparison;
-    size_t unconfirmed = comparison->verdicts[VERDICT_UNCONFIRMED];
-    bool has_total = comparison->total.verdict == VERDICT_UNCONFIRMED;
     struct buffer *line = &report->line;
     size_t by_share = 0;
     for (size_t i = 0; i < comparison->list.count; i++) {
@@ -166,18 +211,8 @@ static void print_exceptions(struct change_report *report) {
         buffer_add_text(line, " grew, but by less than the total fell");
         put_line(report, STYLE_PLAIN);
     }
-    if (!unconfirmed && !has_total)
-        return;
-    buffer_add_text(line, has_total ? "Unconfirmed: the total" : "Unconfirmed: ");
-    buffer_add_text(line, has_total && unconfirmed ? " and " : "");
-    if (unconfirmed)
-        add_rows_counted(report, unconfirmed);
-    buffer_add_text(line, " grew, as a busy machine may cause");
-    put_line(report, STYLE_YELLOW);
-    buffer_add_text(line, comparison->gate.is_b_busier
-                              ? "B ran on a busier machine than A; measure them in turns"
-                              : "Repeats will tell: hpc-diff A1 A2 A3 --vs B1 B2 B3");
-    put_line(report, STYLE_PLAIN);
+    if (comparison->verdicts[VERDICT_UNCONFIRMED] || comparison_cannot_tell(comparison))
+        print_unconfirmed(report);
 }
 
 static void print_table(struct change_report *report) {
@@ -236,7 +271,8 @@ void report_changes(struct printer *printer, const struct comparison *comparison
     if (!isnan(request->limit)) {
         if (!is_markdown || comparison->left_out)
             printer_end_line(printer);
-        print_verdict(&report);
+        if (!comparison_cannot_tell(comparison))
+            print_verdict(&report);
         print_exceptions(&report);
     }
     array_free(&report.line);
@@ -317,8 +353,11 @@ void report_changes_as_data(struct printer *printer, const struct comparison *co
     json_put_text(&json, "mark", comparison->total.mark);
     if (request->scaling != SCALING_NONE)
         json_put_number(&json, "efficiency", comparison->efficiency);
-    if (!isnan(request->limit))
+    if (!isnan(request->limit)) {
         json_put_bool(&json, "over", comparison_is_over(comparison));
+        json_put_number(&json, "runs_needed",
+                        comparison_cannot_tell(comparison) ? (double)comparison->runs_needed : NAN);
+    }
     table_print_json(&table, printer, &json, "rows");
     section_end_json(&json);
 }

@@ -13,6 +13,9 @@ void report_changes(struct printer *printer, const struct comparison *comparison
 void report_changes_as_data(struct printer *printer, const struct comparison *comparison,
                             const struct comparison_request *request);
 
+/* Says on standard error what would decide, for a user who does not see the text. */
+void warn_that_it_cannot_tell(const struct comparison *comparison);
+
 /* The offset of a member of struct difference within struct change. */
 #define CHANGE_OFFSET(part, member)                                                                \
     (offsetof(struct change, parts) + (size_t)(part) * sizeof(struct difference) +                 \

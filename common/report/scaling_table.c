@@ -89,6 +89,11 @@ static void print_heading(struct study_report *report) {
         buffer_add_text(&line, ELAPSED_TIME_ADVICE);
         printer_put_line(report->printer, STYLE_YELLOW, &line);
     }
+    if (study->unfinished) {
+        buffer_printf(&line, "No speed-up or efficiency for %s, which lacks much of the work",
+                      study->unfinished->label_of_least);
+        printer_put_line(report->printer, STYLE_YELLOW, &line);
+    }
     array_free(&line);
 }
 

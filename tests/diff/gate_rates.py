@@ -1,26 +1,28 @@
 #!/usr/bin/env python3
-"""Count how often hpc-diff --fail-over 10 fails in 20 seeded trials, and print that.
+"""Print how often hpc-diff --fail-over 10 gives status 0, 1 and 3 in seeded trials: 20, or $TRIALS.
 
 gate_rates.py real RUNS GLOB_A GLOB_B          draws RUNS a side, all different, from those files
 gate_rates.py synthetic RUNS CLOCK LOAD CHANGE makes up runs of 5 seconds and 200 functions
 
 CLOCK is CPUTIME or REALTIME. LOAD is idle or busy. CHANGE is none, slower (a function of a tenth of
-the time takes half as long again) or faster (libm's work shrinks and moves into its caller).
+the time takes twice as long) or faster (libm's work shrinks and moves into its caller).
 """
 
 import glob
 import json
+import os
 import random
 import subprocess
 import sys
 
-TRIALS = 20
+TRIALS = int(os.environ.get("TRIALS", 20))
 PERIOD = 0.005
 
 
-def fails(a, b):
-    status = subprocess.run(["hpc-diff", "--fail-over", "10", *a, "--vs", *b], stdout=subprocess.DEVNULL).returncode
-    assert status in (0, 1)
+def status_of(a, b):
+    command = ["hpc-diff", "-q", "--fail-over", "10", *a, "--vs", *b]
+    status = subprocess.run(command, stdout=subprocess.DEVNULL).returncode
+    assert status in (0, 1, 3), command
     return status
 
 
@@ -33,7 +35,7 @@ def seconds_of_functions(change):
     tail = {f"f{i}": 1 / i for i in range(1, 197)}
     seconds = {name: 2 * weight / sum(tail.values()) for name, weight in tail.items()}
     seconds.update(tenth=0.5, pow=1.75, caller=0.25, MPI_Wait=0.5)
-    seconds.update({"none": {}, "slower": {"tenth": 0.75}, "faster": {"pow": 0, "caller": 0.6}}[change])
+    seconds.update({"none": {}, "slower": {"tenth": 1}, "faster": {"pow": 0, "caller": 0.6}}[change])
     return seconds
 
 
@@ -65,4 +67,5 @@ def synthetic_trial(rng, runs, clock, load, change):
 
 if __name__ == "__main__":
     trial = {"real": real_trial, "synthetic": synthetic_trial}[sys.argv[1]]
-    print(sum(fails(*trial(random.Random(seed), int(sys.argv[2]), *sys.argv[3:])) for seed in range(TRIALS)))
+    statuses = [status_of(*trial(random.Random(seed), int(sys.argv[2]), *sys.argv[3:])) for seed in range(TRIALS)]
+    print(*(statuses.count(status) for status in (0, 1, 3)))

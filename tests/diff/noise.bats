@@ -21,8 +21,12 @@ field() {
     "${@:2}" --json | jq "$1"
 }
 
-at_most() {
-    (($1 <= $2)) || is "$1" "at most $2"
+# rates MOST_PASSED MOST_OVER MOST_UNDECIDED ARGUMENT...: of 20 trials of gate_rates.py.
+rates() {
+    local passed over undecided
+    read -r passed over undecided <<<"$("$RATES" "${@:4}")"
+    ((passed <= $1 && over <= $2 && undecided <= $3)) ||
+        is "${*:4}: $passed $over $undecided" "at most $1 $2 $3"
 }
 
 @test "repeats give means and Welch's interval" {
@@ -33,6 +37,23 @@ at_most() {
     is_close "$(field .high hpc-diff a?? -q --vs b??)" 14.5339 1e-3
     contains "$(hpc-diff a?? --vs b20 b22)" "B: 21 t in 1 thread, mean of 2 runs (b20 ...)"
     is "$(field '[.a.runs, .b.runs] | add' hpc-diff a?? --vs b20)" 4
+}
+
+@test "a 95 % interval covers no change at least 95 times in 100, with any numbers of runs" {
+    python3 - <<'END'
+import random
+
+rng = random.Random(1)
+for side, spread in ("a", 1000), ("b", 1000), ("wide", 3000):
+    for run in range(10):
+        with open(f"{side}{run}.folded", "w") as file:
+            file.writelines(f"f{i} {round(rng.gauss(100000, spread))}\n" for i in range(2000))
+END
+    for sides in "a0* --vs b[0-2]*" "a[01]* --vs b[01]*" "a[01]* --vs b*" "wide[01]* --vs b*" "a[0-4]* --vs b[0-4]*"; do
+        # shellcheck disable=SC2086 # the words are patterns
+        is_close "$(field '[.rows[] | select(.exclusive_low <= 0 and .exclusive_high >= 0)] | length / 20' \
+            hpc-diff $sides)" 97 0.025
+    done
 }
 
 @test "one run a side has the interval of its samples, and exact counts have none" {
@@ -82,8 +103,31 @@ at_most() {
     fails_with 1 "" hpc-diff --fail-over 10 a1 b1
     repeats a REALTIME MPI_Wait/poll 5 5.2 5.1
     repeats b REALTIME MPI_Wait/poll 10 10.2 10.1
-    contains "$(hpc-diff --fail-over 10 a1 b1)" "Unconfirmed: the total and 1 function grew"
+    fails_with 3 "" hpc-diff --fail-over 10 a1 b1
+    is "$(tail -n 2 failed.out)" "Cannot tell: the total and 1 function grew by more than 10%, which may be noise
+About 3 runs a side would decide: hpc-diff A1 A2 ... --vs B1 B2 ..."
     fails_with 1 "" hpc-diff --fail-over 10 a? --vs b?
+}
+
+@test "on a busy machine, a function that grew while another held still fails" {
+    for run in four-times twenty-times; do
+        fails_with 1 "" hpc-diff --fail-over 10 --json "$DATA/gate/old.json" "$DATA/gate/$run.json"
+        is "$(jq -c '[.rows[] | select(.over).name]' failed.out)" '["solve"]'
+    done
+}
+
+@test "the runs that are advised do decide, and CSV and JSON give the advice on standard error" {
+    repeats a CPUTIME f 2 2.1 1.9 2.05 1.95 2 2.1 1.9
+    repeats b CPUTIME f 2.7 2.8 2.6 2.75 2.65 2.7 2.8 2.6
+    fails_with 3 "About 4 runs a side would decide" hpc-diff --fail-over 10 --json a1 b1
+    is "$(jq -c '[.over, .runs_needed, .rows[0].mark]' failed.out)" '[false,4,"unconfirmed"]'
+    fails_with 1 "" hpc-diff --fail-over 10 a[1-4] --vs b[1-4]
+}
+
+@test "a tenth of the work that doubles does not pass, even with few samples" {
+    timed CPUTIME '0.0 t f 0.025' '0.0 t g 0.225' >a
+    timed CPUTIME '0.0 t f 0.05' '0.0 t g 0.225' >b
+    fails_with 3 "" hpc-diff --fail-over 10 a b
 }
 
 @test "wall-clock time from a busy machine does not fail against that from an idle one" {
@@ -92,8 +136,9 @@ at_most() {
         timed REALTIME "0.0 t f 15.$run" '0.0 t g 0.0051' '0.0 t h 0.007' '0.0 t i 0.0088' \
             '0.0 t j 0.011' '0.0 t k 0.017' >b$run
     done
-    contains "$(hpc-diff --fail-over 10 a1 b1)" "Unconfirmed"
-    contains "$(hpc-diff --fail-over 10 a? --vs b?)" "B ran on a busier machine"
+    fails_with 3 "" hpc-diff --fail-over 10 a1 b1
+    fails_with 3 "" hpc-diff --fail-over 10 a? --vs b?
+    contains "$(cat failed.out)" "B ran on a busier machine"
 }
 
 @test "a share that grows fails although the machine's speed varies more" {
@@ -135,6 +180,29 @@ at_most() {
     fails_with 2 "b has no samples of 'CPUTIME (sec)'" hpc-diff --fail-over 10 a b
 }
 
+@test "the gate refuses sides whose ranks differ, or have gaps" {
+    timed CPUTIME {0..3}'.0 t f 1' >four
+    timed CPUTIME {0..1}'.0 t f 1' >two
+    timed CPUTIME {2..3}'.0 t f 1' >upper
+    timed CPUTIME {0,1,3}'.0 t f 1' >gap
+    fails_with 2 "four has 4 and two has 2" hpc-diff --fail-over 10 four two
+    fails_with 2 "those of two start at 0, and those of upper at 2" hpc-diff --fail-over 10 two upper
+    fails_with 2 "gap lacks rank 2" hpc-diff --fail-over 10 gap gap
+    hpc-diff --fail-over 10 upper upper
+    hpc-diff --fail-over 10 --scaling weak two four
+    contains "$(hpc-diff four gap)" "Change -1.000 s"
+}
+
+@test "a run that lacks much of the work gets a warning, also among repeats" {
+    hpc-diff --fail-over 10 "$DATA"/gate/{old,aborted}.json 2>warning
+    contains "$(cat warning)" "aborted.json lacks 50% of the work of $DATA/gate/old.json"
+    repeats a CPUTIME f 90 91 92
+    repeats b CPUTIME f 90 2 92
+    contains "$(hpc-diff --fail-over 10 a? --vs b? 2>&1 >/dev/null)" "b2 lacks 88% of the work of a1"
+    repeats b CPUTIME f 40
+    is "$(hpc-diff --fail-over 10 a1 b1 2>&1 >/dev/null)" ""
+}
+
 @test "runs that are no repeats are refused" {
     timed CPUTIME '0.0 t f 1' >a
     timed CPUTIME {0,1}'.0 t f 1' >wide
@@ -146,30 +214,32 @@ at_most() {
     fails_with 2 "--vs stands once" hpc-diff a --vs a --vs a
 }
 
-@test "synthetic runs of one build fail at most once in 20 times" {
-    for runs in 1 5; do
-        at_most "$("$RATES" synthetic $runs CPUTIME idle none)" 1
-        at_most "$("$RATES" synthetic $runs CPUTIME busy none)" 1
-        at_most "$("$RATES" synthetic $runs REALTIME busy none)" 1
-    done
-}
-
-@test "synthetic runs show a slower function 19 in 20 times, and a faster build passes" {
+@test "synthetic runs of one build hardly ever fail, and seldom leave the gate in doubt" {
     for machine in "CPUTIME idle" "CPUTIME busy" "REALTIME busy"; do
-        at_most 19 "$("$RATES" synthetic 5 "${machine% *}" "${machine#* }" slower)"
-        at_most "$("$RATES" synthetic 5 "${machine% *}" "${machine#* }" faster)" 1
+        rates 20 0 4 synthetic 1 "${machine% *}" "${machine#* }" none
+        rates 20 0 1 synthetic 5 "${machine% *}" "${machine#* }" none
     done
-    at_most "$("$RATES" synthetic 1 CPUTIME idle faster)" 1
 }
 
-@test "real runs on a busy machine fail only when the program got slower" {
+@test "synthetic runs never pass a function that doubles, and pass a faster build" {
+    for machine in "CPUTIME idle" "CPUTIME busy" "REALTIME busy"; do
+        rates 0 20 0 synthetic 5 "${machine% *}" "${machine#* }" slower
+        rates 20 0 0 synthetic 5 "${machine% *}" "${machine#* }" faster
+    done
+    for load in idle busy; do
+        rates 0 20 2 synthetic 1 CPUTIME $load slower
+        rates 20 0 2 synthetic 1 CPUTIME $load faster
+    done
+}
+
+@test "real runs on a crowded machine fail only when the program got slower" {
     tar -xf "$DATA/repeats/gate.tar.zst"
+    rates 20 0 4 real 1 "heat.CPUTIME.*" "heat.CPUTIME.*"
     for program in phases.CPUTIME phases.REALTIME heat.CPUTIME lmp.CPUTIME; do
-        at_most "$("$RATES" real 1 "$program.*" "$program.*")" 1
-        at_most "$("$RATES" real 5 "$program.*" "$program.*")" 1
+        rates 20 1 5 real 5 "$program.*" "$program.*"
     done
     for program in phases heat; do
-        at_most 19 "$("$RATES" real 5 "$program.CPUTIME.*" "$program-slow.CPUTIME.*")"
-        at_most "$("$RATES" real 5 "$program-slow.CPUTIME.*" "$program.CPUTIME.*")" 1
+        rates 1 20 5 real 5 "$program.CPUTIME.*" "$program-slow.CPUTIME.*"
+        rates 20 1 4 real 5 "$program-slow.CPUTIME.*" "$program.CPUTIME.*"
     done
 }

@@ -105,6 +105,25 @@ assert {"Ranks", "Speed-up", "Ideal"} <= set(root.itertext())
 END
 }
 
+@test "a run that lacks much of the work has no efficiency, and one that lacks a rank is refused" {
+    make_study
+    timed REALTIME {0..7}'.0 t main/setup 0.2' >crashed
+    is "$(rows '\(.efficiency)' hpc-scaling r1 r4 crashed 2>warning)" "100, 50, null"
+    contains "$(cat warning)" "crashed lacks 98% of the work of r1"
+    contains "$(hpc-scaling -q r1 crashed)" "No speed-up or efficiency for crashed"
+    is "$(hpc-diff -q --scaling strong --json r1 crashed | jq .efficiency)" null
+    timed REALTIME {1,2,3}'.0 t main/work 20' >part
+    fails_with 1 "part lacks rank 0" hpc-scaling r1 part
+}
+
+@test "runs of different metrics compare when each metric is named, in any order" {
+    make_study
+    timed WALLCLOCK {0..7}'.0 t main/work 18' >r8
+    fails_with 1 "give -m for each" hpc-scaling r1 r8
+    fails_with 1 "give -m for each" hpc-scaling r1 r2 r8
+    is "$(rows '\(.cost)' hpc-scaling -m wallclock -m realtime r1 r2 r8 r4)" "90, 110, 180, 144"
+}
+
 @test "what has no size, or no samples, is refused" {
     make_study
     hpc-summarize --drop-profiles r2 >dropped

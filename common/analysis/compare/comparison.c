@@ -1,6 +1,7 @@
 #include "analysis/compare/comparison.h"
 
 #include "analysis/compare/line_match.h"
+#include "analysis/compare/lost_work.h"
 #include "analysis/ranking.h"
 
 struct comparer {
@@ -8,7 +9,7 @@ struct comparer {
     const struct comparison_request *request;
     uint32_t *partners; /* by row, for loops and lines; otherwise NULL */
     double total;       /* A's; 0 if it has no parts */
-    double all_costs;   /* of the judged part of all rows, on both sides */
+    double all_costs;   /* of the total and the judged part of all rows, on both sides */
 };
 
 static bool has_cost(const struct series_group *side, uint32_t row) {
@@ -50,20 +51,31 @@ static struct difference difference_of(const struct comparer *comparer,
                                .is_noise = fabs(change) <= margin};
 }
 
-static enum verdict judge(const struct comparer *comparer, uint32_t row) {
+static struct gate_row gate_row_of(const struct comparer *comparer, uint32_t row,
+                                   enum summary_part part) {
+    struct gate_row judged = {.row = row};
+    get_costs(comparer, row, row == 0 ? SUMMARY_INCLUSIVE : part, judged.costs);
+    return judged;
+}
+
+/* Rows share the risk of a false alarm by their cost, so that a thousand small ones neither trip
+ * the gate nor hide a large one. */
+static void judge(const struct comparer *comparer, uint32_t row, struct change *change) {
     if (isnan(comparer->request->limit))
-        return VERDICT_PASSED;
-    struct repeated_cost costs[SIDES];
-    get_costs(comparer, row, comparer->request->part, costs);
-    double weight = row == 0 ? WEIGHT_OF_TOTAL : size_of_costs(costs) / comparer->all_costs;
-    return gate_judge(&comparer->comparison->gate, costs, weight);
+        return;
+    const struct gate *gate = &comparer->comparison->gate;
+    struct gate_row judged = gate_row_of(comparer, row, comparer->request->part);
+    double weight = size_of_costs(judged.costs) / comparer->all_costs;
+    change->verdict = gate_judge(gate, &judged, weight);
+    if (change->verdict == VERDICT_UNCONFIRMED)
+        change->runs_needed = gate_runs_needed(gate, &judged, weight);
 }
 
 static struct change change_of(const struct comparer *comparer, uint32_t row) {
     static const char *const marks[] = {"", "offset", "unconfirmed", "over"};
     const struct comparison_request *request = comparer->request;
-    struct change change = {.place = comparer->comparison->series.rows.items[row],
-                            .verdict = judge(comparer, row)};
+    struct change change = {.place = comparer->comparison->series.rows.items[row]};
+    judge(comparer, row, &change);
     for (enum summary_part part = 0; part < SUMMARY_PARTS; part++) {
         struct repeated_cost costs[SIDES];
         get_costs(comparer, row, part, costs);
@@ -94,19 +106,28 @@ static double weigh(const struct comparer *comparer, const struct change *change
     bool is_small = (request->floor > 0 || !request->shows_unchanged) && size <= request->floor;
     bool is_hidden = isinf(request->threshold) ? change->verdict == VERDICT_PASSED
                                                : size < comparer->total * request->threshold / 100;
-    if (!change->is_over && (is_small || is_hidden))
+    if (change->verdict < VERDICT_UNCONFIRMED && (is_small || is_hidden))
         return NAN;
     bool is_noise = change->is_noise && (judged->is_noise || judged->change == 0);
     return is_noise || size == 0 ? -1 / size : size;
 }
 
-static void add_up_costs(struct comparer *comparer) {
-    for (uint32_t row = 1; row < comparer->comparison->series.rows.count; row++) {
-        struct repeated_cost costs[SIDES];
-        get_costs(comparer, row, comparer->request->part, costs);
-        if (is_compared(comparer, row))
-            comparer->all_costs += size_of_costs(costs);
+static void prepare_gate(struct comparer *comparer) {
+    struct comparison *comparison = comparer->comparison;
+    const struct comparison_request *request = comparer->request;
+    struct gate_row total = gate_row_of(comparer, 0, SUMMARY_INCLUSIVE);
+    struct gate_rows exclusive = {0};
+    comparer->all_costs = size_of_costs(total.costs);
+    for (uint32_t row = 1; row < comparison->series.rows.count; row++) {
+        if (!is_compared(comparer, row))
+            continue;
+        array_push(&exclusive, gate_row_of(comparer, row, SUMMARY_EXCLUSIVE));
+        if (!request->is_total_only)
+            comparer->all_costs += size_of_costs(gate_row_of(comparer, row, request->part).costs);
     }
+    gate_init(&comparison->gate, request->limit, request->floor, comparison->sides, &total,
+              &exclusive);
+    array_free(&exclusive);
 }
 
 static void list_changes(struct comparer *comparer) {
@@ -115,7 +136,6 @@ static void list_changes(struct comparer *comparer) {
     size_t count = comparison->series.rows.count;
     double *weights = allocate(count, sizeof *weights);
     bool *is_kept = allocate(count, sizeof *is_kept);
-    add_up_costs(comparer);
     for (uint32_t row = 1; row < count; row++) {
         weights[row] = NAN;
         if (!is_compared(comparer, row))
@@ -124,8 +144,9 @@ static void list_changes(struct comparer *comparer) {
         const struct difference *judged = &change.parts[request->part];
         comparison->compared += judged->a != 0 || judged->b != 0;
         comparison->verdicts[change.verdict]++;
+        comparison->runs_needed = MAX(comparison->runs_needed, change.runs_needed);
         weights[row] = weigh(comparer, &change);
-        is_kept[row] = change.is_over;
+        is_kept[row] = change.verdict >= VERDICT_UNCONFIRMED;
     }
     struct ranking ranking = ranking_make(&(struct ranking_request){
         .rows = comparison->series.rows.items,
@@ -164,13 +185,30 @@ static bool read_sides(struct comparison *comparison, const struct comparison_re
         .by = request->by,
         .is_for_scaling = request->scaling != SCALING_NONE,
         .needs_sizes = request->scaling == SCALING_WEAK,
-        .needs_work = !isnan(request->limit),
+        .needs_ranks = !isnan(request->limit),
+        .needs_work = !isnan(request->limit) || request->scaling != SCALING_NONE,
         .needs_cost = !isnan(request->limit),
     };
     bool done = series_read(&comparison->series, &reading, error);
     comparison->sides = comparison->series.groups.items;
     array_free(&inputs);
     return done;
+}
+
+/* Sums do not say how many ranks they hold. */
+static bool check_same_ranks(const struct series_group *sides, struct error *error) {
+    const struct series_group *a = &sides[SIDE_A];
+    const struct series_group *b = &sides[SIDE_B];
+    if (!a->size.ranks || !b->size.ranks)
+        return true;
+    if (a->size.ranks != b->size.ranks)
+        return fail(error,
+                    "the numbers of ranks differ: %s has %zu and %s has %zu; to gate a scaling "
+                    "loss, add --scaling",
+                    a->label, a->size.ranks, b->label, b->size.ranks);
+    return a->first_rank == b->first_rank ||
+           fail(error, "the ranks differ: those of %s start at %u, and those of %s at %u", a->label,
+                a->first_rank, b->label, b->first_rank);
 }
 
 static void apply_scaling(struct comparison *comparison, enum scaling_kind scaling) {
@@ -190,18 +228,27 @@ bool comparison_make(struct comparison *comparison, const struct comparison_requ
     *comparison = (struct comparison){0};
     if (!read_sides(comparison, request, error))
         return false;
+    bool has_gate = !isnan(request->limit);
+    if (has_gate && request->scaling == SCALING_NONE && !check_same_ranks(comparison->sides, error))
+        return false;
     const struct metric *metric = &comparison->sides[SIDE_A].metric;
     comparison->is_time = metric_seconds(metric) != 0;
     apply_scaling(comparison, request->scaling);
+    comparison->lacks_work = warn_of_lost_work(&(struct work_check){
+        &comparison->sides[SIDE_A], &comparison->sides[SIDE_B], (double)comparison->shares[SIDE_A],
+        (double)comparison->shares[SIDE_B], .shares_rows = !view_has_lines(request->by)});
+    if (comparison->lacks_work)
+        comparison->efficiency = NAN;
     struct comparer comparer = {.comparison = comparison, .request = request};
     if (view_has_lines(request->by))
         comparer.partners = match_lines(&comparison->series);
     struct repeated_cost totals[SIDES];
     get_costs(&comparer, 0, SUMMARY_INCLUSIVE, totals);
     comparer.total = metric_has_shares(metric) ? fabs(totals[SIDE_A].cost.mean) : 0;
-    comparison->gate =
-        gate_make(request->limit, request->floor, &comparison->series, comparer.partners, totals);
+    if (has_gate)
+        prepare_gate(&comparer);
     comparison->total = change_of(&comparer, 0);
+    comparison->runs_needed = comparison->total.runs_needed;
     for (size_t side = 0; side < SIDES; side++)
         comparison->has_intervals |=
             comparison->sides[side].runs > 1 || totals[side].sampling_variance > 0;
@@ -213,5 +260,6 @@ bool comparison_make(struct comparison *comparison, const struct comparison_requ
 
 void comparison_free(struct comparison *comparison) {
     series_free(&comparison->series);
+    gate_free(&comparison->gate);
     array_free(&comparison->list);
 }

@@ -36,6 +36,7 @@ struct change {
     struct place place;
     struct difference parts[SUMMARY_PARTS];
     enum verdict verdict;
+    size_t runs_needed; /* a side, to decide an unconfirmed row; otherwise 0 */
     bool is_over;
     bool is_noise;    /* in the part that is shown: the inclusive one for a path */
     const char *mark; /* "over", "offset", "unconfirmed", "noise" or "" */
@@ -48,15 +49,17 @@ struct comparison {
     bool is_across_ranks;
     bool is_time;
     bool has_intervals; /* the metric is sampled, or there are repeats */
+    bool lacks_work;    /* B does; only looked for with a limit, or for scaling */
     struct change total;
-    double efficiency;         /* percent; NaN without elapsed times */
-    ARRAY(struct change) list; /* what to show, in order; never without a row that is over */
+    double efficiency;         /* percent; NaN without elapsed times, or if B lacks work */
+    ARRAY(struct change) list; /* what to show, in order; has all that are over or unconfirmed */
     size_t left_out;
 
     /* With a limit. */
     struct gate gate;
     size_t compared;                   /* rows with cost */
     size_t verdicts[VERDICT_OVER + 1]; /* how many rows have each */
+    size_t runs_needed;                /* the most that any row or the total needs */
 };
 
 /* Free the comparison also after a failure. */
@@ -66,6 +69,11 @@ void comparison_free(struct comparison *comparison);
 
 static inline bool comparison_is_over(const struct comparison *comparison) {
     return comparison->verdicts[VERDICT_OVER] > 0 || comparison->total.is_over;
+}
+
+/* Nothing is over the limit, but something may be. */
+static inline bool comparison_cannot_tell(const struct comparison *comparison) {
+    return !comparison_is_over(comparison) && comparison->runs_needed > 0;
 }
 
 static inline enum summary_part comparison_shown_part(const struct comparison_request *request) {

@@ -49,6 +49,19 @@ bool match_metrics(const struct run *const runs[SIDES], const char *const labels
     if (names->count < SIDES)
         return fail(error, "%s measures '%s' and %s '%s'; to compare these, give -m for each",
                     labels[SIDE_A], a->name, labels[SIDE_B], b->name);
+    return check_metrics_compare(a, b, error);
+}
+
+bool match_any_metric(const struct run *run, const char *label, const struct string_list *names,
+                      uint32_t *id, struct error *error) {
+    for (size_t i = 0; i < names->count; i++) {
+        if (choose(run, label, names->items[i], id, error))
+            return true;
+    }
+    return false;
+}
+
+bool check_metrics_compare(const struct metric *a, const struct metric *b, struct error *error) {
     return (metric_seconds(a) == 0) == (metric_seconds(b) == 0) ||
            fail(error, "only one of '%s' and '%s' is a time", a->name, b->name);
 }

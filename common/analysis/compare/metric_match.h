@@ -18,4 +18,11 @@ bool match_metrics(const struct run *const runs[SIDES], const char *const labels
 /* Finds the run's metric that is like one of another run. */
 bool match_metric(const struct run *run, const struct metric *wanted, uint32_t *id);
 
+/* The first of the names that the run has. `label` is for the message. */
+bool match_any_metric(const struct run *run, const char *label, const struct string_list *names,
+                      uint32_t *id, struct error *error);
+
+/* Fails if one is a time and the other is not. */
+bool check_metrics_compare(const struct metric *a, const struct metric *b, struct error *error);
+
 #endif

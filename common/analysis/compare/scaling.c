@@ -1,6 +1,7 @@
 #include "analysis/compare/scaling.h"
 
 #include "analysis/compare/gate.h"
+#include "analysis/compare/lost_work.h"
 #include "analysis/ranking.h"
 
 static const double LEAST_DEVIATIONS = 3; /* of sampling, for an imbalance to be real */
@@ -15,10 +16,13 @@ double scaling_efficiency(enum scaling_kind kind, const struct series_group *bas
                       scaled->elapsed.mean * (double)scaled->size.threads);
 }
 
+static double divisor_of(const struct study *study, const struct series_group *group) {
+    return study->kind == SCALING_WEAK ? (double)group->size.threads : 1;
+}
+
 static struct repeated_cost cost_at(const struct study *study, uint32_t row, size_t size) {
     const struct series_group *group = study->sizes.items[size].group;
-    double divisor = study->kind == SCALING_WEAK ? (double)group->size.threads : 1;
-    return series_cost(group, row, SUMMARY_EXCLUSIVE, divisor);
+    return series_cost(group, row, SUMMARY_EXCLUSIVE, divisor_of(study, group));
 }
 
 double study_function_cost(const struct study *study, size_t function, size_t size) {
@@ -41,6 +45,11 @@ static void fill_size(struct study *study, size_t position) {
     size->elapsed = group->elapsed.mean;
     size->elapsed_stddev = moments_stddev(group->elapsed, group->runs);
     size->efficiency = scaling_efficiency(study->kind, base, group);
+    if (warn_of_lost_work(&(struct work_check){base, group, divisor_of(study, base),
+                                               divisor_of(study, group), .shares_rows = true})) {
+        size->efficiency = NAN;
+        study->unfinished = study->unfinished ? study->unfinished : group;
+    }
     size->speedup = size->efficiency / 100 * size->threads / (double)base->size.threads;
     size->efficiency_stddev = size->efficiency * size->elapsed_stddev / size->elapsed;
     size->speedup_stddev = size->speedup * size->elapsed_stddev / size->elapsed;
@@ -153,6 +162,7 @@ bool study_make(struct study *study, const struct study_request *request, struct
                                      .is_for_scaling = true,
                                      .needs_sizes = true,
                                      .needs_cost = true,
+                                     .needs_ranks = true,
                                      .needs_work = true,
                                      .folds_runtimes = true};
     bool done = series_read(&study->series, &reading, error);

@@ -17,7 +17,7 @@ struct study_request {
     struct operands paths;
     struct run_loader *loader;
     struct preparation_options preparation;
-    const struct string_list *metrics; /* none or one */
+    const struct string_list *metrics; /* each run takes the first that it has; or none */
     enum scaling_kind kind;
     size_t most; /* functions; 0 for all */
 };
@@ -49,7 +49,8 @@ struct study {
     ARRAY(struct study_size) sizes;         /* by threads, then ranks */
     ARRAY(struct study_function) functions; /* those that lose beyond noise, the worst first */
     size_t left_out;
-    const struct series_group *untimed; /* the smallest size without an elapsed time, or NULL */
+    const struct series_group *untimed;    /* the smallest size without an elapsed time, or NULL */
+    const struct series_group *unfinished; /* likewise, of those that lack much of the work */
 };
 
 /* Free the study also after a failure. */

@@ -3,6 +3,7 @@
 
 #include "analysis/compare/metric_match.h"
 #include "analysis/diagnosis/efficiency.h"
+#include "analysis/thread_sets.h"
 
 struct series_reader {
     struct series *series;
@@ -59,6 +60,22 @@ static bool check(const struct series_request *request, const struct series_run 
     return true;
 }
 
+/* A scaling study needs rank 0 too. Two sides of a comparison may be cut to the same range. */
+static bool check_ranks(const struct series_request *request, const struct series_run *run,
+                        uint32_t *first_rank, struct error *error) {
+    struct thread_sets ranks;
+    thread_sets_list(&ranks, &run->run, NULL, ACROSS_RANKS);
+    *first_rank = ranks.list.count ? ranks.list.items[0].common.rank : 0;
+    uint32_t start = request->groups_by_size ? 0 : *first_rank;
+    uint32_t found = 0;
+    while (found < ranks.list.count && ranks.list.items[found].common.rank == start + found)
+        found++;
+    bool is_whole = found == ranks.list.count || ranks.run_count > 1;
+    thread_sets_free(&ranks);
+    return is_whole || !request->needs_ranks ||
+           fail(error, "%s lacks rank %u, so it is no whole run", run->label, start + found);
+}
+
 static size_t group_of_size(const struct series *series, struct run_size size) {
     size_t id = 0;
     while (id < series->groups.count && (series->groups.items[id].size.ranks != size.ranks ||
@@ -111,7 +128,8 @@ static bool add_run(struct series_reader *reader, size_t input, struct series_ru
     if (!metric_costs_init_one(&run->costs, &run->run, run->metric, error))
         return false;
     struct run_totals totals = run_totals_of(&run->costs);
-    if (!check(request, run, &totals, error))
+    uint32_t first_rank;
+    if (!check(request, run, &totals, error) || !check_ranks(request, run, &first_rank, error))
         return false;
     struct efficiency efficiency = {.metric = NO_METRIC};
     if (request->is_for_scaling)
@@ -124,6 +142,7 @@ static bool add_run(struct series_reader *reader, size_t input, struct series_ru
     if (group->runs++ == 0) {
         group->totals = totals;
         group->size = size;
+        group->first_rank = first_rank;
         start_group(series, group, run);
     }
     if (size.ranks && group->size.ranks && size.ranks != group->size.ranks)
@@ -140,6 +159,21 @@ static bool add_run(struct series_reader *reader, size_t input, struct series_ru
     return series_add_rows(series, request, run, id, error);
 }
 
+/* Runs of a study come in any order, so each takes the first of the named metrics that it has. */
+static bool takes_any_metric(const struct series_request *request) {
+    return request->groups_by_size && request->metrics->count > 1;
+}
+
+static bool choose_named_metric(const struct series_reader *reader, struct series_run *run,
+                                struct error *error) {
+    if (!match_any_metric(&run->run, run->label, reader->request->metrics, &run->metric, error))
+        return false;
+    const struct series *series = reader->series;
+    return series->groups.count == 0 ||
+           check_metrics_compare(&series->groups.items[0].metric,
+                                 run_metric(&run->run, run->metric), error);
+}
+
 static bool add_first_runs(struct series_reader *reader, struct error *error) {
     const struct series_request *request = reader->request;
     size_t count = MIN(request->input_count, SIDES);
@@ -150,11 +184,14 @@ static bool add_first_runs(struct series_reader *reader, struct error *error) {
     const struct series_run *last = &reader->runs[count - 1];
     const struct run *const runs[SIDES] = {&reader->runs[0].run, &last->run};
     const char *const labels[SIDES] = {reader->runs[0].label, last->label};
-    uint32_t metrics[SIDES];
-    if (!match_metrics(runs, labels, request->metrics, metrics, error))
+    uint32_t metrics[SIDES] = {0};
+    if (!takes_any_metric(request) &&
+        !match_metrics(runs, labels, request->metrics, metrics, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         reader->runs[i].metric = metrics[i];
+        if (takes_any_metric(request) && !choose_named_metric(reader, &reader->runs[i], error))
+            return false;
         if (!add_run(reader, i, &reader->runs[i], error))
             return false;
         unload(&reader->runs[i]);
@@ -169,9 +206,13 @@ static bool add_later_run(struct series_reader *reader, size_t input, struct err
     const struct series_group *model = &reader->series->groups.items[id];
     if (!load(reader, input, run, error))
         return false;
-    if (!match_metric(&run->run, &model->metric, &run->metric))
-        return fail(error, "%s does not measure '%s', as %s does", run->label, model->metric.name,
-                    model->label);
+    if (takes_any_metric(request)) {
+        if (!choose_named_metric(reader, run, error))
+            return false;
+    } else if (!match_metric(&run->run, &model->metric, &run->metric)) {
+        return fail(error, "%s does not measure '%s', as %s does%s", run->label, model->metric.name,
+                    model->label, request->groups_by_size ? "; give -m for each metric" : "");
+    }
     bool done = add_run(reader, input, run, error);
     unload(run);
     return done;

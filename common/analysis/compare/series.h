@@ -5,6 +5,7 @@
 #define ANALYSIS_COMPARE_SERIES_H
 
 #include "analysis/compare/function_match.h"
+#include "analysis/compare/metric_noise.h"
 #include "analysis/compare/significance.h"
 #include "analysis/run_totals.h"
 #include "analysis/view.h"
@@ -26,12 +27,13 @@ struct series_request {
     size_t input_count;
     struct run_loader *loader;
     struct preparation_options preparation;
-    const struct string_list *metrics; /* as for match_metrics() */
+    const struct string_list *metrics; /* as for match_metrics(); by size, any that a run has */
     enum view_kind by;                 /* function, loop, line, module, activity or paths */
     bool groups_by_size;
     bool is_for_scaling; /* finds elapsed times, and refuses a metric that does not add up */
     bool needs_sizes;    /* refuses sums of threads */
     bool needs_cost;     /* refuses a run that measured nothing */
+    bool needs_ranks;    /* refuses a run that lacks a rank between its first and its last */
     bool needs_work;     /* tells work from waiting; otherwise all work and shares are 0 */
     bool folds_runtimes; /* MPI and OpenMP do not show their inner functions */
 };
@@ -58,9 +60,12 @@ struct series_group {
     struct metric metric;
     struct run_totals totals;
     struct run_size size;
+    uint32_t first_rank;
 
     bool is_whole, is_exact;
-    struct moments work, disturbance;
+    size_t loads[MACHINE_LOADS]; /* how many runs met each */
+    double least_work;           /* of any run */
+    const char *label_of_least;
     struct moments elapsed, load_balance, communication; /* as in struct efficiency */
     struct moments activities[MOST_ACTIVITIES];          /* percent of the cost */
 };
@@ -89,6 +94,13 @@ struct repeated_cost series_cost(const struct series_group *group, uint32_t row,
 static inline struct estimate estimate_of_cost(const struct repeated_cost *cost, size_t runs) {
     return (struct estimate){
         .moments = cost->cost, .runs = runs, .sampling_variance = cost->sampling_variance};
+}
+
+/* The load that most of the group's runs met. */
+static inline enum machine_load series_load(const struct series_group *group) {
+    if (2 * group->loads[LOAD_QUIET] > group->runs)
+        return LOAD_QUIET;
+    return group->loads[LOAD_BUSY] ? LOAD_BUSY : LOAD_UNKNOWN;
 }
 
 static inline bool cost_is_mostly_work(const struct repeated_cost *cost) {

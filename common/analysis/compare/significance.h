@@ -1,4 +1,4 @@
-/* Whether two means differ by more than noise: Welch's t-test, on top of the noise of sampling. */
+/* Whether two means differ by more than noise: by Welch's t-test, or by sampling error. */
 #ifndef ANALYSIS_COMPARE_SIGNIFICANCE_H
 #define ANALYSIS_COMPARE_SIGNIFICANCE_H
 
@@ -25,7 +25,6 @@ struct estimate {
     struct moments moments;
     size_t runs;
     double sampling_variance; /* of one run's value, if its samples fell at random */
-    double machine_variance;  /* what one run varies by besides, whatever the repeats show */
 };
 
 /* Of a mean that has no other noise than this. */
@@ -39,7 +38,12 @@ struct gap {
     double degrees_of_freedom;
 };
 
+/* From the spread of the repeats, or without them from sampling error. */
 struct gap gap_between(struct estimate a, struct estimate b);
+
+/* For any number of runs: a run is taken to vary by its sampling error and the variance `more` of
+ * its side, or by the spread of the repeats if that is greater. */
+struct gap gap_at_least(struct estimate a, struct estimate b, const double more[2]);
 
 /* Half the width of the 95 % interval. */
 double gap_margin(struct gap gap);
