@@ -1,0 +1,380 @@
+#include "analysis/gpu/gpu_findings.h"
+
+#include "analysis/gpu/gpu_summary.h"
+#include "base/text.h"
+
+/* Of the elapsed time. */
+static const double LEAST_PERCENT = 10;
+static const double LEAST_IDLE_PERCENT = 20;
+
+static const double LEAST_SECONDS = 0.001;
+static const double LEAST_PERCENT_OF_WORK = 30; /* where the elapsed time is unknown */
+static const double LEAST_TINY_OPERATIONS = 100;
+
+static struct cause cause_of_place(const struct place *place) {
+    return (struct cause){place->name, *place->file ? place->file : NULL, place->line};
+}
+
+/* The function of the user's own code that is in this context, or else the one that is there. */
+static struct cause cause_at(const struct run *run, uint32_t context, bool wants_line) {
+    const struct cct *tree = &run->dataset.tree;
+    uint32_t frame = own_code_frame(&run->own, context);
+    uint32_t line = frame && wants_line ? own_code_line(&run->own, tree, context) : 0;
+    if (!frame)
+        frame = own_code_at(&run->own, context).frame;
+    struct cause cause = cause_of_place(&run->functions.items[run_function(run, frame)]);
+    if (line && *run_source_file(run, cct_scope(tree, line))) {
+        cause.file = run_source_file(run, cct_scope(tree, line));
+        cause.line = cct_scope(tree, line)->line;
+    }
+    return frame && cct_scope(tree, frame)->kind != SCOPE_ENTRY ? cause : (struct cause){0};
+}
+
+static double device_count(const struct gpu_summary *summary) {
+    return (double)MAX(summary->devices.list.count, 1);
+}
+
+/* `seconds` are summed over the devices. The finding has the time of one. */
+static struct finding finding_of(const struct gpu_summary *summary, const char *rule,
+                                 double seconds) {
+    double work = gpu_seconds_of(&summary->costs, gpu_kind_is_work);
+    struct finding finding = {rule, .seconds = seconds / device_count(summary),
+                              .evidence = {.kind = QUESTION_GPU}};
+    finding.percent = isnan(summary->elapsed) ? percent_of(seconds, work)
+                                              : percent_of(finding.seconds, summary->elapsed);
+    return finding;
+}
+
+static bool matters(const struct gpu_summary *summary, const struct finding *finding) {
+    return finding->seconds >= LEAST_SECONDS &&
+           finding->percent >= (isnan(summary->elapsed) ? LEAST_PERCENT_OF_WORK : LEAST_PERCENT);
+}
+
+static void add_stake(struct buffer *text, const struct gpu_summary *summary,
+                      const struct finding *finding) {
+    if (!isnan(summary->elapsed)) {
+        buffer_add_stake(text, finding->seconds, finding->percent);
+        return;
+    }
+    buffer_add_seconds(text, finding->seconds);
+    buffer_printf(text, " (%.0f%% of the GPU's work)", finding->percent);
+}
+
+static void offer(struct findings *findings, struct finding finding, struct buffer *text) {
+    finding.text = buffer_text(text);
+    findings_add(findings, finding);
+    array_free(text);
+}
+
+/* nvcc launches a kernel through a function of the kernel's name, which calls a stub. */
+static uint32_t skip_stub(const struct run *run, uint32_t context) {
+    const struct cct *tree = &run->dataset.tree;
+    for (uint32_t at = context; at != CCT_ROOT; at = cct_parent(tree, at)) {
+        const char *stub = run->functions.items[run_function(run, at)].name;
+        if (!text_starts_with(stub, "__device_stub"))
+            continue;
+        uint32_t frame = own_code_at(&run->own, cct_parent(tree, at)).frame;
+        const char *caller = run->functions.items[run_function(run, frame)].name;
+        bool is_wrapper = frame && memmem(stub, strlen(stub), caller, strcspn(caller, "(<"));
+        return cct_parent(tree, is_wrapper ? frame : at);
+    }
+    return context;
+}
+
+/* The deepest context of own code that has half of the weights at or below it. */
+static uint32_t find_common_caller(const struct gpu_costs *costs, const double *weights,
+                                   double *weight) {
+    const struct cct *tree = &costs->run->dataset.tree;
+    double *below = memcpy(allocate(cct_size(tree), sizeof *below), weights,
+                           cct_size(tree) * sizeof *below);
+    for (uint32_t context = (uint32_t)cct_size(tree) - 1; context > 0; context--)
+        below[cct_parent(tree, context)] += below[context];
+    uint32_t deepest = CCT_ROOT;
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        if (below[context] > below[CCT_ROOT] / 2 && !costs->kinds[context])
+            deepest = context;
+    }
+    deepest = own_code_site(&costs->run->own, skip_stub(costs->run, deepest));
+    *weight = below[deepest];
+    free(below);
+    return deepest;
+}
+
+static void add_idle_function(struct buffer *text, const struct gpu_summary *summary,
+                              const struct gpu_row *row, struct finding *finding) {
+    const struct run *run = summary->costs.run;
+    bool has_one_site = summary->devices.idle_by_context[row->context] > row->seconds / 2;
+    bool is_own = context_is_own_code(&run->own, row->context);
+    struct cause caller = cause_at(run, row->context, has_one_site);
+    finding->cause = caller.function && (is_own || has_one_site) ? caller
+                                                                  : cause_of_place(&row->place);
+    buffer_add_text(text, "in ");
+    if (!is_own) {
+        buffer_add_function(text, row->place.name);
+        if (!has_one_site || !own_code_site(&run->own, row->context))
+            return;
+        buffer_add_text(text, ", called by ");
+    }
+    buffer_add_cause(text, finding->cause);
+}
+
+/* Names the function that has a good part of the idleness, or else the one below which most lies.
+ * The finding then has the time of that cause. */
+static void add_idle_cause(struct buffer *text, const struct gpu_summary *summary,
+                           struct finding *finding) {
+    const double good_part = 25;
+    const struct gpu_devices *devices = &summary->devices;
+    const struct gpu_row *first = summary->idleness.items;
+    first += !first->context && summary->idleness.count > 1;
+    double seconds = first->seconds;
+    bool is_diffuse = !first->context || first->percent < good_part;
+    struct cause caller = {0};
+    if (is_diffuse) {
+        uint32_t context = find_common_caller(&summary->costs, devices->idle_by_context, &seconds);
+        caller = cause_at(summary->costs.run, context, true);
+    }
+    if (!devices->has_host_traces) {
+        buffer_add_text(text, "; to see why, trace the host too (hpcrun -e REALTIME -t)");
+    } else if (is_diffuse && devices->idle_unsampled > devices->idle / 2) {
+        buffer_add_text(text, ", mostly while the host is in code that was not recorded");
+    } else if (is_diffuse && (!caller.function || percent_of(seconds, devices->idle) < good_part)) {
+        buffer_add_text(text, ", while the host is in many functions");
+    } else {
+        *finding = finding_of(summary, finding->rule, seconds);
+        finding->cause = caller;
+        buffer_add_text(text, ", ");
+        buffer_add_seconds(text, finding->seconds);
+        buffer_add_text(text, is_diffuse ? " of it while the host is in calls below "
+                                         : " of it while the host is ");
+        if (is_diffuse)
+            buffer_add_cause(text, caller);
+        else
+            add_idle_function(text, summary, first, finding);
+    }
+}
+
+static bool find_tiny_launches(const struct gpu_summary *summary, struct findings *findings) {
+    const struct gpu_devices *devices = &summary->devices;
+    struct finding finding = finding_of(summary, "gpu-launches", devices->gaps);
+    double count = devices->tiny_operations / device_count(summary);
+    if (!matters(summary, &finding) || count < LEAST_TINY_OPERATIONS)
+        return false;
+    double seconds;
+    uint32_t context = find_common_caller(&summary->costs, devices->gaps_by_context, &seconds);
+    finding.cause = cause_at(summary->costs.run, context, true);
+    struct buffer text = {0};
+    buffer_printf(&text, "The GPU waits ");
+    add_stake(&text, summary, &finding);
+    buffer_printf(&text, " between %.0f tiny operations of %.1f us on average", count,
+                  1e6 * devices->tiny_seconds / devices->tiny_operations);
+    if (finding.cause.function) {
+        buffer_add_text(&text, ", mostly launched within ");
+        buffer_add_cause(&text, finding.cause);
+    }
+    offer(findings, finding, &text);
+    return true;
+}
+
+/* Where devices are uneven, only the idleness of the busiest is a fault of its own. The gaps before
+ * tiny launches are a symptom of those. */
+static void find_idleness(const struct gpu_summary *summary, struct findings *findings) {
+    const struct gpu_devices *devices = &summary->devices;
+    struct finding finding = finding_of(summary, "gpu-idle", devices->idle);
+    double percent = 100 - summary->efficiency.orchestration;
+    if (find_tiny_launches(summary, findings))
+        percent -= finding_of(summary, "", devices->gaps).percent;
+    if (!matters(summary, &finding) || percent < LEAST_IDLE_PERCENT)
+        return;
+    struct buffer text = {0};
+    buffer_add_text(&text, devices->list.count > 1 ? "The GPUs are idle for " : "The GPU is idle for ");
+    add_stake(&text, summary, &finding);
+    add_idle_cause(&text, summary, &finding);
+    offer(findings, finding, &text);
+}
+
+/* However operations overlap, a device is idle for at least the time that they leave. */
+static void find_untraced_idleness(const struct gpu_summary *summary, struct findings *findings) {
+    double work = gpu_seconds_of(&summary->costs, gpu_kind_is_work);
+    struct finding finding =
+        finding_of(summary, "gpu-idle", summary->elapsed * device_count(summary) - work);
+    if (!summary->devices.list.count || !(finding.percent >= 50) || !matters(summary, &finding))
+        return;
+    struct buffer text = {0};
+    buffer_add_text(&text, "The GPU is idle for at least ");
+    add_stake(&text, summary, &finding);
+    buffer_add_text(&text, "; a trace would show what it waits for");
+    offer(findings, finding, &text);
+}
+
+static const struct gpu_row *first_row_of(const struct gpu_summary *summary,
+                                          bool (*is_wanted)(unsigned kind)) {
+    for (size_t i = 0; i < summary->operations.count; i++) {
+        if (is_wanted(summary->operations.items[i].kind))
+            return &summary->operations.items[i];
+    }
+    return NULL;
+}
+
+static void find_copies(const struct gpu_summary *summary, struct findings *findings) {
+    const struct gpu_devices *devices = &summary->devices;
+    const struct gpu_row *row = first_row_of(summary, gpu_kind_is_copy);
+    double all = gpu_seconds_of(&summary->costs, gpu_kind_is_copy);
+    double seconds = devices->are_traced ? 0 : all;
+    for (size_t i = 0; devices->are_traced && i < devices->list.count; i++)
+        seconds += devices->list.items[i].moving;
+    struct finding finding = finding_of(summary, "gpu-copies", seconds);
+    bool has_ranks = devices->list.count || isnan(summary->elapsed);
+    if (!row || !has_ranks || !matters(summary, &finding))
+        return;
+    struct buffer text = {0};
+    buffer_add_text(&text, devices->are_traced ? "Copies that no kernel overlaps take "
+                                               : "Copies take ");
+    add_stake(&text, summary, &finding);
+    if (row->place.caller && *row->place.caller) {
+        finding.cause = cause_of_place(&row->place);
+        finding.cause.function = row->place.caller;
+        buffer_printf(&text, "; %.0f%% of copying is in ", percent_of(row->seconds, all));
+        buffer_add_cause(&text, finding.cause);
+        if (!isnan(gpu_rate(&row->sums))) {
+            buffer_add_text(&text, ", at ");
+            buffer_add_rate(&text, gpu_rate(&row->sums));
+        }
+        if (row->sums.of[GPU_BYTES_PAGEABLE] > gpu_bytes(&row->sums) / 2)
+            buffer_add_text(&text, " with pageable memory");
+    }
+    offer(findings, finding, &text);
+}
+
+static bool communicates(unsigned kind) {
+    return kind == GPU_COMMUNICATION;
+}
+
+static void find_communication(const struct gpu_summary *summary, struct findings *findings) {
+    const struct gpu_row *row = first_row_of(summary, communicates);
+    double seconds = 0;
+    for (size_t i = 0; i < summary->devices.list.count; i++)
+        seconds += summary->devices.list.items[i].communication - summary->devices.list.items[i].overlap;
+    struct finding finding = finding_of(summary, "gpu-communication", seconds);
+    if (!row || !matters(summary, &finding))
+        return;
+    finding.cause = cause_of_place(&row->place);
+    struct buffer text = {0};
+    buffer_add_text(&text, "Communication that no computation overlaps takes ");
+    add_stake(&text, summary, &finding);
+    buffer_add_text(&text, ", waiting for other GPUs included; the longest kernel is ");
+    buffer_add_cause(&text, finding.cause);
+    offer(findings, finding, &text);
+}
+
+/* The kernel that takes the longest beyond its mean on that device, or NULL. */
+static const struct place *find_uneven_kernel(const struct gpu_summary *summary, size_t device) {
+    const struct gpu_rows *rows = &summary->operations;
+    const struct profile *times = &summary->devices.kernel_times.profile;
+    double *excess = allocate(rows->view.rows.count, sizeof *excess);
+    for (size_t i = 0; i < times->values.count; i++) {
+        struct value time = times->values.items[i];
+        uint32_t row = rows->row_of[time.context];
+        excess[row] += time.cost * ((time.metric == device) - 1 / device_count(summary));
+    }
+    uint32_t greatest = 0;
+    for (uint32_t row = 1; row < rows->view.rows.count; row++)
+        greatest = excess[row] > (greatest ? excess[greatest] : 0) ? row : greatest;
+    free(excess);
+    return greatest ? &rows->view.rows.items[greatest] : NULL;
+}
+
+static void find_uneven_devices(const struct gpu_summary *summary, struct findings *findings) {
+    const struct gpu_device *devices = summary->devices.list.items;
+    size_t count = summary->devices.list.count;
+    size_t busiest = 0;
+    double most = 0;
+    double mean = 0;
+    for (size_t i = 0; i < count; i++) {
+        double useful = summary->devices.are_traced ? devices[i].compute : devices[i].kernel_sum;
+        mean += useful / (double)count;
+        busiest = useful > most ? i : busiest;
+        most = fmax(most, useful);
+    }
+    struct finding finding = finding_of(summary, "gpu-imbalance", (most - mean) * (double)count);
+    if (count < 2 || devices[0].run != devices[count - 1].run || !matters(summary, &finding))
+        return;
+    struct buffer text = {0};
+    buffer_printf(&text, "GPU %.0f of rank %.0f computes ", devices[busiest].number,
+                  devices[busiest].rank);
+    add_stake(&text, summary, &finding);
+    buffer_printf(&text, " longer than the mean of %zu", count);
+    const struct place *kernel = find_uneven_kernel(summary, busiest);
+    if (kernel) {
+        finding.cause = cause_of_place(kernel);
+        buffer_add_text(&text, ", above all in ");
+        buffer_add_cause(&text, finding.cause);
+    }
+    offer(findings, finding, &text);
+}
+
+/* Each kernel's time, by the share of its samples that stall in this loop. */
+static double stalled_seconds(const struct gpu_summary *summary, uint32_t loop) {
+    const struct gpu_costs *costs = &summary->costs;
+    const struct gpu_rows *kernels = &summary->operations;
+    size_t size = cct_size(&costs->run->dataset.tree);
+    uint32_t *row_of = allocate(size, sizeof *row_of);
+    for (uint32_t context = 0; context < size; context++)
+        row_of[context] = summary->loops.row_of[context] == loop ? kernels->row_of[context] : 0;
+    struct gpu_sums *within = gpu_costs_add_up(costs, row_of, kernels->view.rows.count);
+    double seconds = 0;
+    for (size_t i = 0; i < kernels->count; i++) {
+        const struct gpu_row *kernel = &kernels->items[i];
+        if (gpu_sampled(costs, &kernel->sums) > 0)
+            seconds += kernel->seconds * gpu_stalled(&within[kernel->key]) /
+                       gpu_sampled(costs, &kernel->sums);
+    }
+    free(row_of);
+    free(within);
+    return seconds;
+}
+
+/* Sampling lengthens the run, so it is the share of the GPU's work that decides. */
+static void find_stalls(const struct gpu_summary *summary, struct findings *findings) {
+    const struct gpu_costs *costs = &summary->costs;
+    const struct gpu_row *loop = NULL;
+    for (size_t i = 0; i < summary->loops.count; i++) {
+        const struct gpu_row *row = &summary->loops.items[i];
+        if (gpu_stalled(&row->sums) > gpu_sampled(costs, &row->sums) / 2 &&
+            gpu_stalled(&row->sums) > (loop ? gpu_stalled(&loop->sums) : 0))
+            loop = row;
+    }
+    double seconds = loop ? stalled_seconds(summary, loop->key) : 0;
+    double percent = percent_of(seconds, gpu_seconds_of(costs, gpu_kind_is_work));
+    if (!loop || !(percent >= LEAST_PERCENT) || gpu_main_reason(&loop->sums) < 0)
+        return;
+    struct finding finding = finding_of(summary, "gpu-stalls", seconds);
+    finding.cause = cause_of_place(&loop->place);
+    struct buffer text = {0};
+    buffer_add_text(&text, "The loop in ");
+    buffer_add_cause(&text, finding.cause);
+    buffer_add_text(&text, " stalls for ");
+    buffer_add_seconds(&text, finding.seconds);
+    buffer_printf(&text, " (%.0f%% of the GPU's work), above all for %s", percent,
+                  stall_reasons[gpu_main_reason(&loop->sums)].words);
+    offer(findings, finding, &text);
+}
+
+/* Sampling a GPU's instructions leaves it idle between kernels. */
+bool find_gpu_losses(const struct evidence *evidence, struct findings *findings,
+                     struct error *error) {
+    const struct gpu_summary *summary = evidence->gpu;
+    (void)error;
+    if (!summary)
+        return true;
+    if (summary->is_sampled)
+        find_stalls(summary, findings);
+    else if (summary->devices.are_traced)
+        find_idleness(summary, findings);
+    else
+        find_untraced_idleness(summary, findings);
+    if (summary->devices.are_traced)
+        find_communication(summary, findings);
+    find_copies(summary, findings);
+    find_uneven_devices(summary, findings);
+    return true;
+}

@@ -1,0 +1,128 @@
+#include "analysis/gpu/gpu_rows.h"
+
+static int compare_rows(const void *left, const void *right) {
+    const struct gpu_row *a = left;
+    const struct gpu_row *b = right;
+    if (a->seconds != b->seconds)
+        return COMPARE(b->seconds, a->seconds);
+    if (a->sums.of[GPU_CYCLES] != b->sums.of[GPU_CYCLES])
+        return COMPARE(b->sums.of[GPU_CYCLES], a->sums.of[GPU_CYCLES]);
+    int order = strcmp(a->place.name, b->place.name);
+    return order ? order : COMPARE(a->place.line, b->place.line);
+}
+
+static void build_view(struct gpu_rows *rows, const struct run *run, const bool *has_cost,
+                       struct view_request request) {
+    const struct cct *tree = &run->dataset.tree;
+    struct visits visits = visits_list(tree, has_cost);
+    *rows = (struct gpu_rows){.row_of = allocate(cct_size(tree), sizeof *rows->row_of)};
+    view_build(&rows->view, run, &visits, &request);
+    for (uint32_t context = 0; context < cct_size(tree); context++)
+        rows->row_of[context] = rows->view.contexts[context].owner;
+    visits_free(&visits);
+}
+
+/* By row: the context with the greatest weight. The caller frees the list. */
+static uint32_t *find_heaviest(const struct gpu_rows *rows, const double *weights, size_t size) {
+    uint32_t *heaviest = allocate(rows->view.rows.count, sizeof *heaviest);
+    for (uint32_t context = 1; context < size; context++) {
+        uint32_t *best = &heaviest[rows->row_of[context]];
+        if (weights[context] > (*best ? weights[*best] : 0))
+            *best = context;
+    }
+    return heaviest;
+}
+
+static double *weigh_contexts(const struct gpu_costs *costs, unsigned first, unsigned last) {
+    const struct run *run = costs->run;
+    double *weights = allocate(cct_size(&run->dataset.tree), sizeof *weights);
+    for (size_t i = 0; i < run->sums.rows.count; i++) {
+        double amount;
+        unsigned measure = gpu_measure_at(costs, i, &amount);
+        if (measure >= first && measure <= last)
+            weights[run->sums.rows.items[i].key] += amount;
+    }
+    return weights;
+}
+
+/* Keeps the rows that have any of the measures from `first` to `last`. */
+static void fill_rows(struct gpu_rows *rows, const struct gpu_costs *costs, unsigned first,
+                      unsigned last) {
+    double *weights = weigh_contexts(costs, first, last);
+    uint32_t *heaviest = find_heaviest(rows, weights, cct_size(&costs->run->dataset.tree));
+    struct gpu_sums *sums = gpu_costs_add_up(costs, rows->row_of, rows->view.rows.count);
+    double whole = gpu_seconds_of(costs, gpu_kind_is_work);
+    for (uint32_t key = 1; key < rows->view.rows.count; key++) {
+        double seconds = first == GPU_CYCLES ? 0 : gpu_seconds(&sums[key]);
+        if (heaviest[key])
+            array_push(rows, (struct gpu_row){rows->view.rows.items[key], key, heaviest[key],
+                                              costs->kinds[heaviest[key]], seconds,
+                                              percent_of(seconds, whole), sums[key]});
+    }
+    array_sort(rows, compare_rows);
+    free(weights);
+    free(heaviest);
+    free(sums);
+}
+
+void gpu_list_operations(struct gpu_rows *rows, const struct gpu_costs *costs) {
+    build_view(rows, costs->run, costs->has_values,
+               (struct view_request){VIEW_CALL, .only_activity = ACTIVITY_GPU});
+    fill_rows(rows, costs, GPU_ANY_SECONDS, GPU_KIND_SECONDS);
+}
+
+void gpu_list_code(struct gpu_rows *rows, const struct gpu_costs *costs, enum view_kind kind) {
+    const struct cct *tree = &costs->run->dataset.tree;
+    build_view(rows, costs->run, costs->has_values, (struct view_request){.kind = kind});
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        if (!gpu_kind_is_kernel(costs->kinds[context]))
+            rows->row_of[context] = 0;
+        else if (kind == VIEW_LOOP && cct_scope(tree, context)->kind != SCOPE_LOOP)
+            rows->row_of[context] = rows->row_of[cct_parent(tree, context)];
+    }
+    fill_rows(rows, costs, GPU_CYCLES, GPU_CYCLES);
+}
+
+static struct place place_as_called(struct view *view, struct place place) {
+    struct buffer call = {0};
+    if (place.activity != ACTIVITY_COMPUTE && buffer_add_call_name(&call, place.name))
+        place.name = view_keep(view, buffer_text(&call));
+    else
+        array_free(&call);
+    return place;
+}
+
+void gpu_list_idleness(struct gpu_rows *rows, const struct gpu_costs *costs,
+                       const struct gpu_devices *devices) {
+    size_t size = cct_size(&costs->run->dataset.tree);
+    bool *has_cost = allocate(size, sizeof *has_cost);
+    for (uint32_t context = 0; context < size; context++)
+        has_cost[context] = devices->idle_by_context[context] > 0;
+    build_view(rows, costs->run, has_cost, (struct view_request){.kind = VIEW_FUNCTION});
+    uint32_t *heaviest = find_heaviest(rows, devices->idle_by_context, size);
+    double *seconds = allocate(rows->view.rows.count, sizeof *seconds);
+    for (uint32_t context = 0; context < size; context++)
+        seconds[rows->row_of[context]] += devices->idle_by_context[context];
+    for (uint32_t key = 1; key < rows->view.rows.count; key++) {
+        if (heaviest[key])
+            array_push(rows,
+                       (struct gpu_row){place_as_called(&rows->view, rows->view.rows.items[key]),
+                                        key, heaviest[key], .seconds = seconds[key]});
+    }
+    if (devices->idle_unsampled > 0)
+        array_push(rows, (struct gpu_row){place_named(GPU_UNSAMPLED),
+                                          .seconds = devices->idle_unsampled});
+    for (size_t i = 0; i < rows->count; i++)
+        rows->items[i].percent = percent_of(rows->items[i].seconds, devices->idle);
+    array_sort(rows, compare_rows);
+    free(has_cost);
+    free(heaviest);
+    free(seconds);
+}
+
+void gpu_rows_free(struct gpu_rows *rows) {
+    array_free(rows);
+    view_free(&rows->view);
+    free(rows->row_of);
+    rows->row_of = NULL;
+}
