@@ -28,6 +28,8 @@ void answer_free(struct answer *answer) {
     }
     array_free(&answer->tables);
     array_free(&answer->figures);
+    string_list_free(&answer->sentences);
+    gpu_summary_free(&answer->gpu);
     result_free(&answer->result);
     result_free(&answer->detail);
     overview_free(&answer->overview);

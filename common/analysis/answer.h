@@ -5,6 +5,7 @@
 
 #include "analysis/assembly.h"
 #include "analysis/diagnosis/overview.h"
+#include "analysis/gpu/gpu_summary.h"
 #include "analysis/query_table.h"
 #include "analysis/question.h"
 #include "analysis/timeline/timeline.h"
@@ -47,6 +48,7 @@ struct answer {
     struct pattern *pattern;
 
     enum answer_form form;
+    struct string_list sentences; /* to stand above the tables, without full stops */
     ARRAY(struct answer_table) tables;
     ARRAY(struct answer_figure) figures;
     struct query query; /* of the first table, or of the source's lines */
@@ -54,6 +56,7 @@ struct answer {
     struct result detail; /* of a second table, or the costliest lines of the source */
     struct overview overview;
     struct efficiency efficiency;
+    struct gpu_summary gpu;
     const char *source_file; /* as the run names it */
     struct buffer source_text;
     struct assembly assembly;
@@ -67,7 +70,7 @@ void answer_free(struct answer *answer);
 /* The rest is for the functions in the table of questions. */
 
 question_answerer answer_overview, answer_rows, answer_efficiency, answer_source, answer_assembly,
-    answer_timeline;
+    answer_timeline, answer_gpu;
 
 static inline const char *answer_word(const struct answer *answer, enum question_option option) {
     return answer->request.question.words[option];

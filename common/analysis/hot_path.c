@@ -4,13 +4,33 @@
 
 #include <float.h>
 
+/* Of a GPU's runtime, only the call by which the program enters it says anything. */
+static bool is_within_runtime(const struct view *view, const struct place *frame) {
+    return frame->activity == ACTIVITY_GPU && frame->parent &&
+           view->rows.items[frame->parent].activity == ACTIVITY_GPU;
+}
+
+/* Before the operation itself, neither does a stub or a call without a name. */
+static bool says_nothing(const struct place *call) {
+    return call->activity == ACTIVITY_GPU &&
+           (text_starts_with(call->name, "__device_stub") || strstr(call->name, "+0x"));
+}
+
 static void follow_heaviest(struct hot_paths *paths, const struct hot_path_request *request,
                             const uint32_t *heaviest, uint32_t start) {
+    bool is_on_gpu = false;
     for (uint32_t row = start; row; row = heaviest[row]) {
-        array_push(paths, row);
+        const struct place *frame = &request->view->rows.items[row];
+        if (!is_on_gpu && name_is_of_gpu_operation(frame->name)) {
+            is_on_gpu = true;
+            paths->count -=
+                row != start && says_nothing(&request->view->rows.items[array_last(paths)]);
+        }
+        if (is_on_gpu || !is_within_runtime(request->view, frame))
+            array_push(paths, row);
         if (hot_path_ends(request->inclusive[heaviest[row]], request->exclusive[row],
                           request->inclusive[start], request->threshold) ||
-            request->view->rows.items[row].depth + 1 == request->depth)
+            frame->depth + 1 == request->depth)
             break;
     }
 }

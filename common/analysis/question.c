@@ -25,7 +25,7 @@ static const struct question_type {
     enum run_needs needs; /* at least */
     bool needs_traces;
 } types[QUESTION_KINDS] = {
-    [QUESTION_OVERVIEW] = {.answer = answer_overview, .takes = TAKES_COSTS},
+    [QUESTION_OVERVIEW] = {.answer = answer_overview, .takes = TAKES_COSTS, .needs_traces = true},
     [QUESTION_TABLE] = {.answer = answer_rows, .takes = TAKES_TABLE},
     [QUESTION_EFFICIENCY] = {"efficiency", NULL, "show elapsed time and the efficiencies",
                              answer_efficiency, .takes = TAKES(ASK_METRIC)},
@@ -45,6 +45,8 @@ static const struct question_type {
                            TAKES(ASK_TIME) | TAKES(ASK_BINS) | TAKES(ASK_DEPTH) |
                                TAKES(ASK_ACROSS) | TAKES(ASK_ACTIVITY) | TAKES(ASK_ROWS),
                            RUN_NEEDS_PROFILES, .needs_traces = true},
+    [QUESTION_GPU] = {"gpu", NULL, "show how busy the GPUs are, and with what", answer_gpu,
+                      TAKES(ASK_METRIC) | TAKES(ASK_ROWS), .needs_traces = true},
 };
 
 #define VIEW_NAMES                                                                                 \

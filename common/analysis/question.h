@@ -16,6 +16,7 @@ enum question_kind {
     QUESTION_SOURCE,
     QUESTION_ASSEMBLY,
     QUESTION_TIMELINE,
+    QUESTION_GPU,
     QUESTION_KINDS,
 };
 

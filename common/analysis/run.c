@@ -2,6 +2,7 @@
  * in the spool until the other threads of their process have been seen. */
 #include "analysis/run.h"
 
+#include "analysis/gpu/gpu_costs.h"
 #include "cct/made_up_names.h"
 #include "filter/helpers.h"
 #include "filter/openmp_join.h"
@@ -71,6 +72,9 @@ static struct run_thread *add_thread(struct run *run, struct profile *profile) {
     profile->trace = (struct trace_source){0};
     for (size_t i = 0; i < profile->messages.count; i++)
         array_push(&run->messages, profile->messages.items[i]);
+    /* hpcrun lists every metric for a stream, and gives the values to the launching thread. */
+    if (thread.role == THREAD_GPU_STREAM && profile->values.count == 0)
+        profile->metrics.count = 0;
     list_metrics(run, &thread, profile);
     array_push(&run->threads, thread);
     array_extend(&run->samples, metrics_count(&run->dataset.metrics));
@@ -81,11 +85,18 @@ static struct run_thread *add_thread(struct run *run, struct profile *profile) {
     return &array_last(&run->threads);
 }
 
+static bool metric_is_kernel_time(const struct metric *metric) {
+    return metric->unit.quantity == QUANTITY_OTHER_TIME &&
+           text_starts_with(metric_name_in_group(metric), "GKER (");
+}
+
+/* The time of a thread's kernels is kept too, so that devices can be compared without traces. */
 static void start_times(struct run *run, struct run_thread *thread) {
     thread->first_time = run->times.count;
     for (size_t i = 0; i < thread->metric_count; i++) {
         uint32_t metric = run->metric_lists.items[thread->first_metric + i];
-        if (metric_is_thread_time(run_metric(run, metric)))
+        if (metric_is_thread_time(run_metric(run, metric)) ||
+            metric_is_kernel_time(run_metric(run, metric)))
             array_push(&run->times, (struct thread_time){.metric = metric});
     }
     thread->time_count = run->times.count - thread->first_time;
@@ -333,7 +344,7 @@ bool run_read(struct run *run, const struct run_request *request, struct error *
     openmp_join_free(&reader.join);
     array_free(&reader.workers);
     array_free(&reader.time_of_metric);
-    if (!done)
+    if (!done || !run_add_gpu_time(run, error))
         return false;
     add_up_totals(run);
     run_follow_tree(run);

@@ -163,6 +163,10 @@ static bool passes_call_on(const struct view_builder *builder, const struct surr
                            const char *call) {
     const struct activities *activities = &builder->run->activities;
     uint32_t scope = cct_scope_id(builder->tree, frame->frame_context);
+    const struct own_code *own = &builder->run->own;
+    if (activities->of_context.items[builder->context].is_on_gpu &&
+        !context_is_own_code(own, frame->frame_context) && own_code_site(own, frame->frame_context))
+        return true;
     return activity_of(activities, frame->frame_context) ==
                activity_of(activities, builder->context) ||
            activities->of_scope.items[scope].is_system ||
@@ -191,11 +195,21 @@ static uint32_t add_call(struct view_builder *builder, const char *call) {
     return builder_add_row(builder, id_map_key(name, site), place);
 }
 
-static bool is_kernel(const struct view_builder *builder) {
-    uint32_t caller = calling_frame(builder, builder->context)->frame_context;
-    const struct scope *scope = cct_scope(builder->tree, caller);
-    return scope->kind == SCOPE_PLACEHOLDER &&
-           strstr(cct_name(builder->tree, scope->name), "kernel");
+/* A kernel has a row of its own. One without a name, and any other operation, has a row for each
+ * line that causes it. */
+static uint32_t row_on_gpu(struct view_builder *builder) {
+    struct place place = builder_host_place(builder);
+    const struct scope *above =
+        cct_scope(builder->tree, calling_frame(builder, builder->context)->frame_context);
+    if (builder->scope->kind == SCOPE_PLACEHOLDER)
+        return add_call(builder, place.name);
+    if (!builder->function || above->kind != SCOPE_PLACEHOLDER ||
+        !strstr(cct_name(builder->tree, above->name), "kernel"))
+        return builder->inherited;
+    if (builder->scope->kind != SCOPE_FUNCTION)
+        return add_call(builder, place.name);
+    place.caller = "";
+    return builder_add_row(builder, place.function, place);
 }
 
 /* Below the frame that enters an activity, a later one may say better what is done: the MPI call
@@ -205,20 +219,15 @@ uint32_t row_by_call(struct view_builder *builder) {
     const struct activities *activities = &builder->run->activities;
     unsigned activity = activity_of(activities, builder->context);
     unsigned wanted = builder->request->only_activity;
+    if (activities->of_context.items[builder->context].is_on_gpu &&
+        (!wanted || wanted == ACTIVITY_GPU))
+        return row_on_gpu(builder);
     if (activity == ACTIVITY_COMPUTE || activity == ACTIVITY_OPENMP ||
         (wanted && activity != wanted))
         return 0;
     const struct place *so_far = &builder->view->rows.items[builder->inherited];
     bool is_within = builder->inherited && so_far->activity == activity;
-    if (is_within && !builder->function)
-        return builder->inherited;
-    if (activity == ACTIVITY_GPU && is_kernel(builder)) {
-        struct place kernel = builder_host_place(builder);
-        kernel.caller = "";
-        return builder_add_row(builder, kernel.function, kernel);
-    }
-    bool is_operation = activity == ACTIVITY_GPU && builder->scope->kind == SCOPE_PLACEHOLDER;
-    if (is_within && !is_operation && strcmp(so_far->name, unnamed) != 0)
+    if (is_within && (!builder->function || strcmp(so_far->name, unnamed) != 0))
         return builder->inherited;
     const char *name = builder_host_place(builder).name;
     struct buffer call = {0};

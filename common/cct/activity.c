@@ -17,11 +17,13 @@ static struct code_class class_of_module(struct activities *activities, const st
     return activities->of_module.items[module];
 }
 
-/* Inlined methods can lose their class, and a method "read" or "wait" is not the C library's. */
+/* Inlined methods can lose their class, and a method "read" or "wait" is not the C library's. Nor
+ * is Linux's shmem_fault a part of OpenSHMEM. */
 static bool is_namesake(const struct scope *scope, const char *name, struct code_class by_name,
                         struct code_class by_module) {
-    return scope->relation == RELATION_INLINED && by_name.activity >= ACTIVITY_IO &&
-           !by_module.is_system && name[0] != '_';
+    if (by_module.is_system)
+        return by_name.activity == ACTIVITY_COMMUNICATION;
+    return scope->relation == RELATION_INLINED && by_name.activity >= ACTIVITY_IO && name[0] != '_';
 }
 
 static struct code_class class_of_region(enum region_kind region, struct code_class by_name) {
@@ -152,7 +154,10 @@ void activities_follow(struct activities *activities, const struct cct *tree) {
     for (uint32_t id = (uint32_t)activities->of_context.count; id < cct_size(tree); id++) {
         struct context_activity above = activities->of_context.items[cct_parent(tree, id)];
         struct code_class class = activities->of_scope.items[cct_scope_id(tree, id)];
-        array_push(&activities->of_context, step_down(above, cct_scope(tree, id), class));
+        const struct scope *scope = cct_scope(tree, id);
+        above.is_on_gpu |= scope->kind == SCOPE_PLACEHOLDER &&
+                           name_is_of_gpu_operation(cct_name(tree, scope->name));
+        array_push(&activities->of_context, step_down(above, scope, class));
     }
 }
 

@@ -21,6 +21,7 @@ struct context_activity {
     bool is_in_helper : 1;          /* its thread starts in a library that runs only helpers */
     bool is_in_parallel_region : 1; /* in the body of an OpenMP construct, or in what that calls */
     bool is_in_bare_transport : 1;  /* it is MPI only by a transport library: no call is seen */
+    bool is_on_gpu : 1;             /* at or below the placeholder of a GPU's operation */
 };
 
 struct activities {

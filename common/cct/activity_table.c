@@ -108,14 +108,18 @@ static const struct built_in_rule {
     {BY_MODULE,
      {.activity = ACTIVITY_GPU},
      "libcuda.* libcudart.* libamdhip64.* libhsa-runtime64.* libze_* libOpenCL.* libomptarget* "
-     "libsycl.* libgomp-plugin-*"},
+     "libsycl.* libgomp-plugin-* libur_* libpi_* librocprofiler* libroctracer* libcupti.* "
+     "libaccdevice.* libacccuda* libcrayacc*"},
     {BY_FUNCTION,
      {.activity = ACTIVITY_GPU},
      "<gpu?* <omp?tgt?* cudaLaunch* cudaMem* cudaMalloc* cudaFree* cudaHost* cudaDevice* "
      "cudaStream* cudaEvent* cudaGraph* cudaSetDevice cudaGetDevice* cuLaunch* cuMem* cuCtx* "
      "cuStream* cuEvent* cuModule* cuInit hipLaunch* hipModule* hipMem* hipMalloc* hipFree* "
      "hipHost* hipDevice* hipStream* hipEvent* hipGraph* hipSetDevice zeCommand* zeEvent* zeMem* "
-     "clEnqueue* clFinish clWaitForEvents clBuildProgram tgt_target* GOMP_target*"},
+     "clEnqueue* clFinish clWaitForEvents clBuildProgram tgt_target* GOMP_target* cudart::* "
+     "cuDevice* cudaFunc* hipGetDevice* hipExtModule* hipExtLaunch* hipInit device_stub_* "
+     "pgi_uacc_* cray_acc_* GOACC_data_* GOACC_enter_* GOACC_exit_data GOACC_update GOACC_wait "
+     "sycl::*queue::* sycl::*event::wait* sycl::*::~buffer*"},
 
     {BY_MODULE,
      {.activity = ACTIVITY_OPENMP},

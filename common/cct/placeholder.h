@@ -3,6 +3,7 @@
 #ifndef CCT_PLACEHOLDER_H
 #define CCT_PLACEHOLDER_H
 
+#include "base/text.h"
 #include "cct/scope.h"
 
 /* The numbers are those of meta.db. */
@@ -40,6 +41,11 @@ uint32_t scopes_add_for_procedure(struct scopes *scopes, const char *name);
 
 /* The placeholder that a database shows under this name, such as "<gpu copy>", or 0 if none is. */
 uint32_t scopes_add_for_shown_name(struct scopes *scopes, const char *name);
+
+/* Whether a placeholder of this name stands for an operation on a GPU, as "<gpu copyin>" does. */
+static inline bool name_is_of_gpu_operation(const char *name) {
+    return text_starts_with(name, "<gpu ") || text_starts_with(name, "<omp tgt ");
+}
 
 static inline bool scope_is_idle(const struct scope *scope) {
     return scope->kind == SCOPE_PLACEHOLDER && scope->address == PLACEHOLDER_IDLE;

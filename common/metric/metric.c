@@ -155,14 +155,23 @@ static unsigned merit(const struct metric *metric, bool has_cost) {
     return 1 + (has_cost ? 8U : 0) + (metric_seconds(metric) != 0 ? 4U : 0) + (is_shown ? 2U : 0);
 }
 
+/* GKER and GXCOPY are parts of GPUOP. */
+static bool is_part_of(const struct metric *part, const struct metric *whole) {
+    return metric_is_gpu_time(metric_name_in_group(whole)) &&
+           part->unit.quantity == QUANTITY_OTHER_TIME && strcmp(part->group, whole->group) == 0 &&
+           metric_name_in_group(part)[0] == 'G';
+}
+
 bool metrics_choose(const struct metrics *metrics, const char *name, const double *totals,
                     uint32_t *id, struct error *error) {
     if (name)
         return choose_by_name(metrics, name, id, error);
     unsigned best = 0;
     for (uint32_t other = 0; other < metrics_count(metrics); other++) {
-        unsigned score = merit(metrics_get(metrics, other), !totals || totals[other] != 0);
-        if (score > best) {
+        const struct metric *metric = metrics_get(metrics, other);
+        unsigned score = merit(metric, !totals || totals[other] != 0);
+        if (score > best ||
+            (score && score == best && is_part_of(metrics_get(metrics, *id), metric))) {
             best = score;
             *id = other;
         }

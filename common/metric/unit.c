@@ -66,6 +66,10 @@ enum gpu_use metric_gpu_use(const char *name) {
     return strcmp(name, "GKER:SAMPLED_COUNT") == 0 ? GPU_USE_SAMPLED_LAUNCHES : GPU_USE_NONE;
 }
 
+bool metric_is_gpu_time(const char *name) {
+    return text_starts_with(name, "GPUOP (");
+}
+
 static enum quantity quantity_of_clock(const char *name) {
     size_t length = metric_stem_length(name);
     for (size_t i = 0; i < LENGTH(clocks); i++) {

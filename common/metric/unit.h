@@ -56,6 +56,9 @@ enum gpu_use {
 
 enum gpu_use metric_gpu_use(const char *name);
 
+/* GPUOP, the time of a GPU's operations of all kinds. */
+bool metric_is_gpu_time(const char *name);
+
 /* What may follow the stem of a time, in the usual spelling; NULL ends the list. */
 extern const char *const metric_time_suffixes[];
 

@@ -49,8 +49,7 @@ static bool add_other_metrics(struct buffer *line, const struct metric_costs *co
 
 /* A run that only launches kernels has no other functions to show. */
 static bool is_all_on_gpu(const struct overview *overview) {
-    return overview->has_gpu &&
-           overview->gpu_costs.metric == overview->costs[SECTION_ACTIVITIES]->metric;
+    return gpu_times_operations(&overview->gpu, overview->costs[SECTION_ACTIVITIES]->metric);
 }
 
 static void print_summary(struct first_screen *screen, struct metric_costs *costs) {
@@ -64,8 +63,13 @@ static void print_summary(struct first_screen *screen, struct metric_costs *cost
     if (!is_all_on_gpu(overview) && overview_add_activities(overview, &screen->line))
         put_figures(screen);
     screen->line.count = 0;
-    if (overview_add_gpu(overview, &screen->line))
+    struct string_list sentences = {0};
+    gpu_summary_add_sentences(&overview->gpu, true, &sentences);
+    for (size_t i = 0; i < sentences.count; i++) {
+        buffer_add_text(&screen->line, sentences.items[i]);
         put_figures(screen);
+    }
+    string_list_free(&sentences);
 }
 
 /* The command follows on the same line if there is room. */

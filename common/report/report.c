@@ -43,6 +43,10 @@ static void print_text(struct printer *printer, struct answer *answer) {
         else if (answer->query.has_statistics && answer->costs.run->has_sums)
             print_sums_note(printer, &answer->result);
     }
+    for (size_t i = 0; i < answer->sentences.count; i++) {
+        printer_put(printer, STYLE_PLAIN, answer->sentences.items[i]);
+        printer_end_line(printer);
+    }
     for (size_t i = 0; i < answer->tables.count; i++) {
         struct answer_table *shown = &answer->tables.items[i];
         if (i > 0 || answer->costs.metric != NO_METRIC)

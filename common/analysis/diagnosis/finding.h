@@ -39,11 +39,7 @@ void findings_free(struct findings *findings);
 /* "hpc-report" and the options that show a finding's evidence. The caller frees it. */
 char *finding_command(const struct finding *finding);
 
-/* In seconds. */
-struct gpu_times {
-    double kernels, copies;
-    double host; /* in the runtime's calls, or else in recorded waits; NaN if unknown */
-};
+struct gpu_summary;
 
 /* What finders look at. All of it is borrowed. */
 struct evidence {
@@ -51,8 +47,8 @@ struct evidence {
     struct metric_costs *costs; /* of the metric on the screen; with `contexts`, of a part */
     const struct run_totals *totals;
     const struct efficiency *efficiency;
-    const struct gpu_times *gpu; /* or NULL */
-    unsigned jobs;               /* 0 for one for each CPU */
+    const struct gpu_summary *gpu; /* or NULL */
+    unsigned jobs;                 /* 0 for one for each CPU */
 };
 
 /* Adds what it finds, which is often nothing. The list has what earlier finders added. */

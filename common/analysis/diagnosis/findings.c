@@ -1,29 +1,11 @@
 #include "analysis/diagnosis/findings.h"
 
 #include "analysis/diagnosis/losses.h"
-
-static bool find_copies(const struct evidence *evidence, struct findings *findings,
-                        struct error *error) {
-    const double least_percent = 25;
-    const double least_seconds = 0.1;
-    const struct gpu_times *gpu = evidence->gpu;
-    (void)error;
-    if (!gpu || gpu->copies + gpu->kernels < least_seconds)
-        return true;
-    double percent = percent_of(gpu->copies, gpu->copies + gpu->kernels);
-    if (!(percent >= least_percent))
-        return true;
-    char *text = format_string("Copies take %.0f%% of the GPU's time", percent);
-    struct question calls = {QUESTION_TABLE, .words = {[ASK_BY] = "call", [ASK_METRIC] = "GPUOP"}};
-    findings_add(findings, (struct finding){"gpu-copies", text, .seconds = gpu->copies,
-                                            .percent = percent, .evidence = calls});
-    free(text);
-    return true;
-}
+#include "analysis/gpu/gpu_findings.h"
 
 static finder *const finders[] = {
     find_losses,
-    find_copies,
+    find_gpu_losses,
 };
 
 static int compare_findings(const void *left, const void *right) {

@@ -1,7 +1,7 @@
 #include "analysis/diagnosis/overview.h"
 
+#include "analysis/gpu/gpu_tables.h"
 #include "base/workers.h"
-#include "cct/made_up_names.h"
 
 static const double LEAST_LOOP_PERCENT = 0.5; /* of the computation */
 static const double LEAST_CALL_PERCENT = 0.1;
@@ -132,107 +132,17 @@ static void plan_mpi(struct plan *plan, struct metric_costs *costs, size_t most)
     plan_section(plan, SECTION_MPI_CALLS, costs, calls);
 }
 
-/* For each metric, the time that it gives to GPU operations. The caller frees the list. */
-static double *list_gpu_seconds(const struct run *run) {
-    double *seconds = allocate(metrics_count(&run->dataset.metrics), sizeof *seconds);
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        struct row_key key = run->sums.rows.items[i];
-        const struct metric *metric = run_metric(run, key.metric);
-        if (metric->unit.quantity == QUANTITY_OTHER_TIME &&
-            activity_of(&run->activities, key.key) == ACTIVITY_GPU)
-            seconds[key.metric] +=
-                accumulator_table_at(&run->sums, i)->sum * metric_seconds(metric);
-    }
-    return seconds;
-}
-
-/* If one of the times that GPU operations take is the sum of the others, it is the greatest. */
-static uint32_t choose_gpu_time(const struct metric_costs *costs, const double *seconds) {
-    if (seconds[costs->metric] > 0)
-        return costs->metric;
-    uint32_t greatest = NO_METRIC;
-    for (uint32_t id = 0; id < metrics_count(&costs->run->dataset.metrics); id++) {
-        if (seconds[id] > (greatest == NO_METRIC ? 0 : seconds[greatest] * (1 + 1e-9)))
-            greatest = id;
-    }
-    return greatest;
-}
-
-static double host_time_in_gpu_calls(const struct run *run, uint32_t metric) {
-    double sum = 0;
-    for (size_t i = 0; i < run->threads.count; i++) {
-        const struct thread_time *time = run_thread_time(run, &run->threads.items[i], metric);
-        if (time)
-            sum += time->of[ACTIVITY_GPU];
-    }
-    return sum * metric_seconds(run_metric(run, metric));
-}
-
-static const struct query gpu_operations = {.view = {VIEW_CALL, .only_activity = ACTIVITY_GPU}};
-
-/* A row is a placeholder such as "<gpu copyin>", or else a kernel by its name. */
-static void raise_gpu_times(struct overview *overview, const struct result *operations,
-                            const struct metric *metric) {
-    double kernels = 0;
-    double copies = 0;
-    double waits = 0;
-    for (size_t i = 0; i < operations->rows.count; i++) {
-        const struct result_row *row = &operations->rows.items[i];
-        double seconds = row->exclusive.sum * metric_seconds(metric);
-        if (row->place.name[0] != '<' || strstr(row->place.name, "kernel") ||
-            procedure_name_is_made_up(row->place.name))
-            kernels += seconds;
-        else if (strstr(row->place.name, "copy"))
-            copies += seconds;
-        else if (strstr(row->place.name, "sync>"))
-            waits += seconds;
-    }
-    overview->gpu.kernels = fmax(overview->gpu.kernels, kernels);
-    overview->gpu.copies = fmax(overview->gpu.copies, copies);
-    if (waits > 0)
-        overview->gpu.host = fmax(overview->gpu.host, waits);
-}
-
-/* Kernels, copies and waits may each have a metric of their own, with none that sums them. So each
- * figure is the greatest that any metric of the group gives. */
-static bool add_up_gpu_times(struct overview *overview, const double *seconds,
-                             struct error *error) {
-    const struct run *run = overview->gpu_costs.run;
-    const char *group = metric_costs_lead(&overview->gpu_costs)->group;
-    overview->gpu.host = NAN;
-    bool done = true;
-    for (uint32_t id = 0; done && id < metrics_count(&run->dataset.metrics); id++) {
-        if (seconds[id] <= 0 || strcmp(run_metric(run, id)->group, group) != 0)
-            continue;
-        struct metric_costs costs;
-        struct result operations = {0};
-        done = metric_costs_init_one(&costs, run, id, error) &&
-               query_run(&gpu_operations, &costs, &operations, error);
-        if (done)
-            raise_gpu_times(overview, &operations, run_metric(run, id));
-        result_free(&operations);
-        metric_costs_free(&costs);
-    }
-    if (overview->efficiency.metric != NO_METRIC)
-        overview->gpu.host = host_time_in_gpu_calls(run, overview->efficiency.metric);
-    return done;
-}
-
-static bool plan_gpu(struct plan *plan, const struct metric_costs *costs, size_t most,
-                     struct error *error) {
+static bool plan_gpu(struct plan *plan, const struct metric_costs *costs,
+                     struct overview_request request, struct error *error) {
     struct overview *overview = plan->overview;
-    double *seconds = list_gpu_seconds(costs->run);
-    uint32_t metric = choose_gpu_time(costs, seconds);
-    overview->has_gpu = metric != NO_METRIC && !costs->contexts;
-    struct query query = gpu_operations;
-    query.most = most;
-    if (overview->has_gpu)
-        plan_section(plan, SECTION_GPU, &overview->gpu_costs, query);
-    bool done = !overview->has_gpu ||
-                (metric_costs_init_one(&overview->gpu_costs, costs->run, metric, error) &&
-                 add_up_gpu_times(overview, seconds, error));
-    free(seconds);
-    return done;
+    if (!costs->contexts)
+        gpu_summary_make(&overview->gpu, costs->run, metric_costs_lead(costs)->group,
+                         &overview->efficiency, request.jobs);
+    if (!overview->gpu.exists)
+        return true;
+    struct query query = {{VIEW_CALL, .only_activity = ACTIVITY_GPU}, .most = request.most_rows};
+    plan_section(plan, SECTION_GPU, &overview->gpu_costs, query);
+    return gpu_work_costs_init(&overview->gpu_costs, &overview->gpu, error);
 }
 
 static bool plan_variables(struct plan *plan, const struct run *run, size_t most,
@@ -266,7 +176,7 @@ static bool list_findings(struct overview *overview, struct metric_costs *costs,
                                 costs,
                                 &overview->totals,
                                 &overview->efficiency,
-                                overview->has_gpu ? &overview->gpu : NULL,
+                                overview->gpu.exists ? &overview->gpu : NULL,
                                 jobs};
     return findings_list(&overview->findings, &evidence, error);
 }
@@ -288,7 +198,7 @@ bool overview_make(struct overview *overview, struct metric_costs *costs,
     plan_hot_path(&plan, costs);
     plan_code(&plan, costs, request.most_rows);
     plan_mpi(&plan, costs, request.most_rows);
-    return plan_gpu(&plan, costs, request.most_rows, error) &&
+    return plan_gpu(&plan, costs, request, error) &&
            plan_variables(&plan, costs->run, request.most_rows, error) &&
            fill_planned(&plan, request.jobs, error) &&
            list_findings(overview, costs, request.jobs, error);
@@ -297,6 +207,7 @@ bool overview_make(struct overview *overview, struct metric_costs *costs,
 void overview_free(struct overview *overview) {
     for (size_t section = 0; section < SECTIONS; section++)
         result_free(&overview->sections[section]);
+    gpu_summary_free(&overview->gpu);
     findings_free(&overview->findings);
     metric_costs_free(&overview->computation);
     metric_costs_free(&overview->gpu_costs);
@@ -307,6 +218,8 @@ struct table overview_table(const struct overview *overview, enum section sectio
     struct metric_costs *costs = overview->costs[section];
     struct table table =
         query_text_table(costs, &overview->queries[section], &overview->sections[section]);
+    if (section == SECTION_GPU && overview->gpu.exists)
+        gpu_add_columns(&table, &overview->gpu, &overview->sections[section]);
     if (section == SECTION_MPI_CALLS)
         table.label_title = "MPI call";
     else if (section == SECTION_GPU)
@@ -377,21 +290,4 @@ bool overview_add_activities(const struct overview *overview, struct buffer *lin
             add_mpi_kinds(line, &overview->sections[SECTION_MPI_KINDS]);
     }
     return line->count > start;
-}
-
-bool overview_add_gpu(const struct overview *overview, struct buffer *line) {
-    if (!overview->has_gpu)
-        return false;
-    buffer_add_text(line, "GPU: kernels ");
-    buffer_add_seconds(line, overview->gpu.kernels);
-    buffer_add_text(line, ", copies ");
-    buffer_add_seconds(line, overview->gpu.copies);
-    if (isnan(overview->gpu.host)) {
-        buffer_add_text(line, "; the host's waiting was not measured (hpcrun -e REALTIME)");
-    } else {
-        buffer_add_text(line, "; the host spends ");
-        buffer_add_seconds(line, overview->gpu.host);
-        buffer_add_text(line, " in GPU calls");
-    }
-    return true;
 }

@@ -4,6 +4,7 @@
 #define ANALYSIS_DIAGNOSIS_OVERVIEW_H
 
 #include "analysis/diagnosis/findings.h"
+#include "analysis/gpu/gpu_summary.h"
 #include "analysis/query_table.h"
 
 enum section {
@@ -33,8 +34,7 @@ struct overview {
     struct query queries[SECTIONS];
     struct metric_costs *costs[SECTIONS]; /* that each section's figures are of */
     bool is_of_computation; /* functions and loops leave out the cost of the other activities */
-    bool has_gpu;
-    struct gpu_times gpu;
+    struct gpu_summary gpu;
     struct findings findings; /* the weightiest first */
 
     struct metric_costs computation, gpu_costs, all_metrics;
@@ -64,8 +64,5 @@ bool overview_add_efficiency(const struct overview *overview, struct buffer *lin
 /* Appends "OpenMP 51.9%, MPI 39.9% (completion 33.0%, collective 5.7%), compute 8.1%". False if the
  * metric has no such split. */
 bool overview_add_activities(const struct overview *overview, struct buffer *line);
-
-/* Appends "GPU: kernels 1.53 s, copies 0.2 s; the host waits 1.6 s". False without a GPU. */
-bool overview_add_gpu(const struct overview *overview, struct buffer *line);
 
 #endif

@@ -106,13 +106,13 @@ static bool add_time_of_group(struct run *run, const char *group, struct error *
             continue;
         is_there |= metric_is_gpu_time(name);
         if (measure_of_name(name) == GPU_KIND_SECONDS)
-            buffer_printf(&formula, "%s%g * ${%s}", formula.count ? " + " : "", metric_seconds(part),
-                          part->name);
+            buffer_printf(&formula, "%s%g * ${%s}", formula.count ? " + " : "",
+                          metric_seconds(part), part->name);
     }
     char *name = format_string("%s%sGPUOP (sec)", group, *group ? "." : "");
-    struct metric sum = {name, "GPU time: all operations (seconds)", buffer_text(&formula),
-                         .group = group, .period = 1, .visibility = METRIC_SHOWN,
-                         .shows_percent = true};
+    struct metric sum = {
+        name,        "GPU time: all operations (seconds)", buffer_text(&formula), .group = group,
+        .period = 1, .visibility = METRIC_SHOWN,           .shows_percent = true};
     uint32_t id;
     bool done = is_there || strpbrk(group, "}\\") || metrics_add(metrics, &sum, &id, error);
     free(name);

@@ -33,6 +33,11 @@ static inline bool gpu_kind_is_work(unsigned kind) {
     return kind >= GPU_KERNEL && kind <= GPU_MEMSET;
 }
 
+/* Whether it counts in "the GPU's time". */
+static inline bool gpu_kind_takes_time(unsigned kind) {
+    return kind != GPU_NONE && kind != GPU_SYNC;
+}
+
 enum {
     STALL_REASONS = 12
 };

@@ -89,8 +89,8 @@ static void advance_device(struct device_meter *device, uint64_t time) {
     uint64_t passed = time - device->time;
     bool computes = device->running[GPU_KERNEL];
     bool communicates = device->running[GPU_COMMUNICATION];
-    bool copies = device->running[GPU_COPY_IN] || device->running[GPU_COPY_OUT] ||
-                  device->running[GPU_COPY];
+    bool copies =
+        device->running[GPU_COPY_IN] || device->running[GPU_COPY_OUT] || device->running[GPU_COPY];
     device->busy += device->working ? passed : 0;
     device->kernel += computes || communicates ? passed : 0;
     device->compute += computes ? passed : 0;
@@ -276,8 +276,11 @@ static bool sweep_runs(struct gpu_devices *devices, const struct gpu_costs *cost
             array_push(&traced, thread);
         if (i + 1 < sets.threads.count && sets.threads.items[i + 1]->run == thread->run)
             continue;
-        struct changes_request request = {run,    traced.items, traced.count,
-                                          states, .jobs = jobs ? jobs : workers_default_jobs(),
+        struct changes_request request = {run,
+                                          traced.items,
+                                          traced.count,
+                                          states,
+                                          .jobs = jobs ? jobs : workers_default_jobs(),
                                           .keeps_gaps = true};
         done = sweep_run((struct gpu_sweep){devices, costs, .charged = charged}, &request, error);
         traced.count = 0;
@@ -303,7 +306,8 @@ static double kernel_seconds_of(const struct gpu_costs *costs, const struct run_
     for (size_t i = 0; i < thread->time_count; i++) {
         const struct thread_time *time = &costs->run->times.items[thread->first_time + i];
         if (costs->measures[time->metric])
-            seconds += time->of[ACTIVITY_GPU] * metric_seconds(run_metric(costs->run, time->metric));
+            seconds +=
+                time->of[ACTIVITY_GPU] * metric_seconds(run_metric(costs->run, time->metric));
     }
     return seconds;
 }
@@ -313,14 +317,17 @@ static void list_ranks(struct gpu_devices *devices, const struct gpu_costs *cost
     thread_sets_list(&ranks, costs->run, NULL, ACROSS_RANKS);
     for (size_t i = 0; !costs->run->has_sums && i < ranks.list.count; i++) {
         const struct thread_set *rank = &ranks.list.items[i];
-        struct gpu_device device = {
-            place_named(""), rank->common.run, rank->common.host, rank->common.rank,
-            .operations = NAN, .elapsed = NAN, .span = NAN, .busy = NAN, .busy_percent = NAN, .kernel = NAN,
-            .compute = NAN, .communication = NAN, .overlap = NAN, .moving = NAN,
-            .idle_before = NAN, .idle_between = NAN, .idle_after = NAN};
+        struct gpu_device device = {place_named(""),     rank->common.run,  rank->common.host,
+                                    rank->common.rank,   .operations = NAN, .elapsed = NAN,
+                                    .span = NAN,         .busy = NAN,       .busy_percent = NAN,
+                                    .kernel = NAN,       .compute = NAN,    .communication = NAN,
+                                    .overlap = NAN,      .moving = NAN,     .idle_before = NAN,
+                                    .idle_between = NAN, .idle_after = NAN};
         for (size_t at = rank->first; at < rank->first + rank->count; at++)
             device.kernel_sum += kernel_seconds_of(costs, ranks.threads.items[at]);
-        if (device.kernel_sum > 0)
+        bool is_known = device.kernel_sum > 0;
+        device.kernel_sum = is_known ? device.kernel_sum : NAN;
+        if (is_known || ranks.list.count == 1)
             array_push(&devices->list, device);
     }
     thread_sets_free(&ranks);

@@ -49,7 +49,8 @@ struct gpu_devices {
     struct value_sums kernel_times;
 };
 
-/* Without traces of streams, each rank is a device, and most of its figures are NaN. `jobs` is 0 for one for each CPU. If a trace cannot be read, it fails and gives those figures. */
+/* Without traces of streams, each rank is a device, and most of its figures are NaN. `jobs` is 0
+ * for one for each CPU. If a trace cannot be read, it fails and gives those figures. */
 bool gpu_devices_measure(struct gpu_devices *devices, const struct gpu_costs *costs, unsigned jobs,
                          struct error *error);
 void gpu_devices_free(struct gpu_devices *devices);

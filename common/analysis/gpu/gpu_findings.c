@@ -8,26 +8,27 @@ static const double LEAST_PERCENT = 10;
 static const double LEAST_IDLE_PERCENT = 20;
 
 static const double LEAST_SECONDS = 0.001;
-static const double LEAST_PERCENT_OF_WORK = 30; /* where the elapsed time is unknown */
+static const double LEAST_PERCENT_OF_WORK = 25; /* where the elapsed time is unknown */
 static const double LEAST_TINY_OPERATIONS = 100;
 
 static struct cause cause_of_place(const struct place *place) {
     return (struct cause){place->name, *place->file ? place->file : NULL, place->line};
 }
 
-/* The function of the user's own code that is in this context, or else the one that is there. */
-static struct cause cause_at(const struct run *run, uint32_t context, bool wants_line) {
+/* The line or loop of the user's own code at or above a context, if there is any. */
+static struct cause cause_at(const struct run *run, uint32_t context) {
     const struct cct *tree = &run->dataset.tree;
     uint32_t frame = own_code_frame(&run->own, context);
-    uint32_t line = frame && wants_line ? own_code_line(&run->own, tree, context) : 0;
     if (!frame)
-        frame = own_code_at(&run->own, context).frame;
+        return (struct cause){0};
     struct cause cause = cause_of_place(&run->functions.items[run_function(run, frame)]);
-    if (line && *run_source_file(run, cct_scope(tree, line))) {
-        cause.file = run_source_file(run, cct_scope(tree, line));
-        cause.line = cct_scope(tree, line)->line;
+    uint32_t line = own_code_line(&run->own, tree, context);
+    const struct scope *site = cct_scope(tree, line ? line : own_code_site(&run->own, context));
+    if (site->kind != SCOPE_INSTRUCTION && *run_source_file(run, site)) {
+        cause.file = run_source_file(run, site);
+        cause.line = site->line;
     }
-    return frame && cct_scope(tree, frame)->kind != SCOPE_ENTRY ? cause : (struct cause){0};
+    return cause;
 }
 
 static double device_count(const struct gpu_summary *summary) {
@@ -37,7 +38,7 @@ static double device_count(const struct gpu_summary *summary) {
 /* `seconds` are summed over the devices. The finding has the time of one. */
 static struct finding finding_of(const struct gpu_summary *summary, const char *rule,
                                  double seconds) {
-    double work = gpu_seconds_of(&summary->costs, gpu_kind_is_work);
+    double work = gpu_seconds_of(&summary->costs, gpu_kind_takes_time);
     struct finding finding = {rule, .seconds = seconds / device_count(summary),
                               .evidence = {.kind = QUESTION_GPU}};
     finding.percent = isnan(summary->elapsed) ? percent_of(seconds, work)
@@ -57,7 +58,7 @@ static void add_stake(struct buffer *text, const struct gpu_summary *summary,
         return;
     }
     buffer_add_seconds(text, finding->seconds);
-    buffer_printf(text, " (%.0f%% of the GPU's work)", finding->percent);
+    buffer_printf(text, " (%.0f%% of the GPU's time)", finding->percent);
 }
 
 static void offer(struct findings *findings, struct finding finding, struct buffer *text) {
@@ -85,8 +86,8 @@ static uint32_t skip_stub(const struct run *run, uint32_t context) {
 static uint32_t find_common_caller(const struct gpu_costs *costs, const double *weights,
                                    double *weight) {
     const struct cct *tree = &costs->run->dataset.tree;
-    double *below = memcpy(allocate(cct_size(tree), sizeof *below), weights,
-                           cct_size(tree) * sizeof *below);
+    double *below =
+        memcpy(allocate(cct_size(tree), sizeof *below), weights, cct_size(tree) * sizeof *below);
     for (uint32_t context = (uint32_t)cct_size(tree) - 1; context > 0; context--)
         below[cct_parent(tree, context)] += below[context];
     uint32_t deepest = CCT_ROOT;
@@ -103,17 +104,23 @@ static uint32_t find_common_caller(const struct gpu_costs *costs, const double *
 static void add_idle_function(struct buffer *text, const struct gpu_summary *summary,
                               const struct gpu_row *row, struct finding *finding) {
     const struct run *run = summary->costs.run;
-    bool has_one_site = summary->devices.idle_by_context[row->context] > row->seconds / 2;
-    bool is_own = context_is_own_code(&run->own, row->context);
-    struct cause caller = cause_at(run, row->context, has_one_site);
-    finding->cause = caller.function && (is_own || has_one_site) ? caller
-                                                                  : cause_of_place(&row->place);
+    size_t size = cct_size(&run->dataset.tree);
+    double *weights = allocate(size, sizeof *weights);
+    for (uint32_t context = 0; context < size; context++) {
+        if (summary->idleness.row_of[context] == row->key)
+            weights[context] = summary->devices.idle_by_context[context];
+    }
+    double seconds;
+    uint32_t site = find_common_caller(&summary->costs, weights, &seconds);
+    free(weights);
+    struct cause own = cause_at(run, site);
+    bool is_there = run_function(run, own_code_frame(&run->own, site)) == row->place.function;
+    bool is_callee = own.function && !context_is_own_code(&run->own, row->context);
+    finding->cause = is_there || is_callee ? own : cause_of_place(&row->place);
     buffer_add_text(text, "in ");
-    if (!is_own) {
+    if (is_callee) {
         buffer_add_function(text, row->place.name);
-        if (!has_one_site || !own_code_site(&run->own, row->context))
-            return;
-        buffer_add_text(text, ", called by ");
+        buffer_add_text(text, " under ");
     }
     buffer_add_cause(text, finding->cause);
 }
@@ -131,7 +138,7 @@ static void add_idle_cause(struct buffer *text, const struct gpu_summary *summar
     struct cause caller = {0};
     if (is_diffuse) {
         uint32_t context = find_common_caller(&summary->costs, devices->idle_by_context, &seconds);
-        caller = cause_at(summary->costs.run, context, true);
+        caller = cause_at(summary->costs.run, context);
     }
     if (!devices->has_host_traces) {
         buffer_add_text(text, "; to see why, trace the host too (hpcrun -e REALTIME -t)");
@@ -161,7 +168,7 @@ static bool find_tiny_launches(const struct gpu_summary *summary, struct finding
         return false;
     double seconds;
     uint32_t context = find_common_caller(&summary->costs, devices->gaps_by_context, &seconds);
-    finding.cause = cause_at(summary->costs.run, context, true);
+    finding.cause = cause_at(summary->costs.run, context);
     struct buffer text = {0};
     buffer_printf(&text, "The GPU waits ");
     add_stake(&text, summary, &finding);
@@ -186,7 +193,8 @@ static void find_idleness(const struct gpu_summary *summary, struct findings *fi
     if (!matters(summary, &finding) || percent < LEAST_IDLE_PERCENT)
         return;
     struct buffer text = {0};
-    buffer_add_text(&text, devices->list.count > 1 ? "The GPUs are idle for " : "The GPU is idle for ");
+    buffer_add_text(&text,
+                    devices->list.count > 1 ? "The GPUs are idle for " : "The GPU is idle for ");
     add_stake(&text, summary, &finding);
     add_idle_cause(&text, summary, &finding);
     offer(findings, finding, &text);
@@ -197,7 +205,7 @@ static void find_untraced_idleness(const struct gpu_summary *summary, struct fin
     double work = gpu_seconds_of(&summary->costs, gpu_kind_is_work);
     struct finding finding =
         finding_of(summary, "gpu-idle", summary->elapsed * device_count(summary) - work);
-    if (!summary->devices.list.count || !(finding.percent >= 50) || !matters(summary, &finding))
+    if (!(finding.percent >= 50) || !matters(summary, &finding))
         return;
     struct buffer text = {0};
     buffer_add_text(&text, "The GPU is idle for at least ");
@@ -223,12 +231,11 @@ static void find_copies(const struct gpu_summary *summary, struct findings *find
     for (size_t i = 0; devices->are_traced && i < devices->list.count; i++)
         seconds += devices->list.items[i].moving;
     struct finding finding = finding_of(summary, "gpu-copies", seconds);
-    bool has_ranks = devices->list.count || isnan(summary->elapsed);
-    if (!row || !has_ranks || !matters(summary, &finding))
+    if (!row || !matters(summary, &finding))
         return;
     struct buffer text = {0};
-    buffer_add_text(&text, devices->are_traced ? "Copies that no kernel overlaps take "
-                                               : "Copies take ");
+    buffer_add_text(&text,
+                    devices->are_traced ? "Copies that no kernel overlaps take " : "Copies take ");
     add_stake(&text, summary, &finding);
     if (row->place.caller && *row->place.caller) {
         finding.cause = cause_of_place(&row->place);
@@ -253,7 +260,8 @@ static void find_communication(const struct gpu_summary *summary, struct finding
     const struct gpu_row *row = first_row_of(summary, communicates);
     double seconds = 0;
     for (size_t i = 0; i < summary->devices.list.count; i++)
-        seconds += summary->devices.list.items[i].communication - summary->devices.list.items[i].overlap;
+        seconds +=
+            summary->devices.list.items[i].communication - summary->devices.list.items[i].overlap;
     struct finding finding = finding_of(summary, "gpu-communication", seconds);
     if (!row || !matters(summary, &finding))
         return;
@@ -333,7 +341,7 @@ static double stalled_seconds(const struct gpu_summary *summary, uint32_t loop) 
     return seconds;
 }
 
-/* Sampling lengthens the run, so it is the share of the GPU's work that decides. */
+/* Sampling lengthens the run, so it is the share of the GPU's time that decides. */
 static void find_stalls(const struct gpu_summary *summary, struct findings *findings) {
     const struct gpu_costs *costs = &summary->costs;
     const struct gpu_row *loop = NULL;
@@ -344,7 +352,7 @@ static void find_stalls(const struct gpu_summary *summary, struct findings *find
             loop = row;
     }
     double seconds = loop ? stalled_seconds(summary, loop->key) : 0;
-    double percent = percent_of(seconds, gpu_seconds_of(costs, gpu_kind_is_work));
+    double percent = percent_of(seconds, gpu_seconds_of(costs, gpu_kind_takes_time));
     if (!loop || !(percent >= LEAST_PERCENT) || gpu_main_reason(&loop->sums) < 0)
         return;
     struct finding finding = finding_of(summary, "gpu-stalls", seconds);
@@ -354,7 +362,7 @@ static void find_stalls(const struct gpu_summary *summary, struct findings *find
     buffer_add_cause(&text, finding.cause);
     buffer_add_text(&text, " stalls for ");
     buffer_add_seconds(&text, finding.seconds);
-    buffer_printf(&text, " (%.0f%% of the GPU's work), above all for %s", percent,
+    buffer_printf(&text, " (%.0f%% of the GPU's time), above all for %s", percent,
                   stall_reasons[gpu_main_reason(&loop->sums)].words);
     offer(findings, finding, &text);
 }

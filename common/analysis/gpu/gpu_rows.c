@@ -51,7 +51,7 @@ static void fill_rows(struct gpu_rows *rows, const struct gpu_costs *costs, unsi
     double *weights = weigh_contexts(costs, first, last);
     uint32_t *heaviest = find_heaviest(rows, weights, cct_size(&costs->run->dataset.tree));
     struct gpu_sums *sums = gpu_costs_add_up(costs, rows->row_of, rows->view.rows.count);
-    double whole = gpu_seconds_of(costs, gpu_kind_is_work);
+    double whole = gpu_seconds_of(costs, gpu_kind_takes_time);
     for (uint32_t key = 1; key < rows->view.rows.count; key++) {
         double seconds = first == GPU_CYCLES ? 0 : gpu_seconds(&sums[key]);
         if (heaviest[key])
@@ -85,7 +85,8 @@ void gpu_list_code(struct gpu_rows *rows, const struct gpu_costs *costs, enum vi
 
 static struct place place_as_called(struct view *view, struct place place) {
     struct buffer call = {0};
-    if (place.activity != ACTIVITY_COMPUTE && buffer_add_call_name(&call, place.name))
+    if (place.activity != ACTIVITY_COMPUTE && place.activity != ACTIVITY_GPU &&
+        buffer_add_call_name(&call, place.name))
         place.name = view_keep(view, buffer_text(&call));
     else
         array_free(&call);
@@ -110,8 +111,8 @@ void gpu_list_idleness(struct gpu_rows *rows, const struct gpu_costs *costs,
                                         key, heaviest[key], .seconds = seconds[key]});
     }
     if (devices->idle_unsampled > 0)
-        array_push(rows, (struct gpu_row){place_named(GPU_UNSAMPLED),
-                                          .seconds = devices->idle_unsampled});
+        array_push(
+            rows, (struct gpu_row){place_named(GPU_UNSAMPLED), .seconds = devices->idle_unsampled});
     for (size_t i = 0; i < rows->count; i++)
         rows->items[i].percent = percent_of(rows->items[i].seconds, devices->idle);
     array_sort(rows, compare_rows);

@@ -51,7 +51,7 @@ void gpu_summary_make(struct gpu_summary *summary, const struct run *run, const 
     struct error error;
     if (!gpu_devices_measure(&summary->devices, &summary->costs, jobs, &error))
         summary->trace_failure = copy_string(error.message);
-    summary->elapsed = host->elapsed;
+    summary->elapsed = summary->devices.list.count ? host->elapsed : NAN;
     summary->efficiency = (struct device_efficiency){NAN, NAN, NAN, NAN};
     summary->is_sampled = summary->costs.total.of[GPU_CYCLES] > 0;
     measure_host(summary, host->metric);
@@ -178,7 +178,8 @@ static void say_idleness(const struct gpu_summary *summary, struct buffer *text)
         buffer_printf(text, "%zu GPUs idle ", devices->list.count);
     else
         buffer_add_text(text, "GPU idle ");
-    buffer_add_share(text, percent_of(devices->idle / (double)devices->list.count, summary->elapsed));
+    buffer_add_share(text,
+                     percent_of(devices->idle / (double)devices->list.count, summary->elapsed));
     buffer_add_text(text, " of ");
     buffer_add_seconds(text, summary->elapsed);
     if (summary->is_sampled)
@@ -186,7 +187,7 @@ static void say_idleness(const struct gpu_summary *summary, struct buffer *text)
     else if (devices->has_host_traces)
         add_idle_rows(&summary->idleness, text);
     else
-        buffer_add_text(text, "; the host was not traced");
+        buffer_add_text(text, "; the host has no samples");
 }
 
 static void say_communication(const struct gpu_summary *summary, struct buffer *text) {
@@ -253,9 +254,9 @@ void gpu_summary_add_sentences(const struct gpu_summary *summary, bool is_brief,
         gpu_sentence *say;
         bool is_brief;
     } all[] = {
-        {say_times, true},    {say_efficiency, true},    {say_idleness, true},
-        {say_limits, false},  {say_communication, true}, {say_offload, false},
-        {say_rates, false},   {say_stalls, true},        {say_correction, false},
+        {say_times, true},   {say_efficiency, true},    {say_idleness, true},
+        {say_limits, false}, {say_communication, true}, {say_offload, false},
+        {say_rates, false},  {say_stalls, true},        {say_correction, false},
     };
     struct buffer text = {0};
     for (size_t i = 0; summary->exists && i < LENGTH(all); i++) {

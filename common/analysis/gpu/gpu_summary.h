@@ -25,7 +25,7 @@ struct gpu_summary {
     struct device_efficiency efficiency;
 
     /* In seconds, or NaN. */
-    double elapsed; /* of a run; with several, the mean */
+    double elapsed; /* of a run; with several, the mean. Unknown if the devices are */
     double host;    /* in the runtime's calls, or else in recorded waits */
 
     double offload; /* the percentage of the host's time outside those calls, or NaN */

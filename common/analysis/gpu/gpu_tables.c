@@ -2,8 +2,6 @@
 
 #include "analysis/answer.h"
 
-
-
 enum {
     USUAL_ROWS = 8
 };
@@ -122,6 +120,13 @@ static const struct gpu_column copy_columns[] = {
     {0},
 };
 
+static const struct gpu_column other_columns[] = {
+    SECONDS_COLUMNS,
+    {"Count", "count", CELL_COUNT, .offset = AT(count)},
+    {NULL, "caller", CELL_TEXT, .offset = AT(place.caller)},
+    {0},
+};
+
 static const struct gpu_column code_columns[] = {
     {"Samples", "percent", CELL_PERCENT, .offset = AT(sample_percent)},
     {"Stalled", "stalled_percent", CELL_PERCENT, .offset = AT(stalled_percent)},
@@ -191,8 +196,9 @@ static void add_devices(const struct gpu_layout *layout) {
     struct table table = TABLE_OF(&devices->list);
     add_columns(&table, layout, device_columns);
     if (!layout->is_for_data && !devices->are_traced) {
-        array_push(&table.columns, (struct column){"Kernels, added up", CELL_NUMBER,
-                                                   OF_DEVICE(kernel_sum), .decimals = layout->decimals});
+        array_push(&table.columns,
+                   (struct column){"Kernels, added up", CELL_NUMBER, OF_DEVICE(kernel_sum),
+                                   .decimals = layout->decimals});
         table.count *= table.count > 1;
     }
     add_table(layout, "devices", table);
@@ -221,7 +227,8 @@ static void add_rows(const struct gpu_layout *layout, struct gpu_table_type type
     if (layout->is_for_data)
         table_add_place(&table);
     add_columns(&table, layout, type.columns);
-    for (size_t i = 0; layout->is_for_data && type.columns == code_columns && i < STALL_REASONS; i++)
+    for (size_t i = 0; layout->is_for_data && type.columns == code_columns && i < STALL_REASONS;
+         i++)
         table_add(&table, stall_reasons[i].code, CELL_NUMBER, AT(reasons) + i * sizeof(double));
     add_table(layout, type.key, table);
 }
@@ -274,7 +281,11 @@ static void add_figures(struct answer *answer, const struct gpu_summary *summary
         array_push(&answer->figures, figures[i]);
 }
 
-static void add_tables(const struct gpu_layout *layout, const struct gpu_rows *lines) {
+static bool is_other(unsigned kind) {
+    return kind == GPU_MEMSET || kind == GPU_OTHER;
+}
+
+static void add_tables(const struct gpu_layout *layout) {
     const struct gpu_summary *summary = layout->summary;
     static const struct gpu_rows none;
     bool shows_idleness = layout->is_for_data || summary->devices.has_host_traces;
@@ -287,19 +298,24 @@ static void add_tables(const struct gpu_layout *layout, const struct gpu_rows *l
              (struct gpu_table_type){"kernels", "Kernel", LABEL_FUNCTION, kernel_columns,
                                      gpu_kind_is_kernel},
              &summary->operations);
-    add_rows(layout,
-             (struct gpu_table_type){"copies", "Copy", LABEL_CALLER, copy_columns, gpu_kind_is_copy},
-             &summary->operations);
+    add_rows(
+        layout,
+        (struct gpu_table_type){"copies", "Copy", LABEL_CALLER, copy_columns, gpu_kind_is_copy},
+        &summary->operations);
+    add_rows(
+        layout,
+        (struct gpu_table_type){"other", "Other operation", LABEL_CALLER, other_columns, is_other},
+        &summary->operations);
     add_stalls(layout);
     add_rows(layout, (struct gpu_table_type){"loops", "Loop", LABEL_LINE, code_columns, NULL},
              &summary->loops);
     add_rows(layout, (struct gpu_table_type){"lines", "Line", LABEL_LINE, code_columns, NULL},
-             lines);
+             &summary->lines);
 }
 
 bool answer_gpu(struct answer *answer, struct error *error) {
     const struct run *run = answer->request.run;
-    struct gpu_summary *summary = answer->gpu = allocate(1, sizeof *summary);
+    struct gpu_summary *summary = &answer->gpu;
     uint32_t shown;
     if (!metrics_choose(&run->dataset.metrics, answer_word(answer, ASK_METRIC), run->totals.items,
                         &shown, error))
@@ -307,7 +323,8 @@ bool answer_gpu(struct answer *answer, struct error *error) {
     struct efficiency host = efficiency_of(run, shown);
     gpu_summary_make(summary, run, run_metric(run, shown)->group, &host, answer->request.jobs);
     if (!summary->exists)
-        return fail(error, "this run has no operations on a GPU; measure with hpcrun -e gpu=VENDOR");
+        return fail(error,
+                    "this run has no operations on a GPU; measure with hpcrun -e gpu=VENDOR");
     if (!gpu_work_costs_init(&answer->costs, summary, error))
         return false;
     bool is_for_data = answer->request.question.is_for_data;
@@ -320,7 +337,7 @@ bool answer_gpu(struct answer *answer, struct error *error) {
         gpu_list_code(&summary->lines, &summary->costs, VIEW_LINE);
     gpu_summary_add_sentences(summary, false, &answer->sentences);
     add_figures(answer, summary);
-    add_tables(&layout, &summary->lines);
+    add_tables(&layout);
     return true;
 }
 

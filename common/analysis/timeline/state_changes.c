@@ -58,6 +58,7 @@ static bool read_part(void *shared, void *slot, size_t item, struct error *error
     struct thread_changes *thread = &changes->threads[changes->due.items[item]];
     reader->run = request->run;
     reader->keys = request->states;
+    reader->keeps_gaps = request->keeps_gaps;
     if (!thread_trace_next(reader, &thread->position, part_size(changes), error))
         return false;
     note_changes(thread, changes->due.items[item], &reader->trace.part);

@@ -26,6 +26,7 @@ struct changes_request {
     size_t thread_count;
     const uint32_t *states; /* by context */
     unsigned jobs;
+    bool keeps_gaps; /* as in struct thread_reader */
 };
 
 struct thread_changes;

@@ -79,7 +79,11 @@ static void put_overview(struct web_page *page, const struct columns *columns,
     put_efficiency(json, &overview->efficiency);
     put_findings(json, overview);
     struct buffer gpu = {0};
-    overview_add_gpu(overview, &gpu);
+    struct string_list sentences = {0};
+    gpu_summary_add_sentences(&overview->gpu, true, &sentences);
+    for (size_t i = 0; i < sentences.count; i++)
+        buffer_printf(&gpu, "%s%s.", i ? " " : "", sentences.items[i]);
+    string_list_free(&sentences);
     json_put_text(json, "gpu", buffer_text(&gpu));
     array_free(&gpu);
     hot_path_thin(&overview->sections[SECTION_HOT_PATH], HOT_PATH_ROWS);
