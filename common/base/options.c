@@ -116,6 +116,7 @@ static void add_sets(struct option_parser *parser, struct flag_set *const *sets)
 static void parser_init(struct option_parser *parser, const struct command *command) {
     *parser = (struct option_parser){.command = command};
     /* The digits of -v2 come as options of their own. */
+    buffer_add_text(&parser->letters, command->runs_a_program ? "+" : "");
     buffer_add_text(&parser->letters, command->takes_verbosity_level ? ":0123456789" : ":");
     add_flags(parser, command->leading_flags, NULL);
     add_flags(parser, command->flags, NULL);

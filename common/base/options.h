@@ -74,6 +74,7 @@ struct command {
     const struct flag_alias *aliases;     /* ends with a zeroed one */
     int failure_status;                   /* of die(); 0 stands for EXIT_BAD_INPUT */
     bool takes_verbosity_level;           /* -v may have a number, as in hpcprof; 0 cancels it */
+    bool runs_a_program; /* so its options end at the first operand, whose own follow */
 };
 
 #define FLAG_SETS(...) ((struct flag_set *const[]){__VA_ARGS__, NULL})

@@ -1,76 +1,135 @@
 #include "read/contents.h"
 
 #include "base/file.h"
+#include "format/perf/perf.h"
 #include "read/input.h"
-#include "read/recording.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#define GZIP_MAGIC "\x1f\x8b"
+
 enum {
     LEAST_READ = 1 << 16,
-    GREATEST_READ = 1 << 30, /* zlib counts in ints */
+    GREATEST_READ = 1 << 20,
+    JUDGED_SIZE = 8 << 20, /* remarks may fill much of a text before its format shows */
+    GZIP_WINDOW = 16 + MAX_WBITS,
 };
 
-/* zlib reads plain and gzipped files alike. It closes the descriptor. */
-static bool read_through_zlib(int descriptor, const char *name, struct buffer *contents,
-                              struct error *error) {
-    contents->count = 0;
-    gzFile file = gzdopen(descriptor, "rb");
-    if (!file) {
-        close(descriptor);
-        return fail_errno(error, name);
+struct file_reading {
+    const struct contents_request *request;
+    const char *name;
+    int descriptor;
+    bool is_at_end, is_judged;
+    struct error *error;
+};
+
+static bool read_some(struct file_reading *reading, struct buffer *into, size_t most) {
+    array_reserve(into, into->count + most);
+    ssize_t size;
+    while ((size = read(reading->descriptor, into->items + into->count, most)) < 0) {
+        if (errno != EINTR)
+            return fail_errno(reading->error, reading->name);
     }
-    int got;
-    do {
-        array_reserve(contents, contents->count + LEAST_READ);
-        size_t room = MIN(contents->capacity - contents->count, GREATEST_READ);
-        got = gzread(file, contents->items + contents->count, (unsigned)room);
-        contents->count += (size_t)MAX(got, 0);
-    } while (got > 0 && !gzeof(file));
-    int cause;
-    gzerror(file, &cause);
-    if (cause == Z_ERRNO)
-        error_set_errno(error, name);
-    else if (cause != Z_OK)
-        error_set(error, "%s: its gzipped data is %s", name,
-                  cause == Z_BUF_ERROR ? "cut short" : "damaged");
-    gzclose(file);
-    return cause == Z_OK;
+    into->count += (size_t)size;
+    reading->is_at_end = size == 0;
+    return true;
 }
 
-/* zlib takes more system calls and a copy, which shows with thousands of small files. So a file
- * that can be read again is first taken to be plain. It closes the descriptor. */
-static bool read_text(int descriptor, const char *name, struct buffer *contents,
-                      struct error *error) {
-    off_t start = lseek(descriptor, 0, SEEK_CUR);
-    if (start < 0)
-        return read_through_zlib(descriptor, name, contents, error);
-    bool done = file_read_descriptor(descriptor, contents) || fail_errno(error, name);
-    if (done && bytes_start_with(buffer_bytes(contents), "\x1f\x8b") &&
-        lseek(descriptor, start, SEEK_SET) == start)
-        return read_through_zlib(descriptor, name, contents, error);
-    close(descriptor);
+/* Text whose first line has not ended yet cannot be judged. */
+static bool judge_start(struct file_reading *reading, const struct buffer *contents) {
+    if (reading->is_judged || reading->request->format || contents->count < JUDGED_SIZE)
+        return true;
+    reading->is_judged = true;
+    struct bytes start = {contents->items, JUDGED_SIZE};
+    bool is_one_line = !memchr(start.data, '\n', start.size) && !memchr(start.data, 0, start.size);
+    return is_one_line || reading->request->may_be_profile(start) ||
+           fail(reading->error, "%s: " UNKNOWN_FORMAT, reading->name);
+}
+
+/* As gzip does, it takes several members, and passes over what follows the last. */
+static bool inflate_all(struct file_reading *reading, z_stream *stream, struct buffer *packed,
+                        struct buffer *contents) {
+    for (int status = Z_OK;;) {
+        if (stream->avail_in == 0) {
+            packed->count = 0;
+            if (!read_some(reading, packed, GREATEST_READ))
+                return false;
+            stream->next_in = packed->items;
+            stream->avail_in = (uInt)packed->count;
+        }
+        if (status == Z_STREAM_END && (!stream->avail_in || *stream->next_in != GZIP_MAGIC[0]))
+            return true;
+        if (status == Z_STREAM_END)
+            inflateReset(stream);
+        stream->next_out = buffer_claim(contents, LEAST_READ);
+        stream->avail_out = LEAST_READ;
+        status = inflate(stream, Z_NO_FLUSH);
+        contents->count -= stream->avail_out;
+        if (status != Z_OK && status != Z_STREAM_END)
+            return fail(reading->error, "%s: its gzipped data is %s", reading->name,
+                        status == Z_BUF_ERROR ? "cut short" : "damaged");
+        if (!judge_start(reading, contents))
+            return false;
+    }
+}
+
+/* `contents` has the first of the packed bytes. */
+static bool read_gzipped(struct file_reading *reading, struct buffer *contents) {
+    struct buffer packed = {0};
+    buffer_add(&packed, contents->items, contents->count);
+    contents->count = 0;
+    z_stream stream = {.next_in = packed.items, .avail_in = (uInt)packed.count};
+    bool done = inflateInit2(&stream, GZIP_WINDOW) == Z_OK
+                    ? inflate_all(reading, &stream, &packed, contents)
+                    : fail(reading->error, "out of memory");
+    inflateEnd(&stream);
+    array_free(&packed);
     return done;
 }
 
-bool contents_read(const char *path, const struct input_format *format, struct buffer *contents,
-                   struct decoded *decoded, struct error *error) {
-    const char *name = input_name(path);
-    bool is_standard = strcmp(path, "-") == 0;
-    if (format && format->is_binary)
-        return file_read(path, contents, error);
-    if (!format && !is_standard && path_is_recording(path))
-        return recording_read(path, contents, decoded, error) || fail_in(error, "%s", name);
-    int descriptor =
-        is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return fail_errno(error, name);
-    if (!read_text(descriptor, name, contents, error))
-        return false;
-    if (bytes_start_with(buffer_bytes(contents), RECORDING_MAGIC))
-        return fail(error, "%s: perf reads its recordings only from a plain file; name one", name);
+static bool read_open_file(struct file_reading *reading, struct buffer *contents, int *rest) {
+    struct stat status;
+    bool is_file = fstat(reading->descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    size_t size = is_file ? (size_t)status.st_size : 0;
+    contents->count = 0;
+    while (contents->count < PERF_MAGIC_SIZE && !reading->is_at_end) {
+        if (!read_some(reading, contents, LEAST_READ))
+            return false;
+    }
+    if (bytes_start_with(buffer_bytes(contents), GZIP_MAGIC))
+        return read_gzipped(reading, contents);
+    if (perf_starts_recording(buffer_bytes(contents))) {
+        *rest = reading->descriptor;
+        return true;
+    }
+    while (!reading->is_at_end && contents->count != size) {
+        if (reading->is_judged)
+            array_reserve(contents, size);
+        size_t most = size > contents->count ? size - contents->count : GREATEST_READ;
+        if (!read_some(reading, contents, MIN(most, GREATEST_READ)) ||
+            !judge_start(reading, contents))
+            return false;
+    }
     return true;
+}
+
+bool contents_read(const struct contents_request *request, struct buffer *contents, int *rest,
+                   struct error *error) {
+    const char *path = request->path;
+    *rest = -1;
+    if (request->format && request->format->is_binary)
+        return file_read(path, contents, error);
+    struct file_reading reading = {request, input_name(path), .error = error};
+    reading.descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                                : open(path, O_RDONLY | O_CLOEXEC);
+    if (reading.descriptor < 0)
+        return fail_errno(error, reading.name);
+    bool done = read_open_file(&reading, contents, rest);
+    if (*rest < 0)
+        close(reading.descriptor);
+    return done;
 }

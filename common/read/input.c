@@ -11,7 +11,6 @@
 #include "format/perf/perf.h"
 #include "format/tau/tau.h"
 #include "read/contents.h"
-#include "read/recording.h"
 #include "read/runs.h"
 
 #include <unistd.h>
@@ -22,8 +21,9 @@ enum {
 
 /* The first that fits counts. Folded stacks come last, since many a line ends with a number. */
 static const struct input_format *const formats[] = {
-    &metadb_format, &experiment_format, &cube_format,        &hpcrun_format, &hpcrun_flat_format,
-    &tau_format,    &tau_merged_format, &perf_script_format, &folded_format, NULL,
+    &metadb_format, &experiment_format, &cube_format,      &hpcrun_format,      &hpcrun_flat_format,
+    &tau_format,    &tau_merged_format, &hpcrecord_format, &perf_script_format, &folded_format,
+    NULL,
 };
 
 static const struct input_format *format_by_name(const char *name, struct input_order *order) {
@@ -137,6 +137,12 @@ static void add_database(struct inputs *inputs, const struct input_format *forma
                (struct input){path, format, .run = run, .directory = directory});
 }
 
+/* perf.data, perf.data.3, perf.3.data and rank3.perf.data, and their slices; not perf.data.old. */
+static bool name_suggests_recording(const char *name) {
+    return strstr(name, "perf") && (text_ends_with(name, ".data") || strstr(name, ".data.")) &&
+           !text_ends_with(name, ".old");
+}
+
 /* These count only in a directory that has nothing else, since one may lie beside the profiles that
  * were unpacked from it, or be left from another experiment. */
 static bool add_whole_runs(struct inputs *inputs, const char *directory, struct error *error) {
@@ -146,7 +152,7 @@ static bool add_whole_runs(struct inputs *inputs, const char *directory, struct 
     for (size_t i = 0; i < names.count; i++) {
         char *path = path_join(directory, names.items[i]);
         if (has_merged ? strcmp(names.items[i], TAU_MERGED_NAME) == 0
-                       : name_suggests_recording(names.items[i]) && path_is_recording(path))
+                       : name_suggests_recording(names.items[i]) && perf_path_is_recording(path))
             array_push(&inputs->files, (struct input){.path = path, .run = directory});
         else
             free(path);
@@ -200,7 +206,7 @@ static bool add_recording_directory(struct inputs *inputs, const char *path, str
 bool inputs_add(struct inputs *inputs, const char *path, struct error *error) {
     bool is_standard = strcmp(path, "-") == 0;
     bool is_directory = !is_standard && path_is_directory(path);
-    if (is_directory && !path_is_recording(path))
+    if (is_directory && !perf_path_is_recording(path))
         return add_directory_files(inputs, path, error);
     if (is_directory)
         return add_recording_directory(inputs, path, error);
@@ -276,9 +282,11 @@ static bool absorb(struct input *earlier, const struct input *later) {
     if (strcmp(earlier->path, later->path) == 0 || string_list_has(&earlier->parts, later->path))
         return true;
     const struct input_format *format = later->format;
-    if (!format || !format->join || format != earlier->format)
-        return false;
-    enum input_join join = format->join(earlier->path, later->path);
+    enum input_join join = INPUT_APART;
+    if (format && format->join && format == earlier->format)
+        join = format->join(earlier->path, later->path);
+    else if (paths_are_slices(earlier->path, later->path) && perf_path_is_recording(earlier->path))
+        join = INPUT_FOLLOWS;
     if (join == INPUT_APART)
         return false;
     string_list_add(&earlier->parts, later->path);
@@ -374,33 +382,64 @@ const char *input_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-/* `*format` is NULL if the contents must tell. */
-static bool decode_file(const struct input_format **format, const char *path,
-                        struct buffer *contents, struct decoded *decoded, struct error *error) {
-    const char *name = input_name(path);
-    if (!contents_read(path, *format, contents, decoded, error))
-        return false;
-    decoded->file_name = name;
-    struct bytes bytes = buffer_bytes(contents);
-    if (bytes.size == 0)
-        return fail(error, "%s: the file is empty", name);
-    if (bytes_start_with(bytes, "\xff\xfe") || bytes_start_with(bytes, "\xfe\xff"))
-        return fail(error, "%s: this is UTF-16 text; convert it to UTF-8", name);
-    if (!*format)
-        *format = format_by_contents(bytes, false);
-    if (!*format)
-        return fail(error, "%s: not a profile in any known format", name);
-    return (*format)->decode(decoded, path, bytes, error) || fail_in(error, "%s", name);
+static bool is_utf16(struct bytes text) {
+    return bytes_start_with(text, "\xff\xfe") || bytes_start_with(text, "\xfe\xff");
 }
 
-bool input_decode(const struct input *input, struct buffer *contents, struct decoded *decoded,
-                  struct error *error) {
-    decoded_clear(decoded);
-    const struct input_format *format = input->format;
-    if (!decode_file(&format, input->path, contents, decoded, error))
+static bool may_be_profile(struct bytes start) {
+    return is_utf16(start) || perf_starts_recording(start) || format_by_contents(start, false);
+}
+
+struct input_decoding {
+    const struct input *input;
+    const struct path_rules *rules;
+    const struct input_format *format; /* NULL if the contents must tell, and for a recording */
+    struct buffer *contents;
+    struct decoded *decoded;
+};
+
+static bool decode_recording(const struct input_decoding *decoding, struct perf_input recording,
+                             struct error *error) {
+    recording.slices = &decoding->input->parts;
+    recording.rules = decoding->rules;
+    bool done = perf_recording_decode(decoding->decoded, &recording, error);
+    if (!recording.path && recording.descriptor >= 0)
+        close(recording.descriptor);
+    return done || fail_in(error, "%s", decoding->decoded->file_name);
+}
+
+static bool decode_file(struct input_decoding *decoding, const char *path, struct error *error) {
+    const char *name = decoding->decoded->file_name = input_name(path);
+    if (!decoding->format && strcmp(path, "-") != 0 && perf_path_is_recording(path))
+        return decode_recording(decoding, (struct perf_input){.path = path}, error);
+    struct contents_request request = {path, decoding->format, may_be_profile};
+    int rest;
+    if (!contents_read(&request, decoding->contents, &rest, error))
         return false;
-    for (size_t i = 0; i < input->parts.count; i++) {
-        if (!decode_file(&format, input->parts.items[i], contents, decoded, error))
+    struct bytes bytes = buffer_bytes(decoding->contents);
+    if (rest >= 0 || (!decoding->format && perf_starts_recording(bytes)))
+        return decode_recording(decoding, (struct perf_input){NULL, rest, .start = bytes}, error);
+    if (bytes.size == 0)
+        return fail(error, "%s: the file is empty", name);
+    if (is_utf16(bytes))
+        return fail(error, "%s: this is UTF-16 text; convert it to UTF-8", name);
+    if (!decoding->format)
+        decoding->format = format_by_contents(bytes, false);
+    if (!decoding->format)
+        return fail(error, "%s: " UNKNOWN_FORMAT, name);
+    return decoding->format->decode(decoding->decoded, path, bytes, error) ||
+           fail_in(error, "%s", name);
+}
+
+bool input_decode(const struct input *input, const struct path_rules *rules,
+                  struct buffer *contents, struct decoded *decoded, struct error *error) {
+    decoded_clear(decoded);
+    struct input_decoding decoding = {input, rules, input->format, contents, decoded};
+    if (!decode_file(&decoding, input->path, error))
+        return false;
+    const struct input_format *format = decoding.format;
+    for (size_t i = 0; format && i < input->parts.count; i++) {
+        if (!decode_file(&decoding, input->parts.items[i], error))
             return false;
     }
     for (size_t i = 0; i < decoded->profile_count; i++) {
@@ -410,7 +449,7 @@ bool input_decode(const struct input *input, struct buffer *contents, struct dec
         if (input->run)
             profile_set_string(profile, PROFILE_RUN, bytes_of_string(input->run));
     }
-    if (format->lacks_ranks)
+    if (!format || format->lacks_ranks)
         input_assign_rank(input, decoded);
     for (size_t i = 0; i < decoded->profile_count; i++)
         profile_complete_tuple(&decoded->profiles.items[i]);

@@ -6,14 +6,15 @@
 #include "base/string_list.h"
 #include "format/input_format.h"
 #include "stream/dataset.h"
+#include "structure/paths.h"
 
 struct input {
     char *path;                        /* absolute, or "-" */
     const struct input_format *format; /* NULL if the contents must tell */
     struct input_order order;
     const char *run; /* borrowed: at first its directory, or NULL for a pipe; see read/runs.h */
-    struct string_list parts; /* further files of the same profile */
-    bool has_siblings;        /* see read/file_ranks.h */
+    struct string_list parts;            /* further files of the same profile */
+    bool has_siblings, has_rank_in_name; /* see read/runs.h */
 
     /* Of a database, whose `path` is that of its main file. */
     const char *directory; /* borrowed from the list */
@@ -48,8 +49,9 @@ bool inputs_have_database_in(const struct inputs *inputs, const char *directory)
 /* What messages call a path. */
 const char *input_name(const char *path);
 
-/* Reads a file into `contents` and decodes it. Errors name the file. */
-bool input_decode(const struct input *input, struct buffer *contents, struct decoded *decoded,
-                  struct error *error);
+/* Reads a file into `contents` and decodes it. The rules lead to the binaries that a recording of
+ * perf needs. Errors name the file. */
+bool input_decode(const struct input *input, const struct path_rules *rules,
+                  struct buffer *contents, struct decoded *decoded, struct error *error);
 
 #endif

@@ -22,6 +22,7 @@ struct intake {
     struct dataset *dataset;
     profile_visitor *visit;
     void *argument;
+    struct path_rules rules;
     size_t damaged;
     struct string_list warnings; /* those that have been shown */
     size_t non_finite_values;
@@ -72,7 +73,8 @@ static bool read_item(void *shared, void *own, size_t item, struct error *error)
     slot->import.merges = intake->inputs->databases.count > 0;
     slot->is_sound = intake->database_input
                          ? read_from_database(intake, slot, item)
-                         : input_decode(slot->input, &slot->contents, &slot->decoded, &slot->error);
+                         : input_decode(slot->input, &intake->rules, &slot->contents,
+                                        &slot->decoded, &slot->error);
     const struct decoded *decoded = &slot->decoded;
     bool may_skip = intake->options->skips_damaged && decoded->profile_count > 0;
     if (decoded->skipped_lines && !(slot->is_sound && may_skip)) {
@@ -210,12 +212,29 @@ unsigned intake_stages(const struct inputs *inputs) {
     return inputs->has_measurements ? STAGE_READ | STAGE_MERGE : STAGES_OF_DATABASE;
 }
 
+static bool read_files(struct intake *intake, struct error *error) {
+    const struct intake_options *options = intake->options;
+    struct path_rules *rules = &intake->rules;
+    bool may_need_rules = false;
+    for (size_t i = 0; i < intake->count; i++)
+        may_need_rules |= !intake->inputs->files.items[i].format;
+    rules->is_foreign = options->is_foreign;
+    bool done = true;
+    for (size_t i = 0; done && i < options->replacements.count; i++)
+        done = path_rules_add_replacement(rules, options->replacements.items[i], error);
+    for (size_t i = 0; done && may_need_rules && i < options->directories.count; i++)
+        done = path_rules_add_directory(rules, options->directories.items[i], error);
+    done = done && read_items(intake, error);
+    path_rules_free(rules);
+    return done;
+}
+
 bool intake_run(const struct inputs *inputs, const struct intake_options *options,
                 const struct measurement *share, struct dataset *dataset, profile_visitor *visit,
                 void *argument, struct error *error) {
     struct intake intake = {
         inputs, options, share, dataset, visit, argument, .count = inputs->files.count};
-    bool done = intake.count == 0 || read_items(&intake, error);
+    bool done = intake.count == 0 || read_files(&intake, error);
     for (size_t i = 0; done && i < inputs->databases.count; i++)
         done = read_database(&intake, i, error);
     string_list_free(&intake.warnings);
@@ -262,6 +281,12 @@ void read_options_init(struct read_options *options) {
          "warn of files that cannot be read, and go on"},
         {0, "files-from", "FILE", FLAG_INPUTS, &options->lists,
          "take more paths from FILE, one a line"},
+        {'I', "include", "DIR", FLAG_LIST, &options->intake.directories,
+         "look for sources and binaries in DIR, or below DIR/+"},
+        {'R', "replace-path", "OLD=NEW", FLAG_LIST, &options->intake.replacements,
+         "replace this prefix of module and source paths"},
+        {0, "foreign", NULL, FLAG_SWITCH, &options->intake.is_foreign,
+         "look for no file outside the measurement directories"},
         {0},
     };
     flag_set_init(&options->flags, "hpc-read", flags, check);

@@ -11,6 +11,9 @@ struct intake_options {
     const char *group;           /* or NULL */
     struct string_list programs; /* if there are any, other programs' profiles are left out */
     bool skips_damaged;
+    /* Where the binaries of perf's recordings are, as for hpc-overlay. */
+    struct string_list directories, replacements;
+    bool is_foreign;
 };
 
 /* The stages of the stream that the inputs give. Only measurements alone are left unmerged. */

@@ -32,8 +32,23 @@ void inputs_name_runs(struct inputs *inputs, const char *name) {
 }
 
 enum {
-    GREATEST_RANK_IN_NAME = 9999999 /* beyond that it is a date */
+    GREATEST_RANK_IN_NAME = 9999999, /* beyond that it is a date */
+    SLICE_STAMP_DIGITS = 16,         /* from the year to hundredths of a second */
 };
+
+/* Without the dot and the time that end the name of a slice. */
+static struct bytes without_stamp(const char *path) {
+    const char *dot = strrchr(path, '.');
+    bool has_stamp = dot && strlen(dot + 1) == SLICE_STAMP_DIGITS &&
+                     strspn(dot + 1, "0123456789") == SLICE_STAMP_DIGITS;
+    return (struct bytes){(const uint8_t *)path, has_stamp ? (size_t)(dot - path) : strlen(path)};
+}
+
+bool paths_are_slices(const char *first, const char *second) {
+    size_t stem = without_stamp(first).size;
+    return first[stem] && without_stamp(second).size == stem && second[stem] &&
+           memcmp(first, second, stem) == 0;
+}
 
 struct sibling {
     struct input *input;
@@ -47,7 +62,7 @@ static int compare_siblings(const void *left, const void *right) {
 }
 
 static bool find_last_number(const char *name, uint64_t *number) {
-    size_t end = strlen(name);
+    size_t end = without_stamp(name).size;
     while (end && !isdigit((unsigned char)name[end - 1]))
         end--;
     size_t start = end;
@@ -57,8 +72,13 @@ static bool find_last_number(const char *name, uint64_t *number) {
            *number <= GREATEST_RANK_IN_NAME;
 }
 
+static bool are_one_file(const struct sibling *a, const struct sibling *b) {
+    return strcmp(a->input->path, b->input->path) == 0 ||
+           paths_are_slices(a->input->path, b->input->path);
+}
+
 static bool repeats_the_last(const struct sibling *siblings, size_t i) {
-    return i > 0 && strcmp(siblings[i - 1].input->path, siblings[i].input->path) == 0;
+    return i > 0 && are_one_file(&siblings[i - 1], &siblings[i]);
 }
 
 static bool take_ranks_from_names(const struct sibling *siblings, size_t count) {
@@ -75,13 +95,14 @@ static bool take_ranks_from_names(const struct sibling *siblings, size_t count) 
 }
 
 static void number_directory(const struct sibling *siblings, size_t count) {
-    if (strcmp(siblings[0].input->path, siblings[count - 1].input->path) == 0)
+    if (are_one_file(&siblings[0], &siblings[count - 1]))
         return;
     bool is_named = take_ranks_from_names(siblings, count);
     uint64_t files = 0;
     for (size_t i = 0; i < count; i++) {
         files += !repeats_the_last(siblings, i);
         siblings[i].input->has_siblings = true;
+        siblings[i].input->has_rank_in_name = is_named;
         if (!is_named)
             siblings[i].input->order.rank = files - 1;
     }
@@ -106,13 +127,16 @@ void inputs_number_files(struct inputs *inputs) {
 
 void input_assign_rank(const struct input *input, struct decoded *decoded) {
     bool has_several = false;
-    for (size_t i = 0; i < decoded->profile_count; i++)
-        has_several |= decoded->profiles.items[i].rank != 0;
-    for (size_t i = 0; input->has_siblings && i < decoded->profile_count; i++) {
+    for (size_t i = 0; i < decoded->profile_count; i++) {
+        const struct profile *profile = &decoded->profiles.items[i];
+        has_several |= profile->rank != 0 && profile->role != THREAD_LAUNCHER;
+    }
+    for (size_t i = 0; i < decoded->profile_count; i++) {
         struct profile *profile = &decoded->profiles.items[i];
-        if (has_several)
+        profile->has_no_rank = has_several || !input->has_rank_in_name;
+        if (input->has_siblings && has_several)
             profile_set_string(profile, PROFILE_RUN, bytes_of_string(input->path));
-        else
+        else if (input->has_siblings)
             profile->rank = (uint32_t)input->order.rank;
     }
 }

@@ -10,15 +10,19 @@
  * path of the run's first directory. Call it before inputs_select(), so that all shards agree. */
 void inputs_name_runs(struct inputs *inputs, const char *name);
 
+/* Whether two files are slices of one recording, as `perf record --switch-output` writes them. */
+bool paths_are_slices(const char *first, const char *second);
+
 /* The ranks of files that cannot state one, as when perf wrote a file for each rank. Such files of
- * one directory have the last numbers in their names, if these all differ; otherwise they are
- * numbered from 0 in the order of their names. A file that is alone has rank 0. */
+ * one directory have the last numbers in their names, if these all differ. Otherwise they have no
+ * ranks, and are numbered from 0 in the order of their names. */
 
 /* Sets the order of each file that its name does not place. It opens none, so all shards agree. */
 void inputs_number_files(struct inputs *inputs);
 
-/* Gives the profiles of such a file their rank. If it holds several ranks and has siblings, as when
- * perf ran once on each node, it becomes a run of its own, so that no two ranks are joined. */
+/* Gives the profiles of such a file their rank. If it holds several processes beside launchers and
+ * has siblings, as when perf ran once on each node, it becomes a run of its own, so that no two
+ * processes are joined. */
 void input_assign_rank(const struct input *input, struct decoded *decoded);
 
 #endif

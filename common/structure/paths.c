@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "structure/elf/build_id.h"
 
 #include <fts.h>
 
@@ -84,7 +85,9 @@ static const char *after_prefix(const char *path, const char *prefix) {
 }
 
 char *path_replace(const struct path_rules *rules, const char *name) {
-    char *path = text_restore(name);
+    struct build_id id;
+    char *path = build_id_split_module(name, &id);
+    replace_string(&path, text_restore(path));
     for (size_t i = 0; i < rules->replacements.count; i += 2) {
         const char *rest = after_prefix(path, rules->replacements.items[i]);
         const char *prefix = rules->replacements.items[i + 1];
@@ -190,7 +193,7 @@ static char *search(const struct path_rules *rules, const char *path) {
     return find_below(&rules->files, path);
 }
 
-char *path_locate(const struct path_rules *rules, const char *name) {
+static char *locate_any_build(const struct path_rules *rules, const char *name) {
     char *replaced = path_replace(rules, name);
     char *original = text_restore(name);
     const char *lasting = path_lasting_part(original);
@@ -208,5 +211,33 @@ char *path_locate(const struct path_rules *rules, const char *name) {
         found = search(rules, replaced);
     free(replaced);
     free(original);
+    return found;
+}
+
+/* Takes over `path`, which may be NULL. */
+static char *keep_if_of_build(char *path, const struct build_id *id) {
+    if (path && !build_id_is_of_path(id, path))
+        replace_string(&path, NULL);
+    return path;
+}
+
+char *path_locate_elsewhere(const struct path_rules *rules, const char *name) {
+    struct path_rules elsewhere = *rules;
+    elsewhere.is_foreign = true;
+    return path_locate(&elsewhere, name);
+}
+
+char *path_locate(const struct path_rules *rules, const char *name) {
+    struct build_id id;
+    char *plain = build_id_split_module(name, &id);
+    char *found = locate_any_build(rules, plain);
+    free(plain);
+    if (!id.size)
+        return found;
+    found = keep_if_of_build(found, &id);
+    if (!found && !rules->is_foreign)
+        found = path_locate_elsewhere(rules, name);
+    if (!found && !rules->is_foreign)
+        found = keep_if_of_build(build_id_cached_path(&id, "elf"), &id);
     return found;
 }

@@ -23,11 +23,15 @@ bool path_rules_add_directory(struct path_rules *rules, const char *directory, s
 
 void path_rules_free(struct path_rules *rules);
 
-/* The name after the first replacement that applies. */
+/* The name after the first replacement that applies, and without a build id. */
 char *path_replace(const struct path_rules *rules, const char *name);
 
-/* An existing file that the name stands for, or NULL. */
+/* An existing file that the name stands for, or NULL. If the name has a build id
+ * (structure/elf/build_id.h), only that build will do, and perf's cache is searched too. */
 char *path_locate(const struct path_rules *rules, const char *name);
+
+/* The same, but only in the search directories: for when a newer build lies at the old path. */
+char *path_locate_elsewhere(const struct path_rules *rules, const char *name);
 
 /* For a file that hpcrun keeps inside the measurement directory, such as .../vdso/HASH.vdso, the
  * part that survives a move of that directory; else the whole path without a leading "./". */

@@ -106,7 +106,7 @@ FINAL=('hpc-report' 'hpc-export -f '{folded,pprof,perfetto,html,hpcrun} 'hpc-emi
 @test "a database needs only hpc-read, and can go with a measurement" {
     hpc-prof --foreign -o db "$EXAMPLE"
     hpc-prof -f xml --metric-db yes -o xml db
-    is "$(hpc-load --no-summaries --foreign --show-pipeline db/meta.db)" "hpc-read db/meta.db"
+    is "$(hpc-load --no-summaries --foreign --show-pipeline db/meta.db)" "hpc-read --foreign db/meta.db"
     hpc-load --no-summaries -o run.cct xml
     is_close "$(total "$CPUTIME" <run.cct)" "$EXAMPLE_TOTAL" 1e-5
     for launcher in -q '--launcher=xargs -n 1'; do

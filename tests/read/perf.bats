@@ -198,12 +198,14 @@ ranks() {
 
 WAIT='5000 PMPI_Wait+0x10 (/usr/lib/libmpi.so.40)'
 
-@test "the processes of a recording are ranks, but for their launcher" {
+@test "processes get numbers but no ranks, and their launchers come last" {
     { sample 'mpirun    90/90 ' "$MAIN" && sample 'app   102/102 ' "$SOLVE" &&
         sample 'app   101/101 ' "$SOLVE" && sample 'omp   102/105 ' "$SOLVE"; } >script
-    is "$(ranks script)" "0:90 0:101 1:102 1:105"
+    is "$(ranks script)" "0:101 1:102 1:105 2:90"
+    is "$(hpc-read script | records profile '[.ranked, .role] | join(":")' | xargs)" \
+        "false:main false:main false:worker false:launcher"
     { sample 'bash    95/95 ' "$MAIN" && sample 'app   101/101 ' "$WAIT"; } >>script
-    is "$(ranks script)" "0:90 0:95 0:101 1:102 1:105"
+    is "$(ranks script)" "0:101 1:102 1:105 2:90 3:95"
 }
 
 @test "without process ids, MPI ranks are known by their main threads, or else there is a warning" {

@@ -164,7 +164,7 @@ EOF
     fails_with 1 "absent: No such file" hpc-read absent
     fails_with 1 "empty: no profiles in this directory" hpc-read empty
     fails_with 1 "text: not a profile in any known format" hpc-read text
-    fails_with 1 "only from a plain file" hpc-read - <perf.data
+    fails_with 1 "standard input: its header is damaged or cut short" hpc-read - <perf.data
     fails_with 1 "wide.folded: this is UTF-16" hpc-read wide.folded
 }
 

@@ -57,21 +57,16 @@ essence() {
     done
 }
 
-@test "a recording is read as what perf script prints, whatever its name" {
+@test "a recording has the call paths that perf script prints, whatever its name, and needs no perf" {
     cp "$GRAPH" "./-a \$(b); c"
-    is "$(hpc-read "./-a \$(b); c" | costs "$CLOCK")" "$(hpc-read default | costs "$CLOCK")"
+    env PATH="$BUILD/bin" hpc-load "./-a \$(b); c" | costs "$CLOCK" >ours
+    is "$(sed -E 's/^(main|application) thread > //' ours | sort)" "$(hpc-load default | costs "$CLOCK" | sort)"
 }
 
 @test "a directory with a recording for each rank is a run" {
     mkdir m
     for name in perf.0.data perf.1.data perf.data.old; do cp "$FLAT" m/$name; done
     is "$(hpc-read --list m | cut -f 3 | uniq | xargs)" "0 1"
-}
-
-@test "a recording that perf refuses, or a missing perf, is an error with its cause" {
-    head -c 200 "$GRAPH" >cut.data
-    fails_with 1 "cut.data: perf script failed" hpc-read cut.data
-    fails_with 1 "it takes perf to read this recording" env PATH="$BUILD/bin" hpc-read "$GRAPH"
 }
 
 @test "a recording gets lines from its binary, with or without call graphs" {

@@ -1,7 +1,7 @@
 /* The words in the output of `perf script`, and its lines that are no part of a sample; private to
  * its codec. Results point into the line. */
-#ifndef FORMAT_PERF_WORDS_H
-#define FORMAT_PERF_WORDS_H
+#ifndef FORMAT_PERF_TEXT_WORDS_H
+#define FORMAT_PERF_TEXT_WORDS_H
 
 #include "base/lines.h"
 
@@ -40,6 +40,9 @@ bool perf_is_record(struct bytes line);
 
 /* What perf or its addr2line wrote to standard error. */
 bool perf_is_remark(struct bytes line);
+
+/* Whether the line says that perf lost samples or a part of a hardware trace. */
+bool perf_tells_of_loss(struct bytes line);
 
 /* Either of those, a comment, or a line of source code. */
 bool perf_is_aside(struct bytes line);

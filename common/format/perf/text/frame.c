@@ -1,7 +1,7 @@
-#include "format/perf/frame.h"
+#include "format/perf/text/frame.h"
 
 #include "base/number.h"
-#include "format/perf/words.h"
+#include "format/perf/text/words.h"
 
 /* Both a symbol and a module, such as "/tmp/a.out (deleted)", may hold parentheses. */
 static struct bytes take_module(struct bytes *text) {
@@ -83,7 +83,7 @@ struct bytes perf_find_frame(struct bytes rest, struct bytes event) {
     bool is_last = follows_frame(next.text);
     while (next.text.size) {
         struct perf_word word = next;
-        if (is_last && is_open)
+        if ((is_last || bytes_are(word.text, "=>")) && is_open) /* a branch's target follows */
             break;
         next = perf_take_word(&rest);
         is_last = follows_frame(next.text);

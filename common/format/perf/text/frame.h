@@ -2,8 +2,8 @@
  *
  *     ADDRESS [SYMBOL[+0xOFFSET]] [(MODULE) | (inlined)]
  */
-#ifndef FORMAT_PERF_FRAME_H
-#define FORMAT_PERF_FRAME_H
+#ifndef FORMAT_PERF_TEXT_FRAME_H
+#define FORMAT_PERF_TEXT_FRAME_H
 
 #include "base/lines.h"
 

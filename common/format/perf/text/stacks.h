@@ -1,17 +1,11 @@
 /* Turns the frames of perf's samples into contexts; private to its codec. A frame is a function
  * with perf's name, the functions that perf says were inlined there, and the instruction, by which
  * hpc-overlay finds lines and loops. Zeroed but for the tree, which it borrows, it is ready. */
-#ifndef FORMAT_PERF_STACKS_H
-#define FORMAT_PERF_STACKS_H
+#ifndef FORMAT_PERF_TEXT_STACKS_H
+#define FORMAT_PERF_TEXT_STACKS_H
 
 #include "base/lines.h"
-#include "cct/cct.h"
-
-/* What a stack shows about its thread. */
-enum perf_sign {
-    PERF_SIGN_MPI = 1 << 0,
-    PERF_SIGN_MAIN_THREAD = 1 << 1,
-};
+#include "format/perf/samples.h"
 
 struct perf_stacks {
     struct cct *tree;

@@ -1,10 +1,11 @@
 /* The output of `perf script`: for each sample a heading, and its stack from the innermost frame.
  * This file tells the kinds of line apart. */
-#include "format/perf/frame.h"
 #include "format/perf/perf.h"
 #include "format/perf/samples.h"
-#include "format/perf/stacks.h"
-#include "format/perf/words.h"
+#include "format/perf/text/frame.h"
+#include "format/perf/text/heading.h"
+#include "format/perf/text/stacks.h"
+#include "format/perf/text/words.h"
 
 #define HEADER_RULE "# ========"
 
@@ -31,6 +32,9 @@ struct perf_script {
     struct perf_heading heading;
     struct perf_stacks stacks;
     struct perf_samples samples;
+    struct names events;               /* each after a byte that says whether it has periods */
+    ARRAY(struct perf_metric) metrics; /* by the id of that */
+    struct buffer text;
 };
 
 static bool is_indented_frame(struct bytes line) {
@@ -69,6 +73,21 @@ static bool recognizes(struct bytes contents) {
     return false;
 }
 
+static const struct perf_metric *find_metric(struct perf_script *script, struct error *error) {
+    const struct perf_heading *heading = &script->heading;
+    script->text.count = 0;
+    buffer_add_u8(&script->text, heading->has_period ? '+' : '-');
+    buffer_add(&script->text, heading->event.data, heading->event.size);
+    uint32_t id = names_add_bytes(&script->events, buffer_bytes(&script->text));
+    bool is_new = id >= script->metrics.count;
+    array_extend(&script->metrics, (size_t)id + 1);
+    struct perf_metric *metric = &script->metrics.items[id];
+    return !is_new || perf_samples_add_metric(&script->samples, names_get(&script->events, id) + 1,
+                                              heading->has_period, metric, error)
+               ? metric
+               : NULL;
+}
+
 static bool finish_sample(struct perf_script *script, struct error *error) {
     const struct perf_heading *heading = &script->heading;
     if (script->state != STATE_SAMPLE)
@@ -76,9 +95,16 @@ static bool finish_sample(struct perf_script *script, struct error *error) {
     script->state = STATE_SKIPPING;
     if (script->stacks.pushed.count == 0)
         perf_stacks_push_sampled(&script->stacks, heading->rest, heading->event);
-    unsigned signs = 0;
-    uint32_t context = perf_stacks_finish(&script->stacks, &signs);
-    return perf_samples_add(&script->samples, heading, context, signs, error);
+    struct perf_samples *samples = &script->samples;
+    struct perf_thread *thread = perf_samples_thread(samples, heading->pid, heading->tid);
+    if (!bytes_are(heading->command, names_get(&samples->commands, thread->command)))
+        thread->command = names_add_bytes(&samples->commands, heading->command);
+    samples->has_pids |= heading->has_pid;
+    struct perf_count count = {find_metric(script, error), heading->period, heading->time,
+                               perf_stacks_finish(&script->stacks, &thread->signs)};
+    if (count.metric)
+        perf_samples_add(samples, thread, count);
+    return count.metric != NULL;
 }
 
 static void skip_line(struct perf_script *script, const char *cause) {
@@ -119,7 +145,8 @@ static bool continues_sample(const struct perf_script *script, struct bytes line
 
 static bool read_aside(struct perf_script *script, struct bytes line, struct error *error) {
     if (perf_tells_of_loss(line))
-        decoded_warn(script->decoded, PERF_LOSS_WARNING);
+        decoded_warn(script->decoded,
+                     "perf lost samples while it recorded, so some cost is missing");
     if (!perf_is_record(line))
         return true;
     bool done = finish_sample(script, error);
@@ -211,7 +238,9 @@ static bool read_script(struct decoded *decoded, struct bytes contents, unsigned
                                  .layout = *layout,
                                  .has_tabs = memchr(contents.data, '\t', contents.size) != NULL,
                                  .stacks.tree = &decoded->tree,
-                                 .samples.decoded = decoded};
+                                 .samples = {decoded, .format = "perf script"}};
+    script.samples.markers[PERF_MARKER_NOT_SAMPLED] =
+        perf_marker_scope(&decoded->scopes, PERF_MARKER_NOT_SAMPLED);
     bool done = true;
     for (struct bytes raw; done && lines_next_raw(&script.lines, &raw);) {
         struct bytes trimmed = bytes_trim(raw);
@@ -221,11 +250,14 @@ static bool read_script(struct decoded *decoded, struct bytes contents, unsigned
         script.follows_blank = is_empty;
     }
     done = done && finish_sample(&script, error);
-    if (done && decoded->profile_count)
+    if (done)
         perf_samples_finish(&script.samples, script.host);
     *layout = script.layout;
     perf_stacks_free(&script.stacks);
     perf_samples_free(&script.samples);
+    names_free(&script.events);
+    array_free(&script.metrics);
+    array_free(&script.text);
     return done;
 }
 

@@ -1,7 +1,7 @@
-#include "format/perf/heading.h"
+#include "format/perf/text/heading.h"
 
 #include "base/number.h"
-#include "format/perf/words.h"
+#include "format/perf/text/words.h"
 
 enum {
     MOST_COMMAND_BYTES = 15, /* the kernel's limit, though other tools write longer names */
@@ -42,6 +42,20 @@ static bool is_time(struct bytes word) {
     while (length < word.size && (is_digit(word.data[length]) || word.data[length] == '.'))
         length++;
     return length > 0 && length + 1 == word.size && word.data[length] == ':';
+}
+
+static uint64_t nanoseconds_of_time(struct bytes word) {
+    enum {
+        DECIMALS = 9
+    };
+    uint64_t time = 0;
+    size_t at = 0;
+    for (; is_digit(word.data[at]); at++)
+        time = time * 10 + (uint64_t)(word.data[at] - '0');
+    at += word.data[at] == '.';
+    for (int decimal = 0; decimal < DECIMALS; decimal++)
+        time = time * 10 + (is_digit(word.data[at]) ? (uint64_t)(word.data[at++] - '0') : 0);
+    return time;
 }
 
 static bool is_date(struct bytes word) {
@@ -87,6 +101,7 @@ static bool parse_fields(struct perf_word word, struct bytes rest, unsigned layo
     if (layout & PERF_FIELD_TIME) {
         if (!is_time(word.text))
             return false;
+        heading->time = nanoseconds_of_time(word.text);
         is_parted = true;
         word = perf_take_word(&rest);
     }

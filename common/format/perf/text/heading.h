@@ -4,8 +4,8 @@
  *
  * A thread may have any name, such as "shard 3 io:", so one line cannot tell which fields there
  * are. A layout says that for a whole file. */
-#ifndef FORMAT_PERF_HEADING_H
-#define FORMAT_PERF_HEADING_H
+#ifndef FORMAT_PERF_TEXT_HEADING_H
+#define FORMAT_PERF_TEXT_HEADING_H
 
 #include "base/lines.h"
 
@@ -28,6 +28,7 @@ struct perf_heading {
     struct bytes command, event, rest;
     uint32_t pid, tid;
     uint64_t period;
+    uint64_t time; /* in nanoseconds; 0 if it is not given */
     bool has_pid, has_period;
 };
 

@@ -1,6 +1,6 @@
-#include "format/perf/words.h"
+#include "format/perf/text/words.h"
 
-#include "format/perf/perf.h"
+#include "base/memory.h"
 
 bool consists_of(struct bytes word, const char *characters) {
     for (size_t i = 0; i < word.size; i++) {
@@ -10,8 +10,12 @@ bool consists_of(struct bytes word, const char *characters) {
     return word.size > 0;
 }
 
+static bool is_trace_error(struct bytes line) {
+    return bytes_start_with(line, " instruction trace error ");
+}
+
 bool perf_is_record(struct bytes line) {
-    return bytes_contain(line, "PERF_RECORD_");
+    return bytes_contain(line, "PERF_RECORD_") || is_trace_error(line);
 }
 
 bool perf_is_remark(struct bytes line) {
@@ -45,6 +49,6 @@ bool perf_is_aside(struct bytes line) {
 }
 
 bool perf_tells_of_loss(struct bytes line) {
-    return bytes_contain(line, "PERF_RECORD_LOST") ||
+    return bytes_contain(line, "PERF_RECORD_LOST") || is_trace_error(line) ||
            (bytes_start_with(line, "Processed ") && bytes_contain(line, " lost "));
 }

@@ -1,9 +1,9 @@
-#include "format/perf/stacks.h"
+#include "format/perf/text/stacks.h"
 
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "format/perf/frame.h"
+#include "format/perf/text/frame.h"
 
 #define JIT_MODULE "[JIT]"
 #define UNKNOWN_NAME "[unknown]"
