@@ -44,23 +44,23 @@ static const char *name_of(const struct trace_source *trace) {
     return trace->path ? trace->path : "a trace in the stream";
 }
 
-/* Leaves in the part the last records that it looked at. */
+/* Goes on from a part that starts the trace, and leaves in it the last records that it looked at.
+ */
 static bool check_order(const struct trace_source *trace, struct trace_part *part, bool *is_ordered,
                         struct error *error) {
     uint64_t previous = 0;
-    uint64_t position = 0;
-    size_t backward_steps = 0;
-    do {
-        if (!read_stored(trace, position, CHECKED_AT_ONCE, part, error))
-            return false;
+    for (uint64_t position = part->count;; position += part->count) {
+        size_t backward_steps = 0;
         for (size_t i = 0; i < part->count; i++) {
             backward_steps += part->records[i].time < previous;
             previous = part->records[i].time;
         }
-        position += part->count;
-    } while (part->count && position < part->total && !backward_steps);
-    *is_ordered = backward_steps == 0;
-    return true;
+        *is_ordered = backward_steps == 0;
+        if (!*is_ordered || part->count == 0 || position >= part->total)
+            return true;
+        if (!read_stored(trace, position, CHECKED_AT_ONCE, part, error))
+            return false;
+    }
 }
 
 /* Only a trace that is in order can be given in parts, so the first part waits for that check. */
@@ -69,13 +69,15 @@ static bool read_part(struct trace_part *part, const struct trace_cursor *cursor
     const struct trace_source *trace = cursor->trace;
     if (cursor->position || !most || trace->encoding == TRACE_ENCODING_HELD)
         return read_stored(trace, cursor->position, most, part, error);
-    bool is_ordered;
-    if (!check_order(trace, part, &is_ordered, error))
+    if (!read_stored(trace, 0, MAX(most, CHECKED_AT_ONCE), part, error))
+        return false;
+    bool is_ordered = false;
+    if (part->total > most && !check_order(trace, part, &is_ordered, error))
         return false;
     if (part->count < part->total)
         return read_stored(trace, 0, is_ordered ? most : 0, part, error);
     if (is_ordered)
-        part->count = MIN(part->count, most);
+        part->count = most;
     return true;
 }
 
