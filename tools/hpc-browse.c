@@ -53,7 +53,9 @@ int main(int argc, char **argv) {
     if (!loader_read_run(&loader, &run, &request, &error) || !choose_metric(&metric, &error))
         die(&error);
     struct string_list warnings = warning_log_finish();
-    bool done = browse(&run, &warnings, metric, loader.options.running.job_count, &error);
+    struct answer_request asking = {&run, .jobs = loader.options.running.job_count,
+                                    .binaries = &loader.options.overlay.resolver};
+    bool done = browse(&asking, &warnings, metric, &error);
     string_list_free(&warnings);
     if (!done)
         die(&error);

@@ -8,8 +8,9 @@
 
 #include <malloc.h>
 
-static const struct browser_page *const tabs[] = {&summary_page, &tree_page,  &callers_page,
-                                                  &flat_page,    &ranks_page, &timeline_page};
+static const struct browser_page *const tabs[] = {&summary_page,  &tree_page,  &callers_page,
+                                                  &flat_page,     &ranks_page, &timeline_page,
+                                                  &questions_page};
 
 static void draw_tabs(struct browser *browser, struct area area) {
     for (size_t i = 0; i < LENGTH(tabs); i++) {
@@ -52,9 +53,15 @@ static void add_zoom(struct browser *browser, size_t width) {
     array_free(&figures);
 }
 
+/* These are always about the whole run. */
+static bool is_without_zoom(const struct browser_page *page) {
+    return page == &summary_page || page == &help_page || page == &questions_page ||
+           page == &answer_page || page == &metrics_page;
+}
+
 static void draw_heading(struct browser *browser, struct area *area) {
     const struct browser_page *page = browser->page;
-    if (page == &summary_page || page == &help_page)
+    if (is_without_zoom(page))
         return;
     if (tallies_zoom(&browser->tallies)->name) {
         add_zoom(browser, area->width);
@@ -130,24 +137,36 @@ static void next_metric(struct browser *browser, size_t step) {
     position = (position + count + step) % count;
     const char *name = run_metric(browser->run, tallies->metrics.items[position])->name;
     browser_say(browser, "Metric %zu of %zu: %s", position + 1, count, name);
-    if (count == 1)
-        return;
-    tallies_set_metric(tallies, tallies->metrics.items[position]);
-    browser->totals = run_totals_of(&tallies->whole);
+    if (count > 1)
+        browser_set_metric(browser, tallies->metrics.items[position]);
+}
+
+static void show_instructions(struct browser *browser) {
+    struct selection selection = browser->selection;
+    uint32_t function = selection.view ? selection.view->rows.items[selection.row].function : 0;
+    if (function)
+        browser_ask(browser,
+                    (struct question){QUESTION_ASSEMBLY,
+                                      .subject = browser->run->functions.items[function].name});
+    else
+        browser_say(browser, "Select a function, a loop or a line to see its instructions");
 }
 
 static void press_anywhere(struct browser *browser, int key) {
     const struct browser_page *page = browser->page;
-    bool is_aside = page == &source_page || page == &help_page;
+    bool is_aside =
+        page == &source_page || page == &help_page || page == &answer_page || page == &metrics_page;
     bool leaves_aside = key == PRESSED_LEFT || key == '\t' || (key == '?' && page == &help_page);
     if (key >= '1' && key < '1' + (int)LENGTH(tabs)) {
         browser_go(browser, tabs[key - '1']);
     } else if (key == 'u' || key == PRESSED_BACKSPACE || key == PRESSED_ESCAPE ||
                (is_aside && leaves_aside)) {
         browser_go_back(browser);
-    } else if (key == '?') {
+    } else if (key == '?' || (key == 'c' && page != &metrics_page)) {
         browser_remember(browser);
-        browser_go(browser, &help_page);
+        browser_go(browser, key == '?' ? &help_page : &metrics_page);
+    } else if (key == 'i') {
+        show_instructions(browser);
     } else if (key == '/') {
         search_begin(browser);
     } else if (key == 'n' || key == 'N') {
@@ -206,44 +225,77 @@ static void interact(struct browser *browser) {
     } while (press(browser, terminal_read_key()));
 }
 
-static bool start(struct browser *browser, uint32_t metric, struct error *error) {
-    /* Fresh pages from the kernel would take a third of a key's time on a large run. */
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, -1);
-    browser->printer.keeps_text = true;
+static bool make_tallies(struct browser *browser, uint32_t metric, struct error *error) {
+    browser->metric_count = metrics_count(&browser->run->dataset.metrics);
     for (size_t kind = 0; kind < VIEW_KINDS; kind++)
         outline_init(&browser->outlines[kind], &browser->tallies, (enum view_kind)kind);
     if (!tallies_init(&browser->tallies, browser->run, metric, error))
         return false;
     browser->totals = run_totals_of(&browser->tallies.whole);
+    return summary_make(browser, error);
+}
+
+/* With all that refers to their rows. */
+static void free_tallies(struct browser *browser) {
+    for (size_t kind = 0; kind < VIEW_KINDS; kind++)
+        outline_free(&browser->outlines[kind]);
+    summary_free(&browser->summary);
+    source_view_free(&browser->source);
+    tallies_free(&browser->tallies);
+    array_free(&browser->history);
+    array_free(&browser->function_matches);
+    browser->source = (struct source_view){0};
+    browser->selection = (struct selection){0};
+    browser->ranks.version = browser->timeline.version = 0;
+}
+
+void browser_follow_run(struct browser *browser, uint32_t metric) {
+    struct error error;
+    if (browser->metric_count == metrics_count(&browser->run->dataset.metrics))
+        return;
+    free_tallies(browser);
+    if (!make_tallies(browser, metric, &error))
+        die(&error); /* the same has worked before */
+}
+
+void browser_set_metric(struct browser *browser, uint32_t metric) {
+    tallies_set_metric(&browser->tallies, metric);
+    browser->totals = run_totals_of(&browser->tallies.whole);
+}
+
+static bool start(struct browser *browser, uint32_t metric, struct error *error) {
+    /* Fresh pages from the kernel would take a third of a key's time on a large run. */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
+    browser->printer.keeps_text = true;
+    browser->answer.questions = usual_questions_of(browser->run);
+    if (!make_tallies(browser, metric, error))
+        return false;
     browser->ranks.query.view.kind = browser->totals.ranks > 1 ? VIEW_RANK : VIEW_THREAD;
-    return summary_make(browser, error) && terminal_open(&browser->printer, error);
+    return terminal_open(&browser->printer, error);
 }
 
 static void browser_free(struct browser *browser) {
-    for (size_t kind = 0; kind < VIEW_KINDS; kind++)
-        outline_free(&browser->outlines[kind]);
+    free_tallies(browser);
     if (browser->has_pattern)
         pattern_free(&browser->pattern);
-    summary_free(&browser->summary);
     ranks_free(&browser->ranks);
     timeline_free(&browser->timeline.timeline);
-    source_view_free(&browser->source);
-    tallies_free(&browser->tallies);
+    array_free(&browser->answer.questions);
+    array_free(&browser->answer.text);
     array_free(&browser->line);
-    array_free(&browser->history);
     array_free(&browser->search_text);
-    array_free(&browser->function_matches);
 }
 
-bool browse(const struct run *run, const struct string_list *warnings, uint32_t metric,
-            unsigned jobs, struct error *error) {
+bool browse(const struct answer_request *asking, const struct string_list *warnings,
+            uint32_t metric, struct error *error) {
     struct browser browser = {
-        .run = run,
+        .run = asking->run,
+        .asking = *asking,
         .warnings = warnings,
         .page = &summary_page,
         .timeline.time = NAN,
-        .timeline.request = {.to = INFINITY, .across = ACROSS_RANKS_IF_MANY, .jobs = jobs},
+        .timeline.request = {.to = INFINITY, .across = ACROSS_RANKS_IF_MANY, .jobs = asking->jobs},
     };
     if (!printer_open(&browser.printer, &(struct print_options){0}, error))
         return false;

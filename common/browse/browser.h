@@ -3,8 +3,9 @@
 #ifndef BROWSE_BROWSER_H
 #define BROWSE_BROWSER_H
 
-#include "analysis/diagnosis/overview.h"
+#include "analysis/answer.h"
 #include "analysis/timeline/timeline.h"
+#include "analysis/usual_questions.h"
 #include "base/pattern.h"
 #include "base/string_list.h"
 #include "browse/selected_row.h"
@@ -25,7 +26,8 @@ struct browser_page {
 };
 
 extern const struct browser_page summary_page, tree_page, callers_page, flat_page, ranks_page;
-extern const struct browser_page timeline_page, source_page, help_page;
+extern const struct browser_page timeline_page, questions_page, source_page, help_page, answer_page,
+    metrics_page;
 
 enum pane {
     PANE_SOURCE,
@@ -79,8 +81,18 @@ struct timeline_state {
     double time; /* under the cursor; NaN at first */
 };
 
+struct answer_state {
+    struct usual_questions questions;
+    struct list_cursor chosen_question, chosen_metric;
+    struct buffer text; /* of the last answer */
+    size_t count;       /* of its lines */
+    struct list_cursor cursor;
+};
+
 struct browser {
     const struct run *run;
+    struct answer_request asking;       /* all but the question */
+    size_t metric_count;                /* that the run had when the tallies were made */
     const struct string_list *warnings; /* from loading it */
     struct printer printer;
     struct buffer line; /* empty between uses */
@@ -104,6 +116,7 @@ struct browser {
     struct summary_state summary;
     struct ranks_state ranks;
     struct timeline_state timeline;
+    struct answer_state answer;
     struct list_cursor help_cursor;
 };
 
@@ -129,6 +142,14 @@ void browser_go(struct browser *browser, const struct browser_page *page);
 /* Notes where the user is, for the key that goes back. */
 void browser_remember(struct browser *browser);
 void browser_go_back(struct browser *browser);
+
+void browser_set_metric(struct browser *browser, uint32_t metric);
+
+/* Starts afresh with this metric if the run has gained one, as it does by the blame. */
+void browser_follow_run(struct browser *browser, uint32_t metric);
+
+/* Shows the answer for the present metric, or says why there is none. */
+void browser_ask(struct browser *browser, struct question question);
 
 /* That of the present page, or NULL. */
 struct outline *browser_outline(struct browser *browser);

@@ -4,16 +4,17 @@
 static const struct {
     const char *keys, *meaning;
 } lines[] = {
-    {"1 to 6", "summary, call tree, callers, flat lists, ranks, timeline"},
+    {"1 to 7", "summary, call tree, callers, flat lists, ranks, timeline, more"},
     {"arrows, hjkl", "move; right opens a row, and left closes it"},
     {"PgUp PgDn g G", "move by a page, or to the first or last row"},
     {"Enter", "open the row: its callees, its source, or what lies in it"},
     {"H", "follow the hot path from the selected row"},
     {"Tab", "show the source; there, ] and [ go to lines with cost"},
+    {"i", "show the function's instructions"},
     {"z", "zoom in: all views keep to the selected row or rank"},
     {"u, Backspace", "go back to before the last zoom or jump"},
     {"/ n N", "search for a regular expression; next and previous match"},
-    {"m M", "next and previous metric"},
+    {"m M c", "next and previous metric; choose one from a list"},
     {"s", "sort by exclusive cost, by inclusive cost or by name"},
     {"b B", "flat: by function, loop, line, file, module, activity, call"},
     {"b", "ranks and timeline: by rank or by thread"},

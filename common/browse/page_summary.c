@@ -131,38 +131,14 @@ static void leave(struct browser *browser) {
     tallies_zoom_to_whole(&browser->tallies);
 }
 
-/* Shows the activity that a finding is about, as the command that hpc-report suggests does. */
 static void follow_finding(struct browser *browser, const struct finding *finding) {
-    static const struct {
-        const char *rule;
-        unsigned activity;
-        const struct browser_page *page;
-    } ways[] = {
-        {"load-imbalance", ACTIVITY_COMPUTE, &ranks_page},
-        {"mpi", ACTIVITY_MPI, &flat_page},
-        {"openmp", ACTIVITY_OPENMP, &tree_page},
-        {"io", ACTIVITY_IO, &flat_page},
-        {"memory", ACTIVITY_MEMORY, &flat_page},
-        {"waiting", ACTIVITY_WAITING, &flat_page},
-    };
     browser->selection = (struct selection){0};
-    for (size_t i = 0; i < LENGTH(ways); i++) {
-        if (strcmp(ways[i].rule, finding->rule) != 0)
-            continue;
-        const struct run *run = browser->run;
-        struct activity_choice choice = {ways[i].activity, .mpi_kind = -1};
-        leave(browser);
-        tallies_zoom_to_contexts(&browser->tallies,
-                                 activity_name(&run->activities.rules, choice.activity),
-                                 contexts_of_activity(run, choice));
-        if (ways[i].page == &flat_page)
-            browser->flat_kind = VIEW_CALL;
-        browser_go(browser, ways[i].page);
-        break;
+    if (finding->evidence.kind != QUESTION_TIMELINE) {
+        browser_ask(browser, finding->evidence);
+        return;
     }
-    char *command = finding_command(finding);
-    browser_say(browser, "More: %s", command);
-    free(command);
+    leave(browser);
+    browser_go(browser, &timeline_page);
 }
 
 static void select_line(struct browser *browser, const struct summary_line *line) {
