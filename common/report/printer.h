@@ -32,6 +32,8 @@ enum style {
     STYLE_CYAN,
 };
 
+struct table;
+
 struct printer {
     struct print_options options;
     struct output output;
@@ -46,6 +48,7 @@ struct printer {
     const char *unit; /* " s" or "" */
 
     bool keeps_text; /* in output.pending, for a caller that shows it in its own way */
+    void (*draw_table)(struct printer *printer, const struct table *table); /* likewise; or NULL */
     bool has_failed;
     struct error failure;
 };

@@ -17,7 +17,7 @@ enum {
 };
 
 struct table_layout {
-    struct table *table;
+    const struct table *table;
     struct printer *printer;
     size_t *widths; /* by column; 0 leaves it out */
     size_t name_width, detail_width;
@@ -219,7 +219,7 @@ static void put_titles(struct table_layout *layout) {
     printer_end_line(layout->printer);
 }
 
-void table_print_text(struct table *table, struct printer *printer) {
+static void print_aligned(const struct table *table, struct printer *printer) {
     struct table_layout layout = {table, printer, .longest_bar = table->least_bar,
                                   .widths = allocate(table->columns.count, sizeof(size_t))};
     branches_init(&layout.branches, table);
@@ -244,5 +244,12 @@ void table_print_text(struct table *table, struct printer *printer) {
     branches_free(&layout.branches);
     label_free(&layout.label);
     array_free(&layout.cell);
+}
+
+void table_print_text(struct table *table, struct printer *printer) {
+    if (printer->draw_table)
+        printer->draw_table(printer, table);
+    else
+        print_aligned(table, printer);
     table_free(table);
 }

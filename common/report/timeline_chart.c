@@ -304,7 +304,7 @@ bool report_timeline(struct printer *printer, const struct run *run,
         timeline.request.columns =
             is_data ? DATA_COLUMNS : MAX(width, margin + LEAST_COLUMNS) - margin;
     }
-    done = done && timeline_fill(&timeline, run, error);
+    done = done && timeline_fill(&timeline, 1, run, error);
     if (done && is_data)
         print_data(printer, &timeline);
     else if (done)

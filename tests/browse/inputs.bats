@@ -11,7 +11,7 @@ try_everything() {
         press "$view" j l H Enter Tab z s b p m '>' + a G / a Enter n u u u u u
     done
     press 1 '?'
-    sees "1 to 6"
+    sees "1 to 7"
     press u
 }
 

@@ -98,16 +98,38 @@ setup() {
     quit
 }
 
-@test "Enter on a finding zooms in on its activity" {
+@test "Enter on a finding shows what its command prints, and u goes back" {
     known late-openmpi-c >late
     browse late
     press g
     selects "! "
-    position=$(hpc-report --json late | jq '.findings | map(.rule) | index("mpi")')
-    for ((; position > 0; position--)); do press j; done
+    command=$(hpc-report --json late | jq -r '.findings[0].command')
     press Enter
-    sees "In MPI:"
-    rows_of --by call --activity MPI -n 1 late | cut -d ' ' -f 3- | sees_lines
+    sees "$command"
+    eval "rows_of ${command#hpc-report } -n 1 late" | cut -d ' ' -f 1,2 | sees_lines
+    press u
+    selects "! "
+    quit
+}
+
+@test "the list of further questions gives the answers of hpc-report" {
+    browse small
+    press 7
+    sees Efficiency Imbalance
+    press G Enter
+    sees "hpc-report --by module"
+    rows_of --by module small | sees_lines
+    quit
+}
+
+@test "c chooses a metric from those that have cost" {
+    browse small
+    press 2 c
+    selects "100 REALTIME"
+    press Down
+    selects "400 BYTES"
+    press Enter
+    rows_of --tree --depth 1 -m BYTES small | sees_lines
     quit
 }
 
@@ -169,7 +191,7 @@ setup() {
 @test "? lists the keys on 80 by 24, and leads back" {
     WIDTH=80 HEIGHT=24 browse small
     press 4 '?'
-    sees "1 to 6 summary" "% of the whole run"
+    sees "1 to 7 summary" "% of the whole run"
     press '?'
     selects solve
     quit

@@ -248,7 +248,7 @@ see("#flame-note", "#aside-title", "#figures div:nth-child(4)"); press("/", "lea
     two_ranks | jq -c 'if .type == "stream" then .version = 2
         elif .type == "profile" then .run = "run\(.rank)" | .rank = 0 else . end' | page
     is "$(browse view=flame 'see("#totals", "#figures div:nth-child(4)"); click("#to-timeline"); see("#timeline p")')" \
-        '10 · 2 runs, 2 ranks, 3 threads|Greatest: run 2 rank 0 6|This run has no traces. Measure with hpcrun -t to get a timeline.'
+        '10 · 2 runs, 2 ranks, 3 threads|Greatest: run 2 rank 0 6|This run has no traces. Measure with hpc-record or hpcrun -t to get a timeline.'
     stream_of '0.0 t - 0' | page
     is "$(browse '' 'click("#to-flame"); click_frame(0.5, 0); see("#totals", "#figures dd")
 click("#to-table"); press("Down"); see("#table-note")')" '0 · 1 thread|0; 0|0 rows.'

@@ -2,37 +2,10 @@
  * so the traces are read once on their word, and again if the records prove them wrong. */
 #include "analysis/timeline/timeline.h"
 
-#include "analysis/timeline/thread_trace.h"
+#include "analysis/timeline/timeline_bins.h"
 #include "base/workers.h"
 
 #include <math.h>
-
-/* Adds up, column by column, the time that the threads of one lane spend under each key. A zeroed
- * struct is ready, and is reused from lane to lane. It owns its parts. */
-
-struct bin_request {
-    const struct run *run;
-    const uint32_t *keys; /* by context; time under the key 0 is not counted */
-    size_t key_count;
-    uint64_t from, to; /* nanoseconds since the origin of the lane's run */
-    size_t columns;
-    bool is_quiet;
-};
-
-struct bin {
-    uint32_t column, key;
-    uint64_t nanoseconds;
-};
-
-struct timeline_bins {
-    ARRAY(struct bin) list; /* the result: each pair of column and key once */
-    struct time_span span;  /* of all records */
-
-    struct thread_reader reader;
-    struct id_map positions; /* in the list, from 1 */
-    ARRAY(uint64_t) sums;    /* by key, in the column at hand */
-    ARRAY(uint32_t) touched; /* the keys that have such a sum */
-};
 
 /* Whether a thread's trace is shown in the lane that has its set. */
 static inline bool timeline_shows(const struct timeline *timeline,
@@ -41,127 +14,35 @@ static inline bool timeline_shows(const struct timeline *timeline,
            !(thread->role == THREAD_GPU_STREAM && timeline->sets.are_ranks);
 }
 
-enum {
-    PART_RECORDS = 32768
-};
-
-/* One thread on its way through the columns. Times are nanoseconds since 1970. */
-struct passage {
-    struct timeline_bins *bins;
-    const struct bin_request *request;
-    uint64_t origin;
-    uint32_t column;
-    uint64_t column_end;
-    uint64_t time; /* all before it has been counted */
-    uint32_t key;  /* of the record that holds at that time */
-};
-
-static uint64_t column_start(const struct passage *passage, size_t column) {
-    const struct bin_request *request = passage->request;
-    uint64_t width = request->to - request->from;
-    uint64_t offset =
-        width / request->columns * column + width % request->columns * column / request->columns;
-    return passage->origin + request->from + offset;
-}
-
-static void close_column(struct passage *passage) {
-    struct timeline_bins *bins = passage->bins;
-    for (size_t i = 0; i < bins->touched.count; i++) {
-        uint32_t key = bins->touched.items[i];
-        bool is_new;
-        uint32_t number =
-            id_map_number(&bins->positions, (uint64_t)passage->column << 32 | key, &is_new);
-        if (is_new)
-            array_push(&bins->list, (struct bin){passage->column, key, 0});
-        bins->list.items[number - 1].nanoseconds += bins->sums.items[key];
-        bins->sums.items[key] = 0;
-    }
-    bins->touched.count = 0;
-    passage->column++;
-    passage->column_end = column_start(passage, (size_t)passage->column + 1);
-}
-
-/* Counts the time up to `end`, which lies within the column. */
-static inline void count_until(struct passage *passage, uint64_t end) {
-    struct timeline_bins *bins = passage->bins;
-    if (end <= passage->time)
-        return;
-    if (passage->key) {
-        if (bins->sums.items[passage->key] == 0)
-            array_push(&bins->touched, passage->key);
-        bins->sums.items[passage->key] += end - passage->time;
-    }
-    passage->time = end;
-}
-
-/* A record lasts until the next, so a trace's last one has no duration. */
-static void pass_records(struct passage *passage, const struct trace_part *trace) {
-    size_t columns = passage->request->columns;
-    for (size_t i = 0; i < trace->count; i++) {
-        struct trace_record record = trace->records[i];
-        while (record.time > passage->column_end && passage->column < columns) {
-            count_until(passage, passage->column_end);
-            close_column(passage);
-        }
-        if (passage->column == columns)
-            return;
-        count_until(passage, record.time);
-        passage->key = record.context == TRACE_UNKNOWN ? 0 : record.context;
-    }
-}
-
-static bool add_thread(struct passage passage, const struct run_thread *thread,
-                       struct error *error) {
-    struct timeline_bins *bins = passage.bins;
-    const struct trace_part *part = &bins->reader.trace.part;
-    passage.time = column_start(&passage, 0);
-    passage.column_end = column_start(&passage, 1);
-    for (struct thread_cursor cursor = {.thread = thread}; !cursor.is_at_end;) {
-        if (!thread_trace_next(&bins->reader, &cursor, PART_RECORDS, error))
-            return false;
-        if (part->count)
-            time_span_widen(&bins->span, (struct time_span){part->records[0].time, cursor.time});
-        pass_records(&passage, part);
-    }
-    close_column(&passage);
-    return true;
-}
-
-static bool timeline_bins_fill(struct timeline_bins *bins, const struct timeline *timeline,
-                               size_t lane, const struct bin_request *request,
-                               struct error *error) {
+static bool bin_lane(struct timeline_bins *bins, const struct timeline *timeline, size_t lane,
+                     const struct bin_request *request, struct error *error) {
     const struct thread_sets *sets = &timeline->sets;
     const struct thread_set *first = &sets->list.items[timeline->lanes.items[lane].first];
     const struct thread_set *last = &sets->list.items[timeline->lanes.items[lane].last];
-    struct passage passage = {bins, request, .origin = timeline->origins[first->run_number]};
-    bins->list.count = 0;
-    bins->span = (struct time_span){0};
-    bins->reader.run = request->run;
-    bins->reader.keys = request->keys;
-    bins->reader.is_quiet = request->is_quiet;
-    id_map_clear(&bins->positions);
-    array_extend(&bins->sums, request->key_count);
+    timeline_bins_start(bins, request, timeline->origins[first->run_number]);
     for (size_t i = first->first; i < last->first + last->count; i++) {
         const struct run_thread *thread = sets->threads.items[i];
-        if (timeline_shows(timeline, thread) && !add_thread(passage, thread, error))
+        if (timeline_shows(timeline, thread) && !timeline_bins_add(bins, thread, error))
             return false;
     }
     return true;
 }
 
-static void timeline_bins_free(struct timeline_bins *bins) {
-    array_free(&bins->list);
-    thread_reader_free(&bins->reader);
-    id_map_free(&bins->positions);
-    array_free(&bins->sums);
-    array_free(&bins->touched);
-}
-
+/* One reading of the traces fills all layers. Contexts have the same key if they have the same
+ * subject in each. */
 struct timeline_pass {
-    struct timeline *timeline;
+    struct timeline *layers;
+    size_t count;
+    uint32_t *keys;                                 /* by context */
+    ARRAY(uint32_t) subjects[MOST_TIMELINE_LAYERS]; /* by key */
     struct bin_request request;
     struct time_span *spans; /* by run number: what the records have shown */
     uint64_t duration;       /* as assumed */
+};
+
+struct lane_bins {
+    struct timeline_bins bins;
+    struct bin_list layers[MOST_TIMELINE_LAYERS];
 };
 
 static void list_activities(struct timeline *timeline, const struct run *run) {
@@ -190,12 +71,22 @@ static void list_functions(struct timeline *timeline, const struct run *run) {
     free(depths);
 }
 
+static void list_rows(struct timeline *timeline, const struct run *run) {
+    const struct view *view = timeline->request.view;
+    for (size_t row = 1; row < view->rows.count; row++)
+        array_push(&timeline->subjects, (struct timeline_subject){.place = view->rows.items[row]});
+    for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++)
+        timeline->subject_of[context] = view->contexts[context].owner;
+}
+
 static void list_subjects(struct timeline *timeline, const struct run *run) {
     size_t count = cct_size(&run->dataset.tree);
     const bool *is_wanted = timeline->request.contexts;
     timeline->subject_of = allocate(count, sizeof *timeline->subject_of);
     array_push(&timeline->subjects, (struct timeline_subject){.place = place_named("")});
-    if (timeline->request.depth)
+    if (timeline->request.view)
+        list_rows(timeline, run);
+    else if (timeline->request.depth)
         list_functions(timeline, run);
     else
         list_activities(timeline, run);
@@ -203,6 +94,38 @@ static void list_subjects(struct timeline *timeline, const struct run *run) {
         if (!is_wanted[context])
             timeline->subject_of[context] = 0;
     }
+}
+
+static bool have_same_subjects(const struct timeline_pass *pass, uint32_t a, uint32_t b) {
+    for (const struct timeline *layer = pass->layers; layer < pass->layers + pass->count; layer++) {
+        if (layer->subject_of[a] != layer->subject_of[b])
+            return false;
+    }
+    return true;
+}
+
+static void number_keys(struct timeline_pass *pass, const struct cct *tree) {
+    struct id_map chains = {0};
+    pass->request.keys = pass->keys = allocate(cct_size(tree), sizeof *pass->keys);
+    for (uint32_t context = 0; context < cct_size(tree); context++) {
+        if (context != CCT_ROOT && have_same_subjects(pass, context, cct_parent(tree, context))) {
+            pass->keys[context] = pass->keys[cct_parent(tree, context)];
+            continue;
+        }
+        uint32_t key = 0;
+        for (size_t i = 0; i < pass->count; i++)
+            key =
+                id_map_number(&chains, id_map_key(key, pass->layers[i].subject_of[context]), NULL);
+        for (size_t i = 0; i < pass->count; i++) {
+            array_extend(&pass->subjects[i], (size_t)key + 1);
+            pass->subjects[i].items[key] = pass->layers[i].subject_of[context];
+        }
+        pass->keys[context] = key;
+    }
+    pass->request.key_count = pass->subjects[0].count;
+    for (size_t i = 0; i < pass->count; i++)
+        pass->request.key_count = MAX(pass->request.key_count, pass->layers[i].subjects.count);
+    id_map_free(&chains);
 }
 
 static void drop_untraced_sets(struct timeline *timeline) {
@@ -248,7 +171,7 @@ static void take_stated_spans(const struct timeline *timeline, struct time_span 
 
 /* Takes over the spans, and empties them. Returns whether they differ from those assumed before. */
 static bool adopt_spans(struct timeline_pass *pass) {
-    struct timeline *timeline = pass->timeline;
+    struct timeline *timeline = pass->layers;
     bool have_changed = false;
     uint64_t duration = 0;
     for (uint32_t number = 1; number <= timeline->sets.run_count; number++) {
@@ -262,25 +185,22 @@ static bool adopt_spans(struct timeline_pass *pass) {
     pass->duration = duration;
     pass->request.from = MIN(nanoseconds_of(timeline->request.from), duration);
     pass->request.to = MIN(nanoseconds_of(timeline->request.to), duration);
-    timeline->duration = (double)duration / 1e9;
-    timeline->from = (double)pass->request.from / 1e9;
-    timeline->to = (double)pass->request.to / 1e9;
+    for (struct timeline *layer = pass->layers; layer < pass->layers + pass->count; layer++) {
+        memmove(layer->origins, timeline->origins,
+                ((size_t)timeline->sets.run_count + 1) * sizeof *layer->origins);
+        layer->duration = (double)duration / 1e9;
+        layer->from = (double)pass->request.from / 1e9;
+        layer->to = (double)pass->request.to / 1e9;
+    }
     return have_changed;
 }
 
-static bool fill_lane(void *shared, void *slot, size_t lane, struct error *error) {
-    const struct timeline_pass *pass = shared;
-    return timeline_bins_fill(slot, pass->timeline, lane, &pass->request, error);
-}
-
 /* While one thread of a rank is in MPI, its OpenMP threads wait for that, and outnumber it. */
-static void prefer_mpi(const struct timeline *timeline, size_t lane,
-                       const struct timeline_bins *bins) {
+static void prefer_mpi(const struct timeline *timeline, size_t lane, const struct bin_list *bins) {
     struct timeline_lane span = timeline->lanes.items[lane];
     double step = timeline_time(timeline, 1) - timeline->from;
     double half = step * (double)(span.last - span.first + 1) / 2;
-    for (const struct bin *bin = bins->list.items; bin < bins->list.items + bins->list.count;
-         bin++) {
+    for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++) {
         struct timeline_cell *cell =
             &timeline->cells[lane * timeline->request.columns + bin->column];
         double seconds = (double)bin->nanoseconds / 1e9;
@@ -293,50 +213,74 @@ static void prefer_mpi(const struct timeline *timeline, size_t lane,
 }
 
 /* A cell's `percent` holds all its traced time, until the end. */
-static bool take_lane(void *shared, void *slot, size_t lane, struct error *error) {
-    struct timeline_pass *pass = shared;
-    struct timeline *timeline = pass->timeline;
-    const struct timeline_bins *bins = slot;
-    size_t columns = pass->request.columns;
+static void fill_cells(const struct timeline *timeline, size_t lane, const struct bin_list *bins) {
+    size_t columns = timeline->request.columns;
     struct timeline_cell *cells = timeline->cells + lane * columns;
-    (void)error;
     memset(cells, 0, columns * sizeof *cells);
-    for (const struct bin *bin = bins->list.items; bin < bins->list.items + bins->list.count;
-         bin++) {
+    for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++) {
         struct timeline_cell *cell = &cells[bin->column];
         double seconds = (double)bin->nanoseconds / 1e9;
-        timeline->subjects.items[bin->key].seconds += seconds;
         cell->percent += seconds;
         if (seconds > cell->seconds) {
             cell->subject = bin->key;
             cell->seconds = seconds;
         }
     }
-    if (timeline->sets.are_ranks && timeline->request.depth == 0)
+    if (timeline->sets.are_ranks && timeline->request.depth == 0 && !timeline->request.view)
         prefer_mpi(timeline, lane, bins);
-    for (struct timeline_cell *cell = cells; cell < cells + columns; cell++) {
+    for (struct timeline_cell *cell = cells; cell < cells + columns; cell++)
         cell->percent = cell->subject ? 100 * (cell->seconds / cell->percent) : NAN;
-        timeline->subjects.items[cell->subject].cells++;
+}
+
+static bool fill_lane(void *shared, void *slot, size_t lane, struct error *error) {
+    const struct timeline_pass *pass = shared;
+    struct lane_bins *own = slot;
+    if (!bin_lane(&own->bins, pass->layers, lane, &pass->request, error))
+        return false;
+    for (size_t i = 0; i < pass->count; i++) {
+        timeline_bins_list(&own->bins, pass->subjects[i].items, &own->layers[i]);
+        fill_cells(&pass->layers[i], lane, &own->layers[i]);
     }
-    uint32_t run_number = timeline->sets.list.items[timeline->lanes.items[lane].first].run_number;
-    time_span_widen(&pass->spans[run_number], bins->span);
     return true;
 }
 
-static void free_bins(void *slot) {
-    timeline_bins_free(slot);
+static bool add_lane_to_subjects(void *shared, void *slot, size_t lane, struct error *error) {
+    struct timeline_pass *pass = shared;
+    const struct lane_bins *own = slot;
+    (void)error;
+    for (size_t i = 0; i < pass->count; i++) {
+        struct timeline *layer = &pass->layers[i];
+        const struct bin_list *bins = &own->layers[i];
+        for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++)
+            layer->subjects.items[bin->key].seconds += (double)bin->nanoseconds / 1e9;
+        for (size_t column = 0; column < layer->request.columns; column++)
+            layer->subjects.items[timeline_cell(layer, lane, column)->subject].cells++;
+    }
+    const struct timeline *first = pass->layers;
+    uint32_t run_number = first->sets.list.items[first->lanes.items[lane].first].run_number;
+    time_span_widen(&pass->spans[run_number], own->bins.span);
+    return true;
 }
 
-static bool fill_cells(struct timeline_pass *pass, struct error *error) {
-    static const struct ordered_work work = {sizeof(struct timeline_bins), fill_lane, take_lane,
-                                             free_bins};
-    struct timeline *timeline = pass->timeline;
-    unsigned jobs = timeline->request.jobs ? timeline->request.jobs : workers_default_jobs();
-    for (size_t i = 0; i < timeline->subjects.count; i++) {
-        timeline->subjects.items[i].seconds = 0;
-        timeline->subjects.items[i].cells = 0;
+static void free_lane_bins(void *slot) {
+    struct lane_bins *own = slot;
+    timeline_bins_free(&own->bins);
+    for (size_t i = 0; i < MOST_TIMELINE_LAYERS; i++)
+        array_free(&own->layers[i]);
+}
+
+static bool fill_lanes(struct timeline_pass *pass, struct error *error) {
+    static const struct ordered_work work = {sizeof(struct lane_bins), fill_lane,
+                                             add_lane_to_subjects, free_lane_bins};
+    unsigned jobs = pass->layers->request.jobs;
+    for (struct timeline *layer = pass->layers; layer < pass->layers + pass->count; layer++) {
+        for (size_t i = 0; i < layer->subjects.count; i++) {
+            layer->subjects.items[i].seconds = 0;
+            layer->subjects.items[i].cells = 0;
+        }
     }
-    return ordered_run_jobs(&work, pass, timeline->lanes.count, jobs, error);
+    return ordered_run_jobs(&work, pass, pass->layers->lanes.count,
+                            jobs ? jobs : workers_default_jobs(), error);
 }
 
 bool timeline_list_lanes(struct timeline *timeline, const struct run *run,
@@ -350,35 +294,36 @@ bool timeline_list_lanes(struct timeline *timeline, const struct run *run,
     return true;
 }
 
-bool timeline_fill(struct timeline *timeline, const struct run *run, struct error *error) {
-    const struct timeline_request *request = &timeline->request;
-    list_subjects(timeline, run);
-    size_t runs = (size_t)timeline->sets.run_count + 1;
-    timeline->cells = allocate(timeline->lanes.count * request->columns, sizeof *timeline->cells);
-    timeline->origins = allocate(runs, sizeof *timeline->origins);
-    struct timeline_pass pass = {timeline,
-                                 {run, timeline->subject_of, timeline->subjects.count,
-                                  .columns = request->columns, .is_quiet = request->is_quiet},
-                                 .spans = allocate(runs, sizeof *pass.spans)};
-    take_stated_spans(timeline, pass.spans);
+bool timeline_fill(struct timeline *layers, size_t count, const struct run *run,
+                   struct error *error) {
+    const struct timeline_request *request = &layers->request;
+    size_t runs = (size_t)layers->sets.run_count + 1;
+    for (struct timeline *layer = layers; layer < layers + count; layer++) {
+        list_subjects(layer, run);
+        layer->request.columns = request->columns;
+        layer->cells = allocate(layer->lanes.count * request->columns, sizeof *layer->cells);
+        layer->origins = allocate(runs, sizeof *layer->origins);
+    }
+    struct timeline_pass pass = {
+        layers, count, .request = {run, .columns = request->columns, .is_quiet = request->is_quiet},
+        .spans = allocate(runs, sizeof *pass.spans)};
+    number_keys(&pass, &run->dataset.tree);
+    take_stated_spans(layers, pass.spans);
     adopt_spans(&pass);
-    bool done = fill_cells(&pass, error);
+    bool done = fill_lanes(&pass, error);
     if (done && adopt_spans(&pass)) {
         pass.request.is_quiet = true;
-        done = fill_cells(&pass, error);
+        done = fill_lanes(&pass, error);
     }
+    for (size_t i = 0; i < count; i++)
+        array_free(&pass.subjects[i]);
+    free(pass.keys);
     free(pass.spans);
     if (done && pass.duration == 0)
         return fail(error, "the traces span no time");
     if (done && pass.request.from == pass.request.to)
-        return fail(error, "the traces end after %.6g s", timeline->duration);
+        return fail(error, "the traces end after %.6g s", layers->duration);
     return done;
-}
-
-bool timeline_make(struct timeline *timeline, const struct run *run,
-                   const struct timeline_request *request, struct error *error) {
-    return timeline_list_lanes(timeline, run, request, error) &&
-           timeline_fill(timeline, run, error);
 }
 
 void timeline_free(struct timeline *timeline) {
@@ -423,15 +368,17 @@ bool timeline_find_context(const struct timeline *timeline, const struct run *ru
                                   .from = nanoseconds_of(timeline_time(timeline, column)),
                                   .to = nanoseconds_of(timeline_time(timeline, column + 1)),
                                   .columns = 1,
-
                                   .is_quiet = true};
     struct timeline_bins bins = {0};
-    bool done = timeline_bins_fill(&bins, timeline, lane, &request, error);
+    struct bin_list list = {0};
+    bool done = bin_lane(&bins, timeline, lane, &request, error);
+    timeline_bins_list(&bins, NULL, &list);
     struct bin longest = {.key = CCT_ROOT};
-    for (size_t i = 0; i < bins.list.count; i++) {
-        if (bins.list.items[i].nanoseconds > longest.nanoseconds)
-            longest = bins.list.items[i];
+    for (size_t i = 0; i < list.count; i++) {
+        if (list.items[i].nanoseconds > longest.nanoseconds)
+            longest = list.items[i];
     }
+    array_free(&list);
     *context = longest.key;
     timeline_bins_free(&bins);
     free(keys);

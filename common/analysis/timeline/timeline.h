@@ -6,16 +6,22 @@
 #define ANALYSIS_TIMELINE_TIMELINE_H
 
 #include "analysis/thread_sets.h"
+#include "analysis/view.h"
+
+enum {
+    MOST_TIMELINE_LAYERS = 6
+};
 
 struct timeline_request {
-    double from, to;      /* `to` may be infinite */
-    size_t columns;       /* at least 1 */
-    size_t most_lanes;    /* neighbours share a lane to fit; 0 for no limit */
-    enum across across;   /* a GPU stream is a thread, and is left out of its rank */
-    unsigned depth;       /* in the function tree, from 1; 0 for activities */
-    const bool *contexts; /* by context: whose time counts; NULL for all */
-    unsigned jobs;        /* 0 for one for each CPU */
-    bool is_quiet;        /* damaged traces have been warned of before */
+    double from, to;         /* `to` may be infinite */
+    size_t columns;          /* at least 1 */
+    size_t most_lanes;       /* neighbours share a lane to fit; 0 for no limit */
+    enum across across;      /* a GPU stream is a thread, and is left out of its rank */
+    unsigned depth;          /* in the function tree, from 1; 0 for activities */
+    const struct view *view; /* whose rows are the subjects, in place of a depth; or NULL */
+    const bool *contexts;    /* by context: whose time counts; NULL for all */
+    unsigned jobs;           /* 0 for one for each CPU */
+    bool is_quiet;           /* damaged traces have been warned of before */
 };
 
 struct timeline_lane {
@@ -42,21 +48,23 @@ struct timeline {
     struct thread_sets sets;
     ARRAY(struct timeline_lane) lanes;
     struct timeline_cell *cells;
-    /* 0 is none. Then come the activities by their number plus 1, or the functions by their id. */
+    /* 0 is none. Then come the activities by their number plus 1, or the functions or rows by
+     * their id. */
     ARRAY(struct timeline_subject) subjects;
 
     uint32_t *subject_of; /* by context */
     uint64_t *origins;    /* by run number: its first record, in nanoseconds since 1970 */
 };
 
-/* Fails if there are no traces or the window lies beyond them. Free it also after a failure. */
-bool timeline_make(struct timeline *timeline, const struct run *run,
-                   const struct timeline_request *request, struct error *error);
-
-/* The same in two steps, for a caller that sets request.columns once it has seen the lanes. */
+/* The first step, after which the caller may still set request.columns. Fails if there are no
+ * traces. Free the timeline also after a failure. */
 bool timeline_list_lanes(struct timeline *timeline, const struct run *run,
                          const struct timeline_request *request, struct error *error);
-bool timeline_fill(struct timeline *timeline, const struct run *run, struct error *error);
+
+/* Fills timelines that differ only in their subjects, in one reading of the traces. All get the
+ * first one's columns. Fails if the window lies beyond the traces. */
+bool timeline_fill(struct timeline *layers, size_t count, const struct run *run,
+                   struct error *error);
 
 void timeline_free(struct timeline *timeline);
 

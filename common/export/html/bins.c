@@ -20,16 +20,6 @@ struct binning {
     ARRAY(size_t) ends;        /* by bin: of its costs */
 };
 
-static void find_targets(struct binning *binning) {
-    const struct folding *folding = &binning->stacks->folding;
-    const struct place *rows = binning->stacks->view.rows.items;
-    binning->targets = allocate(folding->count, sizeof *binning->targets);
-    for (uint32_t row = 1; row < folding->count; row++) {
-        binning->targets[row] = folding_keeps(folding, row) ? folding->positions[row]
-                                                            : binning->targets[rows[row].parent];
-    }
-}
-
 /* The bins borrow the sets' list of threads, in which neighbours follow each other. */
 static void list_bins(struct binning *binning) {
     const struct thread_sets *sets = &binning->columns->sets;
@@ -179,7 +169,7 @@ bool html_put_bins(struct web_page *page, const struct sheet *stacks, struct err
     struct json_writer *json = &page->json;
     struct binning binning = {stacks, stacks->columns,
                               .size = (sets->list.count + MOST_BINS - 1) / MOST_BINS};
-    find_targets(&binning);
+    binning.targets = folding_targets(&stacks->folding, stacks->view.rows.items);
     bool done = fill_bins(&binning, page_room(page), error);
     json_begin_object(json, "bins");
     json_put_text(json, "noun", sets->are_ranks ? "rank" : "thread");

@@ -76,3 +76,11 @@ void folding_put_rows(const struct folding *folding, const struct place *rows,
     json_put_count(json, "folded", folding->folded);
     page_put_cost(page, "foldedShare", folding->greatest_share);
 }
+
+uint32_t *folding_targets(const struct folding *folding, const struct place *rows) {
+    uint32_t *targets = allocate(folding->count, sizeof *targets);
+    for (uint32_t row = 1; row < folding->count; row++)
+        targets[row] =
+            folding_keeps(folding, row) ? folding->positions[row] : targets[rows[row].parent];
+    return targets;
+}

@@ -26,6 +26,9 @@ static inline bool folding_keeps(const struct folding *folding, uint32_t row) {
     return row == 0 || folding->positions[row] != 0;
 }
 
+/* By row: the position of the row that it is, or is folded into. The caller frees the array. */
+uint32_t *folding_targets(const struct folding *folding, const struct place *rows);
+
 /* Puts the members "rows", "folded" and "foldedShare". */
 void folding_put_rows(const struct folding *folding, const struct place *rows,
                       struct web_page *page);

@@ -54,7 +54,7 @@ void page_free(struct web_page *page) {
 
 size_t page_room(const struct web_page *page) {
     size_t place_bytes = page->places.count / PLACE_FIELDS * PLACE_BYTES;
-    size_t used = page->data.count + page->text_bytes + place_bytes;
+    size_t used = page->data.count + page->text_bytes + place_bytes + page->reserved;
     return used < MOST_DATA_BYTES ? MOST_DATA_BYTES - used : 0;
 }
 

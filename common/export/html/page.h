@@ -14,6 +14,7 @@
 struct web_page {
     struct json_writer json; /* within the data's object */
     struct buffer data;
+    size_t reserved; /* bytes for a part that is put later */
 
     struct names texts;
     size_t text_bytes;

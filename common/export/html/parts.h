@@ -27,8 +27,9 @@ bool html_put_peaks(struct web_page *page, const struct sheet sheets[SHEETS], st
 /* "bins": the own cost of each stack by rank. They take the room that is left, so put them last. */
 bool html_put_bins(struct web_page *page, const struct sheet *stacks, struct error *error);
 
-/* "timeline", or else "whyNoTimeline". */
-void html_put_timeline(struct web_page *page, const struct run *run);
+/* "timeline", or else "whyNoTimeline"; and about how much room that will take. */
+void html_put_timeline(struct web_page *page, const struct sheet *stacks);
+size_t html_timeline_bytes(const struct run *run);
 
 /* "sources": the text around the lines that the sheet keeps. */
 void html_put_sources(struct web_page *page, const struct sheet *lines);

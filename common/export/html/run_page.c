@@ -39,6 +39,8 @@ static bool put_sheets(struct web_page *page, struct columns *columns, struct er
     json_begin_object(&page->json, "stacks");
     sheet_put(&sheets[SHEET_STACKS], page);
     json_end_object(&page->json);
+    page->reserved = 0;
+    html_put_timeline(page, &sheets[SHEET_STACKS]);
     bool done =
         columns->sets.list.count == 0 ||
         (html_put_peaks(page, sheets, error) && html_put_bins(page, &sheets[SHEET_STACKS], error));
@@ -49,10 +51,10 @@ static bool put_sheets(struct web_page *page, struct columns *columns, struct er
 
 static bool put_parts(struct web_page *page, struct columns *columns, bool has_source,
                       struct error *error) {
+    page->reserved = html_timeline_bytes(columns->run);
     put_run(page, columns->run);
     if (!html_put_metrics(page, columns, error))
         return false;
-    html_put_timeline(page, columns->run);
     put_lines(page, columns, has_source);
     return put_sheets(page, columns, error);
 }
