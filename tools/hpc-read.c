@@ -64,7 +64,9 @@ static bool take_profile(struct profile *profile, void *argument, struct error *
     struct buffer *line = &destination->list.pending;
     add_field(line, profile_string(profile, PROFILE_PATH), '\t');
     add_field(line, profile_string(profile, PROFILE_FORMAT), '\t');
-    if (profile->is_sum)
+    if (profile_is_sum_within_rank(profile))
+        buffer_printf(line, "%u\tall\t", profile->rank);
+    else if (profile->is_sum)
         buffer_add_text(line, "all\tall\t");
     else
         buffer_printf(line, "%u\t%u\t", profile->rank, profile->thread);

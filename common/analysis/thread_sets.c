@@ -34,15 +34,18 @@ static bool share_rank(const struct run_thread *a, const struct run_thread *b) {
 void thread_sets_list(struct thread_sets *sets, const struct run *run, const bool *wanted,
                       enum across across) {
     *sets = (struct thread_sets){0};
+    bool takes_sums = run->has_sums && thread_sets_are_known(run, across);
     for (size_t i = 0; i < run->threads.count; i++) {
         const struct run_thread *thread = &run->threads.items[i];
-        if (!thread->is_sum && (!wanted || run_thread_measures(run, thread, wanted)))
+        if ((!thread->is_sum || takes_sums) &&
+            (!wanted || run_thread_measures(run, thread, wanted)))
             array_push(&sets->threads, thread);
     }
     array_sort(&sets->threads, compare_threads);
     const struct run_thread *const *threads = sets->threads.items;
     bool has_many = sets->threads.count && !share_rank(threads[0], array_last(&sets->threads));
-    sets->are_ranks = across == ACROSS_RANKS || (across == ACROSS_RANKS_IF_MANY && has_many);
+    sets->are_ranks =
+        takes_sums || across == ACROSS_RANKS || (across == ACROSS_RANKS_IF_MANY && has_many);
     for (size_t i = 0; i < sets->threads.count; i++) {
         if (i == 0 || threads[i]->run != threads[i - 1]->run)
             sets->run_count++;

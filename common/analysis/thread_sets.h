@@ -35,4 +35,9 @@ void thread_sets_free(struct thread_sets *sets);
 /* "rank 3", "rank 3 thread 1", or with several runs "run 2 rank 3". The caller frees it. */
 char *thread_set_name(const struct thread_sets *sets, size_t set);
 
+/* Whether each set's cost can be told. A rank's can where only its own threads were summed. */
+static inline bool thread_sets_are_known(const struct run *run, enum across across) {
+    return across == ACROSS_THREADS ? !run->has_sums : !run->has_sums_of_ranks;
+}
+
 #endif

@@ -158,7 +158,8 @@ struct profile {
     uint32_t device;       /* of a GPU stream, among those of its rank */
     struct time_span span; /* when it began and ended */
     /* It holds the sums of several threads that cannot be told apart, as a database without
-     * profiles does. Rank and thread then mean nothing, and only `spreads` tells a spread. */
+     * profiles does. Only `spreads` then tells a spread, and rank and thread mean nothing unless
+     * profile_is_sum_within_rank(). */
     bool is_sum;
     uint32_t summed_threads; /* how many, or 0 if that is unknown */
     uint64_t pid;
@@ -181,6 +182,16 @@ static inline const char *profile_string(const struct profile *profile, enum pro
 /* How many threads it stands for. A sum of an unknown number stands for at least one. */
 static inline uint32_t profile_threads(const struct profile *profile) {
     return MAX(profile->summed_threads, 1);
+}
+
+/* A sum that has a role holds threads of its own rank only. */
+static inline void profile_set_sum_within_rank(struct profile *profile) {
+    profile->is_sum = true;
+    profile->role = THREAD_WORKER;
+}
+
+static inline bool profile_is_sum_within_rank(const struct profile *profile) {
+    return profile->is_sum && profile->role != THREAD_UNSTATED;
 }
 
 /* The role that its reader stated, or else what its identity suggests. Only its costs can show that

@@ -40,7 +40,8 @@ static bool number_set_has(const struct number_set *set, uint64_t number) {
 
 bool profile_selection_check(const struct profile_selection *selection,
                              const struct profile *profile, struct error *error) {
-    if (profile->is_sum && (selection->ranks.count || selection->threads.count))
+    if (profile->is_sum && (selection->threads.count ||
+                            (selection->ranks.count && !profile_is_sum_within_rank(profile))))
         return fail(error,
                     "the input holds only sums over threads, so no rank or thread can be selected");
     return true;

@@ -77,7 +77,10 @@ struct input_format {
 
     /* A directory with a file of this name is such a database, and so is the file itself. */
     const char *main_name;
-    const char *extension; /* that makes a file a main file too, or NULL */
+    /* These may be NULL. A file with the extension is a main file too. A directory that lacks the
+     * main name stands for the first of the other names in it, or else for all such files. */
+    const char *extension;
+    const char *const *other_main_names; /* NULL ends the list */
 
     /* Defines the whole tree, the metrics, the title and the number of profiles. Here and below,
      * errors name the file. */

@@ -51,15 +51,44 @@ static const struct input_format *format_by_contents(struct bytes contents, bool
     return NULL;
 }
 
-const struct input_format *database_format_of_directory(const char *path) {
+static bool add_if_there(struct string_list *paths, const char *directory, const char *name) {
+    char *path = path_join(directory, name);
+    if (path_is_file(path))
+        string_list_add(paths, path);
+    free(path);
+    return paths->count > 0;
+}
+
+/* Lists the main files that a directory stands for, and gives their format or NULL. */
+static const struct input_format *find_main_files(const char *directory,
+                                                  struct string_list *paths) {
     for (size_t i = 0; formats[i]; i++) {
-        char *main_file = formats[i]->main_name ? path_join(path, formats[i]->main_name) : NULL;
-        bool is_there = main_file && path_is_file(main_file);
-        free(main_file);
-        if (is_there)
+        if (formats[i]->main_name && add_if_there(paths, directory, formats[i]->main_name))
             return formats[i];
     }
-    return NULL;
+    struct string_list names = {0};
+    struct error unreadable; /* reported when the directory is listed for profiles */
+    directory_list(directory, &names, &unreadable);
+    const struct input_format *format = NULL;
+    for (size_t i = 0; !paths->count && formats[i]; i++) {
+        format = formats[i];
+        const char *const *other = format->other_main_names;
+        while (other && *other && !add_if_there(paths, directory, *other))
+            other++;
+        for (size_t at = 0; other && !*other && at < names.count; at++) {
+            if (names.items[at][0] != '.' && text_ends_with(names.items[at], format->extension))
+                add_if_there(paths, directory, names.items[at]);
+        }
+    }
+    string_list_free(&names);
+    return paths->count ? format : NULL;
+}
+
+const struct input_format *database_format_of_directory(const char *path) {
+    struct string_list paths = {0};
+    const struct input_format *format = find_main_files(path, &paths);
+    string_list_free(&paths);
+    return format;
 }
 
 const struct input_format *database_format_of_file(const char *path) {
@@ -172,11 +201,13 @@ static bool add_directory_files(struct inputs *inputs, const char *path, struct 
     string_list_free(&pending);
     if (!done || inputs->files.count > before)
         return done;
-    const struct input_format *format = database_format_of_directory(run);
-    if (format) {
-        add_database(inputs, format, run, path_join(run, format->main_name));
+    struct string_list main_files = {0};
+    const struct input_format *format = find_main_files(run, &main_files);
+    for (size_t i = 0; i < main_files.count; i++)
+        add_database(inputs, format, run, copy_string(main_files.items[i]));
+    string_list_free(&main_files);
+    if (format)
         return true;
-    }
     return add_whole_runs(inputs, run, error) &&
            (inputs->files.count > before || fail(error, "%s: no profiles in this directory", path));
 }

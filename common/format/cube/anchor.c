@@ -4,6 +4,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "format/tau/tau.h"
 #include "structure/hpcstruct/xml_input.h"
 
 enum cube_element {
@@ -36,11 +37,13 @@ enum cube_field {
     FIELD_VALUE_TYPE,
     FIELD_RANK,
     FIELD_TYPE,
+    FIELD_PARADIGM,
+    FIELD_ROLE,
     FIELDS,
 };
 
-static const char *const field_names[FIELDS] = {"name",  "uniq_name", "descr", "uom",
-                                                "dtype", "rank",      "type"};
+static const char *const field_names[FIELDS] = {"name", "uniq_name", "descr",    "uom", "dtype",
+                                                "rank", "type",      "paradigm", "role"};
 
 struct open_cube_element {
     enum cube_element element;
@@ -144,27 +147,71 @@ static void close_metric(struct anchor_parser *parser, const struct open_cube_el
     metric->value_type = closed->fields[FIELD_VALUE_TYPE];
 }
 
+/* The first that fits counts; NULL fits anything. What is not here is told by its name, as are the
+ * regions of files from before Cube 4.2. */
+static enum region_kind kind_of_region(const char *paradigm, const char *role, const char *name) {
+    static const struct {
+        const char *paradigm, *role, *name;
+        enum region_kind kind;
+    } kinds[] = {
+        {NULL, "artificial", "COMPUTE IDLE", REGION_IDLE},
+        {NULL, "artificial", "BUFFER FLUSH", REGION_MEASUREMENT},
+        {NULL, "artificial", "TRACE BUFFER FLUSH", REGION_MEASUREMENT},
+        {NULL, "artificial", NULL, REGION_UNSTATED},
+        {"compiler", NULL, NULL, REGION_COMPUTATION},
+        {"mpi", NULL, NULL, REGION_MPI},
+        {"cuda", NULL, NULL, REGION_GPU},
+        {"hip", NULL, NULL, REGION_GPU},
+        {"opencl", NULL, NULL, REGION_GPU},
+        {"openacc", NULL, NULL, REGION_GPU},
+        {"io", NULL, NULL, REGION_IO},
+        {"memory", NULL, NULL, REGION_MEMORY},
+        {"openmp", "barrier", NULL, REGION_BARRIER},
+        {"openmp", "implicit barrier", NULL, REGION_BARRIER},
+        {"openmp", "task wait", NULL, REGION_BARRIER},
+        {"openmp", "critical", NULL, REGION_LOCK},
+        {"openmp", "ordered", NULL, REGION_LOCK},
+        {"openmp", "parallel", NULL, REGION_PARALLEL},
+        {"openmp", "loop", NULL, REGION_PARALLEL},
+        {"openmp", "task", NULL, REGION_PARALLEL},
+    };
+    for (size_t i = 0; i < LENGTH(kinds); i++) {
+        if ((!kinds[i].paradigm || strcmp(kinds[i].paradigm, paradigm) == 0) &&
+            (!kinds[i].role || strcmp(kinds[i].role, role) == 0) &&
+            (!kinds[i].name || strcmp(kinds[i].name, name) == 0))
+            return kinds[i].kind;
+    }
+    return REGION_UNSTATED;
+}
+
 /* In place of a source file, a library's region names the library, such as "MPI". */
 static void close_region(struct anchor_parser *parser, const struct open_cube_element *closed) {
     struct scopes *scopes = parser->tree->scopes;
     const char *place = cube_text(parser->anchor, closed->file);
-    struct scope scope = {
-        .kind = SCOPE_FUNCTION,
-        .name = names_add(&scopes->names, cube_text(parser->anchor, closed->fields[FIELD_NAME])),
-        .line = closed->line,
-    };
+    const char *name = cube_text(parser->anchor, closed->fields[FIELD_NAME]);
+    const char *paradigm = cube_text(parser->anchor, closed->fields[FIELD_PARADIGM]);
+    struct scope scope = {.kind = SCOPE_FUNCTION, .line = closed->line};
+    if (strcmp(paradigm, "tau") == 0)
+        scope = tau_timer_scope(&scopes->names, bytes_of_string(name));
+    else
+        scope.name = names_add(&scopes->names, name);
+    scope.region = (uint8_t)kind_of_region(
+        paradigm, cube_text(parser->anchor, closed->fields[FIELD_ROLE]), name);
     if (closed->line || strpbrk(place, "/."))
         scope.file = names_add(&scopes->names, place);
-    else
+    else if (*place)
         scope.module = names_add(&scopes->names, place);
     *id_map_place(&parser->regions, closed->id) = scopes_add(scopes, scope);
 }
 
-static enum cube_location_kind location_kind(const char *type) {
+/* Only their names tell the locations that SCOREP_PROFILING_FORMAT makes of several threads. */
+static enum cube_location_kind location_kind(const char *type, const char *name) {
     if (strcmp(type, "metric") == 0)
         return CUBE_COUNTERS;
-    return strcmp(type, "gpu") == 0 || text_starts_with(type, "accelerator") ? CUBE_GPU_STREAM
-                                                                             : CUBE_THREAD;
+    if (strcmp(type, "gpu") == 0 || text_starts_with(type, "accelerator"))
+        return CUBE_GPU_STREAM;
+    bool is_sum = text_starts_with(name, "aggregated ") || text_starts_with(name, "cluster ");
+    return is_sum ? CUBE_SUM_OF_THREADS : CUBE_THREAD;
 }
 
 static bool close_location(struct anchor_parser *parser, const struct open_cube_element *closed,
@@ -176,7 +223,8 @@ static bool close_location(struct anchor_parser *parser, const struct open_cube_
     struct cube_location location = {
         .id = closed->id,
         .host = process[-1].fields[FIELD_NAME],
-        .kind = location_kind(cube_text(anchor, closed->fields[FIELD_TYPE])),
+        .kind = location_kind(cube_text(anchor, closed->fields[FIELD_TYPE]),
+                              cube_text(anchor, closed->fields[FIELD_NAME])),
     };
     if (!parse_number(cube_text(anchor, process->fields[FIELD_RANK]), "a process's rank",
                       &location.rank, error) ||

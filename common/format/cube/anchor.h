@@ -20,6 +20,7 @@ struct cube_node {
 
 enum cube_location_kind {
     CUBE_THREAD,
+    CUBE_SUM_OF_THREADS, /* of one rank */
     CUBE_GPU_STREAM,
     CUBE_COUNTERS, /* no thread, but a source of values that are read now and then */
 };

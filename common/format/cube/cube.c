@@ -1,8 +1,11 @@
 #include "format/cube/cube.h"
 
+#include "base/id_map.h"
 #include "base/text.h"
 #include "format/cube/archive.h"
 #include "format/cube/matrix.h"
+
+#include <math.h>
 
 struct cube_reader {
     struct cube_archive archive;
@@ -12,6 +15,7 @@ struct cube_reader {
 
 struct cube_workspace {
     ARRAY(struct cube_cell) cells;
+    struct id_map times; /* from a context to the position + 1 of its time among the values */
 };
 
 static bool read_anchor(struct database *database, struct error *error) {
@@ -121,11 +125,42 @@ static void identify(const struct cube_anchor *anchor, const struct cube_locatio
     profile_set_string(profile, PROFILE_HOST, bytes_of_string(host));
     profile->rank = location->rank;
     profile->thread = location->thread;
+    if (location->kind == CUBE_SUM_OF_THREADS)
+        profile_set_sum_within_rank(profile);
     if (location->kind != CUBE_GPU_STREAM)
         return;
     profile_complete_tuple(profile);
     array_last(&profile->tuple).kind = IDENTIFIER_GPU_STREAM;
     profile->thread += FIRST_GPU_THREAD;
+}
+
+/* Scalasca's "time" is that of the cores: it gives a thread that waits for a parallel region the
+ * serial code that its main thread is in. Without that it is the time that Score-P measured. */
+static void remove_idle_threads(const struct metrics *metrics, struct id_map *times,
+                                struct profile *profile) {
+    const double resolution = 1e-8; /* in seconds; less is what rounding leaves */
+    uint32_t time;
+    uint32_t idle;
+    if (!metrics_find(metrics, "time (sec)", &time) ||
+        !metrics_find(metrics, "omp_idle_threads (sec)", &idle))
+        return;
+    struct value *values = profile->values.items;
+    id_map_clear(times);
+    for (uint32_t i = 0; i < profile->values.count; i++) {
+        if (values[i].metric == time)
+            *id_map_place(times, values[i].context) = i + 1;
+    }
+    for (size_t i = 0; i < profile->values.count; i++) {
+        uint32_t place = values[i].metric == idle ? id_map_get(times, values[i].context) : 0;
+        if (place)
+            values[place - 1].cost -= values[i].cost;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->values.count; i++) {
+        if (values[i].metric != time || fabs(values[i].cost) > resolution)
+            values[kept++] = values[i];
+    }
+    profile->values.count = kept;
 }
 
 static bool read_profile(const struct database *database, size_t index, void *own,
@@ -145,12 +180,14 @@ static bool read_profile(const struct database *database, size_t index, void *ow
         if (location->kind != CUBE_COUNTERS || profile->values.count > before)
             array_push(&profile->metrics, metric);
     }
+    remove_idle_threads(&database->metrics, &workspace->times, profile);
     return true;
 }
 
 static void free_workspace(void *own) {
     struct cube_workspace *workspace = own;
     array_free(&workspace->cells);
+    id_map_free(&workspace->times);
 }
 
 static void close_profile(struct database *database) {
@@ -162,7 +199,11 @@ static void close_profile(struct database *database) {
     cube_archive_close(&reader->archive);
 }
 
+/* What Scalasca makes of one run, with the most metrics first. */
+static const char *const scalasca_names[] = {"trace.cubex", "summary.cubex", "scout.cubex", NULL};
+
 const struct input_format cube_format = {
+    .other_main_names = scalasca_names,
     .main_name = "profile.cubex",
     .extension = ".cubex",
     .recognizes = cube_archive_recognizes,

@@ -141,7 +141,9 @@ bool cube_matrix_open(struct cube_matrix *matrix, const struct cube_anchor *anch
     matrix->values =
         cursor_take(&values, matrix->nodes.count, anchor->locations.count * matrix->type->size)
             .data;
-    if (values.overrun || cursor_left(&values))
+    /* Scalasca 2.2 may write one row that its index does not list. */
+    size_t spare = cursor_left(&values);
+    if (values.overrun || (spare && spare != anchor->locations.count * matrix->type->size))
         return fail(error, "damaged: its data is not the size of %zu call paths on %zu threads",
                     matrix->nodes.count, anchor->locations.count);
     return true;

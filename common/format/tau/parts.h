@@ -25,7 +25,7 @@ enum tau_frame_kind {
 /* What one name in a row stands for. */
 struct tau_frame {
     uint32_t scope;
-    uint32_t line_scope; /* the line of a sample, or 0 */
+    uint32_t line_scope; /* the line of a sample or of its caller, or 0 */
     enum tau_frame_kind kind;
 };
 
@@ -33,6 +33,7 @@ struct tau_frame {
 struct tau_row {
     double own[TAU_MEASURES];   /* Excl and Calls */
     double below[TAU_MEASURES]; /* Incl - Excl and Subrs */
+    double sampled;             /* of a timer: the cost of its samples */
     uint32_t depth;
     enum tau_frame_kind kind;
     bool is_stated; /* not merely the start of a longer path */

@@ -2,6 +2,8 @@
  * of the row "a => b" are the rows "b => ...", whoever else calls b. Call the D - 1 frames that
  * such rows share a junction. Each row that leaves a junction is divided among the contexts that
  * arrive there, in proportion to what they spent in callees. With whole paths just one arrives. */
+#include "base/text.h"
+#include "cct/activity_rules.h"
 #include "cct/placeholder.h"
 
 #include "format/tau/parts.h"
@@ -33,6 +35,7 @@ struct placement {
     ARRAY(uint32_t) junctions; /* callees before callers, recursion aside */
     ARRAY(uint32_t) stack;
 
+    bool has_samples;
     enum tau_measure measure;
     uint32_t metric;
     ARRAY(struct piece) pieces;
@@ -158,14 +161,13 @@ static void settle_callers(struct placement *placement, uint32_t path, size_t fr
 }
 
 /* Whole numbers are divided into whole numbers, which add up exactly. */
-static void place_row(struct placement *placement, uint32_t row, uint32_t start) {
+static void place_row(struct placement *placement, uint32_t row, uint32_t start, double whole) {
     struct tau_reader *reader = placement->reader;
     const struct tau_row *rows = reader->rows.items;
     settle_callers(placement, start, rows[row].depth - rows[start].depth);
     stack_frames(placement, row, start);
     placement->nodes[row].first_piece = placement->pieces.count;
     placement->nodes[row].piece_count = placement->callers.count;
-    double whole = rows[row].own[placement->measure];
     double weight = 0;
     double given = 0;
     for (size_t i = 0; i < placement->callers.count; i++) {
@@ -194,6 +196,17 @@ static void gather_arrivals(struct placement *placement, uint32_t junction) {
         add_callers(placement, row, 1);
 }
 
+/* The share of its samples' cost that a timer hands down to them, which is no more than it has. */
+static double share_of_samples(const struct tau_row *timer) {
+    double own = timer->own[TAU_COST];
+    return timer->sampled > 0 && own > 0 ? fmin(own / timer->sampled, 1) : 0;
+}
+
+static double cost_of_timer(const struct tau_row *timer, enum tau_measure measure) {
+    double own = timer->own[measure];
+    return measure == TAU_COST && own > 0 ? fmax(own - timer->sampled, 0) : own;
+}
+
 static void place_timers(struct placement *placement) {
     const struct tau_reader *reader = placement->reader;
     placement->pieces.count = placement->divided = 0;
@@ -206,41 +219,93 @@ static void place_timers(struct placement *placement) {
             gather_arrivals(placement, junction);
         for (; row; row = placement->children.next[row]) {
             if (is_timer_row(&reader->rows.items[row]))
-                place_row(placement, row, junction);
+                place_row(placement, row, junction,
+                          cost_of_timer(&reader->rows.items[row], placement->measure));
         }
     }
 }
 
+static bool is_sample_row(const struct tau_row *row) {
+    return row->is_stated && row->kind == TAU_SAMPLE;
+}
+
 /* A sample's path starts with the whole row of its timer. */
-static bool place_samples(struct placement *placement, const char *metric, struct error *error) {
+static uint32_t timer_of_sample(const struct tau_reader *reader, uint32_t row) {
+    while (reader->rows.items[row].kind != TAU_TIMER)
+        row = cct_parent(&reader->paths, row);
+    return row;
+}
+
+/* Samples tell which code a timer's own time is spent in. That of MPI or of a barrier stays whole,
+ * since the timer says best what it is. False if there are no samples. */
+static bool add_up_samples(struct tau_reader *reader) {
+    struct tau_row *rows = reader->rows.items;
+    bool has_samples = false;
+    for (uint32_t row = 1; row < reader->rows.count; row++) {
+        if (!is_sample_row(&rows[row]))
+            continue;
+        has_samples = true;
+        uint32_t timer = timer_of_sample(reader, row);
+        const char *name = cct_name(&reader->paths, cct_scope(&reader->paths, timer)->name);
+        if (classify_function(name, false).activity == ACTIVITY_COMPUTE)
+            rows[timer].sampled += rows[row].own[TAU_COST];
+    }
+    return has_samples;
+}
+
+static void place_samples(struct placement *placement, bool is_share_of_timer) {
     struct tau_reader *reader = placement->reader;
     const struct tau_row *rows = reader->rows.items;
-    bool has_metric = false;
     for (uint32_t row = 1; row < reader->rows.count; row++) {
-        if (!rows[row].is_stated || rows[row].kind != TAU_SAMPLE)
+        if (!is_sample_row(&rows[row]))
             continue;
-        if (!has_metric &&
-            !decoded_add_metric(reader->decoded, metric, METRIC_SHOWN, &placement->metric, error))
-            return false;
-        has_metric = true;
-        uint32_t timer = row;
-        while (rows[timer].kind != TAU_TIMER)
-            timer = cct_parent(&reader->paths, timer);
+        uint32_t timer = timer_of_sample(reader, row);
+        double share = is_share_of_timer ? share_of_samples(&rows[timer]) : 1;
         clear_callers(placement);
         add_callers(placement, timer, 1);
-        place_row(placement, row, timer);
+        place_row(placement, row, timer, share * rows[row].own[placement->measure]);
     }
-    return true;
+}
+
+/* TAU's top timer runs on an OpenMP worker while that has no region to work in. */
+static void mark_idle_worker(struct tau_reader *reader, uint32_t metric) {
+    struct cct *tree = &reader->decoded->tree;
+    struct profile *profile = reader->profile;
+    bool has_region = false;
+    for (uint32_t row = 1; profile->thread != 0 && row < reader->rows.count; row++) {
+        if (!is_timer_row(&reader->rows.items[row]))
+            continue;
+        const char *name = cct_name(tree, cct_scope(&reader->paths, row)->name);
+        if (strstr(name, "parallel fork/join") || text_starts_with(name, "OpenMP_Parallel_Region"))
+            return; /* it starts regions itself */
+        has_region |= classify_function(name, false).is_parallel_region;
+    }
+    for (size_t i = 0; has_region && i < profile->values.count; i++) {
+        struct value *value = &profile->values.items[i];
+        const char *name = cct_name(tree, cct_scope(tree, value->context)->name);
+        if (value->metric == metric && strcmp(name, ".TAU application") == 0)
+            value->context = cct_child(tree, value->context,
+                                       scopes_add_for_shown_name(tree->scopes, "<omp idle>"));
+    }
 }
 
 static bool place_measure(struct placement *placement, enum tau_measure measure, const char *timed,
                           const char *sampled, struct error *error) {
+    struct decoded *decoded = placement->reader->decoded;
     placement->measure = measure;
-    if (!decoded_add_metric(placement->reader->decoded, timed, METRIC_SHOWN, &placement->metric,
-                            error))
+    if (!decoded_add_metric(decoded, timed, METRIC_SHOWN, &placement->metric, error))
         return false;
     place_timers(placement);
-    return place_samples(placement, sampled, error);
+    if (measure == TAU_COST) {
+        place_samples(placement, true);
+        mark_idle_worker(placement->reader, placement->metric);
+    }
+    if (!placement->has_samples)
+        return true;
+    if (!decoded_add_metric(decoded, sampled, METRIC_SHOWN, &placement->metric, error))
+        return false;
+    place_samples(placement, false);
+    return true;
 }
 
 /* Without paths, no tree gives the inclusive costs that the rows state. */
@@ -277,6 +342,7 @@ bool tau_place_rows(struct tau_reader *reader, struct error *error) {
     uint32_t deepest = tau_remove_overlap(reader);
     find_junctions(&placement, deepest);
     order_junctions(&placement);
+    placement.has_samples = add_up_samples(reader);
     char *sampled = format_string("SAMPLED %s", reader->metric);
     bool done =
         place_measure(&placement, TAU_COST, reader->metric, sampled, error) &&

@@ -137,6 +137,19 @@ void tau_set_metadata(struct profile *profile, enum tau_metadata which, const ch
         profile_set_string(profile, PROFILE_PROGRAM, bytes_of_string(path_base(value)));
 }
 
+/* The stamps are microseconds since 1970. */
+static struct time_span span_of(struct bytes metadata, struct buffer *value) {
+    uint64_t start;
+    uint64_t end;
+    bool is_known =
+        parse_unsigned(bytes_of_string(find_attribute(metadata, "Starting Timestamp", value)), 10,
+                       &start) &&
+        parse_unsigned(bytes_of_string(find_attribute(metadata, "Ending Timestamp", value)), 10,
+                       &end) &&
+        start <= end && end < UINT64_MAX / 1000;
+    return is_known ? (struct time_span){start * 1000, end * 1000} : (struct time_span){0};
+}
+
 static void identify(struct tau_reader *reader, struct bytes metadata) {
     struct profile *profile = reader->profile;
     struct input_order order = {0};
@@ -148,6 +161,7 @@ static void identify(struct tau_reader *reader, struct bytes metadata) {
     struct buffer value = {0};
     for (enum tau_metadata i = 0; i < TAU_METADATA; i++)
         tau_set_metadata(profile, i, find_attribute(metadata, tau_metadata_names[i], &value));
+    profile->span = span_of(metadata, &value);
     profile_set_string(profile, PROFILE_FORMAT,
                        bytes_of_string(reader->is_1997 ? "tau 1997" : "tau"));
     array_free(&value);

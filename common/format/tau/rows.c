@@ -1,4 +1,5 @@
 /* The rows of timers in a TAU profile. */
+#include "base/file.h"
 #include "base/number.h"
 #include "format/tau/parts.h"
 
@@ -35,16 +36,72 @@ static enum tau_frame_kind kind_of(struct bytes name) {
     return is_heading ? TAU_HEADING : TAU_TIMER;
 }
 
-static struct tau_frame make_frame(struct scopes *scopes, struct bytes name) {
-    struct tau_frame frame = {.kind = kind_of(name)};
+/* OPARI's "for (loop body) [OpenMP location: file:/src/a.c <20, 30>]" becomes
+ * "!$omp for loop body @a.c:20", as Score-P would put it: constructs have no names of their own. */
+static bool name_construct(struct bytes name, struct names *names, struct scope *scope) {
+    struct bytes construct;
+    struct bytes part;
+    struct bytes lines;
+    struct bytes first;
+    uint64_t line;
+    if (!take_until(&name, " (", &construct) ||
+        !take_until(&name, ") [OpenMP location: file:", &part) ||
+        !take_from_last(&name, " <", &lines) || !take_until(&lines, ",", &first) ||
+        !parse_unsigned(first, 10, &line) || line > UINT32_MAX)
+        return false;
+    scope->file = names_add_bytes(names, name);
+    scope->line = (uint32_t)line;
+    if (bytes_start_with(part, "parallel ") || bytes_start_with(part, "critical ") ||
+        bytes_start_with(part, "ordered ") || bytes_start_with(part, "barrier "))
+        construct.size = 0; /* which would only say the same, or what it is a part of */
+    char *text =
+        format_string("!$omp %.*s%s%.*s @%s:%u", (int)construct.size, (const char *)construct.data,
+                      construct.size ? " " : "", (int)part.size, (const char *)part.data,
+                      path_base(names_get(names, scope->file)), scope->line);
+    scope->name = names_add(names, text);
+    free(text);
+    return true;
+}
+
+struct scope tau_timer_scope(struct names *names, struct bytes name) {
     struct scope function = {.kind = SCOPE_FUNCTION};
+    name = bytes_trim(name);
     /* TAU renames a timer when it turns it off, but not the paths that hold it. */
     if (take_suffix(&name, "[THROTTLED]"))
         name = bytes_trim(name);
-    take_location(&name, &scopes->names, &function);
-    function.name =
-        names_add_bytes(&scopes->names, name.size ? name : bytes_of_string("<unnamed>"));
-    if (frame.kind == TAU_SAMPLE && function.line) {
+    if (name_construct(name, names, &function))
+        return function;
+    take_location(&name, names, &function);
+    function.name = names_add_bytes(names, name.size ? name : bytes_of_string("<unnamed>"));
+    return function;
+}
+
+/* For an address without a line, TAU names the module in place of the file, or else in the name:
+ * "[SAMPLE] UNRESOLVED /lib/libm.so". A caller is "[UNWIND] FILE.LINE [@] FUNCTION", where the
+ * file and the line are its callee's. */
+static void place_address(struct names *names, struct scope *function) {
+    struct bytes name = bytes_of_string(names_get(names, function->name));
+    struct bytes before;
+    if (!function->line) {
+        function->module = function->file;
+        function->file = 0;
+    }
+    if (take_until(&name, " [@] ", &before)) {
+        char *text = format_string("[UNWIND] %.*s", (int)name.size, (const char *)name.data);
+        function->name = names_add(names, text);
+        free(text);
+    }
+    if (!function->module && take_until(&name, "UNRESOLVED ", &before))
+        function->module = names_add_bytes(names, take_word(&name));
+}
+
+static struct tau_frame make_frame(struct scopes *scopes, struct bytes name) {
+    struct tau_frame frame = {.kind = kind_of(name)};
+    struct scope function = tau_timer_scope(&scopes->names, name);
+    bool is_sampled = frame.kind == TAU_SAMPLE || frame.kind == TAU_UNWOUND;
+    if (is_sampled || bytes_start_with(name, "OpenMP_"))
+        place_address(&scopes->names, &function);
+    if (is_sampled && function.line) {
         frame.line_scope = scopes_add(scopes, (struct scope){.kind = SCOPE_LINE,
                                                              .relation = RELATION_ENCLOSED,
                                                              .file = function.file,
@@ -82,9 +139,9 @@ static void add_path(struct tau_reader *reader, struct bytes names, const struct
         frame = frame_of(reader, name);
         if (frame.kind != TAU_HEADING)
             path = tau_extend_path(reader, path, frame.scope, frame.kind);
+        if (frame.line_scope)
+            path = tau_extend_path(reader, path, frame.line_scope, frame.kind);
     }
-    if (frame.line_scope)
-        path = tau_extend_path(reader, path, frame.line_scope, frame.kind);
     if (frame.kind == TAU_TIMER || frame.kind == TAU_SAMPLE)
         state_row(reader, path, numbers);
 }

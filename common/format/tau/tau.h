@@ -10,4 +10,7 @@
 
 extern const struct input_format tau_format, tau_merged_format;
 
+/* The function that a timer's name stands for, with the file and line that the name may end in. */
+struct scope tau_timer_scope(struct names *names, struct bytes name);
+
 #endif
