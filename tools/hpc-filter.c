@@ -9,7 +9,7 @@
 static struct {
     struct string_list ranks, threads, patterns[RULES];
     const char *time, *rules;
-    bool folds_recursion, joins_workers;
+    bool folds_recursion, joins_workers, own_code;
     struct stream_output output;
 } given;
 
@@ -32,7 +32,9 @@ static const struct flag flags[] = {
     {0, "drop", "REGEX", FLAG_LIST, &given.patterns[RULE_DROP], "drop such call paths"},
     {0, "elide", "REGEX", FLAG_LIST, &given.patterns[RULE_ELIDE],
      "give the cost of such functions to their callers"},
-    {0, "rules", "FILE", FLAG_TEXT, &given.rules, "add these rules for activities"},
+    {0, "own-code", NULL, FLAG_SWITCH, &given.own_code,
+     "charge libraries to the own code that calls them"},
+    {0, "rules", "FILE", FLAG_TEXT, &given.rules, "add these rules for activities and own code"},
     {0, "fold-recursion", NULL, FLAG_SWITCH, &given.folds_recursion,
      "fold recursive calls into the outermost one"},
     {0, "time", "FROM:TO", FLAG_TEXT, &given.time, "take values from these seconds of the traces"},
@@ -51,6 +53,7 @@ static const struct command command = {
 static struct dataset input;
 static struct metrics kept_metrics;
 static struct activities activities;
+static struct own_code own;
 static struct reshape reshape;
 static struct openmp_join join;
 static struct held_profiles held;
@@ -76,6 +79,7 @@ static void parse_selections(void) {
     if (given.time && metrics.names.count)
         die_usage("--time replaces all metrics, so --metric cannot go with it");
     reshape.folds_recursion = given.folds_recursion;
+    reshape.own = given.own_code ? &own : NULL;
 }
 
 static bool follow_metrics(struct error *error) {
@@ -106,11 +110,13 @@ static bool take_profile(struct profile *profile, void *unused, struct error *er
     return write_profile(profile, unused, error);
 }
 
-/* A worker can come before the thread that started it, so all wait for the end. */
+/* A worker can come before the thread that started it, and only the whole tree tells own code. So
+ * all wait for the end. */
 static bool hold_profile(struct profile *profile, void *unused, struct error *error) {
     (void)unused;
     activities_follow(&activities, &input.tree);
-    openmp_join_observe(&join, &input.tree, &activities, &input.metrics, profile);
+    if (given.joins_workers)
+        openmp_join_observe(&join, &input.tree, &activities, &input.metrics, profile);
     return held_profiles_add(&held, profile, cct_size(&input.tree), error);
 }
 
@@ -119,7 +125,7 @@ static bool take_held_profiles(struct error *error) {
     bool done = true;
     for (size_t i = 0; done && i < held.list.count; i++) {
         done = held_profiles_take(&held, i, &profile, error);
-        if (done)
+        if (done && given.joins_workers)
             openmp_join_apply(&join, &input.tree, &input.metrics,
                               openmp_join_process(&join, &profile), &profile);
         done = done && take_profile(&profile, NULL, error);
@@ -140,12 +146,12 @@ static void warn_of_surprises(void) {
 }
 
 static bool filter(struct operands paths, struct error *error) {
+    bool needs_whole = given.joins_workers || given.own_code;
     struct stream_request request = {.paths = paths,
                                      .refuses = STAGE_TRACE_REWRITE | STAGE_DROP_PROFILES,
                                      .skips_summaries = true,
-                                     .needs_whole = given.joins_workers};
-    if (profiles.skips_idle || given.joins_workers || reshape.folds_recursion ||
-        reshape.patterns.count)
+                                     .needs_whole = needs_whole};
+    if (profiles.skips_idle || needs_whole || reshape.folds_recursion || reshape.patterns.count)
         request.needs = STAGE_MERGE | STAGE_OVERLAY;
     struct stream_reader *reader = stream_reader_open(&request, &input, error);
     if (!reader)
@@ -154,9 +160,8 @@ static bool filter(struct operands paths, struct error *error) {
                                 input.stages & ~(unsigned)STAGE_SUMMARIZE, error);
     if (writer)
         stream_writer_use_metrics(writer, &kept_metrics);
-    bool done =
-        writer &&
-        stream_reader_visit(reader, given.joins_workers ? hold_profile : take_profile, NULL, error);
+    bool done = writer &&
+                stream_reader_visit(reader, needs_whole ? hold_profile : take_profile, NULL, error);
     stream_reader_close(reader);
     return done && take_held_profiles(error) && follow_metrics(error) &&
            metric_selection_check(&metrics, &input.metrics, error);

@@ -1,5 +1,6 @@
 #include "analysis/answer.h"
 
+#include "analysis/own_rows.h"
 #include "analysis/timeline/blame.h"
 #include "metric/metric.h"
 
@@ -109,6 +110,8 @@ void answer_add_rows(struct answer *answer, const struct query *query,
     struct table table = answer->request.question.is_for_data
                              ? query_data_table(&answer->costs, query, result)
                              : query_text_table(&answer->costs, query, result);
+    if (answer->request.question.is_for_data)
+        own_rows_add_columns(&table, query, &answer->costs);
     array_push(&answer->tables, (struct answer_table){"rows", table, result->left_out,
                                                       say_why_empty(query, result)});
 }
@@ -171,6 +174,7 @@ bool answer_rows(struct answer *answer, struct error *error) {
     struct query query = answer->query = make_query(answer);
     if (!query_run(&query, &answer->costs, &answer->result, error))
         return false;
+    own_rows_name_calls(&answer->result, &query, &answer->costs);
     answer_add_rows(answer, &query, &answer->result);
     if (view_lists_threads(query.view.kind))
         array_push(&answer->figures, (struct answer_figure){"mean", answer->result.set_mean});

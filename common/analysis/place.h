@@ -8,13 +8,17 @@
 struct place {
     const char *name, *file, *module;
     const char *caller; /* of a call: the function that makes it; otherwise NULL */
-    uint64_t address;   /* of a loop without source; otherwise 0 */
-    uint32_t line;      /* or 0 */
-    uint32_t function;  /* that it is or lies in, by its id in the run; or 0 */
-    uint32_t parent;    /* the earlier row that it hangs from, or 0 */
-    uint32_t depth;     /* the number of rows above it */
-    uint8_t activity;   /* of a call path or a call; of other rows, that of their first context */
-    bool is_inlined;    /* every copy of it is */
+    /* Of own code: the library call that takes most of its exclusive cost, and how much; or NULL.
+     */
+    const char *library_call;
+    double library_percent;
+    uint64_t address;  /* of a loop without source; otherwise 0 */
+    uint32_t line;     /* or 0 */
+    uint32_t function; /* that it is or lies in, by its id in the run; or 0 */
+    uint32_t parent;   /* the earlier row that it hangs from, or 0 */
+    uint32_t depth;    /* the number of rows above it */
+    uint8_t activity;  /* of a call path or a call; of other rows, that of their first context */
+    bool is_inlined;   /* every copy of it is */
     bool is_loop;
     bool is_line; /* in a call tree */
 };

@@ -82,6 +82,7 @@ static struct run_thread *add_thread(struct run *run, struct profile *profile) {
         run->samples.items[profile->samplings.items[i].metric] +=
             profile->samplings.items[i].samples;
     run->has_sums |= profile->is_sum;
+    run->has_sums_of_ranks |= profile->is_sum && !profile_is_sum_within_rank(profile);
     return &array_last(&run->threads);
 }
 
@@ -287,6 +288,21 @@ static void add_up_totals(struct run *run) {
     }
 }
 
+/* By any metric: a run may time its kernels, which are a library's, beside its own host code. */
+static bool has_own_code(const struct run *run) {
+    const double least_share = 0.02;
+    double *reached = allocate(run->totals.count, sizeof *reached);
+    bool is_found = false;
+    for (size_t i = 0; !is_found && i < run->sums.rows.count; i++) {
+        struct row_key row = run->sums.rows.items[i];
+        if (own_code_site(&run->own, row.key))
+            reached[row.metric] += accumulator_table_at(&run->sums, i)->sum;
+        is_found = fabs(reached[row.metric]) > least_share * fabs(run->totals.items[row.metric]);
+    }
+    free(reached);
+    return is_found;
+}
+
 static void list_functions(struct run *run) {
     struct frames *frames = &run->frames;
     const struct scopes *scopes = &run->dataset.scopes;
@@ -323,6 +339,7 @@ bool run_read(struct run *run, const struct run_request *request, struct error *
     *run = (struct run){.sums.width = 1,
                         .keeps_traces = request->keeps_traces,
                         .is_as_measured = request->preparation.as_measured,
+                        .is_own_code = request->preparation.own_code,
                         .spool.memory_limit = SPOOL_MEMORY_LIMIT};
     dataset_init(&run->dataset);
     summaries_init(&run->stored);
@@ -348,6 +365,7 @@ bool run_read(struct run *run, const struct run_request *request, struct error *
         return false;
     add_up_totals(run);
     run_follow_tree(run);
+    run->has_own_code = has_own_code(run);
     list_functions(run);
     return true;
 }
@@ -383,7 +401,7 @@ static const char *plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
-bool run_add_preparation(const struct run *run, struct buffer *line) {
+static bool add_thread_preparation(const struct run *run, struct buffer *line) {
     bool omits_helpers = !run->is_as_measured && (run->helper_count || run->has_summed_helpers);
     if (!omits_helpers && run->joined_count == 0)
         return false;
@@ -402,6 +420,15 @@ bool run_add_preparation(const struct run *run, struct buffer *line) {
         buffer_add_text(line, " to the calling code");
     buffer_add_text(line, " (--as-measured skips this)");
     return true;
+}
+
+bool run_add_preparation(const struct run *run, struct buffer *line) {
+    bool has_text = add_thread_preparation(run, line);
+    if (run->is_own_code)
+        buffer_printf(line, "%s%s", has_text ? ". " : "",
+                      run->has_own_code ? "Own code has the cost of its library calls"
+                                        : NO_OWN_CODE);
+    return has_text || run->is_own_code;
 }
 
 const char *run_source_file(const struct run *run, const struct scope *scope) {

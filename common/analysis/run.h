@@ -47,15 +47,18 @@ enum run_needs {
 };
 
 struct preparation_options {
-    bool as_measured;
+    bool as_measured, own_code;
     const char *rules; /* the path of a user's activity rules, or NULL */
 };
 
 #define PREPARATION_FLAGS(options)                                                                 \
     {0,           "as-measured",           NULL,                                                   \
      FLAG_SWITCH, &(options)->as_measured, "keep helper threads, and OpenMP workers apart"},       \
+        {0,           "own-code",           NULL,                                                  \
+         FLAG_SWITCH, &(options)->own_code, "charge libraries to the own code that calls them"},   \
     {                                                                                              \
-        0, "rules", "FILE", FLAG_TEXT, &(options)->rules, "add these rules for activities"         \
+        0, "rules", "FILE", FLAG_TEXT, &(options)->rules,                                          \
+            "add these rules for activities and own code"                                          \
     }
 
 struct run_request {
@@ -77,6 +80,7 @@ struct run {
     ARRAY(uint64_t) samples; /* by metric, of the threads that say; 0 if none does */
     ARRAY(struct run_thread) threads;
     bool has_sums;           /* some cost is known only as the sum of several threads */
+    bool has_sums_of_ranks;  /* and some such sum is not of one rank */
     struct summaries stored; /* the statistics that such sums bring along, if values are kept */
     bool keeps_values, keeps_traces;
 
@@ -85,6 +89,8 @@ struct run {
 
     /* What the preparation found and did. */
     bool is_as_measured;
+    bool has_own_code; /* more than next to nothing lies in it or below it */
+    bool is_own_code;  /* views charge libraries to own code; the tree and the sums stay whole */
     size_t helper_count, joined_count;
     bool has_summed_helpers;     /* which are not counted */
     ARRAY(double) helper_totals; /* by metric */
@@ -103,6 +109,8 @@ void run_free(struct run *run);
 /* To be called after contexts were added to the tree. */
 void run_follow_tree(struct run *run);
 
+#define NO_OWN_CODE "Found next to no own code, so libraries are shown (--rules can name it)"
+
 /* Appends the line that says what the preparation did; false if it did nothing. */
 bool run_add_preparation(const struct run *run, struct buffer *line);
 
@@ -117,6 +125,13 @@ static inline const struct metric *run_metric(const struct run *run, uint32_t me
 /* The function that a context is a frame of, or 0 for a loop, a line and the like. */
 static inline uint32_t run_function(const struct run *run, uint32_t context) {
     return run->frames.of_scope.items[cct_scope_id(&run->dataset.tree, context)];
+}
+
+/* The same, but 0 for a library's frame that --own-code hides. */
+static inline uint32_t run_shown_function(const struct run *run, uint32_t context) {
+    bool is_hidden =
+        run->is_own_code && run->has_own_code && context_is_charged(&run->own, context);
+    return is_hidden ? 0 : run_function(run, context);
 }
 
 /* A scope's source file, or "" for none and for the names that hpcstruct makes up. */

@@ -1,6 +1,7 @@
 /* The question --source: a file's text, and the cost of its lines. */
 #include "analysis/answer.h"
 
+#include "analysis/own_rows.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "format/source_copies.h"
@@ -86,6 +87,7 @@ bool answer_source(struct answer *answer, struct error *error) {
         !query_run(&answer->query, &answer->costs, lines, error) ||
         !find_recorded(lines, file, &answer->source_file, error))
         return false;
+    own_rows_name_calls(lines, &answer->query, &answer->costs);
     if (answer->request.question.is_for_data) {
         keep_file(lines, answer->source_file, answer->terms.rows);
         answer_add_rows(answer, &answer->query, lines);

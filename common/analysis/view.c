@@ -87,6 +87,18 @@ static row_finder *const row_finders[] = {
     [VIEW_CALLERS] = row_by_callers,
 };
 
+static bool is_hidden(const struct view_builder *builder, uint32_t context) {
+    const struct run *run = builder->run;
+    if (!view_is_own_code(builder->request, run) || !context_is_charged(&run->own, context))
+        return false;
+    if (!builder->request->keeps_library_calls)
+        return true;
+    return own_code_call(&run->own, context) != context &&
+           activity_of(&run->activities, context) ==
+               activity_of(&run->activities, cct_parent(builder->tree, context));
+}
+
+/* Hidden library code passes for one more instruction of the own code that it is charged to. */
 static void place_context(struct view_builder *builder, const struct visits *visits,
                           uint32_t position) {
     uint32_t context = visits->items[position].context;
@@ -96,6 +108,12 @@ static void place_context(struct view_builder *builder, const struct visits *vis
     builder->context = context;
     builder->scope = cct_scope(builder->tree, context);
     builder->function = run_function(builder->run, context);
+    if (is_hidden(builder, context)) {
+        static const struct scope instruction = {.kind = SCOPE_INSTRUCTION,
+                                                 .relation = RELATION_ENCLOSED};
+        builder->scope = &instruction;
+        builder->function = 0;
+    }
     builder->inherited = parent == CCT_ROOT ? 0 : builder->view->contexts[parent].owner;
 
     struct surroundings *around = &builder->around[context];

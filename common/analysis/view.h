@@ -49,7 +49,17 @@ struct view_request {
     bool has_loops, has_lines; /* in paths; callers with loops are those of the loops' functions */
     unsigned only_activity;    /* of VIEW_CALL; 0 for all */
     bool splits_mpi;           /* VIEW_ACTIVITY has only MPI, with a row for each kind of call */
+    /* Library code has no rows, and its cost is that of the own code above it. A run that was read
+     * with --own-code has only such views. Activities and calls keep their rows. */
+    bool is_own_code;
+    bool keeps_library_calls; /* in such a view: the first frame of each library and activity */
 };
+
+static inline bool view_is_own_code(const struct view_request *request, const struct run *run) {
+    return (request->is_own_code || run->is_own_code) && run->has_own_code &&
+           request->kind != VIEW_ACTIVITY && request->kind != VIEW_CALL &&
+           request->kind != VIEW_VARIABLE;
+}
 
 struct view_context {
     uint32_t owner;               /* a row, or 0 */

@@ -128,4 +128,8 @@ enum code_origin activity_rules_origin(const struct activity_rules *rules,
  * for "__GI___libc_write". False if no rule knows it. */
 bool buffer_add_call_name(struct buffer *text, const char *name);
 
+/* The same for any library's function: "pow" for "__ieee754_pow_fma", and "std::sort" for
+ * "void std::sort<int*>(int*, int*)". */
+void buffer_add_library_call(struct buffer *text, const char *name);
+
 #endif

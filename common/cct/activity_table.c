@@ -435,3 +435,44 @@ bool buffer_add_call_name(struct buffer *text, const char *name) {
     buffer_add_text(text, plain.text);
     return true;
 }
+
+/* Appends a C++ or Rust name without its parameters and the arguments of its templates. */
+static void add_bare_name(struct buffer *text, const char *name) {
+    int depth = 0;
+    for (const char *at = name; *at && (depth > 0 || !strchr("(@ ", *at)); at++) {
+        if (depth == 0 && text_starts_with(at, "operator")) {
+            const char *symbol = at + strlen("operator");
+            size_t length = text_starts_with(symbol, "()") ? 2 : strspn(symbol, "+-*/%^&|~!=[],");
+            buffer_add(text, at, strlen("operator") + (length ? length : strcspn(symbol, " (")));
+            return;
+        }
+        depth += *at == '<';
+        if (depth == 0 && *at != '>')
+            buffer_add_u8(text, (uint8_t)*at);
+        depth -= *at == '>' && depth > 0;
+    }
+}
+
+void buffer_add_library_call(struct buffer *text, const char *name) {
+    static const char *const prefixes[] = {"__GI_", "___", "__", "ieee754_", "libc_", "_gfortran_"};
+    static const char *const variants[] = {"_fma", "_avx", "_sse", "_evex", "_erms", "_finite"};
+    if (buffer_add_call_name(text, name))
+        return;
+    struct buffer bare = {0};
+    /* Rust names a trait's method "<Type as Trait>::method". */
+    const char *method = name[0] == '<' ? strstr(name, ">::") : NULL;
+    add_bare_name(&bare, method ? strrchr(method, ':') + 1 : skip_return_type(name));
+    struct bytes plain = bytes_of_string(buffer_text(&bare));
+    bool is_reserved = bytes_start_with(plain, "_") && !strchr(buffer_text(&bare), ':');
+    for (size_t i = 0; is_reserved && i < LENGTH(variants); i++) {
+        const char *variant = strstr(buffer_text(&bare), variants[i]);
+        if (variant)
+            plain.size = MIN(plain.size, (size_t)(variant - buffer_text(&bare)));
+    }
+    for (size_t i = 0; is_reserved && i < LENGTH(prefixes); i++)
+        take_prefix(&plain, prefixes[i]);
+    if (plain.size == 0 || (name[0] == '<' && !method))
+        plain = bytes_of_string(name);
+    buffer_add(text, plain.data, plain.size);
+    array_free(&bare);
+}

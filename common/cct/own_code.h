@@ -45,6 +45,12 @@ static inline bool context_is_own_code(const struct own_code *own, uint32_t cont
     return context != CCT_ROOT && own_code_site(own, context) == context;
 }
 
+/* Whether it is a library's, with own code above it that can be charged with its cost. */
+static inline bool context_is_charged(const struct own_code *own, uint32_t context) {
+    uint32_t site = own_code_site(own, context);
+    return site && site != context;
+}
+
 /* The context of the site's function, called or inlined; or 0. */
 static inline uint32_t own_code_frame(const struct own_code *own, uint32_t context) {
     return own->of_context.items[own_code_site(own, context)].frame;

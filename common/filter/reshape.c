@@ -99,10 +99,12 @@ static uint8_t rules_of_activity(struct reshape *reshape, uint32_t context) {
  * the OpenMP runtime, and is computation. */
 static void follow_input(struct reshape *reshape) {
     const struct cct *input = reshape->input;
-    if (reshape->selects_activities) {
+    if (reshape->selects_activities || reshape->own) {
         activities_follow(reshape->activities, input);
         reshape->states.items[CCT_ROOT].own_rules = rules_of_activity(reshape, CCT_ROOT);
     }
+    if (reshape->own)
+        own_code_follow(reshape->own, input, reshape->activities);
     for (uint32_t context = (uint32_t)reshape->states.count; context < cct_size(input); context++) {
         struct reshape_state above = reshape->states.items[cct_parent(input, context)];
         uint32_t frame =
@@ -110,10 +112,12 @@ static void follow_input(struct reshape *reshape) {
         uint8_t rules = rules_of_frame(reshape, frame);
         struct reshape_state state = {.path_rules = above.path_rules | rules,
                                       .own_rules = rules_of_activity(reshape, context)};
-        if (!frame)
+        if (!scope_is_frame(cct_scope(input, context)))
             state.is_elided = above.is_elided;
         else if (cct_scope(input, context)->kind != SCOPE_ENTRY)
             state.is_elided = ((rules | state.own_rules) & bit_of(RULE_ELIDE)) != 0;
+        if (reshape->own)
+            state.is_elided |= context_is_charged(reshape->own, context);
         array_push(&reshape->states, state);
     }
 }

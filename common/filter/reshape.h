@@ -5,6 +5,7 @@
 
 #include "cct/activity.h"
 #include "cct/frames.h"
+#include "cct/own_code.h"
 #include "cct/profile.h"
 #include "metric/metric.h"
 
@@ -36,6 +37,7 @@ struct reshape {
     struct cct tree;
     bool folds_recursion, has_focus;
     ARRAY(struct reshape_pattern) patterns;
+    struct own_code *own; /* if set, libraries below own code are elided; needs the whole input */
 
     const struct cct *input;
     struct activities *activities;

@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "analysis/hot_path.h"
+#include "analysis/own_rows.h"
 #include "base/shorten.h"
 #include "report/sections.h"
 
@@ -55,6 +56,11 @@ static bool is_all_on_gpu(const struct overview *overview) {
 static void print_summary(struct first_screen *screen, struct metric_costs *costs) {
     const struct overview *overview = screen->overview;
     screen->lines += section_print_heading(screen->printer, costs);
+    if (!costs->run->has_own_code && !costs->run->is_own_code && !costs->run->is_as_measured &&
+        screen->overview->sections[SECTION_FUNCTIONS].rows.count && !is_all_on_gpu(overview)) {
+        buffer_add_text(&screen->line, NO_OWN_CODE);
+        put_line(screen, STYLE_FAINT);
+    }
     if (add_other_metrics(&screen->line, costs))
         put_line(screen, STYLE_FAINT);
     if (!costs->contexts && overview_add_efficiency(overview, &screen->line))
@@ -281,6 +287,7 @@ static void print_json(struct printer *printer, struct overview *overview,
     for (size_t i = 0; i < SECTIONS; i++) {
         struct table table =
             query_data_table(overview->costs[i], &overview->queries[i], &overview->sections[i]);
+        own_rows_add_columns(&table, &overview->queries[i], overview->costs[i]);
         table_print_json(&table, printer, &json, section_keys[i]);
     }
     section_end_json(&json);

@@ -9,6 +9,8 @@
 enum {
     LONG_NAME = 60,
     LEAST_DETAIL = 12,
+    LEAST_LIBRARY_PERCENT = 10,
+    LEAST_LIBRARY_CALL = 16, /* columns, with its percentage */
     MOST_BRANCHES_ON_SCREEN = 10,
     MOST_BRANCHES = 50,
 };
@@ -43,6 +45,16 @@ static void add_caller(struct buffer *text, const struct printer *printer, const
     array_free(&name);
 }
 
+/* "94% in pow" */
+static void add_library_call(struct label_text *text, const struct place *place) {
+    text->place_length = text->detail.count;
+    if (!place->library_call || !(place->library_percent >= LEAST_LIBRARY_PERCENT))
+        return;
+    buffer_printf(&text->detail, "%s%.0f%% in ", text->detail.count ? "  " : "",
+                  place->library_percent);
+    buffer_add_printable(&text->detail, place->library_call);
+}
+
 /* Nameless code is called after its module, which then need not be said again. */
 static bool names_module(const struct place *place) {
     const char *module = path_base(place->module);
@@ -72,6 +84,7 @@ void label_make(struct label_text *text, const struct printer *printer, enum lab
         if (has_caller)
             add_caller(&text->detail, printer, place->caller);
     }
+    add_library_call(text, place);
 }
 
 size_t label_name_width(struct label_text *text, const struct printer *printer) {
@@ -87,8 +100,27 @@ static size_t minus(size_t from, size_t amount) {
     return from > amount ? from - amount : 0;
 }
 
+/* The library call gives way to the name and its place. */
+static void fit_library_call(struct label_text *text, const struct printer *printer,
+                             enum label label, size_t room) {
+    size_t detail = printer_text_width(printer, buffer_text(&text->detail));
+    if (text->detail.count == text->place_length ||
+        label_name_width(text, printer) + 2 + detail <= room)
+        return;
+    if (*text->note)
+        text->note = SHORT_INLINED_MARK;
+    if (label == LABEL_FUNCTION)
+        name_shorten(&text->name, minus(room, 2 + detail + strlen(text->note)));
+    size_t left = minus(room, label_name_width(text, printer) + 2);
+    if (left >= MIN(detail, text->place_length + LEAST_LIBRARY_CALL))
+        printer_cut_end(printer, &text->detail, left);
+    else
+        text->detail.count = text->place_length;
+}
+
 void label_fit(struct label_text *text, const struct printer *printer, enum label label,
                size_t room) {
+    fit_library_call(text, printer, label, room);
     size_t detail = printer_text_width(printer, buffer_text(&text->detail));
     size_t spared = detail ? detail + 2 : 0;
     if (label == LABEL_FUNCTION || label == LABEL_CALLER)

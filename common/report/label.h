@@ -7,7 +7,8 @@
 
 struct label_text {
     struct buffer name, detail;
-    const char *note; /* follows the name: " (inlined)", " [I]" where room is short, or "" */
+    size_t place_length; /* of the detail, before the library call that may end it */
+    const char *note;    /* follows the name: " (inlined)", " [I]" where room is short, or "" */
 };
 
 /* The label with no limit but that on the length of C++ names. */

@@ -1,14 +1,16 @@
 #include "analysis/diagnosis/overview.h"
 
 #include "analysis/gpu/gpu_tables.h"
+#include "analysis/own_rows.h"
 #include "base/workers.h"
 
 static const double LEAST_LOOP_PERCENT = 0.5; /* of the computation */
 static const double LEAST_CALL_PERCENT = 0.1;
 static const double LEAST_SHARE_PERCENT = 0.5;
 
-const char *const section_keys[SECTIONS] = {"activities", "mpi_kinds", "functions", "loops",
-                                            "mpi_calls",  "gpu",       "variables", "hot_path"};
+const char *const section_keys[SECTIONS] = {"activities", "mpi_kinds", "functions",
+                                            "loops",      "mpi_calls", "gpu",
+                                            "variables",  "hot_path",  "own_code"};
 const enum section table_sections[TABLE_SECTIONS] = {SECTION_GPU,       SECTION_FUNCTIONS,
                                                      SECTION_LOOPS,     SECTION_MPI_CALLS,
                                                      SECTION_VARIABLES, SECTION_HOT_PATH};
@@ -41,6 +43,9 @@ static void fill_section(struct task *task) {
     struct overview *overview = own->overview;
     own->is_done = query_run(&overview->queries[own->section], overview->costs[own->section],
                              &overview->sections[own->section], &own->error);
+    if (own->is_done)
+        own_rows_name_calls(&overview->sections[own->section], &overview->queries[own->section],
+                            overview->costs[own->section]);
 }
 
 static void plan_section(struct plan *plan, enum section section, struct metric_costs *costs,
@@ -107,7 +112,8 @@ static bool narrow_to_computation(struct overview *overview, const struct metric
 
 static void plan_code(struct plan *plan, struct metric_costs *costs, size_t most) {
     struct overview *overview = plan->overview;
-    struct query query = {.most = most, .needs_own_cost = true};
+    struct query query = {
+        .view.is_own_code = overview->is_own_code, .most = most, .needs_own_cost = true};
     if (overview->is_of_computation) {
         costs = &overview->computation;
         query.whole = overview->totals.total;
@@ -161,7 +167,9 @@ static bool plan_variables(struct plan *plan, const struct run *run, size_t most
 static void plan_hot_path(struct plan *plan, struct metric_costs *costs) {
     struct overview *overview = plan->overview;
     struct query query = {
-        .view.kind = VIEW_PATHS, .is_hot_path = true, .threshold = USUAL_THRESHOLD};
+        .view = {VIEW_PATHS, .is_own_code = overview->is_own_code, .keeps_library_calls = true},
+        .is_hot_path = true,
+        .threshold = USUAL_THRESHOLD};
     const struct result_row *waiting = overview_activity(overview, ACTIVITY_WAITING);
     if (overview->is_of_computation && waiting && waiting->exclusive.percent > 50) {
         costs = &overview->computation;
@@ -195,6 +203,14 @@ bool overview_make(struct overview *overview, struct metric_costs *costs,
     if (!request.lists_all_activities && should_narrow(overview, costs) &&
         !narrow_to_computation(overview, costs, error))
         return false;
+    const struct run *run = costs->run;
+    overview->is_own_code =
+        !request.lists_all_activities && !run->is_as_measured && run->has_own_code;
+    if (request.lists_all_activities && run->has_own_code)
+        plan_section(&plan, SECTION_OWN_CODE, costs,
+                     (struct query){.view.is_own_code = true,
+                                    .most = request.most_rows,
+                                    .needs_own_cost = true});
     plan_hot_path(&plan, costs);
     plan_code(&plan, costs, request.most_rows);
     plan_mpi(&plan, costs, request.most_rows);
@@ -220,6 +236,8 @@ struct table overview_table(const struct overview *overview, enum section sectio
         query_text_table(costs, &overview->queries[section], &overview->sections[section]);
     if (section == SECTION_GPU && overview->gpu.exists)
         gpu_add_columns(&table, &overview->gpu, &overview->sections[section]);
+    if (section == SECTION_FUNCTIONS && overview->is_own_code && own_code_calls_libraries(costs))
+        table.label_title = "Own code with its library calls";
     if (section == SECTION_MPI_CALLS)
         table.label_title = "MPI call";
     else if (section == SECTION_GPU)

@@ -16,6 +16,7 @@ enum section {
     SECTION_GPU,       /* kernels and other operations, in the GPU's own time */
     SECTION_VARIABLES, /* their counters */
     SECTION_HOT_PATH,
+    SECTION_OWN_CODE, /* for JSON, whose functions are as measured */
     SECTIONS,
 };
 
@@ -34,6 +35,7 @@ struct overview {
     struct query queries[SECTIONS];
     struct metric_costs *costs[SECTIONS]; /* that each section's figures are of */
     bool is_of_computation; /* functions and loops leave out the cost of the other activities */
+    bool is_own_code;       /* they, and the hot path, charge libraries to own code */
     struct gpu_summary gpu;
     struct findings findings; /* the weightiest first */
 
@@ -42,7 +44,7 @@ struct overview {
 
 struct overview_request {
     size_t most_rows;          /* of a section, but for the hot path; 0 for all */
-    bool lists_all_activities; /* in functions and loops */
+    bool lists_all_activities; /* in functions and loops, and libraries too */
     unsigned jobs;             /* threads that fill the sections; 0 for one for each CPU */
 };
 
