@@ -382,6 +382,30 @@ static bool answer(struct query_state *state, struct error *error) {
     return !query->is_by_set || split_rows(state, error);
 }
 
+static const char *keep_words(struct result *result, const struct row_mix *mix,
+                              void (*add)(struct buffer *, const struct row_mix *)) {
+    struct buffer text = {0};
+    add(&text, mix);
+    return view_keep(&result->view, buffer_text(&text));
+}
+
+/* They are of all threads together, so a row of one rank or thread has none. */
+static void add_mixes(const struct query *query, const struct metric_costs *costs,
+                      struct result *result) {
+    struct row_mix *mixes = !query->is_by_set && costs_have_mixes(costs)
+                                ? row_mixes_find(costs, &result->view, &result->sums)
+                                : NULL;
+    result->mix = mixes ? mixes[0] : unknown_mix;
+    for (size_t i = 0; i < result->rows.count; i++) {
+        struct result_row *row = &result->rows.items[i];
+        row->mix = mixes ? mixes[row->key] : unknown_mix;
+        row->vectors = mixes ? keep_words(result, &row->mix, row_mix_add_vectors) : "";
+        row->remark = mixes ? keep_words(result, &row->mix, row_mix_add_remark) : "";
+        row->vector_kind = row_mix_kind(&row->mix);
+    }
+    free(mixes);
+}
+
 bool query_run(const struct query *query, struct metric_costs *costs, struct result *result,
                struct error *error) {
     *result = (struct result){0};
@@ -392,6 +416,8 @@ bool query_run(const struct query *query, struct metric_costs *costs, struct res
     result->sums = tally_sums(costs, &result->view);
     struct query_state state = {query, costs, result, .part = query_sorted_part(query)};
     bool done = answer(&state, error);
+    if (done && view_has_mixes(request.kind))
+        add_mixes(query, costs, result);
     row_spread_free(&state.spread);
     stored_statistics_free(&state.stored);
     return done;

@@ -4,6 +4,7 @@
 #ifndef ANALYSIS_QUERY_H
 #define ANALYSIS_QUERY_H
 
+#include "analysis/row_mix.h"
 #include "analysis/tally.h"
 
 /* In the order of hpc-report --sort. */
@@ -42,6 +43,10 @@ struct result_row {
     bool is_description;           /* that metric says what the variable is like */
     double excess, excess_percent; /* the greatest, or this set's, cost above the mean */
 
+    /* Of a function or a loop: its instructions, and the same in words. */
+    struct row_mix mix;
+    const char *vectors, *remark, *vector_kind;
+
     /* Of this set of threads, or of the greatest. */
     double rank, thread, threads, pid;
     const char *run, *host, *program, *state;
@@ -52,6 +57,7 @@ struct result {
     size_t left_out; /* by the query's `most` */
     size_t below_threshold;
     double total;
+    struct row_mix mix;            /* of all computation, with functions or loops */
     double set_mean;               /* in a list of ranks or threads */
     struct thread_sets sets;       /* that the figures are taken over, if any */
     size_t summed_threads;         /* in place of those, if the statistics are of a sum */

@@ -190,6 +190,10 @@ struct table query_text_table(struct metric_costs *costs, const struct query *qu
             table_add_optional(&table, "", CELL_PERCENT, IN(other, percent));
         if (costs->calls != NO_METRIC)
             table_add(&table, "Calls", CELL_COUNT, AT(calls));
+        if (view_has_mixes(kind)) {
+            table_add(&table, "Vector", CELL_TEXT, AT(vectors));
+            table_add(&table, "Note", CELL_TEXT, AT(remark));
+        }
     }
     if (costs->metrics.count > 1)
         add_metrics_text(&table, costs, query, result);
@@ -215,6 +219,17 @@ static void add_thread_set_data(struct table *table) {
     table_add(table, "pid", CELL_COUNT, AT(pid));
     table_add(table, "program", CELL_TEXT, AT(program));
     table_add(table, "state", CELL_TEXT, AT(state));
+}
+
+static void add_mix_data(struct table *table, enum view_kind kind) {
+    table_add(table, "vector_percent", CELL_PERCENT, AT(mix.vector_percent));
+    table_add(table, "vector_bits", CELL_COUNT, AT(mix.vector_bits));
+    table_add(table, "vector_kind", CELL_TEXT, AT(vector_kind));
+    if (kind != VIEW_LOOP)
+        return;
+    table_add(table, "division_percent", CELL_PERCENT, AT(mix.division_percent));
+    table_add(table, "gather_percent", CELL_PERCENT, AT(mix.gather_percent));
+    table_add(table, "call_percent", CELL_PERCENT, AT(mix.call_percent));
 }
 
 struct table query_data_table(struct metric_costs *costs, const struct query *query,
@@ -251,5 +266,7 @@ struct table query_data_table(struct metric_costs *costs, const struct query *qu
         table_add(&table, "address", CELL_ADDRESS, AT(place.address));
     if (costs->metrics.count > 1)
         add_metrics_data(&table, costs, result);
+    if (view_has_mixes(query->view.kind))
+        add_mix_data(&table, query->view.kind);
     return table;
 }

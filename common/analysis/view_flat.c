@@ -95,7 +95,7 @@ static uint32_t group_row(struct view_builder *builder, const char *path) {
 
 uint32_t row_by_group(struct view_builder *builder) {
     const struct scope *scope = builder->scope;
-    if (scope->group) {
+    if (scope_group(scope)) {
         uint32_t *row = &builder->row_of_scope[cct_scope_id(builder->tree, builder->context)];
         if (!*row)
             *row = group_row(builder, cct_name(builder->tree, scope->group));

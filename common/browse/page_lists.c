@@ -109,7 +109,7 @@ static void next_flat_kind(struct browser *browser, size_t step) {
     bool has_variables = false;
     for (uint32_t id = 0; id < browser->run->dataset.scopes.list.count; id++) {
         const struct scope *scope = scopes_get(&browser->run->dataset.scopes, id);
-        has_groups |= scope->group != 0;
+        has_groups |= scope_group(scope) != 0;
         has_variables |= scope->kind == SCOPE_VARIABLE;
     }
     size_t position = 0;

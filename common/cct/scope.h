@@ -61,13 +61,24 @@ struct scope {
         uint32_t symbol; /* of an instruction from perf: see scope_is_symbolic() */
     };
     uint32_t module, line;
-    uint32_t group; /* the path of its structure group, such as "solver/setup"; usually 0 */
+    union {
+        uint32_t group; /* the path of its structure group, such as "solver/setup"; usually 0 */
+        uint32_t mix;   /* of an enclosed instruction: the text of cct/block_mix.h, or 0 */
+    };
     uint8_t kind, relation, role, region;
 };
 
 /* An instruction within a known line or function. Any other stands for a frame of its own. */
 static inline bool scope_is_enclosed_instruction(const struct scope *scope) {
     return scope->kind == SCOPE_INSTRUCTION && scope->relation == RELATION_ENCLOSED;
+}
+
+static inline uint32_t scope_group(const struct scope *scope) {
+    return scope_is_enclosed_instruction(scope) ? 0 : scope->group;
+}
+
+static inline uint32_t scope_mix(const struct scope *scope) {
+    return scope_is_enclosed_instruction(scope) ? scope->mix : 0;
 }
 
 /* An instruction that perf gave as a symbol and an offset, "solve+0x1a". Of its address only the

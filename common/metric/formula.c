@@ -50,7 +50,8 @@ static bool add_step(struct formula_parser *parser, struct formula_step step) {
 }
 
 /* The right or only operand is the last step. */
-static bool add_operation(struct formula_parser *parser, enum operation operation, uint32_t left) {
+static bool add_operation(struct formula_parser *parser, enum formula_operation operation,
+                          uint32_t left) {
     return add_step(parser, (struct formula_step){
                                 .operation = operation, .left = left, .right = last_step(parser)});
 }
@@ -93,13 +94,13 @@ static bool parse_braced_name(struct formula_parser *parser) {
 
 static bool parse_call(struct formula_parser *parser, const char *function) {
     static const char *const functions[] = {"sqrt", "min", "max"};
-    static const enum operation operations[] = {FORMULA_SQRT, FORMULA_MIN, FORMULA_MAX};
+    static const enum formula_operation operations[] = {FORMULA_SQRT, FORMULA_MIN, FORMULA_MAX};
     int which = text_find(functions, LENGTH(functions), function);
     if (which < 0)
         return fail(parser->error, "the formula calls '%s', which is no function", function);
     if (!parse_sum(parser))
         return false;
-    enum operation operation = operations[which];
+    enum formula_operation operation = operations[which];
     if (operation == FORMULA_SQRT && !add_operation(parser, operation, last_step(parser)))
         return false;
     while (operation != FORMULA_SQRT && take(parser, ',')) {
@@ -161,7 +162,7 @@ static bool parse_power(struct formula_parser *parser) {
 /* One level of two left-associative operators, whose operations are `first` and the next. */
 static bool parse_chain(struct formula_parser *parser,
                         bool (*parse_operand)(struct formula_parser *), const char signs[2],
-                        enum operation first) {
+                        enum formula_operation first) {
     if (!parse_operand(parser))
         return false;
     for (bool is_first; (is_first = take(parser, signs[0])) || take(parser, signs[1]);) {
@@ -222,7 +223,7 @@ bool formula_bind(struct formula *formula, const char *text, const struct metric
     return done;
 }
 
-static double apply(enum operation operation, double left, double right) {
+static double apply(enum formula_operation operation, double left, double right) {
     switch (operation) {
     case FORMULA_NEGATE:
         return -left;

@@ -10,7 +10,7 @@ enum {
     FORMULA_MOST_STEPS = 256
 };
 
-enum operation {
+enum formula_operation {
     FORMULA_NUMBER,
     FORMULA_METRIC,
     FORMULA_NEGATE, /* these two take one operand */
@@ -25,7 +25,7 @@ enum operation {
 };
 
 struct formula_step {
-    enum operation operation;
+    enum formula_operation operation;
     double number;
     char *name;           /* of a FORMULA_METRIC */
     uint32_t metric;      /* its position in the table, or its id after formula_bind() */

@@ -187,7 +187,8 @@ static struct scope get_scope(struct json_decoder *state, uint32_t parent) {
     scope.name = names_add(names, json_get_text(record, 0, is_instruction ? "unwinding" : "name"));
     scope.file = names_add(names, json_get_text(record, 0, is_instruction ? "symbol" : "file"));
     scope.module = names_add(names, json_get_text(record, 0, "module"));
-    scope.group = names_add(names, json_get_text(record, 0, "group"));
+    scope.group = names_add(
+        names, json_get_text(record, 0, scope_is_enclosed_instruction(&scope) ? "mix" : "group"));
     return scope;
 }
 

@@ -127,7 +127,7 @@ static void put_place(struct encoder *encoder, uint32_t context) {
     if ((scope->file || scope->line) && !scope_is_symbolic(scope))
         json_put_count(&state->json, "line", scope->line);
     put_if_any(&state->json, "module", cct_name(tree, scope->module));
-    put_if_any(&state->json, "group", cct_name(tree, scope->group));
+    put_if_any(&state->json, "group", cct_name(tree, scope_group(scope)));
 }
 
 static void write_contexts(struct encoder *encoder, uint32_t first) {
@@ -142,6 +142,7 @@ static void write_contexts(struct encoder *encoder, uint32_t first) {
         json_put_text(json, "relation", relation_names[scope->relation]);
         put_if_any(json, "role", role_names[scope->role]);
         put_if_any(json, "region", region_kind_names[scope->region]);
+        put_if_any(json, "mix", cct_name(encoder->tree, scope_mix(scope)));
         end_record(encoder);
     }
 }

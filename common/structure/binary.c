@@ -148,8 +148,11 @@ const struct structure_source logical_source = {claims_logical, read_logical, fi
 
 static bool open_executable(struct source_reading *reading, struct error *error) {
     struct binary *binary = &reading->module->binary;
-    struct executable_request request = {binary->path, binary->sites.items, binary->sites.count,
-                                         !module_has_structure(reading->module), &binary->warnings};
+    reading->module->positions.structure = reading->module->structure;
+    struct executable_request request = {
+        binary->path,        binary->sites.items,
+        binary->sites.count, !module_has_structure(reading->module),
+        &binary->warnings,   structure_position_finder(&reading->module->positions)};
     reading->executable = executable_open(request, reading->options, reading->worker, error);
     return reading->executable != NULL;
 }
@@ -238,11 +241,8 @@ void binaries_read(const struct module_list *modules, const struct executable_op
         list_items(&reading);
         workers_run_each(workers, options->worker_count, reading.items.count, run_item, &reading);
     }
-    for (unsigned i = 0; i < options->worker_count; i++) {
-        array_free(&reading.workers[i].files.spellings);
-        scope_builder_free(&reading.workers[i].builder);
-        code_free(&reading.workers[i].code);
-    }
+    for (unsigned i = 0; i < options->worker_count; i++)
+        site_worker_free(&reading.workers[i]);
     array_free(&reading.items);
     free(reading.executables);
     free(reading.workers);

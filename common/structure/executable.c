@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "cct/made_up_names.h"
+#include "structure/callees.h"
 #include "structure/code/code.h"
 #include "structure/dwarf/debug_info.h"
 #include "structure/elf/debug_files.h"
@@ -126,6 +127,45 @@ static void land_outside_functions(const struct function_table *table, struct si
     compare_entry(table, &site->statement);
 }
 
+static void check_callees(const struct function_table *table, struct site_span sites,
+                          struct site_worker *worker) {
+    for (size_t i = 0; i < sites.count; i++) {
+        struct site *site = sites.items[i];
+        if (!site->callee_address || code_fit_call(&worker->code, site->address) != CODE_FITS)
+            continue;
+        const struct instruction *call = code_instruction_at(&worker->code, site->address);
+        if (call->kind == INSTRUCTION_CALL)
+            site->callee_fit =
+                callee_fit_of(table, call->target, site->callee_address, &worker->other_code);
+    }
+}
+
+static void note_mixes(const struct function_table *table, struct site_span sites,
+                       struct position_finder positions, struct site_worker *worker) {
+    if (!table->is_decodable || !architecture_has_operations(table->code.architecture))
+        return;
+    blocks_start(&worker->blocks, &worker->code, &table->code, positions);
+    for (size_t i = 0; i < sites.count; i++) {
+        struct site *site = sites.items[i];
+        struct block_mix mix;
+        if (site->is_call || site->is_approximate ||
+            !blocks_find_mix(&worker->blocks, site->address, &mix))
+            continue;
+        worker->text.count = 0;
+        block_mix_spell(&worker->text, &mix);
+        site->mix = link_store_copy(worker->builder.store, buffer_text(&worker->text));
+    }
+}
+
+void site_worker_free(struct site_worker *worker) {
+    array_free(&worker->files.spellings);
+    scope_builder_free(&worker->builder);
+    code_free(&worker->code);
+    code_free(&worker->other_code);
+    blocks_free(&worker->blocks);
+    array_free(&worker->text);
+}
+
 struct sampled_function {
     struct function_bounds bounds;
     struct site_span sites;
@@ -167,6 +207,16 @@ static void open_debug_files(struct executable *executable) {
         warn(executable, error.message, "they are not used");
 }
 
+static void open_package(struct executable *executable) {
+    char *path = debug_file_find_package(&executable->file);
+    struct error error;
+    if (path)
+        message_note("reading %s", path);
+    if (path && !dwarf_package_open(&executable->debug_info.package, path, &error))
+        warn(executable, error.message, "it is not used");
+    free(path);
+}
+
 static bool prepare_dwarf(struct executable *executable, struct error *error) {
     const struct executable_options *options = executable->options;
     const struct elf_file *file =
@@ -182,6 +232,8 @@ static bool prepare_dwarf(struct executable *executable, struct error *error) {
     struct debug_info *info = &executable->debug_info;
     info->code = &executable->file.code;
     info->opens_split_units = !options->rules->is_foreign;
+    if (info->opens_split_units)
+        open_package(executable);
     dwarf_file_prepare(&info->own, file, options->worker_count);
     if (executable->shared_debug_file.elf)
         dwarf_file_prepare(&info->shared, &executable->shared_debug_file, options->worker_count);
@@ -355,8 +407,11 @@ static void analyse_function(struct executable *executable, size_t item,
     code_decode(&worker->code, &table->code,
                 (struct code_function){extent->start, size, extent->lsda});
     land_in_function(table, &sampled->bounds, &worker->code, sampled->sites);
-    if (!executable->request.wants_chains)
+    if (!executable->request.wants_chains) {
+        note_mixes(table, sampled->sites, executable->request.positions, worker);
         return;
+    }
+    check_callees(table, sampled->sites, worker);
     if (!executable->options->skips_loops && !sampled->bounds.is_stub && size)
         code_find_loops(&worker->code, &table->code);
     struct source_map *map = &executable->wanted.maps[item];
@@ -364,6 +419,10 @@ static void analyse_function(struct executable *executable, size_t item,
         link_store_take(worker->builder.store, shown_name(executable, &sampled->bounds, map->name)),
         extent->start, executable->no_file, &worker->code, .map = map};
     function_scopes_add(&worker->builder, &function, sampled->sites);
+    struct position_finder positions = {function_scopes_find_position, &worker->builder};
+    if (executable->options->skips_loops || map->lines.count == 0)
+        positions.find = NULL;
+    note_mixes(table, sampled->sites, positions, worker);
     source_map_free(map);
 }
 
@@ -387,16 +446,11 @@ static void warn_of_units(struct executable *executable) {
     if (is_damaged)
         array_push(warnings,
                    format_string("%s: part of its DWARF is damaged; symbols are used there", path));
-    if (!lacks_split_part)
-        return;
-    char *package = format_string("%s.dwp", path);
-    array_push(
-        warnings,
-        format_string("%s: %s; inlined calls are not shown there", path,
-                      path_is_file(package)
-                          ? "its split DWARF needs the .dwo files, since a .dwp file cannot be read"
-                          : "a .dwo file of its split DWARF is missing"));
-    free(package);
+    if (lacks_split_part)
+        array_push(warnings, format_string("%s: %s; inlined calls are not shown there", path,
+                                           info->package.file.elf
+                                               ? "its .dwp file lacks some of its split DWARF"
+                                               : "a .dwo file of its split DWARF is missing"));
 }
 
 static void close_executable(struct executable *executable, size_t item,

@@ -4,6 +4,7 @@
 #ifndef STRUCTURE_EXECUTABLE_H
 #define STRUCTURE_EXECUTABLE_H
 
+#include "structure/code/blocks.h"
 #include "structure/dwarf/source_files.h"
 #include "structure/paths.h"
 #include "structure/scopes/function_scopes.h"
@@ -20,8 +21,12 @@ struct site_worker {
     unsigned number;
     struct source_files files;
     struct scope_builder builder;
-    struct code code;
+    struct code code, other_code;
+    struct blocks blocks;
+    struct buffer text;
 };
+
+void site_worker_free(struct site_worker *worker);
 
 struct executable_request {
     const char *path;
@@ -29,6 +34,7 @@ struct executable_request {
     size_t site_count;
     bool wants_chains; /* or else only where the sites land, to check a structure file */
     struct string_list *warnings;
+    struct position_finder positions; /* of that file */
 };
 
 struct executable;

@@ -22,8 +22,12 @@ static bool sample_misfits(const struct site *site) {
     return site->landing != LANDING_START && site->landing != LANDING_CALL;
 }
 
+static bool call_misfits(const struct site *site) {
+    return site->landing != LANDING_CALL || site->callee_fit != CALLEE_FITS;
+}
+
 static bool can_tell(const struct site *site, struct id_map *signal_frames) {
-    if (site->landing == LANDING_UNKNOWN)
+    if (site->landing == LANDING_UNKNOWN || site->is_unchecked)
         return false;
     return !site->is_call || (site->callee && !id_map_get(signal_frames, site->callee));
 }
@@ -43,7 +47,8 @@ struct fit fit_of_binary(const struct binary *binary, struct id_map *signal_fram
         const struct site *site = &binary->sites.items[i];
         if (!can_tell(site, signal_frames))
             continue;
-        bool misfits = site->is_call ? site->landing != LANDING_CALL : sample_misfits(site);
+        bool misfits = site->is_call ? call_misfits(site) : sample_misfits(site);
+        fit.is_refuted |= site->callee_fit == CALLEE_IS_TWIN;
         count(&fit, misfits);
         fit.is_plain |= misfits && site->is_call;
         values += site->values;
@@ -55,7 +60,7 @@ struct fit fit_of_binary(const struct binary *binary, struct id_map *signal_fram
         count(&functions.items[number - 1], misfits);
     }
     fit.is_plain |= misfit_values * VALUES_PER_PLAIN_MISFIT >= values;
-    fit.is_refuted = fit.misfits && fit.misfits * ADDRESSES_PER_STRAY >= fit.addresses;
+    fit.is_refuted |= fit.misfits && fit.misfits * ADDRESSES_PER_STRAY >= fit.addresses;
     for (size_t i = 0; i < functions.count; i++) {
         const struct fit *function = &functions.items[i];
         fit.is_refuted |=
@@ -80,7 +85,7 @@ bool fit_of_structure(struct binary *binary, struct structure_module *structure,
     for (size_t i = 0; i < binary->sites.count; i++) {
         struct site *site = &binary->sites.items[i];
         struct structure_place place;
-        if (site->is_variable || site->is_unlocated || site->address == 0)
+        if (site->is_variable || site->is_unlocated || site->is_unchecked || site->address == 0)
             continue;
         if (!hpcstruct_find_place(structure, site->address, &place, error))
             return false;

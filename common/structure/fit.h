@@ -1,6 +1,6 @@
 /* Whether a binary or a structure file is of the build that was measured. A profile names no build
  * id, and the times of files change with every copy, but its addresses tell: a sample is at the
- * start of an instruction, and a caller at the end of a call. */
+ * start of an instruction, and a caller at the end of a call that can lead to its callee. */
 #ifndef STRUCTURE_FIT_H
 #define STRUCTURE_FIT_H
 

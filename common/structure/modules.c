@@ -163,6 +163,7 @@ void modules_free(struct modules *modules) {
         struct module *module = modules->list.items[i];
         binary_free(&module->binary);
         array_free(&module->link_scopes);
+        free(module->positions.failure);
         free(module);
     }
     for (size_t i = 0; i < modules->sets.count; i++)
@@ -252,11 +253,13 @@ static void judge_structure(struct modules *modules, struct module *module, stru
     } else if (is_doubted) {
         refuse_structure(module, "it", module->structure_fit);
     }
+    module->has_mixes = builds != BUILDS_DIFFER && binary_fit.addresses && !binary_fit.is_refuted;
     list_file(modules, path, module->structure != NULL);
 }
 
 static void judge_binary(struct modules *modules, struct module *module, struct fit fit) {
     module->source = fit.is_refuted ? NULL : module->binary.source;
+    module->has_mixes = !fit.is_refuted;
     if (fit.is_refuted)
         message_warning("%s is not the binary that was measured: %zu of %zu sampled addresses do "
                         "not fit its code; %s. Measure again, or give -R OLD=NEW with the path of "
@@ -269,6 +272,8 @@ static bool settle_module(struct modules *modules, struct module *module, struct
     const struct binary *binary = &module->binary;
     struct fit fit = {0};
     module->is_settled = true;
+    if (module->positions.failure)
+        return fail(error, "%s", module->positions.failure);
     bool is_checked = may_be_rebuilt(module) && binary->source && binary->source->check_fit;
     if (is_checked && !binary->source->check_fit(module, &modules->signal_frames, &fit, error))
         return false;

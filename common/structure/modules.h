@@ -7,6 +7,7 @@
 
 #include "structure/fit.h"
 #include "structure/hpcstruct/library.h"
+#include "structure/hpcstruct/positions.h"
 #include "structure/source.h"
 
 struct module_options {
@@ -25,9 +26,12 @@ struct module {
                                               has no file, or only those of another build */
     struct structure_module *structure;
     struct fit structure_fit;
-    struct binary binary;        /* gives the chains if the structure is absent or empty */
-    struct module *previous;     /* of the same name, in another set */
-    ARRAY(uint32_t) link_scopes; /* for the caller: by the id of a link in a chain */
+    struct structure_positions positions; /* in that, while the binary is read */
+    size_t unchecked_sites;               /* how many of the binary's */
+    bool has_mixes;                       /* its binary fits, so the mixes of its sites hold */
+    struct binary binary;                 /* gives the chains if the structure is absent or empty */
+    struct module *previous;              /* of the same name, in another set */
+    ARRAY(uint32_t) link_scopes;          /* for the caller: by the id of a link in a chain */
 };
 
 struct module_name {

@@ -10,7 +10,7 @@ struct known_expansion {
 struct site_request {
     struct module *module;
     uint32_t scope, callee;
-    bool is_approximate;
+    bool is_approximate, is_unchecked;
 };
 
 struct known_expansions {
@@ -62,7 +62,8 @@ static bool is_worth_checking(const struct module *module, const struct scope *s
     enum {
         SITES_PER_HALVING = 128
     };
-    size_t halvings = MIN(module->binary.sites.count / SITES_PER_HALVING, 31);
+    size_t halvings =
+        MIN((module->binary.sites.count - module->unchecked_sites) / SITES_PER_HALVING, 31);
     return hash_pair(0, scope->address) % (UINT32_C(1) << halvings) == 0;
 }
 
@@ -75,9 +76,18 @@ static void add_site(struct resolver *resolver, const struct site_request *reque
         site.values = resolver->value_counts.items[site.scope];
     site.is_unlocated = scope_is_symbolic(scope);
     site.symbol = site.is_unlocated ? names_get(&resolver->scopes->names, scope->symbol) : NULL;
-    struct site *known = binary_add_site(&request->module->binary, site);
-    if (site.is_call && !known->callee && implies_call(resolver->scopes, request->callee))
-        known->callee = request->callee;
+    site.is_unchecked = request->is_unchecked;
+    struct module *module = request->module;
+    size_t count = module->binary.sites.count;
+    struct site *known = binary_add_site(&module->binary, site);
+    module->unchecked_sites += site.is_unchecked && module->binary.sites.count > count;
+    known->is_unchecked &= site.is_unchecked;
+    if (!site.is_call || known->callee || !implies_call(resolver->scopes, request->callee))
+        return;
+    const struct scope *callee = scopes_get(resolver->scopes, request->callee);
+    known->callee = request->callee;
+    if (callee->module == scope->module && !scope_is_symbolic(callee))
+        known->callee_address = callee->address;
 }
 
 bool resolver_add_site(struct resolver *resolver, uint32_t scope_id, uint32_t callee,
@@ -88,12 +98,16 @@ bool resolver_add_site(struct resolver *resolver, uint32_t scope_id, uint32_t ca
     struct module *module = modules_open(&resolver->modules, scope->module, error);
     if (!module)
         return false;
-    struct site_request request = {module, scope_id, callee, is_approximate};
+    struct site_request request = {module, scope_id, callee, .is_approximate = is_approximate};
     if (!module_has_structure(module) || scope_is_symbolic(scope) ||
-        is_worth_checking(module, scope))
+        is_worth_checking(module, scope)) {
         add_site(resolver, &request);
-    else if (module->binary.path)
+    } else if (module->binary.path) {
         array_push(&resolver->unchecked, request);
+        request.is_unchecked = true;
+        if (scope->role == ROLE_SAMPLE) /* for its mix */
+            add_site(resolver, &request);
+    }
     return true;
 }
 
@@ -230,6 +244,9 @@ static bool add_expansion(struct resolver *resolver, uint32_t id, struct error *
         if (scope.role == ROLE_GPU_SAMPLE)
             scope.role = ROLE_SAMPLE;
         scope.relation = resolver->chain.count ? RELATION_ENCLOSED : RELATION_CALLED;
+        const struct site *site = module->has_mixes ? binary_site(&module->binary, id) : NULL;
+        if (site && site->mix && scope_is_enclosed_instruction(&scope))
+            scope.mix = names_add(&resolver->scopes->names, site->mix);
     }
     if (scope.kind == SCOPE_VARIABLE && !scope.name)
         scope = (struct scope){.name = names_add(&resolver->scopes->names, "<unknown variable>"),

@@ -244,7 +244,7 @@ at_work() {
     gcc -O2 -gdwarf-4 -gsplit-dwarf -c "$ROOT/tests/overlay/programs/inlines.c" && gcc -o app inlines.o
     mv inlines.dwo app.dwp
     contains "$(at_work)" 'work > inlines.c:'
-    contains "$(cat warnings)" 'a .dwp file cannot be read'
+    contains "$(cat warnings)" 'app.dwp: not a package of split DWARF'
     rm app.dwp
     contains "$(at_work)" 'work > inlines.c:'
     contains "$(cat warnings)" 'a .dwo file of its split DWARF is missing'

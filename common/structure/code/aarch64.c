@@ -23,6 +23,8 @@ static const struct {
     {0xff000000, 0x54000000, INSTRUCTION_BRANCH, 5, 19},       /* b.cond, bc.cond */
     {0x7e000000, 0x34000000, INSTRUCTION_BRANCH, 5, 19},       /* cbz, cbnz */
     {0x7e000000, 0x36000000, INSTRUCTION_BRANCH, 5, 14},       /* tbz, tbnz */
+    {0x7e000000, 0x74000000, INSTRUCTION_BRANCH, 5, 9},        /* cb<cc>, cbb<cc>, cbh<cc> */
+    {0xffc0001f, 0x5500001f, INSTRUCTION_RETURN, 0, 0},        /* retaasppc, retabsppc */
     {0xfeff0000, 0xd61f0000, INSTRUCTION_INDIRECT_JUMP, 0, 0}, /* br, braa... */
     {0xfeff0000, 0xd63f0000, INSTRUCTION_INDIRECT_CALL, 0, 0}, /* blr, blraa... */
     {0xffff0000, 0xd65f0000, INSTRUCTION_RETURN, 0, 0},        /* ret, retaa... */
@@ -134,6 +136,9 @@ struct effect aarch64_effect(const uint8_t *bytes, const struct instruction *ins
         return effect_copy(REGISTER_NONE, register_at(word, 5));
     if (word >> 24 == 0x54)
         return effect_only(by_condition[word & 15]);
+    if ((word & 0x7fc00000) == 0x75400000) /* cbhi and cblo, with an immediate */
+        return effect_of(bit_field(word, 21, 1) ? EFFECT_IF_BELOW : EFFECT_IF_ABOVE, REGISTER_NONE,
+                         bit_field(word, 15, 6));
     if ((word & 0x1c000000) == 0x10000000)
         return with_immediate(word, instruction->address);
     if ((word & 0x0e000000) == 0x0a000000)

@@ -21,7 +21,8 @@ enum effect_kind {
     EFFECT_MASK,     /* result = something from 0 to offset */
     EFFECT_CLOBBER,  /* result = something else */
     EFFECT_COMPARE,  /* compares something with offset; with something unknown if that is -1 */
-    EFFECT_IF_ABOVE, /* branches if unsigned it was above; the next three alike */
+    EFFECT_IF_ABOVE, /* branches if unsigned it was above; the next three alike. If offset is not
+                        -1, they compare with that first */
     EFFECT_IF_NOT_ABOVE,
     EFFECT_IF_BELOW,
     EFFECT_IF_NOT_BELOW,

@@ -1,6 +1,7 @@
 #include "structure/code/flow.h"
 
 #include "base/leb128.h"
+#include "structure/code/architectures.h"
 #include "structure/code/jump_tables.h"
 
 /* Reads a function's exception table (LSDA) for the places where the unwinder resumes it. */
@@ -154,9 +155,28 @@ static bool call_returns(struct flow *flow, uint32_t node) {
     return is_of_gpu(flow) || outside_call_returns(&flow->outside, instruction_of(flow, node));
 }
 
+/* A retpoline is in the function, where it starts with a call, or else is jumped to. */
+static struct retpoline retpoline_of(const struct flow *flow,
+                                     const struct instruction *instruction) {
+    const uint64_t most_distance = 32;
+    if (instruction->kind == INSTRUCTION_CALL &&
+        instruction->target - instruction->address < most_distance)
+        return outside_retpoline(&flow->outside, instruction->address);
+    if (instruction->kind == INSTRUCTION_JUMP && !flow_holds(flow, instruction->target))
+        return outside_retpoline(&flow->outside, instruction->target);
+    return (struct retpoline){0};
+}
+
 static void add_successors(struct flow *flow, uint32_t node) {
     const struct instruction *instruction = instruction_of(flow, node);
     size_t first = flow->edges.count;
+    struct retpoline retpoline = retpoline_of(flow, instruction);
+    if (retpoline.kind) {
+        if (retpoline.kind == INSTRUCTION_INDIRECT_JUMP)
+            jump_tables_follow(flow, node, retpoline.target_register);
+        close_edges(flow, node, first);
+        return;
+    }
     if (instruction_is_call(instruction) ? call_returns(flow, node)
                                          : instruction_goes_on(instruction)) {
         if (node + 1 < flow->nodes.count)
@@ -171,7 +191,7 @@ static void add_successors(struct flow *flow, uint32_t node) {
     else if (instruction->kind == INSTRUCTION_INDIRECT_JUMP && is_of_gpu(flow))
         add_listed_targets(flow, node);
     else if (instruction->kind == INSTRUCTION_INDIRECT_JUMP)
-        jump_tables_follow(flow, node);
+        jump_tables_follow(flow, node, REGISTER_NONE);
     close_edges(flow, node, first);
 }
 
@@ -185,8 +205,9 @@ bool flow_follows_end_of_path(const struct flow *flow, uint32_t node) {
     for (uint32_t before = node; before-- > 0 && node - before <= MOST_PADDING;) {
         const struct instruction *instruction = instruction_of(flow, before);
         const struct flow_node *state = &flow->nodes.items[before];
-        if (instruction_is_call(instruction))
-            return state->is_reached && state->edge_count == 0;
+        if (instruction_is_call(instruction)) /* after a retpoline's comes a loop that never runs */
+            return state->is_reached && state->edge_count == 0 &&
+                   !retpoline_of(flow, instruction).kind;
         if (instruction->kind != INSTRUCTION_NOP)
             return !instruction_goes_on(instruction);
     }
@@ -198,7 +219,7 @@ static bool is_orphan(const struct flow *flow, uint32_t node) {
     const struct flow_node *state = &flow->nodes.items[node];
     enum instruction_kind kind = instruction_of(flow, node)->kind;
     return !state->is_reached && !state->is_landing_pad && !state->is_forward_target &&
-           kind != INSTRUCTION_NOP && kind != INSTRUCTION_TRAP &&
+           kind != INSTRUCTION_NOP && kind != INSTRUCTION_TRAP && !state->is_called &&
            flow_follows_end_of_path(flow, node);
 }
 
@@ -245,11 +266,15 @@ static void add_root(struct flow *flow, uint32_t node) {
 static void mark_branch_targets(struct flow *flow) {
     for (uint32_t node = 0; node < flow->nodes.count; node++) {
         const struct instruction *instruction = instruction_of(flow, node);
-        if (instruction->kind != INSTRUCTION_JUMP && instruction->kind != INSTRUCTION_BRANCH)
+        if (!instruction_is_direct(instruction))
             continue;
         uint32_t target = flow_node_at(flow, instruction->target);
         if (target == NO_NODE)
             continue;
+        if (instruction->kind == INSTRUCTION_CALL) {
+            flow->nodes.items[target].is_called = true;
+            continue;
+        }
         flow->nodes.items[target].is_branch_target = true;
         flow->nodes.items[target].is_forward_target |= target > node;
     }

@@ -13,6 +13,7 @@ struct flow_node {
     bool is_reached;
     bool leaves; /* it has a successor outside the function too */
     bool is_landing_pad;
+    bool is_called;         /* from within the function, as the parts of a retpoline are */
     bool is_branch_target;  /* of a direct branch or jump, reached or not */
     bool is_forward_target; /* of one from a lower address */
 };

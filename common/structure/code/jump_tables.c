@@ -165,7 +165,8 @@ static void registers_step(struct registers *registers, const uint8_t *bytes,
 
     if (effect.kind == EFFECT_STORE)
         store(registers, &effect);
-    else if (effect.kind == EFFECT_COMPARE)
+    else if (effect.kind == EFFECT_COMPARE ||
+             (instruction_is_conditional(instruction) && effect.offset != UINT64_MAX))
         registers->compared_with = effect.offset;
     else if (effect.kind == EFFECT_MASK && !registers->index_count)
         registers->index_count = (uint32_t)effect.offset + 1;
@@ -209,7 +210,7 @@ enum {
 };
 
 /* Follows the registers over the last `length` instructions. False if the path has no more. */
-static bool follow_path(struct flow *flow, uint32_t jump, size_t length,
+static bool follow_path(struct flow *flow, uint32_t jump, unsigned target_register, size_t length,
                         struct registers *registers) {
     const struct code *code = flow->code;
     uint32_t node = jump;
@@ -222,7 +223,10 @@ static bool follow_path(struct flow *flow, uint32_t jump, size_t length,
         const struct instruction *instruction = &code->instructions.items[flow->path.items[i]];
         const uint8_t *bytes = code->bytes.data + (instruction->address - code->function.address);
         bool is_taken = i > 0 && flow->path.items[i - 1] != flow->path.items[i] + 1;
-        registers_step(registers, bytes, instruction, is_taken);
+        if (i == 0 && target_register != REGISTER_NONE)
+            registers->target = registers->values[target_register];
+        else
+            registers_step(registers, bytes, instruction, is_taken);
     }
     return flow_spend(flow, flow->path.count) && node != NO_NODE;
 }
@@ -335,17 +339,18 @@ static void follow_table(struct flow *flow, uint32_t jump, const struct register
         read_unchecked_table(flow, target, entries);
 }
 
-void jump_tables_follow(struct flow *flow, uint32_t node) {
+void jump_tables_follow(struct flow *flow, uint32_t node, unsigned target_register) {
     struct registers registers;
     const struct register_value *target = &registers.target;
     for (size_t i = 0; i < LENGTH(path_lengths); i++) {
-        bool has_more = follow_path(flow, node, path_lengths[i], &registers);
+        bool has_more = follow_path(flow, node, target_register, path_lengths[i], &registers);
         if (is_from_table(target)) {
             follow_table(flow, node, target);
             return;
         }
         bool is_tail_call =
-            registers.is_in_epilogue || flow->code->instructions.items[node].target != 0;
+            registers.is_in_epilogue ||
+            (target_register == REGISTER_NONE && flow->code->instructions.items[node].target != 0);
         if (is_tail_call)
             return;
         if (!has_more)

@@ -5,7 +5,8 @@
 #include "structure/code/flow.h"
 
 /* Appends the known successors of the indirect jump `node` to `edges`, in any order, and lists it
- * in `open_jumps` if there may be more. */
-void jump_tables_follow(struct flow *flow, uint32_t node);
+ * in `open_jumps` if there may be more. A retpoline names its `target_register`; for a true jump
+ * that is REGISTER_NONE. */
+void jump_tables_follow(struct flow *flow, uint32_t node, unsigned target_register);
 
 #endif

@@ -1,6 +1,7 @@
 #include "structure/code/outside.h"
 
 #include "base/memory.h"
+#include "structure/code/architectures.h"
 
 #include <stdbool.h>
 
@@ -104,6 +105,28 @@ static bool is_listed(struct outside *outside, uint64_t callee) {
     return *verdict == NEVER_RETURNS;
 }
 
+/*     call set;  spin: pause;  lfence;  jmp spin;  set: mov %REGISTER,(%rsp);  ret
+ * For a return, `set` drops the address that the call has pushed. */
+struct retpoline outside_retpoline(const struct outside *outside, uint64_t address) {
+    static const uint8_t spin[] = {0xf3, 0x90, 0x0f, 0xae, 0xe8};
+    const struct code_module *module = &outside->module;
+    if (module->architecture != ARCHITECTURE_X86_64 || module->decode)
+        return (struct retpoline){0};
+    struct bytes bytes = module->bytes_at(module->self, address);
+    struct instruction call;
+    struct instruction set;
+    if (!instruction_decode(module->architecture, bytes, address, &call) ||
+        call.kind != INSTRUCTION_CALL || bytes.size < call.length + sizeof spin ||
+        memcmp(bytes.data + call.length, spin, sizeof spin) != 0)
+        return (struct retpoline){0};
+    bytes = module->bytes_at(module->self, call.target);
+    if (!instruction_decode(module->architecture, bytes, call.target, &set))
+        return (struct retpoline){0};
+    struct effect effect = instruction_effect(module->architecture, bytes.data, &set);
+    return effect.kind == EFFECT_STORE ? (struct retpoline){INSTRUCTION_INDIRECT_JUMP, effect.index}
+                                       : (struct retpoline){INSTRUCTION_RETURN, REGISTER_NONE};
+}
+
 static void search_add(struct path_search *search, uint64_t address) {
     id_map_place(&search->starts, address);
 }
@@ -146,8 +169,7 @@ static bool runs_off_function(const struct outside *outside, const struct instru
 }
 
 /* True if no path returns, and one ends in a trap, in a listed callee or in a call that ends the
- * function, or calls a function over and over. Another endless loop is no proof: a retpoline looks
- * like one. */
+ * function, or calls a function over and over. Another endless loop is no proof. */
 static bool code_never_returns(struct outside *outside, uint64_t callee) {
     struct path_search *search = &outside->callee;
     struct instruction instruction;
@@ -157,7 +179,8 @@ static bool code_never_returns(struct outside *outside, uint64_t callee) {
     while (search_next(search, &outside->module, &instruction)) {
         enum instruction_kind kind = instruction.kind;
         if (kind == INSTRUCTION_RETURN || kind == INSTRUCTION_CONDITIONAL_RETURN ||
-            kind == INSTRUCTION_INDIRECT_JUMP)
+            kind == INSTRUCTION_INDIRECT_JUMP ||
+            (kind == INSTRUCTION_CALL && outside_retpoline(outside, instruction.address).kind))
             return false;
         if (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_BRANCH)
             search_add(search, instruction.target);
@@ -187,7 +210,7 @@ bool outside_call_returns(struct outside *outside, const struct instruction *cal
 
 bool outside_is_cold_part(const struct outside *outside, uint64_t address) {
     const char *name = name_at(outside, address);
-    return name && strstr(name, ".cold");
+    return name && (strstr(name, ".cold") || strstr(name, ".__part."));
 }
 
 static bool is_other_function(const struct outside *outside, uint64_t address) {
@@ -210,7 +233,8 @@ void outside_find_comebacks(struct outside *outside, const struct code_function 
         if (instruction.kind != INSTRUCTION_JUMP && instruction.kind != INSTRUCTION_BRANCH)
             continue;
         uint64_t offset = instruction.target - function->address;
-        if (offset >= function->size && !name_at(outside, instruction.target))
+        if (offset >= function->size && (!name_at(outside, instruction.target) ||
+                                         outside_is_cold_part(outside, instruction.target)))
             search_add(search, instruction.target);
         else if (offset > 0 && offset < function->size) /* to the entry, it is a tail call */
             array_push(&outside->comebacks, instruction.target);

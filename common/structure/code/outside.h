@@ -29,12 +29,21 @@ void outside_use(struct outside *outside, const struct code_module *module);
 
 bool outside_call_returns(struct outside *outside, const struct instruction *call);
 
+/* Code that does the work of an indirect jump or of a return, hidden from speculation. */
+struct retpoline {
+    enum instruction_kind kind; /* of what it stands for; 0 if this is none */
+    unsigned target_register;
+};
+
+struct retpoline outside_retpoline(const struct outside *outside, uint64_t address);
+
 /* Sets `comebacks` to the addresses in `function` where control returns after a jump out of it to
  * `target`. There are none unless that is in a cold part, and the function is not one itself. */
 void outside_find_comebacks(struct outside *outside, const struct code_function *function,
                             uint64_t target);
 
-/* Whether the function at `address` is named as the cold part of another. */
+/* Whether the function at `address` is named as a part of another: its cold part, or one of
+ * its basic-block sections. */
 bool outside_is_cold_part(const struct outside *outside, uint64_t address);
 
 void outside_free(struct outside *outside);

@@ -72,11 +72,18 @@ static int read_vector_opcode(const uint8_t **at, unsigned prefix, struct x86_pa
     } else if (prefix == 0x62) {
         map &= 7;
         size = 3;
-        parts->has_operand_prefix = (payload[1] & 3) == 1;
+        parts->has_evex_b = payload[2] & 0x10;
         parts->rex = payload[1] & 0x80 ? X86_REX_W : 0;
     }
+    unsigned selector = payload[size > 1];
+    parts->has_operand_prefix = (selector & 3) == 1;
+    parts->has_repeat_prefix = selector & 2;
+    unsigned length = size == 3 ? bit_field(payload[2], 5, 2) : bit_field(selector, 2, 1);
+    parts->vector_bits = (uint16_t)(128 << length);
     *at += size + 1;
     parts->opcode = X86_MAP_OTHER;
+    parts->map = (uint8_t)map;
+    parts->map_opcode = payload[size];
     bool is_xop = prefix == 0x8f;
     if (is_xop != (map >= 8) || (prefix == 0xc4 && map == 4))
         return '?';
@@ -108,7 +115,8 @@ static int read_escaped_opcode(const uint8_t **at, struct x86_parts *parts) {
     parts->opcode = X86_MAP_0F + opcode;
     if (map_0f[opcode] != 'x')
         return map_0f[opcode];
-    ++*at;
+    parts->map = opcode == 0x3a ? 3 : 2;
+    parts->map_opcode = *(*at)++;
     parts->opcode = X86_MAP_OTHER;
     return opcode == 0x3a ? 'B' : 'm';
 }

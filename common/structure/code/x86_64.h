@@ -29,6 +29,11 @@ struct x86_parts {
     bool has_operand_prefix, has_address_prefix, has_repeat_prefix;
     unsigned displacement_size, immediate_size; /* these two end the instruction */
     unsigned length;
+    /* With X86_MAP_OTHER: the map's number as VEX has it, and the opcode there. The prefixes above
+     * include those that VEX and EVEX encode. */
+    uint8_t map, map_opcode;
+    uint16_t vector_bits; /* by VEX or EVEX; otherwise 0 */
+    bool has_evex_b;
 };
 
 /* False if the instruction is unknown or cut off. */

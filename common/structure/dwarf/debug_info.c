@@ -28,6 +28,7 @@ struct entry_walk {
     struct line_table *table;
     const struct ranges *code;
     const struct wanted_functions *wanted;
+    const struct packaged_unit *packaged; /* the unit, if it is from a package */
     const void *last_entry;
     unsigned depth;
     bool is_damaged;
@@ -99,7 +100,9 @@ static bool add_ranges(struct entry_walk *walk, Dwarf_Die *die, struct open_inli
     Dwarf_Addr start;
     Dwarf_Addr end;
     ptrdiff_t next = 0;
-    while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
+    while ((next = walk->packaged
+                       ? packaged_unit_ranges(walk->packaged, die, next, &base, &start, &end)
+                       : dwarf_ranges(die, next, &base, &start, &end)) > 0) {
         if (start >= end || !ranges_find(walk->code, start))
             continue;
         for (size_t i = wanted_functions_from(walk->wanted, start);
@@ -171,9 +174,7 @@ static void walk_children(struct entry_walk *walk, Dwarf_Die *parent, struct ent
 
 /* Adds the calls and the functions' own names to the maps, whose strings then belong to the unit's
  * Dwarf. False if the unit is damaged. */
-static bool inlined_calls_read(Dwarf_Die *unit, struct line_table *table, const struct ranges *code,
-                               const struct wanted_functions *wanted) {
-    struct entry_walk walk = {.table = table, .code = code, .wanted = wanted};
+static bool inlined_calls_read(Dwarf_Die *unit, struct entry_walk walk) {
     walk_children(&walk, unit, (struct entry_place){0});
     return !walk.is_damaged;
 }
@@ -288,6 +289,8 @@ bool debug_info_find_units(struct debug_info *info, const struct wanted_function
         dwarf_file_section(&info->own, "line"), dwarf_file_section(&info->own, "line_str"),
         dwarf_file_section(&info->own, "str"),
         .is_big_endian = elf_file_is_big_endian(info->own.file)};
+    info->addresses = dwarf_file_section(&info->own, "addr");
+    info->ranges = dwarf_file_section(&info->own, "ranges");
     info->entries = dwarf_file_section(&info->own, "info");
     if (info->entries.size >= LEAST_ADVISED_SIZE)
         advise(info->entries, MADV_RANDOM);
@@ -303,16 +306,25 @@ bool debug_info_find_units(struct debug_info *info, const struct wanted_function
 /* With split DWARF the unit in the binary is a skeleton, which has only the lines. */
 static bool read_calls(const struct debug_info *info, struct debug_unit *unit, Dwarf_Die *die,
                        struct line_table *table) {
+    struct entry_walk walk = {.table = table, .code = info->code, .wanted = &unit->wanted};
     uint8_t type = DW_UT_compile;
     dwarf_cu_info(die->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
     if (type != DW_UT_skeleton)
-        return inlined_calls_read(die, table, info->code, &unit->wanted);
+        return inlined_calls_read(die, walk);
     if (!info->opens_split_units)
         return true;
+    struct packaged_unit packaged;
+    if (info->package.file.elf &&
+        packaged_unit_open(&packaged, &info->package, die, info->addresses, info->ranges)) {
+        walk.packaged = &packaged;
+        bool is_sound = inlined_calls_read(&packaged.top, walk);
+        packaged_unit_close(&packaged);
+        return is_sound;
+    }
     Dwarf_Die split = {0};
     dwarf_cu_info(die->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
     unit->lacks_split_part = !split.cu;
-    return !split.cu || inlined_calls_read(&split, table, info->code, &unit->wanted);
+    return !split.cu || inlined_calls_read(&split, walk);
 }
 
 static bool read_unit(const struct debug_info *info, struct debug_unit *unit, Dwarf_Die *die,
@@ -354,4 +366,5 @@ void debug_info_close(struct debug_info *info) {
     array_free(&info->units);
     dwarf_file_close(&info->own);
     dwarf_file_close(&info->shared);
+    dwarf_package_close(&info->package);
 }

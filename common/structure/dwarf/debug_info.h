@@ -6,21 +6,24 @@
 
 #include "structure/dwarf/dwarf_file.h"
 #include "structure/dwarf/line_table.h"
+#include "structure/dwarf/package.h"
 
 struct debug_unit {
     uint64_t offset; /* of its header */
     struct wanted_functions wanted;
     bool is_damaged;
-    bool lacks_split_part; /* it is a skeleton, and its .dwo file was not found */
+    bool lacks_split_part; /* it is a skeleton, and its split unit was not found */
 };
 
 struct debug_info {
     struct dwarf_file own;
-    struct dwarf_file shared;  /* what dwz has moved out; may be closed */
-    const struct ranges *code; /* tells real functions from those that the linker dropped */
+    struct dwarf_file shared;     /* what dwz has moved out; may be closed */
+    struct dwarf_package package; /* of the split units; may be closed */
+    const struct ranges *code;    /* tells real functions from those that the linker dropped */
     bool opens_split_units;
-    bool is_damaged;      /* in the list of units */
-    struct bytes entries; /* .debug_info */
+    bool is_damaged;                /* in the list of units */
+    struct bytes entries;           /* .debug_info */
+    struct bytes addresses, ranges; /* .debug_addr and .debug_ranges, for the package */
     struct line_sections line_sections;
     ARRAY(struct debug_unit) units;
 };

@@ -47,28 +47,14 @@ void packed_section_unpack(struct packed_section *packed) {
                                        packed->header.ch_type, packed->header.ch_size);
 }
 
-/* Older releases of libdw read a section's data, and newer ones its raw data. */
-static bool show_as_plain(const struct packed_section *packed) {
-    Elf_Scn *handle = packed->section->handle;
-    Elf_Data *converted = elf_getdata(handle, NULL);
-    Elf_Data *const both[] = {converted, elf_rawdata(handle, NULL)};
-    GElf_Shdr header = packed->section->header;
-    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-    if (!packed->plain || !both[0] || !both[1] || !gelf_update_shdr(handle, &header))
-        return false;
-    for (size_t i = 0; i < LENGTH(both); i++) {
-        both[i]->d_buf = packed->plain;
-        both[i]->d_size = packed->header.ch_size;
-        both[i]->d_type = ELF_T_BYTE;
-    }
-    return true;
-}
-
 bool dwarf_file_open(struct dwarf_file *dwarf, unsigned worker, struct error *error) {
     for (size_t i = 0; i < dwarf->packed.count; i++) {
-        if (!show_as_plain(&dwarf->packed.items[i]))
+        const struct packed_section *packed = &dwarf->packed.items[i];
+        if (!packed->plain ||
+            !elf_section_show(packed->section,
+                              (struct bytes){packed->plain, packed->header.ch_size}))
             return fail(error, "%s: its section %s cannot be decompressed", dwarf->file->path,
-                        dwarf->packed.items[i].section->name);
+                        packed->section->name);
     }
     return dwarf_file_of_worker(dwarf, worker) ||
            fail(error, "%s: its DWARF cannot be read: %s", dwarf->file->path, dwarf_errmsg(-1));

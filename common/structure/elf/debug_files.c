@@ -1,6 +1,7 @@
 #include "structure/elf/debug_files.h"
 
 #include "base/file.h"
+#include "base/leb128.h"
 #include "base/text.h"
 #include "structure/elf/elf_file.h"
 
@@ -17,7 +18,38 @@ struct wanted_file {
     char *other_build; /* the path of a file that had the right name and was not the right one */
 };
 
+/* What a file says of the one that dwz moved its shared DWARF to; or that one, of itself. */
+struct shared_link {
+    const char *path; /* NULL if the link is damaged */
+    struct bytes id;
+};
+
+static const char *take_path(struct cursor *cursor) {
+    const uint8_t *end = cursor_left(cursor) ? memchr(cursor->at, 0, cursor_left(cursor)) : NULL;
+    return end ? (const char *)cursor_take(cursor, (size_t)(end - cursor->at) + 1, 1).data : NULL;
+}
+
+static struct shared_link read_gnu_link(const struct elf_section *section) {
+    struct cursor cursor = cursor_over(section->bytes);
+    const char *path = take_path(&cursor);
+    struct bytes id = cursor_take(&cursor, cursor_left(&cursor), 1);
+    return (struct shared_link){id.size ? path : NULL, id};
+}
+
+/* DWARF 5's .debug_sup. In the shared file itself, the path is empty. */
+static struct shared_link read_standard_link(const struct elf_section *section) {
+    struct cursor cursor = cursor_over(section->bytes);
+    cursor_take(&cursor, 3, 1); /* the version, and whether this is the shared file */
+    const char *path = take_path(&cursor);
+    struct bytes id = cursor_take(&cursor, cursor_uleb128(&cursor), 1);
+    return (struct shared_link){id.size && !cursor.overrun ? path : NULL, id};
+}
+
 static struct bytes build_id_of(const struct elf_file *file) {
+    const struct elf_section *section = elf_file_section(file, ".debug_sup");
+    struct shared_link link = section ? read_standard_link(section) : (struct shared_link){0};
+    if (link.path && !*link.path)
+        return link.id;
     const void *id = NULL;
     ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
     return (struct bytes){id, size > 0 ? (size_t)size : 0};
@@ -99,23 +131,32 @@ bool debug_file_find(const struct elf_file *file, const struct path_rules *rules
 
 bool debug_file_find_shared(const struct elf_file *file, const struct path_rules *rules,
                             struct elf_file *shared, struct error *error) {
-    const struct elf_section *section = elf_file_section(file, ".gnu_debugaltlink");
+    const struct elf_section *gnu = elf_file_section(file, ".gnu_debugaltlink");
+    const struct elf_section *section = gnu ? gnu : elf_file_section(file, ".debug_sup");
     if (!section)
         return true;
-    /* A path, a NUL and a build id. */
-    const char *link = (const char *)section->bytes.data;
-    size_t id_start = section->bytes.size ? strnlen(link, section->bytes.size) + 1 : 0;
-    if (id_start >= section->bytes.size)
-        return fail(error, "%s: its .gnu_debugaltlink is damaged", file->path);
-    struct wanted_file wanted = {
-        .build_id = {section->bytes.data + id_start, section->bytes.size - id_start}};
+    struct shared_link link = gnu ? read_gnu_link(section) : read_standard_link(section);
+    if (!link.path)
+        return fail(error, "%s: its %s is damaged", file->path, section->name);
+    struct wanted_file wanted = {.build_id = link.id};
     char *directory = real_directory(file);
     bool is_found = try_build_id(&wanted, rules, shared) ||
-                    try_path(path_join(directory, link), &wanted, rules, shared);
+                    try_path(path_join(directory, link.path), &wanted, rules, shared);
     free(directory);
     free(wanted.other_build);
     return is_found ||
-           fail(error, "%s: part of its DWARF is in %s, which is missing", file->path, link);
+           fail(error, "%s: part of its DWARF is in %s, which is missing", file->path, link.path);
+}
+
+char *debug_file_find_package(const struct elf_file *file) {
+    char *real = realpath(file->path, NULL);
+    char *path = format_string("%s.dwp", file->path);
+    if (real && !path_is_file(path))
+        replace_string(&path, format_string("%s.dwp", real));
+    if (!path_is_file(path))
+        replace_string(&path, NULL);
+    free(real);
+    return path;
 }
 
 bool debug_file_unpack_symbols(const struct elf_file *file, struct elf_file *unpacked,

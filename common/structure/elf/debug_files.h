@@ -15,6 +15,9 @@ bool debug_file_find(const struct elf_file *file, const struct path_rules *rules
 bool debug_file_find_shared(const struct elf_file *file, const struct path_rules *rules,
                             struct elf_file *shared, struct error *error);
 
+/* The path of the binary's package of split DWARF, which the caller frees; or NULL. */
+char *debug_file_find_package(const struct elf_file *file);
+
 /* The file of function symbols that Fedora and its kin pack into the section .gnu_debugdata. */
 bool debug_file_unpack_symbols(const struct elf_file *file, struct elf_file *unpacked,
                                struct error *error);

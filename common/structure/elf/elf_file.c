@@ -102,6 +102,22 @@ const struct elf_section *elf_file_section(const struct elf_file *file, const ch
     return NULL;
 }
 
+/* Older releases of libdw read a section's data, and newer ones its raw data. */
+bool elf_section_show(const struct elf_section *section, struct bytes contents) {
+    Elf_Data *converted = elf_getdata(section->handle, NULL);
+    Elf_Data *const both[] = {converted, elf_rawdata(section->handle, NULL)};
+    GElf_Shdr header = section->header;
+    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    if (!both[0] || !both[1] || !gelf_update_shdr(section->handle, &header))
+        return false;
+    for (size_t i = 0; i < LENGTH(both); i++) {
+        memcpy(&both[i]->d_buf, &contents.data, sizeof contents.data); /* it is only read */
+        both[i]->d_size = contents.size;
+        both[i]->d_type = ELF_T_BYTE;
+    }
+    return true;
+}
+
 bool elf_file_has_dwarf(const struct elf_file *file) {
     return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");
 }

@@ -42,6 +42,10 @@ static inline bool elf_file_is_big_endian(const struct elf_file *file) {
 /* NULL if the file holds no section of that name. */
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 
+/* Makes libelf, and so libdw, take those bytes for the section's plain contents. They are borrowed.
+ */
+bool elf_section_show(const struct elf_section *section, struct bytes contents);
+
 bool elf_file_has_dwarf(const struct elf_file *file);
 
 /* The bytes from an address to the end of its section; empty if there are none. */

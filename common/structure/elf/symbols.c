@@ -71,10 +71,38 @@ static void join_aliases(struct symbols *symbols) {
     ranges->count = kept;
 }
 
+/* The length of the function's name, without the ".__part.N" of clang's basic-block sections. */
+static size_t stem_length(const char *name, bool *is_part) {
+    const char *suffix = strstr(name, ".__part.");
+    *is_part = suffix != NULL;
+    return suffix ? (size_t)(suffix - name) : strlen(name);
+}
+
+/* Parts that follow their function, with only padding in between, are one with it. */
+static void join_parts(struct symbols *symbols) {
+    const uint64_t most_padding = 64;
+    struct ranges *ranges = &symbols->ranges;
+    size_t kept = MIN(ranges->count, 1);
+    for (size_t i = 1; i < ranges->count; i++) {
+        struct range *last = &ranges->items[kept - 1];
+        const char *name = symbols->names.items[ranges->items[i].id];
+        const char *last_name = symbols->names.items[last->id];
+        bool is_part;
+        size_t length = stem_length(name, &is_part);
+        if (is_part && ranges->items[i].start - last->end < most_padding &&
+            stem_length(last_name, &is_part) == length && memcmp(name, last_name, length) == 0)
+            last->end = ranges->items[i].end;
+        else
+            ranges->items[kept++] = ranges->items[i];
+    }
+    ranges->count = kept;
+}
+
 void symbols_settle(struct symbols *symbols, const struct ranges *code) {
     struct ranges *ranges = &symbols->ranges;
     ranges_sort(ranges);
     join_aliases(symbols);
+    join_parts(symbols);
     for (size_t i = 0; i < ranges->count; i++) {
         struct range *symbol = &ranges->items[i];
         const struct range *section =

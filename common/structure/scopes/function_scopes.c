@@ -241,6 +241,17 @@ void function_scopes_add(struct scope_builder *builder, const struct analysed_fu
     }
 }
 
+struct source_position function_scopes_find_position(void *builder, uint64_t address) {
+    const struct scope_builder *own = builder;
+    struct statement statement = inline_tree_statement(&own->tree, own->function->code, address);
+    const struct loop_place *loops = own->places.loops.items;
+    struct file_line loop = loops[loops[statement.loop].shown].source;
+    struct file_line line = statement.source;
+    return (struct source_position){
+        line.line ? source_key(statement.node, (uintptr_t)line.file, line.line) : 0, loop.file,
+        loop.line};
+}
+
 void scope_builder_free(struct scope_builder *builder) {
     id_map_free(&builder->plain_names);
     inline_tree_free(&builder->tree);

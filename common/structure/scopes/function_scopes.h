@@ -4,6 +4,7 @@
 #ifndef STRUCTURE_SCOPES_FUNCTION_SCOPES_H
 #define STRUCTURE_SCOPES_FUNCTION_SCOPES_H
 
+#include "structure/code/blocks.h"
 #include "structure/scopes/loop_places.h"
 #include "structure/sites.h"
 
@@ -32,6 +33,9 @@ struct scope_builder {
  * paths for as long as the store. */
 void function_scopes_add(struct scope_builder *builder, const struct analysed_function *function,
                          struct site_span sites);
+
+/* A position_finder's function, for a builder and the function that it has just added. */
+struct source_position function_scopes_find_position(void *builder, uint64_t address);
 
 void scope_builder_free(struct scope_builder *builder);
 

@@ -1,6 +1,7 @@
 #include "structure/scopes/loop_places.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 bool files_are_alike(const char *left, const char *right) {
     return left && right && (left == right || strcmp(path_base(left), path_base(right)) == 0);
@@ -172,6 +173,31 @@ static struct node_use *use_node(const struct placing *placing, uint32_t loop, u
     }
 }
 
+/* Rust's `for` has no exit of its own, but that of the iterator's next(), which is inlined. */
+static bool is_rust_iterator(const struct inline_node *node) {
+    return node->name && node->call.file && text_ends_with(node->call.file, ".rs") &&
+           (strstr(node->name, "4next") || strstr(node->name, "9next_back"));
+}
+
+static bool is_rust_library(const char *file) {
+    return file && text_ends_with(file, ".rs") &&
+           (strstr(file, "/library/core/") || strstr(file, "/library/alloc/") ||
+            strstr(file, "/library/std/"));
+}
+
+/* Chains of iterators all end in the same few loops of the library, such as that of fold(). They
+ * are the loops of whoever wrote the chain. */
+static void leave_rust_library(const struct placing *placing, struct loop_place *place) {
+    struct loop_place outer = *place;
+    while (outer.node && is_rust_library(outer.source.file)) {
+        const struct inline_node *node = &placing->tree->nodes.items[outer.node];
+        outer.source = node->call;
+        outer.node = node->parent;
+    }
+    if (!is_rust_library(outer.source.file))
+        *place = outer;
+}
+
 /* The loop goes down into an inlined call as long as that is its only one, and neither an exit nor
  * a subloop would be left behind. Other instructions were moved there by the compiler. */
 static uint32_t find_node(const struct placing *placing, uint32_t loop) {
@@ -179,7 +205,7 @@ static uint32_t find_node(const struct placing *placing, uint32_t loop) {
     use_node(placing, loop, 0);
     for (const struct loop_member *member = member_at(placing, place->first_statement); member;
          member = member_at(placing, member->next))
-        use_node(placing, loop, member->statement.node);
+        use_node(placing, loop, member->statement.node)->holds_statement = true;
     for (const struct loop_member *member = member_at(placing, place->first_subloop); member;
          member = member_at(placing, member->next))
         use_node(placing, loop, place_of(placing, member->subloop)->node)->holds_loop = true;
@@ -189,9 +215,11 @@ static uint32_t find_node(const struct placing *placing, uint32_t loop) {
             use_node(placing, loop, exit->statement.node)->holds_loop = true;
     }
     const struct node_use *uses = placing->places->uses.items;
+    const struct inline_node *nodes = placing->tree->nodes.items;
     uint32_t node = 0;
     while (!uses[node].holds_loop && uses[node].first_child &&
-           !uses[uses[node].first_child].next_sibling)
+           !uses[uses[node].first_child].next_sibling &&
+           !(uses[node].holds_statement && is_rust_iterator(&nodes[uses[node].first_child])))
         node = uses[node].first_child;
     return node;
 }
@@ -295,6 +323,7 @@ void loop_places_find(struct loop_places *places, const struct inline_tree *tree
         place->node = find_node(&placing, loop);
         place->source = find_file(&placing, place);
         find_line(&placing, place);
+        leave_rust_library(&placing, place);
     }
     for (uint32_t loop = 1; loop < code->loops.count; loop++) {
         uint32_t around = place_of(&placing, code->loops.items[loop].parent)->shown;

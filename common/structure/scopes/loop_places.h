@@ -80,6 +80,7 @@ struct loop_member {
 struct node_use {
     uint32_t loop; /* that this is about */
     uint32_t first_child, next_sibling;
+    bool holds_statement;
     bool holds_loop; /* an exit of the loop or a subloop is right here */
 };
 

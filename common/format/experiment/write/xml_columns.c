@@ -99,7 +99,7 @@ static void plan_threads(struct xml_columns *columns, size_t metric_count) {
 
 bool formula_is_additive(const struct formula *formula) {
     for (size_t i = 0; i < formula->steps.count; i++) {
-        enum operation operation = formula->steps.items[i].operation;
+        enum formula_operation operation = formula->steps.items[i].operation;
         if (operation != FORMULA_METRIC && operation != FORMULA_ADD &&
             operation != FORMULA_SUBTRACT)
             return false;

@@ -1,0 +1,274 @@
+#include "analysis/row_mix.h"
+
+#include "base/id_map.h"
+
+enum {
+    WIDTHS = 11, /* by their logarithms */
+    LEAST_ARITHMETIC_PERCENT = 2,
+    LEAST_REMARKED_PERCENT = 25,
+};
+
+const struct row_mix unknown_mix = {NAN, NAN, NAN, .division_percent = NAN, NAN, NAN};
+
+struct known_mix {
+    struct block_mix mix;
+    bool is_valid;
+    uint32_t loop; /* its number among the loops with copies, from 1; or 0 */
+};
+
+/* Parses each text once. */
+struct mix_table {
+    const struct metric_costs *costs;
+    struct id_map numbers; /* by the id of the text */
+    ARRAY(struct known_mix) mixes;
+    struct names loop_names;
+    ARRAY(struct copy_costs) loops; /* by number */
+};
+
+struct copy_costs {
+    const char *name;
+    double of[LOOP_COPIES];
+    double greatest;
+    uint32_t context;
+};
+
+/* Sums of cost, and of the parts of it that fall to each kind of instruction. */
+struct mix_weights {
+    double own, known; /* the cost of its own instructions, and of those with a mix */
+    double scalar, vector[WIDTHS], integer[WIDTHS];
+    double of_arithmetic, of_copies[LOOP_COPIES]; /* blocks with floating point; the slow ones */
+    double at[SLOW_OPERATIONS], calls;
+};
+
+bool costs_have_mixes(const struct metric_costs *costs) {
+    if (costs->metric == NO_METRIC)
+        return false;
+    const struct metric *metric = metric_costs_lead(costs);
+    const char *name = metric_name_in_group(metric);
+    bool counts_progress =
+        strcasestr(name, "cycles") || strcasestr(name, "instructions") || strstr(name, "PAPI_TOT_");
+    if (!metric_is_thread_time(metric) &&
+        !(metric_is_cost(metric) && counts_progress && !strcasestr(name, "stall") &&
+          !strcasestr(name, "branch")))
+        return false;
+    const struct scopes *scopes = costs->tree->scopes;
+    for (uint32_t id = 1; id < scopes->list.count; id++) {
+        if (scope_mix(scopes_get(scopes, id)))
+            return true;
+    }
+    return false;
+}
+
+/* NULL if the cell is no cost of the leading metric at an instruction with a mix. */
+static const struct known_mix *mix_of_cell(struct mix_table *table, const struct cell *cell) {
+    const struct cct *tree = table->costs->tree;
+    if (cell->metric != table->costs->metric || !(cell->point > 0))
+        return NULL;
+    uint32_t text = scope_mix(cct_scope(tree, cell->context));
+    if (!text)
+        return NULL;
+    bool is_new;
+    uint32_t number = id_map_number(&table->numbers, text, &is_new);
+    if (is_new) {
+        struct known_mix known = {0};
+        known.is_valid = block_mix_parse(&known.mix, cct_name(tree, text));
+        if (known.is_valid && known.mix.copy)
+            known.loop = names_add(&table->loop_names, known.mix.loop);
+        array_extend(&table->loops, (size_t)known.loop + 1);
+        table->loops.items[known.loop].name = known.mix.loop;
+        array_push(&table->mixes, known);
+    }
+    const struct known_mix *known = &table->mixes.items[number - 1];
+    return known->is_valid ? known : NULL;
+}
+
+static void mix_table_init(struct mix_table *table, const struct metric_costs *costs) {
+    *table = (struct mix_table){.costs = costs};
+    for (size_t i = 0; i < costs->sums.cells.count; i++) {
+        const struct cell *cell = &costs->sums.cells.items[i];
+        const struct known_mix *known = mix_of_cell(table, cell);
+        if (!known || !known->loop)
+            continue;
+        struct copy_costs *loop = &table->loops.items[known->loop];
+        loop->of[known->mix.copy] += cell->point;
+        if (cell->point > loop->greatest) {
+            loop->greatest = cell->point;
+            loop->context = cell->context;
+        }
+    }
+}
+
+static void mix_table_free(struct mix_table *table) {
+    id_map_free(&table->numbers);
+    array_free(&table->mixes);
+    names_free(&table->loop_names);
+    array_free(&table->loops);
+}
+
+/* COPY_NONE if the loop's vectors have at least half of its cost. */
+static enum loop_copy slow_copy_of(const struct copy_costs *loop) {
+    enum loop_copy slow =
+        loop->of[COPY_ORDERED_SUM] > loop->of[COPY_SCALAR] ? COPY_ORDERED_SUM : COPY_SCALAR;
+    return loop->of[slow] > loop->of[COPY_VECTOR] ? slow : COPY_NONE;
+}
+
+struct slow_loops slow_loops_find(const struct metric_costs *costs) {
+    struct slow_loops slow = {0};
+    if (!costs_have_mixes(costs))
+        return slow;
+    struct mix_table table;
+    mix_table_init(&table, costs);
+    for (size_t i = 1; i < table.loops.count; i++) {
+        const struct copy_costs *loop = &table.loops.items[i];
+        enum loop_copy copy = slow_copy_of(loop);
+        if (copy)
+            array_push(&slow, (struct slow_loop){loop->name, copy, loop->of[copy],
+                                                 loop->of[COPY_VECTOR], loop->context});
+    }
+    mix_table_free(&table);
+    return slow;
+}
+
+static void weigh_block(struct mix_weights *weights, const struct mix_table *table,
+                        const struct known_mix *known, double cost) {
+    weights->own += cost;
+    if (!known)
+        return;
+    const struct block_mix *mix = &known->mix;
+    double each = mix->instructions ? cost / mix->instructions : 0;
+    int width = mix->bits ? MIN(__builtin_ctz(mix->bits), WIDTHS - 1) : 0;
+    weights->known += cost;
+    weights->at[mix->at] += cost;
+    weights->scalar += each * mix->scalar;
+    weights->vector[width] += each * mix->vector;
+    weights->integer[width] += each * mix->integer;
+    if (mix->scalar || mix->vector)
+        weights->of_arithmetic += cost;
+    if (known->loop && mix->copy == slow_copy_of(&table->loops.items[known->loop]))
+        weights->of_copies[mix->copy] += cost;
+}
+
+static double add_widths(const double weights[WIDTHS], int *commonest) {
+    double sum = 0;
+    *commonest = 0;
+    for (int width = 0; width < WIDTHS; width++) {
+        sum += weights[width];
+        *commonest = weights[width] > weights[*commonest] ? width : *commonest;
+    }
+    return sum;
+}
+
+static struct row_mix judge(const struct mix_weights *weights, double inclusive) {
+    struct row_mix mix = unknown_mix;
+    if (!(2 * weights->known > weights->own))
+        return mix;
+    int width;
+    int integer_width;
+    double vector = add_widths(weights->vector, &width);
+    double integer = add_widths(weights->integer, &integer_width);
+    double floating = vector + weights->scalar;
+    mix.vector_percent = percent_of(vector, floating);
+    mix.arithmetic_percent = percent_of(floating, weights->known);
+    mix.is_integer = integer > 2 * floating &&
+                     percent_of(integer, weights->known) >= 2 * LEAST_ARITHMETIC_PERCENT;
+    if (mix.is_integer || vector > 0) {
+        unsigned bits = 1U << (mix.is_integer ? integer_width : width);
+        mix.is_scalable = bits == BITS_SCALABLE;
+        mix.vector_bits = mix.is_scalable ? NAN : (double)bits;
+    }
+    for (enum loop_copy copy = 0; copy < LOOP_COPIES; copy++) {
+        if (2 * weights->of_copies[copy] > weights->of_arithmetic)
+            mix.slow_copy = copy;
+    }
+    inclusive = fmax(inclusive, weights->own);
+    mix.division_percent = percent_of(weights->at[SLOW_DIVISION], inclusive);
+    mix.gather_percent = percent_of(weights->at[SLOW_GATHER], inclusive);
+    /* Without call paths, a loop seems to call nothing. */
+    mix.call_percent = weights->calls > 0 ? fmin(percent_of(weights->calls, inclusive), 100) : NAN;
+    return mix;
+}
+
+/* A loop's instructions include those that were inlined into it, which no loop's row owns. */
+static uint32_t row_of_code(const struct metric_costs *costs, const struct view *view,
+                            uint32_t context) {
+    while (context != CCT_ROOT && !view->contexts[context].owner &&
+           cct_scope(costs->tree, context)->relation != RELATION_CALLED)
+        context = cct_parent(costs->tree, context);
+    return view->contexts[context].owner;
+}
+
+static void weigh_cell(struct mix_weights *weights, struct mix_table *table,
+                       const struct view *view, const struct cell *cell) {
+    const struct metric_costs *costs = table->costs;
+    if (cct_scope(costs->tree, cell->context)->relation == RELATION_CALLED &&
+        cell->context != CCT_ROOT) {
+        uint32_t caller = row_of_code(costs, view, cct_parent(costs->tree, cell->context));
+        if (view->rows.items[caller].is_loop)
+            weights[caller].calls += cell->inclusive;
+    }
+    if (!(cell->point > 0))
+        return;
+    const struct known_mix *known = mix_of_cell(table, cell);
+    uint32_t row = row_of_code(costs, view, cell->context);
+    unsigned activity = activity_of(&costs->run->activities, cell->context);
+    if (row)
+        weigh_block(&weights[row], table, known, cell->point);
+    if (activity == ACTIVITY_COMPUTE || activity >= BUILT_IN_ACTIVITIES)
+        weigh_block(&weights[0], table, known, cell->point);
+}
+
+struct row_mix *row_mixes_find(const struct metric_costs *costs, const struct view *view,
+                               const struct accumulator_table *sums) {
+    struct mix_table table;
+    mix_table_init(&table, costs);
+    struct mix_weights *weights = allocate(view->rows.count, sizeof *weights);
+    for (size_t i = 0; i < costs->sums.cells.count; i++) {
+        if (costs->sums.cells.items[i].metric == costs->metric)
+            weigh_cell(weights, &table, view, &costs->sums.cells.items[i]);
+    }
+    struct row_mix *mixes = allocate(view->rows.count, sizeof *mixes);
+    for (uint32_t row = 0; row < view->rows.count; row++) {
+        const struct accumulator *parts = accumulator_table_find(sums, row, costs->metric);
+        mixes[row] = judge(&weights[row], parts ? parts[SUMMARY_INCLUSIVE].sum : 0);
+    }
+    free(weights);
+    mix_table_free(&table);
+    return mixes;
+}
+
+void row_mix_add_vectors(struct buffer *text, const struct row_mix *mix) {
+    if (mix->is_integer)
+        buffer_add_text(text, "int");
+    else if (mix->arithmetic_percent >= LEAST_ARITHMETIC_PERCENT)
+        buffer_printf(text, "%.0f%%", mix->vector_percent);
+    else
+        return;
+    if (!mix->is_integer && mix->vector_percent <= 0.5)
+        return;
+    if (mix->is_scalable)
+        buffer_add_text(text, " SVE");
+    else
+        buffer_printf(text, " %.0fb", mix->vector_bits);
+}
+
+const char *row_mix_kind(const struct row_mix *mix) {
+    if (mix->slow_copy)
+        return mix->slow_copy == COPY_SCALAR ? "scalar copy" : "ordered sum";
+    return mix->is_integer ? "integer" : mix->is_scalable ? "SVE" : "";
+}
+
+void row_mix_add_remark(struct buffer *text, const struct row_mix *mix) {
+    const struct {
+        double percent;
+        const char *name;
+    } parts[] = {{mix->division_percent, "division"},
+                 {mix->gather_percent, "gather"},
+                 {mix->call_percent, "calls"}};
+    size_t greatest = 0;
+    for (size_t i = 1; i < LENGTH(parts); i++)
+        greatest = parts[i].percent > parts[greatest].percent ? i : greatest;
+    if (mix->slow_copy)
+        buffer_add_text(text, row_mix_kind(mix));
+    else if (parts[greatest].percent >= LEAST_REMARKED_PERCENT)
+        buffer_printf(text, "%.0f%% %s", parts[greatest].percent, parts[greatest].name);
+}

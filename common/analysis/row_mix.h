@@ -1,0 +1,61 @@
+/* What the instructions of a loop or a function say about it. Each instruction of a basic block is
+ * taken to have an equal part of the block's cost, since single samples pile up behind whatever
+ * stalls. hpc-methods(7) has the rules. */
+#ifndef ANALYSIS_ROW_MIX_H
+#define ANALYSIS_ROW_MIX_H
+
+#include "analysis/view.h"
+#include "cct/block_mix.h"
+
+/* A figure that is unknown is NaN. */
+struct row_mix {
+    double vector_percent;     /* of the floating-point arithmetic */
+    double vector_bits;        /* the width that has most of that, or of the integer vectors */
+    double arithmetic_percent; /* of the instructions: those of floating point */
+    bool is_scalable;          /* the vectors are SVE's, and so have no known width */
+    bool is_integer;           /* it works on vectors of integers more than on floating point */
+    enum loop_copy slow_copy;  /* most of its arithmetic is in such a one; see struct slow_loop */
+    double division_percent, gather_percent, call_percent; /* of its inclusive cost */
+};
+
+/* A loop of the source that has vector code, but most of its cost in scalar arithmetic. */
+struct slow_loop {
+    const char *name;    /* such as "solve.c:40"; borrowed from the run */
+    enum loop_copy copy; /* COPY_SCALAR or COPY_ORDERED_SUM */
+    double cost;         /* of such copies */
+    double vector_cost;  /* of the others */
+    uint32_t context;    /* of its costliest instruction */
+};
+
+struct slow_loops {
+    struct slow_loop *items;
+    size_t count, capacity;
+};
+
+static inline bool view_has_mixes(enum view_kind kind) {
+    return kind == VIEW_FUNCTION || kind == VIEW_LOOP;
+}
+
+/* Whether the leading metric weighs instructions, as time and cycles do, and any has a mix. */
+bool costs_have_mixes(const struct metric_costs *costs);
+
+/* By row of a view of loops or functions; row 0 is for all computation. The caller frees the array.
+ * `sums` is the view's tally. */
+struct row_mix *row_mixes_find(const struct metric_costs *costs, const struct view *view,
+                               const struct accumulator_table *sums);
+
+/* The caller frees the array. */
+struct slow_loops slow_loops_find(const struct metric_costs *costs);
+
+extern const struct row_mix unknown_mix;
+
+/* Appends "100% 256b", "0%" or "int 128b"; nothing where arithmetic plays no part. */
+void row_mix_add_vectors(struct buffer *text, const struct row_mix *mix);
+
+/* Appends what else stands out, such as "scalar copy" or "85% division"; often nothing. */
+void row_mix_add_remark(struct buffer *text, const struct row_mix *mix);
+
+/* "integer", "SVE", "scalar copy", "ordered sum" or "". */
+const char *row_mix_kind(const struct row_mix *mix);
+
+#endif
