@@ -69,6 +69,9 @@ int main(int argc, char **argv) {
     if (!experiment || !stream_reader_visit(reader, add_profile, experiment, &error))
         die(&error);
     stream_reader_close(reader);
+    if (dataset.stages & STAGE_DATABASE && cct_has_samples_in_lines(&dataset.tree, CCT_ROOT))
+        message_warning("experiment.xml cannot hold this database's instructions, so their cost "
+                        "goes to their lines; meta.db keeps them");
     write_experiment(experiment);
     experiment_free(experiment);
     return EXIT_SUCCESS;

@@ -2,6 +2,7 @@
 
 #include "base/message.h"
 #include "base/number.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <yajl/yajl_gen.h>
@@ -56,17 +57,18 @@ void json_end_array(struct json_writer *json) {
     yajl_gen_array_close(json->generator);
 }
 
-/* yajl leaves DEL and the C1 controls as they are, and a terminal would obey them. */
+/* yajl leaves the controls from DEL on as they are, and a terminal would obey them. */
 static void escape_controls(struct buffer *written, size_t start) {
     char *copy = copy_string(buffer_text(written) + start);
     written->count = start;
-    for (const uint8_t *at = (const uint8_t *)copy; *at; at++) {
-        if (at[0] == 0xc2 && at[1] < 0xa0)
-            buffer_printf(written, "\\u%04x", *++at);
-        else if (*at == 0x7f)
-            buffer_add_text(written, "\\u007f");
+    for (const char *at = copy; *at;) {
+        unsigned code;
+        size_t length = text_control_length(at, &code);
+        if (length && code >= 0x7f)
+            buffer_printf(written, "\\u%04x", code);
         else
-            buffer_add_u8(written, *at);
+            buffer_add_u8(written, (uint8_t)*at);
+        at += MAX(length, 1);
     }
     free(copy);
 }
@@ -75,7 +77,7 @@ void json_put_text(struct json_writer *json, const char *key, const char *text) 
     put_string(json, key);
     size_t start = json->destination->count;
     put_string(json, text);
-    if (text && strpbrk(text, "\x7f\xc2"))
+    if (text && strpbrk(text, "\x7f\xc2\xd8\xe2"))
         escape_controls(json->destination, start);
 }
 

@@ -100,12 +100,26 @@ char *text_restore(const char *text) {
     return buffer_text(&path);
 }
 
+size_t text_control_length(const char *text, unsigned *code) {
+    const uint8_t *at = (const uint8_t *)text;
+    *code = at[0];
+    if (at[0] < 0x80)
+        return at[0] < ' ' || at[0] == 0x7f;
+    size_t length = character_length(at, strnlen(text, 3));
+    *code &= 0x7fU >> length;
+    for (size_t i = 1; i < length; i++)
+        *code = *code << 6 | (at[i] & 0x3fU);
+    bool sets_direction = *code == 0x61c || *code == 0x200e || *code == 0x200f ||
+                          (*code >= 0x202a && *code <= 0x202e) ||
+                          (*code >= 0x2066 && *code <= 0x2069);
+    return *code < 0xa0 || sets_direction ? length : 0;
+}
+
 void text_make_printable(char *text) {
-    for (uint8_t *at = (uint8_t *)text; *at; at++) {
-        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
-            at[0] = at[1] = '?';
-        else if (*at < ' ' || *at == 0x7f)
-            *at = '?';
+    unsigned code;
+    for (; *text; text++) {
+        if (*text < ' ' || *text > '~')
+            memset(text, '?', text_control_length(text, &code));
     }
 }
 

@@ -17,8 +17,12 @@ char *text_copy_reversibly(const char *path);
 /* The bytes that a repaired name stood for, to open it as a file. */
 char *text_restore(const char *text);
 
-/* Appends the text with each control character as '?', so that it can neither break a line nor
- * drive a terminal. text_make_printable() does the same in place. */
+/* The length of the control character that the text starts with, whose number is then *code; or 0.
+ * Those that set the direction of writing count too: they make a name read as another. */
+size_t text_control_length(const char *text, unsigned *code);
+
+/* Appends the text with each byte of a control character as '?', so that it can neither break a
+ * line nor drive a terminal. text_make_printable() does the same in place. */
 void buffer_add_printable(struct buffer *buffer, const char *text);
 void text_make_printable(char *text);
 

@@ -73,6 +73,15 @@ uint32_t cct_frame(const struct cct *tree, uint32_t context) {
 }
 
 /* The sizes of the subtrees, summed from the leaves, give every context its position. */
+bool cct_has_samples_in_lines(const struct cct *tree, uint32_t first) {
+    for (uint32_t context = first; context < cct_size(tree); context++) {
+        const struct scope *scope = cct_scope(tree, context);
+        if (scope_is_enclosed_instruction(scope) && scope->role != ROLE_CALL)
+            return true;
+    }
+    return false;
+}
+
 struct walk_step *cct_preorder(const struct cct *tree, const bool *is_wanted) {
     uint32_t *sizes = allocate(cct_size(tree), sizeof *sizes);
     for (uint32_t context = (uint32_t)cct_size(tree) - 1; context != CCT_ROOT; context--) {

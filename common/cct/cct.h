@@ -66,6 +66,9 @@ static inline const char *cct_name(const struct cct *tree, uint32_t name) {
 /* The nearest context at or above this one that was called: its physical frame. */
 uint32_t cct_frame(const struct cct *tree, uint32_t context);
 
+/* Whether a context from `first` on is a sampled instruction within a line or function. */
+bool cct_has_samples_in_lines(const struct cct *tree, uint32_t first);
+
 /* A context in a walk from the top, which takes children in order of id. */
 struct walk_step {
     uint32_t context;

@@ -17,6 +17,7 @@ enum entry_point {
 /* A code is its 8 characters read as a big-endian number: PLACEHOLDER_CODE("GPUKernl"). */
 #define PLACEHOLDER_CODE(characters) load_be64(characters)
 #define PLACEHOLDER_IDLE PLACEHOLDER_CODE("NoActvty")
+#define PLACEHOLDER_GPU_RUNTIME PLACEHOLDER_CODE("GPURunTm")
 #define PLACEHOLDER_UNKNOWN PLACEHOLDER_CODE("*Unnorm ")
 
 /* "partial call paths", "main thread", "application thread" */
@@ -45,6 +46,11 @@ uint32_t scopes_add_for_shown_name(struct scopes *scopes, const char *name);
 /* Whether a placeholder of this name stands for an operation on a GPU, as "<gpu copyin>" does. */
 static inline bool name_is_of_gpu_operation(const char *name) {
     return text_starts_with(name, "<gpu ") || text_starts_with(name, "<omp tgt ");
+}
+
+/* What a GPU's runtime does of its own accord has no caller, and yet its call path is whole. */
+static inline bool scope_is_gpu_runtime(const struct scope *scope) {
+    return scope->kind == SCOPE_PLACEHOLDER && scope->address == PLACEHOLDER_GPU_RUNTIME;
 }
 
 static inline bool scope_is_idle(const struct scope *scope) {

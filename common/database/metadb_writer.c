@@ -41,6 +41,7 @@ void metadb_writer_free(struct metadb_writer *writer) {
 
 bool metadb_writer_read(struct metadb_writer *writer, struct stream_reader *reader,
                         struct rewrite_request visitors, struct error *error) {
+    writer->db_tree.is_of_database = writer->dataset->stages & STAGE_DATABASE;
     visitors.format = TRACE_FORMAT_TRACEDB;
     visitors.workers = writer->workers;
     visitors.tree = &writer->dataset->tree;

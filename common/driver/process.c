@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/message.h"
+#include "base/old_glibc.h"
 #include "base/output.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -140,6 +142,48 @@ int process_stop(pid_t pid) {
     return process_wait(pid);
 }
 
+static pid_t parent_of(const char *process) {
+    char *path = format_string("/proc/%s/stat", process);
+    struct buffer line = {0};
+    struct error gone;
+    /* "PID (NAME) STATE PARENT ...", where the name may have any characters. */
+    const char *end = file_read(path, &line, &gone) ? strrchr(buffer_text(&line), ')') : NULL;
+    pid_t parent =
+        end && strlen(end) > strlen(") S") ? (pid_t)strtol(end + strlen(") S"), NULL, 10) : 0;
+    array_free(&line);
+    free(path);
+    return parent;
+}
+
+/* Returns whether there were any. */
+static bool stop_children(void) {
+    struct string_list processes = {0};
+    ARRAY(pid_t) children = {0};
+    struct error unmounted;
+    directory_list("/proc", &processes, &unmounted);
+    for (size_t i = 0; i < processes.count; i++) {
+        pid_t pid = (pid_t)strtol(processes.items[i], NULL, 10);
+        if (pid > 0 && parent_of(processes.items[i]) == getpid() && kill(pid, SIGTERM) == 0)
+            array_push(&children, pid);
+    }
+    for (size_t i = 0; i < children.count; i++)
+        process_wait(children.items[i]);
+    bool had_children = children.count > 0;
+    array_free(&children);
+    string_list_free(&processes);
+    return had_children;
+}
+
+/* xargs and shell scripts end without ending what they started. So this process adopts those, and
+ * ends them in turn. A process group would do that too, but takes the terminal from a launcher that
+ * asks for a password. */
+static void stop_with_descendants(pid_t pid) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    process_stop(pid);
+    while (stop_children())
+        continue;
+}
+
 int process_run(const struct string_list *words, struct process_files files) {
     struct error error;
     process_hold_signals();
@@ -153,7 +197,7 @@ int process_run(const struct string_list *words, struct process_files files) {
         if (ended == pid)
             return wait_status;
     }
-    process_stop(pid);
+    stop_with_descendants(pid);
     return -1;
 }
 

@@ -32,7 +32,8 @@ void process_hold_signals(void);
 /* Gives the next child to end, or 0 if a signal came first. Holds the signals. */
 pid_t process_wait_any(int *wait_status);
 
-/* Starts a child and waits for it. Gives its wait status, or -1 after a signal or a message. */
+/* Starts a child and waits for it. Gives its wait status, or -1 after a message, or after a
+ * signal, which ends all descendants of this process. */
 int process_run(const struct string_list *words, struct process_files files);
 
 /* Each gives the wait status. The second ends the child first. */

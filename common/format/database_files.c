@@ -15,19 +15,20 @@
 static const struct {
     const char *pattern;
     enum database_file_kind kind;
+    const char *magic; /* for a pattern that a user's file may match too */
 } known_files[] = {
-    {"experiment.xml", DATABASE_FILE_MAIN},
-    {"meta.db", DATABASE_FILE_MAIN},
-    {"trace.db", DATABASE_FILE_TRACEDB},
-    {"*.hpctrace", DATABASE_FILE_HPCTRACE},
-    {"experiment*.mt", DATABASE_FILE_HPCTRACE}, /* hpcviewer joins the traces into this */
-    {"*.metric-db", DATABASE_FILE_VALUES},
-    {"experiment*.mdb", DATABASE_FILE_VALUES}, /* and the *.metric-db into this */
-    {"profile.db", DATABASE_FILE_VALUES},
-    {"cct.db", DATABASE_FILE_VALUES},
-    {"FORMATS.md", DATABASE_FILE_TEXT},
-    {"metrics/default.yaml", DATABASE_FILE_TEXT},
-    {"metrics/METRICS.yaml.ex", DATABASE_FILE_TEXT},
+    {"experiment.xml", DATABASE_FILE_MAIN, NULL},
+    {"meta.db", DATABASE_FILE_MAIN, NULL},
+    {"trace.db", DATABASE_FILE_TRACEDB, NULL},
+    {"*.hpctrace", DATABASE_FILE_HPCTRACE, "HPCRUN-trace"},
+    {"experiment*.mt", DATABASE_FILE_HPCTRACE, NULL}, /* hpcviewer joins the traces into this */
+    {"*.metric-db", DATABASE_FILE_VALUES, "HPCPROF-metricdb"},
+    {"experiment*.mdb", DATABASE_FILE_VALUES, NULL}, /* and the *.metric-db into this */
+    {"profile.db", DATABASE_FILE_VALUES, NULL},
+    {"cct.db", DATABASE_FILE_VALUES, NULL},
+    {"FORMATS.md", DATABASE_FILE_TEXT, NULL},
+    {"metrics/default.yaml", DATABASE_FILE_TEXT, NULL},
+    {"metrics/METRICS.yaml.ex", DATABASE_FILE_TEXT, NULL},
 };
 
 static const struct {
@@ -42,6 +43,9 @@ struct database_walk {
     const char *directory;
     struct database_files *list;
     struct id_map sources; /* the inodes of the copies that a main file names */
+    struct stat main_file; /* all zero if there is no main file */
+    bool has_xml;
+    const char *edited; /* the path of a text of the database that was changed since */
 };
 
 static void unescape_xml(char *text) {
@@ -89,6 +93,8 @@ static void find_sources(struct database_walk *walk, const char *main_name, bool
     char *path = path_join(walk->directory, main_name);
     struct mapped_file file = {0};
     struct error unreadable; /* then no source counts as the database's */
+    if (lstat(path, &walk->main_file) == 0)
+        walk->has_xml |= is_xml;
     if (path_is_file(path) && file_map(path, &file, &unreadable) && file.bytes.size) {
         const uint8_t *start = file.bytes.data;
         const uint8_t *end = start + file.bytes.size;
@@ -103,8 +109,59 @@ static void find_sources(struct database_walk *walk, const char *main_name, bool
     free(path);
 }
 
-static bool classify(struct database_walk *walk, const char *name, const struct stat *status,
-                     enum database_file_kind *kind) {
+static int compare_times(struct timespec a, struct timespec b) {
+    return a.tv_sec != b.tv_sec ? COMPARE(a.tv_sec, b.tv_sec) : COMPARE(a.tv_nsec, b.tv_nsec);
+}
+
+static bool starts_with_magic(const char *path, const char *magic) {
+    struct buffer start = {0};
+    struct error unreadable;
+    bool has_magic = path_is_file(path) &&
+                     file_read_start(path, strlen(magic), &start, &unreadable) &&
+                     bytes_start_with(buffer_bytes(&start), magic);
+    array_free(&start);
+    return has_magic;
+}
+
+/* Only experiment.xml has a file for each thread. It was there before the main file, or else, as in
+ * a copied database, is named as hpcrun does: PROGRAM-RANK-THREAD-HOST-PID-GENERATION. */
+static bool is_thread_file(const struct database_walk *walk, const char *path,
+                           const struct stat *status, const char *magic) {
+    bool came_with_main =
+        walk->has_xml && (compare_times(status->st_ctim, walk->main_file.st_ctim) <= 0 ||
+                          fnmatch("*-[0-9]*-[0-9]*-*-[0-9]*", path_base(path), 0) == 0);
+    return (came_with_main || !walk->main_file.st_ino) && starts_with_magic(path, magic);
+}
+
+static bool have_same_contents(const char *path, const char *other) {
+    struct buffer a = {0};
+    struct buffer b = {0};
+    struct error unreadable;
+    bool are_same = path_is_file(path) && path_is_file(other) && file_read(path, &a, &unreadable) &&
+                    file_read_start(other, a.count + 1, &b, &unreadable) && a.count == b.count &&
+                    memcmp(buffer_text(&a), buffer_text(&b), a.count) == 0;
+    array_free(&a);
+    array_free(&b);
+    return are_same;
+}
+
+/* A source's copy is older than the main file. Where copying the database has upset that, it still
+ * equals its original. The other texts are written at about the time of the main file. */
+static bool is_edited(const struct database_walk *walk, const char *name, const char *path,
+                      const struct stat *status) {
+    enum {
+        SECONDS_OF_WRITING = 60
+    };
+    if (!walk->main_file.st_ino || !S_ISREG(status->st_mode) || *path_base(name) == '.')
+        return false;
+    if (!text_starts_with(name, "src/"))
+        return status->st_mtime > walk->main_file.st_mtime + SECONDS_OF_WRITING;
+    return compare_times(status->st_mtim, walk->main_file.st_mtim) >= 0 &&
+           !have_same_contents(path, name + strlen("src"));
+}
+
+static bool classify(struct database_walk *walk, const char *name, const char *path,
+                     const struct stat *status, enum database_file_kind *kind) {
     bool is_in_sources = text_starts_with(name, "src/");
     if (S_ISDIR(status->st_mode)) {
         *kind = DATABASE_FILE_FOLDER;
@@ -113,7 +170,8 @@ static bool classify(struct database_walk *walk, const char *name, const struct 
     for (size_t i = 0; i < LENGTH(known_files); i++) {
         *kind = known_files[i].kind;
         if (fnmatch(known_files[i].pattern, name, FNM_PATHNAME) == 0)
-            return true;
+            return !known_files[i].magic ||
+                   is_thread_file(walk, path, status, known_files[i].magic);
     }
     *kind = DATABASE_FILE_TEXT;
     return strcmp(path_base(name), ".DS_Store") == 0 ||
@@ -126,7 +184,9 @@ static void add_entry(struct database_walk *walk, char *name, struct string_list
     struct database_file file = {.path = path_join(walk->directory, name)};
     struct stat status;
     bool exists = lstat(file.path, &status) == 0;
-    if (exists && classify(walk, name, &status, &file.kind)) {
+    if (exists && classify(walk, name, file.path, &status, &file.kind)) {
+        if (file.kind == DATABASE_FILE_TEXT && is_edited(walk, name, file.path, &status))
+            walk->edited = file.path;
         file.inode = status.st_ino;
         array_push(&list->files, file);
         list->has_main_file |= file.kind == DATABASE_FILE_MAIN;
@@ -165,7 +225,10 @@ bool database_files_list(const char *directory, struct database_files *list, str
     }
     string_list_free(&folders);
     id_map_free(&walk.sources);
-    return done;
+    return done && (!walk.edited || fail(error,
+                                         "%s: changed since the database was made, so it is not "
+                                         "replaced; move it away first",
+                                         walk.edited));
 }
 
 static bool remove_file(const struct database_file *file, struct error *error) {

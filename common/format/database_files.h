@@ -29,7 +29,8 @@ struct database_files {
 };
 
 /* A directory that does not exist has none. One with profiles is refused, as its traces are not a
- * database's. Free the list also after a failure. */
+ * database's, and so is one in which a user has edited a source's copy or another text. Free the
+ * list also after a failure. */
 bool database_files_list(const char *directory, struct database_files *list, struct error *error);
 
 /* Removes the listed files that have not been replaced since, the main file first, so that the

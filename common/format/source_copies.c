@@ -6,7 +6,9 @@
 #include "cct/made_up_names.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 const char *source_original_name(const char *listed) {
@@ -74,14 +76,16 @@ static bool make_way(char *path, size_t start, struct error *error) {
 }
 
 /* Reads no further than the size, so that files like those of /proc, which state none, can neither
- * block nor leak. */
-static bool copy_file(const char *real, size_t size, const char *directory, const char *copy,
-                      struct error *error) {
+ * block nor leak. The copy gets the original's time, so that a later one shows an edit. */
+static bool copy_file(const char *real, const struct stat *status, const char *directory,
+                      const char *copy, struct error *error) {
     struct buffer contents = {0};
     char *path = path_join(directory, copy);
-    bool done = file_read_start(real, size, &contents, error) &&
+    bool done = file_read_start(real, (size_t)status->st_size, &contents, error) &&
                 make_way(path, strlen(path) - strlen(copy), error) &&
                 output_whole_file(path, buffer_bytes(&contents), error);
+    if (done && status->st_mtime <= time(NULL))
+        utimensat(AT_FDCWD, path, (struct timespec[]){status->st_atim, status->st_mtim}, 0);
     free(path);
     array_free(&contents);
     return done;
@@ -99,7 +103,7 @@ bool source_copy_into(const char *directory, const struct string_list *databases
         char *text = text_copy(bytes_of_string(real + original));
         *copied = format_string("src%s", text);
         free(text);
-        done = copy_file(real, (size_t)status.st_size, directory, *copied, error);
+        done = copy_file(real, &status, directory, *copied, error);
     }
     if (!done)
         replace_string(copied, NULL);

@@ -205,6 +205,8 @@ static bool begin_stream(struct stream_reader *reader, const struct decoding *de
     decoder->has_new_scopes = reader->streams_of_dataset == 0 && decoding == &binary_decoding;
     decoder->keeps_numbering =
         stages & STAGE_MERGE ? decoder->has_new_scopes : request->keeps_apart;
+    if (reader->streams_of_dataset) /* as in any header that has been written since the first */
+        stages = (stages & ~(unsigned)STAGE_DATABASE) | (dataset->stages & STAGE_DATABASE);
     dataset->stages = request->keeps_apart ? stages : stages | STAGE_MERGE;
     if (request->warns_if_merged_empty && !(stages & STAGE_MERGE))
         reader->request.warns_if_empty = true;

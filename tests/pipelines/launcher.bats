@@ -123,6 +123,19 @@ END
         hpc-load --launcher 'bash killer' -S stuck "$EXAMPLE"
 }
 
+@test "a signal to hpc-prof alone ends the tasks of xargs, also within a script" {
+    mkfifo stuck
+    echo 'xargs -n 1 -P 2 "$@"; true' >script
+    for launcher in "$XARGS" 'sh script'; do
+        hpc-prof --launcher "$launcher" --shards 2 -S "$PWD/stuck" -o db "$EXAMPLE" 3>&- &
+        exec 9>stuck
+        kill $!
+        wait $! || status=$?
+        is "$status $(pgrep -fc -- "$PWD/" || true) $(listing)" "143 0 script stuck"
+        exec 9>&-
+    done
+}
+
 @test "what no task could do is refused before any starts" {
     fails_with 1 "no profile is left" hpc-load --launcher 'touch started' --exe other "$EXAMPLE"
     fails_with 2 "from a pipe" hpc-load --launcher 'touch started' --files-from - </dev/null

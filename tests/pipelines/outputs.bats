@@ -106,6 +106,46 @@ with_source() {
     done
 }
 
+@test "--force refuses a user's file that is named like a thread's, and replaces a copied database" {
+    for format in "xml --metric-db=yes" metadb; do
+        # shellcheck disable=SC2086 # two options
+        set -- -q -f $format "$(with_source code)" "$EXAMPLE"
+        hpc-prof -O db "$@"
+        echo mine >db/a-1-2-3-4-5.hpctrace
+        echo mine >db/mine.metric-db
+        cp "$EXAMPLE"/lulesh-000000-000-*.hpctrace db/saved.hpctrace
+        until [[ $(stat -c %z db/saved.hpctrace) > $(find db -name meta.db -exec stat -c %z {} + -o -name experiment.xml -exec stat -c %z {} +) ]]; do
+            touch db/saved.hpctrace
+        done
+        for mine in a-1-2-3-4-5.hpctrace mine.metric-db saved.hpctrace; do
+            fails_with 1 "db/$mine: not part of a database" hpc-prof -O db "$@"
+            rm "db/$mine"
+        done
+        cp -r db copy
+        find copy -type f ! -name meta.db ! -name experiment.xml -exec touch {} +
+        hpc-prof -O copy "$@"
+        rm -r db copy
+    done
+}
+
+@test "nothing replaces a source's copy or default.yaml that was edited" {
+    source=$(with_source code)
+    hpc-load -q "$source" -o run.cct "$EXAMPLE"
+    for format in xml metadb; do
+        hpc-prof -q -f $format "$source" -o $format "$EXAMPLE"
+        copy=$(find $format/src -name lulesh.cc)
+        echo mine >>"$copy"
+        fails_with 1 "$copy: changed since" hpc-prof -f $format "$source" -O $format "$EXAMPLE"
+        fails_with 1 "$copy: changed since" hpc-emitdb -d $format run.cct
+        is "$(tail -n 1 "$copy")" mine
+    done
+    hpc-prof -q -f metadb "$source" -o db "$EXAMPLE"
+    echo new >>"$(find code -name lulesh.cc)"
+    hpc-prof -q -f metadb "$source" -O db "$EXAMPLE"
+    touch -d '1 hour' db/metrics/default.yaml
+    fails_with 1 "default.yaml: changed since" hpc-prof -O db "$EXAMPLE"
+}
+
 @test "a file that a user adds while the database is built stays" {
     hpc-prof -o db "$DATA/serial-2024"
     mkfifo late

@@ -277,6 +277,17 @@ EOF
         "<gpu kernel anonymous>" "<gpu page migration>"
 }
 
+@test "the GPU's runtime at the top of the tree is no partial call path, in a database either" {
+    write_profiles <<'EOF'
+sparse("a.hpcrun", Epoch([SPARSE_ROOT, Node(4, 2, 0, code("| Main  ")), Node(6, 4, 1, 16, [1]),
+                          Node(8, 2, 0, code("GPURunTm")), Node(10, 8, 0, code("GPUScAlc"), [9])]))
+EOF
+    hpc-prof -q -f metadb -o db a.hpcrun
+    for input in a.hpcrun db; do
+        is "$(hpc-read $input | records context 'select(.name == "<gpu runtime>").parent')" 0
+    done
+}
+
 @test "impossible contents are refused with their cause" {
     write_profiles <<'EOF'
 dense("orphan", Epoch([ROOT, Node(4, 6, 1, 16)]))

@@ -215,6 +215,37 @@ END
     is "$(hpc-read --list db | cut -f 2 | uniq)" "meta.db 4.7"
 }
 
+@test "an entry point, a kind and a relation of a later version are read" {
+    records '{type: "metric", name: "t"}' '{type: "profile", id: 1}' \
+        '{type: "context", id: 1, parent: 0, kind: "entry", name: "application thread"}' \
+        '{type: "context", id: 2, parent: 1, kind: "function", name: "f", module: "app"}' \
+        '{type: "context", id: 3, parent: 2, kind: "line", file: "a.c", line: 7}' \
+        '(2, 3 | {type: "value", profile: 1, context: ., metric: "t", value: .})' | hpc-emitdb -d db
+    poke db/meta.db 3 0x24 H 9
+    for record in 0x30 0x58; do
+        poke db/meta.db 3 $((record + 0x15)) H 0x0909
+    done
+    is "$(hpc-read --json db | jq -c 'select(.type == "context" and .id > 1) | [.kind, .name // .line, .relation]' | xargs)" \
+        "[placeholder,application thread,called] [function,f,called] [line,7,enclosed]"
+    is "$(hpc-read db | total t)" 5
+}
+
+@test "a database that has instructions below its lines keeps them in meta.db, and warns in XML" {
+    hpc-load --foreign --json "$DATA/mpi-2024" | jq -c 'if .type == "stream" then .database = true else . end' |
+        hpc-emitdb --traces -d db
+    db check db
+    contains "$(db tree db | tail -n 1)" "+0x"
+    hpc-prof -f metadb -o again db
+    hpc-prof -f metadb -o shared --launcher 'xargs -n 1' --shards 3 db
+    for copy in again shared; do
+        db check $copy
+        diff <(db costs db) <(db costs $copy)
+    done
+    contains "$(hpc-prof -f xml -o xml db 2>&1)" "cannot hold this database's instructions"
+    hpc-prof -f metadb -o back xml
+    lacks "$(db tree back | grep ':[0-9]*/[^/]*+0x[0-9a-f]*/' || true)" "mpi+0x"
+}
+
 @test "a file that is cut or missing is named" {
     for file in meta.db profile.db trace.db; do
         for size in 0 20 -1000 -1; do

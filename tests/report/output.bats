@@ -47,8 +47,8 @@ widest() {
     is "$(rows '\(.name)' hpc-report --by function run)" "$LONG"
 }
 
-@test "control characters in names never reach the terminal" {
-    name=$'a\e[2Jb\nc\r\xc2\x9bd\x7f'
+@test "control characters and direction overrides in names never reach the terminal" {
+    name=$'a\e[2Jb\nc\r\xc2\x9bd\x7f\xe2\x80\xaee\xe2\x81\xa6\xd8\x9c'
     stream_of '0.0 t main/:1/f/@2/:2 1' | renamed f "$name" | renamed a.c "$name" |
         renamed app "$name" | renamed t "$name" >run
     for view in -n5 --tree --callers=a --by={line,file,module,thread} --csv --json; do

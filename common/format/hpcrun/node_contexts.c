@@ -31,7 +31,7 @@ static uint32_t partial_context(struct hpcrun_reader *reader) {
     return reader->partial_context;
 }
 
-/* In 04.00 only the entries and the idle marker stay directly below the root. */
+/* In 04.00 only the entries, the idle marker and the GPU's runtime stay directly below the root. */
 static uint32_t parent_for_code(struct hpcrun_reader *reader, const struct hpcrun_node *node) {
     bool is_adrift =
         reader->is_sparse && !reader->has_top_frames && node->parent_context == CCT_ROOT;
@@ -60,7 +60,9 @@ static uint32_t add_outside_modules(struct hpcrun_reader *reader, const struct h
         return partial_context(reader);
     if (entry < ENTRY_POINTS)
         return cct_append(tree, CCT_ROOT, scopes_add_entry(tree->scopes, entry));
-    uint32_t parent = node->address == PLACEHOLDER_IDLE ? CCT_ROOT : parent_for_code(reader, node);
+    bool has_no_caller =
+        node->address == PLACEHOLDER_IDLE || (is_top && node->address == PLACEHOLDER_GPU_RUNTIME);
+    uint32_t parent = has_no_caller ? CCT_ROOT : parent_for_code(reader, node);
     return cct_append(tree, parent, scopes_add_code(tree->scopes, node->address));
 }
 

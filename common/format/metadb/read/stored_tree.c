@@ -90,11 +90,30 @@ static bool read_functions(struct tree_reading *reading) {
     return !reading->is_damaged;
 }
 
+/* A kind that a later version adds is taken for the known one that has the same fields. */
+static uint8_t kind_of(const uint8_t *record) {
+    unsigned flags = record[CONTEXT_FLAGS_AT];
+    if (record[CONTEXT_LEXICAL_TYPE_AT] < LENGTH(db_lexical_types))
+        return db_lexical_types[record[CONTEXT_LEXICAL_TYPE_AT]];
+    if (flags & CONTEXT_HAS_FUNCTION)
+        return SCOPE_FUNCTION;
+    if (flags & CONTEXT_HAS_SOURCE_LINE)
+        return SCOPE_LINE;
+    return flags & CONTEXT_HAS_POINT ? SCOPE_INSTRUCTION : SCOPE_FUNCTION;
+}
+
+/* Of a relation that a later version adds, the propagation tells whether cost passes up. */
+static uint8_t relation_of(const uint8_t *record) {
+    if (record[CONTEXT_RELATION_AT] < LENGTH(db_relations))
+        return db_relations[record[CONTEXT_RELATION_AT]];
+    return record[CONTEXT_PROPAGATION_AT] & 1 ? RELATION_ENCLOSED : RELATION_CALLED;
+}
+
 /* What the words after a context's record say. A function's own record has the last word. */
 static struct scope read_place(struct tree_reading *reading, const uint8_t *record) {
     unsigned flags = record[CONTEXT_FLAGS_AT];
     const uint8_t *words = record + CONTEXT_RECORD_SIZE;
-    struct scope scope = {.kind = db_lexical_types[record[CONTEXT_LEXICAL_TYPE_AT]]};
+    struct scope scope = {.kind = kind_of(record)};
     size_t function;
     if (scope.kind == SCOPE_FUNCTION && !(flags & CONTEXT_HAS_FUNCTION))
         return (struct scope){.kind = SCOPE_UNKNOWN};
@@ -116,7 +135,7 @@ static struct scope read_place(struct tree_reading *reading, const uint8_t *reco
 
 static uint32_t read_scope(struct tree_reading *reading, const uint8_t *record, uint32_t parent) {
     struct scope scope = read_place(reading, record);
-    scope.relation = db_relations[record[CONTEXT_RELATION_AT]];
+    scope.relation = relation_of(record);
     if (scope.kind == SCOPE_INSTRUCTION)
         scope.role = load_le64(record + CONTEXT_CHILDREN_SIZE_AT) ? ROLE_CALL : ROLE_SAMPLE;
     /* Lines and inlined functions lie in the module of the code around them. */
@@ -156,19 +175,31 @@ static bool read_context(struct tree_reading *reading) {
         return false;
     cursor_take(&siblings->records, record[CONTEXT_WORD_COUNT_AT], DB_WORD);
     if (siblings->records.overrun ||
-        record[CONTEXT_WORD_COUNT_AT] < context_word_count(record[CONTEXT_FLAGS_AT]) ||
-        record[CONTEXT_RELATION_AT] >= LENGTH(db_relations) ||
-        record[CONTEXT_LEXICAL_TYPE_AT] >= LENGTH(db_lexical_types))
+        record[CONTEXT_WORD_COUNT_AT] < context_word_count(record[CONTEXT_FLAGS_AT]))
         return false;
+    uint32_t scope = read_scope(reading, record, siblings->parent);
+    bool is_at_top = scope_is_gpu_runtime(scopes_get(reading->tree->scopes, scope)) &&
+                     cct_scope(reading->tree, siblings->parent)->kind == SCOPE_ENTRY &&
+                     cct_scope(reading->tree, siblings->parent)->address == ENTRY_PARTIAL;
     struct stored_context meaning = {
-        .context = cct_child(reading->tree, siblings->parent,
-                             read_scope(reading, record, siblings->parent)),
+        .context = cct_child(reading->tree, is_at_top ? CCT_ROOT : siblings->parent, scope),
         .parent = siblings->parent_id,
-        .is_enclosed = db_relations[record[CONTEXT_RELATION_AT]] == RELATION_ENCLOSED,
+        .is_enclosed = relation_of(record) == RELATION_ENCLOSED,
     };
     if (cursor_left(&siblings->records) == 0)
         reading->stack.count--;
     return !reading->is_damaged && add_record(reading, record, meaning, meaning.context);
+}
+
+/* An entry point that a later version adds is a placeholder of its stored name. */
+static uint32_t read_entry_scope(struct tree_reading *reading, const uint8_t *record) {
+    struct scopes *scopes = reading->tree->scopes;
+    enum entry_point entry = load_le16(record + ENTRY_POINT_AT);
+    if (entry < ENTRY_POINTS)
+        return scopes_add_entry(scopes, entry);
+    const char *name = common_string(reading, record + ENTRY_NAME_AT);
+    uint32_t known = scopes_add_for_shown_name(scopes, name);
+    return known ? known : scopes_add_named(scopes, SCOPE_PLACEHOLDER, bytes_of_string(name));
 }
 
 /* Call paths from profilers that know no entry points, such as TAU and perf, all lie below the
@@ -176,10 +207,9 @@ static bool read_context(struct tree_reading *reading) {
 static bool read_entry(struct tree_reading *reading, const uint8_t *record, bool is_only_entry) {
     struct cct *tree = reading->tree;
     enum entry_point entry = load_le16(record + ENTRY_POINT_AT);
-    if (entry >= ENTRY_POINTS)
-        return false;
-    uint32_t context = cct_child(tree, CCT_ROOT, scopes_add_entry(tree->scopes, entry));
-    bool done = add_record(reading, record, (struct stored_context){.context = context},
+    uint32_t context = cct_child(tree, CCT_ROOT, read_entry_scope(reading, record));
+    bool done = !reading->is_damaged &&
+                add_record(reading, record, (struct stored_context){.context = context},
                            entry == ENTRY_PARTIAL && is_only_entry ? CCT_ROOT : context);
     while (done && reading->stack.count)
         done = read_context(reading);

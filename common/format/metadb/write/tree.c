@@ -35,18 +35,25 @@ static uint32_t add_top_level(struct db_tree *db_tree, const struct cct *tree, u
     return add_node(db_tree, DB_UNKNOWN_ENTRY, scope_id, context);
 }
 
+static bool is_always_listed(const struct scope *scope) {
+    return !scope_is_enclosed_instruction(scope) && scope->kind != SCOPE_GUARD;
+}
+
 void db_tree_follow(struct db_tree *db_tree, const struct cct *tree) {
-    for (uint32_t context = (uint32_t)db_tree->contexts.count; context < cct_size(tree);
-         context++) {
+    uint32_t first = (uint32_t)db_tree->contexts.count;
+    db_tree->lists_instructions |= db_tree->is_of_database && cct_has_samples_in_lines(tree, first);
+    for (uint32_t context = first; context < cct_size(tree); context++) {
         const struct scope *scope = cct_scope(tree, context);
+        bool is_listed = is_always_listed(scope) ||
+                         (db_tree->lists_instructions && scope->kind == SCOPE_INSTRUCTION);
         struct db_place listed = db_tree->contexts.items[cct_parent(tree, context)];
         if (scope->relation == RELATION_CALLED)
             listed.is_idle = scope_is_idle(scope);
         if (listed.is_idle)
             listed.node = CCT_ROOT;
-        else if (metadb_lists_scope(scope) && listed.node == CCT_ROOT)
+        else if (is_listed && listed.node == CCT_ROOT)
             listed.node = add_top_level(db_tree, tree, context);
-        else if (metadb_lists_scope(scope))
+        else if (is_listed)
             listed.node = add_node(db_tree, listed.node, cct_scope_id(tree, context), context);
         array_push(&db_tree->contexts, listed);
     }
@@ -70,14 +77,10 @@ void db_tree_forget_contexts(struct db_tree *db_tree) {
     array_free(&db_tree->contexts);
 }
 
-bool metadb_lists_scope(const struct scope *scope) {
-    return !scope_is_enclosed_instruction(scope) && scope->kind != SCOPE_GUARD;
-}
-
 uint32_t metadb_listed_context(const struct cct *tree, uint32_t context) {
     if (scope_is_idle(cct_scope(tree, cct_frame(tree, context))))
         return CCT_ROOT;
-    while (!metadb_lists_scope(cct_scope(tree, context)))
+    while (!is_always_listed(cct_scope(tree, context)))
         context = cct_parent(tree, context);
     return context;
 }

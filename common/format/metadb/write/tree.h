@@ -24,6 +24,8 @@ struct db_tree {
     ARRAY(struct db_place) contexts;
     uint32_t entries[ENTRY_POINTS]; /* their nodes; 0 for those that do not occur */
     uint32_t id_count;              /* set by db_tree_finish() */
+    bool is_of_database;            /* set by the caller, before the first context is taken in */
+    bool lists_instructions;        /* as the database that it came from did */
 };
 
 void db_tree_init(struct db_tree *db_tree, struct scopes *scopes);
@@ -38,13 +40,8 @@ void db_tree_finish(struct db_tree *db_tree, const struct cct *tree);
 /* Frees `contexts` and `depths`, which only moving values to nodes needs. */
 void db_tree_forget_contexts(struct db_tree *db_tree);
 
-/* Which contexts meta.db lists. trace.db is written before it, and relies on this: a listed context
- * keeps the id that it has in the stream. */
-
-/* meta.db leaves out guards, and instructions that lie in a line or function. */
-bool metadb_lists_scope(const struct scope *scope);
-
-/* The nearest context at or above this one that meta.db lists; the root for idle time. */
+/* The nearest context at or above this one that every meta.db lists; the root for idle time.
+ * trace.db is written first, and relies on this: a listed context keeps its id in the stream. */
 uint32_t metadb_listed_context(const struct cct *tree, uint32_t context);
 
 #endif
