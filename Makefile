@@ -18,6 +18,10 @@ LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) $(if $(STATIC),-static -s)
 PKG_CONFIG ?= pkg-config
 MODULES := yajl libzstd expat libdw libelf liblzma zlib libdeflate libxxhash yaml-0.1 ncursesw
 ask = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
+# Without libotf2 all but the reader of OTF2 builds. The static tarball must have it.
+OTF2 ?= $(if $(STATIC),yes,$(call ask,--atleast-version=3.0 otf2 && echo yes))
+MODULES += $(if $(OTF2),otf2)
+UNBUILT := common/format/otf2/$(if $(OTF2),without_library.c,library/%)
 # yajl names the folder of its headers, though they include each other as <yajl/...>.
 LIBRARY_INCLUDES := $(patsubst -I%,-isystem %, \
 	$(patsubst %/yajl,%,$(call ask,--cflags-only-I $(MODULES))))
@@ -30,7 +34,7 @@ LIBRARIES := -Wl,--as-needed $(MODULE_LIBRARIES:-lyajl=-lyajl$(if $(STATIC),_s))
 JOBS := $(shell nproc)
 PARALLEL = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS)) --no-print-directory
 
-COMMON_SOURCES := $(sort $(shell find common -name '*.c'))
+COMMON_SOURCES := $(filter-out $(UNBUILT),$(sort $(shell find common -name '*.c')))
 COMMON_LIBRARY := $(BUILD)/libcommon.a
 TOOLS := $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/hpc-*.c))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
@@ -88,6 +92,9 @@ BUILD_PACKAGES += gcc make pkg-config libc6-dev libyajl-dev libzstd-dev libexpat
 BUILD_PACKAGES += libelf-dev libiberty-dev liblzma-dev libbz2-dev zlib1g-dev libxxhash-dev
 BUILD_PACKAGES += libdeflate-dev
 BUILD_PACKAGES += libyaml-dev libncurses-dev
+# The releases named here have an OTF2 before 3.0.
+BUILD_PACKAGES += $(if $(shell grep -sxE 'VERSION_CODENAME=(bullseye|focal|jammy)' /etc/os-release),, \
+	libopen-trace-format2-dev)
 PACKAGES += bats git jq zstd xz-utils python3 python3-yaml g++ binutils dwz libxml2-utils
 PACKAGES += $(if $(shell grep -sx ID=debian /etc/os-release),linux-perf)
 LINT_PACKAGES += clang-format clang-tidy shellcheck mandoc

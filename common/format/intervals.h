@@ -73,6 +73,11 @@ static inline uint32_t interval_context(const struct interval_thread *thread) {
                                : CCT_ROOT;
 }
 
+/* The context that an id in the thread's trace stands for. */
+static inline uint32_t interval_traced_context(const struct interval_thread *thread, uint32_t id) {
+    return id ? thread->paths.items[id - 1].context : CCT_ROOT;
+}
+
 /* Enters a region, and returns its context. `parent` is interval_context() as a rule; an OpenMP
  * worker gives the context in which its team was started. */
 uint32_t interval_enter(const struct intervals *intervals, struct interval_thread *thread,

@@ -8,6 +8,7 @@
 #include "format/experiment/read/xml_reader.h"
 #include "format/hpcrun/hpcrun.h"
 #include "format/metadb/read/metadb_reader.h"
+#include "format/otf2/otf2.h"
 #include "format/perf/perf.h"
 #include "format/tau/tau.h"
 #include "read/contents.h"
@@ -21,9 +22,9 @@ enum {
 
 /* The first that fits counts. Folded stacks come last, since many a line ends with a number. */
 static const struct input_format *const formats[] = {
-    &metadb_format, &experiment_format, &cube_format,      &hpcrun_format,      &hpcrun_flat_format,
-    &tau_format,    &tau_merged_format, &hpcrecord_format, &perf_script_format, &folded_format,
-    NULL,
+    &metadb_format,    &experiment_format,  &cube_format,   &otf2_format,
+    &hpcrun_format,    &hpcrun_flat_format, &tau_format,    &tau_merged_format,
+    &hpcrecord_format, &perf_script_format, &folded_format, NULL,
 };
 
 static const struct input_format *format_by_name(const char *name, struct input_order *order) {

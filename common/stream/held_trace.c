@@ -72,8 +72,9 @@ bool held_chunk_take(struct cursor *chunks, struct trace_record *records, struct
 }
 
 void trace_builder_flush(struct trace_builder *builder) {
-    if (builder->pending.count)
-        held_trace_append(&builder->trace, builder->pending.items, builder->pending.count);
+    for (size_t at = 0; at < builder->pending.count; at += HELD_CHUNK_RECORDS)
+        held_trace_append(&builder->trace, builder->pending.items + at,
+                          MIN(builder->pending.count - at, HELD_CHUNK_RECORDS));
     builder->pending.count = 0;
 }
 

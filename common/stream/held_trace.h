@@ -37,6 +37,7 @@ struct trace_builder {
     ARRAY(struct trace_record) pending;
     struct id_map ids; /* of the contexts */
     uint64_t last_time;
+    bool keeps_records; /* all stay pending until the end, for a caller that goes back to them */
 };
 
 /* From this time on, in nanoseconds, the thread is in this context; in the root it is idle. A time
@@ -51,7 +52,7 @@ void trace_builder_flush(struct trace_builder *builder);
 static inline void trace_builder_add_id(struct trace_builder *builder, uint64_t time, uint32_t id) {
     if (builder->pending.count && array_last(&builder->pending).time == time)
         builder->pending.count--;
-    else if (builder->pending.count == HELD_CHUNK_RECORDS)
+    else if (builder->pending.count == HELD_CHUNK_RECORDS && !builder->keeps_records)
         trace_builder_flush(builder);
     array_push(&builder->pending, (struct trace_record){time, id});
 }

@@ -4,6 +4,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "format/regions.h"
 #include "format/tau/tau.h"
 #include "structure/hpcstruct/xml_input.h"
 
@@ -147,43 +148,6 @@ static void close_metric(struct anchor_parser *parser, const struct open_cube_el
     metric->value_type = closed->fields[FIELD_VALUE_TYPE];
 }
 
-/* The first that fits counts; NULL fits anything. What is not here is told by its name, as are the
- * regions of files from before Cube 4.2. */
-static enum region_kind kind_of_region(const char *paradigm, const char *role, const char *name) {
-    static const struct {
-        const char *paradigm, *role, *name;
-        enum region_kind kind;
-    } kinds[] = {
-        {NULL, "artificial", "COMPUTE IDLE", REGION_IDLE},
-        {NULL, "artificial", "BUFFER FLUSH", REGION_MEASUREMENT},
-        {NULL, "artificial", "TRACE BUFFER FLUSH", REGION_MEASUREMENT},
-        {NULL, "artificial", NULL, REGION_UNSTATED},
-        {"compiler", NULL, NULL, REGION_COMPUTATION},
-        {"mpi", NULL, NULL, REGION_MPI},
-        {"cuda", NULL, NULL, REGION_GPU},
-        {"hip", NULL, NULL, REGION_GPU},
-        {"opencl", NULL, NULL, REGION_GPU},
-        {"openacc", NULL, NULL, REGION_GPU},
-        {"io", NULL, NULL, REGION_IO},
-        {"memory", NULL, NULL, REGION_MEMORY},
-        {"openmp", "barrier", NULL, REGION_BARRIER},
-        {"openmp", "implicit barrier", NULL, REGION_BARRIER},
-        {"openmp", "task wait", NULL, REGION_BARRIER},
-        {"openmp", "critical", NULL, REGION_LOCK},
-        {"openmp", "ordered", NULL, REGION_LOCK},
-        {"openmp", "parallel", NULL, REGION_PARALLEL},
-        {"openmp", "loop", NULL, REGION_PARALLEL},
-        {"openmp", "task", NULL, REGION_PARALLEL},
-    };
-    for (size_t i = 0; i < LENGTH(kinds); i++) {
-        if ((!kinds[i].paradigm || strcmp(kinds[i].paradigm, paradigm) == 0) &&
-            (!kinds[i].role || strcmp(kinds[i].role, role) == 0) &&
-            (!kinds[i].name || strcmp(kinds[i].name, name) == 0))
-            return kinds[i].kind;
-    }
-    return REGION_UNSTATED;
-}
-
 /* In place of a source file, a library's region names the library, such as "MPI". */
 static void close_region(struct anchor_parser *parser, const struct open_cube_element *closed) {
     struct scopes *scopes = parser->tree->scopes;
@@ -195,7 +159,7 @@ static void close_region(struct anchor_parser *parser, const struct open_cube_el
         scope = tau_timer_scope(&scopes->names, bytes_of_string(name));
     else
         scope.name = names_add(&scopes->names, name);
-    scope.region = (uint8_t)kind_of_region(
+    scope.region = (uint8_t)scorep_region_kind(
         paradigm, cube_text(parser->anchor, closed->fields[FIELD_ROLE]), name);
     if (closed->line || strpbrk(place, "/."))
         scope.file = names_add(&scopes->names, place);

@@ -1,9 +1,11 @@
 #include "format/cube/cube.h"
 
+#include "base/file.h"
 #include "base/id_map.h"
 #include "base/text.h"
 #include "format/cube/archive.h"
 #include "format/cube/matrix.h"
+#include "format/otf2/otf2.h"
 
 #include <math.h>
 
@@ -95,6 +97,14 @@ static bool read_metric(struct database *database, const struct cube_metric *sto
            cube_matrix_open(&array_last(&reader->matrices), anchor, index, data, error);
 }
 
+static void mention_trace(struct database *database) {
+    char *trace = path_join(database->directory, SCOREP_ANCHOR_NAME);
+    if (strcmp(path_base(database->path), cube_format.main_name) == 0 && path_is_file(trace))
+        array_push(&database->warnings,
+                   copy_string("there is also a trace; for wait states, name " SCOREP_ANCHOR_NAME));
+    free(trace);
+}
+
 static bool open_profile(struct database *database, struct error *error) {
     struct cube_reader *reader = database->state;
     const struct cube_anchor *anchor = &reader->anchor;
@@ -112,6 +122,7 @@ static bool open_profile(struct database *database, struct error *error) {
         const struct scope *root = cct_scope(database->tree, anchor->nodes.items[0].context);
         database->title = copy_string(cct_name(database->tree, root->name));
     }
+    mention_trace(database);
     database->profile_count = anchor->locations.count;
     return true;
 }

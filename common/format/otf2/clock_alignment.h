@@ -1,0 +1,17 @@
+/* Brings the clocks of a trace's ranks together where they disagree, as EZTrace's always do. */
+#ifndef FORMAT_OTF2_CLOCK_ALIGNMENT_H
+#define FORMAT_OTF2_CLOCK_ALIGNMENT_H
+
+#include "format/otf2/event_trace.h"
+
+enum {
+    /* In nanoseconds: how well a tracer can be expected to have corrected its clocks. A message
+     * that arrives earlier than this before it is sent says nothing about waiting. */
+    CLOCK_TOLERANCE = 100000
+};
+
+/* Changes the times of a matched trace, and notes by how much. Clocks that agree, or that the
+ * tracer has corrected to within the tolerance, stay as they are. */
+void clocks_align(struct event_trace *trace);
+
+#endif

@@ -1,0 +1,163 @@
+#include "format/otf2/mpi_recorder.h"
+
+enum {
+    /* Score-P never uses a request's id twice, so closed ones are forgotten from time to time. */
+    MOST_IDLE_REQUESTS = 256
+};
+
+void mpi_recorder_start(struct mpi_recorder *recorder, struct trace_location *location) {
+    const struct event_trace *trace = recorder->trace;
+    recorder->location = location;
+    location->calls.first = (uint32_t)trace->calls.count;
+    location->operations.first = (uint32_t)trace->operations.count;
+    location->completions.first = (uint32_t)trace->completions.count;
+}
+
+void mpi_recorder_finish(struct mpi_recorder *recorder) {
+    struct event_trace *trace = recorder->trace;
+    struct trace_location *location = recorder->location;
+    location->calls.end = (uint32_t)trace->calls.count;
+    location->operations.end = (uint32_t)trace->operations.count;
+    location->completions.end = (uint32_t)trace->completions.count;
+    id_map_free(&recorder->receivers);
+    id_map_free(&recorder->requests);
+    recorder->open_requests = 0;
+}
+
+void mpi_recorder_free(struct mpi_recorder *recorder) {
+    id_map_free(&recorder->pairs);
+    id_map_free(&recorder->topics);
+    id_map_free(&recorder->channels);
+    id_map_free(&recorder->receivers);
+    id_map_free(&recorder->requests);
+    array_free(&recorder->ends);
+}
+
+static uint32_t last_record(const struct mpi_recorder *recorder) {
+    return location_record_count(recorder->location) - 1;
+}
+
+static uint32_t nanoseconds_between(uint64_t earlier, uint64_t later) {
+    return later > earlier ? (uint32_t)MIN(later - earlier, UINT32_MAX) : 0;
+}
+
+void mpi_record_entry(struct mpi_recorder *recorder, bool is_test) {
+    recorder->is_test = is_test;
+    recorder->entry = last_record(recorder);
+    recorder->call = NO_POSITION;
+}
+
+void mpi_record_exit(struct mpi_recorder *recorder) {
+    struct event_trace *trace = recorder->trace;
+    if (recorder->call == NO_POSITION)
+        return;
+    trace->calls.items[recorder->call].out = last_record(recorder);
+    for (size_t i = 0; i < recorder->ends.count; i++) {
+        struct recorded_completion end = recorder->ends.items[i];
+        trace->operations.items[end.operation].end =
+            nanoseconds_between(end.time, recorder->location->thread.now);
+    }
+    recorder->ends.count = 0;
+}
+
+static uint32_t current_call(struct mpi_recorder *recorder) {
+    if (recorder->call == NO_POSITION) {
+        recorder->call = (uint32_t)recorder->trace->calls.count;
+        array_push(&recorder->trace->calls, (struct mpi_call){recorder->entry, recorder->entry});
+    }
+    return recorder->call;
+}
+
+uint32_t mpi_record_posting(struct mpi_recorder *recorder, uint64_t time) {
+    struct event_trace *trace = recorder->trace;
+    uint64_t entry = location_records(recorder->location)[recorder->entry].time;
+    size_t location = (size_t)(recorder->location - trace->locations.items);
+    struct mpi_operation operation = {.posted = current_call(recorder),
+                                      .completed = NO_POSITION,
+                                      .link = NO_POSITION,
+                                      .next = NO_POSITION,
+                                      .begin = nanoseconds_between(entry, time),
+                                      .location = location & (MOST_LOCATIONS - 1)};
+    array_push(&trace->operations, operation);
+    return (uint32_t)trace->operations.count - 1;
+}
+
+void mpi_record_completion(struct mpi_recorder *recorder, uint32_t operation, uint64_t time) {
+    struct event_trace *trace = recorder->trace;
+    trace->operations.items[operation].completed = current_call(recorder);
+    trace->operations.items[operation].is_polled = recorder->is_test;
+    array_push(&trace->completions, operation);
+    array_push(&recorder->ends, (struct recorded_completion){operation, time});
+}
+
+static void count_message(struct mpi_recorder *recorder, struct message_envelope envelope) {
+    struct trace_location *location = recorder->location;
+    bool is_new;
+    uint32_t number = id_map_number(&recorder->receivers, envelope.peer, &is_new);
+    if (is_new)
+        array_push(&location->messages, (struct sent_messages){.receiver = envelope.peer});
+    location->messages.items[number - 1].count++;
+    location->messages.items[number - 1].bytes += envelope.bytes;
+}
+
+void mpi_record_message(struct mpi_recorder *recorder, uint32_t operation,
+                        enum mpi_operation_kind kind, struct message_envelope envelope) {
+    struct event_trace *trace = recorder->trace;
+    bool is_send = kind == OPERATION_SEND;
+    trace->operations.items[operation].kind = is_send ? OPERATION_SEND : OPERATION_RECEIVE;
+    trace->message_count += is_send;
+    if (envelope.peer == NO_POSITION)
+        return;
+    if (is_send)
+        count_message(recorder, envelope);
+    uint32_t own = recorder->location->rank;
+    uint64_t ranks = is_send ? id_map_key(own, envelope.peer) : id_map_key(envelope.peer, own);
+    uint32_t pair = id_map_number(&recorder->pairs, ranks, NULL);
+    uint32_t topic =
+        id_map_number(&recorder->topics, id_map_key(envelope.communicator, envelope.tag), NULL);
+    trace->operations.items[operation].link =
+        id_map_number(&recorder->channels, id_map_key(pair, topic), NULL) - 1;
+    trace->channel_count = (uint32_t)recorder->channels.entries.count;
+}
+
+void mpi_record_collective(struct mpi_recorder *recorder, uint32_t operation,
+                           struct collective_part part) {
+    struct mpi_operation *recorded = &recorder->trace->operations.items[operation];
+    recorded->kind = part.kind & 7U;
+    recorded->link = part.kind == OPERATION_NONE ? NO_POSITION : part.communicator;
+    recorded->is_root = part.is_root;
+    recorded->sends_bytes = part.sends_bytes;
+    recorded->receives_bytes = part.receives_bytes;
+}
+
+void mpi_record_cancellation(struct mpi_recorder *recorder, uint32_t operation) {
+    recorder->trace->operations.items[operation].kind = OPERATION_NONE;
+    recorder->trace->operations.items[operation].link = NO_POSITION;
+}
+
+void mpi_open_request(struct mpi_recorder *recorder, uint64_t request, uint32_t operation) {
+    uint32_t *open = id_map_place(&recorder->requests, request);
+    recorder->open_requests += *open == 0;
+    *open = operation + 1;
+}
+
+static void forget_closed_requests(struct mpi_recorder *recorder) {
+    struct id_map open = {0};
+    for (size_t i = 0; i < recorder->requests.entries.count; i++) {
+        struct id_map_entry entry = recorder->requests.entries.items[i];
+        if (entry.id)
+            *id_map_place(&open, entry.key) = entry.id;
+    }
+    id_map_free(&recorder->requests);
+    recorder->requests = open;
+}
+
+uint32_t mpi_close_request(struct mpi_recorder *recorder, uint64_t request) {
+    uint32_t *open = id_map_place(&recorder->requests, request);
+    uint32_t operation = *open - 1;
+    recorder->open_requests -= *open != 0;
+    *open = 0;
+    if (recorder->requests.entries.count > 2 * recorder->open_requests + MOST_IDLE_REQUESTS)
+        forget_closed_requests(recorder);
+    return operation;
+}

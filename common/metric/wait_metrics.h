@@ -1,0 +1,40 @@
+/* The metrics that come from matching the MPI calls of a trace. Wait states have Scalasca's names,
+ * so analysis treats an OTF2 trace and a scout.cubex alike. */
+#ifndef METRIC_WAIT_METRICS_H
+#define METRIC_WAIT_METRICS_H
+
+enum wait_kind {
+    WAIT_LATE_SENDER,
+    WAIT_LATE_RECEIVER,
+    WAIT_AT_BARRIER,
+    WAIT_AT_ALL_TO_ALL,
+    WAIT_LATE_BROADCAST,
+    WAIT_EARLY_REDUCE,
+    WAIT_KINDS,
+};
+
+struct wait_names {
+    const char *title;   /* "late sender" */
+    const char *waiting; /* the metric at the call that waits */
+    /* The metrics at the code that was waited for: ours, and Scalasca's for the waiting that it
+     * caused directly and through other ranks. */
+    const char *blame, *delay, *long_term_delay;
+};
+
+extern const struct wait_names wait_names[WAIT_KINDS];
+
+#define CRITICAL_PATH_METRIC "critical_path (sec)"
+
+/* Figures of a whole run, from the first exit of MPI_Init to the last entry of MPI_Finalize. Every
+ * rank has an equal share of each, so that their ratios hold for any selection of ranks. */
+enum replay_figure {
+    REPLAY_ELAPSED,
+    REPLAY_IDEAL,           /* the same on a network that costs nothing */
+    REPLAY_GREATEST_USEFUL, /* of the ranks' times outside MPI */
+    REPLAY_MEAN_USEFUL,
+    REPLAY_FIGURES,
+};
+
+extern const char *const replay_metric_names[REPLAY_FIGURES];
+
+#endif
