@@ -206,6 +206,9 @@ bool answer_efficiency(struct answer *answer, struct error *error) {
 }
 
 bool answer_assembly(struct answer *answer, struct error *error) {
+    struct question *question = &answer->request.question;
+    if (!question->words[ASK_METRIC])
+        question->words[ASK_METRIC] = assembly_usual_metric(answer->request.run, question->subject);
     answer->form = ANSWER_ASSEMBLY;
     return answer_add_up_costs(answer, error) &&
            assembly_make(&answer->assembly, &answer->costs, answer->request.question.subject,

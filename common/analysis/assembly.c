@@ -20,6 +20,7 @@ struct assembly_maker {
     struct metric_costs *costs;
     const struct cct *tree;
     bool *is_chosen; /* by function */
+    bool is_gpu_code;
     struct names chosen_names;
     ARRAY(struct sampled_instruction) sampled;
     uint32_t *row_of;              /* by context: its place in the disassembly, from 1 */
@@ -28,21 +29,58 @@ struct assembly_maker {
     struct resolver resolver;
 };
 
+/* hpcrun names its copies of GPU binaries so. */
+static bool runs_on_gpu(const struct place *function) {
+    return text_ends_with(function->module, ".gpubin") ||
+           text_ends_with(function->module, ".cubin");
+}
+
+/* By function; the caller frees it. NULL if the pattern is wrong. A kernel has the name of the
+ * host's function that launches it, so matches that run on a GPU exclude the others. */
+static bool *match_functions(const struct run *run, const char *text, bool *is_gpu_code,
+                             struct error *error) {
+    struct pattern pattern;
+    *is_gpu_code = false;
+    if (!pattern_compile(&pattern, text, error))
+        return NULL;
+    const struct place *functions = run->functions.items;
+    bool is_exact = names_find(&run->frames.names, text);
+    bool *matches = allocate(run->functions.count, sizeof *matches);
+    for (size_t i = 1; i < run->functions.count; i++) {
+        const char *name = functions[i].name;
+        /* The host's may be inlined, and then lacks the parameters that the kernel has. */
+        bool is_namesake =
+            runs_on_gpu(&functions[i]) && text_starts_with(name, text) && name[strlen(text)] == '(';
+        matches[i] =
+            is_exact ? strcmp(name, text) == 0 || is_namesake : pattern_matches(&pattern, name);
+        *is_gpu_code |= matches[i] && runs_on_gpu(&functions[i]);
+    }
+    for (size_t i = 1; *is_gpu_code && i < run->functions.count; i++)
+        matches[i] &= runs_on_gpu(&functions[i]);
+    pattern_free(&pattern);
+    return matches;
+}
+
+const char *assembly_usual_metric(const struct run *run, const char *function) {
+    bool is_gpu_code;
+    struct error ignored;
+    free(match_functions(run, function, &is_gpu_code, &ignored));
+    for (uint32_t i = 0; is_gpu_code && i < metrics_count(&run->dataset.metrics); i++) {
+        if (metric_gpu_use(metric_name_in_group(run_metric(run, i))) == GPU_USE_SAMPLES)
+            return run_metric(run, i)->name;
+    }
+    return NULL;
+}
+
 static bool choose_functions(struct assembly_maker *maker, const char *text, struct error *error) {
     const struct run *run = maker->costs->run;
-    struct pattern pattern;
-    if (!pattern_compile(&pattern, text, error))
+    maker->is_chosen = match_functions(run, text, &maker->is_gpu_code, error);
+    if (!maker->is_chosen)
         return false;
-    bool is_exact = names_find(&run->frames.names, text);
-    maker->is_chosen = allocate(run->functions.count, sizeof *maker->is_chosen);
     for (size_t function = 1; function < run->functions.count; function++) {
-        const char *name = run->functions.items[function].name;
-        maker->is_chosen[function] =
-            is_exact ? strcmp(name, text) == 0 : pattern_matches(&pattern, name);
         if (maker->is_chosen[function])
-            names_add(&maker->chosen_names, name);
+            names_add(&maker->chosen_names, run->functions.items[function].name);
     }
-    pattern_free(&pattern);
     return names_count(&maker->chosen_names) > 1 || fail(error, "no function matches '%s'", text);
 }
 
@@ -235,9 +273,9 @@ bool assembly_make(struct assembly *assembly, struct metric_costs *costs, const 
         find_sampled(&maker);
     if (done && maker.sampled.count == 0)
         done =
-            fail(error,
-                 "no instruction of '%s' has cost; only hpcrun's and perf's own files say which do",
-                 function);
+            fail(error, "no instruction of '%s' has cost; %s", function,
+                 maker.is_gpu_code ? "only PC samples say which do, as from hpcrun -e gpu=nvidia,pc"
+                                   : "only hpcrun's and perf's own files say which do");
     done = done && add_modules(&maker, error);
     if (done)
         add_costs(&maker);

@@ -23,6 +23,10 @@ struct assembly {
     struct disassembly disassembly;
 };
 
+/* The name of the metric to show if the user names none: for GPU code, whose instructions have no
+ * time, that of the PC samples. Otherwise NULL. */
+const char *assembly_usual_metric(const struct run *run, const char *function);
+
 /* If some function has exactly the name `function`, others that merely match it are left out.
  * `options` says where binaries are. Free the listing also after a failure. */
 bool assembly_make(struct assembly *assembly, struct metric_costs *costs, const char *function,

@@ -1,10 +1,16 @@
 #include "overlay/gpu.h"
 
 #include "base/message.h"
+#include "structure/gpu/gpu_source.h"
+
+/* Less is usual, in the helpers that the compiler adds for division and the like. */
+enum {
+    LEAST_PERCENT_WITHOUT_LINES = 20
+};
 
 /* Where an instruction lies in its module's call graph. Numbers are one too high, and 0 is none. */
 struct gpu_instruction {
-    bool is_known;
+    bool is_known, lacks_lines;
     uint32_t function, call;
 };
 
@@ -23,16 +29,20 @@ static void follow_metrics(struct gpu_sharing *sharing) {
     }
 }
 
-static void build_graph(struct gpu_sharing *sharing, struct gpu_paths *paths,
-                        const struct module_calls *calls) {
+/* A binary that is missing or cannot be read has had a warning of its own. */
+static void warn_of_no_graph(struct gpu_sharing *sharing, const struct module *module) {
+    if (sharing->has_warned_of_no_graph || module->source != &hpcstruct_source)
+        return;
+    message_warning("%s has no call graph, so the calls within its kernels are unknown; %s",
+                    module->structure->file->path,
+                    module->binary.path ? "run hpcstruct --gpucfg yes"
+                                        : "they need the measurement's gpubins directory");
+    sharing->has_warned_of_no_graph = true;
+}
+
+static void build_graph(struct gpu_paths *paths, const struct module_calls *calls) {
     struct error error;
-    if (!calls->are_known) {
-        if (!sharing->has_warned_of_no_graph)
-            message_warning("%s has no call graph, so the calls within its kernels are unknown; "
-                            "run hpcstruct --gpucfg yes",
-                            cct_name(sharing->instructions, paths->module));
-        sharing->has_warned_of_no_graph = true;
-    } else if (!call_graph_build(&paths->graph, calls, &error)) {
+    if (!call_graph_build(&paths->graph, calls, &error)) {
         message_warning("%s; the calls within its kernels are unknown", error.message);
         call_graph_free(&paths->graph);
         paths->graph = (struct call_graph){0};
@@ -52,7 +62,11 @@ static struct gpu_paths *open_module(struct gpu_sharing *sharing, uint32_t modul
         return NULL;
     struct gpu_paths *paths = sharing->modules.items[module] = allocate(1, sizeof *paths);
     paths->module = module;
-    build_graph(sharing, paths, &calls);
+    paths->is_from_sound_binary = opened->source == &gpu_source && !opened->binary.warnings.count;
+    if (calls.are_known)
+        build_graph(paths, &calls);
+    else
+        warn_of_no_graph(sharing, opened);
     array_free(&calls.entries);
     array_free(&calls.edges);
     return paths;
@@ -72,8 +86,16 @@ static bool locate(struct gpu_sharing *sharing, struct gpu_paths *paths, uint32_
     instruction->is_known = true;
     if (outermost->kind == SCOPE_FUNCTION)
         instruction->function = id_map_get(&paths->graph.by_entry, outermost->address);
+    instruction->lacks_lines =
+        paths->is_from_sound_binary && instruction->function && !outermost->file;
     instruction->call = id_map_get(&paths->graph.by_address, scopes_get(scopes, scope)->address);
     return true;
+}
+
+static void count_samples(struct gpu_sharing *sharing, const struct gpu_run *run, double cost) {
+    sharing->samples += cost;
+    if (sharing->known.items[run->scope].lacks_lines)
+        sharing->samples_without_lines += cost;
 }
 
 /* Any cost that moves to the function tells of a launch. */
@@ -86,6 +108,8 @@ static void note_run(struct gpu_sharing *sharing, struct gpu_paths *paths,
     for (const struct value *value = values + run->first; value < values + run->end; value++) {
         enum gpu_use use = sharing->metric_uses.items[value->metric];
         if (run->is_sample) {
+            if (use == GPU_USE_SAMPLES)
+                count_samples(sharing, run, value->cost);
             if (use == GPU_USE_SAMPLES && instruction->call && value->cost > 0)
                 paths->instructions.items[instruction->call - 1] += value->cost;
             continue;
@@ -213,6 +237,12 @@ bool gpu_share_samples(struct gpu_sharing *sharing, struct profile *profile, con
 }
 
 void gpu_sharing_finish(const struct gpu_sharing *sharing) {
+    double percent =
+        sharing->samples > 0 ? 100 * sharing->samples_without_lines / sharing->samples : 0;
+    if (percent >= LEAST_PERCENT_WITHOUT_LINES)
+        message_warning("%.0f%% of the GPU's samples lie in code without source lines; to get "
+                        "them, compile with nvcc -lineinfo, or with -g for AMD and Intel",
+                        percent);
     for (size_t i = 0; i < sharing->modules.count; i++) {
         const struct gpu_paths *paths = sharing->modules.items[i];
         if (paths && paths->was_limited)

@@ -17,6 +17,7 @@ struct gpu_sharing {
     ARRAY(struct gpu_run) runs;
     ARRAY(struct value) shared;
     struct id_map leaves; /* from calling context and scope to the context of the sample */
+    double samples, samples_without_lines;
     bool has_warned_of_no_graph;
 };
 

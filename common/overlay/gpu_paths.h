@@ -31,6 +31,7 @@ struct gpu_paths {
     struct call_graph graph;
     uint32_t module; /* the name, as hpc-read gave it */
     bool was_limited;
+    bool is_from_sound_binary;  /* so that code without lines was compiled without them */
     ARRAY(uint32_t) positions;  /* by function: one more than its place in `functions`, or 0 */
     ARRAY(double) instructions; /* by call instruction: how many were sampled at it */
     ARRAY(struct gpu_function) functions;

@@ -4,6 +4,8 @@
 #include "base/number.h"
 #include "base/program.h"
 #include "structure/elf/function_table.h"
+#include "structure/gpu/gpu_binary.h"
+#include "structure/gpu/gpu_disassembly.h"
 
 #include <inttypes.h>
 
@@ -20,9 +22,7 @@ static void add_instruction(struct disassembly *disassembly, uint64_t address, s
             target < function->extent.end && bytes_start_with(bytes_trim(text), "<"))
             break;
     }
-    uint32_t name = names_add_bytes(&disassembly->texts, buffer_bytes(&tidy));
-    array_push(&disassembly->list,
-               (struct disassembled){address, names_get(&disassembly->texts, name)});
+    disassembly_push(disassembly, address, buffer_bytes(&tidy));
     array_free(&tidy);
 }
 
@@ -63,6 +63,10 @@ bool disassembly_add(struct disassembly *disassembly, const char *path, const ui
     struct elf_file file = {0};
     if (!elf_file_open(&file, path, error))
         return false;
+    if (is_gpu_binary(file.contents)) {
+        elf_file_close(&file);
+        return gpu_disassembly_add(disassembly, path, addresses, count, error);
+    }
     struct symbols symbols = {0};
     struct function_table functions;
     elf_read_symbols(&symbols, SCOPE_FUNCTION, &file, &(struct elf_file){0}, &(struct elf_file){0});

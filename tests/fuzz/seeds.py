@@ -181,6 +181,13 @@ def executable():
     return seeds
 
 
+def gpu_binary():
+    subprocess.run(["tar", "--zstd", "-xf", DATA / "gpu" / "binaries.tar.zst"], check=True)
+    seeds = [path.read_bytes() for path in sorted(Path("gpubins").iterdir())]
+    shutil.rmtree("gpubins")
+    return seeds
+
+
 def groups():
     one = structure('<G n="a"><LM n="/app"><F n="x/a.c"><P n="f"><S l="1"/></P></F></LM><G n="b"/></G>')
     return [parts(one, structure('<G n="b"><G n="c"><F n="a.c"/><P n="f(int)"/></G><LM n="libm.so"/></G>'))]

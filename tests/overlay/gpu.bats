@@ -100,7 +100,7 @@ LAUNCH='<k> > k+0x100 = GKER:COUNT 1'
 @test "without a call graph samples lie below unknown, and a warning names the remedy" {
     procedure kernel 0x100 | structure k >s
     is "$(shared GINS "$LAUNCH" '<k> > ~k+0x110 = GINS 3')" 'unknown > kernel > :1 = 3'
-    contains "$(cat warnings)" 'run hpcstruct --gpucfg yes'
+    contains "$(cat warnings)" "s has no call graph, so the calls within its kernels are unknown; they need the measurement's gpubins"
 }
 
 @test "a call whose target is no procedure voids the graph" {

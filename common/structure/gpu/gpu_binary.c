@@ -97,13 +97,13 @@ static void read_functions(struct gpu_binary *binary) {
     }
 }
 
-/* Of several at one address, one with a name comes first. */
+/* Of several at one address, one with a symbol of its own comes first. */
 static int compare_functions(const void *left, const void *right) {
     const struct device_function *a = left;
     const struct device_function *b = right;
     if (a->start != b->start)
         return COMPARE(a->start, b->start);
-    return !a->name != !b->name ? COMPARE(!a->name, !b->name) : COMPARE(a->symbol, b->symbol);
+    return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->symbol, b->symbol);
 }
 
 /* The size of a kernel includes the device functions that follow it in its section. */

@@ -15,9 +15,10 @@ enum gpu_maker {
 
 struct device_function {
     uint64_t start, end;
-    const char *name; /* as it is linked; NULL if it has no symbol */
+    const char *name; /* as it is linked */
     uint32_t symbol;  /* its number in the symbol table */
     bool is_kernel;
+    uint64_t offset; /* of a subroutine, which has the symbol of the function around it; else 0 */
 };
 
 enum {

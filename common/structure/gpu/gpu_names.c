@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "structure/elf/symbols.h"
 
+#include <inttypes.h>
+
 /* A kernel's own copy of a device function is $KERNEL$FUNCTION, and a clone has $NUMBER added. */
 static char *last_part(const char *name) {
     const char *start = name[0] == '$' ? strchr(name + 1, '$') : NULL;
@@ -43,5 +45,15 @@ char *gpu_plain_name(const char *linked_name) {
     if (text_starts_with(name, type_name))
         replace_string(&name, copy_string(name + strlen(type_name)));
     drop_file_namespaces(name);
+    return name;
+}
+
+char *gpu_function_name(const struct device_function *function, const char *name_in_dwarf) {
+    if (function->offset && name_in_dwarf && strcmp(name_in_dwarf, function->name) != 0)
+        return gpu_plain_name(name_in_dwarf);
+    char *name = gpu_plain_name(function->name);
+    if (function->offset)
+        replace_string(&name,
+                       format_string("subroutine %#" PRIx64 " of %s", function->offset, name));
     return name;
 }

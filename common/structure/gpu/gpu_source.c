@@ -1,11 +1,8 @@
 #include "structure/gpu/gpu_source.h"
 
-#include "cct/made_up_names.h"
 #include "structure/gpu/gpu_dwarf.h"
 #include "structure/gpu/gpu_names.h"
 #include "structure/modules.h"
-
-#include <inttypes.h>
 
 enum {
     MOST_CALLS_BY_POINTER = 100000 /* pairs of a call and a function that it may lead to */
@@ -180,10 +177,7 @@ static void analyse_function(struct gpu_analysis *analysis, const struct range *
         analysis->undecoded_functions += !code_find_loops(&worker->code, &analysis->gpu.code);
     const char *no_file =
         link_store_take(store, format_string("[%s]", path_base(analysis->binary->path)));
-    const char *linked_name = function->name ? function->name : map->name;
-    char *name =
-        linked_name ? gpu_plain_name(linked_name)
-                    : format_string(UNKNOWN_PROCEDURE " %#" PRIx64 " %s", function->start, no_file);
+    char *name = gpu_function_name(function, map->name);
     struct analysed_function analysed = {
         link_store_take(store, name), function->start, no_file, &worker->code, map,
         .demangle = gpu_plain_name};

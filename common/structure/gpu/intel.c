@@ -109,7 +109,9 @@ static void add_subroutines(struct gpu_binary *binary) {
             const struct instruction *call = &code.instructions.items[j];
             if (call->kind == INSTRUCTION_CALL && code_fit_sample(&code, call->target) == CODE_FITS)
                 array_push(&binary->functions,
-                           (struct device_function){call->target, .end = whole.end});
+                           (struct device_function){call->target, whole.end, whole.name,
+                                                    whole.symbol,
+                                                    .offset = call->target - whole.start});
         }
     }
     code_free(&code);
