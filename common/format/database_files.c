@@ -130,7 +130,9 @@ static bool is_thread_file(const struct database_walk *walk, const char *path,
     bool came_with_main =
         walk->has_xml && (compare_times(status->st_ctim, walk->main_file.st_ctim) <= 0 ||
                           fnmatch("*-[0-9]*-[0-9]*-*-[0-9]*", path_base(path), 0) == 0);
-    return (came_with_main || !walk->main_file.st_ino) && starts_with_magic(path, magic);
+    bool is_empty = S_ISREG(status->st_mode) && status->st_size == 0; /* as a full disk leaves it */
+    return (came_with_main || !walk->main_file.st_ino) &&
+           (is_empty || starts_with_magic(path, magic));
 }
 
 static bool have_same_contents(const char *path, const char *other) {
