@@ -17,6 +17,7 @@ LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) $(if $(STATIC),-static -s)
 # The libraries, by their names for pkg-config. libiberty has none, and lies on the compiler's path.
 PKG_CONFIG ?= pkg-config
 MODULES := yajl libzstd expat libdw libelf liblzma zlib libdeflate libxxhash yaml-0.1 ncursesw
+MODULES += sqlite3
 ask = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
 # Without libotf2 all but the reader of OTF2 builds. The static tarball must have it.
 OTF2 ?= $(if $(STATIC),yes,$(call ask,--atleast-version=3.0 otf2 && echo yes))
@@ -90,7 +91,7 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(COMMON_LIBRARY)
 # Debian and Ubuntu packages: to build, to test, and to lint.
 BUILD_PACKAGES += gcc make pkg-config libc6-dev libyajl-dev libzstd-dev libexpat1-dev libdw-dev
 BUILD_PACKAGES += libelf-dev libiberty-dev liblzma-dev libbz2-dev zlib1g-dev libxxhash-dev
-BUILD_PACKAGES += libdeflate-dev
+BUILD_PACKAGES += libdeflate-dev libsqlite3-dev
 BUILD_PACKAGES += libyaml-dev libncurses-dev
 # The releases named here have an OTF2 before 3.0.
 BUILD_PACKAGES += $(if $(shell grep -sxE 'VERSION_CODENAME=(bullseye|focal|jammy)' /etc/os-release),, \

@@ -36,6 +36,7 @@ void decoded_clear_profiles(struct decoded *decoded) {
 void decoded_clear(struct decoded *decoded) {
     decoded_clear_profiles(decoded);
     string_list_free(&decoded->warnings);
+    decoded->is_period = false;
 }
 
 void decoded_clear_metrics(struct decoded *decoded) {

@@ -18,6 +18,7 @@ struct decoded {
 
     /* About this input. Its reader sets the name for each of its files. */
     const char *file_name;
+    bool is_period;              /* of a tracer's recording: see read/runs.h */
     struct string_list warnings; /* each once */
     size_t non_finite_values;    /* left out, which affects no other value */
     size_t skipped_lines;        /* left out, which the user must allow */

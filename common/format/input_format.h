@@ -41,6 +41,13 @@ enum input_join {
     INPUT_LEADS,   /* and the later one is to be decoded first */
 };
 
+/* A file's contents, unpacked, for a codec that need not hold them all at once. */
+struct input_pieces {
+    /* The piece is valid until the next call, and empty after the last. */
+    bool (*next)(struct input_pieces *pieces, struct bytes *piece, struct error *error);
+    const char *plain_path; /* if they are those of a regular file as it lies on disk, else NULL */
+};
+
 struct input_format {
     /* Whether a file that was named, or standard input, is of this format. A database's main file
      * is judged by its first 4 KiB. */
@@ -69,6 +76,13 @@ struct input_format {
      * pages of large contents as it passes them. */
     bool (*decode)(struct decoded *decoded, const char *path, struct bytes contents,
                    struct error *error);
+
+    /* In place of decode(), for a tracer's files. Each holds whole processes, and has their times.
+     * A directory that has nothing else stands for those of its files that may_be_file() accepts,
+     * but for JSON of another kind. */
+    bool (*decode_pieces)(struct decoded *decoded, struct input_pieces *pieces,
+                          struct error *error);
+    bool (*may_be_file)(const char *path);
 
     bool is_binary;   /* so that its files are not looked at for gzip */
     bool lacks_ranks; /* nothing in a file says which rank of the run it is */

@@ -24,6 +24,9 @@ static const struct {
     [INTERVAL_BYTES_TO_PEER] = {"GXCOPY:P2P (B)", "Bytes copied between devices"},
     [INTERVAL_BYTES_ELSEWHERE] = {"GXCOPY:UNK (B)", "Bytes of other copies"},
     [INTERVAL_BYTES_SET] = {"GMSET:UNK (B)", "Bytes of GPU memory set"},
+    [INTERVAL_BYTES_PAGEABLE] = {"GXCOPY:PAG (B)", "Bytes copied to or from pageable memory"},
+    [INTERVAL_REGISTERS] = {"GKER:THR_REG_ACUMU", "Registers of a thread, summed over launches"},
+    [INTERVAL_BLOCK_THREADS] = {"GKER:BLK_THR_ACUMU", "Threads of a block, summed over launches"},
 };
 
 static const struct operation_record {
@@ -49,7 +52,7 @@ bool intervals_init(struct intervals *intervals, struct cct *tree, struct metric
         struct metric metric = {.name = definitions[i].name,
                                 .description = definitions[i].description,
                                 .period = 1,
-                                .visibility = METRIC_SHOWN,
+                                .visibility = i < INTERVAL_REGISTERS ? METRIC_SHOWN : METRIC_HIDDEN,
                                 .shows_percent = true};
         if (!metrics_add(metrics, &metric, &intervals->metrics[i], error))
             return false;
@@ -66,10 +69,14 @@ static inline void advance(struct interval_thread *thread, uint64_t time) {
     thread->now = time;
 }
 
-/* A path's id in the trace is its position plus 1, which leaves 0 for the root. */
+/* A path's id in the trace is its position plus 1, which leaves 0 for the root. A stream keeps
+ * the records that take no time, so that its operations can be counted. */
 static inline void trace_innermost(struct interval_thread *thread) {
     uint32_t id = thread->stack.count ? array_last(&thread->stack).path + 1 : 0;
-    trace_builder_add_id(&thread->trace, thread->now, id);
+    if (thread->is_stream)
+        trace_builder_push_id(&thread->trace, thread->now, id);
+    else
+        trace_builder_add_id(&thread->trace, thread->now, id);
 }
 
 static inline uint32_t open_interval(const struct intervals *intervals,
@@ -102,17 +109,24 @@ void interval_leave(struct interval_thread *thread, uint64_t time) {
     trace_innermost(thread);
 }
 
-static void leave_ended(struct interval_thread *thread, uint64_t time) {
+uint32_t interval_context_at(struct interval_thread *thread, uint64_t time) {
     while (thread->stack.count && array_last(&thread->stack).end <= time)
         interval_leave(thread, array_last(&thread->stack).end);
+    return interval_context(thread);
 }
 
 uint32_t interval_add(const struct intervals *intervals, struct interval_thread *thread,
-                      struct time_span span, uint32_t scope) {
-    leave_ended(thread, span.start);
+                      struct time_span span, uint32_t parent, uint32_t scope) {
     if (thread->stack.count)
         span.end = MIN(span.end, array_last(&thread->stack).end);
-    return open_interval(intervals, thread, span, interval_context(thread), scope);
+    return open_interval(intervals, thread, span, parent, scope);
+}
+
+uint32_t interval_add_sample(const struct intervals *intervals, struct interval_thread *thread,
+                             struct time_span span, uint32_t parent, uint32_t scope) {
+    uint32_t context = interval_add(intervals, thread, span, parent, scope);
+    thread->paths.items[array_last(&thread->stack).path].visits--;
+    return context;
 }
 
 uint32_t interval_launch(const struct intervals *intervals, struct interval_thread *stream,
@@ -127,7 +141,7 @@ uint32_t interval_launch(const struct intervals *intervals, struct interval_thre
         scope = operation->scope;
     }
     stream->is_stream = true;
-    leave_ended(stream, span.start);
+    interval_context_at(stream, span.start);
     uint32_t context = open_interval(intervals, stream, span, parent, scope);
 
     struct interval_thread *owner = operation->launcher ? operation->launcher : stream;
@@ -138,6 +152,14 @@ uint32_t interval_launch(const struct intervals *intervals, struct interval_thre
     interval_add_cost(owner, context, metrics[record->count], 1);
     if (operation->bytes && record->bytes < INTERVAL_METRICS)
         interval_add_cost(owner, context, metrics[record->bytes], (double)operation->bytes);
+    if (operation->bytes && operation->is_pageable)
+        interval_add_cost(owner, context, metrics[INTERVAL_BYTES_PAGEABLE],
+                          (double)operation->bytes);
+    if (operation->registers)
+        interval_add_cost(owner, context, metrics[INTERVAL_REGISTERS], operation->registers);
+    if (operation->block_threads)
+        interval_add_cost(owner, context, metrics[INTERVAL_BLOCK_THREADS],
+                          operation->block_threads);
     return context;
 }
 
@@ -160,8 +182,9 @@ void interval_thread_finish(const struct intervals *intervals, struct interval_t
         if (path->time)
             profile_add_cost(profile, path->context, intervals->metrics[INTERVAL_TIME],
                              (double)path->time / 1e9);
-        profile_add_cost(profile, path->context, intervals->metrics[INTERVAL_VISITS],
-                         (double)path->visits);
+        if (path->visits)
+            profile_add_cost(profile, path->context, intervals->metrics[INTERVAL_VISITS],
+                             (double)path->visits);
     }
     for (size_t i = 0; i < thread->costs.profile.values.count; i++)
         array_push(&profile->values, thread->costs.profile.values.items[i]);

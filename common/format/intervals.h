@@ -30,6 +30,9 @@ enum interval_metric {
     INTERVAL_BYTES_TO_PEER,
     INTERVAL_BYTES_ELSEWHERE,
     INTERVAL_BYTES_SET,
+    INTERVAL_BYTES_PAGEABLE,
+    INTERVAL_REGISTERS,
+    INTERVAL_BLOCK_THREADS,
     INTERVAL_METRICS,
 };
 
@@ -86,11 +89,19 @@ uint32_t interval_enter(const struct intervals *intervals, struct interval_threa
 /* Leaves the innermost region, if there is one. */
 void interval_leave(struct interval_thread *thread, uint64_t time);
 
-/* For formats that give an interval whole: nests it in those that have not ended by its start, and
- * returns its context. Of two that start together, add the longer first. One that outlasts its
- * parent is cut. */
+/* For formats that give an interval whole: leaves those that have ended by this time, and returns
+ * the context that the thread is then in. */
+uint32_t interval_context_at(struct interval_thread *thread, uint64_t time);
+
+/* Nests a whole interval in those that are open, and returns its context. `parent` is
+ * interval_context_at() its start, or lies below that. Of two that start together, add the longer
+ * first. One that outlasts its parent is cut. */
 uint32_t interval_add(const struct intervals *intervals, struct interval_thread *thread,
-                      struct time_span span, uint32_t scope);
+                      struct time_span span, uint32_t parent, uint32_t scope);
+
+/* The same for the time that a sample stands for, which is no visit. */
+uint32_t interval_add_sample(const struct intervals *intervals, struct interval_thread *thread,
+                             struct time_span span, uint32_t parent, uint32_t scope);
 
 /* Adds to any other metric of the thread, such as a kernel's registers or a CPU sample. */
 static inline void interval_add_cost(struct interval_thread *thread, uint32_t context,
@@ -112,8 +123,10 @@ enum device_operation_kind {
 struct device_operation {
     enum device_operation_kind kind;
     struct time_span span;
-    uint32_t scope; /* of the kernel, to lie below the placeholder; 0 for none */
-    uint64_t bytes; /* of a copy or memset */
+    uint32_t scope;                    /* of the kernel, to lie below the placeholder; 0 for none */
+    uint64_t bytes;                    /* of a copy or memset */
+    bool is_pageable;                  /* the host's memory of a copy */
+    uint32_t registers, block_threads; /* of a kernel; 0 if unknown */
 
     /* The thread that launched it, which gets the values and must not be finished yet, and the
      * context of the call. With NULL and the root, the stream itself gets them. */

@@ -8,9 +8,11 @@
 #include "format/experiment/read/xml_reader.h"
 #include "format/hpcrun/hpcrun.h"
 #include "format/metadb/read/metadb_reader.h"
+#include "format/nsys/nsys.h"
 #include "format/otf2/otf2.h"
 #include "format/perf/perf.h"
 #include "format/tau/tau.h"
+#include "format/trace_event/trace_event.h"
 #include "read/contents.h"
 #include "read/runs.h"
 
@@ -22,9 +24,13 @@ enum {
 
 /* The first that fits counts. Folded stacks come last, since many a line ends with a number. */
 static const struct input_format *const formats[] = {
-    &metadb_format,    &experiment_format,  &cube_format,   &otf2_format,
-    &hpcrun_format,    &hpcrun_flat_format, &tau_format,    &tau_merged_format,
-    &hpcrecord_format, &perf_script_format, &folded_format, NULL,
+    &metadb_format,      &experiment_format,
+    &cube_format,        &otf2_format,
+    &hpcrun_format,      &hpcrun_flat_format,
+    &tau_format,         &tau_merged_format,
+    &hpcrecord_format,   &nsys_format,
+    &trace_event_format, &perf_script_format,
+    &folded_format,      NULL,
 };
 
 static const struct input_format *format_by_name(const char *name, struct input_order *order) {
@@ -173,6 +179,27 @@ static bool name_suggests_recording(const char *name) {
            !text_ends_with(name, ".old");
 }
 
+/* A damaged trace counts, so that its rank is not lost in silence. */
+static bool is_other_json(const char *path, const struct input_format *format) {
+    struct contents_reader reader;
+    struct buffer start = {0};
+    struct error unreadable;
+    bool is_other = contents_open(&reader, path, &start, &unreadable) &&
+                    !strstr(path, ".pt.trace.") && !format->recognizes(buffer_bytes(&start)) &&
+                    strpbrk(buffer_text(&start), "{[");
+    contents_close(&reader);
+    array_free(&start);
+    return is_other;
+}
+
+static bool is_file_of_tracer(const char *path) {
+    for (size_t i = 0; formats[i]; i++) {
+        if (formats[i]->may_be_file && formats[i]->may_be_file(path))
+            return path_is_file(path) && !is_other_json(path, formats[i]);
+    }
+    return false;
+}
+
 /* These count only in a directory that has nothing else, since one may lie beside the profiles that
  * were unpacked from it, or be left from another experiment. */
 static bool add_whole_runs(struct inputs *inputs, const char *directory, struct error *error) {
@@ -181,8 +208,10 @@ static bool add_whole_runs(struct inputs *inputs, const char *directory, struct 
     bool has_merged = string_list_has(&names, TAU_MERGED_NAME);
     for (size_t i = 0; i < names.count; i++) {
         char *path = path_join(directory, names.items[i]);
-        if (has_merged ? strcmp(names.items[i], TAU_MERGED_NAME) == 0
-                       : name_suggests_recording(names.items[i]) && perf_path_is_recording(path))
+        if (has_merged
+                ? strcmp(names.items[i], TAU_MERGED_NAME) == 0
+                : (name_suggests_recording(names.items[i]) && perf_path_is_recording(path)) ||
+                      is_file_of_tracer(path))
             array_push(&inputs->files, (struct input){.path = path, .run = directory});
         else
             free(path);
@@ -434,33 +463,66 @@ static bool decode_recording(const struct input_decoding *decoding, struct perf_
                              struct error *error) {
     recording.slices = &decoding->input->parts;
     recording.rules = decoding->rules;
-    bool done = perf_recording_decode(decoding->decoded, &recording, error);
-    if (!recording.path && recording.descriptor >= 0)
-        close(recording.descriptor);
-    return done || fail_in(error, "%s", decoding->decoded->file_name);
+    return perf_recording_decode(decoding->decoded, &recording, error);
+}
+
+static bool decode_whole(struct input_decoding *decoding, const char *path, struct error *error) {
+    struct bytes bytes = buffer_bytes(decoding->contents);
+    if (bytes.size == 0)
+        return fail(error, "the file is empty");
+    if (is_utf16(bytes))
+        return fail(error, "this is UTF-16 text; convert it to UTF-8");
+    return decoding->format ? decoding->format->decode(decoding->decoded, path, bytes, error)
+                            : fail(error, UNKNOWN_FORMAT);
+}
+
+static const struct input_format *format_in_pieces(struct bytes start) {
+    for (size_t i = 0; formats[i]; i++) {
+        if (formats[i]->decode_pieces && formats[i]->recognizes(start))
+            return formats[i];
+    }
+    return NULL;
+}
+
+static bool decode_open_file(struct input_decoding *decoding, struct contents_reader *reader,
+                             const char *path, struct error *error) {
+    struct bytes start = buffer_bytes(decoding->contents);
+    bool is_named = decoding->format != NULL;
+    bool is_recording = !is_named && perf_starts_recording(start);
+    if (is_recording && !reader->is_gzipped)
+        return decode_recording(
+            decoding, (struct perf_input){NULL, reader->descriptor, .start = start}, error);
+    if (!is_named)
+        decoding->format = format_in_pieces(start);
+    if ((is_named || !decoding->format) &&
+        !contents_read_rest(reader, is_named ? NULL : may_be_profile, error))
+        return false;
+    struct bytes all = buffer_bytes(decoding->contents);
+    if (is_recording)
+        return decode_recording(decoding, (struct perf_input){NULL, -1, .start = all}, error);
+    if (!decoding->format && all.size)
+        decoding->format = format_by_contents(all, false);
+    return decoding->format && decoding->format->decode_pieces
+               ? decoding->format->decode_pieces(decoding->decoded, &reader->pieces, error)
+               : decode_whole(decoding, path, error);
 }
 
 static bool decode_file(struct input_decoding *decoding, const char *path, struct error *error) {
     const char *name = decoding->decoded->file_name = input_name(path);
-    if (!decoding->format && strcmp(path, "-") != 0 && perf_path_is_recording(path))
-        return decode_recording(decoding, (struct perf_input){.path = path}, error);
-    struct contents_request request = {path, decoding->format, may_be_profile};
-    int rest;
-    if (!contents_read(&request, decoding->contents, &rest, error))
-        return false;
-    struct bytes bytes = buffer_bytes(decoding->contents);
-    if (rest >= 0 || (!decoding->format && perf_starts_recording(bytes)))
-        return decode_recording(decoding, (struct perf_input){NULL, rest, .start = bytes}, error);
-    if (bytes.size == 0)
-        return fail(error, "%s: the file is empty", name);
-    if (is_utf16(bytes))
-        return fail(error, "%s: this is UTF-16 text; convert it to UTF-8", name);
-    if (!decoding->format)
-        decoding->format = format_by_contents(bytes, false);
-    if (!decoding->format)
-        return fail(error, "%s: " UNKNOWN_FORMAT, name);
-    return decoding->format->decode(decoding->decoded, path, bytes, error) ||
-           fail_in(error, "%s", name);
+    bool done;
+    if (decoding->format && decoding->format->is_binary) {
+        if (!file_read(path, decoding->contents, error))
+            return false;
+        done = decode_whole(decoding, path, error);
+    } else if (!decoding->format && strcmp(path, "-") != 0 && perf_path_is_recording(path)) {
+        done = decode_recording(decoding, (struct perf_input){.path = path}, error);
+    } else {
+        struct contents_reader reader;
+        done = contents_open(&reader, path, decoding->contents, error) &&
+               decode_open_file(decoding, &reader, path, error);
+        contents_close(&reader);
+    }
+    return done || fail_in(error, "%s", name);
 }
 
 bool input_decode(const struct input *input, const struct path_rules *rules,

@@ -15,10 +15,10 @@ struct input {
     const char *run; /* borrowed: at first its directory, or NULL for a pipe; see read/runs.h */
     struct string_list parts;            /* further files of the same profile */
     bool has_siblings, has_rank_in_name; /* see read/runs.h */
+    bool is_run_named;                   /* by the user, which overrules what the input says */
 
     /* Of a database, whose `path` is that of its main file. */
     const char *directory; /* borrowed from the list */
-    bool is_run_named;     /* by the user, which overrules what the database says */
 };
 
 /* A zeroed list is empty; it owns its strings, and lasts as long as the process. */

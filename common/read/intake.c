@@ -2,6 +2,7 @@
 
 #include "base/workers.h"
 #include "read/import.h"
+#include "read/runs.h"
 #include "stream/shards.h"
 
 /* One file, or one profile of a database. */
@@ -23,6 +24,7 @@ struct intake {
     profile_visitor *visit;
     void *argument;
     struct path_rules rules;
+    struct traced_periods periods;
     size_t damaged;
     struct string_list warnings; /* those that have been shown */
     size_t non_finite_values;
@@ -123,6 +125,8 @@ static bool hand_over(void *shared, void *own, size_t item, struct error *error)
     if (!slot->is_sound || (intake->damaged && !options->skips_damaged))
         return true;
     show_losses(intake, slot);
+    if (slot->decoded.is_period)
+        periods_add_file(&intake->periods, slot->input, &slot->decoded);
     for (size_t i = 0; i < slot->decoded.profile_count; i++) {
         struct profile *profile = &slot->decoded.profiles.items[i];
         if (options->programs.count &&
@@ -226,6 +230,7 @@ static bool read_files(struct intake *intake, struct error *error) {
         done = path_rules_add_directory(rules, options->directories.items[i], error);
     done = done && read_items(intake, error);
     path_rules_free(rules);
+    periods_free(&intake->periods);
     return done;
 }
 

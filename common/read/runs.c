@@ -27,8 +27,10 @@ void inputs_name_runs(struct inputs *inputs, const char *name) {
     }
     if (!name && (inputs->directories.count < 2 || directories_share_a_thread(inputs)))
         return;
-    for (size_t i = 0; i < inputs->files.count; i++)
+    for (size_t i = 0; i < inputs->files.count; i++) {
         inputs->files.items[i].run = name ? name : inputs->files.items[0].run;
+        inputs->files.items[i].is_run_named = name != NULL;
+    }
 }
 
 enum {
@@ -139,4 +141,60 @@ void input_assign_rank(const struct input *input, struct decoded *decoded) {
         else if (input->has_siblings)
             profile->rank = (uint32_t)input->order.rank;
     }
+}
+
+static bool fits_period(struct traced_period *period, const struct decoded *decoded,
+                        struct time_span span) {
+    bool fits = span.start <= period->span.end && period->span.start <= span.end;
+    for (size_t i = 0; i < decoded->profile_count; i++) {
+        const struct profile *profile = &decoded->profiles.items[i];
+        fits &= profile->has_no_rank || !id_map_get(&period->ranks, profile->rank);
+    }
+    return fits;
+}
+
+static struct traced_period *find_period(struct traced_periods *periods, const struct input *input,
+                                         const struct decoded *decoded, struct time_span span) {
+    const char *run = input->run;
+    for (size_t i = 0; i < periods->count; i++) {
+        struct traced_period *period = &periods->items[i];
+        if (period->directory != input->run)
+            continue;
+        if (input->is_run_named || fits_period(period, decoded, span))
+            return period;
+        run = input->path;
+    }
+    array_push(periods, (struct traced_period){input->run, .run = run});
+    return &array_last(periods);
+}
+
+void periods_add_file(struct traced_periods *periods, const struct input *input,
+                      struct decoded *decoded) {
+    struct time_span span = {0};
+    for (size_t i = 0; i < decoded->profile_count; i++)
+        time_span_widen(&span, decoded->profiles.items[i].span);
+    struct traced_period *period = find_period(periods, input, decoded, span);
+    time_span_widen(&period->span, span);
+    uint32_t first_free = period->next_rank;
+    for (size_t i = 0; i < decoded->profile_count; i++) {
+        struct profile *profile = &decoded->profiles.items[i];
+        if (period->run)
+            profile_set_string(profile, PROFILE_RUN, bytes_of_string(period->run));
+        if (profile->has_no_rank && first_free) {
+            profile->rank += first_free;
+            for (size_t at = 0; at < profile->tuple.count; at++) {
+                struct identifier *part = &profile->tuple.items[at];
+                if (part->kind == IDENTIFIER_RANK)
+                    part->physical = part->logical = profile->rank;
+            }
+        }
+        *id_map_place(&period->ranks, profile->rank) = true;
+        period->next_rank = MAX(period->next_rank, profile->rank + 1);
+    }
+}
+
+void periods_free(struct traced_periods *periods) {
+    for (size_t i = 0; i < periods->count; i++)
+        id_map_free(&periods->items[i].ranks);
+    array_free(periods);
 }

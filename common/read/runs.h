@@ -25,4 +25,25 @@ void inputs_number_files(struct inputs *inputs);
  * processes are joined. */
 void input_assign_rank(const struct input *input, struct decoded *decoded);
 
+/* A tracer writes a file for each rank and each period in which it recorded, and a directory often
+ * has several of those, or several experiments. So such files are one run only if their times
+ * overlap and their ranks differ, or if the user has named the run. A zeroed list is empty. */
+struct traced_period {
+    const char *directory; /* the run of its files so far */
+    const char *run;       /* that for the first period, and else the path of its first file */
+    struct time_span span;
+    struct id_map ranks;
+    uint32_t next_rank;
+};
+
+struct traced_periods {
+    struct traced_period *items;
+    size_t count, capacity;
+};
+
+/* Sets the run of a file's profiles. Processes without a rank get numbers that are free in it. */
+void periods_add_file(struct traced_periods *periods, const struct input *input,
+                      struct decoded *decoded);
+void periods_free(struct traced_periods *periods);
+
 #endif

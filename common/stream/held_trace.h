@@ -48,13 +48,19 @@ void trace_builder_add(struct trace_builder *builder, uint64_t time, uint32_t co
 void trace_builder_flush(struct trace_builder *builder);
 
 /* In place of trace_builder_add(), for a caller that numbers its contexts and makes the links
- * itself, and whose times never fall. A record replaces one of the same time. */
+ * itself, and whose times never fall. */
+static inline void trace_builder_push_id(struct trace_builder *builder, uint64_t time,
+                                         uint32_t id) {
+    if (builder->pending.count == HELD_CHUNK_RECORDS && !builder->keeps_records)
+        trace_builder_flush(builder);
+    array_push(&builder->pending, (struct trace_record){time, id});
+}
+
+/* The same, but the record replaces one of the same time. */
 static inline void trace_builder_add_id(struct trace_builder *builder, uint64_t time, uint32_t id) {
     if (builder->pending.count && array_last(&builder->pending).time == time)
         builder->pending.count--;
-    else if (builder->pending.count == HELD_CHUNK_RECORDS && !builder->keeps_records)
-        trace_builder_flush(builder);
-    array_push(&builder->pending, (struct trace_record){time, id});
+    trace_builder_push_id(builder, time, id);
 }
 
 /* Replaces the profile's trace and its links, and leaves the builder zeroed. */

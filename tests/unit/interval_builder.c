@@ -57,9 +57,12 @@ static void check_enter_and_leave(void) {
 static void check_whole_intervals_and_launches(void) {
     struct interval_thread host = {0};
     struct interval_thread stream = {0};
-    uint32_t step = interval_add(&intervals, &host, (struct time_span){10, 50}, function("step"));
-    uint32_t call = interval_add(&intervals, &host, (struct time_span){20, 55}, function("launch"));
-    uint32_t next = interval_add(&intervals, &host, (struct time_span){50, 60}, function("next"));
+    uint32_t step = interval_add(&intervals, &host, (struct time_span){10, 50},
+                                 interval_context_at(&host, 10), function("step"));
+    uint32_t call = interval_add(&intervals, &host, (struct time_span){20, 55},
+                                 interval_context_at(&host, 20), function("launch"));
+    uint32_t next = interval_add(&intervals, &host, (struct time_span){50, 60},
+                                 interval_context_at(&host, 50), function("next"));
     CHECK(cct_parent(&input.tree, call) == step && cct_parent(&input.tree, next) == CCT_ROOT);
     struct device_operation operations[] = {
         {DEVICE_KERNEL, {30, 90}, function("gemm"), .launcher = &host, .call = call},

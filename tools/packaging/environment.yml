@@ -12,6 +12,7 @@ dependencies:
   - libdeflate
   - liblzma-devel
   - ncurses
+  - sqlite
   - xxhash
   - yajl
   - yaml
