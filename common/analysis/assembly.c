@@ -1,6 +1,7 @@
 #include "analysis/assembly.h"
 
 #include "base/number.h"
+#include "cct/block_mix.h"
 #include "cct/made_up_names.h"
 
 #include <inttypes.h>
@@ -203,6 +204,20 @@ static const char *keep(struct assembly *assembly, struct buffer *text) {
     return names_get(&assembly->scopes.names, name);
 }
 
+static void describe_block(struct assembly_row *row, const char *text) {
+    struct block_mix mix;
+    if (!block_mix_parse(&mix, text))
+        return;
+    if (mix.copy == COPY_ORDERED_SUM && mix.vector)
+        row->copy_kind = "ordered sum";
+    else if (mix.vector)
+        row->copy_kind = mix.vector >= mix.scalar ? "vector" : "partly vector";
+    else if (mix.scalar || mix.integer)
+        row->copy_kind = mix.scalar ? "scalar" : "integer vector";
+    if ((mix.vector || !mix.scalar) && mix.bits > BITS_SCALABLE)
+        row->vector_bits = mix.bits;
+}
+
 /* Fills in where the instruction is. False if that is in none of the chosen functions. */
 static bool locate(struct assembly_maker *maker, struct expansion chain, struct assembly_row *row) {
     struct assembly *assembly = maker->assembly;
@@ -219,6 +234,7 @@ static bool locate(struct assembly_maker *maker, struct expansion chain, struct 
             row->host = *row->host ? row->host : row->place.name;
             is_chosen |= names_find(&maker->chosen_names, row->place.name) != 0;
         } else if (scope->kind == SCOPE_LOOP) {
+            row->loop = chain.scopes[i];
             buffer_add_text(&loops, row->loop_depth++ ? " > " : "");
             buffer_printf(&loops, scope->line ? "%" PRIu64 : "0x%" PRIx64,
                           scope->line ? scope->line : scope->address);
@@ -226,6 +242,8 @@ static bool locate(struct assembly_maker *maker, struct expansion chain, struct 
                    !file_name_is_made_up(names_get(names, scope->file))) {
             row->place.file = names_get(names, scope->file);
             row->place.line = scope->line;
+        } else if (scope_mix(scope)) {
+            describe_block(row, names_get(names, scope->mix));
         }
     }
     row->loops = keep(assembly, &loops);
@@ -246,7 +264,12 @@ static bool add_rows(struct assembly_maker *maker, struct error *error) {
     bool done = true;
     for (uint32_t i = 0; done && i < maker->scopes.count; i++) {
         struct disassembled instruction = assembly->disassembly.list.items[i];
-        struct assembly_row row = {place_named(""), .host = "", .text = instruction.text,
+        struct assembly_row row = {place_named(""),
+                                   .host = "",
+                                   .text = instruction.text,
+                                   .copy = NAN,
+                                   .copy_kind = "",
+                                   .vector_bits = NAN,
                                    .exclusive = cost_of(maker, i + 1, SUMMARY_EXCLUSIVE),
                                    .inclusive = cost_of(maker, i + 1, SUMMARY_INCLUSIVE)};
         struct expansion chain;
@@ -259,6 +282,29 @@ static bool add_rows(struct assembly_maker *maker, struct error *error) {
     }
     array_free(&address);
     return done;
+}
+
+/* A compiler makes several loops of one, to vectorise or unroll it, or for each inlined call. */
+static void number_copies(struct assembly *assembly) {
+    struct id_map counts = {0}; /* by function and line */
+    uint32_t *numbers = allocate(assembly->scopes.list.count, sizeof *numbers); /* by loop */
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < assembly->rows.count; i++) {
+            struct assembly_row *row = &assembly->rows.items[i];
+            const struct scope *loop = scopes_get(&assembly->scopes, row->loop);
+            if (!row->loop || !loop->line)
+                continue;
+            const uint64_t key[] = {(uintptr_t)row->host, loop->file, loop->line};
+            uint32_t *count = id_map_place(
+                &counts, hash_bytes((struct bytes){(const uint8_t *)key, sizeof key}, 0));
+            if (!numbers[row->loop])
+                numbers[row->loop] = ++*count;
+            if (*count > 1)
+                row->copy = numbers[row->loop];
+        }
+    }
+    free(numbers);
+    id_map_free(&counts);
 }
 
 bool assembly_make(struct assembly *assembly, struct metric_costs *costs, const char *function,
@@ -280,6 +326,7 @@ bool assembly_make(struct assembly *assembly, struct metric_costs *costs, const 
     if (done)
         add_costs(&maker);
     done = done && add_rows(&maker, error);
+    number_copies(assembly);
     resolver_free(&maker.resolver);
     free(maker.is_chosen);
     free(maker.row_of);

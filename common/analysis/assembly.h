@@ -13,6 +13,12 @@ struct assembly_row {
     const char *address, *text;
     const char *loops; /* their lines or addresses from the outermost, as in "796 > 812"; or "" */
     uint32_t loop_depth;
+    /* Of its innermost loop, from 1, if the function has several for that line; or else NaN. */
+    double copy;
+    const char
+        *copy_kind;     /* of its block: "vector", "integer vector", "scalar", "ordered sum", "" */
+    double vector_bits; /* likewise; NaN for none, and for SVE */
+    uint32_t loop;      /* the scope of that loop, or 0 */
     double exclusive, inclusive, percent; /* NaN without cost; the percentage is exclusive */
 };
 

@@ -190,10 +190,12 @@ struct table query_text_table(struct metric_costs *costs, const struct query *qu
             table_add_optional(&table, "", CELL_PERCENT, IN(other, percent));
         if (costs->calls != NO_METRIC)
             table_add(&table, "Calls", CELL_COUNT, AT(calls));
-        if (view_has_mixes(kind)) {
+        if (view_has_mixes(kind))
             table_add(&table, "Vector", CELL_TEXT, AT(vectors));
+        if (kind == VIEW_LOOP)
             table_add(&table, "Note", CELL_TEXT, AT(remark));
-        }
+        else if (kind == VIEW_FUNCTION)
+            table_add_optional(&table, "Note", CELL_TEXT, AT(remark));
     }
     if (costs->metrics.count > 1)
         add_metrics_text(&table, costs, query, result);

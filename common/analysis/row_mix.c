@@ -4,6 +4,7 @@
 
 enum {
     WIDTHS = 11, /* by their logarithms */
+    LEAST_KNOWN_PERCENT = 75,
     LEAST_ARITHMETIC_PERCENT = 2,
     LEAST_REMARKED_PERCENT = 25,
 };
@@ -19,9 +20,9 @@ struct known_mix {
 /* Parses each text once. */
 struct mix_table {
     const struct metric_costs *costs;
-    struct id_map numbers; /* by the id of the text */
+    struct id_map numbers; /* by module and text */
     ARRAY(struct known_mix) mixes;
-    struct names loop_names;
+    struct id_map loop_numbers;     /* by module and address */
     ARRAY(struct copy_costs) loops; /* by number */
 };
 
@@ -64,16 +65,19 @@ static const struct known_mix *mix_of_cell(struct mix_table *table, const struct
     const struct cct *tree = table->costs->tree;
     if (cell->metric != table->costs->metric || !(cell->point > 0))
         return NULL;
-    uint32_t text = scope_mix(cct_scope(tree, cell->context));
+    const struct scope *scope = cct_scope(tree, cell->context);
+    uint32_t text = scope_mix(scope);
     if (!text)
         return NULL;
     bool is_new;
-    uint32_t number = id_map_number(&table->numbers, text, &is_new);
+    uint32_t number = id_map_number(&table->numbers, id_map_key(scope->module, text), &is_new);
     if (is_new) {
         struct known_mix known = {0};
         known.is_valid = block_mix_parse(&known.mix, cct_name(tree, text));
         if (known.is_valid && known.mix.copy)
-            known.loop = names_add(&table->loop_names, known.mix.loop);
+            known.loop =
+                id_map_number(&table->loop_numbers,
+                              id_map_key(scope->module, (uint32_t)known.mix.original), NULL);
         array_extend(&table->loops, (size_t)known.loop + 1);
         table->loops.items[known.loop].name = known.mix.loop;
         array_push(&table->mixes, known);
@@ -101,7 +105,7 @@ static void mix_table_init(struct mix_table *table, const struct metric_costs *c
 static void mix_table_free(struct mix_table *table) {
     id_map_free(&table->numbers);
     array_free(&table->mixes);
-    names_free(&table->loop_names);
+    id_map_free(&table->loop_numbers);
     array_free(&table->loops);
 }
 
@@ -118,13 +122,25 @@ struct slow_loops slow_loops_find(const struct metric_costs *costs) {
         return slow;
     struct mix_table table;
     mix_table_init(&table, costs);
+    struct names names = {0};
+    struct id_map numbers = {0};
     for (size_t i = 1; i < table.loops.count; i++) {
         const struct copy_costs *loop = &table.loops.items[i];
         enum loop_copy copy = slow_copy_of(loop);
-        if (copy)
-            array_push(&slow, (struct slow_loop){loop->name, copy, loop->of[copy],
-                                                 loop->of[COPY_VECTOR], loop->context});
+        if (!copy)
+            continue;
+        /* A loop that was inlined in several places is one; a library's, in each user's function.
+         */
+        uint32_t user = run_function(costs->run, own_code_frame(&costs->run->own, loop->context));
+        bool is_new;
+        uint32_t number =
+            id_map_number(&numbers, id_map_key(names_add(&names, loop->name), user), &is_new);
+        if (is_new)
+            array_push(&slow, (struct slow_loop){loop->name, copy, .context = loop->context});
+        slow.items[number - 1].cost += loop->of[copy];
     }
+    names_free(&names);
+    id_map_free(&numbers);
     mix_table_free(&table);
     return slow;
 }
@@ -160,7 +176,7 @@ static double add_widths(const double weights[WIDTHS], int *commonest) {
 
 static struct row_mix judge(const struct mix_weights *weights, double inclusive) {
     struct row_mix mix = unknown_mix;
-    if (!(2 * weights->known > weights->own))
+    if (!(percent_of(weights->known, weights->own) >= LEAST_KNOWN_PERCENT))
         return mix;
     int width;
     int integer_width;
@@ -183,8 +199,9 @@ static struct row_mix judge(const struct mix_weights *weights, double inclusive)
     inclusive = fmax(inclusive, weights->own);
     mix.division_percent = percent_of(weights->at[SLOW_DIVISION], inclusive);
     mix.gather_percent = percent_of(weights->at[SLOW_GATHER], inclusive);
-    /* Without call paths, a loop seems to call nothing. */
-    mix.call_percent = weights->calls > 0 ? fmin(percent_of(weights->calls, inclusive), 100) : NAN;
+    /* Without call paths, a loop seems to call nothing. A recursive call leads back to its own. */
+    if (weights->calls > 0)
+        mix.call_percent = percent_of(fmin(weights->calls, inclusive - weights->own), inclusive);
     return mix;
 }
 
@@ -203,7 +220,7 @@ static void weigh_cell(struct mix_weights *weights, struct mix_table *table,
     if (cct_scope(costs->tree, cell->context)->relation == RELATION_CALLED &&
         cell->context != CCT_ROOT) {
         uint32_t caller = row_of_code(costs, view, cct_parent(costs->tree, cell->context));
-        if (view->rows.items[caller].is_loop)
+        if (view->rows.items[caller].is_loop && view->contexts[cell->context].owner != caller)
             weights[caller].calls += cell->inclusive;
     }
     if (!(cell->point > 0))
@@ -236,10 +253,27 @@ struct row_mix *row_mixes_find(const struct metric_costs *costs, const struct vi
     return mixes;
 }
 
+static bool has_arithmetic(const struct row_mix *mix) {
+    return mix->arithmetic_percent >= LEAST_ARITHMETIC_PERCENT;
+}
+
+bool row_mix_add_summary(struct buffer *line, const struct row_mix *mix) {
+    if (!has_arithmetic(mix))
+        return false;
+    buffer_printf(line, "Vectors: %.0f%% of the floating-point arithmetic", mix->vector_percent);
+    if (mix->vector_percent <= 0.5 || mix->is_integer)
+        return true;
+    if (mix->is_scalable)
+        buffer_add_text(line, ", mostly SVE");
+    else
+        buffer_printf(line, ", mostly of %.0f bits", mix->vector_bits);
+    return true;
+}
+
 void row_mix_add_vectors(struct buffer *text, const struct row_mix *mix) {
     if (mix->is_integer)
         buffer_add_text(text, "int");
-    else if (mix->arithmetic_percent >= LEAST_ARITHMETIC_PERCENT)
+    else if (has_arithmetic(mix))
         buffer_printf(text, "%.0f%%", mix->vector_percent);
     else
         return;

@@ -23,7 +23,6 @@ struct slow_loop {
     const char *name;    /* such as "solve.c:40"; borrowed from the run */
     enum loop_copy copy; /* COPY_SCALAR or COPY_ORDERED_SUM */
     double cost;         /* of such copies */
-    double vector_cost;  /* of the others */
     uint32_t context;    /* of its costliest instruction */
 };
 
@@ -48,6 +47,9 @@ struct row_mix *row_mixes_find(const struct metric_costs *costs, const struct vi
 struct slow_loops slow_loops_find(const struct metric_costs *costs);
 
 extern const struct row_mix unknown_mix;
+
+/* Appends "Vectors: 23% of the floating-point arithmetic, ...". False if there is next to none. */
+bool row_mix_add_summary(struct buffer *line, const struct row_mix *mix);
 
 /* Appends "100% 256b", "0%" or "int 128b"; nothing where arithmetic plays no part. */
 void row_mix_add_vectors(struct buffer *text, const struct row_mix *mix);

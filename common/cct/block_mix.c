@@ -1,6 +1,7 @@
 #include "cct/block_mix.h"
 
 #include "base/number.h"
+#include "base/text.h"
 
 static const char no_arithmetic[] = "other";
 static const char *const slow_names[SLOW_OPERATIONS] = {"", "division", "gather"};
@@ -31,13 +32,17 @@ void block_mix_spell(struct buffer *text, const struct block_mix *mix) {
     add_count(text, " integer=", mix->integer);
     add_count(text, " bits=", mix->bits);
     add_word(text, " at=", slow_names[mix->at]);
+    if (!mix->copy)
+        return;
     add_word(text, " copy=", copy_names[mix->copy]);
-    add_word(text, " loop=", mix->copy ? mix->loop : "");
+    buffer_add_text(text, " of=");
+    buffer_add_hex(text, mix->original);
+    add_word(text, " loop=", mix->loop);
 }
 
 /* The value, if the text goes on with that key; or else nothing. */
 static struct bytes take_value(const char **text, const char *key) {
-    if (strncmp(*text, key, strlen(key)) != 0)
+    if (!text_starts_with(*text, key))
         return bytes_of_string("");
     const char *value = *text + strlen(key);
     *text = value + strcspn(value, " ");
@@ -68,7 +73,8 @@ bool block_mix_parse(struct block_mix *mix, const char *text) {
     mix->bits = take_count(&text, " bits=");
     mix->at = take_word(&text, " at=", slow_names, SLOW_OPERATIONS);
     mix->copy = take_word(&text, " copy=", copy_names, LOOP_COPIES);
-    bool has_loop = strncmp(text, loop_key, strlen(loop_key)) == 0;
+    bool has_loop = parse_unsigned(take_value(&text, " of="), 16, &mix->original) &&
+                    text_starts_with(text, loop_key);
     mix->loop = has_loop ? text + strlen(loop_key) : NULL;
     return text > start && (mix->copy ? has_loop : !*text) &&
            (uint64_t)mix->scalar + mix->vector + mix->integer <= mix->instructions;

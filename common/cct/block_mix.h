@@ -2,7 +2,7 @@
  * binary, and keeps it as a short text in the instruction's scope, so that a stored stream needs no
  * binary. hpc-cct(5) describes the text:
  *
- *     instructions=6 vector=2 bits=256 at=division copy=vector loop=solve.c:40
+ *     instructions=6 vector=2 bits=256 at=division copy=vector of=0x11a0 loop=solve.c:40
  */
 #ifndef CCT_BLOCK_MIX_H
 #define CCT_BLOCK_MIX_H
@@ -37,7 +37,8 @@ struct block_mix {
     uint32_t bits;           /* the width of most of `vector`, or else of `integer` */
     enum slow_operation at;
     enum loop_copy copy;
-    const char *loop; /* of the copy, as "solve.c:40"; borrowed */
+    uint64_t original; /* an address in the vector loop that it is a copy of */
+    const char *loop;  /* that loop's place, as "solve.c:40"; borrowed */
 };
 
 void block_mix_spell(struct buffer *text, const struct block_mix *mix);

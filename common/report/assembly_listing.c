@@ -38,7 +38,7 @@ static size_t keep_costliest(struct assembly *assembly, size_t most) {
 /* A row as text shows it. Blanks, not dashes, let the few instructions with cost stand out. */
 struct text_row {
     struct place place;
-    const char *exclusive, *percent, *inclusive, *address, *loops, *line, *text;
+    const char *exclusive, *percent, *inclusive, *address, *loops, *copy, *line, *text;
 };
 
 static const char *keep(struct names *texts, struct buffer *text, size_t width) {
@@ -64,6 +64,12 @@ static struct text_row make_text_row(const struct printer *printer, const struct
     if (!isnan(row->inclusive) && row->inclusive != row->exclusive)
         printer_add_cost(printer, &text, row->inclusive);
     shown.inclusive = keep(texts, &text, cost_width);
+    if (!isnan(row->copy))
+        buffer_printf(&text, "#%.0f%s", row->copy, *row->copy_kind ? " " : "");
+    buffer_add_text(&text, row->copy_kind);
+    if (!isnan(row->vector_bits))
+        buffer_printf(&text, " %.0fb", row->vector_bits);
+    shown.copy = keep(texts, &text, 0);
     if (row->place.line)
         buffer_printf(&text, "%s:%u", path_base(row->place.file), row->place.line);
     shown.line = keep(texts, &text, 0);
@@ -91,6 +97,7 @@ static void print_function(struct printer *printer, const struct assembly_row *r
     table_add(&table, "", CELL_TEXT, offsetof(struct text_row, percent));
     table_add(&table, "Incl.", CELL_TEXT, offsetof(struct text_row, inclusive));
     table_add(&table, "Loops", CELL_TEXT, offsetof(struct text_row, loops));
+    table_add(&table, "Copy", CELL_TEXT, offsetof(struct text_row, copy));
     table_add(&table, "Line", CELL_TEXT, offsetof(struct text_row, line));
     table_add(&table, "Address", CELL_TEXT, offsetof(struct text_row, address));
     table_add(&table, "Instruction", CELL_TEXT, offsetof(struct text_row, text));
@@ -123,6 +130,9 @@ static void print_data(struct printer *printer, struct metric_costs *costs,
     table_add(&table, "instruction", CELL_TEXT, AT(text));
     table_add(&table, "loops", CELL_TEXT, AT(loops));
     table_add(&table, "depth", CELL_INDEX, AT(loop_depth));
+    table_add(&table, "copy", CELL_COUNT, AT(copy));
+    table_add(&table, "copy_kind", CELL_TEXT, AT(copy_kind));
+    table_add(&table, "vector_bits", CELL_COUNT, AT(vector_bits));
     if (printer->options.is_csv) {
         table_print_csv(&table, printer);
         return;

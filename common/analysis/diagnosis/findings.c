@@ -1,11 +1,13 @@
 #include "analysis/diagnosis/findings.h"
 
 #include "analysis/diagnosis/losses.h"
+#include "analysis/diagnosis/scalar_loops.h"
 #include "analysis/gpu/gpu_findings.h"
 
 static finder *const finders[] = {
     find_losses,
     find_gpu_losses,
+    find_scalar_loops,
 };
 
 static int compare_findings(const void *left, const void *right) {

@@ -149,10 +149,13 @@ static struct code_piece make_piece(const struct blocks *blocks, size_t first) {
     return piece;
 }
 
+static uint64_t address_of(const struct blocks *blocks, size_t arithmetic) {
+    return blocks->code->instructions.items[blocks->arithmetic.items[arithmetic].instruction]
+        .address;
+}
+
 static struct source_position position_of(const struct blocks *blocks, size_t arithmetic) {
-    size_t instruction = blocks->arithmetic.items[arithmetic].instruction;
-    return blocks->positions.find(blocks->positions.self,
-                                  blocks->code->instructions.items[instruction].address);
+    return blocks->positions.find(blocks->positions.self, address_of(blocks, arithmetic));
 }
 
 static int compare_steps(const void *left, const void *right) {
@@ -252,6 +255,7 @@ static void note_copy(struct blocks *blocks, struct block_mix *mix) {
     blocks->loop_name.count = 0;
     buffer_printf(&blocks->loop_name, "%s:%u", path_base(loop.loop_file), loop.loop_line);
     mix->loop = buffer_text(&blocks->loop_name);
+    mix->original = address_of(blocks, original->first);
     mix->copy = piece->copy;
     /* The remainder of an ordered sum is no less ordered for being scalar. */
     if (original->copy == COPY_ORDERED_SUM)
