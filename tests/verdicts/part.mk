@@ -1,0 +1,10 @@
+# `make verdicts`; hpc-performance(7) describes it.
+
+.PHONY: verdicts
+
+verdicts: all
+	@for table in cases held-out-cases; do \
+	    echo "$$table:"; \
+	    PATH="$(abspath $(BUILD))/bin:$$PATH" tests/verdicts/judge $(BUILD)/verdicts \
+	        --table tests/verdicts/$$table $(VERDICTS) || exit; \
+	done
