@@ -43,23 +43,32 @@ void answer_free(struct answer *answer) {
     free(answer->activity_contexts);
 }
 
-/* For MPI and OpenMP, --activity says whose waiting is blamed, and for the others on what. */
+/* Text has a column for each kind of blame that says more than the total does. */
+static size_t list_blame_metrics(const struct answer *answer, uint32_t *metrics) {
+    const double *totals = answer->request.run->totals.items + metrics[0] + 1;
+    size_t certain_kinds = 0;
+    size_t count = 1;
+    for (size_t kind = 0; kind < BLAME_SHARED; kind++)
+        certain_kinds += totals[kind] > 0;
+    for (uint32_t kind = 0; kind < BLAME_KINDS; kind++) {
+        if (answer->request.question.is_for_data ||
+            (totals[kind] > 0 && (certain_kinds > 1 || kind >= BLAME_LOCK)))
+            metrics[count++] = metrics[0] + 1 + kind;
+    }
+    return answer->request.question.kind == QUESTION_SOURCE ? 1 : count;
+}
+
+/* For activities that wait, --activity says whose waiting is blamed, and for the others on what. */
 static bool add_up_blame(struct answer *answer, struct error *error) {
     struct run *run = answer->request.run;
-    unsigned activity = answer->activity.activity;
-    bool selects_waiting =
-        answer->activity_contexts && (activity == ACTIVITY_MPI || activity == ACTIVITY_OPENMP);
-    struct blame_request blame = {selects_waiting ? answer->activity_contexts : NULL,
-                                  answer->request.jobs};
-    uint32_t metric;
-    if (!run_add_blame(run, &blame, &metric, error))
+    struct blame_request blame = {
+        .from = answer->terms.from, .to = answer->terms.to, .jobs = answer->request.jobs};
+    *(activity_is_useful(answer->activity.activity) ? &blame.working : &blame.waiting) =
+        answer->activity_contexts;
+    uint32_t metrics[1 + BLAME_KINDS];
+    if (!run_add_blame(run, &blame, metrics, error))
         return false;
-    struct cost_request request = {&metric, .metric_count = 1};
-    if (answer->activity_contexts && !selects_waiting) {
-        free(answer->activity_contexts); /* the tree has grown */
-        request.contexts = answer->activity_contexts = contexts_of_activity(run, answer->activity);
-        request.part_name = answer->activity.name;
-    }
+    struct cost_request request = {metrics, .metric_count = list_blame_metrics(answer, metrics)};
     return metric_costs_init(&answer->costs, run, &request, error);
 }
 
@@ -202,7 +211,8 @@ bool answer_efficiency(struct answer *answer, struct error *error) {
     if (!answer_add_up_costs(answer, error))
         return false;
     answer->efficiency = efficiency_of(answer->request.run, answer->costs.metric);
-    return true;
+    return efficiency_split_communication(&answer->efficiency, answer->request.run,
+                                          answer->request.jobs, error);
 }
 
 bool answer_assembly(struct answer *answer, struct error *error) {

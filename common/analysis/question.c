@@ -13,7 +13,8 @@ enum {
 #define TAKES(option) (1U << (option))
 #define TAKES_SEVERAL_METRICS TAKES(QUESTION_OPTIONS)
 #define TAKES_COSTS (TAKES(ASK_METRIC) | TAKES(ASK_ACTIVITY) | TAKES(ASK_ROWS))
-#define TAKES_ROWS (TAKES_COSTS | TAKES_SEVERAL_METRICS | TAKES(ASK_BLAME) | TAKES(ASK_THRESHOLD))
+#define TAKES_BLAME (TAKES(ASK_BLAME) | TAKES(ASK_TIME))
+#define TAKES_ROWS (TAKES_COSTS | TAKES_SEVERAL_METRICS | TAKES_BLAME | TAKES(ASK_THRESHOLD))
 #define TAKES_SPREAD (TAKES(ASK_SORT) | TAKES(ASK_STATS) | TAKES(ASK_ACROSS))
 #define TAKES_PATHS (TAKES(ASK_MATCH) | TAKES(ASK_DEPTH) | TAKES(ASK_LOOPS))
 #define TAKES_TABLE (TAKES_ROWS | TAKES_SPREAD | TAKES(ASK_BY) | TAKES(ASK_MATCH))
@@ -28,7 +29,7 @@ static const struct question_type {
     [QUESTION_OVERVIEW] = {.answer = answer_overview, .takes = TAKES_COSTS, .needs_traces = true},
     [QUESTION_TABLE] = {.answer = answer_rows, .takes = TAKES_TABLE},
     [QUESTION_EFFICIENCY] = {"efficiency", NULL, "show elapsed time and the efficiencies",
-                             answer_efficiency, .takes = TAKES(ASK_METRIC)},
+                             answer_efficiency, .takes = TAKES(ASK_METRIC), .needs_traces = true},
     [QUESTION_TREE] = {"tree", NULL, "show the call tree", answer_rows,
                        .takes = TAKES_ROWS | TAKES_SPREAD | TAKES_PATHS},
     [QUESTION_HOT_PATH] = {"hot-path", NULL, "follow the costliest calls", answer_rows,
@@ -38,7 +39,7 @@ static const struct question_type {
     [QUESTION_IMBALANCE] = {"imbalance", NULL, "order by the greatest rank minus the mean",
                             answer_rows, TAKES_TABLE, .needs = RUN_NEEDS_VALUES},
     [QUESTION_SOURCE] = {"source", "FILE", "list FILE with the cost of each line", answer_source,
-                         .takes = TAKES_COSTS | TAKES(ASK_BLAME)},
+                         .takes = TAKES_COSTS | TAKES_BLAME},
     [QUESTION_ASSEMBLY] = {"asm", "FUNCTION", "list its instructions with their cost",
                            answer_assembly, .takes = TAKES_COSTS},
     [QUESTION_TIMELINE] = {"timeline", NULL, "show what each rank does over time", answer_timeline,
@@ -62,7 +63,7 @@ static const struct option_type {
     [ASK_ACTIVITY] = {0, "activity", "NAME", "count only the cost of this activity"},
     [ASK_METRIC] = {'m', "metric", "NAME", "show this metric (default: a time); repeatable"},
     [ASK_ROWS] = {'n', "rows", "N", "show N rows; 0 is all"},
-    [ASK_TIME] = {0, "time", "FROM:TO", "keep the timeline to these seconds"},
+    [ASK_TIME] = {0, "time", "FROM:TO", "keep the timeline or the blame to these seconds"},
     [ASK_BINS] = {0, "bins", "N", "divide the timeline into N steps"},
     [ASK_SORT] = {0, "sort", "exclusive|inclusive|name", "order the rows by this"},
     [ASK_STATS] = {0, "stats", NULL, "show mean, deviation, least and greatest"},
@@ -97,8 +98,7 @@ static bool fail_for_option(const struct question_type *type, unsigned option,
         if (types[kind].takes & TAKES(option))
             buffer_printf(&takers, "%s--%s", takers.count ? " or " : "", types[kind].name);
     }
-    error_set(error, "--%s goes with %s%s", options[option].name, buffer_text(&takers),
-              option == ASK_TIME ? "; hpc-filter --time serves other questions" : "");
+    error_set(error, "--%s goes with %s", options[option].name, buffer_text(&takers));
     array_free(&takers);
     return false;
 }
@@ -161,6 +161,11 @@ static bool check_terms(const struct question *question, const struct question_t
     bool is_tree = question->kind == QUESTION_TREE || question->kind == QUESTION_CALLERS;
     if (question->words[ASK_BLAME] && question->words[ASK_METRIC])
         return fail(error, "--blame shows a metric of its own, and takes no -m");
+    if (question->words[ASK_TIME] && !question->words[ASK_BLAME] &&
+        question->kind != QUESTION_TIMELINE)
+        return fail(
+            error,
+            "--time goes with --timeline or --blame; hpc-filter --time serves other questions");
     if (question_wants_spread(question) && has_rows_by_set(terms))
         return fail(
             error, "--stats, --across and --imbalance do not go with rows for each rank or thread");

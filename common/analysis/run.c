@@ -106,6 +106,14 @@ static void start_times(struct run *run, struct run_thread *thread) {
 static void add_to_time(const struct run *run, struct thread_time *time, struct value value) {
     unsigned activity = activity_of(&run->activities, value.context);
     time->of[activity < BUILT_IN_ACTIVITIES ? activity : ACTIVITY_COMPUTE] += value.cost;
+    if (!run->activities.of_context.items[value.context].is_in_parallel_region)
+        return;
+    if (activity_is_useful(activity))
+        time->useful_in_regions += value.cost;
+    else if (activity_communicates(activity))
+        time->mpi_in_regions += value.cost;
+    else if (activity == ACTIVITY_WAITING)
+        time->waiting_in_regions += value.cost;
 }
 
 static void add_to_sum(struct run *run, const struct metric *metric, struct value value) {

@@ -17,6 +17,8 @@
 struct thread_time {
     uint32_t metric;
     double of[BUILT_IN_ACTIVITIES]; /* users' own activities count as computation */
+    /* The parts of those within OpenMP's parallel regions. */
+    double useful_in_regions, mpi_in_regions, waiting_in_regions;
 };
 
 /* What is remembered of a profile. Equal strings of a run have equal addresses. */

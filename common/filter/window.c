@@ -72,6 +72,11 @@ static void add_durations(struct time_window *window, struct cct *tree, uint32_t
     }
     window->touched.count = 0;
     array_push(&profile->metrics, metric);
+    uint64_t first = records[0].time - window->start;
+    uint64_t last = records[window->reader.part.count - 1].time - window->start;
+    uint64_t begin = MIN(MAX(first, from), to);
+    profile->span =
+        (struct time_span){window->start + begin, window->start + MAX(MIN(last, to), begin)};
 }
 
 bool time_window_release(struct time_window *window, struct cct *tree, struct metrics *metrics,

@@ -5,54 +5,123 @@
 
 #define AT(member) offsetof(struct efficiency, member)
 
+/* The fields of JSON and CSV, which the factors follow. */
 static const struct {
-    const char *key, *title, *meaning;
+    const char *key;
     size_t offset;
-    bool is_percent;
-} figures[] = {
-    {"elapsed", "Elapsed time", "the longest thread's", AT(elapsed), false},
-    {"greatest_useful", "Greatest useful time", "outside MPI, OpenMP and waiting",
-     AT(greatest_useful), false},
-    {"mean_useful", "Mean useful time", "", AT(mean_useful), false},
-    {"load_balance", "Load balance", "mean / greatest", AT(load_balance), true},
-    {"communication_efficiency", "Communication efficiency", "greatest / elapsed",
-     AT(communication), true},
-    {"parallel_efficiency", "Parallel efficiency", "their product", AT(parallel), true},
+} fields[] = {
+    {"elapsed", AT(elapsed)},
+    {"greatest_useful", AT(greatest_useful)},
+    {"mean_useful", AT(mean_useful)},
+    {"load_balance", AT(load_balance)},
+    {"communication_efficiency", AT(communication)},
+    {"parallel_efficiency", AT(parallel)},
 };
 
-static const double *figure_of(const struct efficiency *efficiency, size_t which) {
-    return (const void *)((const char *)efficiency + figures[which].offset);
-}
+static const char *const factor_meanings[FACTORS] = {
+    [FACTOR_ON_CPU] = "sleep, or too few cores",
+    [FACTOR_MPI_BALANCE] = "ranks have unequal work",
+    [FACTOR_MPI_COMMUNICATION] = "even the busiest rank is in MPI",
+    [FACTOR_NOT_WAITING] = "sleep, locks and other waits",
+    [FACTOR_OPENMP_SERIAL] = "one thread works between regions",
+    [FACTOR_OPENMP_REGION] = "imbalance, locks and overhead in regions",
+    [FACTOR_THREAD_BALANCE] = "threads have unequal work",
+};
 
 void json_put_efficiency(struct json_writer *json, const struct efficiency *efficiency) {
-    for (size_t i = 0; i < LENGTH(figures); i++)
-        json_put_number(json, figures[i].key, *figure_of(efficiency, i));
+    for (size_t i = 0; i < LENGTH(fields); i++) {
+        const double *figure = (const void *)((const char *)efficiency + fields[i].offset);
+        json_put_number(json, fields[i].key, *figure);
+    }
+    for (size_t factor = 0; factor < FACTORS; factor++)
+        json_put_number(json, factor_names[factor].key, efficiency->factors[factor]);
 }
 
-static void print_figure(struct printer *printer, const struct efficiency *efficiency,
-                         size_t which) {
-    double figure = *figure_of(efficiency, which);
-    const char *meaning = figures[which].meaning;
+static void json_put_losses(struct json_writer *json, const struct efficiency *efficiency) {
+    json_begin_object(json, "losses");
+    for (size_t factor = 0; factor < FACTORS; factor++)
+        json_put_number(json, factor_names[factor].key, efficiency->losses[factor]);
+    json_put_number(json, "mpi_late_in_turns", efficiency->turns_loss);
+    json_put_number(json, "mpi_transfer", efficiency->transfer_loss);
+    json_end_object(json);
+}
+
+static void print_time(struct printer *printer, const struct efficiency *efficiency,
+                       const char *title, double seconds, const char *meaning) {
     struct buffer value = {0};
     struct buffer line = {0};
-    if (isnan(figure)) {
+    if (isnan(seconds)) {
         buffer_add_text(&value, "unknown");
-        meaning = "";
-    } else if (figures[which].is_percent) {
-        buffer_add_percent(&value, figure);
     } else {
-        buffer_add_rounded(&value, figure, decimals_for(efficiency->greatest_useful));
+        buffer_add_rounded(&value, seconds, decimals_for(efficiency->greatest_useful));
         buffer_add_text(&value, " s");
     }
-    if (figures[which].offset == AT(elapsed) && *meaning && efficiency->is_elapsed_from_traces)
-        meaning = "what the traces span";
-    buffer_printf(&line, "%-24s %12s  %s", figures[which].title, buffer_text(&value), meaning);
-    if (figures[which].offset == AT(greatest_useful) && efficiency->busiest)
-        buffer_printf(&line, "; rank %u thread %u", efficiency->busiest->rank,
-                      efficiency->busiest->thread);
+    buffer_printf(&line, "%-22s %12s  %s", title, buffer_text(&value),
+                  isnan(seconds) ? "" : meaning);
     printer_put_line(printer, STYLE_PLAIN, &line);
     array_free(&value);
     array_free(&line);
+}
+
+static void print_times(struct printer *printer, const struct efficiency *efficiency) {
+    struct buffer whose = {0};
+    buffer_add_text(&whose, "outside MPI, OpenMP and waiting");
+    if (efficiency->busiest)
+        buffer_printf(&whose, "; rank %u thread %u", efficiency->busiest->rank,
+                      efficiency->busiest->thread);
+    print_time(printer, efficiency, "Elapsed time", efficiency->elapsed,
+               efficiency->is_elapsed_from_traces ? "what the traces span"
+                                                  : "the longest thread's");
+    print_time(printer, efficiency, "Greatest useful time", efficiency->greatest_useful,
+               buffer_text(&whose));
+    print_time(printer, efficiency, "Mean useful time", efficiency->mean_useful, "");
+    array_free(&whose);
+}
+
+/* Either percentage may be NaN. */
+static void print_factor(struct printer *printer, const char *title, double percent, double loss,
+                         const char *meaning) {
+    struct buffer values[2] = {0};
+    struct buffer line = {0};
+    if (!isnan(percent))
+        buffer_add_percent(&values[0], percent);
+    if (!isnan(loss))
+        buffer_add_percent(&values[1], loss);
+    buffer_printf(&line, "%-22s %12s %6s  %s", title, buffer_text(&values[0]),
+                  buffer_text(&values[1]), meaning);
+    if (!isnan(percent) || !isnan(loss))
+        printer_put_line(printer, STYLE_PLAIN, &line);
+    array_free(&values[0]);
+    array_free(&values[1]);
+    array_free(&line);
+}
+
+static void print_factors(struct printer *printer, const struct efficiency *efficiency) {
+    bool has_elapsed = !isnan(efficiency->elapsed);
+    double parallel = has_elapsed ? efficiency->parallel : efficiency->parallel_on_cpu;
+    if (isnan(efficiency->parallel_on_cpu))
+        return;
+    struct buffer line = {0};
+    printer_end_line(printer);
+    buffer_printf(&line, "%35s %6s", "Efficiency", "Loss");
+    printer_put_line(printer, STYLE_BOLD, &line);
+    array_free(&line);
+    for (size_t factor = 0; factor < FACTORS; factor++) {
+        print_factor(printer, factor_names[factor].title, efficiency->factors[factor],
+                     efficiency->losses[factor], factor_meanings[factor]);
+        if (factor != FACTOR_MPI_COMMUNICATION)
+            continue;
+        double unknown =
+            efficiency->losses[factor] - efficiency->turns_loss - efficiency->transfer_loss;
+        print_factor(printer, "  late in turns", NAN, efficiency->turns_loss,
+                     "it waits for another rank's work");
+        print_factor(printer, "  transfer", NAN, efficiency->transfer_loss,
+                     "all ranks are in MPI at once");
+        print_factor(printer, "  other", NAN, unknown,
+                     "start-up, and waits that the traces do not explain");
+    }
+    print_factor(printer, has_elapsed ? "Parallel efficiency" : "While on the CPU", parallel,
+                 100 - parallel, "the product, and the sum");
 }
 
 static const char *remark_on(const struct efficiency *efficiency, const struct run *run) {
@@ -72,8 +141,8 @@ static void print_text(struct printer *printer, struct metric_costs *costs,
                        const struct efficiency *efficiency) {
     section_print_heading(printer, costs);
     printer_end_line(printer);
-    for (size_t i = 0; i < LENGTH(figures); i++)
-        print_figure(printer, efficiency, i);
+    print_times(printer, efficiency);
+    print_factors(printer, efficiency);
     const char *remark = remark_on(efficiency, costs->run);
     if (!remark && !efficiency->busiest)
         remark = "Each figure is the mean over the runs.";
@@ -91,11 +160,15 @@ void report_efficiency(struct printer *printer, struct answer *answer) {
         struct json_writer json;
         section_begin_json(&json, printer, costs);
         json_put_efficiency(&json, &efficiency);
+        json_put_losses(&json, &efficiency);
         section_end_json(&json);
     } else if (printer->options.is_csv) {
         struct table table = {.items = &efficiency, .count = 1};
-        for (size_t i = 0; i < LENGTH(figures); i++)
-            table_add(&table, figures[i].key, CELL_COUNT, figures[i].offset);
+        for (size_t i = 0; i < LENGTH(fields); i++)
+            table_add(&table, fields[i].key, CELL_COUNT, fields[i].offset);
+        for (size_t factor = 0; factor < FACTORS; factor++)
+            table_add(&table, factor_names[factor].key, CELL_COUNT,
+                      AT(factors) + factor * sizeof(double));
         table_print_csv(&table, printer);
     } else {
         print_text(printer, costs, &efficiency);

@@ -114,8 +114,30 @@ static void print_sizes(struct study_report *report) {
     add_number(&table, "Stddev", SIZE_AT(elapsed_stddev), decimals);
     add_number(&table, "Speed-up", SIZE_AT(speedup), 2);
     table_add(&table, "Efficiency", CELL_PERCENT, SIZE_AT(efficiency));
-    table_add(&table, "Balance", CELL_PERCENT, SIZE_AT(load_balance));
-    table_add(&table, "Comm.", CELL_PERCENT, SIZE_AT(communication));
+    printer_end_line(report->printer);
+    table_print_text(&table, report->printer);
+}
+
+static size_t factor_offset(size_t factor) {
+    return SIZE_AT(factors) + factor * sizeof(double);
+}
+
+/* Only those that lose anything at some size. */
+static void print_factors(struct study_report *report) {
+    const struct study *study = report->study;
+    struct table table = table_of_sizes(study, "Ranks", "Threads");
+    size_t of_sizes = table.columns.count;
+    for (size_t factor = 0; factor < FACTORS; factor++) {
+        bool loses = false;
+        for (size_t i = 0; i < study->sizes.count; i++)
+            loses |= factor_loses(study->sizes.items[i].factors[factor]);
+        if (loses)
+            table_add(&table, factor_names[factor].title, CELL_PERCENT, factor_offset(factor));
+    }
+    if (table.columns.count == of_sizes) {
+        table_free(&table);
+        return;
+    }
     printer_end_line(report->printer);
     table_print_text(&table, report->printer);
 }
@@ -177,6 +199,7 @@ static void print_text(struct study_report *report) {
                       largest->group->is_whole && !is_weak);
     print_heading(report);
     print_sizes(report);
+    print_factors(report);
     print_activities(report, cost_title);
     print_functions(report, cost_title);
 }
@@ -207,6 +230,8 @@ static struct table sizes_as_data(struct study_report *report) {
     for (size_t activity = 0; activity < study->series.activity_names.count; activity++)
         table_add(&table, activity_field(report, study->series.activity_names.items[activity]),
                   CELL_PERCENT, activity_offset(activity));
+    for (size_t factor = 0; factor < FACTORS; factor++)
+        table_add(&table, factor_names[factor].key, CELL_PERCENT, factor_offset(factor));
     return table;
 }
 

@@ -118,8 +118,8 @@ EFFICIENCY='[.elapsed, .load_balance, .communication_efficiency, .parallel_effic
         '1.0 T sleep 1' '1.1 T poll 11' >run
     is "$(hpc-report --efficiency --json run | jq -c "$EFFICIENCY")" "[10,75,80,60]"
     is "$(hpc-report --as-measured --json run | jq -c "$EFFICIENCY")" "[10,75,80,60]"
-    is "$(hpc-report --efficiency --csv run | tail -n 1)" "10,8,6,75,80,60"
-    contains "$(hpc-report run)" "Elapsed 10.00 s; parallel efficiency 60% = load balance 75% x communication 80%"
+    is "$(hpc-report --efficiency --csv run | tail -n 1 | cut -d, -f1-9)" "10,8,6,75,80,60,,81.25,80"
+    contains "$(hpc-report run)" "Elapsed 10.00 s; parallel efficiency 60% = MPI balance 81% x communication 80% x not waiting 92%"
 }
 
 @test "CPU time gives no elapsed time unless there are traces, and a count gives nothing" {

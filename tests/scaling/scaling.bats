@@ -23,7 +23,8 @@ functions() {
     is "$(rows "$SIZES" hpc-scaling r4 r1)" "1 1 90 1 100, 4 4 45 2 50"
     hpc-scaling r1 r2 r4 >report
     hpc-scaling r4 - r2 <r1 | cmp - report
-    contains "$(tr -s ' ' <report)" "4 4 1 45.000 2.00 50.0% 100% 66.7%"
+    contains "$(tr -s ' ' <report)" "4 4 1 45.000 2.00 50.0%"
+    contains "$(tr -s ' ' <report)" $'Threads MPI communication\n 1 1 -\n 2 2 90.9%\n 4 4 66.7%'
     contains "$(tr -s ' ' <report)" "4 4 180.000 66.7% 33.3%"
 }
 

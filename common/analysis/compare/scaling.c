@@ -55,6 +55,8 @@ static void fill_size(struct study *study, size_t position) {
     size->speedup_stddev = size->speedup * size->elapsed_stddev / size->elapsed;
     size->load_balance = group->load_balance.mean;
     size->communication = group->communication.mean;
+    for (size_t factor = 0; factor < FACTORS; factor++)
+        size->factors[factor] = group->factors[factor].mean;
     for (size_t i = 0; i < MOST_ACTIVITIES; i++)
         size->activities[i] = group->activities[i].mean;
     if (isnan(size->elapsed) && !study->untimed)

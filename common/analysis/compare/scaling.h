@@ -31,6 +31,7 @@ struct study_size {
     double speedup,
         speedup_stddev; /* over the smallest size; in weak scaling, of work per second */
     double efficiency, efficiency_stddev, load_balance, communication; /* percent */
+    double factors[FACTORS];                                           /* likewise */
     double activities[MOST_ACTIVITIES];                                /* percent of the cost */
 };
 

@@ -152,6 +152,8 @@ static bool add_run(struct series_reader *reader, size_t input, struct series_ru
     moments_add(&group->elapsed, efficiency.elapsed, group->runs);
     moments_add(&group->load_balance, efficiency.load_balance, group->runs);
     moments_add(&group->communication, efficiency.communication, group->runs);
+    for (size_t factor = 0; factor < FACTORS; factor++)
+        moments_add(&group->factors[factor], efficiency.factors[factor], group->runs);
     if (request->groups_by_size) {
         add_activities(series, group, &run->run, run->metric);
         run->busiest = efficiency.busiest;

@@ -7,6 +7,7 @@
 #include "analysis/compare/function_match.h"
 #include "analysis/compare/metric_noise.h"
 #include "analysis/compare/significance.h"
+#include "analysis/diagnosis/efficiency.h"
 #include "analysis/run_totals.h"
 #include "analysis/view.h"
 
@@ -67,6 +68,7 @@ struct series_group {
     double least_work;           /* of any run */
     const char *label_of_least;
     struct moments elapsed, load_balance, communication; /* as in struct efficiency */
+    struct moments factors[FACTORS];                     /* likewise */
     struct moments activities[MOST_ACTIVITIES];          /* percent of the cost */
 };
 

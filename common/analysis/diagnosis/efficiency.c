@@ -1,26 +1,17 @@
 #include "analysis/diagnosis/efficiency.h"
 
+#include "analysis/timeline/blame_sweep.h"
 #include "analysis/timeline/thread_trace.h"
 
-double thread_time_total(const struct thread_time *time) {
-    double total = 0;
-    for (unsigned activity = 0; activity < BUILT_IN_ACTIVITIES; activity++)
-        total += time->of[activity];
-    return total;
-}
-
-double thread_time_useful(const struct thread_time *time) {
-    double useful = 0;
-    for (unsigned activity = 0; activity < BUILT_IN_ACTIVITIES; activity++) {
-        if (activity_is_useful(activity))
-            useful += time->of[activity];
-    }
-    return useful;
-}
-
-bool thread_is_working(const struct run_thread *thread) {
-    return (thread->role == THREAD_MAIN || thread->role == THREAD_WORKER) && !thread->is_sum;
-}
+const struct factor_name factor_names[FACTORS] = {
+    [FACTOR_ON_CPU] = {"on_cpu", "On the CPU", "", "on CPU"},
+    [FACTOR_MPI_BALANCE] = {"mpi_load_balance", "MPI load balance", "MPI", "balance"},
+    [FACTOR_MPI_COMMUNICATION] = {"mpi_communication", "MPI communication", "MPI", "communication"},
+    [FACTOR_NOT_WAITING] = {"not_waiting", "Not waiting", "", "not waiting"},
+    [FACTOR_OPENMP_SERIAL] = {"openmp_serial", "OpenMP serial", "OpenMP", "serial"},
+    [FACTOR_OPENMP_REGION] = {"openmp_region", "OpenMP region", "OpenMP", "region"},
+    [FACTOR_THREAD_BALANCE] = {"thread_balance", "Thread balance", "", "thread balance"},
+};
 
 static bool is_wall_time(const struct run *run, uint32_t metric) {
     return metric != NO_METRIC && run_metric(run, metric)->unit.quantity == QUANTITY_WALL_TIME;
@@ -57,36 +48,142 @@ static double traced_seconds(const struct run_thread *const *threads, size_t cou
     return all.start < all.end ? (double)(all.end - all.start) / 1e9 : NAN;
 }
 
-static bool is_one_program(const struct run_thread *const *threads, size_t count) {
-    bool has_one_name = true;
-    bool has_one_process = true; /* perf names each thread by itself */
-    for (size_t i = 1; i < count; i++) {
-        has_one_name &= threads[i]->program == threads[0]->program;
-        has_one_process &= threads[i]->pid && threads[i]->pid == threads[0]->pid;
+/* The time that is left of a thread's, as one loss after the other is taken away. */
+enum level {
+    LEVEL_ELAPSED,
+    LEVEL_ON_CPU,
+    LEVEL_LATEST_RANK, /* the greatest time of a rank outside MPI */
+    LEVEL_OUTSIDE_MPI,
+    LEVEL_NOT_WAITING,
+    LEVEL_PAST_REGIONS, /* useful time, with serial code counted for every thread */
+    LEVEL_PAST_SERIAL,
+    LEVEL_USEFUL,
+    LEVELS,
+};
+
+/* A factor is the ratio of this level to the one before. */
+static const enum level level_of_factor[FACTORS] = {
+    [FACTOR_ON_CPU] = LEVEL_ON_CPU,
+    [FACTOR_MPI_BALANCE] = LEVEL_OUTSIDE_MPI,
+    [FACTOR_MPI_COMMUNICATION] = LEVEL_LATEST_RANK,
+    [FACTOR_NOT_WAITING] = LEVEL_NOT_WAITING,
+    [FACTOR_OPENMP_SERIAL] = LEVEL_PAST_SERIAL,
+    [FACTOR_OPENMP_REGION] = LEVEL_PAST_REGIONS,
+    [FACTOR_THREAD_BALANCE] = LEVEL_USEFUL,
+};
+
+/* In seconds. The levels from LEVEL_OUTSIDE_MPI on are sums over the threads. */
+struct level_sums {
+    double of[LEVELS];
+    bool has_openmp, has_plain_threads;
+};
+
+/* Serial code is what the leader does outside the regions that its call paths show. Where those of
+ * the workers show few, paths are cut, and only what it does beyond them can be called serial. */
+static double serial_time(const struct team *team) {
+    const double nearly_all = 0.9;
+    const struct thread_time *leader = team->leader_time;
+    double serial = thread_time_useful(leader) - leader->useful_in_regions;
+    if (team->workers_in_regions >= nearly_all * (team->useful - thread_time_useful(leader)))
+        return serial;
+    return fmax(fmin(serial, thread_time_useful(leader) - team->greatest_of_workers), 0);
+}
+
+static void add_team(struct level_sums *sums, const struct team *team, double unit) {
+    const struct thread_time *leader = team->leader_time;
+    double threads = (double)team->size;
+    double outside_mpi =
+        thread_time_total(leader) - thread_time_in_mpi(leader) + leader->mpi_in_regions;
+    double available = team->greatest;
+    double past_regions = available * threads;
+    double past_serial = past_regions;
+    if (team->uses_openmp) {
+        double serial = serial_time(team);
+        double waiting = leader->of[ACTIVITY_WAITING] - leader->waiting_in_regions;
+        /* In CPU time, a leader that sleeps at a barrier has nothing to show for it. */
+        available = fmax(outside_mpi - waiting, serial + team->greatest_of_workers);
+        past_regions = team->useful + serial * (threads - 1);
+        past_serial = team->useful;
     }
-    return has_one_name || has_one_process || threads[0]->rank != threads[count - 1]->rank;
+    outside_mpi = fmax(outside_mpi, available);
+    sums->has_openmp |= team->uses_openmp;
+    sums->has_plain_threads |= !team->uses_openmp && team->size > 1;
+    sums->of[LEVEL_LATEST_RANK] = fmax(sums->of[LEVEL_LATEST_RANK], outside_mpi * unit);
+    sums->of[LEVEL_OUTSIDE_MPI] += outside_mpi * threads * unit;
+    sums->of[LEVEL_NOT_WAITING] += available * threads * unit;
+    sums->of[LEVEL_PAST_REGIONS] += past_regions * unit;
+    sums->of[LEVEL_PAST_SERIAL] += past_serial * unit;
+    sums->of[LEVEL_USEFUL] += team->useful * unit;
+}
+
+static void set_factors(struct efficiency *result, const struct run *run,
+                        const struct teams *teams) {
+    struct level_sums sums = {0};
+    for (size_t i = 0; i < teams->list.count; i++)
+        add_team(&sums, &teams->list.items[i], metric_seconds(run_metric(run, result->metric)));
+    double *levels = sums.of;
+    for (enum level level = LEVEL_OUTSIDE_MPI; level < LEVELS; level++)
+        levels[level] /= (double)result->threads;
+    bool is_wall = is_wall_time(run, result->metric);
+    levels[LEVEL_ELAPSED] = result->elapsed;
+    levels[LEVEL_ON_CPU] = fmax(result->longest, levels[LEVEL_LATEST_RANK]);
+    if (is_wall || levels[LEVEL_ON_CPU] > result->elapsed)
+        levels[LEVEL_ON_CPU] = result->elapsed;
+    if (!teams->are_ranks || levels[LEVEL_LATEST_RANK] > levels[LEVEL_ON_CPU])
+        levels[LEVEL_LATEST_RANK] = levels[LEVEL_ON_CPU];
+    if (!teams->are_ranks)
+        levels[LEVEL_OUTSIDE_MPI] = levels[LEVEL_ON_CPU];
+    for (enum level level = LEVEL_OUTSIDE_MPI; level < LEVELS; level++)
+        levels[level] = fmin(levels[level], levels[level - 1]);
+    const bool applies[FACTORS] = {[FACTOR_ON_CPU] = !is_wall,
+                                   [FACTOR_MPI_BALANCE] = teams->are_ranks,
+                                   [FACTOR_MPI_COMMUNICATION] = teams->are_ranks,
+                                   [FACTOR_NOT_WAITING] = true,
+                                   [FACTOR_OPENMP_SERIAL] = sums.has_openmp,
+                                   [FACTOR_OPENMP_REGION] = sums.has_openmp,
+                                   [FACTOR_THREAD_BALANCE] = sums.has_plain_threads};
+    double whole = isnan(result->elapsed) ? levels[LEVEL_ON_CPU] : result->elapsed;
+    for (size_t factor = 0; factor < FACTORS; factor++) {
+        const double *level = &levels[level_of_factor[factor]];
+        result->factors[factor] = applies[factor] ? percent_of(*level, level[-1]) : NAN;
+        result->losses[factor] = applies[factor] ? percent_of(level[-1] - *level, whole) : NAN;
+    }
+    result->parallel_on_cpu = percent_of(levels[LEVEL_USEFUL], levels[LEVEL_ON_CPU]);
+}
+
+static void add_threads(struct efficiency *result, const struct run *run,
+                        const struct teams *teams) {
+    double all_useful = 0;
+    for (size_t i = 0; i < teams->members.count; i++) {
+        const struct team_member *member = &teams->members.items[i];
+        double seconds = metric_seconds(run_metric(run, result->metric));
+        double useful = thread_time_useful(member->time) * seconds;
+        result->longest = fmax(result->longest, thread_time_total(member->time) * seconds);
+        if (member->only_oversees)
+            continue;
+        all_useful += useful;
+        result->threads++;
+        if (!result->busiest || useful > result->greatest_useful) {
+            result->busiest = member->thread;
+            result->greatest_useful = useful;
+        }
+    }
+    result->mean_useful = result->threads ? all_useful / (double)result->threads : NAN;
 }
 
 /* The threads are those of one run. */
 static struct efficiency measure(const struct run *run, uint32_t metric,
                                  const struct run_thread *const *threads, size_t count) {
-    struct efficiency result = {.metric = metric, .longest = NAN, .greatest_useful = NAN};
-    double all_useful = 0;
-    for (size_t i = 0; !run->has_sums && i < count; i++) {
-        const struct thread_time *time = run_thread_time(run, threads[i], metric);
-        if (!time || !thread_is_working(threads[i]))
-            continue;
-        double seconds = metric_seconds(run_metric(run, metric));
-        double useful = thread_time_useful(time) * seconds;
-        result.longest = fmax(result.longest, thread_time_total(time) * seconds);
-        all_useful += useful;
-        result.threads++;
-        if (!result.busiest || useful > result.greatest_useful) {
-            result.busiest = threads[i];
-            result.greatest_useful = useful;
-        }
-    }
-    result.is_parallel = result.threads > 1 && is_one_program(threads, count);
+    struct efficiency result = {.metric = metric,
+                                .longest = NAN,
+                                .greatest_useful = NAN,
+                                .parallel_on_cpu = NAN,
+                                .turns_loss = NAN,
+                                .transfer_loss = NAN};
+    struct teams teams;
+    teams_list(&teams, run, metric, threads, run->has_sums ? 0 : count);
+    add_threads(&result, run, &teams);
+    result.is_parallel = result.threads > 1 && teams.is_one_program;
     result.is_elapsed_from_traces = !is_wall_time(run, metric) || isnan(result.longest);
     result.elapsed = result.longest;
     if (result.is_elapsed_from_traces) {
@@ -94,10 +191,14 @@ static struct efficiency measure(const struct run *run, uint32_t metric,
         double traced = traced_seconds(threads, count);
         result.elapsed = result.longest > traced ? result.longest : traced;
     }
-    result.mean_useful = result.threads ? all_useful / (double)result.threads : NAN;
     result.load_balance = percent_of(result.mean_useful, result.greatest_useful);
     result.communication = percent_of(result.greatest_useful, result.elapsed);
     result.parallel = percent_of(result.mean_useful, result.elapsed);
+    for (size_t factor = 0; factor < FACTORS; factor++)
+        result.factors[factor] = result.losses[factor] = NAN;
+    if (result.threads && teams.is_one_program)
+        set_factors(&result, run, &teams);
+    teams_free(&teams);
     return result;
 }
 
@@ -120,6 +221,11 @@ static void add_run(struct efficiency *mean, const struct efficiency *one, size_
     update_mean(&mean->load_balance, one->load_balance, count);
     update_mean(&mean->communication, one->communication, count);
     update_mean(&mean->parallel, one->parallel, count);
+    update_mean(&mean->parallel_on_cpu, one->parallel_on_cpu, count);
+    for (size_t factor = 0; factor < FACTORS; factor++) {
+        update_mean(&mean->factors[factor], one->factors[factor], count);
+        update_mean(&mean->losses[factor], one->losses[factor], count);
+    }
 }
 
 struct efficiency efficiency_of(const struct run *run, uint32_t preferred) {
@@ -138,4 +244,47 @@ struct efficiency efficiency_of(const struct run *run, uint32_t preferred) {
     }
     thread_sets_free(&sets);
     return result;
+}
+
+bool efficiency_split_communication(struct efficiency *efficiency, const struct run *run,
+                                    unsigned jobs, struct error *error) {
+    double loss = efficiency->losses[FACTOR_MPI_COMMUNICATION];
+    if (isnan(loss) || !efficiency->busiest || !run_has_traces(run))
+        return true;
+    struct context_time *kinds = time_kinds_list(run);
+    struct blame_sweep sweep;
+    struct sweep_request request = {run, kinds, .to = INFINITY, .jobs = jobs};
+    bool done = blame_sweep_make(&sweep, &request, error);
+    double certain = 0;
+    double whole = 0;
+    for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++)
+        certain += sweep.contexts[context].of[BLAME_MPI];
+    for (size_t i = 0; i < run->threads.count; i++) {
+        const struct run_thread *thread = &run->threads.items[i];
+        whole +=
+            thread->role == THREAD_MAIN && trace_exists(&thread->trace) ? efficiency->elapsed : 0;
+    }
+    double turns = percent_of(certain, whole) - efficiency->losses[FACTOR_MPI_BALANCE];
+    if (whole > 0) {
+        efficiency->turns_loss = fmin(fmax(turns, 0), loss);
+        efficiency->transfer_loss =
+            fmin(percent_of(sweep.all_in_mpi, whole), loss - efficiency->turns_loss);
+    }
+    blame_sweep_free(&sweep);
+    free(kinds);
+    return done;
+}
+
+void efficiency_add_factors(const struct efficiency *efficiency, struct buffer *line) {
+    const char *model = NULL;
+    for (size_t factor = 0; factor < FACTORS; factor++) {
+        const struct factor_name *name = &factor_names[factor];
+        if (!factor_loses(efficiency->factors[factor]))
+            continue;
+        buffer_add_text(line, model ? " x " : " = ");
+        if (*name->model && !(model && strcmp(model, name->model) == 0))
+            buffer_printf(line, "%s ", name->model);
+        buffer_printf(line, "%s %.0f%%", name->word, efficiency->factors[factor]);
+        model = name->model;
+    }
 }

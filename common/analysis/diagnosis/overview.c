@@ -269,13 +269,12 @@ bool overview_add_efficiency(const struct overview *overview, struct buffer *lin
         buffer_add_seconds(line, efficiency->elapsed);
     }
     if (has_balance && has_elapsed)
-        buffer_printf(line,
-                      "; parallel efficiency %.0f%% = load balance %.0f%% x communication %.0f%%",
-                      efficiency->parallel, efficiency->load_balance, efficiency->communication);
+        buffer_printf(line, "; parallel efficiency %.0f%%", efficiency->parallel);
     else if (has_balance)
-        buffer_printf(line,
-                      "Load balance %.0f%%; elapsed time is unknown, as only CPU time was measured",
-                      efficiency->load_balance);
+        buffer_printf(line, "Elapsed time unknown; efficiency while on the CPU %.0f%%",
+                      efficiency->parallel_on_cpu);
+    if (has_balance)
+        efficiency_add_factors(efficiency, line);
     return true;
 }
 

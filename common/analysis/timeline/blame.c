@@ -1,156 +1,144 @@
-/* One sweep through time. Each run and each process has a meter of what one of its working threads
- * has been waited for so far, so a thread's blame is the difference of two readings, and a change
- * of state costs the same however many threads there are. */
 #include "analysis/timeline/blame.h"
 
-#include "analysis/thread_sets.h"
-#include "analysis/timeline/state_changes.h"
-#include "cct/profile.h"
-#include "cct/value_sums.h"
+#include "analysis/timeline/thread_trace.h"
 
-enum thread_state {
-    STATE_NONE, /* it neither works nor waits for others */
-    STATE_IN_MPI,
-    STATE_IN_MPI_START_UP,  /* which is waiting only while another thread works */
-    STATE_IN_MPI_UNCOUNTED, /* the request does not ask for this waiting */
-    STATE_IN_OPENMP,
-    STATE_WORKING, /* plus the context that is blamed */
+#include <math.h>
+
+enum {
+    BLAME_METRICS = 1 + BLAME_KINDS
 };
 
-struct meter {
-    uint64_t time;    /* up to which it has counted */
-    int32_t working;  /* threads */
-    int32_t waiting;  /* threads that wait for those */
-    int32_t starting; /* those of them that are in MPI's start-up */
-    double blame;     /* nanoseconds for each working thread */
-};
+static const char DESCRIPTION[] = "Waiting, charged to the code that was waited for";
 
-struct process_meter {
-    struct meter meter;
-    int32_t in_mpi, counted_in_mpi, in_openmp; /* threads */
-};
-
-struct swept_thread {
-    uint32_t process, state;
-    double reading; /* of both meters, when it began to work */
-};
-
-struct sweep {
+/* The blame of a run, while it is added. */
+struct charge {
     struct run *run;
-    uint32_t metric;
-    const struct run_thread *const *list; /* of one run */
-    struct swept_thread *threads;
-    ARRAY(struct process_meter) processes;
-    struct meter meter; /* of the run */
-    double for_nobody;  /* nanoseconds */
-    double *by_context; /* likewise */
-    /* Likewise, if the run keeps each thread's values. A value's `metric` is the thread's place. */
-    struct value_sums by_thread;
+    const struct blame_request *request;
+    uint32_t metric; /* the first */
 };
 
-static inline void advance(struct sweep *sweep, struct meter *meter, uint64_t time) {
-    double passed = (double)(int64_t)(time - meter->time);
-    if (meter->working)
-        meter->blame += passed * meter->waiting / meter->working;
-    else
-        sweep->for_nobody += passed * (meter->waiting - meter->starting);
-    meter->time = time;
+static bool add_metric(struct run *run, const char *wanted, struct error *error) {
+    struct metrics *metrics = &run->dataset.metrics;
+    char *name = copy_string(wanted);
+    uint32_t id;
+    while (metrics_find(metrics, name, &id))
+        replace_string(&name, format_string("TRACED %s", name));
+    struct metric metric = {name, DESCRIPTION, .period = 1, .visibility = METRIC_SHOWN,
+                            .shows_percent = true};
+    bool done = metrics_add(metrics, &metric, &id, error);
+    free(name);
+    array_extend(&run->totals, metrics_count(metrics));
+    array_extend(&run->samples, metrics_count(metrics));
+    array_extend(&run->helper_totals, metrics_count(metrics));
+    return done;
 }
 
-/* The OpenMP threads that wait for their own process, and not through it for the run. */
-static inline int32_t waiting_within(const struct process_meter *process) {
-    return process->meter.working || !process->in_mpi ? process->in_openmp : 0;
-}
-
-static inline void count_thread(struct sweep *sweep, struct process_meter *process, uint32_t state,
-                                int32_t step) {
-    process->counted_in_mpi += step * (state == STATE_IN_MPI || state == STATE_IN_MPI_START_UP);
-    process->in_mpi += step * (state >= STATE_IN_MPI && state <= STATE_IN_MPI_UNCOUNTED);
-    sweep->meter.starting += step * (state == STATE_IN_MPI_START_UP);
-    process->in_openmp += step * (state == STATE_IN_OPENMP);
-    process->meter.working += step * (state >= STATE_WORKING);
-    sweep->meter.working += step * (state >= STATE_WORKING);
-}
-
-static inline int32_t waiting_for_run(const struct process_meter *process) {
-    return process->counted_in_mpi + process->in_openmp - process->meter.waiting;
-}
-
-static inline void apply_change(struct sweep *sweep, struct state_change change) {
-    struct swept_thread *thread = &sweep->threads[change.thread];
-    struct process_meter *process = &sweep->processes.items[thread->process];
-    advance(sweep, &sweep->meter, change.time);
-    advance(sweep, &process->meter, change.time);
-    double reading = sweep->meter.blame + process->meter.blame;
-    if (thread->state >= STATE_WORKING) {
-        struct value blame = {
-            thread->state - STATE_WORKING, change.thread, {reading - thread->reading}};
-        sweep->by_context[blame.context] += blame.cost;
-        if (sweep->run->keeps_values)
-            value_sums_add(&sweep->by_thread, &blame);
+/* Threads mostly share the list of the one before. */
+static void extend_metric_lists(struct run *run, uint32_t first) {
+    struct run_thread before = {0};
+    size_t start = SIZE_MAX;
+    for (size_t i = 0; i < run->threads.count; i++) {
+        struct run_thread *thread = &run->threads.items[i];
+        if (!thread_can_be_blamed(thread))
+            continue;
+        if (start == SIZE_MAX || thread->first_metric != before.first_metric ||
+            thread->metric_count != before.metric_count) {
+            start = run->metric_lists.count;
+            for (size_t at = 0; at < thread->metric_count; at++) {
+                uint32_t metric = run->metric_lists.items[thread->first_metric + at];
+                array_push(&run->metric_lists, metric);
+            }
+            for (uint32_t kind = 0; kind < BLAME_METRICS; kind++)
+                array_push(&run->metric_lists, first + kind);
+        }
+        before = *thread;
+        thread->first_metric = start;
+        thread->metric_count += BLAME_METRICS;
     }
-    sweep->meter.waiting -= waiting_for_run(process);
-    count_thread(sweep, process, thread->state, -1);
-    count_thread(sweep, process, change.state, 1);
-    process->meter.waiting = waiting_within(process);
-    sweep->meter.waiting += waiting_for_run(process);
-    thread->state = change.state;
-    thread->reading = reading;
 }
 
-static uint32_t *list_states(const struct run *run, const bool *is_counted) {
-    const struct cct *tree = &run->dataset.tree;
-    uint32_t *states = allocate(cct_size(tree), sizeof *states);
-    uint32_t *blamed = allocate(cct_size(tree), sizeof *blamed);
-    for (uint32_t context = 1; context < cct_size(tree); context++) {
-        uint32_t parent = cct_parent(tree, context);
-        bool is_system = run->activities.of_scope.items[cct_scope_id(tree, context)].is_system;
-        bool is_own = run_function(run, context) ? !is_system : blamed[parent] == parent;
-        bool has_caller = run->activities.of_context.items[parent].is_in_program;
-        blamed[context] = is_own || !has_caller ? context : blamed[parent];
-        unsigned activity = traced_activity(run, context);
-        bool counts = !is_counted || is_counted[context];
-        if (activity_is_useful(activity))
-            states[context] = STATE_WORKING + blamed[context];
-        else if (activity == ACTIVITY_MPI && !counts)
-            states[context] = STATE_IN_MPI_UNCOUNTED;
-        else if (run->activities.of_context.items[context].mpi_kind == MPI_KIND_START_UP &&
-                 activity == ACTIVITY_MPI)
-            states[context] = STATE_IN_MPI_START_UP;
-        else if (activity == ACTIVITY_MPI)
-            states[context] = STATE_IN_MPI;
-        else if (activity == ACTIVITY_OPENMP && counts)
-            states[context] = STATE_IN_OPENMP;
+static bool is_blame(const struct charge *charge, uint32_t metric) {
+    return metric - charge->metric < BLAME_METRICS;
+}
+
+static bool find_or_add_metrics(struct charge *charge, struct error *error) {
+    static const char *const names[BLAME_METRICS] = {
+        "WAITING (sec)", "IN MPI (sec)", "AT BARRIERS (sec)", "FOR LOCKS (sec)", "SHARED (sec)"};
+    struct run *run = charge->run;
+    for (; charge->metric < metrics_count(&run->dataset.metrics); charge->metric++) {
+        if (strcmp(run_metric(run, charge->metric)->description, DESCRIPTION) == 0 &&
+            charge->metric + BLAME_METRICS <= metrics_count(&run->dataset.metrics))
+            return true;
     }
-    free(blamed);
-    return states;
-}
-
-static void start_sweep(struct sweep *sweep, size_t thread_count) {
-    struct id_map processes = {0};
-    sweep->threads = allocate(thread_count, sizeof *sweep->threads);
-    sweep->by_context = allocate(cct_size(&sweep->run->dataset.tree), sizeof *sweep->by_context);
-    for (size_t i = 0; i < thread_count; i++) {
-        const struct run_thread *thread = sweep->list[i];
-        uint64_t key = process_key(thread->run, thread->host, thread->pid, thread->rank);
-        sweep->threads[i].process = id_map_number(&processes, key, NULL) - 1;
+    for (size_t i = 0; i < BLAME_METRICS; i++) {
+        if (!add_metric(run, names[i], error))
+            return false;
     }
-    array_extend(&sweep->processes, processes.entries.count);
-    id_map_free(&processes);
+    extend_metric_lists(run, charge->metric);
+    return true;
 }
 
-static void free_sweep(struct sweep *sweep) {
-    free(sweep->threads);
-    free(sweep->by_context);
-    array_free(&sweep->processes);
-    value_sums_free(&sweep->by_thread);
+static void clear_sums(const struct charge *charge) {
+    struct run *run = charge->run;
+    for (size_t i = 0; i < run->sums.rows.count; i++) {
+        struct row_key row = run->sums.rows.items[i];
+        if (is_blame(charge, row.metric))
+            accumulator_table_row(&run->sums, row.key, row.metric)->sum = 0;
+    }
+    memset(run->totals.items + charge->metric, 0, BLAME_METRICS * sizeof *run->totals.items);
 }
 
-static void add_to_run(struct run *run, uint32_t context, uint32_t metric, double nanoseconds) {
-    if (nanoseconds == 0)
+static void add_to_run(struct run *run, uint32_t context, uint32_t metric, double seconds) {
+    if (seconds == 0)
         return;
-    accumulator_add(accumulator_table_row(&run->sums, context, metric), nanoseconds / 1e9);
-    run->totals.items[metric] += nanoseconds / 1e9;
+    accumulator_table_row(&run->sums, context, metric)->sum += seconds;
+    run->totals.items[metric] += seconds;
+}
+
+static uint32_t find_or_add_placeholder(struct run *run, const char *name) {
+    struct dataset *dataset = &run->dataset;
+    uint32_t scope = scopes_add_named(&dataset->scopes, SCOPE_PLACEHOLDER, bytes_of_string(name));
+    for (uint32_t context = (uint32_t)cct_size(&dataset->tree); context-- > 1;) {
+        if (cct_scope_id(&dataset->tree, context) == scope)
+            return context;
+    }
+    uint32_t context = cct_append(&dataset->tree, CCT_ROOT, scope);
+    run_follow_tree(run);
+    frames_follow(&run->frames, &dataset->scopes);
+    array_push(&run->functions, place_named(name));
+    return context;
+}
+
+/* Appends the values for one piece of blame. */
+static void add_values(const struct charge *charge, uint32_t context, enum blame_kind kind,
+                       double seconds, struct profile *profile) {
+    uint32_t site = own_code_site(&charge->run->own, context);
+    if (seconds == 0 || (charge->request->working && !charge->request->working[context]))
+        return;
+    profile_add_cost(profile, site ? site : context, charge->metric + 1 + kind, seconds);
+    if (kind != BLAME_SHARED)
+        profile_add_cost(profile, site ? site : context, charge->metric, seconds);
+}
+
+static void add_sums(const struct charge *charge, const struct blame_sweep *sweep) {
+    static const char *const blameless[] = {"<all threads wait>", "<waits too brief to blame>",
+                                            "<one of several candidates>"};
+    struct run *run = charge->run;
+    struct profile all = {0};
+    for (uint32_t context = 1; context < cct_size(&run->dataset.tree); context++) {
+        for (enum blame_kind kind = 0; kind < BLAME_KINDS; kind++)
+            add_values(charge, context, kind, sweep->contexts[context].of[kind], &all);
+    }
+    clear_sums(charge);
+    for (size_t i = 0; i < all.values.count; i++)
+        add_to_run(run, all.values.items[i].context, all.values.items[i].metric,
+                   all.values.items[i].cost);
+    profile_free(&all);
+    double seconds[] = {sweep->for_nobody, sweep->too_brief,
+                        run->totals.items[charge->metric + 1 + BLAME_SHARED]};
+    for (size_t i = 0; i < LENGTH(blameless); i++)
+        add_to_run(run, find_or_add_placeholder(run, blameless[i]), charge->metric,
+                   charge->request->working ? 0 : seconds[i]);
 }
 
 static int compare_threads_of_values(const void *left, const void *right) {
@@ -159,74 +147,35 @@ static int compare_threads_of_values(const void *left, const void *right) {
     return a->metric != b->metric ? COMPARE(a->metric, b->metric) : COMPARE(a->context, b->context);
 }
 
-/* Each thread then measures the blame, and nothing else. */
-static bool replace_values(struct sweep *sweep, size_t thread_count, struct error *error) {
-    struct run *run = sweep->run;
-    struct profile *all = &sweep->by_thread.profile;
+static bool load_other_values(const struct charge *charge, const struct run_thread *thread,
+                              struct profile *profile, struct error *error) {
+    profile->values.count = 0;
+    if (!spool_load_values(&charge->run->spool, thread->values, profile, error))
+        return false;
+    while (profile->values.count && is_blame(charge, array_last(&profile->values).metric))
+        profile->values.count--;
+    return true;
+}
+
+static bool add_to_threads(const struct charge *charge, struct profile *all, struct error *error) {
+    struct run *run = charge->run;
     struct profile own = {0};
     array_sort(&all->values, compare_threads_of_values);
-    array_push(&run->metric_lists, sweep->metric);
     bool done = true;
     size_t next = 0;
-    for (size_t i = 0; done && i < thread_count; i++) {
-        struct run_thread *thread = &run->threads.items[sweep->list[i] - run->threads.items];
-        own.values.count = 0;
-        for (; next < all->values.count && all->values.items[next].metric == i; next++)
-            profile_add_cost(&own, all->values.items[next].context, sweep->metric,
-                             all->values.items[next].cost / 1e9);
-        thread->first_metric = run->metric_lists.count - 1;
-        thread->metric_count = 1;
-        done = spool_store_values(&run->spool, &own, &thread->values, error);
+    for (size_t i = 0; done && i < run->threads.count; i++) {
+        struct run_thread *thread = &run->threads.items[i];
+        if (!thread_can_be_blamed(thread))
+            continue;
+        done = load_other_values(charge, thread, &own, error);
+        for (; next < all->values.count && all->values.items[next].metric / BLAME_KINDS == i;
+             next++) {
+            struct value value = all->values.items[next];
+            add_values(charge, value.context, value.metric % BLAME_KINDS, value.cost, &own);
+        }
+        done = done && spool_store_values(&run->spool, &own, &thread->values, error);
     }
     profile_free(&own);
-    return done;
-}
-
-static bool keep_sweep(struct sweep *sweep, size_t thread_count, uint32_t nobody,
-                       struct error *error) {
-    struct run *run = sweep->run;
-    sweep->by_context[nobody] = sweep->for_nobody;
-    for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++)
-        add_to_run(run, context, sweep->metric, sweep->by_context[context]);
-    return replace_values(sweep, thread_count, error);
-}
-
-static bool blame_one_run(struct run *run, const struct changes_request *request, uint32_t metric,
-                          uint32_t nobody, struct error *error) {
-    struct sweep sweep = {run, metric, .list = request->threads};
-    struct state_changes changes;
-    start_sweep(&sweep, request->thread_count);
-    state_changes_init(&changes, request);
-    bool done = true;
-    while (done && !changes.is_at_end) {
-        done = state_changes_next(&changes, error);
-        for (size_t i = 0; done && i < changes.batch.count; i++)
-            apply_change(&sweep, changes.batch.items[i]);
-    }
-    state_changes_free(&changes);
-    done = done && keep_sweep(&sweep, request->thread_count, nobody, error);
-    free_sweep(&sweep);
-    return done;
-}
-
-static bool add_definitions(struct run *run, uint32_t *metric, uint32_t *nobody,
-                            struct error *error) {
-    struct dataset *dataset = &run->dataset;
-    char *name = copy_string(BLAME_METRIC);
-    while (metrics_find(&dataset->metrics, name, metric))
-        replace_string(&name, format_string("TRACED %s", name));
-    struct metric waiting = {
-        .name = name, .period = 1, .visibility = METRIC_SHOWN, .shows_percent = true};
-    bool done = metrics_add(&dataset->metrics, &waiting, metric, error);
-    free(name);
-    array_extend(&run->totals, metrics_count(&dataset->metrics));
-    array_extend(&run->helper_totals, metrics_count(&dataset->metrics));
-    *nobody = cct_append(
-        &dataset->tree, CCT_ROOT,
-        scopes_add_named(&dataset->scopes, SCOPE_PLACEHOLDER, bytes_of_string(BLAME_NOBODY)));
-    activities_follow(&run->activities, &dataset->tree);
-    frames_follow(&run->frames, &dataset->scopes);
-    array_push(&run->functions, place_named(BLAME_NOBODY));
     return done;
 }
 
@@ -234,26 +183,23 @@ bool run_add_blame(struct run *run, const struct blame_request *request, uint32_
                    struct error *error) {
     if (!run_require_traces(run, "the blame", error))
         return false;
-    uint32_t nobody;
-    uint32_t *states = list_states(run, request->contexts);
-    bool done = add_definitions(run, metric, &nobody, error);
-    struct thread_sets sets;
-    thread_sets_list(&sets, run, NULL, ACROSS_THREADS);
-    ARRAY(const struct run_thread *) traced = {0};
-    for (size_t i = 0; done && i < sets.threads.count; i++) {
-        const struct run_thread *thread = sets.threads.items[i];
-        if (trace_exists(&thread->trace) && thread->role != THREAD_GPU_STREAM)
-            array_push(&traced, thread);
-        if (i + 1 < sets.threads.count && sets.threads.items[i + 1]->run == thread->run)
-            continue;
-        struct changes_request changes = {run, traced.items, traced.count, states,
-                                          .jobs = request->jobs ? request->jobs
-                                                                : workers_default_jobs()};
-        done = blame_one_run(run, &changes, *metric, nobody, error);
-        traced.count = 0;
-    }
-    array_free(&traced);
-    thread_sets_free(&sets);
-    free(states);
+    struct context_time *kinds = time_kinds_list(run);
+    struct sweep_request wanted = {run,
+                                   kinds,
+                                   request->waiting,
+                                   .relays_waiting = true,
+                                   .keeps_threads = run->keeps_values,
+                                   .from = request->from,
+                                   .to = request->to > 0 ? request->to : INFINITY,
+                                   .jobs = request->jobs};
+    struct charge charge = {run, request, 0};
+    struct blame_sweep sweep;
+    bool done = blame_sweep_make(&sweep, &wanted, error) && find_or_add_metrics(&charge, error) &&
+                (!run->keeps_values || add_to_threads(&charge, &sweep.by_thread.profile, error));
+    if (done)
+        add_sums(&charge, &sweep);
+    *metric = charge.metric;
+    blame_sweep_free(&sweep);
+    free(kinds);
     return done;
 }

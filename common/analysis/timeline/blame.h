@@ -1,24 +1,21 @@
-/* Who is waited for. At each moment of the traces, the time of the threads that wait in MPI is
- * shared equally among the threads of their run that work, and that of the threads that wait in
- * OpenMP among those of their process. If that process itself waits in MPI, they wait for the same
- * as it does. The result is a metric like any other, so every query can show it. */
+/* Adds the blame of analysis/timeline/blame_sweep.h to a run. It is then a metric like any other,
+ * so every query can show it. The run keeps all else that it has, and a further blame replaces only
+ * the last. The first adds contexts and metrics. */
 #ifndef ANALYSIS_TIMELINE_BLAME_H
 #define ANALYSIS_TIMELINE_BLAME_H
 
-#include "analysis/run.h"
-
-#define BLAME_METRIC "WAITING (sec)"
-
-/* Has the time during which no thread works. */
-#define BLAME_NOBODY "<all threads wait>"
+#include "analysis/timeline/blame_sweep.h"
 
 struct blame_request {
-    const bool *contexts; /* by context: whose waiting counts; NULL for all */
-    unsigned jobs;        /* 0 for one for each CPU */
+    const bool *waiting; /* by context: whose waiting counts; NULL for all */
+    const bool *working; /* by context: the work whose blame is kept; NULL for all */
+    double from, to;     /* seconds from a run's first record; a `to` of 0 is the end */
+    unsigned jobs;       /* 0 for one for each CPU */
 };
 
-/* Adds the metric to a run that keeps traces. Each working thread gets what it was waited for, at
- * the innermost function outside the C library. */
+/* The run must keep traces. Each working thread gets what it was waited for, in its own code.
+ * `metric` has all waiting: what is certain at the code that was waited for, and the rest at
+ * placeholders. It is followed by one metric for each enum blame_kind. */
 bool run_add_blame(struct run *run, const struct blame_request *request, uint32_t *metric,
                    struct error *error);
 

@@ -6,6 +6,7 @@ enum {
     RECORDS_AT_ONCE = 2 << 20, /* of all threads together */
     LEAST_PART = 256,
     MOST_PART = 16384,
+    LEAST_SAMPLES = 32, /* of a trace, for its statistics to mean anything */
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
     USUAL_BATCH = 32768, /* changes; such a batch is sorted within the cache */
@@ -38,9 +39,8 @@ static void note_changes(struct thread_changes *thread, uint32_t number,
     memmove(list, list + thread->taken, count * sizeof *list);
     uint32_t state = thread->state;
     for (size_t i = 0; i < trace->count; i++) {
-        struct trace_record record = trace->records[i];
-        uint32_t next = record.context == TRACE_UNKNOWN ? 0 : record.context;
-        list[count] = (struct state_change){record.time, number, next};
+        uint32_t next = trace->records[i].context;
+        list[count] = (struct state_change){trace->records[i].time, number, next};
         count += next != state; /* without a branch, which could not be predicted */
         state = next;
     }
@@ -49,6 +49,19 @@ static void note_changes(struct thread_changes *thread, uint32_t number,
     thread->list.count = count;
     thread->taken = 0;
     thread->state = state;
+}
+
+/* The records of any other trace are events, with exact times. A database does not say which it
+ * has, but only events give the number of calls. */
+static bool is_sampled(const struct run *run, const struct run_thread *thread) {
+    bool has_events = thread->trace.encoding == TRACE_ENCODING_HELD;
+    for (size_t i = 0; i < thread->metric_count; i++) {
+        uint32_t metric = run->metric_lists.items[thread->first_metric + i];
+        if (run->samples.items[metric] > 0)
+            return true;
+        has_events |= metric_counts_calls(run_metric(run, metric));
+    }
+    return !has_events;
 }
 
 static bool read_part(void *shared, void *slot, size_t item, struct error *error) {
@@ -61,7 +74,13 @@ static bool read_part(void *shared, void *slot, size_t item, struct error *error
     reader->keeps_gaps = request->keeps_gaps;
     if (!thread_trace_next(reader, &thread->position, part_size(changes), error))
         return false;
-    note_changes(thread, changes->due.items[item], &reader->trace.part);
+    struct trace_part *part = &reader->trace.part;
+    for (struct trace_record *at = part->records; at < part->records + part->count; at++)
+        at->context = at->context == TRACE_UNKNOWN ? 0 : at->context;
+    if (request->revise_samples && part->total >= LEAST_SAMPLES &&
+        is_sampled(request->run, thread->position.thread))
+        request->revise_samples(part->records, part->count);
+    note_changes(thread, changes->due.items[item], part);
     return true;
 }
 

@@ -1,0 +1,101 @@
+#include "analysis/diagnosis/teams.h"
+
+#include <math.h>
+
+static const double LEAST_SHARE_OF_WORK = 0.05; /* of the busiest thread's */
+
+double thread_time_total(const struct thread_time *time) {
+    double total = 0;
+    for (unsigned activity = 0; activity < BUILT_IN_ACTIVITIES; activity++)
+        total += time->of[activity];
+    return total;
+}
+
+double thread_time_useful(const struct thread_time *time) {
+    double useful = 0;
+    for (unsigned activity = 0; activity < BUILT_IN_ACTIVITIES; activity++) {
+        if (activity_is_useful(activity))
+            useful += time->of[activity];
+    }
+    return useful;
+}
+
+bool thread_is_working(const struct run_thread *thread) {
+    return (thread->role == THREAD_MAIN || thread->role == THREAD_WORKER) && !thread->is_sum;
+}
+
+static bool is_one_program(const struct team_member *members, size_t count) {
+    bool has_one_name = true;
+    bool has_one_process = true; /* perf names each thread by itself */
+    for (size_t i = 1; i < count; i++) {
+        const struct run_thread *thread = members[i].thread;
+        has_one_name &= thread->program == members[0].thread->program;
+        has_one_process &= thread->pid && thread->pid == members[0].thread->pid;
+    }
+    return has_one_name || has_one_process;
+}
+
+static bool leads_before(const struct team_member *member, const struct team *team) {
+    double in_mpi = thread_time_in_mpi(member->time);
+    if (in_mpi != thread_time_in_mpi(team->leader_time))
+        return in_mpi > thread_time_in_mpi(team->leader_time);
+    return member->thread->role == THREAD_MAIN &&
+           (team->leader->role != THREAD_MAIN ||
+            thread_time_total(member->time) > thread_time_total(team->leader_time));
+}
+
+static void complete_team(struct team *team, struct team_member *members) {
+    team->leader = members[0].thread;
+    team->leader_time = members[0].time;
+    for (size_t i = 0; i < team->count; i++) {
+        const struct thread_time *time = members[i].time;
+        team->uses_openmp |= time->of[ACTIVITY_OPENMP] > 0 || time->useful_in_regions > 0;
+        team->greatest = fmax(team->greatest, thread_time_useful(time));
+        if (leads_before(&members[i], team)) {
+            team->leader = members[i].thread;
+            team->leader_time = time;
+        }
+    }
+    for (size_t i = 0; i < team->count; i++) {
+        double useful = thread_time_useful(members[i].time);
+        members[i].only_oversees = members[i].thread->role == THREAD_MAIN && !team->uses_openmp &&
+                                   thread_time_in_mpi(members[i].time) == 0 &&
+                                   useful < LEAST_SHARE_OF_WORK * team->greatest;
+        if (members[i].only_oversees)
+            continue;
+        team->size++;
+        team->useful += useful;
+        if (members[i].thread == team->leader)
+            continue;
+        team->greatest_of_workers = fmax(team->greatest_of_workers, useful);
+        team->workers_in_regions += members[i].time->useful_in_regions;
+    }
+}
+
+void teams_list(struct teams *teams, const struct run *run, uint32_t metric,
+                const struct run_thread *const *threads, size_t count) {
+    *teams = (struct teams){0};
+    for (size_t i = 0; i < count; i++) {
+        const struct thread_time *time = run_thread_time(run, threads[i], metric);
+        if (!time || !thread_is_working(threads[i]))
+            continue;
+        array_push(&teams->members, (struct team_member){threads[i], .time = time});
+        teams->are_ranks |=
+            thread_time_in_mpi(time) > 0 ||
+            (!threads[i]->has_no_rank && threads[i]->rank != teams->members.items[0].thread->rank);
+    }
+    struct team_member *members = teams->members.items;
+    for (size_t i = 0; i < teams->members.count; i++) {
+        if (i == 0 || (teams->are_ranks && members[i].thread->rank != members[i - 1].thread->rank))
+            array_push(&teams->list, (struct team){.first = i});
+        array_last(&teams->list).count++;
+    }
+    for (size_t i = 0; i < teams->list.count; i++)
+        complete_team(&teams->list.items[i], members + teams->list.items[i].first);
+    teams->is_one_program = teams->list.count > 1 || is_one_program(members, teams->members.count);
+}
+
+void teams_free(struct teams *teams) {
+    array_free(&teams->members);
+    array_free(&teams->list);
+}

@@ -1,0 +1,51 @@
+/* The working threads of one run, as the teams that work together: one for each MPI rank, or
+ * without MPI one for all. Times are in their metric's unit. Teams borrow the run and own their
+ * arrays. */
+#ifndef ANALYSIS_DIAGNOSIS_TEAMS_H
+#define ANALYSIS_DIAGNOSIS_TEAMS_H
+
+#include "analysis/run.h"
+
+struct team_member {
+    const struct run_thread *thread;
+    const struct thread_time *time;
+    bool only_oversees; /* a main thread that hands out all the work, and so is no idle worker */
+};
+
+struct team {
+    size_t first, count; /* in `members` */
+    size_t size;         /* of those, the ones that do not only oversee */
+    /* The thread that speaks for it in MPI; without MPI, the main thread. */
+    const struct run_thread *leader;
+    const struct thread_time *leader_time;
+    bool uses_openmp;
+
+    double useful, greatest;    /* the sum of its threads' useful times, and the greatest */
+    double greatest_of_workers; /* likewise, without the leader */
+    double workers_in_regions;  /* their useful time that lies in known parallel regions */
+};
+
+struct teams {
+    ARRAY(struct team_member) members;
+    ARRAY(struct team) list;
+    bool are_ranks;
+    bool is_one_program; /* unlike the processes of a build, which need not run side by side */
+};
+
+/* The threads are those of one run, by rank. Those without a time of `metric` are left out. */
+void teams_list(struct teams *teams, const struct run *run, uint32_t metric,
+                const struct run_thread *const *threads, size_t count);
+void teams_free(struct teams *teams);
+
+double thread_time_total(const struct thread_time *time);
+double thread_time_useful(const struct thread_time *time);
+
+/* With other libraries that communicate. */
+static inline double thread_time_in_mpi(const struct thread_time *time) {
+    return time->of[ACTIVITY_MPI] + time->of[ACTIVITY_COMMUNICATION];
+}
+
+/* It is no helper, GPU stream or sum, nor part of a launcher such as mpirun, which perf records. */
+bool thread_is_working(const struct run_thread *thread);
+
+#endif

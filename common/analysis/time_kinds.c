@@ -1,0 +1,74 @@
+#include "analysis/time_kinds.h"
+
+#include "base/text.h"
+#include "cct/placeholder.h"
+
+static enum time_kind kind_of_wait(const struct run *run, uint32_t entrance) {
+    const struct scope *scope = cct_scope(&run->dataset.tree, entrance);
+    if (scope->kind != SCOPE_FUNCTION || scope->region == REGION_IDLE)
+        return TIME_ABSENT;
+    struct buffer call = {0};
+    buffer_add_call_name(&call, cct_name(&run->dataset.tree, scope->name));
+    const char *name = buffer_text(&call);
+    enum time_kind kind = TIME_EVENT;
+    if (strstr(name, "sleep"))
+        kind = TIME_SLEEP;
+    else if (strstr(name, "join") || text_starts_with(name, "wait") || strstr(name, "sigsuspend"))
+        kind = TIME_CHILD;
+    array_free(&call);
+    return kind;
+}
+
+static enum time_kind kind_of(const struct run *run, const struct context_time *list,
+                              uint32_t context) {
+    struct context_activity found = run->activities.of_context.items[context];
+    uint32_t entrance = list[context].entrance;
+    switch (found.activity) {
+    case ACTIVITY_MPI:
+        if (found.mpi_kind == MPI_KIND_COLLECTIVE)
+            return TIME_COLLECTIVE;
+        return found.mpi_kind == MPI_KIND_START_UP ? TIME_START_UP : TIME_MESSAGE;
+    case ACTIVITY_COMMUNICATION:
+        return TIME_MESSAGE;
+    case ACTIVITY_OPENMP:
+        return found.sync == SYNC_LOCK ? TIME_LOCK : TIME_BARRIER;
+    case ACTIVITY_WAITING:
+        if (found.sync)
+            return found.sync == SYNC_LOCK ? TIME_LOCK : TIME_BARRIER;
+        return entrance == context ? kind_of_wait(run, entrance) : list[entrance].kind;
+    case ACTIVITY_IO:
+        return TIME_IO;
+    case ACTIVITY_MEMORY:
+        return TIME_MEMORY;
+    default:
+        return TIME_WORK;
+    }
+}
+
+struct context_time *time_kinds_list(const struct run *run) {
+    const struct cct *tree = &run->dataset.tree;
+    struct context_time *list = allocate(cct_size(tree), sizeof *list);
+    list[CCT_ROOT].kind = TIME_ABSENT; /* as in trace.db */
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        uint32_t parent = cct_parent(tree, context);
+        const struct scope *scope = cct_scope(tree, context);
+        unsigned activity = activity_of(&run->activities, context);
+        if (activity != ACTIVITY_COMPUTE)
+            list[context].entrance =
+                activity == activity_of(&run->activities, parent) ? list[parent].entrance : context;
+        list[context].kind = (uint8_t)kind_of(run, list, context);
+        list[context].is_cut =
+            list[parent].is_cut || (scope->kind == SCOPE_ENTRY && scope->address == ENTRY_PARTIAL);
+    }
+    return list;
+}
+
+double *run_list_seconds(const struct run *run, uint32_t metric) {
+    double *seconds = allocate(cct_size(&run->dataset.tree), sizeof *seconds);
+    double unit = metric_seconds(run_metric(run, metric));
+    for (size_t i = 0; i < run->sums.rows.count; i++) {
+        if (run->sums.rows.items[i].metric == metric)
+            seconds[run->sums.rows.items[i].key] = accumulator_table_at(&run->sums, i)->sum * unit;
+    }
+    return seconds;
+}

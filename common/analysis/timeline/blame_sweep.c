@@ -1,0 +1,382 @@
+/* The run and each process have a meter of what one of their working threads has been waited for so
+ * far. A thread's blame is the difference of two readings, so a change of state costs the same
+ * however many threads there are. */
+#include "analysis/timeline/blame_sweep.h"
+
+#include "analysis/thread_sets.h"
+#include "analysis/timeline/delays.h"
+#include "analysis/timeline/stances.h"
+#include "analysis/timeline/state_changes.h"
+
+#include <math.h>
+
+enum {
+    MOST_DELAY_ENTRIES = 1 << 19, /* of the run, and of all processes together */
+    LEAST_DELAY_ENTRIES = 32,     /* of one process */
+};
+
+/* Tells whether some numbers are all equal, as they come and go: then they have no variance. */
+struct agreement {
+    uint64_t sum, squares;
+};
+
+static inline void agreement_add(struct agreement *agreement, uint64_t number, int32_t step) {
+    agreement->sum += (uint64_t)step * number;
+    agreement->squares += (uint64_t)step * number * number;
+}
+
+static inline bool all_agree(struct agreement agreement, int32_t count) {
+    return agreement.squares * (uint64_t)count == agreement.sum * agreement.sum;
+}
+
+/* What a process adds to the counts of the run. */
+struct waiters {
+    int32_t for_all, for_some; /* threads */
+    int32_t is_silent;         /* it neither works nor is in MPI */
+};
+
+struct blame_meter {
+    uint64_t time; /* up to which it has counted */
+    int32_t threads[STANCES];
+    struct agreement functions; /* of the working threads */
+    double blame[BLAME_KINDS];  /* nanoseconds for each working thread */
+
+    /* The members of the run are processes, and those of a process are threads. */
+    struct delay_ledger ledger;
+    int32_t members, most_waiting; /* the latter since they last met */
+    uint32_t last_thread;          /* of a process, plus 1 */
+};
+
+struct swept_thread {
+    uint32_t process, state;
+    uint32_t earlier;             /* thread of its process, plus 1 */
+    uint32_t function;            /* of own code, while it works */
+    uint64_t since;               /* when it was last charged */
+    double readings[BLAME_KINDS]; /* then; in MPI, the first is of a clock */
+};
+
+struct pass {
+    struct blame_sweep *sweep;
+    const struct run_thread *const *list;
+    size_t thread_count, most_entries; /* the latter of a process's ledger */
+    struct swept_thread *threads;
+    struct blame_meter *processes;
+    uint64_t from, to;
+    struct delay_books books;
+
+    struct blame_meter run;
+    struct waiters waiters;
+    struct agreement working_processes;
+    double worked, certain; /* clocks: some thread worked; and a message was certainly its fault */
+};
+
+static inline int32_t threads_in_mpi(const struct blame_meter *process) {
+    const int32_t *in = process->threads;
+    return in[STANCE_UNCOUNTED_MPI] + in[STANCE_COLLECTIVE] + in[STANCE_START_UP] +
+           in[STANCE_MESSAGE] + in[STANCE_BRIEF_MPI];
+}
+
+static inline struct waiters waiters_of(const struct pass *pass,
+                                        const struct blame_meter *process) {
+    const int32_t *in = process->threads;
+    struct waiters waiters = {in[STANCE_COLLECTIVE] + in[STANCE_START_UP], in[STANCE_MESSAGE], 0};
+    if (in[STANCE_WORKING])
+        return waiters;
+    if (!threads_in_mpi(process))
+        waiters.is_silent = in[STANCE_ABSENT] > 0;
+    else if (pass->sweep->request.relays_waiting && !in[STANCE_BRIEF_MPI])
+        *(waiters.for_all ? &waiters.for_all : &waiters.for_some) += in[STANCE_BARRIER];
+    return waiters;
+}
+
+static inline void advance_run(struct pass *pass, uint64_t time) {
+    struct blame_meter *run = &pass->run;
+    struct waiters waiters = pass->waiters;
+    int32_t working = run->threads[STANCE_WORKING];
+    double passed = (double)(int64_t)(time - run->time);
+    run->time = time;
+    if (!working) {
+        if (!waiters.is_silent && !run->threads[STANCE_BRIEF_MPI])
+            pass->sweep->all_in_mpi +=
+                passed / 1e9 * (run->threads[STANCE_COLLECTIVE] + run->threads[STANCE_MESSAGE]);
+        pass->sweep->for_nobody +=
+            passed / 1e9 * (waiters.for_all + waiters.for_some - run->threads[STANCE_START_UP]);
+        return;
+    }
+    bool is_certain = !waiters.is_silent && (all_agree(pass->working_processes, working) ||
+                                             all_agree(run->functions, working));
+    double share = passed / working;
+    run->blame[BLAME_MPI] += share * waiters.for_all;
+    run->blame[is_certain ? BLAME_MPI : BLAME_SHARED] += share * waiters.for_some;
+    pass->worked += passed;
+    pass->certain += is_certain ? passed : 0;
+}
+
+static inline void advance_process(struct pass *pass, struct blame_meter *process, uint64_t time) {
+    const int32_t *in = process->threads;
+    double passed = (double)(int64_t)(time - process->time);
+    process->time = time;
+    pass->sweep->too_brief += passed / 1e9 * (in[STANCE_BRIEF_MPI] + in[STANCE_BRIEF_WAIT]);
+    if (in[STANCE_WORKING]) {
+        double share = passed / in[STANCE_WORKING];
+        bool is_certain = all_agree(process->functions, in[STANCE_WORKING]);
+        process->blame[BLAME_BARRIER] += share * in[STANCE_BARRIER];
+        process->blame[is_certain ? BLAME_LOCK : BLAME_SHARED] += share * in[STANCE_LOCK];
+    } else if (in[STANCE_BRIEF_MPI]) {
+        pass->sweep->too_brief += passed / 1e9 * (in[STANCE_LOCK] + in[STANCE_BARRIER]);
+    } else {
+        pass->sweep->for_nobody +=
+            passed / 1e9 * (in[STANCE_LOCK] + (threads_in_mpi(process) ? 0 : in[STANCE_BARRIER]));
+    }
+}
+
+static inline void count_waiters(struct pass *pass, const struct blame_meter *process,
+                                 int32_t step) {
+    struct waiters own = waiters_of(pass, process);
+    pass->waiters.for_all += step * own.for_all;
+    pass->waiters.for_some += step * own.for_some;
+    pass->waiters.is_silent += step * own.is_silent;
+}
+
+static inline void count_thread(struct pass *pass, const struct swept_thread *thread,
+                                int32_t step) {
+    struct blame_meter *process = &pass->processes[thread->process];
+    process->threads[stance_of(thread->state)] += step;
+    pass->run.threads[stance_of(thread->state)] += step;
+    if (stance_of(thread->state) != STANCE_WORKING)
+        return;
+    agreement_add(&process->functions, thread->function, step);
+    agreement_add(&pass->run.functions, thread->function, step);
+    agreement_add(&pass->working_processes, thread->process, step);
+}
+
+static inline double clock_of(const struct pass *pass, uint32_t state) {
+    return stance_of(state) == STANCE_MESSAGE ? pass->certain : pass->worked;
+}
+
+static inline void take_readings(const struct pass *pass, const struct swept_thread *thread,
+                                 double readings[BLAME_KINDS]) {
+    for (size_t kind = 0; kind < BLAME_KINDS; kind++)
+        readings[kind] = pass->run.blame[kind] + pass->processes[thread->process].blame[kind];
+    if (stance_of(thread->state) != STANCE_WORKING)
+        readings[0] = clock_of(pass, thread->state);
+}
+
+static void add_blame(struct pass *pass, uint32_t position, uint32_t context, enum blame_kind kind,
+                      double nanoseconds) {
+    struct blame_sweep *sweep = pass->sweep;
+    const struct run_thread *owner = pass->list[position];
+    struct context_blame *blame = &sweep->contexts[context];
+    double seconds = nanoseconds / 1e9;
+    blame->of[kind] += seconds;
+    if (kind == BLAME_MPI)
+        vote_add(&blame->rank, owner->rank, seconds);
+    uint32_t in_run = (uint32_t)(owner - sweep->request.run->threads.items);
+    if (sweep->request.keeps_threads)
+        value_sums_add(&sweep->by_thread,
+                       &(struct value){context, in_run * BLAME_KINDS + kind, {seconds}});
+}
+
+/* Ranks are compared by call path. Threads are compared by function, as they start apart. */
+static inline void charge_work(struct pass *pass, uint32_t position, double worked,
+                               const double blame[BLAME_KINDS]) {
+    const struct swept_thread *thread = &pass->threads[position];
+    struct blame_meter *process = &pass->processes[thread->process];
+    uint32_t context = thread->state >> STANCE_BITS;
+    uint32_t frame = run_owner_frame(pass->sweep->request.run, context);
+    array_push(&pass->run.ledger, (struct delay_entry){thread->process, frame, position, context,
+                                                       worked, blame[BLAME_MPI]});
+    if (process->members > 1)
+        array_push(&process->ledger, (struct delay_entry){position, thread->function, position,
+                                                          context, worked, blame[BLAME_BARRIER]});
+    for (enum blame_kind kind = BLAME_LOCK; kind < BLAME_KINDS; kind++) {
+        if (blame[kind] != 0)
+            add_blame(pass, position, context, kind, blame[kind]);
+    }
+}
+
+/* Charges a thread for its state so far. The meters must have been advanced. */
+static inline void charge_thread(struct pass *pass, uint32_t position) {
+    struct swept_thread *thread = &pass->threads[position];
+    uint32_t context = thread->state >> STANCE_BITS;
+    if (!context || thread->since == pass->run.time)
+        return;
+    double now[BLAME_KINDS];
+    double blame[BLAME_KINDS];
+    take_readings(pass, thread, now);
+    for (size_t kind = 0; kind < BLAME_KINDS; kind++) {
+        blame[kind] = now[kind] - thread->readings[kind];
+        thread->readings[kind] = now[kind];
+    }
+    if (stance_of(thread->state) == STANCE_WORKING)
+        charge_work(pass, position, (double)(int64_t)(pass->run.time - thread->since), blame);
+    else
+        pass->sweep->contexts[context].explained += blame[0] / 1e9;
+    thread->since = pass->run.time;
+}
+
+static void settle(struct pass *pass, struct blame_meter *group, enum blame_kind kind) {
+    delays_settle(&pass->books, &group->ledger, (size_t)group->members);
+    for (size_t i = 0; i < group->ledger.count; i++) {
+        const struct delay_entry *entry = &group->ledger.items[i];
+        if (entry->blame != 0)
+            add_blame(pass, entry->thread, entry->context, kind, entry->blame);
+    }
+    group->ledger.count = 0;
+}
+
+static void settle_process(struct pass *pass, struct blame_meter *process) {
+    for (uint32_t at = process->last_thread; at; at = pass->threads[at - 1].earlier)
+        charge_thread(pass, at - 1);
+    settle(pass, process, BLAME_BARRIER);
+}
+
+static void settle_run(struct pass *pass) {
+    for (int32_t i = 0; i < pass->run.members; i++)
+        advance_process(pass, &pass->processes[i], pass->run.time);
+    for (uint32_t i = 0; i < pass->thread_count; i++)
+        charge_thread(pass, i);
+    settle(pass, &pass->run, BLAME_MPI);
+}
+
+/* A group has met when half of it has waited, and half of those have gone on. So many changes lie
+ * between two meetings that each may cost a visit to every member. */
+static inline bool has_met(struct blame_meter *group, int32_t waiting) {
+    group->most_waiting = MAX(group->most_waiting, waiting);
+    if (2 * group->most_waiting < group->members || 2 * waiting > group->most_waiting)
+        return false;
+    group->most_waiting = waiting;
+    return true;
+}
+
+static inline void apply_change(struct pass *pass, struct state_change change) {
+    const struct run *run = pass->sweep->request.run;
+    struct swept_thread *thread = &pass->threads[change.thread];
+    struct blame_meter *process = &pass->processes[thread->process];
+    uint64_t time = MIN(MAX(change.time, pass->from), pass->to);
+    advance_run(pass, time);
+    advance_process(pass, process, time);
+    charge_thread(pass, change.thread);
+    count_waiters(pass, process, -1);
+    count_thread(pass, thread, -1);
+    thread->state = change.state;
+    thread->since = time;
+    if (stance_of(change.state) == STANCE_WORKING)
+        thread->function = run_function(run, run_owner_frame(run, change.state >> STANCE_BITS));
+    count_thread(pass, thread, 1);
+    count_waiters(pass, process, 1);
+    take_readings(pass, thread, thread->readings);
+    if (has_met(process, process->threads[STANCE_BARRIER]) ||
+        process->ledger.count > pass->most_entries)
+        settle_process(pass, process);
+    if (has_met(&pass->run, threads_in_mpi(&pass->run) - pass->run.threads[STANCE_BRIEF_MPI]) ||
+        pass->run.ledger.count > MOST_DELAY_ENTRIES)
+        settle_run(pass);
+}
+
+/* Stated spans bound the sweep, too: hpc-filter --time leaves the traces whole. */
+static void set_window(struct pass *pass) {
+    const struct sweep_request *request = &pass->sweep->request;
+    struct time_span span = {0};
+    bool is_stated = true;
+    for (size_t i = 0; i < pass->thread_count; i++) {
+        is_stated &= pass->list[i]->span.end != 0;
+        if (is_stated || request->from > 0 || isfinite(request->to))
+            time_span_widen(&span, thread_span(pass->list[i]));
+    }
+    if (!is_stated && request->from == 0 && !isfinite(request->to))
+        span.start = 0;
+    uint64_t room = (is_stated ? span.end : UINT64_MAX) - span.start;
+    pass->from = span.start + MIN(nanoseconds_of(request->from), room);
+    pass->to = span.start + MIN(nanoseconds_of(request->to), room);
+}
+
+static void start_pass(struct pass *pass) {
+    struct id_map processes = {0};
+    pass->threads = allocate(pass->thread_count, sizeof *pass->threads);
+    for (size_t i = 0; i < pass->thread_count; i++) {
+        const struct run_thread *thread = pass->list[i];
+        uint64_t key = process_key(thread->run, thread->host, thread->pid, thread->rank);
+        pass->threads[i].process = id_map_number(&processes, key, NULL) - 1;
+    }
+    pass->run.members = (int32_t)processes.entries.count;
+    pass->processes = allocate(processes.entries.count, sizeof *pass->processes);
+    pass->most_entries =
+        MAX(MOST_DELAY_ENTRIES / MAX(processes.entries.count, 1), LEAST_DELAY_ENTRIES);
+    id_map_free(&processes);
+    for (uint32_t i = 0; i < pass->thread_count; i++) {
+        struct blame_meter *process = &pass->processes[pass->threads[i].process];
+        pass->threads[i].earlier = process->last_thread;
+        process->last_thread = i + 1;
+        process->members++;
+    }
+    set_window(pass);
+}
+
+static void end_pass(struct pass *pass) {
+    settle_run(pass);
+    for (int32_t i = 0; i < pass->run.members; i++) {
+        settle(pass, &pass->processes[i], BLAME_BARRIER);
+        array_free(&pass->processes[i].ledger);
+    }
+    array_free(&pass->run.ledger);
+    delay_books_free(&pass->books);
+    free(pass->threads);
+    free(pass->processes);
+}
+
+static bool sweep_one_run(struct blame_sweep *sweep, const uint32_t *states,
+                          const struct run_thread *const *threads, size_t count,
+                          struct error *error) {
+    struct pass pass = {sweep, threads, .thread_count = count};
+    unsigned jobs = sweep->request.jobs ? sweep->request.jobs : workers_default_jobs();
+    struct changes_request request = {sweep->request.run,
+                                      threads,
+                                      count,
+                                      states,
+                                      .jobs = jobs,
+                                      .revise_samples = stances_mark_brief};
+    struct state_changes changes;
+    start_pass(&pass);
+    state_changes_init(&changes, &request);
+    bool done = true;
+    while (done && !changes.is_at_end) {
+        done = state_changes_next(&changes, error);
+        for (size_t i = 0; done && i < changes.batch.count; i++)
+            apply_change(&pass, changes.batch.items[i]);
+    }
+    state_changes_free(&changes);
+    end_pass(&pass);
+    return done;
+}
+
+bool blame_sweep_make(struct blame_sweep *sweep, const struct sweep_request *request,
+                      struct error *error) {
+    const struct run *run = request->run;
+    *sweep = (struct blame_sweep){.request = *request};
+    sweep->contexts = allocate(cct_size(&run->dataset.tree), sizeof *sweep->contexts);
+    uint32_t *states = stances_list_states(run, request->kinds, request->counted);
+    struct thread_sets sets;
+    thread_sets_list(&sets, run, NULL, ACROSS_THREADS);
+    ARRAY(const struct run_thread *) traced = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < sets.threads.count; i++) {
+        const struct run_thread *thread = sets.threads.items[i];
+        if (thread_can_be_blamed(thread))
+            array_push(&traced, thread);
+        if (i + 1 < sets.threads.count && sets.threads.items[i + 1]->run == thread->run)
+            continue;
+        done = sweep_one_run(sweep, states, traced.items, traced.count, error);
+        traced.count = 0;
+    }
+    array_free(&traced);
+    thread_sets_free(&sets);
+    free(states);
+    return done;
+}
+
+void blame_sweep_free(struct blame_sweep *sweep) {
+    free(sweep->contexts);
+    value_sums_free(&sweep->by_thread);
+    *sweep = (struct blame_sweep){0};
+}

@@ -1,0 +1,68 @@
+/* Who is waited for, by one sweep through the traces of a run; hpc-methods(7) gives the rules. All
+ * figures are seconds, summed over the waiting threads. A sweep owns its arrays. */
+#ifndef ANALYSIS_TIMELINE_BLAME_SWEEP_H
+#define ANALYSIS_TIMELINE_BLAME_SWEEP_H
+
+#include "analysis/time_kinds.h"
+#include "cct/value_sums.h"
+
+enum blame_kind {
+    BLAME_MPI,
+    BLAME_BARRIER,
+    BLAME_LOCK,
+    BLAME_SHARED, /* among candidates that do different things, of which any may be innocent */
+    BLAME_KINDS,
+};
+
+/* Finds who has most of a sum without a tally for each (Boyer and Moore's vote). If the margin is
+ * half of the sum, the leader has at least three quarters. */
+struct vote {
+    uint32_t leader;
+    double margin;
+};
+
+static inline void vote_add(struct vote *vote, uint32_t voter, double weight) {
+    vote->margin += voter == vote->leader ? weight : -weight;
+    if (vote->margin < 0)
+        *vote = (struct vote){voter, -vote->margin};
+}
+
+struct context_blame {
+    double of[BLAME_KINDS]; /* for which threads in this context were waited for */
+    struct vote rank;       /* who that was, for BLAME_MPI */
+    double explained;       /* at the entrance of an MPI call: its waiting that is certain blame */
+};
+
+struct sweep_request {
+    const struct run *run; /* that keeps traces */
+    const struct context_time *kinds;
+    const bool *counted; /* by context: whose waiting counts; NULL for all */
+    /* OpenMP threads whose process is in MPI count as waiting for what it waits for. */
+    bool relays_waiting;
+    bool keeps_threads; /* fills `by_thread` */
+    double from, to;    /* seconds from a run's first record; `to` may be infinite */
+    unsigned jobs;      /* 0 for one for each CPU */
+};
+
+struct blame_sweep {
+    struct sweep_request request;
+    struct context_blame *contexts;
+    double for_nobody; /* while no thread works */
+    double too_brief;  /* for the samples to tell what the others did meanwhile */
+    double
+        all_in_mpi; /* the part of the first that is in MPI, with every other process there too */
+    /* A value's `metric` is the thread's position in the run, times BLAME_KINDS, plus the kind. */
+    struct value_sums by_thread;
+};
+
+static inline bool thread_can_be_blamed(const struct run_thread *thread) {
+    return trace_exists(&thread->trace) && thread->role != THREAD_GPU_STREAM &&
+           thread->role != THREAD_LAUNCHER;
+}
+
+/* Each run of a stream waits only for itself. Free the sweep also after a failure. */
+bool blame_sweep_make(struct blame_sweep *sweep, const struct sweep_request *request,
+                      struct error *error);
+void blame_sweep_free(struct blame_sweep *sweep);
+
+#endif
