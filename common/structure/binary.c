@@ -3,10 +3,13 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "structure/elf/build_id.h"
 #include "structure/elf/symbols.h"
 #include "structure/gpu/gpu_source.h"
 #include "structure/logical.h"
 #include "structure/modules.h"
+
+#include <pthread.h>
 
 #define KERNEL_DIRECTORY "kernel_symbols/"
 
@@ -152,8 +155,12 @@ static bool open_executable(struct source_reading *reading, struct error *error)
     struct executable_request request = {
         binary->path,        binary->sites.items,
         binary->sites.count, !module_has_structure(reading->module),
-        &binary->warnings,   structure_position_finder(&reading->module->positions)};
+        &binary->warnings,   .positions = structure_position_finder(&reading->module->positions)};
+    struct build_id id;
+    char *measured = build_id_split_module(binary->module, &id);
+    request.name = path_base(id.size ? measured : binary->path); /* perf's cache calls all "elf" */
     reading->executable = executable_open(request, reading->options, reading->worker, error);
+    free(measured);
     return reading->executable != NULL;
 }
 
@@ -161,6 +168,10 @@ static bool check_executable(struct module *module, struct id_map *signal_frames
                              struct error *error) {
     (void)error;
     *fit = fit_of_binary(&module->binary, signal_frames);
+    struct build_id id;
+    free(build_id_split_module(module->binary.module, &id));
+    if (id.size) /* it was found by that, so what misfits is a stack that went astray */
+        *fit = (struct fit){.addresses = fit->addresses};
     return true;
 }
 
@@ -171,22 +182,25 @@ const struct structure_source executable_source = {NULL, open_executable, find_a
 static const struct structure_source *const sources[] = {&kernel_source, &logical_source,
                                                          &gpu_source, &executable_source};
 
-struct step_item {
-    struct executable *executable;
-    size_t number;
+/* How far a binary has come. Its first step has one item, which opens it. */
+struct binary_progress {
+    struct executable *executable;      /* NULL for other files */
+    const struct executable_step *step; /* NULL for the first */
+    size_t items, started, finished;
 };
 
 struct binary_reading {
     const struct module_list *modules;
     const struct executable_options *options;
     struct site_worker *workers;
-    struct executable **executables; /* by the position of the binary; NULL for other files */
-    const struct executable_step *step;
-    ARRAY(struct step_item) items;
+    struct binary_progress *progress; /* by the position of the binary */
+    size_t opened, unfinished;
+    ARRAY(struct binary_progress *) ready; /* those with items to start, the next one last */
+    pthread_mutex_t lock;
+    pthread_cond_t has_changed;
 };
 
-static void open_binary(void *shared, size_t item, unsigned worker) {
-    struct binary_reading *all = shared;
+static void open_binary(struct binary_reading *all, size_t item, unsigned worker) {
     struct module *module = all->modules->items[item];
     struct binary *binary = &module->binary;
     struct mapped_file file;
@@ -202,7 +216,7 @@ static void open_binary(void *shared, size_t item, unsigned worker) {
                                      .worker = &all->workers[worker]};
     if (done && (!module_has_structure(module) || binary->source->check_fit))
         done = binary->source->read(&reading, &error);
-    all->executables[item] = reading.executable;
+    all->progress[item].executable = reading.executable;
     if (!done)
         array_push(&binary->warnings,
                    format_string("%s; %s", error.message,
@@ -211,40 +225,84 @@ static void open_binary(void *shared, size_t item, unsigned worker) {
     file_unmap(&file);
 }
 
-static void run_item(void *shared, size_t number, unsigned worker) {
-    const struct binary_reading *reading = shared;
-    const struct step_item *item = &reading->items.items[number];
-    reading->step->run_item(item->executable, item->number, &reading->workers[worker]);
+/* The last steps are many small items, with which the workers can finish together. So all earlier
+ * ones go first, among them the long one that unpacks a library's DWARF. */
+static void begin_next_step(struct binary_reading *reading, struct binary_progress *progress) {
+    progress->items = progress->started = progress->finished = 0;
+    while (progress->executable && progress->items == 0) {
+        progress->step = progress->step ? progress->step + 1 : executable_steps;
+        if (!progress->step->run_item)
+            break;
+        progress->items = progress->step->count_items(progress->executable);
+    }
+    reading->unfinished -= progress->items == 0;
+    if (progress->items) {
+        array_push(&reading->ready, progress);
+        struct binary_progress **ready = reading->ready.items;
+        for (size_t i = reading->ready.count - 1; i && ready[i - 1]->step <= progress->step; i--) {
+            ready[i] = ready[i - 1];
+            ready[i - 1] = progress;
+        }
+    }
+    pthread_cond_broadcast(&reading->has_changed);
 }
 
-static void list_items(struct binary_reading *reading) {
-    reading->items.count = 0;
-    for (size_t i = 0; i < reading->modules->count; i++) {
-        struct executable *executable = reading->executables[i];
-        size_t count = executable ? reading->step->count_items(executable) : 0;
-        for (size_t number = 0; number < count; number++)
-            array_push(&reading->items, (struct step_item){executable, number});
+/* NULL if nothing can start yet. */
+static struct binary_progress *take_item(struct binary_reading *reading, size_t *item) {
+    struct binary_progress *next = reading->ready.count ? array_last(&reading->ready) : NULL;
+    if (reading->opened < reading->modules->count && (!next || next->step != executable_steps)) {
+        next = &reading->progress[ *item = reading->opened++];
+        next->items = 1;
+    } else if (next) {
+        *item = next->started++;
+        reading->ready.count -= next->started == next->items;
     }
+    return next;
+}
+
+/* Each binary goes through its steps in order, and waits for no other. */
+static void work_on_binaries(void *shared, size_t turn, unsigned worker) {
+    struct binary_reading *reading = shared;
+    (void)turn;
+    pthread_mutex_lock(&reading->lock);
+    while (reading->unfinished) {
+        size_t item;
+        struct binary_progress *progress = take_item(reading, &item);
+        if (!progress) {
+            pthread_cond_wait(&reading->has_changed, &reading->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&reading->lock);
+        if (progress->step)
+            progress->step->run_item(progress->executable, item, &reading->workers[worker]);
+        else
+            open_binary(reading, item, worker);
+        pthread_mutex_lock(&reading->lock);
+        if (++progress->finished == progress->items)
+            begin_next_step(reading, progress);
+    }
+    pthread_mutex_unlock(&reading->lock);
 }
 
 void binaries_read(const struct module_list *modules, const struct executable_options *options,
                    struct workers *workers, struct link_store *stores) {
-    struct binary_reading reading = {
-        modules, options, allocate(options->worker_count, sizeof *reading.workers),
-        .executables = allocate(modules->count, sizeof *reading.executables)};
+    struct binary_reading reading = {modules,
+                                     options,
+                                     allocate(options->worker_count, sizeof *reading.workers),
+                                     allocate(modules->count, sizeof *reading.progress),
+                                     .unfinished = modules->count,
+                                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                                     .has_changed = PTHREAD_COND_INITIALIZER};
     for (unsigned i = 0; i < options->worker_count; i++)
         reading.workers[i] = (struct site_worker){
             i, .files = {&stores[i].names, .resolves_links = !options->rules->is_foreign},
             .builder.store = &stores[i]};
-    workers_run_each(workers, options->worker_count, modules->count, open_binary, &reading);
-    for (reading.step = executable_steps; reading.step->run_item; reading.step++) {
-        list_items(&reading);
-        workers_run_each(workers, options->worker_count, reading.items.count, run_item, &reading);
-    }
+    workers_run_each(workers, options->worker_count, options->worker_count, work_on_binaries,
+                     &reading);
     for (unsigned i = 0; i < options->worker_count; i++)
         site_worker_free(&reading.workers[i]);
-    array_free(&reading.items);
-    free(reading.executables);
+    array_free(&reading.ready);
+    free(reading.progress);
     free(reading.workers);
 }
 

@@ -330,7 +330,7 @@ struct executable *executable_open(struct executable_request request,
     if (!request.wants_chains)
         return executable;
     struct link_store *store = worker->builder.store;
-    executable->no_file = link_store_take(store, format_string("[%s]", path_base(request.path)));
+    executable->no_file = link_store_take(store, format_string("[%s]", request.name));
     name_variables(executable, store);
     if (executable->functions.count && !prepare_dwarf(executable, error))
         warn(executable, error->message, "only its symbols are used");
@@ -394,6 +394,12 @@ static char *shown_name(const struct executable *executable, const struct functi
         name = symbol_demangle(linked_name);
     if (bounds->is_stub)
         replace_string(&name, format_string("%s@plt", name));
+    const struct symbols *symbols = &executable->table.symbols;
+    const struct range *symbol = ranges_find(&symbols->ranges, bounds->extent.start);
+    /* The system's libraries, which have versions, give one function many names on purpose. */
+    if (symbol && symbol_is_folded(symbols, symbol) &&
+        !elf_file_section(&executable->file, ".gnu.version_d"))
+        replace_string(&name, format_string("%s [folded]", name));
     return name;
 }
 

@@ -35,6 +35,7 @@ struct executable_request {
     bool wants_chains; /* or else only where the sites land, to check a structure file */
     struct string_list *warnings;
     struct position_finder positions; /* of that file */
+    const char *name; /* for code without a source file; needed only while it is opened */
 };
 
 struct executable;

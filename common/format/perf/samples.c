@@ -37,7 +37,8 @@ static char *name_without_core(const char *event) {
     return format_string("%.*s%s%.*s", (int)name.size, name.data, colon, (int)rest.size, rest.data);
 }
 
-static enum perf_event_kind kind_of_event(const char *event) {
+enum perf_event_kind perf_event_kind_of(const char *name) {
+    char *event = name_without_core(name);
     static const char *const switches[] = {"context-switches", "cs"};
     static const char *const cycles[] = {"cycles", "cpu-cycles", "ref-cycles"};
     char *stem = copy_bytes(event, strcspn(event, ":/"));
@@ -48,13 +49,14 @@ static enum perf_event_kind kind_of_event(const char *event) {
     else if (text_find(cycles, LENGTH(cycles), stem) >= 0)
         kind = PERF_EVENT_CYCLES;
     free(stem);
+    free(event);
     return kind;
 }
 
 bool perf_samples_add_metric(struct perf_samples *samples, const char *event, bool has_periods,
                              struct perf_metric *metric, struct error *error) {
     char *stem = name_without_core(*event ? event : "EVENTS");
-    *metric = (struct perf_metric){.kind = kind_of_event(stem), .has_periods = has_periods};
+    *metric = (struct perf_metric){.kind = perf_event_kind_of(event), .has_periods = has_periods};
     const char *modifiers = stem + strcspn(stem, ":");
     metric->is_user_only =
         metric->kind >= PERF_EVENT_CYCLES && strchr(modifiers, 'u') && !strchr(modifiers, 'k');

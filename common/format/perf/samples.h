@@ -38,6 +38,8 @@ enum perf_event_kind {
     PERF_EVENT_CLOCK,
 };
 
+enum perf_event_kind perf_event_kind_of(const char *name);
+
 struct perf_metric {
     uint32_t id;
     enum perf_event_kind kind;

@@ -186,7 +186,8 @@ static bool code_never_returns(struct outside *outside, uint64_t callee) {
             search_add(search, instruction.target);
         bool is_call = instruction_is_call(&instruction);
         is_after_call = is_call || (is_after_call && kind == INSTRUCTION_NOP);
-        has_proof |= kind == INSTRUCTION_CALL && name_of_callee(outside, instruction.target);
+        if (!has_proof && kind == INSTRUCTION_CALL)
+            has_proof = name_of_callee(outside, instruction.target) != NULL;
         if (kind == INSTRUCTION_TRAP || (is_call && is_listed(outside, instruction.target)) ||
             (is_after_call && runs_off_function(outside, &instruction))) {
             search_end_run(search);

@@ -3,6 +3,7 @@
 #include "base/libiberty.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "cct/made_up_names.h"
 #include "structure/elf/elf_file.h"
 
 char *symbol_demangle(const char *name) {
@@ -41,8 +42,11 @@ bool symbols_add_elf(struct symbols *symbols, const struct elf_file *file, unsig
             continue;
         const char *name = elf_strptr(file->elf, section->header.sh_link, symbol.st_name);
         uint64_t start = elf_file_symbol_address(file, &symbol);
-        if (name && symbol.st_name && start + symbol.st_size >= start)
-            symbols_add(symbols, start, start + symbol.st_size, name);
+        if (!name || !symbol.st_name || start + symbol.st_size < start)
+            continue;
+        symbols_add(symbols, start, start + symbol.st_size, name);
+        array_extend(&symbols->aliases, symbols->names.count);
+        array_last(&symbols->aliases).is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK;
     }
     return true;
 }
@@ -51,6 +55,48 @@ static bool is_better_name(const char *name, const char *other) {
     size_t length = strlen(name);
     size_t other_length = strlen(other);
     return length != other_length ? length > other_length : strcmp(name, other) < 0;
+}
+
+/* The better name leads the list. */
+static void add_alias(struct symbols *symbols, struct range *symbol, uint32_t id) {
+    array_extend(&symbols->aliases, symbols->names.count);
+    struct symbol_alias *aliases = symbols->aliases.items;
+    if (is_better_name(symbols->names.items[id], symbols->names.items[symbol->id])) {
+        aliases[id].next = symbol->id + 1;
+        symbol->id = id;
+    } else {
+        aliases[id].next = aliases[symbol->id].next;
+        aliases[symbol->id].next = id + 1;
+    }
+}
+
+/* The name that a function has in the source, which the caller frees. NULL for the kind that
+ * libraries give one function on purpose: a weak or a reserved one. */
+static char *source_name(const struct symbols *symbols, uint32_t id) {
+    const char *linked = symbols->names.items[id];
+    char *stem = copy_bytes(linked, strcspn(linked, ".@"));
+    char *name = cplus_demangle(stem, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+    if (!name)
+        name = fortran_plain_name(stem);
+    if (!name && stem[0] != '_' && !symbols->aliases.items[id].is_weak)
+        name = copy_string(stem);
+    free(stem);
+    return name;
+}
+
+/* A name that holds the other, such as that of a Fortran binding, is meant as an alias. */
+bool symbol_is_folded(const struct symbols *symbols, const struct range *symbol) {
+    uint32_t next =
+        symbol->id < symbols->aliases.count ? symbols->aliases.items[symbol->id].next : 0;
+    char *name = next ? source_name(symbols, symbol->id) : NULL;
+    bool is_folded = false;
+    for (; name && next && !is_folded; next = symbols->aliases.items[next - 1].next) {
+        char *other = source_name(symbols, next - 1);
+        is_folded = other && !strcasestr(name, other) && !strcasestr(other, name);
+        free(other);
+    }
+    free(name);
+    return is_folded;
 }
 
 /* Also drops each symbol that starts within another. */
@@ -62,8 +108,7 @@ static void join_aliases(struct symbols *symbols) {
         struct range *last = kept ? &ranges->items[kept - 1] : NULL;
         if (last && last->start == symbol.start) {
             last->end = MAX(last->end, symbol.end);
-            if (is_better_name(symbols->names.items[symbol.id], symbols->names.items[last->id]))
-                last->id = symbol.id;
+            add_alias(symbols, last, symbol.id);
         } else if (!last || last->end <= symbol.start) {
             ranges->items[kept++] = symbol;
         }
@@ -167,6 +212,7 @@ bool symbols_read_kernel(struct symbols *symbols, struct bytes contents, struct 
 void symbols_free(struct symbols *symbols) {
     array_free(&symbols->names);
     array_free(&symbols->entries);
+    array_free(&symbols->aliases);
     array_free(&symbols->ranges);
     array_free(&symbols->kernel_text);
 }

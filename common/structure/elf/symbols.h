@@ -6,10 +6,16 @@
 #include "cct/scope.h"
 #include "structure/elf/elf_file.h"
 
+struct symbol_alias {
+    uint32_t next; /* one more than the id of another name for the same place, or 0 */
+    bool is_weak;
+};
+
 struct symbols {
     struct ranges ranges;      /* id: the position in `names` */
     ARRAY(const char *) names; /* as they are linked */
     ARRAY(uint64_t) entries;   /* of each of those, also of the aliases that settling drops */
+    ARRAY(struct symbol_alias) aliases; /* likewise, for those of ELF files */
     struct buffer kernel_text;
 };
 
@@ -31,6 +37,9 @@ bool symbols_read_kernel(struct symbols *symbols, struct bytes contents, struct 
 static inline bool symbol_lacks_size(const struct range *symbol) {
     return symbol->precedence == UINT32_MAX;
 }
+
+/* Whether a compiler or a linker has given several functions of the source this one body. */
+bool symbol_is_folded(const struct symbols *symbols, const struct range *symbol);
 
 void symbols_free(struct symbols *symbols);
 

@@ -1,6 +1,7 @@
 #include "format/perf/data/call_paths.h"
 
 #include "base/text.h"
+#include "structure/code/instruction.h"
 
 /* In a callchain, these say whose addresses follow. */
 #define CONTEXT_KERNEL ((uint64_t)-128)
@@ -172,6 +173,19 @@ static bool can_unwind(struct perf_call_paths *paths, const struct perf_sample *
     return can;
 }
 
+/* The LBR has the first byte of a call, where all other stacks give the last. */
+static uint64_t end_of_call(struct perf_code_map *map, struct perf_space *space, uint64_t address) {
+    uint32_t number = perf_place_at(map, space, address);
+    struct perf_place *place = &map->places.items[number];
+    const struct elf_file *file = &place->module->file;
+    struct instruction call;
+    if (!place->length && file->elf && file->header.e_machine == EM_X86_64 &&
+        instruction_decode(ARCHITECTURE_X86_64, elf_file_bytes_at(file, place->address),
+                           place->address, &call))
+        place->length = (uint8_t)call.length;
+    return address + MAX(place->length, 1) - 1;
+}
+
 /* Pushes the frames from the innermost. */
 static enum path_end push_frames(struct perf_call_paths *paths, const struct perf_sample *sample,
                                  struct perf_space *space) {
@@ -192,7 +206,7 @@ static enum path_end push_frames(struct perf_call_paths *paths, const struct per
          at += PERF_BRANCH_SIZE) {
         uint64_t call = perf_load64(sample->branches.data + at, map->header->is_big_endian);
         if (call >> 63 == 0)
-            push_frame(paths, space, call);
+            push_frame(paths, space, end_of_call(map, space, call));
     }
     const struct unwind_machine *machine = most == SIZE_MAX ? find_machine(map) : NULL;
     if (machine && machine->elf_machine == EM_PPC64)

@@ -6,7 +6,7 @@
 #ifndef FORMAT_PERF_DATA_CALL_PATHS_H
 #define FORMAT_PERF_DATA_CALL_PATHS_H
 
-#include "format/perf/data/code_map.h"
+#include "format/perf/data/kernel_names.h"
 #include "format/perf/data/sample_fields.h"
 
 static inline uint32_t perf_frame_number(uint32_t place, bool is_call) {
@@ -39,10 +39,8 @@ uint32_t perf_call_path(struct perf_call_paths *paths, const struct perf_sample 
 
 /* frame_names.c */
 
-/* Reads the running kernel's symbols, which takes long, and may be done ahead on any thread. */
-void perf_load_kernel_symbols(void);
-
 /* Gives all contexts of the tree their real scopes. */
-void perf_name_frames(struct perf_code_map *map, struct decoded *decoded);
+void perf_name_frames(struct perf_code_map *map, struct kernel_names *kernel,
+                      struct decoded *decoded);
 
 #endif

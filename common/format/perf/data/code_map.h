@@ -50,6 +50,7 @@ struct perf_place {
     struct unwind_rule rule;
     bool has_rule;
     uint8_t signs;
+    uint8_t length;          /* of the instruction, if the LBR has needed it */
     bool is_judged, is_root; /* whether call paths start there */
 };
 

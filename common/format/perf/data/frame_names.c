@@ -5,83 +5,22 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "format/perf/data/call_paths.h"
-#include "structure/elf/symbols.h"
-
-#include <pthread.h>
 
 /* A module, as far as its frames need it. */
 struct module_names {
     bool is_ready;
-    uint32_t module;   /* id of its name in scopes */
-    uint32_t nameless; /* the scope of code without a name */
-    struct symbols own;
-    const struct symbols *symbols; /* NULL if there are none */
-    uint64_t shift;                /* from a measured address to that of the symbols */
+    uint32_t module;        /* id of its name in scopes */
+    uint32_t nameless;      /* the scope of code without a name */
+    struct symbols symbols; /* of the vdso, or of generated code */
 };
 
 struct frame_naming {
     struct perf_code_map *map;
+    struct kernel_names *kernel;
     struct decoded *decoded;
     struct id_map positions; /* from a module to one more than its position in `modules` */
     struct module_names *modules;
-    bool is_same_boot; /* so that the kernel's modules lie where they lay */
 };
-
-/* All recordings that a process reads share these. */
-static struct symbols running_kernel;
-
-static bool read_kernel_symbols(const char *path, struct symbols *symbols) {
-    struct buffer text = {0};
-    struct error ignored;
-    bool done = file_read(path, &text, &ignored) &&
-                symbols_read_kernel(symbols, buffer_bytes(&text), &ignored);
-    array_free(&text);
-    if (!done)
-        symbols_free(symbols);
-    return done;
-}
-
-static void read_running_kernel(void) {
-    read_kernel_symbols("/proc/kallsyms", &running_kernel);
-}
-
-void perf_load_kernel_symbols(void) {
-    static pthread_once_t is_loaded = PTHREAD_ONCE_INIT;
-    pthread_once(&is_loaded, read_running_kernel);
-}
-
-/* Each boot puts the kernel at another address. */
-static bool find_shift(const struct perf_code_map *map, const struct symbols *symbols,
-                       uint64_t *shift) {
-    for (size_t i = 0; map->kernel_anchor_address && i < symbols->names.count; i++) {
-        if (strcmp(symbols->names.items[i], map->kernel_anchor) == 0) {
-            *shift = symbols->entries.items[i] - map->kernel_anchor_address;
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Without a build id, only the same release at the same address is taken for the same kernel. */
-static void find_kernel_symbols(struct frame_naming *naming, struct module_names *names) {
-    const struct perf_code_map *map = naming->map;
-    struct build_id id = perf_recorded_build_id(map, map->kernel->generated);
-    if (perf_ran_on_this_kernel(map)) {
-        perf_load_kernel_symbols();
-        if (find_shift(map, &running_kernel, &names->shift) && (id.size || names->shift == 0))
-            names->symbols = &running_kernel;
-    }
-    char *cached =
-        names->symbols || map->rules->is_foreign ? NULL : build_id_cached_path(&id, "kallsyms");
-    if (cached && read_kernel_symbols(cached, &names->own) &&
-        find_shift(map, &names->own, &names->shift))
-        names->symbols = &names->own;
-    free(cached);
-    naming->is_same_boot = names->symbols && names->shift == 0;
-    if (!names->symbols && !map->rules->is_foreign)
-        decoded_warn(naming->decoded, "the symbols of the kernel that was measured are not to be "
-                                      "had here, so its code has no names");
-}
 
 /* START SIZE NAME on each line. Code that was generated later hides what lay in its place. */
 static void read_jit_map(const struct path_rules *rules, uint32_t pid, struct symbols *symbols) {
@@ -137,15 +76,16 @@ static struct module_names *names_of(struct frame_naming *naming,
     char *name = build_id_name_module(module->path, &id);
     names->module = names_add(&naming->decoded->scopes.names, name);
     free(name);
-    if (module == naming->map->kernel->generated) {
-        find_kernel_symbols(naming, names);
+    if (module->kind == PERF_MODULE_KERNEL) {
+        if (!kernel_names_are_known(naming->kernel) && !naming->map->rules->is_foreign)
+            decoded_warn(naming->decoded,
+                         "the kernel's code has no names, since the symbols of the "
+                         "measured kernel cannot be read here");
     } else if (module->kind == PERF_MODULE_JIT) {
-        read_jit_map(naming->map->rules, module->pid, &names->own);
-        names->symbols = &names->own;
+        read_jit_map(naming->map->rules, module->pid, &names->symbols);
     } else if (module->kind == PERF_MODULE_VDSO && module->file.elf) {
-        symbols_add_elf(&names->own, &module->file, SHT_DYNSYM, SCOPE_FUNCTION);
-        symbols_settle(&names->own, &module->file.code);
-        names->symbols = &names->own;
+        symbols_add_elf(&names->symbols, &module->file, SHT_DYNSYM, SCOPE_FUNCTION);
+        symbols_settle(&names->symbols, &module->file.code);
     }
     return names;
 }
@@ -160,24 +100,20 @@ static uint32_t scope_of_place(struct frame_naming *naming, const struct perf_pl
                                                  .role = is_call ? ROLE_CALL : ROLE_SAMPLE,
                                                  .module = names->module,
                                                  .address = place->address});
-    const struct module_names *source = names;
-    if (module->kind == PERF_MODULE_KERNEL)
-        source = names_of(naming, naming->map->kernel->generated);
-    const struct range *symbol =
-        source->symbols && (source == names || naming->is_same_boot)
-            ? ranges_find(&source->symbols->ranges, place->address + source->shift)
-            : NULL;
-    struct bytes name = bytes_of_string(symbol ? source->symbols->names.items[symbol->id] : "");
-    bool is_loaded_later = module->kind == PERF_MODULE_KERNEL && take_until(&name, "\t", &name);
-    if (name.size && symbol->end != UINT64_MAX && (!is_loaded_later || naming->is_same_boot))
-        return function_scope(scopes, name, source->module);
+    const struct range *symbol = ranges_find(&names->symbols.ranges, place->address);
+    struct bytes name = module->kind == PERF_MODULE_KERNEL
+                            ? kernel_names_find(naming->kernel, place->address)
+                            : bytes_of_string(symbol ? names->symbols.names.items[symbol->id] : "");
+    if (name.size)
+        return function_scope(scopes, name, names->module);
     if (!names->nameless)
         names->nameless = nameless_scope(scopes, module);
     return names->nameless;
 }
 
-void perf_name_frames(struct perf_code_map *map, struct decoded *decoded) {
-    struct frame_naming naming = {map, decoded,
+void perf_name_frames(struct perf_code_map *map, struct kernel_names *kernel,
+                      struct decoded *decoded) {
+    struct frame_naming naming = {map, kernel, decoded,
                                   .modules = allocate(map->modules.count, sizeof *naming.modules)};
     uint32_t *scopes = allocate(perf_frame_number((uint32_t)map->places.count, 0), sizeof *scopes);
     cct_free_index(&decoded->tree);
@@ -191,7 +127,7 @@ void perf_name_frames(struct perf_code_map *map, struct decoded *decoded) {
         decoded->tree.contexts.items[context].scope = scopes[frame];
     }
     for (size_t i = 0; i < map->modules.count; i++)
-        symbols_free(&naming.modules[i].own);
+        symbols_free(&naming.modules[i].symbols);
     id_map_free(&naming.positions);
     free(naming.modules);
     free(scopes);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "base/workers.h"
 #include "format/perf/data/sample_fields.h"
 
 #include <errno.h>
@@ -10,8 +11,11 @@
 #include <zstd.h>
 
 enum {
-    BLOCK_SIZE = 1 << 19,          /* a record has less than 64 KB */
-    LEAST_DISCARD = 8 << 20,       /* of a mapped file's bytes at once */
+    BLOCK_SIZE = 1 << 19,  /* a record has less than 64 KB */
+    PAGING_STEP = 4 << 20, /* of a mapped file's bytes at once */
+    CACHE_LINE = 64,
+    PREFETCHED_RECORDS = 4,
+    PREFETCHED_BYTES = 1024,       /* the fields of a sample, and the innermost frames */
     RECORDS_AT_ONCE = 16,          /* from one of several files */
     BYTES_PER_ROUND = 32 << 20,    /* for the files of --threads, which mark no rounds */
     MOST_WAITING_BLOCKS = 1 << 12, /* beyond that, order is given up for memory */
@@ -30,13 +34,14 @@ struct record_source {
     struct record_bytes plain, unpacked;
     ZSTD_DStream *unpacker;
     uint64_t latest_time;
-    const uint8_t *discarded, *round_start; /* in a mapped file */
+    const uint8_t *discarded, *round_start, *paged_in; /* in a mapped file */
     bool is_at_end;
 };
 
 struct waiting_record {
     uint64_t time;
     const uint8_t *start;
+    size_t size;
 };
 
 struct waiting_records {
@@ -47,6 +52,13 @@ struct waiting_records {
 struct block_list {
     uint8_t **items;
     size_t count, capacity;
+};
+
+/* Mapping a large file's pages and dropping them again takes a third of the time, and another
+ * thread can do it. */
+struct paging_task {
+    struct task task;
+    struct bytes ahead, behind;
 };
 
 struct record_queue {
@@ -60,7 +72,13 @@ struct record_queue {
     size_t round_bytes;
     /* Those that were filled in this round and in the last, and those that are free again. */
     struct block_list full, last_full, free;
+    struct workers *pager; /* NULL until a file is large enough */
+    struct paging_task paging;
 };
+
+static size_t bytes_left(const struct record_bytes *bytes) {
+    return (size_t)(bytes->end - bytes->at);
+}
 
 bool perf_path_is_recording(const char *path) {
     char *file = path_is_directory(path) ? path_join(path, "data") : copy_string(path);
@@ -106,11 +124,19 @@ static void sort_waiting(struct record_queue *queue) {
     }
 }
 
+static void prefetch_record(struct waiting_record record) {
+    for (size_t at = 0; at < MIN(record.size, PREFETCHED_BYTES); at += CACHE_LINE)
+        __builtin_prefetch(record.start + at);
+    __builtin_prefetch(record.start + record.size - 2 * sizeof(uint64_t));
+}
+
 static bool deliver_until(struct record_queue *queue, uint64_t time) {
     struct waiting_records *waiting = &queue->waiting;
     sort_waiting(queue);
     size_t taken = 0;
     for (; taken < waiting->count && waiting->items[taken].time <= time; taken++) {
+        if (taken + PREFETCHED_RECORDS < waiting->count)
+            prefetch_record(waiting->items[taken + PREFETCHED_RECORDS]);
         struct perf_record record =
             perf_record_at(waiting->items[taken].start, queue->header->is_big_endian);
         if (!queue->visit(queue->argument, &record, queue->error))
@@ -120,6 +146,28 @@ static bool deliver_until(struct record_queue *queue, uint64_t time) {
     if (taken)
         memmove(waiting->items, waiting->items + taken, waiting->count * sizeof *waiting->items);
     return true;
+}
+
+static void turn_pages(struct task *task) {
+    const struct paging_task *paging = (const struct paging_task *)task;
+    size_t page = (size_t)getpagesize();
+    for (size_t at = 0; at < paging->ahead.size; at += page)
+        (void)*(const volatile uint8_t *)(paging->ahead.data + at);
+    discard_pages(paging->behind.data, paging->behind.size);
+}
+
+static void start_paging(struct record_queue *queue, struct record_source *source) {
+    if (!queue->pager)
+        queue->pager = workers_create(2);
+    workers_wait(queue->pager, &queue->paging.task);
+    const uint8_t *first = MAX(source->paged_in, source->plain.at);
+    source->paged_in =
+        MAX(first, source->plain.at + MIN(bytes_left(&source->plain), 2 * (size_t)PAGING_STEP));
+    queue->paging = (struct paging_task){{.run = turn_pages},
+                                         bytes_between(first, source->paged_in),
+                                         bytes_between(source->discarded, source->round_start)};
+    source->discarded = source->round_start;
+    workers_submit(queue->pager, &queue->paging.task);
 }
 
 /* What was read before this round has then all been delivered. */
@@ -135,10 +183,8 @@ static bool end_round(struct record_queue *queue) {
     queue->full = emptied;
     for (size_t i = 0; i < queue->sources.count; i++) {
         struct record_source *source = &queue->sources.items[i];
-        if (source->file.mapping && source->round_start - source->discarded >= LEAST_DISCARD) {
-            discard_pages(source->discarded, (size_t)(source->round_start - source->discarded));
-            source->discarded = source->round_start;
-        }
+        if (source->file.mapping && source->round_start - source->discarded >= PAGING_STEP)
+            start_paging(queue, source);
         source->round_start = source->plain.at;
     }
     return true;
@@ -153,15 +199,12 @@ static bool enqueue(struct record_queue *queue, struct record_source *source,
     source->latest_time = time;
     queue->latest_time = MAX(queue->latest_time, time);
     array_push(&queue->waiting,
-               (struct waiting_record){time, record->body.bytes.at - PERF_RECORD_HEADER_SIZE});
+               (struct waiting_record){time, record->body.bytes.at - PERF_RECORD_HEADER_SIZE,
+                                       record->size});
     return true;
 }
 
 /* Cutting bytes into records. */
-
-static size_t bytes_left(const struct record_bytes *bytes) {
-    return (size_t)(bytes->end - bytes->at);
-}
 
 /* Gives the free room after the bytes. If a record might not fit, they move to a new block. */
 static size_t make_room(struct record_queue *queue, struct record_bytes *bytes, uint8_t **room) {
@@ -215,6 +258,9 @@ static inline enum cutting cut_record(struct record_queue *queue, struct record_
     if (record->size > bytes_left(bytes))
         return CUT_NEEDS_MORE;
     bytes->at += record->size;
+    /* Samples with copies of the stack all have one size. */
+    __builtin_prefetch(bytes->at +
+                       MIN(bytes_left(bytes), (size_t)PREFETCHED_RECORDS * record->size));
     return CUT_RECORD;
 }
 
@@ -314,7 +360,7 @@ static struct record_source *add_source(struct record_queue *queue) {
 
 static void start_at(struct record_source *source, struct bytes records) {
     source->plain = (struct record_bytes){records.data, records.data + records.size, NULL};
-    source->discarded = source->round_start = records.data;
+    source->discarded = source->round_start = source->paged_in = records.data;
 }
 
 static bool open_whole(struct record_queue *queue, struct record_source *source) {
@@ -389,6 +435,8 @@ bool perf_visit_records(const struct perf_input *input, struct perf_header *head
                 : path_is_directory(input->path) ? open_directory(&queue, input->path)
                                                  : open_file(&queue, input->path, true);
     done = done && take_all(&queue);
+    if (queue.pager)
+        workers_destroy(queue.pager);
     for (size_t i = 0; i < queue.sources.count; i++) {
         struct record_source *source = &queue.sources.items[i];
         file_unmap(&source->file);

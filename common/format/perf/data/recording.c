@@ -1,5 +1,4 @@
 /* Follows the records of a recording: who runs, with what mapped, and where the samples fall. */
-#include "base/workers.h"
 #include "format/perf/data/call_paths.h"
 #include "format/perf/data/record_queue.h"
 
@@ -29,8 +28,7 @@ struct recording {
     ARRAY(uint64_t) counts;        /* what each read last */
     bool has_metrics;
     uint64_t sample_count, lost, lost_samples, unreadable;
-    struct workers *workers; /* for the kernel's symbols */
-    struct task kernel_task;
+    struct kernel_names kernel;
 };
 
 static struct perf_thread *thread_of(struct recording *recording, uint32_t pid, uint32_t tid) {
@@ -51,14 +49,23 @@ static uint64_t time_of(const struct recording *recording, uint64_t time) {
 }
 
 /* Wall time comes first, which makes it the default. But in a recording of whole CPUs it would be
- * mostly that of sleeping daemons, so there it comes last. */
+ * mostly that of sleeping daemons, and where no event tells time it would not say where the time
+ * went. There it comes last. */
 static bool add_metrics(struct recording *recording, bool is_of_cpus, struct error *error) {
     struct perf_samples *samples = &recording->samples;
     bool has_switches = false;
     recording->has_metrics = true;
-    for (size_t i = 0; i < recording->header.events.count; i++)
-        has_switches |= recording->header.events.items[i].context_switch;
-    if (has_switches && !is_of_cpus && !perf_samples_expect_switches(samples, error))
+    enum perf_event_kind best = PERF_EVENT_SWITCH;
+    for (size_t i = 0; i < recording->header.events.count; i++) {
+        const struct perf_event *event = &recording->header.events.items[i];
+        char *name = perf_event_name(event);
+        has_switches |= event->context_switch;
+        if (!perf_event_is_dummy(event))
+            best = MAX(best, perf_event_kind_of(name));
+        free(name);
+    }
+    bool comes_first = !is_of_cpus && best != PERF_EVENT_OTHER;
+    if (has_switches && comes_first && !perf_samples_expect_switches(samples, error))
         return false;
     for (size_t i = 0; i < recording->header.events.count; i++) {
         struct perf_event *event = &recording->header.events.items[i];
@@ -72,19 +79,7 @@ static bool add_metrics(struct recording *recording, bool is_of_cpus, struct err
         if (!event->has_metric)
             return false;
     }
-    return !has_switches || !is_of_cpus || perf_samples_expect_switches(samples, error);
-}
-
-static void load_kernel_symbols(struct task *task) {
-    (void)task;
-    perf_load_kernel_symbols();
-}
-
-static void prefetch_kernel_symbols(struct recording *recording) {
-    recording->workers = workers_create(2);
-    recording->kernel_task.run = load_kernel_symbols;
-    if (perf_ran_on_this_kernel(&recording->map))
-        workers_submit(recording->workers, &recording->kernel_task);
+    return !has_switches || comes_first || perf_samples_expect_switches(samples, error);
 }
 
 /* Only the leader of a group takes samples, and they hold how far each counter has come. */
@@ -122,8 +117,8 @@ static void add_sample(struct recording *recording, const struct perf_sample *sa
         add_counters(recording, sample, thread, count);
     else if (stamp->event->has_metric)
         perf_samples_add(&recording->samples, thread, count);
-    if (recording->paths.has_kernel_frames && !recording->workers)
-        prefetch_kernel_symbols(recording);
+    if (recording->paths.has_kernel_frames && !recording->kernel.workers)
+        kernel_names_open(&recording->kernel, &recording->map);
 }
 
 static void take_command(struct recording *recording, struct perf_record record) {
@@ -241,13 +236,12 @@ static bool finish(struct recording *recording, const struct perf_input *input,
         return false;
     perf_samples_finish(&recording->samples, bytes_of_string(header->host ? header->host : ""));
     warn_of_losses(recording, decoded);
-    perf_name_frames(&recording->map, decoded);
+    perf_name_frames(&recording->map, &recording->kernel, decoded);
     return true;
 }
 
 static void free_recording(struct recording *recording) {
-    if (recording->workers)
-        workers_destroy(recording->workers);
+    kernel_names_free(&recording->kernel);
     for (size_t i = 0; i < recording->threads.count; i++)
         array_free(&recording->threads.items[i].path);
     array_free(&recording->threads);
