@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "read/intake.h"
+#include "read/repeats.h"
 #include "read/runs.h"
 #include "stream/writer.h"
 
@@ -94,6 +95,7 @@ static void print_names(const struct inputs *inputs) {
 
 int main(int argc, char **argv) {
     static struct inputs inputs;
+    static struct names later_runs;
     static struct dataset dataset;
     static struct profile_sink destination;
     read_options_init(&options);
@@ -102,6 +104,8 @@ int main(int argc, char **argv) {
     struct measurement share = options.share;
     find_inputs(&inputs, paths);
     inputs_name_runs(&inputs, options.run);
+    if (!options.run)
+        inputs_part_repeats(&inputs, &later_runs);
     inputs_select(&inputs, &share);
     if (given.only_names) {
         print_names(&inputs);

@@ -112,7 +112,7 @@ static void describe_set(const struct thread_sets *sets, size_t position, struct
     row->run = set->common.run;
     row->rank = set->common.rank;
     row->thread = sets->are_ranks ? NAN : (double)set->common.thread;
-    row->threads = (double)set->count;
+    row->threads = set->common.is_sum ? NAN : (double)set->count;
     row->pid = set->common.pid ? (double)set->common.pid : NAN;
     row->host = set->common.host;
     row->program = set->common.program;
@@ -340,7 +340,7 @@ static bool find_spread(struct query_state *state, struct error *error) {
     if (!query->has_statistics || !costs->run->keeps_values || metric_is_derived(metric))
         return true;
     struct result *result = state->result;
-    if (costs->run->has_sums) {
+    if (!thread_sets_are_known(costs->run, query->across)) {
         if (query->across == ACROSS_THREADS)
             result->summed_threads = stored_statistics_init(&state->stored, costs, &result->view);
         return true;
@@ -359,16 +359,20 @@ static bool answer(struct query_state *state, struct error *error) {
         counters_list(result, costs->run, query);
         return true;
     }
-    if (costs->run->has_sums &&
+    enum across across = kind == VIEW_RANK     ? ACROSS_RANKS
+                         : kind == VIEW_THREAD ? ACROSS_THREADS
+                                               : query->across;
+    if (!thread_sets_are_known(costs->run, across) &&
         (view_lists_threads(kind) || query->is_imbalance || query->is_by_set))
-        return fail(error, "the input holds only sums over threads, so the cost of each rank or "
-                           "thread cannot be known");
+        return fail(
+            error,
+            "the input holds only sums over threads, so the cost of each %sthread cannot be known",
+            costs->run->has_sums_of_ranks ? "rank or " : "");
     result->total = query->whole;
     if (query->whole == 0)
         result->total =
             metric_costs_value(costs, &result->sums, 0, costs->metric, SUMMARY_INCLUSIVE);
     if (view_lists_threads(kind)) {
-        enum across across = kind == VIEW_RANK ? ACROSS_RANKS : ACROSS_THREADS;
         thread_sets_list(&result->sets, costs->run, costs->operands, across);
         return list_sets(state, error);
     }

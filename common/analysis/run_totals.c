@@ -41,7 +41,7 @@ struct run_totals run_totals_of(struct metric_costs *costs) {
     struct run_totals totals = {
         .total = metric_costs_total(costs),
         .threads = count_threads(costs),
-        .ranks = run->has_sums ? 0 : ranks.list.count,
+        .ranks = run->has_sums_of_ranks ? 0 : ranks.list.count,
         .runs = run->has_sums ? 0 : MAX(ranks.run_count, 1),
         .helper_threads = run->helper_count,
         .helper_percent = helper_percent(costs),

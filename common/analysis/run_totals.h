@@ -8,7 +8,7 @@ struct run_totals {
     double total;          /* NaN if a formula has none */
     size_t threads;        /* 0 if sums do not say */
     size_t other_threads;  /* that measure other metrics, but not this one */
-    size_t ranks, runs;    /* 0 if there are sums; ranks count in every run */
+    size_t ranks, runs;    /* 0 if sums hide them; ranks count in every run */
     size_t helper_threads; /* among `threads` only if the run is as measured */
     double helper_percent; /* of all that was measured; NaN for a formula */
     const char *program;   /* "" if there are several */

@@ -164,8 +164,9 @@ static bool passes_call_on(const struct view_builder *builder, const struct surr
     const struct activities *activities = &builder->run->activities;
     uint32_t scope = cct_scope_id(builder->tree, frame->frame_context);
     const struct own_code *own = &builder->run->own;
-    if (activities->of_context.items[builder->context].is_on_gpu &&
-        !context_is_own_code(own, frame->frame_context) && own_code_site(own, frame->frame_context))
+    bool wants_own_code = activities->of_context.items[builder->context].is_on_gpu ||
+                          builder->run->is_own_code || builder->request->is_own_code;
+    if (wants_own_code && context_is_charged(own, frame->frame_context))
         return true;
     return activity_of(activities, frame->frame_context) ==
                activity_of(activities, builder->context) ||

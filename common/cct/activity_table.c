@@ -130,6 +130,9 @@ static const struct built_in_rule {
      "<omp?mutex* GOMP_critical_* GOMP_atomic_* GOMP_ordered_* GOMP_doacross_wait gomp_mutex_* "
      "gomp_ordered_sync gomp_set_*lock* omp_set_*lock* kmpc_critical* kmpc_ordered kmpc_atomic_* "
      "kmpc_set_*lock kmpc_doacross_wait kmp_api_GOMP_critical_* !$omp?critical?@* "
+     "!$omp?ordered?@* !$omp?atomic?@* !$omp?critical?enter* !$omp?ordered?enter* "
+     "!$omp?atomic*enter* critical?enter/exit* ordered?enter/exit* atomic?enter/exit* "
+     "OpenMP_CRITICAL_*_WAIT* OpenMP_ATOMIC_*_WAIT* OpenMP_ORDERED_*_WAIT* OpenMP_LOCK_WAIT* "
      "OpenMP_WAIT_CRITICAL* OpenMP_WAIT_ORDERED* OpenMP_WAIT_LOCK* OpenMP_Mutex_Wait*"},
     {BY_FUNCTION,
      {ACTIVITY_OPENMP, .sync = SYNC_BARRIER},
@@ -137,11 +140,18 @@ static const struct built_in_rule {
      "GOMP_sections_end GOMP_taskwait* GOMP_taskgroup_end gomp_*barrier* gomp_thread_start "
      "gomp_team_end kmp_*barrier* kmpc_barrier* kmp_join_call kmp_launch_* kmpc_omp_taskwait* "
      "kmpc_fork_call !$omp?barrier* !$omp?implicit?barrier* !$omp?taskwait* OpenMP_*BARRIER* "
-     "OpenMP_*Barrier* OpenMP_IDLE* OpenMP_Thread_Type_*"},
+     "OpenMP_*Barrier* OpenMP_IDLE* OpenMP_Thread_Type_* "
+     "barrier?enter/exit* taskwait?begin/end* OpenMP_TASKWAIT* OpenMP_Sync_Region_Task* "
+     "!$omp?parallel?fork/join* parallel?fork/join*"},
     {BY_FUNCTION,
      {.activity = ACTIVITY_OPENMP},
      "<omp?* GOMP_* gomp_* kmp_* kmpc_* omp_get_* omp_set_* omp_unset_* omp_test_* OpenMP_WAIT* "
-     "OpenMP_Sync_*"},
+     "OpenMP_Sync_* !$omp?flush* flush?enter/exit*"},
+    /* The other constructs, as Score-P and TAU name them, hold the work. */
+    {BY_FUNCTION,
+     {.is_parallel_region = true},
+     "!$omp?* parallel?begin/end* for?enter/exit* OpenMP_Parallel_Region* OpenMP_PARALLEL_REGION* "
+     "OpenMP_Implicit_Task* OpenMP_IMPLICIT_TASK* OpenMP_Work_* OpenMP_LOOP*"},
 
     {BY_MODULE, {.activity = ACTIVITY_IO}, "libhdf5* libnetcdf* libpnetcdf* libadios*"},
     {BY_FUNCTION,
@@ -224,6 +234,7 @@ static const struct built_in_rule {
     {ORIGIN_BY_NAME,
      {.origin = ORIGIN_LIBRARY},
      "__* _start _init _fini _dl_* _gfortran_* _mm_* _mm256_* _mm512_* _ZGV* _ZNSt* _ZSt* _ZNKSt* "
+     "taupreload_main OpenMP_* UNRESOLVED "
      "_Py* Py[A-Z]*_* [[]unknown] .TAU?application .plt* std::* core::* alloc::* hashbrown::* "
      "rayon::* rayon_core::* Eigen::* Kokkos::* RAJA::* boost::* thrust::* cub::* fmt::* tbb::* "
      "sycl::* mkl_* fftw_* fftwf_* cblas_* [sdcz]gem[mv]_ [sdcz]gemm_kernel* [sdcz]axpy_ [sd]dot_ "
@@ -366,7 +377,14 @@ static bool is_outlined_region(const char *name) {
                     strstr(mark, "$$OL$$"));
 }
 
+/* TAU marks the frames of its samples. */
+static const char *skip_mark(const char *name) {
+    bool is_marked = text_starts_with(name, "[SAMPLE] ") || text_starts_with(name, "[UNWIND] ");
+    return is_marked ? strchr(name, ' ') + 1 : name;
+}
+
 struct code_class classify_function(const char *name, bool has_module) {
+    name = skip_mark(name);
     struct short_name stem = mpi_stem(name);
     if (*stem.text)
         return match_mpi_call(stem);
@@ -413,6 +431,7 @@ static const char *skip_return_type(const char *name) {
 }
 
 bool name_is_of_library(const char *name, bool has_source) {
+    name = skip_mark(name);
     if (strstr(name, "@plt") || text_starts_with(name, "<plt>"))
         return true;
     if (has_source)
@@ -424,13 +443,14 @@ bool name_is_of_library(const char *name, bool has_source) {
 }
 
 bool buffer_add_call_name(struct buffer *text, const char *name) {
+    name = skip_mark(name);
     struct short_name stem = mpi_stem(name);
     if (match_mpi_call(stem).activity == ACTIVITY_MPI) {
         buffer_printf(text, "MPI_%c%s", toupper((unsigned char)stem.text[0]), stem.text + 1);
         return true;
     }
     struct short_name plain = plain_name(name, false);
-    if (strpbrk(plain.text, "<:") || !match(BY_FUNCTION, plain.text).activity)
+    if (strpbrk(plain.text, "<: ") || !match(BY_FUNCTION, plain.text).activity)
         return false;
     buffer_add_text(text, plain.text);
     return true;
@@ -458,6 +478,7 @@ void buffer_add_library_call(struct buffer *text, const char *name) {
     static const char *const variants[] = {"_fma", "_avx", "_sse", "_evex", "_erms", "_finite"};
     if (buffer_add_call_name(text, name))
         return;
+    name = skip_mark(name);
     struct buffer bare = {0};
     /* Rust names a trait's method "<Type as Trait>::method". */
     const char *method = name[0] == '<' ? strstr(name, ">::") : NULL;

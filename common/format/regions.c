@@ -22,6 +22,7 @@ enum region_kind scorep_region_kind(const char *paradigm, const char *role, cons
         {"openmp", "implicit barrier", NULL, REGION_BARRIER},
         {"openmp", "task wait", NULL, REGION_BARRIER},
         {"openmp", "critical", NULL, REGION_LOCK},
+        {"openmp", "atomic", NULL, REGION_LOCK},
         {"openmp", "ordered", NULL, REGION_LOCK},
         {"openmp", "parallel", NULL, REGION_PARALLEL},
         {"openmp", "loop", NULL, REGION_PARALLEL},

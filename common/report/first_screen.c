@@ -53,11 +53,19 @@ static bool is_all_on_gpu(const struct overview *overview) {
     return gpu_times_operations(&overview->gpu, overview->costs[SECTION_ACTIVITIES]->metric);
 }
 
+/* TAU's top timer is no library, though it is not own code either. With --own-code, the heading has
+ * said it. */
+static bool shows_only_libraries(const struct overview *overview, const struct run *run) {
+    const struct result *functions = &overview->sections[SECTION_FUNCTIONS];
+    return !run->has_own_code && !run->is_own_code && !run->is_as_measured &&
+           !is_all_on_gpu(overview) && functions->rows.count &&
+           (*functions->rows.items[0].place.module || *functions->rows.items[0].place.file);
+}
+
 static void print_summary(struct first_screen *screen, struct metric_costs *costs) {
     const struct overview *overview = screen->overview;
     screen->lines += section_print_heading(screen->printer, costs);
-    if (!costs->run->has_own_code && !costs->run->is_own_code && !costs->run->is_as_measured &&
-        screen->overview->sections[SECTION_FUNCTIONS].rows.count && !is_all_on_gpu(overview)) {
+    if (shows_only_libraries(overview, costs->run)) {
         buffer_add_text(&screen->line, NO_OWN_CODE);
         put_line(screen, STYLE_FAINT);
     }

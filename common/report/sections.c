@@ -15,6 +15,8 @@ static void add_threads(struct buffer *line, const struct run_totals *totals) {
     bool is_sum = totals->runs == 0;
     if (is_sum && totals->threads == 0) {
         buffer_add_text(line, ", summed over all threads");
+        if (totals->ranks > 1)
+            buffer_printf(line, " of %zu ranks", totals->ranks);
         return;
     }
     buffer_add_text(line, is_sum ? ", summed over " : " in ");
@@ -86,7 +88,7 @@ void section_begin_json(struct json_writer *json, struct printer *printer,
         json_put_text(json, "activity", costs->part_name);
     bool has_sums = costs->run->has_sums;
     json_put_number(json, "threads", has_sums && !totals.threads ? NAN : (double)totals.threads);
-    json_put_number(json, "ranks", has_sums ? NAN : (double)totals.ranks);
+    json_put_number(json, "ranks", costs->run->has_sums_of_ranks ? NAN : (double)totals.ranks);
     json_put_number(json, "runs", has_sums ? NAN : (double)totals.runs);
     json_put_number(json, "idle_threads", has_sums ? NAN : (double)totals.helper_threads);
     json_put_number(json, "idle_percent", totals.helper_percent);

@@ -104,3 +104,32 @@ repack() {
     repack sed -i '/<cnode id="6"/,+1d' anchor.xml
     fails_with 1 "its index is missing or damaged" hpc-read .
 }
+
+MADE=$ROOT/tests/data/score-p
+
+@test "Scalasca's idle threads are no part of the time" {
+    is "$(hpc-report --json "$MADE/idle-threads.cubex" | jq -c '[.total, .parallel_efficiency, .functions[1].name, .functions[1].exclusive] | map(round? // .)')" \
+        '[22,55,"setup",6]'
+}
+
+@test "a location that sums threads gives its rank's cost, and no elapsed time" {
+    is "$(hpc-report --json "$MADE/thread-sum.cubex" | jq -c '[.total, .ranks, .elapsed, .parallel_efficiency]')" "[146,2,null,null]"
+    is "$(hpc-report --json --by rank "$MADE/thread-sum.cubex" | jq -c '[.rows[].exclusive]')" "[73,73]"
+    fails_with 1 "cost of each thread cannot be known" hpc-report --by thread "$MADE/thread-sum.cubex"
+}
+
+@test "a construct's kind does not follow from the name of its file" {
+    is "$(hpc-report --json "$MADE/region-names.cubex" | jq -c '[.activities[] | .name, .exclusive]')" '["compute",16,"OpenMP",4]'
+}
+
+@test "GPU streams run beside the host, and their kernels are the GPU's operations" {
+    is "$(hpc-report --json "$MADE/cuda.cubex" | jq -c '[.total, (.activities[0], .gpu[0] | .name, .exclusive)]')" '[10,"GPU",9,"axpy",2]'
+    is "$(hpc-read "$MADE/cuda.cubex" | total 'GPU idle (sec)')" 8
+}
+
+@test "a spare row is passed over, and a directory may have a file of another name" {
+    cp "$MADE/spare-row.cubex" scout.cubex
+    is "$(hpc-read . | total 'time (sec)') $(hpc-read . | total 'mpi_latesender (sec)')" "5 2"
+    cubex summary.cubex
+    is "$(hpc-read . | total 'time (sec)')" 25
+}

@@ -369,3 +369,21 @@ EOF
     tau <<<'main|1 0 7 7' >profile.0.0.0
     is "$(hpc-read . | total "$TIME")" 7
 }
+
+@test "OPARI's barriers and a worker's top timer are waiting, and constructs keep their kind and line" {
+    where='[OpenMP location: file:/src/app.c <20, 30>]'
+    printf '%s\n' '.TAU application|1 1 0 100' 'main|1 2 40 100' "parallelfor (loop body) $where|1 0 60 60" | tau >profile.0.0.0
+    printf '%s\n' '.TAU application|1 2 40 100' "parallelfor (loop body) $where|1 0 20 20" \
+        "parallelfor (barrier enter/exit) $where|1 0 40 40" | tau >profile.0.0.1
+    is "$(hpc-report -q --json . | jq -c '[(.parallel_efficiency | round), (.activities[] | .name, .exclusive), (.functions[0] | .name, .line)]')" \
+        '[60,"compute",120,"OpenMP",80,"!$omp parallelfor loop body @app.c:20",20]'
+}
+
+@test "a timer hands its time down to its samples, which tell work from waiting" {
+    tau >profile.0.0.0 <<'EOF'
+OpenMP_Implicit_Task|1 0 100 100
+OpenMP_Implicit_Task => [CONTEXT] OpenMP_Implicit_Task => [SAMPLE] solve [{/app} {0}]|2 0 20 20
+OpenMP_Implicit_Task => [CONTEXT] OpenMP_Implicit_Task => [SAMPLE] __GI___sched_yield [{} {0}]|8 0 80 80
+EOF
+    is "$(hpc-report --json . | jq -c '[.activities[] | .name, .exclusive]')" '["waiting",80,"compute",20]'
+}

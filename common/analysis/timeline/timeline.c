@@ -63,7 +63,7 @@ static void list_functions(struct timeline *timeline, const struct run *run) {
                    (struct timeline_subject){.place = run->functions.items[function]});
     for (uint32_t context = 1; context < cct_size(tree); context++) {
         uint32_t parent = cct_parent(tree, context);
-        uint32_t function = run_function(run, context);
+        uint32_t function = run_shown_function(run, context);
         depths[context] = depths[parent] + (function != 0);
         bool is_shown = function && depths[context] <= timeline->request.depth;
         timeline->subject_of[context] = is_shown ? function : timeline->subject_of[parent];

@@ -161,6 +161,7 @@ static void close_region(struct anchor_parser *parser, const struct open_cube_el
         scope.name = names_add(&scopes->names, name);
     scope.region = (uint8_t)scorep_region_kind(
         paradigm, cube_text(parser->anchor, closed->fields[FIELD_ROLE]), name);
+    parser->anchor->has_sampled_regions |= strcmp(paradigm, "sampling") == 0;
     if (closed->line || strpbrk(place, "/."))
         scope.file = names_add(&scopes->names, place);
     else if (*place)

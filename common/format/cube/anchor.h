@@ -36,6 +36,7 @@ struct cube_anchor {
     ARRAY(struct cube_metric) metrics;
     ARRAY(struct cube_node) nodes;         /* in preorder */
     ARRAY(struct cube_location) locations; /* by id */
+    bool has_sampled_regions;
 };
 
 /* Adds the call paths to `tree`. Errors name the line. */

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/id_map.h"
 #include "base/text.h"
+#include "cct/placeholder.h"
 #include "format/cube/archive.h"
 #include "format/cube/matrix.h"
 #include "format/otf2/otf2.h"
@@ -13,6 +14,11 @@ struct cube_reader {
     struct cube_archive archive;
     struct cube_anchor anchor;
     ARRAY(struct cube_matrix) matrices; /* by metric */
+
+    /* If there are GPU streams. */
+    ARRAY(uint32_t) kernels; /* by context: its copy below "<gpu kernel>", or 0 */
+    uint32_t time, visits;   /* or UINT32_MAX */
+    uint32_t kernel_time, launches, idle_time;
 };
 
 struct cube_workspace {
@@ -46,6 +52,10 @@ static bool define_metric(struct database *database, const struct cube_metric *s
                           const struct cube_value_type *type, struct error *error) {
     const struct cube_anchor *anchor = &((const struct cube_reader *)database->state)->anchor;
     char *name = name_with_unit(cube_text(anchor, stored->name), cube_text(anchor, stored->unit));
+    /* A sampled function is visited whenever a sample finds it anew, however often it was called.
+     */
+    if (anchor->has_sampled_regions && strcmp(name, "visits") == 0)
+        replace_string(&name, copy_string("visits (sampled)"));
     struct metric metric = {
         .name = name,
         .description = cube_text(anchor, stored->description),
@@ -105,6 +115,73 @@ static void mention_trace(struct database *database) {
     free(trace);
 }
 
+static bool add_gpu_metric(struct database *database, const char *name, const char *description,
+                           uint32_t *id, struct error *error) {
+    struct metric metric = {.name = name,
+                            .description = description,
+                            .period = 1,
+                            .visibility = METRIC_SHOWN,
+                            .shows_percent = true};
+    return metrics_add(&database->metrics, &metric, id, error);
+}
+
+/* Score-P has one metric of time for threads and GPU streams, but a stream runs beside its host. So
+ * its kernels get the metrics and the place that HPCToolkit gives them. */
+static bool prepare_gpu_streams(struct database *database, struct error *error) {
+    struct cube_reader *reader = database->state;
+    const struct cube_anchor *anchor = &reader->anchor;
+    struct cct *tree = database->tree;
+    if (!metrics_find(&database->metrics, "visits", &reader->visits))
+        reader->visits = UINT32_MAX;
+    if (!metrics_find(&database->metrics, "time (sec)", &reader->time)) {
+        reader->time = UINT32_MAX;
+        return true;
+    }
+    struct cube_cell *cells = allocate(anchor->nodes.count, sizeof *cells);
+    struct profile streams = {0};
+    bool has_streams = false;
+    for (size_t i = 0; i < anchor->locations.count; i++) {
+        if (anchor->locations.items[i].kind != CUBE_GPU_STREAM)
+            continue;
+        has_streams = true;
+        cube_matrix_add_column(&reader->matrices.items[reader->time], anchor, i, reader->time,
+                               cells, &streams);
+    }
+    array_extend(&reader->kernels, has_streams ? cct_size(tree) : 0);
+    for (size_t i = 0; i < streams.values.count; i++) {
+        uint32_t context = streams.values.items[i].context;
+        if (cct_scope(tree, context)->region == REGION_IDLE)
+            continue;
+        uint32_t launch =
+            cct_child(tree, CCT_ROOT, scopes_add_for_shown_name(tree->scopes, "<gpu kernel>"));
+        reader->kernels.items[context] = cct_child(tree, launch, cct_scope_id(tree, context));
+    }
+    profile_free(&streams);
+    free(cells);
+    return !has_streams ||
+           (add_gpu_metric(database, "GKER (sec)", "GPU time: kernels", &reader->kernel_time,
+                           error) &&
+            add_gpu_metric(database, "GKER:COUNT", "GPU kernels: launches", &reader->launches,
+                           error) &&
+            add_gpu_metric(database, "GPU idle (sec)", "Time in which no kernel ran",
+                           &reader->idle_time, error));
+}
+
+static void move_to_gpu(const struct cube_reader *reader, struct profile *stream) {
+    for (size_t i = 0; i < stream->values.count; i++) {
+        struct value *value = &stream->values.items[i];
+        uint32_t kernel = reader->kernels.items[value->context];
+        if (value->metric == reader->time)
+            value->metric = kernel ? reader->kernel_time : reader->idle_time;
+        else if (value->metric == reader->visits && kernel)
+            value->metric = reader->launches;
+        value->context = kernel ? kernel : value->context;
+    }
+    stream->metrics.items[reader->time] = reader->kernel_time;
+    array_push(&stream->metrics, reader->launches);
+    array_push(&stream->metrics, reader->idle_time);
+}
+
 static bool open_profile(struct database *database, struct error *error) {
     struct cube_reader *reader = database->state;
     const struct cube_anchor *anchor = &reader->anchor;
@@ -120,11 +197,13 @@ static bool open_profile(struct database *database, struct error *error) {
     }
     if (anchor->nodes.count) {
         const struct scope *root = cct_scope(database->tree, anchor->nodes.items[0].context);
-        database->title = copy_string(cct_name(database->tree, root->name));
+        const char *name = cct_name(database->tree, root->name);
+        if (strcmp(name, "PARALLEL") != 0) /* from MPI_Init to MPI_Finalize */
+            database->title = copy_string(name);
     }
     mention_trace(database);
     database->profile_count = anchor->locations.count;
-    return true;
+    return prepare_gpu_streams(database, error) || fail_in(error, "%s", database->path);
 }
 
 static void identify(const struct cube_anchor *anchor, const struct cube_location *location,
@@ -192,6 +271,8 @@ static bool read_profile(const struct database *database, size_t index, void *ow
             array_push(&profile->metrics, metric);
     }
     remove_idle_threads(&database->metrics, &workspace->times, profile);
+    if (location->kind == CUBE_GPU_STREAM && reader->time != UINT32_MAX)
+        move_to_gpu(reader, profile);
     return true;
 }
 
@@ -206,6 +287,7 @@ static void close_profile(struct database *database) {
     for (size_t i = 0; i < reader->matrices.count; i++)
         cube_matrix_free(&reader->matrices.items[i]);
     array_free(&reader->matrices);
+    array_free(&reader->kernels);
     cube_anchor_free(&reader->anchor);
     cube_archive_close(&reader->archive);
 }
