@@ -5,20 +5,20 @@
 
 #include <unistd.h>
 
-/* In the order of --format. Each has one of the two functions. */
+/* In the order of --format. Each but the page has one of the two functions. */
 static const struct format {
     run_exporter *write_run;
     struct run_request request;
     stream_exporter *write_stream;
     bool is_binary;
-    bool is_prepared; /* it is for people; the others hold what was measured */
+    bool is_page; /* for people, so the run is prepared; the others hold what was measured */
 } formats[] = {
     {export_folded, {.needs = RUN_NEEDS_PROFILES}, .is_binary = false},
     {export_pprof, {.needs = RUN_NEEDS_PROFILES}, .is_binary = true},
     {export_perfetto,
      {.needs = RUN_NEEDS_PROFILES, .keeps_traces = true, .refuses = STAGE_TRACE_REWRITE},
      .is_binary = false},
-    {export_html, {.needs = RUN_WANTS_VALUES, .keeps_traces = true}, .is_prepared = true},
+    {.request = {.needs = RUN_WANTS_VALUES, .keeps_traces = true}, .is_page = true},
     {.write_stream = hpcrun_write, .is_binary = true},
 };
 
@@ -59,9 +59,14 @@ static bool export_run(const struct format *format, struct operands paths, struc
     request.paths = paths;
     request.takes_parts = loader.partial.takes_parts;
     request.preparation = given.preparation;
-    request.preparation.as_measured |= !format->is_prepared;
-    run_exporter *write_run = given.has_source ? export_html_with_source : format->write_run;
-    return run_read(&run, &request, error) && write_run(&run, given.metric, &output, error);
+    request.preparation.as_measured |= !format->is_page;
+    struct page_request page = {{&run, .jobs = loader.options.running.job_count,
+                                 .binaries = &loader.options.overlay.resolver},
+                                given.metric,
+                                given.has_source};
+    return run_read(&run, &request, error) &&
+           (format->is_page ? export_html(&page, &output, error)
+                            : format->write_run(&run, given.metric, &output, error));
 }
 
 static bool export_stream(const struct format *format, struct operands paths, struct error *error) {
@@ -83,8 +88,8 @@ static bool export_stream(const struct format *format, struct operands paths, st
 
 static bool export_input(const struct format *format, struct operands paths, struct error *error) {
     struct operands streams = loader_start(&loader, paths);
-    bool done = format->write_run ? export_run(format, streams, error)
-                                  : export_stream(format, streams, error);
+    bool done = format->write_stream ? export_stream(format, streams, error)
+                                     : export_run(format, streams, error);
     loader_finish(&loader);
     return done;
 }
@@ -107,9 +112,9 @@ static bool export_comparison(const struct operands sides[SIDES], struct error *
 }
 
 static void check_usage(const struct format *format) {
-    if (given.metric && (!format->write_run || format->write_run == export_perfetto))
+    if (given.metric && (format->write_stream || format->write_run == export_perfetto))
         die_usage("-m does not apply to this format");
-    if ((given.has_source || given.has_vs) && format->write_run != export_html)
+    if ((given.has_source || given.has_vs) && !format->is_page)
         die_usage("%s is only for -f html", given.has_vs ? "--vs" : "--with-source");
     if (given.has_source && given.has_vs)
         die_usage("the page of a comparison has no source; leave out --with-source");

@@ -4,6 +4,7 @@
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
+#include "analysis/answer.h"
 #include "analysis/compare/comparison.h"
 #include "base/output.h"
 #include "stream/reader.h"
@@ -16,9 +17,14 @@ run_exporter export_folded;   /* a line for each call stack, for flame graph too
 run_exporter export_pprof;    /* profile.proto, compressed with gzip */
 run_exporter export_perfetto; /* Trace Event JSON; needs the run's traces, and takes no metric */
 
+struct page_request {
+    struct answer_request asking; /* all but the question */
+    const char *metric;
+    bool has_source;
+};
+
 /* A web page. It shows ranks if the run keeps values, and needs it to keep traces. */
-run_exporter export_html;
-run_exporter export_html_with_source;
+bool export_html(const struct page_request *request, struct output *output, struct error *error);
 
 /* A page with a differential flame graph. The comparison is by call path, and lists every row. */
 bool export_html_comparison(const struct comparison *comparison, struct output *output,

@@ -4,10 +4,10 @@
 
 bool columns_init(struct columns *columns, const struct run *run, const char *metric,
                   struct error *error) {
-    *columns = (struct columns){.run = run};
+    *columns = (struct columns){.run = run, .metric_count = metrics_count(&run->dataset.metrics)};
     if (!shown_metrics_choose(&columns->shown, run, metric, true, error))
         return false;
-    columns->of_metric = allocate(metrics_count(&run->dataset.metrics), sizeof(uint32_t));
+    columns->of_metric = allocate(columns->metric_count, sizeof(uint32_t));
     for (uint32_t column = 0; column < columns_count(columns); column++)
         columns->of_metric[columns->shown.ids.items[column]] = column + 1;
     if (run->keeps_values && !run->has_sums)

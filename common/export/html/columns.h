@@ -11,6 +11,7 @@ struct columns {
     struct shown_metrics shown;
     struct metric_costs costs;
     uint32_t *of_metric;     /* by metric: its column plus 1, or 0 */
+    size_t metric_count;     /* that the run had then */
     struct thread_sets sets; /* the ranks, or the threads of a single one; none if there are sums */
 };
 

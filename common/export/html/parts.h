@@ -3,6 +3,7 @@
 #ifndef EXPORT_HTML_PARTS_H
 #define EXPORT_HTML_PARTS_H
 
+#include "export/export.h"
 #include "export/html/sheet.h"
 
 /* The sheets whose spread over the ranks is shown. */
@@ -13,8 +14,14 @@ enum {
     SHEETS,
 };
 
-/* "metrics": each column, the first ones with their overviews. */
-bool html_put_metrics(struct web_page *page, struct columns *columns, struct error *error);
+/* "metrics": each column, the first ones with their overviews. Their findings are also added to the
+ * list. */
+bool html_put_metrics(struct web_page *page, struct columns *columns, struct findings *findings,
+                      struct error *error);
+
+/* "answers". A question may add to the run, so they come after all that has a view of it. */
+void html_put_answers(struct web_page *page, const struct columns *columns,
+                      const struct findings *findings, const struct page_request *request);
 
 /* "functions" or "loops", with callers that take up to `room` bytes; or "lines". */
 void html_put_table(struct web_page *page, const struct sheet *table, enum view_kind kind,
@@ -24,7 +31,7 @@ void html_put_table(struct web_page *page, const struct sheet *table, enum view_
  */
 bool html_put_peaks(struct web_page *page, const struct sheet sheets[SHEETS], struct error *error);
 
-/* "bins": the own cost of each stack by rank. They take the room that is left, so put them last. */
+/* "bins": the own cost of each stack by rank. They take the room that is left, so put them late. */
 bool html_put_bins(struct web_page *page, const struct sheet *stacks, struct error *error);
 
 /* "timeline", or else "whyNoTimeline"; and about how much room that will take. */

@@ -1,6 +1,9 @@
 /* The page of a run. Each part takes a share of the room that those before it have left. */
-#include "export/export.h"
 #include "export/html/parts.h"
+
+enum {
+    ANSWER_BYTES = 200000, /* for all of them */
+};
 
 static void put_run(struct web_page *page, const struct run *run) {
     struct json_writer *json = &page->json;
@@ -39,7 +42,7 @@ static bool put_sheets(struct web_page *page, struct columns *columns, struct er
     json_begin_object(&page->json, "stacks");
     sheet_put(&sheets[SHEET_STACKS], page);
     json_end_object(&page->json);
-    page->reserved = 0;
+    page->reserved = ANSWER_BYTES;
     html_put_timeline(page, &sheets[SHEET_STACKS]);
     bool done =
         columns->sets.list.count == 0 ||
@@ -49,36 +52,30 @@ static bool put_sheets(struct web_page *page, struct columns *columns, struct er
     return done;
 }
 
-static bool put_parts(struct web_page *page, struct columns *columns, bool has_source,
-                      struct error *error) {
-    page->reserved = html_timeline_bytes(columns->run);
+static bool put_parts(struct web_page *page, struct columns *columns,
+                      const struct page_request *request, struct error *error) {
+    struct findings findings = {0};
+    page->reserved = ANSWER_BYTES + html_timeline_bytes(columns->run);
     put_run(page, columns->run);
-    if (!html_put_metrics(page, columns, error))
-        return false;
-    put_lines(page, columns, has_source);
-    return put_sheets(page, columns, error);
+    bool done = html_put_metrics(page, columns, &findings, error);
+    if (done)
+        put_lines(page, columns, request->has_source);
+    done = done && put_sheets(page, columns, error);
+    if (done)
+        html_put_answers(page, columns, &findings, request);
+    findings_free(&findings);
+    return done;
 }
 
-static bool write_page(const struct run *run, const char *metric, bool has_source,
-                       struct output *output, struct error *error) {
+bool export_html(const struct page_request *request, struct output *output, struct error *error) {
     struct web_page page;
     struct columns columns;
     page_init(&page);
-    bool done =
-        columns_init(&columns, run, metric, error) && put_parts(&page, &columns, has_source, error);
+    bool done = columns_init(&columns, request->asking.run, request->metric, error) &&
+                put_parts(&page, &columns, request, error);
     if (done)
         page_write(&page, output);
     columns_free(&columns);
     page_free(&page);
     return done;
-}
-
-bool export_html(const struct run *run, const char *metric, struct output *output,
-                 struct error *error) {
-    return write_page(run, metric, false, output, error);
-}
-
-bool export_html_with_source(const struct run *run, const char *metric, struct output *output,
-                             struct error *error) {
-    return write_page(run, metric, true, output, error);
 }

@@ -16,19 +16,36 @@
  */
 
 /**
- * @typedef {object} SectionRow
- * @property {number} place
- * @property {number} inclusive
- * @property {number} self
- * @property {number} depth
- * @property {number} [caller] of an MPI call or GPU operation: a place
- * @property {string} [counter] of a variable
+ * @typedef {{title: string, isText: boolean, hasBar: boolean, cells: (string | number)[]}}
+ *   PrintedColumn
  */
 
 /**
- * @typedef {{column?: number, title: string, heading: string, isInclusive: boolean,
- *   rows: SectionRow[]}} Section
+ * A table as hpc-report prints it. A cell that is a number is a cost in bytes.
+ * @typedef {object} PrintedTable
+ * @property {number} column of the page's metrics, that its rows lead to
+ * @property {number} rows
+ * @property {number} leftOut
+ * @property {PrintedColumn[]} columns
+ * @property {string} [title] of the labels
+ * @property {boolean} [hasLines] they are of source lines
+ * @property {number[]} [labels] place, and the texts of branches, name and detail
  */
+
+/** @typedef {number | PrintedTable} Part a number is the text of a line */
+
+/** @typedef {{title: string, command: string, parts: Part[]}} Answer evidence has no title */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} text
+ * @property {string} command that of its answer, if the page has that
+ * @property {string} cause the name of a function, or ""
+ * @property {number} line
+ * @property {boolean} isInTimeline
+ */
+
+/** @typedef {{name: string, cost: number}} Share */
 
 /**
  * As hpc-report gives it. A count of 0, or null, is unknown.
@@ -40,10 +57,11 @@
  * @property {?number} [parallelEfficiency] percent, as are the next two
  * @property {?number} [loadBalance]
  * @property {?number} [communication]
- * @property {{text: string, command: string}[]} findings
+ * @property {Finding[]} findings
  * @property {string} gpu
- * @property {string[]} tables the keys of the sections that are drawn as tables, in order
- * @property {Record<string, Section | undefined>} sections
+ * @property {Share[]} activities
+ * @property {Share[]} mpiKinds
+ * @property {Record<string, Part[]>} tables in the order in which they are shown
  */
 
 /**
@@ -81,6 +99,8 @@
  * @property {number} laneSize
  * @property {string[]} lanes
  * @property {Layer[]} layers
+ * @property {number[]} paths the stacks that take most of some cell
+ * @property {string[]} pathCells by lane: two digits for each cell, that give a position in `paths`
  */
 
 /**
@@ -99,8 +119,11 @@
  * @property {Timeline} [timeline]
  * @property {string} [whyNoTimeline]
  * @property {Table} [lines]
+ * @property {Answer[]} [answers]
  * @property {{file: number, lines: Record<number, string>, hasChanged: boolean}[]} [sources]
  * @property {number[]} [margins] by stack, of a comparison: the noise of inclusive and self; or 0
+ * @property {number[][]} [changes] of its functions, in the order of hpc-diff: place, inclusive in
+ *   A and B, self in A and B, and the two margins
  */
 
 /**

@@ -1,5 +1,6 @@
 // The frame around the views: tabs, controls and keys.
 
+import {answersView} from './answers.js';
 import {data, isComparison} from './data.js';
 import {element, field, fill} from './dom.js';
 import {flameView} from './flame.js';
@@ -24,7 +25,8 @@ import {followPointer, refreshTip} from './tip.js';
  */
 const views = new Map(Object.entries(isComparison
   ? {flame: flameView}
-  : {summary: summaryView, flame: flameView, table: tableView, timeline: timelineView}));
+  : {summary: summaryView, flame: flameView, table: tableView, timeline: timelineView,
+    answers: answersView}));
 
 /**
  * The lists whose ids are members of the state.
@@ -80,10 +82,11 @@ function startSearch() {
   field('search').select();
 }
 
-/** The summary has nothing to search in. */
+/** The summary and the answers have nothing to search in. */
 function onSearch() {
   const search = field('search').value;
-  go({...currentView() === summaryView && {view: 'flame'}, search, details: 'matches'}, 'typing');
+  const leaves = [summaryView, answersView].includes(currentView());
+  go({...leaves && {view: 'flame'}, search, details: 'matches'}, 'typing');
 }
 
 function listenToControls() {

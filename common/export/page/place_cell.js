@@ -19,14 +19,16 @@ export function makePlaceCell(place, title, detail) {
  * Its name leads to its row in the table, if it has one.
  * @param {Place} place
  * @param {object} [given]
+ * @param {string} [given.title]
  * @param {string} [given.detail]
  * @param {number} [given.column] of the metric that the row is to be shown with
  * @param {number} [given.line] of the source, to be in view
+ * @param {boolean} [given.isLine] the place stands for its line
  */
 export function makeLinkedCell(place, given = {}) {
-  const [title, usualDetail] = titlesOf(place);
-  const {detail = usualDetail, column = currentColumn(), line = 0} = given;
-  const row = findTableRow(place, column);
+  const [usualTitle, usualDetail] = titlesOf(place);
+  const {title = usualTitle, detail = usualDetail, column = currentColumn(), line = 0} = given;
+  const row = findTableRow(place, column, given.isLine);
   const metric = data.metrics[column].name;
   const showRow = () => go({view: 'table', metric, kind: row.split(':')[0], row, line, search: ''});
   return makePlaceCell(place, row ? makeLink(showRow, title) : title, detail);

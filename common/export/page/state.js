@@ -19,6 +19,7 @@ const DEFAULTS = {
   order: 'usual',
   row: '', // "functions:3"
   line: 0, // of the source, if it is not the row's hottest
+  answer: '', // its command
   // The timeline. The window is in cells, and 0 is the end.
   layer: 0,
   from: 0,

@@ -1,17 +1,14 @@
 // The summary: what hpc-report says of a run when no question is asked.
 
+import {makeFinding} from './answers.js';
 import {activityColour} from './colours.js';
-import {data, places} from './data.js';
-import {fill, make, makeBarCell, makeFigures, makeKey, makeTable} from './dom.js';
-import {
-  formatCost, formatInColumn, formatNumber, formatPercent, formatSeconds, sourceOf,
-} from './format.js';
-import {makeLinkedCell, makePlaceCell} from './place_cell.js';
-import {currentColumn, currentMetric} from './state.js';
+import {fill, make, makeFigures, makeKey} from './dom.js';
+import {formatCost, formatPercent, formatSeconds} from './format.js';
+import {makeParts} from './printed.js';
+import {currentMetric} from './state.js';
 
 /** @typedef {import('./data.js').Overview} Overview */
-/** @typedef {import('./data.js').Section} Section */
-/** @typedef {import('./data.js').SectionRow} SectionRow */
+/** @typedef {import('./data.js').Share} Share */
 
 /** @param {Overview} overview */
 function makeHeadline({elapsed, runs, parallelEfficiency, loadBalance, communication}) {
@@ -29,68 +26,26 @@ function makeHeadline({elapsed, runs, parallelEfficiency, loadBalance, communica
   return make('div.headline', makeFigures(figures));
 }
 
-/** @param {SectionRow} row */
-const describeShare = ({place, self}) =>
-  `${places[place].name} ${formatPercent(self / currentMetric().total)}`;
+/** @param {Share} share */
+const describeShare = ({name, cost}) => `${name} ${formatPercent(cost / currentMetric().total)}`;
 
-/** @param {Section | undefined} section those of its rows that can be seen in a bar */
-const visibleRows = section =>
-  (section ? section.rows.filter(({self}) => self / currentMetric().total >= 0.0005) : []);
+/** @param {Share} share */
+const isVisible = ({cost}) => cost / currentMetric().total >= 0.0005;
 
 /** @param {Overview} overview */
-function makeActivities({sections}) {
+function makeActivities({activities, mpiKinds}) {
   const strip = make('div.strip');
-  const keys = visibleRows(sections.activities).map(row => {
-    const {name} = places[row.place];
+  const keys = activities.filter(isVisible).map(share => {
     const segment = make('span');
-    segment.style.background = activityColour(name);
-    segment.style.flexGrow = String(100 * row.self / currentMetric().total);
-    segment.title = describeShare(row);
+    segment.style.background = activityColour(share.name);
+    segment.style.flexGrow = String(100 * share.cost / currentMetric().total);
+    segment.title = describeShare(share);
     strip.append(segment);
-    const kinds = name === 'MPI' ? visibleRows(sections.mpi_kinds).map(describeShare) : [];
+    const kinds = share.name === 'MPI' ? mpiKinds.filter(isVisible).map(describeShare) : [];
     const detail = kinds.length ? [make('small', ` (${kinds.join(', ')})`)] : [];
-    return makeKey(activityColour(name), describeShare(row), ...detail);
+    return makeKey(activityColour(share.name), describeShare(share), ...detail);
   });
   return keys.length ? make('div.activities', strip, make('p', ...keys)) : '';
-}
-
-/**
- * @param {SectionRow} row
- * @param {number} column
- * @param {SectionRow | undefined} previous of a path
- */
-function makeSectionName(row, column, previous) {
-  const place = places[row.place];
-  if (row.caller !== undefined) {
-    const detail = `${sourceOf(place)} in ${places[row.caller].label}`;
-    return makeLinkedCell(place, {detail, column});
-  }
-  const cell = makeLinkedCell(place, {column});
-  if (previous && row.depth > 0) {
-    cell.prepend(make('small', row.depth > previous.depth + 1 ? '⋯ ' : '↳ '));
-  }
-  return cell;
-}
-
-/** @param {Section} section @param {string} key */
-function makeSection(section, key) {
-  const part = section.isInclusive ? 'inclusive' : 'self';
-  const {column = currentColumn()} = section;
-  const metric = data.metrics[column];
-  const greatest = Math.max(...section.rows.map(row => Math.abs(row[part])));
-  const rows = section.rows.map((row, i) => make('tr',
-    make('td.figure', formatInColumn(metric, row[part])),
-    makeBarCell(row[part] / greatest, formatPercent(row[part] / metric.total)),
-    makeSectionName(row, column, key === 'hot_path' ? section.rows[i - 1] : undefined)));
-  return make(`div.card.${key}`, makeTable([section.heading, '', section.title], rows));
-}
-
-/** @param {Section} section */
-function makeVariables(section) {
-  const rows = section.rows.map(({place, inclusive, counter}) => make('tr',
-    make('td.figure', formatNumber(inclusive)),
-    makePlaceCell(places[place], places[place].label, counter || '')));
-  return make('div.card', makeTable([section.heading, section.title], rows));
 }
 
 function showSummary() {
@@ -99,15 +54,11 @@ function showSummary() {
     fill('overview', make('p.note', 'Only the first metrics have a summary; see the other views.'));
     return;
   }
-  const findings = overview.findings.map(({text, command}) =>
-    make('p.finding', make('span', `${text}.`), make('code', command)));
-  const cards = overview.tables.flatMap(key => {
-    const section = overview.sections[key];
-    if (!section) return [];
-    return [key === 'variables' ? makeVariables(section) : makeSection(section, key)];
-  });
+  const cards = Object.entries(overview.tables)
+    .map(([key, parts]) => make(`div.${key}`, ...makeParts(parts)));
   fill('overview', makeHeadline(overview), makeActivities(overview),
-    overview.gpu && make('p', overview.gpu), ...findings, make('div.cards', ...cards));
+    overview.gpu && make('p', overview.gpu), ...overview.findings.map(makeFinding),
+    make('div.cards', ...cards));
 }
 
 /** @type {import('./page.js').View} */

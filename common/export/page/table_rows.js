@@ -61,26 +61,26 @@ export function listTableRows(kind, column, matching, sort, isReversed) {
 }
 
 /**
- * Loops without source are told apart only by their functions.
+ * Loops and lines without source are told apart only by their functions.
  * @param {TableRow['place']} a
  * @param {TableRow['place']} b
  */
-const areSameLoop = (a, b) =>
+const haveSameLine = (a, b) =>
   a.file === b.file && a.line === b.line && (a.line > 0 || a.functionId === b.functionId);
 
 /**
- * The id of a loop's row, or of a function's; "" if it is folded, or has no cost in the column.
+ * The id of a loop's, line's or function's row; "" if it is folded or has no cost in the column.
  * @param {TableRow['place']} place
  * @param {number} column
  */
-export function findTableRow(place, column) {
-  const kind = place.isLoop ? 'loops' : 'functions';
+export function findTableRow(place, column, isLine = false) {
+  const kind = place.isLoop ? 'loops' : isLine ? 'lines' : 'functions';
   const table = data[kind];
   for (let row = 1; table && row < rowCount(table); row++) {
     const other = placeOf(table, row);
-    const isSame = place.isLoop
-      ? areSameLoop(other, place)
-      : place.functionId > 0 && other.functionId === place.functionId;
+    const isSame = kind === 'functions'
+      ? place.functionId > 0 && other.functionId === place.functionId
+      : haveSameLine(other, place);
     if (isSame && costsOf(table, column).has(row)) return `${kind}:${row}`;
   }
   return '';
@@ -95,7 +95,7 @@ export function callersOf({table: {callers}, place, costs}) {
   const {inclusive} = costsOf(callers, costs.column);
   /** @param {TableRow['place']} callee */
   const isOwn = callee =>
-    (place.isLoop ? areSameLoop(callee, place) : callee.functionId === place.functionId);
+    (place.isLoop ? haveSameLine(callee, place) : callee.functionId === place.functionId);
   return [...inclusive.keys()]
     .filter(call => inclusive[call] && parentOf(callers, call))
     .filter(call => isOwn(placeOf(callers, parentOf(callers, call))))

@@ -1,11 +1,15 @@
 // The timeline: its layers, zoom and tooltips.
 
-import {activityColour, NEUTRAL_COLOUR, paletteColour, themeColour} from './colours.js';
-import {data, places} from './data.js';
-import {element, fill, fillOptions, makeKey} from './dom.js';
+import {findAnswer} from './answers.js';
+import {
+  activityColour, MATCH_COLOUR, NEUTRAL_COLOUR, paletteColour, themeColour,
+} from './colours.js';
+import {data, frameOf, callerOf, places} from './data.js';
+import {element, fill, fillOptions, makeKey, makeLink} from './dom.js';
 import {counted, formatPercent, formatSeconds, locationOf} from './format.js';
-import {describeMiss, matchingPlaces} from './search.js';
+import {describeMiss, describeNames, matchingPlaces} from './search.js';
 import {go, state} from './state.js';
+import {findTableRow} from './table_rows.js';
 import {AXIS_HEIGHT, paintTimeline} from './timeline_picture.js';
 import {addTips} from './tip.js';
 
@@ -14,7 +18,10 @@ import {addTips} from './tip.js';
 
 const EMPTY_MARK = '0';
 const FIRST_SUBJECT_MARK = '2'.charCodeAt(0);
+const PATH_DIGITS = '~'.charCodeAt(0) - '0'.charCodeAt(0) + 1;
+const MATCH_MARK = '!';
 const KEYS_IN_LEGEND = 8;
+const MOST_WAITED_FOR = 3;
 const FEWEST_CELLS = 4;
 
 /** What is on the screen. */
@@ -34,19 +41,94 @@ function nameOfLayer({depth}) {
 }
 
 /**
- * By mark. With a search, only matches have colours.
+ * The share of the window's traced cells that each mark has.
+ * @param {string[]} cells
+ * @returns {(mark: string) => number}
+ */
+function sharesInWindow(cells) {
+  const counts = new Map();
+  for (const marks of cells) {
+    for (const mark of marks.slice(plot.window.from, plot.window.to)) {
+      counts.set(mark, (counts.get(mark) || 0) + 1);
+    }
+  }
+  const traced = cells.length * (plot.window.to - plot.window.from) - (counts.get(EMPTY_MARK) || 0);
+  return mark => (counts.get(mark) || 0) / traced;
+}
+
+const isZoomed = () => plot.window.to - plot.window.from < plot.columns;
+
+/**
+ * @typedef {object} Picture
+ * @property {string[]} cells
+ * @property {Map<string, string>} colours by mark
+ * @property {string} otherColour
+ * @property {import('./dom.js').Content[]} keys
+ */
+
+/**
+ * The shares of the whole run are exact, and those of a zoom are of its cells.
  * @param {Layer} layer
  */
-function subjectsOf(layer) {
-  const matcher = matchingPlaces();
-  const muted = themeColour('--muted');
-  return new Map(layer.subjects.map(({place, share}, position) => {
-    const {name} = places[place];
-    const own = layer.depth === 0 ? activityColour(name) : paletteColour(position);
-    const isMatch = matcher.has(places[place]);
-    const subject = {place: places[place], share, isMatch, colour: isMatch ? own : muted};
-    return [String.fromCharCode(FIRST_SUBJECT_MARK + position), subject];
-  }));
+function pictureOfLayer(layer) {
+  const shareOf = sharesInWindow(layer.cells);
+  const subjects = layer.subjects.map(({place, share}, position) => {
+    const mark = String.fromCharCode(FIRST_SUBJECT_MARK + position);
+    const {name, label} = places[place];
+    const colour = layer.depth === 0 ? activityColour(name) : paletteColour(position);
+    return {mark, label, colour, shown: shareOf(mark), share: isZoomed() ? shareOf(mark) : share};
+  });
+  const keys = subjects.filter(({shown}) => shown).sort((a, b) => b.shown - a.shown)
+    .slice(0, KEYS_IN_LEGEND)
+    .map(({label, share, colour}) => makeKey(colour, `${label} ${formatPercent(share)}`));
+  const colours = new Map(subjects.map(({mark, colour}) => [mark, colour]));
+  return {cells: layer.cells, colours, otherColour: NEUTRAL_COLOUR, keys};
+}
+
+/**
+ * A cell matches if what takes most of it does, in any layer, or if that is called by a match.
+ * @param {Timeline} timeline
+ * @returns {Picture}
+ */
+function pictureOfMatches({layers, paths, pathCells}) {
+  const matching = matchingPlaces();
+  /** @param {number} stack */
+  const liesInMatch = stack => {
+    while (stack && !matching.has(frameOf(stack))) stack = callerOf(stack);
+    return stack > 0;
+  };
+  const pathMatches = paths.map(liesInMatch);
+  const subjectMatches = layers.map(({subjects}) =>
+    subjects.map(({place}) => matching.has(places[place])));
+  /** @param {number} lane @param {number} column */
+  const isMatch = (lane, column) => {
+    const [high, low] = [0, 1].map(digit =>
+      pathCells[lane].charCodeAt(2 * column + digit) - EMPTY_MARK.charCodeAt(0));
+    return pathMatches[high * PATH_DIGITS + low] || layers.some(({cells}, layer) =>
+      subjectMatches[layer][cells[lane].charCodeAt(column) - FIRST_SUBJECT_MARK]);
+  };
+  const cells = layers[0].cells.map((marks, lane) =>
+    [...marks].map((mark, column) => (isMatch(lane, column) ? MATCH_MARK : mark)).join(''));
+  const share = formatPercent(sharesInWindow(cells)(MATCH_MARK));
+  const key = makeKey(MATCH_COLOUR, `“${state.search}” ${share}`);
+  const keys = matching.size ? [key, describeNames([...matching])] : [describeMiss()];
+  const colours = new Map([[MATCH_MARK, MATCH_COLOUR]]);
+  return {cells, colours, otherColour: themeColour('--muted'), keys};
+}
+
+/** The first functions of the blame. Each leads to its cells. */
+function showWaitedFor() {
+  const answer = findAnswer('hpc-report --blame');
+  const table = answer && answer.parts.find(part => typeof part !== 'number');
+  if (!table || typeof table === 'number') return;
+  const {labels = [], columns: [seconds]} = table;
+  const links = seconds.cells
+    .map((cost, row) => ({cost, place: places[labels[4 * row]]}))
+    .filter(({place}) => findTableRow(place, 0))
+    .slice(0, MOST_WAITED_FOR)
+    .flatMap(({cost, place: {label, functionId}}, position) => [position ? ', ' : '',
+      makeLink(() => go({search: label, only: functionId}), label), ` ${cost}`]);
+  if (links.length) fill('waited-for', 'Waited for, in the whole run: ', ...links);
 }
 
 /** @param {Timeline} timeline */
@@ -63,26 +145,23 @@ function showTimeline() {
     return;
   }
   const layer = currentLayer(timeline);
-  const subjects = subjectsOf(layer);
   const columns = layer.cells[0].length;
   const to = Math.min(state.to || columns, columns);
   plot.columns = columns;
   plot.window = {from: state.from < to ? state.from : 0, to, step: timeline.duration / columns};
-  const keys = [...subjects.values()]
-    .filter(({isMatch}) => isMatch)
-    .slice(0, KEYS_IN_LEGEND)
-    .map(({place, share, colour}) => makeKey(colour, `${place.label} ${formatPercent(share)}`));
-  fill('subjects', ...(keys.length || !state.search ? keys : [describeMiss()]));
+  const {cells, colours, otherColour, keys} =
+    state.search ? pictureOfMatches(timeline) : pictureOfLayer(layer);
+  fill('subjects', ...keys);
   const prefersMpi = timeline.noun === 'rank' && layer.depth === 0;
-  const rule = prefersMpi ? ' MPI hides the OpenMP threads that wait for it.' : '';
-  fill('timeline-note', `${describeBinning(timeline)}${rule} Drag to zoom; Escape goes back.`);
-  element('whole-run').toggleAttribute('disabled', to - plot.window.from === columns);
-  const otherColour = state.search ? themeColour('--muted') : NEUTRAL_COLOUR;
-  plot.grid = paintTimeline(timeline.lanes, layer.cells, plot.window, mark => {
-    const subject = subjects.get(mark);
-    if (subject) return subject.colour;
-    return mark === EMPTY_MARK ? null : otherColour;
-  });
+  fill('timeline-note', [
+    describeBinning(timeline),
+    prefersMpi ? 'MPI hides the OpenMP threads that wait for it.' : '',
+    state.search || isZoomed() ? 'Percentages are of the cells shown.' : '',
+    'Drag to zoom; Escape goes back.',
+  ].filter(Boolean).join(' '));
+  element('whole-run').toggleAttribute('disabled', !isZoomed());
+  plot.grid = paintTimeline(timeline.lanes, cells, plot.window,
+    mark => (mark === EMPTY_MARK ? null : colours.get(mark) || otherColour));
 }
 
 /** @param {number} x within the canvas */
@@ -152,6 +231,7 @@ function startTimeline() {
   addTips('lanes', (x, y) => describeCell(timeline, x, y));
   element('whole-run').addEventListener('click', () => showCells(0, Infinity));
   followDrags();
+  showWaitedFor();
 }
 
 /** @type {import('./page.js').View} */

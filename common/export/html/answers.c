@@ -1,0 +1,59 @@
+/* The answers that a page holds: to the questions of its findings, and to the usual ones. */
+#include "analysis/usual_questions.h"
+#include "export/html/page_printer.h"
+#include "export/html/parts.h"
+#include "report/report.h"
+
+enum {
+    MOST_EVIDENCE = 12, /* each takes a pass over the run */
+};
+
+/* The page has a timeline of its own, and quotes the program only if it is told to. */
+static bool can_answer(const struct question *question, bool has_source) {
+    bool quotes_program = question->kind == QUESTION_SOURCE || question->kind == QUESTION_ASSEMBLY;
+    return question->kind != QUESTION_TIMELINE && (has_source || !quotes_program);
+}
+
+/* A question that the run cannot answer is left out. */
+static void put_answer(struct web_page *page, const struct columns *columns, const char *title,
+                       const struct answer_request *request, struct names *asked) {
+    char *command = finding_command(&(struct finding){.evidence = request->question});
+    size_t known = names_count(asked);
+    struct answer answer = {0};
+    struct error error;
+    if (names_add(asked, command) >= known && answer_make(&answer, request, &error)) {
+        struct page_printer printer;
+        json_begin_object(&page->json, NULL);
+        json_put_text(&page->json, "title", title);
+        json_put_text(&page->json, "command", command);
+        page_printer_begin(&printer, page, "parts", columns, answer.costs.metric);
+        report_answer(&printer.printer, &answer, &error);
+        page_printer_end(&printer);
+        json_end_object(&page->json);
+    }
+    answer_free(&answer);
+    free(command);
+}
+
+void html_put_answers(struct web_page *page, const struct columns *columns,
+                      const struct findings *findings, const struct page_request *request) {
+    struct usual_questions usual = usual_questions_of(columns->run);
+    struct answer_request asking = request->asking;
+    struct names asked = {0};
+    json_begin_array(&page->json, "answers");
+    for (size_t i = 0; i < usual.count; i++) {
+        asking.question = usual.items[i].question;
+        if (request->metric)
+            asking.question = question_about(asking.question,
+                                             run_metric(columns->run, columns->shown.ids.items[0]));
+        put_answer(page, columns, usual.items[i].title, &asking, &asked);
+    }
+    for (size_t i = 0; i < MIN(findings->count, MOST_EVIDENCE); i++) {
+        asking.question = findings->items[i].evidence;
+        if (can_answer(&asking.question, request->has_source))
+            put_answer(page, columns, "", &asking, &asked);
+    }
+    json_end_array(&page->json);
+    names_free(&asked);
+    array_free(&usual);
+}
