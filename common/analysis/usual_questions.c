@@ -14,11 +14,20 @@ static bool may_wait_in_traces(const struct run *run) {
     return has_several_threads(run) && run_has_traces(run);
 }
 
+static bool has_gpu(const struct run *run) {
+    for (uint32_t context = 1; context < cct_size(&run->dataset.tree); context++) {
+        if (activity_of(&run->activities, context) == ACTIVITY_GPU)
+            return true;
+    }
+    return false;
+}
+
 struct usual_questions usual_questions_of(const struct run *run) {
     static const struct {
         bool (*applies)(const struct run *run); /* NULL for always */
         struct usual_question usual;
     } all[] = {
+        {has_gpu, {"GPU", {.kind = QUESTION_GPU}}},
         {has_thread_times, {"Efficiency", {.kind = QUESTION_EFFICIENCY}}},
         {may_wait_in_traces, {"Who is waited for", {QUESTION_TABLE, .words[ASK_BLAME] = ""}}},
         {may_wait_in_traces,

@@ -152,19 +152,38 @@ static void show_instructions(struct browser *browser) {
         browser_say(browser, "Select a function, a loop or a line to see its instructions");
 }
 
+/* These have no tab, and are left by going back. */
+static bool is_aside(const struct browser_page *page) {
+    return page == &source_page || page == &help_page || page == &answer_page ||
+           page == &metrics_page;
+}
+
+static void switch_own_code(struct browser *browser) {
+    struct run *run = browser->asking.run;
+    if (!run->has_own_code) {
+        browser_say(browser, NO_OWN_CODE);
+        return;
+    }
+    run->is_own_code = !run->is_own_code;
+    browser_follow_run(browser, browser->tallies.metric);
+    browser_go(browser, is_aside(browser->page) ? &flat_page : browser->page);
+    browser_say(browser, run->is_own_code ? "Libraries are charged to the own code that calls them"
+                                          : "Libraries have rows of their own");
+}
+
 static void press_anywhere(struct browser *browser, int key) {
     const struct browser_page *page = browser->page;
-    bool is_aside =
-        page == &source_page || page == &help_page || page == &answer_page || page == &metrics_page;
     bool leaves_aside = key == PRESSED_LEFT || key == '\t' || (key == '?' && page == &help_page);
     if (key >= '1' && key < '1' + (int)LENGTH(tabs)) {
         browser_go(browser, tabs[key - '1']);
     } else if (key == 'u' || key == PRESSED_BACKSPACE || key == PRESSED_ESCAPE ||
-               (is_aside && leaves_aside)) {
+               (is_aside(page) && leaves_aside)) {
         browser_go_back(browser);
     } else if (key == '?' || (key == 'c' && page != &metrics_page)) {
         browser_remember(browser);
         browser_go(browser, key == '?' ? &help_page : &metrics_page);
+    } else if (key == 'o') {
+        switch_own_code(browser);
     } else if (key == 'i') {
         show_instructions(browser);
     } else if (key == '/') {
@@ -226,7 +245,6 @@ static void interact(struct browser *browser) {
 }
 
 static bool make_tallies(struct browser *browser, uint32_t metric, struct error *error) {
-    browser->metric_count = metrics_count(&browser->run->dataset.metrics);
     for (size_t kind = 0; kind < VIEW_KINDS; kind++)
         outline_init(&browser->outlines[kind], &browser->tallies, (enum view_kind)kind);
     if (!tallies_init(&browser->tallies, browser->run, metric, error))
@@ -251,8 +269,6 @@ static void free_tallies(struct browser *browser) {
 
 void browser_follow_run(struct browser *browser, uint32_t metric) {
     struct error error;
-    if (browser->metric_count == metrics_count(&browser->run->dataset.metrics))
-        return;
     free_tallies(browser);
     if (!make_tallies(browser, metric, &error))
         die(&error); /* the same has worked before */

@@ -92,7 +92,6 @@ struct answer_state {
 struct browser {
     const struct run *run;
     struct answer_request asking;       /* all but the question */
-    size_t metric_count;                /* that the run had when the tallies were made */
     const struct string_list *warnings; /* from loading it */
     struct printer printer;
     struct buffer line; /* empty between uses */
@@ -145,7 +144,7 @@ void browser_go_back(struct browser *browser);
 
 void browser_set_metric(struct browser *browser, uint32_t metric);
 
-/* Starts afresh with this metric if the run has gained one, as it does by the blame. */
+/* Starts afresh with this metric after the run has changed, as it does by the blame. */
 void browser_follow_run(struct browser *browser, uint32_t metric);
 
 /* Shows the answer for the present metric, or says why there is none. */

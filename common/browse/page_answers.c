@@ -23,7 +23,8 @@ void browser_ask(struct browser *browser, struct question question) {
     state->text.count = 0;
     buffer_add(&state->text, printer->output.pending.items, printer->output.pending.count);
     printer->output.pending.count = 0;
-    browser_follow_run(browser, browser->tallies.metric);
+    if (request.question.words[ASK_BLAME])
+        browser_follow_run(browser, browser->tallies.metric);
     if (!done) {
         browser_say(browser, "%s", error.message);
         return;

@@ -4,6 +4,7 @@
 load ../lib/helpers
 load ../lib/paths
 load ../lib/known
+load ../lib/overlay
 load ../lib/browse
 
 setup() {
@@ -194,5 +195,30 @@ setup() {
     sees "1 to 7 summary" "% of the whole run"
     press '?'
     selects solve
+    quit
+}
+
+@test "o charges libraries to own code, and shows them again" {
+    timed_stream '0.0 T main/:3/flux/:7/pow 9' '0.0 T main/:3/flux/:8 1' '0.0 T main/:4 2' |
+        jq -c 'if .name == "pow" then .module = "/usr/lib/libm.so.6" | del(.file) else . end' >run
+    browse run
+    press 4 g
+    selects "9.0000 75.0% 9.0000 75.0% pow"
+    press o g
+    selects "10.0000 83.3% 10.0000 83.3% flux"
+    press o g
+    selects pow
+    quit
+}
+
+@test "i lists the selected function's instructions" {
+    echo 'volatile int sink; int main(void) { sink = 7; }' >app.c
+    gcc -O1 -g -o app app.c
+    merged "$PWD/app+$(nm app | awk '$3 == "main" { print "0x" $1 }') = 3" | hpc-overlay >run
+    browse run
+    press 4 g
+    selects main
+    press i
+    sees "hpc-report --asm main" "$(hpc-report --asm main --json run | jq -r '.rows[0].address')"
     quit
 }

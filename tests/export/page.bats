@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # the steps are Python, and the "$" in them is JavaScript
 
 load ../lib/helpers
+load ../lib/known
 load ../lib/paths
 
 DRIVE=$ROOT/tests/export/page/drive.py
@@ -68,6 +69,73 @@ three_waits() {
     is "$(browse '' 'see("#totals", "#preparation")')" '9.306 s · 8 ranks, 24 threads|'
 }
 
+@test "a finding leads to its evidence, which has the rows of its command" {
+    known late-openmpi-c >late
+    page late
+    command=$(hpc-report --json late | jq -r '.findings[0].command')
+    IFS='|' read -r printed first < <(browse '' '
+click(".finding .link"); see("#answer code", "#answer .card:first-of-type tr:first-child td:first-child")')
+    is "$printed" "$command"
+    contains "$(eval "$command late" | sed -n '/^$/,$p' | sed -n 3p)" "${first% s} "
+}
+
+# 200 ranks wait for rank 77, which alone spends a second in "setup".
+one_late_rank() {
+    seq 0 199 | awk '{ printf "%d.0 0:solve 1:%s 2:solve 3:solve\n", $1, $1 == 77 ? "setup" : "MPI_Barrier" }' |
+        "$ROOT/tests/lib/timelines.py" write
+}
+
+@test "of 200 ranks, the late one and its function are in the answers and the timeline" {
+    one_late_rank | page
+    is "$(browse view=answers '
+click("#questions .link:nth-child(1)"); see("#answer tr:first-child .link")
+press("Right"); see("#answer tr:first-child td.name")
+click("#to-timeline"); see("#waited-for .link:first-of-type"); click("#waited-for .link"); see("#subjects")')" \
+        'setup|rank 77|setup|“setup” 0.3%'
+}
+
+@test "own code has tables of its own, to which the summary leads" {
+    stream_of '0.0 t main/:3/flux/:7/pow 9' '0.0 t main/:3/flux/:8 1' '0.0 t main/:4 2' |
+        jq -c 'if .name == "pow" then .module = "/usr/lib/libm.so.6" | del(.file) else . end' | page
+    is "$(browse '' '
+click(".functions .link"); see("#listing .selected td:first-child", "#selection h2")
+choose("#kind", "Own lines"); see("#listing tr:first-child td:first-child", "#selection h2")
+choose("#kind", "Functions"); see("#selection h2")')" '10|flux|9|a.c:7 in flux|pow'
+}
+
+@test "lines have a table without source, and with it a loop shows its hottest line and a caller its call" {
+    seq -f 'line %g' 60 >a.c
+    stream_of '0.0 t main/:50/f/@5/:6 1' '0.0 t main/:50/f/@5/:30 4' '0.0 t main/:40/g 6' >run
+    page run
+    is "$(browse 'view=table&kind=lines&search=a.c:30' 'see("#listing td:first-child", "#listing td.name")')" \
+        '4|a.c:30 f'
+    page --with-source run
+    is "$(browse 'view=table&kind=loops' '
+see(".source .selected .code"); click(".callers .link"); see(".source .selected .code")')" 'line 30|line 50'
+}
+
+@test "the source of a database is its own copy" {
+    page --with-source "$ROOT/pipelines/tutorial/database"
+    contains "$(browse view=table 'see(".source th.name")')" heat.c
+}
+
+@test "a search takes names as printed, files and modules, and not parameters; it says what it adds up" {
+    stream_of '0.0 t main/MPI_Send 3' '0.0 t main/MPI_Recv 2' '0.0 t main/pack(ompi_datatype_t*) 4' \
+        '0.0 t main/compilation 1' '0.0 t main/dot 5' '0.0 t main/dot_all 5' | page
+    is "$(browse view=table '
+for text in "MPI", "pack(ompi_datatype_t*)", "app":
+    press("/", text); see("#listing td.name")
+press("/", "MPI"); see("#table-note"); press("Enter", "Enter"); see("#selection h2")
+press("/", "dot"); click("#listing tr:first-child"); click("#selection .note .link"); see("#matches")')" \
+        'MPI_Send app; MPI_Recv app|pack(ompi_datatype_t*) app|dot app; dot_all app; pack(ompi_datatype_t*) app; MPI_Send app; MPI_Recv app; compilation app; main app|2 matching rows. Excl. 5 (25.0%) together. Adds up MPI_Send, MPI_Recv. Enter visits them.|MPI_Recv|5 (25.0%) in 1 call path of the whole run'
+}
+
+@test "a search is one step for Back, however many keys it takes" {
+    two_ranks | page
+    is "$(browse '' '
+click("#to-table"); press("/", "skewed"); back(); see("[aria-current=true]"); note("$(`#search`).value")')" 'Table|'
+}
+
 @test "the table has the functions, loops and callers of hpc-report" {
     page example
     costs='.rows | map("\(.exclusive | s); \(.exclusive_percent | percent); \(.inclusive | s)") | join("; ")'
@@ -108,6 +176,8 @@ drag("#lanes", 0.5, 0.6, 30); note("$(`#whole-run`).disabled")
 press("Escape"); note("$(`#whole-run`).disabled")
 choose("#layer", "innermost"); press("/", "sched_yield"); note("$$(`#subjects .key`).length")')" \
         'false|true|1'
+    is "$(browse 'view=timeline&from=1000&to=1004' 'note(
+        "Math.round($$(`#subjects .key`).reduce((sum, key) => sum + parseFloat(key.innerText.split(` `).pop()), 0))")')" 100
 }
 
 @test "a click or a key zooms, and shows the frame's cost by rank" {
@@ -239,6 +309,12 @@ see("#flame-note", "#aside-title", "#figures div:nth-child(4)"); press("/", "lea
     contains "$folding" 'Folded to keep the page small'
     contains "$binning" 'in bins of 2 ranks'
     is "$big|$leaf" 'Greatest: rank 777 900|Incl. 45,000 (7.6%)'
+}
+
+@test "8,000 metrics fit into 5 MB" {
+    seq 8000 | awk '{ printf "%d.0 m%d main/f%d 1\n", $1 % 4, $1, $1 % 50 }' | "$ROOT/tests/lib/paths_to_stream.py" | page
+    (($(wc -c <page.html) < 5000000))
+    is "$(browse 'view=table&metric=m8000' 'see("#listing tr:first-child td.name")')" 'f0 app'
 }
 
 @test "sums alone, several runs, and a run without traces or cost all give working pages" {

@@ -27,6 +27,7 @@ static void put_answer(struct web_page *page, const struct columns *columns, con
         json_put_text(&page->json, "title", title);
         json_put_text(&page->json, "command", command);
         page_printer_begin(&printer, page, "parts", columns, answer.costs.metric);
+        printer.is_own_code = answer.query.view.is_own_code;
         report_answer(&printer.printer, &answer, &error);
         page_printer_end(&printer);
         json_end_object(&page->json);

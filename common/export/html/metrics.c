@@ -34,6 +34,7 @@ static void put_tables(struct web_page *page, const struct columns *columns,
             continue;
         page_printer_begin(&printer, page, section_keys[section], columns,
                            overview->costs[section]->metric);
+        printer.is_own_code = overview->queries[section].view.is_own_code;
         report_overview_table(&printer.printer, overview, section, shown);
         page_printer_end(&printer);
     }

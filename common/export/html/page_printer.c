@@ -95,6 +95,7 @@ static void put_table(struct printer *printer, const struct table *table) {
         return;
     json_begin_object(json, NULL);
     json_put_count(json, "column", own->column);
+    json_put_bool(json, "isOwnCode", own->is_own_code);
     json_put_count(json, "rows", MIN(table->count, MOST_ROWS));
     json_put_count(json, "leftOut", table->count - MIN(table->count, MOST_ROWS));
     put_columns(own, table);
@@ -110,7 +111,7 @@ void page_printer_begin(struct page_printer *printer, struct web_page *page, con
         {.factor = 1, .unit = "", .has_unicode = true, .keeps_text = true, .draw_table = put_table},
         page,
         is_shown ? columns->of_metric[metric] - 1 : 0,
-        is_shown && run_metric(columns->run, metric)->unit.quantity == QUANTITY_BYTES};
+        .has_bytes = is_shown && run_metric(columns->run, metric)->unit.quantity == QUANTITY_BYTES};
     json_begin_array(&page->json, key);
 }
 

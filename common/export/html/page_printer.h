@@ -13,6 +13,7 @@ struct page_printer {
     struct web_page *page;
     uint32_t column; /* of the page, that has the metric of what is printed */
     bool has_bytes;
+    bool is_own_code; /* the caller may set this, so that rows lead to the tables of own code */
 };
 
 /* Begins the array of parts as the member `key`. The metric may be NO_METRIC. */

@@ -23,9 +23,9 @@ bool html_put_metrics(struct web_page *page, struct columns *columns, struct fin
 void html_put_answers(struct web_page *page, const struct columns *columns,
                       const struct findings *findings, const struct page_request *request);
 
-/* "functions" or "loops", with callers that take up to `room` bytes; or "lines". */
-void html_put_table(struct web_page *page, const struct sheet *table, enum view_kind kind,
-                    size_t room);
+/* A table of functions, loops or lines. Unless `room` is 0, it has callers that take up to that. */
+void html_put_table(struct web_page *page, const char *key, const struct sheet *table,
+                    enum view_kind kind, size_t room);
 
 /* "peaks": the greatest rank for each cost of the sheets. This and the next need sets of threads.
  */

@@ -1,4 +1,5 @@
 /* The page of a run. Each part takes a share of the room that those before it have left. */
+#include "analysis/own_rows.h"
 #include "export/html/parts.h"
 
 enum {
@@ -22,10 +23,19 @@ static void put_run(struct web_page *page, const struct run *run) {
 static void put_lines(struct web_page *page, struct columns *columns, bool has_source) {
     struct sheet lines;
     sheet_init(&lines, columns, (struct view_request){.kind = VIEW_LINE}, page_room(page) / 24);
-    html_put_table(page, &lines, VIEW_LINE, 0);
+    html_put_table(page, "lines", &lines, VIEW_LINE, 0);
     if (has_source)
         html_put_sources(page, &lines);
     sheet_free(&lines);
+}
+
+static void put_own_code(struct web_page *page, struct columns *columns, const char *key,
+                         enum view_kind kind) {
+    struct sheet own;
+    sheet_init(&own, columns, (struct view_request){kind, .is_own_code = true},
+               page_room(page) / 24);
+    html_put_table(page, key, &own, kind, 0);
+    sheet_free(&own);
 }
 
 static bool put_sheets(struct web_page *page, struct columns *columns, struct error *error) {
@@ -34,9 +44,9 @@ static bool put_sheets(struct web_page *page, struct columns *columns, struct er
     size_t loop_room = page_room(page) / 16;
     sheet_init(&sheets[SHEET_FUNCTIONS], columns, (struct view_request){.kind = VIEW_FUNCTION},
                function_room);
-    html_put_table(page, &sheets[SHEET_FUNCTIONS], VIEW_FUNCTION, function_room);
+    html_put_table(page, "functions", &sheets[SHEET_FUNCTIONS], VIEW_FUNCTION, function_room);
     sheet_init(&sheets[SHEET_LOOPS], columns, (struct view_request){.kind = VIEW_LOOP}, loop_room);
-    html_put_table(page, &sheets[SHEET_LOOPS], VIEW_LOOP, loop_room);
+    html_put_table(page, "loops", &sheets[SHEET_LOOPS], VIEW_LOOP, loop_room);
     sheet_init(&sheets[SHEET_STACKS], columns, (struct view_request){.kind = VIEW_PATHS},
                page_room(page) / 3 * 2);
     json_begin_object(&page->json, "stacks");
@@ -60,6 +70,10 @@ static bool put_parts(struct web_page *page, struct columns *columns,
     bool done = html_put_metrics(page, columns, &findings, error);
     if (done)
         put_lines(page, columns, request->has_source);
+    if (done && !columns->run->is_own_code && own_code_calls_libraries(&columns->costs)) {
+        put_own_code(page, columns, "ownFunctions", VIEW_FUNCTION);
+        put_own_code(page, columns, "ownLines", VIEW_LINE);
+    }
     done = done && put_sheets(page, columns, error);
     if (done)
         html_put_answers(page, columns, &findings, request);

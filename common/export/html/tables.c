@@ -52,16 +52,14 @@ static void put_hottest_lines(struct web_page *page, const struct sheet *loops) 
     free(lines.hottest);
 }
 
-void html_put_table(struct web_page *page, const struct sheet *table, enum view_kind kind,
-                    size_t room) {
+void html_put_table(struct web_page *page, const char *key, const struct sheet *table,
+                    enum view_kind kind, size_t room) {
     struct json_writer *json = &page->json;
-    json_begin_object(json, kind == VIEW_FUNCTION ? "functions"
-                            : kind == VIEW_LOOP   ? "loops"
-                                                  : "lines");
+    json_begin_object(json, key);
     sheet_put(table, page);
     if (kind == VIEW_LOOP)
         put_hottest_lines(page, table);
-    if (kind != VIEW_LINE) {
+    if (room) {
         struct sheet callers;
         sheet_init(&callers, table->columns,
                    (struct view_request){VIEW_CALLERS, .levels = 1, .has_loops = kind == VIEW_LOOP},

@@ -29,6 +29,7 @@
  * @property {PrintedColumn[]} columns
  * @property {string} [title] of the labels
  * @property {boolean} [hasLines] they are of source lines
+ * @property {boolean} isOwnCode
  * @property {number[]} [labels] place, and the texts of branches, name and detail
  */
 
@@ -119,6 +120,8 @@
  * @property {Timeline} [timeline]
  * @property {string} [whyNoTimeline]
  * @property {Table} [lines]
+ * @property {Table} [ownFunctions] these two have the cost of the libraries that they call
+ * @property {Table} [ownLines]
  * @property {Answer[]} [answers]
  * @property {{file: number, lines: Record<number, string>, hasChanged: boolean}[]} [sources]
  * @property {number[]} [margins] by stack, of a comparison: the noise of inclusive and self; or 0

@@ -111,6 +111,7 @@ function listenToControls() {
 document.body.className = isComparison ? 'comparison' : 'run';
 fill('metric', ...data.metrics.map(({name}) => new Option(name, name)));
 if (!data.bins) element('by-imbalance').remove();
+if (!data.ownFunctions) document.querySelectorAll('.of-own-code').forEach(own => own.remove());
 for (const {start} of views.values()) {
   if (start) start();
 }

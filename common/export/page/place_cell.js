@@ -23,12 +23,12 @@ export function makePlaceCell(place, title, detail) {
  * @param {string} [given.detail]
  * @param {number} [given.column] of the metric that the row is to be shown with
  * @param {number} [given.line] of the source, to be in view
- * @param {boolean} [given.isLine] the place stands for its line
+ * @param {string} [given.kind] of the table, if that is not of functions
  */
 export function makeLinkedCell(place, given = {}) {
   const [usualTitle, usualDetail] = titlesOf(place);
   const {title = usualTitle, detail = usualDetail, column = currentColumn(), line = 0} = given;
-  const row = findTableRow(place, column, given.isLine);
+  const row = findTableRow(place, column, given.kind);
   const metric = data.metrics[column].name;
   const showRow = () => go({view: 'table', metric, kind: row.split(':')[0], row, line, search: ''});
   return makePlaceCell(place, row ? makeLink(showRow, title) : title, detail);

@@ -18,11 +18,18 @@ function makeColumnCells(table, {isText, hasBar, cells}) {
   });
 }
 
+/** @param {PrintedTable} table */
+function kindOf({hasLines, isOwnCode}) {
+  if (isOwnCode && data.ownFunctions) return hasLines ? 'ownLines' : 'ownFunctions';
+  return hasLines ? 'lines' : 'functions';
+}
+
 /** @param {PrintedTable} table @param {number} row */
-function makeLabelCell({labels = [], column, hasLines}, row) {
+function makeLabelCell(table, row) {
+  const {labels = [], column} = table;
   const place = places[labels[4 * row]];
   const [branches, title, detail] = [1, 2, 3].map(field => data.texts[labels[4 * row + field]]);
-  const cell = makeLinkedCell(place, {title, detail: detail.trim(), column, isLine: hasLines});
+  const cell = makeLinkedCell(place, {title, detail: detail.trim(), column, kind: kindOf(table)});
   if (branches) cell.prepend(make('small.branches', branches));
   return cell;
 }

@@ -10,7 +10,7 @@ import {makeLinkedCell, makePlaceCell} from './place_cell.js';
 import {describeMiss, describeNames, matchingPlaces} from './search.js';
 import {makeSource} from './source.js';
 import {currentColumn, go, holding, state} from './state.js';
-import {callersOf, excessOf, listTableRows} from './table_rows.js';
+import {callersOf, excessOf, isOfLines, listTableRows} from './table_rows.js';
 
 /** @typedef {import('./table_rows.js').TableRow} TableRow */
 
@@ -98,7 +98,7 @@ function showSelection(tableRow) {
   const {table, row, place, titles, costs} = tableRow;
   const showPaths = () =>
     go({view: 'flame', search: place.label, only: place.functionId, zoom: 0, details: 'matches'});
-  const isLine = table === data.lines;
+  const isLine = isOfLines(table);
   const hottest = table.hottestLines && (table.hottestLines[row] || place.line);
   fill('selection',
     make('h2', titles[0] === place.label ? place.name : `${titles[0]} in ${place.name}`),
@@ -124,11 +124,10 @@ function describeSum() {
 function describeListing() {
   if (state.search && !listing.rows.length) return describeMiss();
   const tables = new Set(listing.rows.map(({table}) => table));
-  const nouns = new Map([[data.functions, 'function'], [data.loops, 'loop'], [data.lines, 'line']]);
   return [
     `${counted(listing.rows.length, state.search ? 'matching row' : 'row')}.`,
     describeSum(),
-    ...[...tables].map(table => describeFolding(table, nouns.get(table) || '')),
+    ...[...tables].map(table => describeFolding(table, 'row')),
   ].join(' ').trim();
 }
 

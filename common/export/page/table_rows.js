@@ -28,34 +28,37 @@ const ORDERS = {
  */
 export const excessOf = ({costs, row}) => costs.greatest[row] * costs.imbalance(row);
 
-/** @param {'functions' | 'loops' | 'lines'} kind @param {number} column @returns {TableRow[]} */
+const {functions, loops, lines, ownFunctions, ownLines} = data;
+const TABLES = new Map(Object.entries({functions, loops, lines, ownFunctions, ownLines}));
+
+/** @param {import('./data.js').Table} table */
+export const isOfLines = table => table === lines || table === ownLines;
+
+/** @param {string} kind @param {number} column @returns {TableRow[]} */
 function rowsOfKind(kind, column) {
-  const table = data[kind];
+  const table = TABLES.get(kind);
   if (!table) return [];
   const costs = costsOf(table, column);
   const rows = [];
   for (let row = 1; row < rowCount(table); row++) {
     if (!costs.has(row)) continue;
     const place = placeOf(table, row);
-    const titles = titlesOf(place, kind === 'lines');
+    const titles = titlesOf(place, isOfLines(table));
     rows.push({id: `${kind}:${row}`, table, titles, row, place, costs});
   }
   return rows;
 }
 
 /**
- * @param {string} kind "functions", "loops", "lines", or "both" for the first two
+ * @param {string} kind the name of a table, or "both" for functions and loops
  * @param {number} column
  * @param {Set<TableRow['place']>} matching
  * @param {string} sort
  * @param {boolean} isReversed
  */
 export function listTableRows(kind, column, matching, sort, isReversed) {
-  const rows = [
-    ...(kind === 'functions' || kind === 'both' ? rowsOfKind('functions', column) : []),
-    ...(kind === 'loops' || kind === 'both' ? rowsOfKind('loops', column) : []),
-    ...(kind === 'lines' ? rowsOfKind('lines', column) : []),
-  ].filter(({place}) => matching.has(place));
+  const rows = (kind === 'both' ? ['functions', 'loops'] : [kind])
+    .flatMap(one => rowsOfKind(one, column)).filter(({place}) => matching.has(place));
   rows.sort(ORDERS.inclusive).sort(ORDERS[sort] || ORDERS.self);
   return isReversed ? rows.reverse() : rows;
 }
@@ -72,13 +75,14 @@ const haveSameLine = (a, b) =>
  * The id of a loop's, line's or function's row; "" if it is folded or has no cost in the column.
  * @param {TableRow['place']} place
  * @param {number} column
+ * @param {string} usualKind of table, unless the place is a loop
  */
-export function findTableRow(place, column, isLine = false) {
-  const kind = place.isLoop ? 'loops' : isLine ? 'lines' : 'functions';
-  const table = data[kind];
+export function findTableRow(place, column, usualKind = 'functions') {
+  const kind = place.isLoop ? 'loops' : usualKind;
+  const table = TABLES.get(kind);
   for (let row = 1; table && row < rowCount(table); row++) {
     const other = placeOf(table, row);
-    const isSame = kind === 'functions'
+    const isSame = !place.isLoop && !isOfLines(table)
       ? place.functionId > 0 && other.functionId === place.functionId
       : haveSameLine(other, place);
     if (isSame && costsOf(table, column).has(row)) return `${kind}:${row}`;
