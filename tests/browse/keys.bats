@@ -203,9 +203,9 @@ setup() {
         jq -c 'if .name == "pow" then .module = "/usr/lib/libm.so.6" | del(.file) else . end' >run
     browse run
     press 4 g
-    selects "9.0000 75.0% 9.0000 75.0% pow"
+    selects "9.000 75.0% 9.000 pow"
     press o g
-    selects "10.0000 83.3% 10.0000 83.3% flux"
+    selects "10.000 83.3% 10.000 flux"
     press o g
     selects pow
     quit

@@ -87,8 +87,8 @@ one_late_rank() {
 
 @test "of 200 ranks, the late one and its function are in the answers and the timeline" {
     one_late_rank | page
-    is "$(browse view=answers '
-click("#questions .link:nth-child(1)"); see("#answer tr:first-child .link")
+    is "$(browse 'view=answers&answer=hpc-report+--blame' '
+see("#answer tr:first-child .link")
 press("Right"); see("#answer tr:first-child td.name")
 click("#to-timeline"); see("#waited-for .link:first-of-type"); click("#waited-for .link"); see("#subjects")')" \
         'setup|rank 77|setup|“setup” 0.3%'
@@ -105,7 +105,8 @@ choose("#kind", "Functions"); see("#selection h2")')" '10|flux|9|a.c:7 in flux|p
 
 @test "lines have a table without source, and with it a loop shows its hottest line and a caller its call" {
     seq -f 'line %g' 60 >a.c
-    stream_of '0.0 t main/:50/f/@5/:6 1' '0.0 t main/:50/f/@5/:30 4' '0.0 t main/:40/g 6' >run
+    stream_of '0.0 t main/:50/f/@5/:6 1' '0.0 t main/:50/f/@5/:30 4' '0.0 t main/:40/g 6' |
+        jq -c 'if .kind == "function" then .file = "a.c" else . end' >run
     page run
     is "$(browse 'view=table&kind=lines&search=a.c:30' 'see("#listing td:first-child", "#listing td.name")')" \
         '4|a.c:30 f'
@@ -124,7 +125,7 @@ see(".source .selected .code"); click(".callers .link"); see(".source .selected 
         '0.0 t main/compilation 1' '0.0 t main/dot 5' '0.0 t main/dot_all 5' | page
     is "$(browse view=table '
 for text in "MPI", "pack(ompi_datatype_t*)", "app":
-    press("/", text); see("#listing td.name")
+    press("/", text); see("#listing td.name"); click("#to-table")
 press("/", "MPI"); see("#table-note"); press("Enter", "Enter"); see("#selection h2")
 press("/", "dot"); click("#listing tr:first-child"); click("#selection .note .link"); see("#matches")')" \
         'MPI_Send app; MPI_Recv app|pack(ompi_datatype_t*) app|dot app; dot_all app; pack(ompi_datatype_t*) app; MPI_Send app; MPI_Recv app; compilation app; main app|2 matching rows. Excl. 5 (25.0%) together. Adds up MPI_Send, MPI_Recv. Enter visits them.|MPI_Recv|5 (25.0%) in 1 call path of the whole run'

@@ -9,7 +9,6 @@ import {element, fill, fillOptions, makeKey, makeLink} from './dom.js';
 import {counted, formatPercent, formatSeconds, locationOf} from './format.js';
 import {describeMiss, describeNames, matchingPlaces} from './search.js';
 import {go, state} from './state.js';
-import {findTableRow} from './table_rows.js';
 import {AXIS_HEIGHT, paintTimeline} from './timeline_picture.js';
 import {addTips} from './tip.js';
 
@@ -116,7 +115,7 @@ function pictureOfMatches({layers, paths, pathCells}) {
   return {cells, colours, otherColour: themeColour('--muted'), keys};
 }
 
-/** The first functions of the blame. Each leads to its cells. */
+/** The first functions of the blame, whose placeholders have no module. Each leads to its cells. */
 function showWaitedFor() {
   const answer = findAnswer('hpc-report --blame');
   const table = answer && answer.parts.find(part => typeof part !== 'number');
@@ -124,7 +123,7 @@ function showWaitedFor() {
   const {labels = [], columns: [seconds]} = table;
   const links = seconds.cells
     .map((cost, row) => ({cost, place: places[labels[4 * row]]}))
-    .filter(({place}) => findTableRow(place, 0))
+    .filter(({place}) => place.module)
     .slice(0, MOST_WAITED_FOR)
     .flatMap(({cost, place: {label, functionId}}, position) => [position ? ', ' : '',
       makeLink(() => go({search: label, only: functionId}), label), ` ${cost}`]);
