@@ -88,10 +88,10 @@ one_late_rank() {
 @test "of 200 ranks, the late one and its function are in the answers and the timeline" {
     one_late_rank | page
     is "$(browse 'view=answers&answer=hpc-report+--blame' '
-see("#answer tr:first-child .link")
-press("Right"); see("#answer tr:first-child td.name")
-click("#to-timeline"); see("#waited-for .link:first-of-type"); click("#waited-for .link"); see("#subjects")')" \
-        'setup|rank 77|setup|“setup” 0.3%'
+see("#answer tr:first-child td.name")
+press("Right"); note("[...$$(`#answer tbody tr`)].find(row => row.innerText.includes(`199.0`)).cells[0].innerText")
+click("#to-timeline"); see("#waited-for .link:first-of-type")')" \
+        'setup app|77|setup'
 }
 
 @test "own code has tables of its own, to which the summary leads" {

@@ -1,6 +1,6 @@
 // Which places a search matches, and where they lie in the flame graph.
 
-import {ROOT, callerOf, frameOf, places, stackCount} from './data.js';
+import {ROOT, callerOf, data, frameOf, placeOf, places, rowCount, stackCount} from './data.js';
 import {baseName, counted, sourceOf} from './format.js';
 import {remembering} from './memo.js';
 import {state} from './state.js';
@@ -26,6 +26,17 @@ function bareName(name) {
   const shorter = name.replace(/(?<=[\w>\]])(\([^()]*\)|<[^<>]*>)/g, '');
   return shorter === name ? name : bareName(shorter);
 }
+
+/** @param {import('./data.js').Sheet} sheet */
+const placesOf = sheet => Array.from({length: rowCount(sheet)}, (_, row) => placeOf(sheet, row));
+
+/** Those that a view can show. The rows of answers, such as modules, would only get in the way. */
+const candidates = [...new Set([
+  ...[data.stacks, data.functions, data.loops, data.lines, data.ownFunctions, data.ownLines]
+    .flatMap(sheet => (sheet ? placesOf(sheet) : [])),
+  ...(data.timeline || {layers: []}).layers.flatMap(({subjects}) => subjects)
+    .map(({place}) => places[place]),
+])].filter(place => place !== frameOf(ROOT));
 
 const bareNames = new Map(places.map(({name}) => [name, bareName(name)]));
 
@@ -71,7 +82,6 @@ function readingsOf(query) {
  */
 function findPlaces(query, functionId) {
   if (functionId) return new Set(places.filter(place => place.functionId === functionId));
-  const candidates = places.filter(place => place !== frameOf(ROOT));
   const reading = readingsOf(query).find(test => candidates.some(test));
   return new Set(reading ? candidates.filter(reading) : []);
 }
