@@ -1,6 +1,7 @@
 #include "cct/frames.h"
 
 #include "base/file.h"
+#include "base/shorten.h"
 #include "cct/made_up_names.h"
 
 #include <ctype.h>
@@ -36,6 +37,7 @@ static void add_plain_name(struct buffer *name, const struct scopes *scopes, uin
 static uint32_t add_name(struct frames *frames, const struct scopes *scopes, uint32_t id) {
     frames->scratch.count = 0;
     add_plain_name(&frames->scratch, scopes, id);
+    name_drop_hashes(buffer_text(&frames->scratch));
     char *fortran = fortran_plain_name(buffer_text(&frames->scratch));
     uint32_t name = names_add(&frames->names, fortran ? fortran : buffer_text(&frames->scratch));
     free(fortran);

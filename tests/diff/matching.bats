@@ -62,6 +62,58 @@ placed() {
     is "$(rows "\(.file) $CHANGES" hpc-diff a b)" "/new/x.c init 10 17, /new/y.c init 20 15, g.c f 1 1"
 }
 
+@test "names match without what a compiler numbers or hashes anew" {
+    while read -r old new; do
+        stream_of '0.0 t main/f 100' '0.0 t main/g 50' >run
+        renamed f "$old" <run >a
+        renamed f "$new" <run >b
+        is "$new $(rows '\(.exclusive_change)' hpc-diff --fail-over 10 a b)" "$new 0, 0, 0"
+    done <<'END'
+solve.0 solve.1
+f.lto_priv.0 f.lto_priv.12
+f.llvm.123456 f.llvm.98765
+f.__uniq.9659870879 f.__uniq.1234
+app::f::h0123456789abcdef app::f::hfedcba9876543210
+app[600d865f6161efe8]::f::{closure#0} app[d800f797bd13de96]::f::{closure#1}
+f()::{lambda(int)#1}::operator()(int) f()::{lambda(int)#2}::operator()(int)
+run<f()::$_0>(f()::$_0) run<f()::$_3>(f()::$_3)
+f::'lambda'(int) f::'lambda0'(int)
+f._omp_fn.0 f._omp_fn.2
+.omp_outlined. .omp_outlined..4
+L_f_20__par_region0_2_0 L_f_31__par_region1_2_1
+__omp_offloading_fd02_1a2b_f_l20 __omp_offloading_10301_9c_f_l27
+END
+    stream_of '0.0 t step1 100' '0.0 t f<1> 50' >a
+    stream_of '0.0 t step2 100' '0.0 t f<2> 50' >b
+    is "$(rows "$CHANGES" hpc-diff a b)" "step1 100 0, step2 0 100, f<1> 50 0, f<2> 0 50"
+}
+
+@test "regions that are renumbered match by their order and costs, in repeats too" {
+    timed CPUTIME '0.0 t f._omp_fn.0 1' '0.0 t f._omp_fn.1 4' '0.0 t f._omp_fn.2 2' >a
+    timed CPUTIME '0.0 t f._omp_fn.0 0.5' '0.0 t f._omp_fn.1 1' '0.0 t f._omp_fn.2 4' '0.0 t f._omp_fn.3 2' >b
+    is "$(rows "$CHANGES" hpc-diff a a --vs b b)" \
+        "f._omp_fn.0 0 0.5, f._omp_fn.1 1 1, f._omp_fn.2 4 4, f._omp_fn.3 2 2"
+    is "$(rows "$CHANGES" hpc-diff b a)" \
+        "f._omp_fn.0 [old] 0.5 0, f._omp_fn.0 1 1, f._omp_fn.1 4 4, f._omp_fn.2 2 2"
+    timed CPUTIME '0.0 t f._omp_fn.0 4' '0.0 t f._omp_fn.1 4' '0.0 t f._omp_fn.2 2' >slower
+    is "$(rows "$CHANGES" hpc-diff a slower)" "f._omp_fn.0 1 4, f._omp_fn.1 4 4, f._omp_fn.2 2 2"
+}
+
+@test "the regions of one build keep their names, whatever their costs" {
+    for side in "a 0 1" "b 1 2"; do
+        read -r name first second <<<"$side"
+        stream_of "0.0 t main/f._omp_fn.$first 10" "0.0 t main/f._omp_fn.$second 40" |
+            placed main '{address: "0x100"}' >"$name"
+    done
+    is "$(rows "$CHANGES" hpc-diff a b)" "f._omp_fn.2 0 40, f._omp_fn.1 40 10, f._omp_fn.0 10 0, main 0 0"
+}
+
+@test "a loop that is labelled with a line of its body is not taken for an inner one" {
+    timed CPUTIME '0.0 t f/@281/@282 0.3' '0.0 t f/@281/@282/@284 6' >O2
+    timed CPUTIME '0.0 t f/@281/@305 6' >O3
+    is "$(rows "$LINES_CHANGED" hpc-diff --by loop O2 O3)" "284 6 0, 305 0.3 6, 281 0 0"
+}
+
 @test "loops match after lines were added above them and between them" {
     stream_of '0.0 t f/@10 100' '0.0 t f/@20 50' '0.0 t f/@30 20' '0.0 t g/@40 7' >a
     stream_of '0.0 t f/@20 104' '0.0 t f/@30 53' '0.0 t f/@45 22' '0.0 t g/@55 8' >b

@@ -47,6 +47,20 @@ widest() {
     is "$(rows '\(.name)' hpc-report --by function run)" "$LONG"
 }
 
+@test "Rust's names lose their hashes and keep their brackets, and Fortran's lose their module first" {
+    shown() {
+        stream_of '0.0 t f 1' | renamed f "$2" >run
+        on_terminal "$1" 24 hpc-report --by function run | squeezed cat | tail -n 1
+    }
+    contains "$(shown 200 'app[600d865f6161efe8]::grid::solve')" " app::grid::solve "
+    contains "$(shown 200 'app::solve::h0123456789abcdef')" " app::solve "
+    contains "$(shown 200 '<core::ops::range::Range<T> as core::iter::range::RangeIteratorImpl>::spec_next')" \
+        " <Range<T> as RangeIteratorImpl>::spec_next "
+    contains "$(shown 200 'std::sys::backtrace::__rust_begin_short_backtrace::<fn() -> core::result::Result<u8, ()>, ()>')" \
+        " std::sys::backtrace::__rust_begin_short_backtrace::<..> "
+    contains "$(shown 60 __module_of_microphysics_thompson_MOD_compute_fall_speeds)" " compute_fall_speeds"
+}
+
 @test "control characters and direction overrides in names never reach the terminal" {
     name=$'a\e[2Jb\nc\r\xc2\x9bd\x7f\xe2\x80\xaee\xe2\x81\xa6\xd8\x9c'
     stream_of '0.0 t main/:1/f/@2/:2 1' | renamed f "$name" | renamed a.c "$name" |

@@ -4,12 +4,14 @@
 #include "cct/made_up_names.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 /* The length of a suffix such as ".isra.0" at `at`, which a compiler gives to some copies of a
  * function and numbers anew in every build; or 0. */
 static size_t clone_suffix(const char *at) {
-    static const char *const words[] = {".isra", ".constprop", ".part",       ".cold",
-                                        ".llvm", ".lto_priv",  ".localalias", ".specialized"};
+    static const char *const words[] = {".isra",   ".constprop", ".part",       ".cold",
+                                        ".llvm",   ".lto_priv",  ".localalias", ".specialized",
+                                        ".__uniq", ".argprom",   ".argelim",    ".cfi"};
     bool is_bracketed = text_starts_with(at, " [clone .");
     const char *end = at + (is_bracketed ? strlen(" [clone ") : 0);
     for (size_t i = 0; *end == '.' && i < LENGTH(words); i++) {
@@ -52,6 +54,59 @@ void buffer_add_lasting_name(struct buffer *text, const char *name) {
             buffer_add_u8(text, (uint8_t)*at);
         at += MAX(suffix, 1);
     }
+}
+
+/* In the names of OpenMP regions from Intel, NVIDIA, Cray and LLVM's offloading, and in those that
+ * Score-P and TAU give to constructs, every number is a line or a count. */
+static bool has_only_ordinals(const char *name) {
+    static const char *const marks[] = {"__par_", "__nv_", "$ck_", "__omp_offloading_", "!$omp "};
+    for (size_t i = 0; i < LENGTH(marks); i++) {
+        if (strstr(name, marks[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool precedes_ordinal(const struct buffer *stem) {
+    static const char *const marks[] = {"#", ".", "$_", "'lambda", ".func"};
+    for (size_t i = 0; i < LENGTH(marks); i++) {
+        size_t length = strlen(marks[i]);
+        if (stem->count >= length &&
+            memcmp(stem->items + stem->count - length, marks[i], length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* LLVM's offloading starts a name with the device and the inode of the source file. */
+static const char *skip_file_identity(const char *name) {
+    int length = 0;
+    sscanf(name, "__omp_offloading_%*[0-9a-f]_%*[0-9a-f]%n", &length);
+    return name + length;
+}
+
+bool buffer_add_name_stem(struct buffer *stem, const char *name, int64_t *ordinal) {
+    enum {
+        ORDINAL_BITS = 12
+    };
+    bool takes_all = has_only_ordinals(name);
+    /* The first of a kind has no number with LLVM. */
+    bool is_numbered =
+        strstr(name, "omp_outlined") || strstr(name, ".omp_") || strstr(name, "'lambda'");
+    uint64_t numbers = 0;
+    for (const char *at = skip_file_identity(name); *at;) {
+        if (!isdigit((unsigned char)*at) || !(takes_all || precedes_ordinal(stem))) {
+            buffer_add_u8(stem, (uint8_t)*at++);
+            continue;
+        }
+        char *end;
+        numbers = (numbers << ORDINAL_BITS) + strtoull(at, &end, 10);
+        stem->count -= stem->count && array_last(stem) == '.';
+        is_numbered = true;
+        at = end;
+    }
+    *ordinal = (int64_t)(numbers & INT64_MAX);
+    return is_numbered;
 }
 
 const char *name_without_alias_prefix(const char *name) {

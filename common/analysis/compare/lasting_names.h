@@ -8,6 +8,11 @@
  * PMPI_Send becomes MPI_Send. */
 void buffer_add_lasting_name(struct buffer *text, const char *name);
 
+/* Appends a lasting name without the numbers that a compiler counts up in a file or function, as in
+ * "solve.0", "{lambda()#2}" and "f._omp_fn.3". Returns whether it is such a name. *ordinal orders
+ * those of one stem. */
+bool buffer_add_name_stem(struct buffer *stem, const char *name, int64_t *ordinal);
+
 /* Addresses move with every build, so all nameless code of a module is one function. Appends its
  * name. */
 void buffer_add_nameless(struct buffer *text, const char *module);

@@ -2,6 +2,7 @@
 #include "analysis/compare/series_rows.h"
 
 #include "analysis/compare/metric_match.h"
+#include "analysis/compare/renumbering.h"
 #include "analysis/diagnosis/efficiency.h"
 #include "analysis/thread_sets.h"
 
@@ -9,6 +10,7 @@ struct series_reader {
     struct series *series;
     const struct series_request *request;
     struct series_run runs[SIDES];
+    struct renumbering renumbering;
 };
 
 static bool has_any_cost(const struct run *run) {
@@ -33,8 +35,14 @@ static bool load(struct series_reader *reader, size_t input, struct series_run *
     if (request->needs_cost && !has_any_cost(&run->run))
         return fail(error, "%s has no %s, so there is nothing to compare", run->label,
                     run->run.threads.count ? "samples" : "profiles");
-    run->function_ids = function_match_add(&reader->series->functions, &run->run);
     return true;
+}
+
+/* The runs of a study are of one build. */
+static void match_functions(struct series_reader *reader, size_t input, struct series_run *run) {
+    if (!reader->request->groups_by_size && reader->request->inputs[input].group == SIDE_A)
+        renumbering_apply(&reader->renumbering, &run->run);
+    run->function_ids = function_match_add(&reader->series->functions, &run->run);
 }
 
 static void unload(struct series_run *run) {
@@ -190,6 +198,10 @@ static bool add_first_runs(struct series_reader *reader, struct error *error) {
     if (!takes_any_metric(request) &&
         !match_metrics(runs, labels, request->metrics, metrics, error))
         return false;
+    if (!request->groups_by_size)
+        renumbering_find(&reader->renumbering, runs, metrics);
+    for (size_t i = 0; i < count; i++)
+        match_functions(reader, i, &reader->runs[i]);
     for (size_t i = 0; i < count; i++) {
         reader->runs[i].metric = metrics[i];
         if (takes_any_metric(request) && !choose_named_metric(reader, &reader->runs[i], error))
@@ -215,6 +227,7 @@ static bool add_later_run(struct series_reader *reader, size_t input, struct err
         return fail(error, "%s does not measure '%s', as %s does%s", run->label, model->metric.name,
                     model->label, request->groups_by_size ? "; give -m for each metric" : "");
     }
+    match_functions(reader, input, run);
     bool done = add_run(reader, input, run, error);
     unload(run);
     return done;
@@ -229,6 +242,7 @@ bool series_read(struct series *series, const struct series_request *request, st
         done = add_later_run(&reader, input, error);
     for (size_t i = 0; i < SIDES; i++)
         unload(&reader.runs[i]);
+    renumbering_free(&reader.renumbering);
     return done;
 }
 

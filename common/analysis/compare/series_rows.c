@@ -77,6 +77,20 @@ static uint32_t find_row(struct row_adder *adder, struct place place, uint32_t p
     return row;
 }
 
+/* Gives each loop the number of loops around it in its function, as its depth. */
+static void nest_loops(struct row_adder *adder) {
+    const struct metric_costs *costs = &adder->run->costs;
+    const struct view_context *contexts = adder->view.contexts;
+    struct place *rows = adder->view.rows.items;
+    for (size_t i = 1; i < costs->visits.count; i++) {
+        uint32_t context = costs->visits.items[i].context;
+        uint32_t row = contexts[context].owner;
+        uint32_t outer = contexts[cct_parent(costs->tree, context)].owner;
+        if (row && !rows[row].depth && outer && outer < row)
+            rows[row].depth = rows[outer].depth + 1;
+    }
+}
+
 /* Which of a runtime's inner functions a thread spins in says nothing, and changes from run to run.
  * So MPI's cost goes to the outermost call, and OpenMP's to a row of its own, which has no
  * function.
@@ -232,6 +246,8 @@ bool series_add_rows(struct series *series, const struct series_request *request
                          request->by == VIEW_PATHS || request->folds_runtimes);
     view_build(&adder.view, &run->run, &run->costs.visits,
                &(struct view_request){.kind = request->by});
+    if (request->by == VIEW_LOOP)
+        nest_loops(&adder);
     if (request->folds_runtimes)
         fold_runtimes(&adder);
     adder.sums = tally_sums(&run->costs, &adder.view);

@@ -2,13 +2,17 @@
 
 #include "base/libiberty.h"
 #include "base/number.h"
+#include "base/shorten.h"
 #include "base/text.h"
 #include "cct/made_up_names.h"
 #include "structure/elf/elf_file.h"
 
 char *symbol_demangle(const char *name) {
     char *plain = cplus_demangle(name, DMGL_PARAMS | DMGL_ANSI | DMGL_VERBOSE | DMGL_RET_DROP);
-    return plain ? plain : copy_string(name);
+    if (!plain)
+        return copy_string(name);
+    name_drop_hashes(plain);
+    return plain;
 }
 
 void symbols_add(struct symbols *symbols, uint64_t start, uint64_t end, const char *name) {
