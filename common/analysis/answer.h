@@ -70,7 +70,7 @@ void answer_free(struct answer *answer);
 /* The rest is for the functions in the table of questions. */
 
 question_answerer answer_overview, answer_rows, answer_efficiency, answer_source, answer_assembly,
-    answer_timeline, answer_gpu;
+    answer_timeline, answer_gpu, answer_messages;
 
 static inline const char *answer_word(const struct answer *answer, enum question_option option) {
     return answer->request.question.words[option];

@@ -48,6 +48,8 @@ static const struct question_type {
                            RUN_NEEDS_PROFILES, .needs_traces = true},
     [QUESTION_GPU] = {"gpu", NULL, "show how busy the GPUs are, and with what", answer_gpu,
                       TAKES(ASK_METRIC) | TAKES(ASK_ROWS), .needs_traces = true},
+    [QUESTION_MESSAGES] = {"messages", NULL, "show who sends how much to whom", answer_messages,
+                           TAKES(ASK_ROWS), .needs = RUN_NEEDS_PROFILES},
 };
 
 #define VIEW_NAMES                                                                                 \

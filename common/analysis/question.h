@@ -17,6 +17,7 @@ enum question_kind {
     QUESTION_ASSEMBLY,
     QUESTION_TIMELINE,
     QUESTION_GPU,
+    QUESTION_MESSAGES,
     QUESTION_KINDS,
 };
 

@@ -22,6 +22,10 @@ static bool has_gpu(const struct run *run) {
     return false;
 }
 
+static bool has_messages(const struct run *run) {
+    return run->messages.count > 0;
+}
+
 struct usual_questions usual_questions_of(const struct run *run) {
     static const struct {
         bool (*applies)(const struct run *run); /* NULL for always */
@@ -33,6 +37,7 @@ struct usual_questions usual_questions_of(const struct run *run) {
         {may_wait_in_traces,
          {"Which ranks are waited for",
           {QUESTION_TABLE, .words = {[ASK_BLAME] = "", [ASK_BY] = "rank"}}}},
+        {has_messages, {"Messages", {.kind = QUESTION_MESSAGES}}},
         {has_several_threads, {"Imbalance", {.kind = QUESTION_IMBALANCE}}},
         {NULL, {"Calls of MPI, I/O and the like", {QUESTION_TABLE, .words[ASK_BY] = "call"}}},
         {NULL, {"Modules", {QUESTION_TABLE, .words[ASK_BY] = "module"}}},

@@ -19,11 +19,13 @@ static void *checked(void *memory) {
 /* glibc would otherwise move ever larger blocks into its heap, where a growing array is copied and
  * what is freed stays resident. */
 __attribute__((constructor)) static void keep_large_blocks_apart(void) {
-    enum {
-        LEAST_MAPPED_SIZE = 1 << 20
-    };
-    mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_SIZE);
-    mallopt(M_TRIM_THRESHOLD, 2 * LEAST_MAPPED_SIZE);
+    recycle_large_blocks(false);
+}
+
+void recycle_large_blocks(bool is_wanted) {
+    int least_mapped_size = is_wanted ? 32 << 20 : 1 << 20;
+    mallopt(M_MMAP_THRESHOLD, least_mapped_size);
+    mallopt(M_TRIM_THRESHOLD, 2 * least_mapped_size);
 }
 
 /* The arrays of a large tree cost more in page faults and TLB misses than in work. */

@@ -23,6 +23,11 @@ NEVER_NULL char *format_string(const char *format, ...) PRINTF_LIKE(1);
 /* Gives the system back the whole pages among bytes that will not be read again. */
 void discard_pages(const void *bytes, size_t size);
 
+/* A block of a megabyte or more goes back to the system when it is freed. Switch this on around a
+ * library that fills and frees such a block over and over, and would pay for its pages each time.
+ */
+void recycle_large_blocks(bool is_wanted);
+
 /* Frees *place and stores `text` there, which it then owns. */
 void replace_string(char **place, char *text);
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import cubex
 import hpcrun_files as files
 import odd_streams
+import otf2_files
 import traces
 from hpcrun_files import Epoch, Metric, Node, pack, string
 
@@ -230,6 +231,23 @@ def experiment():
         seeds += seed(Path("database"))
     shutil.rmtree("database")
     return seeds
+
+
+def otf2():
+    script = """comm 1 0
+        comm 0 | 1
+        0: 0 cycles:1 +main +MPI_Init 1 - fork +MPI_Irecv irecv:1 - +MPI_Isend isend:2:1 - +MPI_Waitall 3 sent:2
+        0: received:1:1 - +MPI_Bcast begin 4 end:bcast:1:2 - +MPI_Barrier begin 6 end:barrier - cycles:9 flush:7 8 -
+        1: 0 +main +work site:1 2 - +MPI_Sendrecv send:0 3 recv:0 - +MPI_Bcast begin 4 end:bcast:1:2 -
+        1: 5 +MPI_Barrier begin 6 end:barrier - send:0:1:3 +MPI_Finalize 7 - -
+        0.1: 1 team sample:main/a 2 unwound:main/b 3 returned:main/b +MPI_Iallreduce ibegin:1 iend:1:allreduce -
+        1.gpu: 1 copy_in:8 2 copied +kernel site:1 3 -"""
+    archives = [otf2_files.of_script(script + setting) for setting in ("", "\neztrace", "\noffset 1 0.5")]
+    for archive in archives:
+        for number, location in enumerate(archive.locations.values()):
+            location.id = number
+    archives.append(otf2_files.ring(3, 12))
+    return [parts(*(contents for _, contents in archive.files())) for archive in archives]
 
 
 def formula():

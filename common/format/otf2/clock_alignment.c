@@ -12,6 +12,7 @@ enum {
 };
 
 #define MOST_DRIFT 1e-3
+#define GREATEST_SHIFT INT64_C(2000000000000000000)
 
 /* A rank's time t becomes t + shift + drift * (t - pivot). */
 struct clock_change {
@@ -28,14 +29,13 @@ struct clock_aligner {
 
 static struct clock_change *change_of(const struct clock_aligner *aligner,
                                       const struct mpi_operation *operation) {
-    return &aligner->changes[aligner->trace->locations.items[operation->location].rank];
+    return &aligner->changes[operation_rank(aligner->trace, operation)];
 }
 
 static uint64_t changed_time(struct clock_change change, uint64_t time) {
-    const int64_t latest = INT64_MAX / 4;
     double drifted = change.drift * (double)(int64_t)(time - change.pivot);
-    int64_t shift = MAX(MIN(change.shift, latest), -latest) + (int64_t)drifted;
-    return (uint64_t)MAX(MIN((int64_t)time + shift, latest), UINT32_MAX);
+    int64_t shift = MAX(MIN(change.shift, GREATEST_SHIFT), -GREATEST_SHIFT) + (int64_t)drifted;
+    return (uint64_t)MAX(MIN((int64_t)time + shift, LATEST_TIME), UINT32_MAX);
 }
 
 static void clear_changes(struct clock_aligner *aligner) {
@@ -63,43 +63,39 @@ static void apply_changes(struct clock_aligner *aligner) {
         thread->now = changed_time(change, thread->now);
     }
     clear_changes(aligner);
-    mpi_find_latest(trace);
+    mpi_find_latest(trace, NULL);
 }
 
-/* Shifts each receiver by as much as its messages come too early, and returns the most by which one
- * did. */
-static uint64_t raise_receivers(struct clock_aligner *aligner) {
-    const struct event_trace *trace = aligner->trace;
-    const int64_t most = INT64_MAX / 4;
-    int64_t worst = 0;
+/* Raises each receiver's clock by as much as its messages come too early. False if none does. */
+static bool raise_receivers(const struct event_trace *trace, int64_t *raises) {
+    bool has_raised = false;
     for (size_t i = 0; i < trace->completions.count; i++) {
         const struct mpi_operation *taker = &trace->operations.items[trace->completions.items[i]];
         const struct mpi_operation *source = operation_source(trace, taker);
-        if (!source)
+        if (!source || operation_rank(trace, source) == operation_rank(trace, taker))
             continue;
-        struct clock_change *own = change_of(aligner, taker);
-        const struct clock_change *other = change_of(aligner, source);
+        int64_t *own = &raises[operation_rank(trace, taker)];
         int64_t lead = (int64_t)(operation_begin(trace, source) - operation_end(trace, taker));
-        int64_t early = lead + other->shift - own->shift;
-        if (early > 0 && own != other) {
-            own->shift = MIN(own->shift + early, most);
-            worst = MAX(worst, early);
-        }
+        int64_t needed = MIN(lead + raises[operation_rank(trace, source)], GREATEST_SHIFT);
+        has_raised |= needed > *own;
+        *own = MAX(*own, needed);
     }
-    return (uint64_t)worst;
+    return has_raised;
 }
 
 /* False, with nothing changed, if no offsets put every message after its send. */
 static bool restore_causality(struct clock_aligner *aligner) {
-    for (unsigned pass = 0; pass < MOST_PASSES; pass++) {
-        if (raise_receivers(aligner) == 0) {
-            if (pass > 0)
-                apply_changes(aligner);
-            return true;
-        }
-    }
-    clear_changes(aligner);
-    return false;
+    struct event_trace *trace = aligner->trace;
+    int64_t *raises = allocate(trace->rank_count, sizeof *raises);
+    unsigned pass = 0;
+    for (; pass < MOST_PASSES && raise_receivers(trace, raises); pass++)
+        mpi_find_latest(trace, raises);
+    for (uint32_t rank = 0; pass < MOST_PASSES && rank < trace->rank_count; rank++)
+        aligner->changes[rank].shift = raises[rank];
+    if (pass > 0)
+        apply_changes(aligner);
+    free(raises);
+    return pass < MOST_PASSES;
 }
 
 /* Whether no rank can leave it before all have come. */

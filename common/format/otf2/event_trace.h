@@ -17,6 +17,7 @@
 #include "metric/wait_metrics.h"
 
 #define NO_POSITION UINT32_MAX
+#define LATEST_TIME INT64_C(6000000000000000000) /* so that sums and differences fit */
 
 enum {
     MOST_LOCATIONS = 1 << 24
@@ -145,6 +146,11 @@ static inline bool location_is_rank(const struct trace_location *location) {
 
 static inline bool operation_is_collective(const struct mpi_operation *operation) {
     return operation->kind >= OPERATION_BARRIER;
+}
+
+static inline uint32_t operation_rank(const struct event_trace *trace,
+                                      const struct mpi_operation *operation) {
+    return trace->locations.items[operation->location].rank;
 }
 
 /* When the call that posted the operation was entered. */

@@ -162,10 +162,10 @@ void mpi_match(struct event_trace *trace) {
         const struct mpi_operation *operation = &trace->operations.items[i];
         trace->faults.unmatched_messages += is_message(operation) && operation->link == NO_POSITION;
     }
-    mpi_find_latest(trace);
+    mpi_find_latest(trace, NULL);
 }
 
-void mpi_find_latest(struct event_trace *trace) {
+void mpi_find_latest(struct event_trace *trace, const int64_t *shifts) {
     const struct mpi_operation *operations = trace->operations.items;
     for (size_t i = 0; i < trace->instances.count; i++) {
         struct collective_instance *instance = &trace->instances.items[i];
@@ -173,6 +173,8 @@ void mpi_find_latest(struct event_trace *trace) {
         instance->latest = NO_POSITION;
         for (uint32_t at = instance->first; at != NO_POSITION; at = operations[at].next) {
             uint64_t begin = operation_begin(trace, &operations[at]);
+            if (shifts)
+                begin += (uint64_t)shifts[operation_rank(trace, &operations[at])];
             if (member_gives(instance, &operations[at]) && begin >= latest) {
                 latest = begin;
                 instance->latest = at;

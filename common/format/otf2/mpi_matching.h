@@ -8,8 +8,9 @@
 /* Sets the operations' links, and counts what stays unmatched. */
 void mpi_match(struct event_trace *trace);
 
-/* Sets each instance's latest member; again whenever the clocks have changed. */
-void mpi_find_latest(struct event_trace *trace);
+/* Sets each instance's latest member; again whenever the clocks have changed. `shifts`, by rank,
+ * are to be added to the times, or NULL. */
+void mpi_find_latest(struct event_trace *trace, const int64_t *shifts);
 
 /* The operation that must have begun before this one, a completed one, can end; or NULL. That is
  * the send of a receive, the root of a broadcast, or the latest member of another collective. */

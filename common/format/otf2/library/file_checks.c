@@ -11,7 +11,11 @@ enum {
     END_OF_CHUNK = 0,
     END_OF_FILE = 2,
     LONG_LENGTH = 0xff, /* 8 bytes follow; for a number, it is undefined */
+
     LEAST_ANCHOR_SIZE = 46,
+    SUBSTRATE_OFFSET = 28,
+    COMPRESSION_OFFSET = 29,
+    PLAIN = 1,
 
     LOCAL_ID_MAP = 5,
     GLOBAL_GROUP = 18,
@@ -74,6 +78,12 @@ bool otf2_check_anchor(const char *path, struct error *error) {
         contents.count--;
     done = done && (has_end_mark(buffer_bytes(&contents), LEAST_ANCHOR_SIZE) ||
                     fail(error, "%s: the file is cut short", path));
+    if (done &&
+        (contents.items[SUBSTRATE_OFFSET] != PLAIN || contents.items[COMPRESSION_OFFSET] != PLAIN))
+        done = fail(
+            error,
+            "%s: the trace is compressed or lies in SION containers; only plain files can be read",
+            path);
     array_free(&contents);
     return done;
 }

@@ -51,18 +51,9 @@ static bool open_reader(struct otf2_archive *archive, struct error *error) {
     if (archive->reader)
         OTF2_Reader_Close(archive->reader);
     OTF2_Reader *reader = archive->reader = OTF2_Reader_Open(archive->anchor);
-    OTF2_FileSubstrate substrate;
-    OTF2_Compression compression;
-    if (!reader || OTF2_Reader_GetFileSubstrate(reader, &substrate) ||
-        OTF2_Reader_GetCompression(reader, &compression) ||
-        OTF2_Reader_GetChunkSize(reader, &archive->event_chunk_size,
-                                 &archive->definition_chunk_size))
+    if (!reader || OTF2_Reader_GetChunkSize(reader, &archive->event_chunk_size,
+                                            &archive->definition_chunk_size) != OTF2_SUCCESS)
         return fail_in_library(archive, archive->anchor, error);
-    if (substrate != OTF2_SUBSTRATE_POSIX || compression != OTF2_COMPRESSION_NONE)
-        return fail(error,
-                    "%s: the trace is compressed or lies in SION containers; only plain "
-                    "files can be read",
-                    archive->anchor);
     if (MIN(archive->event_chunk_size, archive->definition_chunk_size) < OTF2_CHUNK_SIZE_MIN ||
         MAX(archive->event_chunk_size, archive->definition_chunk_size) > OTF2_CHUNK_SIZE_MAX)
         return fail(error, "%s: damaged: the size of its chunks is impossible", archive->anchor);
@@ -127,7 +118,9 @@ static bool read_events(struct otf2_archive *archive, struct trace_location *loc
     OTF2_EvtReader *reader = OTF2_Reader_GetEvtReader(archive->reader, location->id);
     if (!reader)
         return fail_in_library(archive, path, error);
+    recycle_large_blocks(false);
     OTF2_ErrorCode code = event_reader_read(archive->events, location, reader, stated + 1, &count);
+    recycle_large_blocks(true);
     OTF2_Reader_CloseEvtReader(archive->reader, reader);
     if (code == OTF2_ERROR_INTERRUPTED_BY_CALLBACK)
         return fail_in(error, "%s: event %" PRIu64, path, count);
@@ -176,9 +169,11 @@ static bool read_locations(struct otf2_archive *archive, struct error *error) {
     archive->has_local_definitions = has_local_definitions(archive);
     archive->events = event_reader_create(&archive->definitions, error);
     bool done = true;
+    recycle_large_blocks(true); /* the library clears a whole chunk for every file */
     for (size_t i = 0; done && i < trace->locations.count; i++)
         done = (i % LOCATIONS_PER_READER != 0 || open_reader(archive, error)) &&
                read_location(archive, &trace->locations.items[i], error);
+    recycle_large_blocks(false);
     event_reader_destroy(archive->events);
     return done;
 }
