@@ -1,5 +1,8 @@
 # `make verdicts`; hpc-performance(7) describes it.
 
+LINT_PACKAGES += libeztrace-dev
+BUILD_PACKAGES += $(if $(filter verdicts,$(MAKECMDGOALS)),eztrace libeztrace-dev)
+
 .PHONY: verdicts
 
 verdicts: all
