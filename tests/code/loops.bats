@@ -51,6 +51,26 @@ column() {
     has_known_depths powerpc64le gcc -O2 -mcpu=power10
 }
 
+@test "retpolines are jumps and returns, and no loops" {
+    has_known_depths x86_64 gcc -O2 -fcf-protection=none -fjump-tables -mindirect-branch=thunk -mfunction-return=thunk
+    has_known_depths x86_64 gcc -O2 -fcf-protection=none -fjump-tables -mindirect-branch=thunk-inline \
+        -mfunction-return=thunk-inline
+    has_known_depths x86_64 clang -O2 -mretpoline
+}
+
+@test "a function is whole although each basic block has a section" {
+    has_known_depths x86_64 clang -O2 -fbasic-block-sections=all
+    has_known_depths x86_64 clang -O2 -fbasic-block-sections=all -funique-basic-block-section-names -fuse-ld=lld
+}
+
+@test "AArch64's compare-and-branch closes a loop, and a return that checks the PC ends a path" {
+    # cbne w0, #5, .-4; cbbhi w0, w1, .-8; cbgt x0, x1, .-12; retaasppc; b .-20
+    assemble aarch64 <<<'nop; .inst 0x75e2bfe0, 0x74419fc0 | 0x2000, 0xf4013fa0, 0x5500001f; b .-20'
+    is "$(column 2)" "nop branch branch branch return jump"
+    is "$(loops)" "0 10000 reducible"
+    is "$(column 3)" "1 1 1 1 0 0"
+}
+
 @test "a branch is an exit of each loop that it can leave" {
     assemble x86_64 <<<'1: nop; 2: je 3f; jb 4f; nop; 4: jne 2b; js 1b; 3: ret'
     is "$(loops)" "0 10000 reducible,1 10001 reducible"

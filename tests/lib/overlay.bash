@@ -83,7 +83,7 @@ address_of() {
 instructions() {
     objdump -d --no-show-raw-insn "$1" | awk -v pattern="$2" '
         /^[0-9a-f]+ </ { is_wanted = $2 ~ pattern && $2 !~ /@/ }
-        is_wanted && /^ *[0-9a-f]+:/ && $0 !~ /nop|xchg +%ax,%ax/ { sub(":", "", $1); print "0x" $1 }'
+        is_wanted && /^ *[0-9a-f]+:/ && $0 !~ /nop|int3|xchg +%ax,%ax/ { sub(":", "", $1); print "0x" $1 }'
 }
 
 # calls_of ARCHITECTURE BINARY NAME: the address of the last byte of each call of that function.

@@ -80,11 +80,46 @@ at_work() {
     mapfile -t addresses < <(instructions cxx '<_ZN4mesh')
     samples "$PWD/cxx" "${addresses[@]}" >in
     expected=$(overlay in)
-    cp cxx twin && dwz -m shared.debug cxx twin
+    for section in .gnu_debugaltlink .debug_sup; do
+        cp "$BATS_FILE_TMPDIR/cxx" cxx && cp cxx twin
+        if [[ $section == .debug_sup ]]; then
+            dwz --dwarf-5 -m shared.debug cxx twin
+        else
+            dwz -m shared.debug cxx twin
+        fi
+        contains "$(readelf -SW cxx)" " $section "
+        is "$(overlay in)" "$expected"
+        is "$(cat warnings)" ''
+        rm shared.debug
+        lacks "$(overlay in)" templates.cpp
+        contains "$(cat warnings)" 'shared.debug, which is missing'
+    done
+}
+
+# is_read_from_package PACKER COMPILER OPTION...: the sampled unit is the second of two.
+is_read_from_package() {
+    echo "$*"
+    echo 'int other(int n) { return n + 1; }' >other.cpp
+    rm -f split.dwp
+    "${@:2}" -O2 -gsplit-dwarf -c other.cpp "$ROOT/tests/overlay/programs/templates.cpp"
+    "$2" -o split other.o templates.o
+    mapfile -t addresses < <(instructions split '<_ZN4mesh')
+    samples "$PWD/split" "${addresses[@]}" >in
+    expected=$(overlay in)
+    contains "$expected" ' > +'
+    "$1" -o split.dwp other.dwo templates.dwo
+    rm templates.dwo
     is "$(overlay in)" "$expected"
-    rm shared.debug
-    lacks "$(overlay in)" templates.cpp
-    contains "$(cat warnings)" 'shared.debug, which is missing'
+    is "$(cat warnings)" ''
+    rm split.dwp && "$1" -o split.dwp other.dwo
+    lacks "$(overlay in)" ' > +'
+    contains "$(cat warnings)" 'its .dwp file lacks some of its split DWARF'
+}
+
+@test "a package of split DWARF gives what its .dwo files gave" {
+    is_read_from_package dwp g++ -gdwarf-4
+    is_read_from_package llvm-dwp clang++ -gdwarf-4
+    is_read_from_package llvm-dwp clang++ -gdwarf-5
 }
 
 @test "the lines of a function that the linker dropped are given to no other" {

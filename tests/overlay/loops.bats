@@ -123,3 +123,13 @@ has_known_nest() {
     hpc-overlay -j 1 in >serial
     hpc-overlay -j 7 in | cmp - serial
 }
+
+@test "a loop of Rust lies in the function that wrote it, not in its iterator" {
+    rustc -O -g --crate-type cdylib -o loops.so "$SOURCES/loops.rs"
+    for place in over_range:7 over_slice:16 over_chain:24; do
+        mapfile -t addresses < <(instructions loops.so "<${place%:*}>")
+        samples "$PWD/loops.so" "${addresses[@]}" | hpc-overlay | hpc-report --by loop --json >rows
+        is "$(jq -r '.rows[] | "\(.name) \(.file | split("/") | last):\(.line)"' rows)" \
+            "${place%:*} loops.rs:${place#*:}"
+    done
+}

@@ -1,3 +1,3 @@
-# The tests of hpc-overlay compile Fortran too, and for the architectures of tests/code.
+# The tests of hpc-overlay compile Fortran and Rust too, and for the architectures of tests/code.
 
-PACKAGES += gfortran
+PACKAGES += gfortran rustc llvm

@@ -95,6 +95,37 @@ rebuild() {
     contains "$(cat warnings)" "$REFUSAL"
 }
 
+# twins FIRST SECOND: a program with two functions of one shape, in that order.
+twins() {
+    local name
+    for name in "$@"; do
+        echo "void $name(long n) { for (long i = 0; i < n; i++) sink += ${#name} + ${name:1:1}; }"
+    done | cat <(echo 'volatile long sink; enum { e = 1, o = 2 };') - >twins.c
+    echo 'int main(int n, char **v) { setup(n); solve(2 * n); return 0; }' >>twins.c
+    compile "$architecture" gcc -O1 -fno-inline -fno-ipa-icf -g twins.c -o app
+}
+
+@test "two functions of one shape that have changed places are a rebuild" {
+    for architecture in "${ARCHITECTURES[@]}"; do
+        twins solve setup
+        merged "$PWD/app+$(calls_of "$architecture" app solve) > $PWD/app+$(address_of app solve) = 9" >in
+        contains "$(overlay in)" 'main > twins.c:4 > solve > '
+        is "$(cat warnings)" ''
+        twins setup solve
+        lacks "$(overlay in)" setup
+        contains "$(cat warnings)" "$REFUSAL"
+    done
+}
+
+@test "a frame that a tail call or a missing frame pointer has left out is no rebuild" {
+    lines 'volatile int x;' 'void leaf(void) { x++; }' 'void tail(void) { x++; leaf(); }' \
+        'void middle(void) { tail(); x++; }' 'int main(void) { middle(); return x; }' >skips.c
+    compile x86_64 gcc -O2 -fno-inline -g skips.c -o app
+    is "$(merged "$PWD/app+$(calls_of x86_64 app middle) > $PWD/app+$(address_of app leaf) = 1" | overlay)" \
+        'main > skips.c:5 > leaf > skips.c:2 = 1'
+    is "$(cat warnings)" ''
+}
+
 @test "one stray address among many is no rebuild, but two in one small function are" {
     gcc -O2 -static -o large "$SOURCES"/{nests,marks}.c
     mapfile -t many < <(instructions large '<(__vfprintf|_int_malloc|_int_free)')

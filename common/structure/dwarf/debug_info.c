@@ -51,6 +51,18 @@ static const char *own_name(Dwarf_Die *die) {
     return NULL;
 }
 
+/* libdw 0.188 would look for an entry of a .debug_sup file in the file that refers to it. */
+static bool follow_reference(Dwarf_Attribute *reference, Dwarf_Die *entry) {
+    if (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8)
+        return dwarf_formref_die(reference, entry);
+    Dwarf *own = dwarf_cu_getdwarf(reference->cu);
+    Dwarf *shared = dwarf_getalt(own);
+    size_t size = reference->form == DW_FORM_ref_sup4 ? 4 : 8;
+    struct cursor field = cursor_over((struct bytes){reference->valp, size});
+    bool is_big_endian = elf_getident(dwarf_getelf(own), NULL)[EI_DATA] == ELFDATA2MSB;
+    return shared && dwarf_offdie(shared, take_field(&field, size, is_big_endian), entry);
+}
+
 /* An entry leads to the function's definition, and that to its declaration. As in hpcstruct, the
  * last one that has a name counts, which for clang's constructors is not the linked one. */
 static const char *linked_name(Dwarf_Die *die) {
@@ -62,7 +74,7 @@ static const char *linked_name(Dwarf_Die *die) {
         Dwarf_Attribute reference;
         if ((!dwarf_attr(&entry, DW_AT_abstract_origin, &reference) &&
              !dwarf_attr(&entry, DW_AT_specification, &reference)) ||
-            !dwarf_formref_die(&reference, &entry))
+            !follow_reference(&reference, &entry))
             break;
     }
     return name;
