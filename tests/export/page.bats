@@ -58,13 +58,14 @@ three_waits() {
 
 @test "the summary has the figures and findings of hpc-report, prepared or as measured" {
     page example
-    is "$(browse '' 'see("#title", "#totals", "#preparation", ".headline div:nth-child(n+3)",
+    is "$(browse '' 'see("#title", "#totals", "#preparation", ".headline div:nth-child(3)",
             ".mpi_calls td:first-child", ".finding span")')" \
         "lulesh|9.306 s · 8 ranks, $(reported .threads example) threads|$(hpc-report example | sed -n 2p)|$(
-            reported '["Parallel efficiency \(.parallel_efficiency | round)%; Load balance \(.load_balance | round)%; "
-                    + "Communication efficiency \(.communication_efficiency | round)%",
+            reported '["Parallel efficiency \(.parallel_efficiency | round)%",
                 (.mpi_calls | map(.exclusive | s) | join("; ")),
                 (.findings | map(.text + ".") | join("; "))] | join("|")' -n 8 example)"
+    contains "$(browse '' 'see(".headline div")')" \
+        "$(reported '"MPI communication × \(.mpi_communication | round)%"' example)"
     page --as-measured example
     is "$(browse '' 'see("#totals", "#preparation")')" '9.306 s · 8 ranks, 24 threads|'
 }

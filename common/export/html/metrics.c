@@ -41,13 +41,28 @@ static void put_tables(struct web_page *page, const struct columns *columns,
     json_end_object(&page->json);
 }
 
+static void put_percent(struct json_writer *json, const char *title, double percent) {
+    json_begin_array(json, NULL);
+    json_put_text(json, NULL, title);
+    json_put_number(json, NULL, percent);
+    json_end_array(json);
+}
+
+/* As on the first screen, with the factors that lose anything. */
 static void put_efficiency(struct json_writer *json, const struct efficiency *efficiency) {
     json_put_number(json, "elapsed", efficiency->elapsed);
-    if (!efficiency->is_parallel)
-        return;
-    json_put_number(json, "parallelEfficiency", efficiency->parallel);
-    json_put_number(json, "loadBalance", efficiency->load_balance);
-    json_put_number(json, "communication", efficiency->communication);
+    json_begin_array(json, "efficiencies");
+    if (efficiency->is_parallel && !isnan(efficiency->load_balance)) {
+        if (isnan(efficiency->elapsed))
+            put_percent(json, "Efficiency while on the CPU", efficiency->parallel_on_cpu);
+        else
+            put_percent(json, "Parallel efficiency", efficiency->parallel);
+        for (size_t factor = 0; factor < FACTORS; factor++) {
+            if (factor_loses(efficiency->factors[factor]))
+                put_percent(json, factor_names[factor].title, efficiency->factors[factor]);
+        }
+    }
+    json_end_array(json);
 }
 
 static void put_findings(struct json_writer *json, const struct findings *findings) {

@@ -1,10 +1,12 @@
 // The answers to further questions, and the evidence of the findings.
 
 import {data, places} from './data.js';
-import {fill, make, makeLink} from './dom.js';
+import {element, fill, make, makeLink} from './dom.js';
+import {describeMessages, paintMessages} from './message_matrix.js';
 import {makeParts} from './printed.js';
-import {findTableRow} from './table_rows.js';
 import {currentColumn, currentMetric, go, state} from './state.js';
+import {findTableRow} from './table_rows.js';
+import {addTips} from './tip.js';
 
 /** @typedef {import('./data.js').Answer} Answer */
 /** @typedef {import('./data.js').Finding} Finding */
@@ -57,9 +59,17 @@ function showAnswers() {
   const answer = currentAnswer();
   fill('questions', ...listAnswers().map(makeChoice));
   if (!answer) return;
+  const messages = answer.command === 'hpc-report --messages' && data.messages;
+  element('messages').hidden = !messages;
+  if (messages) paintMessages(messages);
   const findings = currentFindings().filter(({command}) => command === answer.command);
-  fill('answer', ...findings.map(({text}) => make('p.finding', `${text}.`)),
+  fill('printed', ...findings.map(({text}) => make('p.finding', `${text}.`)),
     ...makeParts(answer.parts), make('p.note', 'As printed by ', make('code', answer.command)));
+}
+
+function startAnswers() {
+  const {messages} = data;
+  if (messages) addTips('matrix', (x, y) => describeMessages(messages, x, y));
 }
 
 /** @param {number} step */
@@ -71,6 +81,7 @@ function moveChoice(step) {
 
 /** @type {import('./page.js').View} */
 export const answersView = {
+  start: startAnswers,
   show: showAnswers,
   focus: 'answer',
   keys: {ArrowLeft: () => moveChoice(-1), ArrowRight: () => moveChoice(1)},

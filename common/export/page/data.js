@@ -55,9 +55,7 @@
  * @property {number} ranks
  * @property {number} runs
  * @property {?number} elapsed seconds
- * @property {?number} [parallelEfficiency] percent, as are the next two
- * @property {?number} [loadBalance]
- * @property {?number} [communication]
+ * @property {[string, number][]} efficiencies titles and percentages: a product, then its factors
  * @property {Finding[]} findings
  * @property {string} gpu
  * @property {Share[]} activities
@@ -105,6 +103,11 @@
  */
 
 /**
+ * `size` neighbours share a row or a column. A cell is the number of messages and their bytes.
+ * @typedef {{ranks: number, size: number, cells: number[]}} Messages
+ */
+
+/**
  * @typedef {object} Data
  * @property {string} title
  * @property {string[]} texts
@@ -123,6 +126,7 @@
  * @property {Table} [ownFunctions] these two have the cost of the libraries that they call
  * @property {Table} [ownLines]
  * @property {Answer[]} [answers]
+ * @property {Messages} [messages]
  * @property {{file: number, lines: Record<number, string>, hasChanged: boolean}[]} [sources]
  * @property {number[]} [margins] by stack, of a comparison: the noise of inclusive and self; or 0
  * @property {number[][]} [changes] of its functions, in the order of hpc-diff: place, inclusive in

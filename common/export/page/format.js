@@ -29,10 +29,13 @@ function formatIn(value, units, base) {
 /** @param {number} seconds */
 export const formatSeconds = seconds => formatIn(seconds, TIME_UNITS, ' s');
 
+/** @param {number} bytes */
+export const formatBytes = bytes => formatIn(bytes, BYTE_UNITS, ' B');
+
 /** @param {Metric} metric @param {number} cost */
 export function formatCost(metric, cost) {
   if (metric.seconds) return formatSeconds(cost * metric.seconds);
-  return metric.isBytes ? formatIn(cost, BYTE_UNITS, ' B') : formatNumber(cost);
+  return metric.isBytes ? formatBytes(cost) : formatNumber(cost);
 }
 
 /**

@@ -8,6 +8,8 @@ import {findTableRow} from './table_rows.js';
 
 /** @typedef {import('./data.js').Place} Place */
 
+const SEARCHED_METRICS = 64;
+
 /** @param {Place} place @param {import('./dom.js').Content} title @param {string} detail */
 export function makePlaceCell(place, title, detail) {
   const cell = make('td.name', title, ' ', make('small', detail));
@@ -16,7 +18,7 @@ export function makePlaceCell(place, title, detail) {
 }
 
 /**
- * Its name leads to its row in the table, if it has one.
+ * Its name leads to its row in the table, if it has one: under another metric if need be.
  * @param {Place} place
  * @param {object} [given]
  * @param {string} [given.title]
@@ -27,8 +29,11 @@ export function makePlaceCell(place, title, detail) {
  */
 export function makeLinkedCell(place, given = {}) {
   const [usualTitle, usualDetail] = titlesOf(place);
-  const {title = usualTitle, detail = usualDetail, column = currentColumn(), line = 0} = given;
-  const row = findTableRow(place, column, given.kind);
+  const {title = usualTitle, detail = usualDetail, line = 0, kind} = given;
+  const {column: usual = currentColumn()} = given;
+  const columns = [usual, ...data.metrics.slice(0, SEARCHED_METRICS).keys()];
+  const column = columns.find(each => findTableRow(place, each, kind)) || 0;
+  const row = findTableRow(place, column, kind);
   const metric = data.metrics[column].name;
   const showRow = () => go({view: 'table', metric, kind: row.split(':')[0], row, line, search: ''});
   return makePlaceCell(place, row ? makeLink(showRow, title) : title, detail);

@@ -11,18 +11,12 @@ import {currentMetric} from './state.js';
 /** @typedef {import('./data.js').Share} Share */
 
 /** @param {Overview} overview */
-function makeHeadline({elapsed, runs, parallelEfficiency, loadBalance, communication}) {
+function makeHeadline({elapsed, runs, efficiencies}) {
   const metric = currentMetric();
   const figures = [[`Total ${metric.name}`, formatCost(metric, metric.total)]];
   if (elapsed) figures.push([runs > 1 ? 'Mean elapsed' : 'Elapsed', formatSeconds(elapsed)]);
-  const percentages = {
-    'Parallel efficiency': parallelEfficiency,
-    'Load balance': loadBalance,
-    'Communication efficiency': communication,
-  };
-  for (const [term, percent] of Object.entries(percentages)) {
-    if (typeof percent === 'number') figures.push([term, `${percent.toFixed(0)}%`]);
-  }
+  efficiencies.forEach(([title, percent], position) =>
+    figures.push([title, `${position > 1 ? '× ' : '= '.repeat(position)}${percent.toFixed(0)}%`]));
   return make('div.headline', makeFigures(figures));
 }
 
