@@ -96,6 +96,7 @@ static bool export_input(const struct format *format, struct operands paths, str
 
 static bool export_comparison(const struct operands sides[SIDES], struct error *error) {
     static struct comparison comparison;
+    static struct comparison by_function;
     static struct string_list metrics;
     if (given.metric)
         array_push(&metrics, copy_string(given.metric));
@@ -104,11 +105,13 @@ static bool export_comparison(const struct operands sides[SIDES], struct error *
                                          .preparation = given.preparation,
                                          .metrics = &metrics,
                                          .by = VIEW_PATHS,
+                                         .by_function = &by_function,
                                          .scaling = SCALING_NONE,
+                                         .part = SUMMARY_EXCLUSIVE,
                                          .limit = NAN,
                                          .shows_unchanged = true};
     return comparison_make(&comparison, &request, error) &&
-           export_html_comparison(&comparison, &output, error);
+           export_html_comparison(&comparison, &by_function, &output, error);
 }
 
 static void check_usage(const struct format *format) {

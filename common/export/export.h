@@ -26,8 +26,10 @@ struct page_request {
 /* A web page. It shows ranks if the run keeps values, and needs it to keep traces. */
 bool export_html(const struct page_request *request, struct output *output, struct error *error);
 
-/* A page with a differential flame graph. The comparison is by call path, and lists every row. */
-bool export_html_comparison(const struct comparison *comparison, struct output *output,
+/* A page with a differential flame graph. The comparisons are by call path and by function, and
+ * list every row. */
+bool export_html_comparison(const struct comparison *comparison,
+                            const struct comparison *by_function, struct output *output,
                             struct error *error);
 
 /* `dataset` is the reader's. */

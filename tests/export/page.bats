@@ -95,6 +95,16 @@ click("#to-timeline"); see("#waited-for .link:first-of-type")')" \
         'setup app|77|setup'
 }
 
+@test "messages are a table, and a picture of who sends to whom" {
+    stream_of '0.0 t main 1' '1.0 t main 1' | jq -c 'if .type == "stream" then .version = 3 else . end |
+        if .type == "profile" then ., {type: "messages", profile: .id, receiver: (1 - .rank),
+            count: (2 + .rank), bytes: (4000 - 3000 * .rank)} else . end' | page
+    is "$(browse 'view=answers&answer=hpc-report+--messages' '
+point("#matrix", 0.8, 100); see("#tip"); point("#matrix", 0.3, 300); see("#tip")
+note("$$(`#printed tbody tr`).length")')" \
+        'From rank 0 to rank 1 2 messages, 4 kB|From rank 1 to rank 0 3 messages, 1 kB|2'
+}
+
 @test "own code has tables of its own, to which the summary leads" {
     stream_of '0.0 t main/:3/flux/:7/pow 9' '0.0 t main/:3/flux/:8 1' '0.0 t main/:4 2' |
         jq -c 'if .name == "pow" then .module = "/usr/lib/libm.so.6" | del(.file) else . end' | page
@@ -349,7 +359,7 @@ see("#preparation p", "#changes tr")
 for share in 0.2, 0.6, 0.8: see_colour(share, 2)
 click_frame(0.9, 2); see("#name", "#figures div")
 press("Escape"); choose("#width", "of B"); click_frame(0.98, 2); see("#name", "#figures div:nth-child(3)")')" \
-        'A: 15 of t, a; B: 16 of t, b|+5 grows in main; -3 falls in main; -2 goes in main; +1 comes in main|240,118,92|98,162,230|195,200,207|goes|A 2; B 0; Change -2 (-100.0%); Change of excl. -2 (-100.0%)|comes|Change +1 (new)'
+        'A: 15 of t, a; B: 16 of t, b|+5 grows app; -3 falls app; -2 goes app; +1 comes app|240,118,92|98,162,230|195,200,207|goes|A 2; B 0; Change -2 (-100.0%); Change of excl. -2 (-100.0%)|comes|Change +1 (new)'
 }
 
 @test "--vs takes repeats, and has the interval of hpc-diff" {
@@ -358,6 +368,19 @@ press("Escape"); choose("#width", "of B"); click_frame(0.98, 2); see("#name", "#
     is "$(browse zoom=1 'see("#figures div:nth-child(-n+3)"); see_colour(0.5, 1)')" \
         "A 12; B 13.5; Change +1.5 ± $(hpc-diff --json run10 run14 --vs run11 run16 |
             jq '.rows[0] | (.exclusive_high - .exclusive_change) * 1000 | round / 1000') (within noise)|195,200,207"
+}
+
+@test "--vs lists a function that grew a little on many paths, and a search has its interval at any widths" {
+    for run in 1 2 3 4; do
+        awk -v run="$run" 'BEGIN { for (i = 1; i <= 30; i++) printf "0.0 t main/f%d/leaf %g\n", i, 10 + (run > 2) + (i + run) % 2 * 4 + run / 10 }' |
+            "$ROOT/tests/lib/paths_to_stream.py" >"run$run"
+    done
+    page run1 run2 --vs run3 run4
+    change="+36 ± $(hpc-diff --json run1 run2 --vs run3 run4 |
+        jq '.rows[0] | (.exclusive_high - .exclusive_change) * 1000 | round / 1000') (+9.9%)"
+    is "$(browse '' '
+see("#changes tr"); click("#changes .link"); see("#figures div:nth-child(3) dd")
+choose("#width", "of A"); see("#figures div:nth-child(3) dd")')" "+36 leaf app|$change|$change"
 }
 
 @test "names are text in every view" {

@@ -183,6 +183,7 @@ static bool read_sides(struct comparison *comparison, const struct comparison_re
         .preparation = request->preparation,
         .metrics = request->metrics,
         .by = request->by,
+        .by_function = request->by_function ? &request->by_function->series : NULL,
         .is_for_scaling = request->scaling != SCALING_NONE,
         .needs_sizes = request->scaling == SCALING_WEAK,
         .needs_ranks = !isnan(request->limit),
@@ -190,7 +191,6 @@ static bool read_sides(struct comparison *comparison, const struct comparison_re
         .needs_cost = !isnan(request->limit),
     };
     bool done = series_read(&comparison->series, &reading, error);
-    comparison->sides = comparison->series.groups.items;
     array_free(&inputs);
     return done;
 }
@@ -223,11 +223,9 @@ static void apply_scaling(struct comparison *comparison, enum scaling_kind scali
         scaling == SCALING_NONE ? NAN : scaling_efficiency(scaling, &sides[SIDE_A], &sides[SIDE_B]);
 }
 
-bool comparison_make(struct comparison *comparison, const struct comparison_request *request,
-                     struct error *error) {
-    *comparison = (struct comparison){0};
-    if (!read_sides(comparison, request, error))
-        return false;
+static bool compare_sides(struct comparison *comparison, const struct comparison_request *request,
+                          struct error *error) {
+    comparison->sides = comparison->series.groups.items;
     bool has_gate = !isnan(request->limit);
     if (has_gate && request->scaling == SCALING_NONE && !check_same_ranks(comparison->sides, error))
         return false;
@@ -256,6 +254,15 @@ bool comparison_make(struct comparison *comparison, const struct comparison_requ
         list_changes(&comparer);
     free(comparer.partners);
     return true;
+}
+
+bool comparison_make(struct comparison *comparison, const struct comparison_request *request,
+                     struct error *error) {
+    struct comparison_request flat = *request;
+    flat.by = VIEW_FUNCTION;
+    *comparison = (struct comparison){0};
+    return read_sides(comparison, request, error) && compare_sides(comparison, request, error) &&
+           (!request->by_function || compare_sides(request->by_function, &flat, error));
 }
 
 void comparison_free(struct comparison *comparison) {

@@ -12,6 +12,8 @@ struct comparison_request {
     struct preparation_options preparation;
     const struct string_list *metrics; /* as for match_metrics() */
     enum view_kind by;                 /* as for a series */
+    /* A zeroed one to fill from the same reading, or NULL. It borrows from the first. */
+    struct comparison *by_function;
     bool is_total_only;
     enum scaling_kind scaling;
     enum summary_part part; /* that orders flat rows, and that the limit applies to */

@@ -129,6 +129,18 @@ static void add_activities(struct series *series, struct series_group *group, co
     }
 }
 
+/* The second series has the groups of the first, with cells of its own. */
+static bool add_by_function(const struct series *series, struct series_request request,
+                            struct series_run *run, size_t id, struct error *error) {
+    struct series *flat = request.by_function;
+    struct series_group group = series->groups.items[id];
+    array_extend(&flat->groups, id + 1);
+    group.cells = flat->groups.items[id].cells;
+    flat->groups.items[id] = group;
+    request.by = VIEW_FUNCTION;
+    return series_add_rows(flat, &request, run, id, error);
+}
+
 static bool add_run(struct series_reader *reader, size_t input, struct series_run *run,
                     struct error *error) {
     struct series *series = reader->series;
@@ -166,7 +178,10 @@ static bool add_run(struct series_reader *reader, size_t input, struct series_ru
         add_activities(series, group, &run->run, run->metric);
         run->busiest = efficiency.busiest;
     }
-    return series_add_rows(series, request, run, id, error);
+    function_match_apply(&series->functions, &run->run, run->function_ids,
+                         request->by == VIEW_PATHS || request->folds_runtimes);
+    return (!request->by_function || add_by_function(series, *request, run, id, error)) &&
+           series_add_rows(series, request, run, id, error);
 }
 
 /* Runs of a study come in any order, so each takes the first of the named metrics that it has. */
@@ -236,6 +251,8 @@ static bool add_later_run(struct series_reader *reader, size_t input, struct err
 bool series_read(struct series *series, const struct series_request *request, struct error *error) {
     *series = (struct series){0};
     array_push(&series->rows, place_named("<total>"));
+    if (request->by_function)
+        array_push(&request->by_function->rows, series->rows.items[0]);
     struct series_reader reader = {.series = series, .request = request};
     bool done = add_first_runs(&reader, error);
     for (size_t input = SIDES; done && input < request->input_count; input++)

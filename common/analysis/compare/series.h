@@ -30,6 +30,7 @@ struct series_request {
     struct preparation_options preparation;
     const struct string_list *metrics; /* as for match_metrics(); by size, any that a run has */
     enum view_kind by;                 /* function, loop, line, module, activity or paths */
+    struct series *by_function;        /* a zeroed one to fill from the same reading, or NULL */
     bool groups_by_size;
     bool is_for_scaling; /* finds elapsed times, and refuses a metric that does not add up */
     bool needs_sizes;    /* refuses sums of threads */

@@ -242,8 +242,6 @@ static void add_rows(struct row_adder *adder) {
 bool series_add_rows(struct series *series, const struct series_request *request,
                      struct series_run *run, size_t group, struct error *error) {
     struct row_adder adder = {.series = series, .request = request, .run = run, .group = group};
-    function_match_apply(&series->functions, &run->run, run->function_ids,
-                         request->by == VIEW_PATHS || request->folds_runtimes);
     view_build(&adder.view, &run->run, &run->costs.visits,
                &(struct view_request){.kind = request->by});
     if (request->by == VIEW_LOOP)

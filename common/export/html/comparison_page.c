@@ -5,7 +5,8 @@
 #include "export/shown.h"
 
 enum {
-    CHANGE_BYTES = 80
+    CHANGE_BYTES = 80,
+    MOST_FUNCTIONS = 2000,
 };
 
 /* The comparison's list, with the total as row 0. */
@@ -57,6 +58,29 @@ static void put_costs(struct web_page *page, const struct change *change, uint32
     }
 }
 
+static void put_margins(struct web_page *page, const struct change *change) {
+    for (size_t part = 0; part < SUMMARY_PARTS; part++)
+        page_put_cost(page, NULL,
+                      isnan(change->parts[part].margin) ? 0 : change->parts[part].margin);
+}
+
+/* The list has the greatest changes first. */
+static void put_functions(struct web_page *page, const struct comparison *by_function) {
+    json_begin_array(&page->json, "changes");
+    for (size_t i = 0; i < MIN(by_function->list.count, MOST_FUNCTIONS); i++) {
+        const struct change *change = &by_function->list.items[i];
+        json_begin_array(&page->json, NULL);
+        page_put_place(page, NULL, &change->place);
+        for (size_t part = 0; part < SUMMARY_PARTS; part++) {
+            page_put_cost(page, NULL, change->parts[part].a);
+            page_put_cost(page, NULL, change->parts[part].b);
+        }
+        put_margins(page, change);
+        json_end_array(&page->json);
+    }
+    json_end_array(&page->json);
+}
+
 static void put_stacks(struct web_page *page, const struct comparison *comparison) {
     struct json_writer *json = &page->json;
     struct change_tree tree = {0};
@@ -73,10 +97,8 @@ static void put_stacks(struct web_page *page, const struct comparison *compariso
     json_end_object(json);
     json_begin_array(json, "margins");
     for (uint32_t row = 0; row < tree.rows.count; row++) {
-        for (size_t part = 0; folding_keeps(&folding, row) && part < SUMMARY_PARTS; part++) {
-            double margin = tree.changes.items[row]->parts[part].margin;
-            page_put_cost(page, NULL, isnan(margin) ? 0 : margin);
-        }
+        if (folding_keeps(&folding, row))
+            put_margins(page, tree.changes.items[row]);
     }
     json_end_array(json);
     folding_free(&folding);
@@ -99,7 +121,8 @@ static void put_side(struct web_page *page, const struct comparison *comparison,
     json_end_object(json);
 }
 
-bool export_html_comparison(const struct comparison *comparison, struct output *output,
+bool export_html_comparison(const struct comparison *comparison,
+                            const struct comparison *by_function, struct output *output,
                             struct error *error) {
     for (enum side side = 0; side < SIDES; side++) {
         const struct metric *metric = &comparison->sides[side].metric;
@@ -113,6 +136,7 @@ bool export_html_comparison(const struct comparison *comparison, struct output *
     for (enum side side = 0; side < SIDES; side++)
         put_side(&page, comparison, side);
     json_end_array(&page.json);
+    put_functions(&page, by_function);
     put_stacks(&page, comparison);
     page_write(&page, output);
     page_free(&page);

@@ -38,6 +38,9 @@ bool html_put_bins(struct web_page *page, const struct sheet *stacks, struct err
 void html_put_timeline(struct web_page *page, const struct sheet *stacks);
 size_t html_timeline_bytes(const struct run *run);
 
+/* "messages", if the run has any. */
+void html_put_messages(struct web_page *page, const struct run *run);
+
 /* "sources": the text around the lines that the sheet keeps. */
 void html_put_sources(struct web_page *page, const struct sheet *lines);
 

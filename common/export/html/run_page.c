@@ -67,6 +67,7 @@ static bool put_parts(struct web_page *page, struct columns *columns,
     struct findings findings = {0};
     page->reserved = ANSWER_BYTES + html_timeline_bytes(columns->run);
     put_run(page, columns->run);
+    html_put_messages(page, columns->run);
     bool done = html_put_metrics(page, columns, &findings, error);
     if (done)
         put_lines(page, columns, request->has_source);

@@ -2,9 +2,9 @@
 
 import {changeColour, NEUTRAL_COLOUR} from './colours.js';
 import {costsOf} from './costs.js';
-import {callerOf, data, frameOf, stackCount} from './data.js';
+import {callerOf, data, frameOf, places, ROOT, stackCount} from './data.js';
 import {fill, make, makeLink} from './dom.js';
-import {formatCost, formatPercent} from './format.js';
+import {formatCost, formatPercent, locationOf} from './format.js';
 import {sumOver} from './search.js';
 import {go, state} from './state.js';
 
@@ -25,10 +25,24 @@ function changeOf(stack, part) {
   return makeChange(a[part][stack], b[part][stack], margin);
 }
 
-/** @param {number[]} stacks */
+const byFunction = (data.changes || []).map(([place, a, b, selfA, selfB, margin, selfMargin]) =>
+  ({place: places[place], inclusive: makeChange(a, b, margin),
+    self: makeChange(selfA, selfB, selfMargin)}));
+
+/**
+ * All paths of one function have that function's interval. Others may be noisy together, so their
+ * margins add up.
+ * @param {number[]} stacks
+ */
 function changeOver(stacks) {
-  const [a, b] = sides();
-  return makeChange(sumOver(stacks, a.inclusive), sumOver(stacks, b.inclusive), 0);
+  const [a, b] = sides().map(({inclusive}) => sumOver(stacks, inclusive));
+  const ids = new Set(stacks.map(stack => frameOf(stack).functionId));
+  const whole = ids.size === 1 && byFunction.find(({place}) => ids.has(place.functionId));
+  if (whole && Math.abs(whole.inclusive.a + whole.inclusive.b - a - b) <= 1e-6 * (a + b)) {
+    return whole.inclusive;
+  }
+  const margins = stacks.map(stack => changeOf(stack, 'inclusive').margin);
+  return makeChange(a, b, margins.reduce((sum, margin) => sum + margin, 0));
 }
 
 /** @param {number} change */
@@ -55,11 +69,25 @@ function colourInComparison(stack) {
   return isNoise ? NEUTRAL_COLOUR : changeColour(change / Math.max(Math.abs(a), Math.abs(b)));
 }
 
+/** @param {number} change @param {...import('./dom.js').Content} name */
+const makeChangeRow = (change, ...name) =>
+  make('tr', make('td.figure', formatSigned(change)), make('td.name', ...name));
+
+/** The functions whose own cost changed most, wherever they are called. */
+const listFunctions = () => byFunction
+  .filter(({self}) => !self.isNoise)
+  .slice(0, LISTED_CHANGES)
+  .map(({place, self}) => {
+    const showPaths = () => go({search: place.label, only: place.functionId, details: 'matches'});
+    return makeChangeRow(self.change, makeLink(showPaths, place.label), ' ',
+      make('small', locationOf(place)));
+  });
+
 /**
- * Lists the frames whose own cost changed most, at or below some stacks.
+ * The frames whose own cost changed most, at or below some stacks.
  * @param {number[]} tops
  */
-function showGreatestChanges(tops) {
+function listFrames(tops) {
   const isInside = new Uint8Array(stackCount);
   for (const stack of tops) isInside[stack] = 1;
   const changes = [];
@@ -69,12 +97,19 @@ function showGreatestChanges(tops) {
     if (isInside[stack] && !isNoise) changes.push({stack, change});
   }
   changes.sort((a, b) => Math.abs(b.change) - Math.abs(a.change));
-  const rows = changes.slice(0, LISTED_CHANGES).map(({stack, change}) => {
+  return changes.slice(0, LISTED_CHANGES).map(({stack, change}) => {
     const link = makeLink(() => go({zoom: stack, details: 'frame'}), frameOf(stack).label);
     const caller = make('small', callerOf(stack) ? ` in ${frameOf(callerOf(stack)).label}` : '');
-    return make('tr', make('td.figure', formatSigned(change)), make('td.name', link, caller));
+    return makeChangeRow(change, link, caller);
   });
-  fill('aside-title', rows.length ? 'Greatest changes of self here' : 'No change beyond noise');
+}
+
+/** @param {number[]} tops */
+function showGreatestChanges(tops) {
+  const isWhole = tops[0] === ROOT;
+  const rows = isWhole ? listFunctions() : listFrames(tops);
+  const title = `Greatest changes of excl., ${isWhole ? 'by function' : 'by call path here'}`;
+  fill('aside-title', rows.length ? title : 'No change beyond noise');
   fill('changes', ...rows);
 }
 
@@ -93,7 +128,7 @@ export const flameOfComparison = {
   ],
   tipOf: stack =>
     figuresOfChange(changeOf(stack, 'inclusive')).map(pair => pair.join(' ')).join(', '),
-  sumOf: stacks => formatSigned(changeOver(stacks).change),
+  sumOf: stacks => formatChange(changeOver(stacks)),
   figuresOf: stack => [
     ...figuresOfChange(changeOf(stack, 'inclusive')),
     ['Change of excl.', formatChange(changeOf(stack, 'self'))],

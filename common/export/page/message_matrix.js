@@ -7,7 +7,7 @@ import {counted, formatBytes} from './format.js';
 
 /** @typedef {import('./data.js').Messages} Messages */
 
-const MATRIX_MARGIN = 44;
+const MATRIX_MARGIN = 32;
 const RANK_LABEL_WIDTH = 36;
 
 /** @param {Messages} messages */
@@ -48,8 +48,6 @@ export function paintMessages(messages) {
   }
   pen.globalAlpha = 1;
   pen.fillStyle = themeColour('--faint');
-  pen.fillText('Sender', 0, MATRIX_MARGIN - 10);
-  pen.fillText('Receiver', MATRIX_MARGIN, 10);
   pen.textAlign = 'center';
   for (let cell = 0; cell < across; cell += Math.ceil(RANK_LABEL_WIDTH / side)) {
     const middle = MATRIX_MARGIN + (cell + 0.5) * side;
@@ -57,5 +55,6 @@ export function paintMessages(messages) {
     pen.fillText(String(cell * size), MATRIX_MARGIN / 2, middle);
   }
   const shared = size > 1 ? ` A cell has ${size} senders and ${size} receivers.` : '';
-  fill('matrix-note', `The strongest colour stands for ${formatBytes(greatest)}.${shared}`);
+  fill('matrix-note', 'Senders down, receivers across. ',
+    `The strongest colour stands for ${formatBytes(greatest)}.${shared}`);
 }
