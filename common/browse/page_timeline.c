@@ -1,6 +1,7 @@
 /* The timeline, and the call stack under its cursor. */
 #include "browse/browser.h"
 
+#include "analysis/timeline/odd_sets.h"
 #include "browse/print.h"
 #include "report/timeline_chart.h"
 
@@ -25,7 +26,8 @@ static bool make(struct browser *browser, struct area area, struct error *error)
     state->request.most_lanes = state->shows_every_lane ? 0 : most_lanes(area);
     state->request.contexts = tallies_zoom(&browser->tallies)->contexts;
     timeline_free(timeline);
-    if (!timeline_list_lanes(timeline, browser->run, &state->request, error))
+    if (!timeline_list_lanes(timeline, browser->run, &state->request, error) ||
+        !timeline_single_out(timeline, browser->run, error))
         return false;
     size_t margin = timeline_margin(timeline);
     timeline->request.columns = MAX(area.width, margin + LEAST_COLUMNS) - margin;

@@ -251,6 +251,6 @@ void reshape_profile(struct reshape *reshape, const struct metrics *metrics,
         const struct cct *input = reshape->input;
         bool is_idle = scope_is_idle(cct_scope(input, cct_frame(input, *context)));
         *context = is_idle || is_kept(reshape, *context) ? place_cost(reshape, *context)
-                                                         : placeholder(reshape, "<filtered out>");
+                                                         : placeholder(reshape, FILTERED_OUT);
     }
 }

@@ -9,6 +9,8 @@
 #include "cct/profile.h"
 #include "metric/metric.h"
 
+#define FILTERED_OUT "<filtered out>"
+
 enum reshape_rule {
     RULE_FOCUS, /* keep only the paths through a matching frame */
     RULE_DROP,  /* remove the paths through a matching frame */

@@ -20,4 +20,10 @@ void table_print_csv(struct table *table, struct printer *printer);
 void table_print_json(struct table *table, struct printer *printer, struct json_writer *json,
                       const char *key);
 
+/* Their parts, for rows that come in batches. These do not free the table. */
+void table_print_csv_titles(const struct table *table, struct printer *printer);
+void table_print_csv_rows(const struct table *table, struct printer *printer);
+void table_print_json_rows(const struct table *table, struct printer *printer,
+                           struct json_writer *json);
+
 #endif

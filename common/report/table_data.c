@@ -46,19 +46,29 @@ static void add_csv_cell(struct buffer *line, const void *cell, enum cell_type t
         buffer_add_double(line, number_of(cell, type));
 }
 
-void table_print_csv(struct table *table, struct printer *printer) {
+void table_print_csv_titles(const struct table *table, struct printer *printer) {
     struct buffer *line = &printer->output.pending;
-    for (size_t row = 0; row <= table->count; row++) {
+    for (size_t i = 0; i < table->columns.count; i++) {
+        add_field(line, table->columns.items[i].title);
+        buffer_add_u8(line, i + 1 < table->columns.count ? ',' : '\n');
+    }
+}
+
+void table_print_csv_rows(const struct table *table, struct printer *printer) {
+    struct buffer *line = &printer->output.pending;
+    for (size_t row = 0; row < table->count; row++) {
         for (size_t i = 0; i < table->columns.count; i++) {
             const struct column *column = &table->columns.items[i];
-            if (row == 0)
-                add_field(line, column->title);
-            else
-                add_csv_cell(line, column_cell(table, column, row - 1), column->type);
+            add_csv_cell(line, column_cell(table, column, row), column->type);
             buffer_add_u8(line, i + 1 < table->columns.count ? ',' : '\n');
         }
         printer_drain(printer);
     }
+}
+
+void table_print_csv(struct table *table, struct printer *printer) {
+    table_print_csv_titles(table, printer);
+    table_print_csv_rows(table, printer);
     table_free(table);
 }
 
@@ -69,9 +79,8 @@ static void put_address(struct json_writer *json, const char *key, uint64_t addr
     array_free(&text);
 }
 
-void table_print_json(struct table *table, struct printer *printer, struct json_writer *json,
-                      const char *key) {
-    json_begin_array(json, key);
+void table_print_json_rows(const struct table *table, struct printer *printer,
+                           struct json_writer *json) {
     for (size_t row = 0; row < table->count; row++) {
         json_begin_object(json, NULL);
         for (size_t i = 0; i < table->columns.count; i++) {
@@ -89,6 +98,12 @@ void table_print_json(struct table *table, struct printer *printer, struct json_
         json_end_object(json);
         printer_drain(printer);
     }
+}
+
+void table_print_json(struct table *table, struct printer *printer, struct json_writer *json,
+                      const char *key) {
+    json_begin_array(json, key);
+    table_print_json_rows(table, printer, json);
     json_end_array(json);
     table_free(table);
 }

@@ -1,6 +1,6 @@
 #include "report/timeline_chart.h"
 
-#include "analysis/timeline/timeline.h"
+#include "analysis/timeline/odd_sets.h"
 #include "base/shorten.h"
 #include "report/printer.h"
 #include "report/sections.h"
@@ -72,6 +72,7 @@ enum {
     TICK_DISTANCE = 10, /* columns, at least */
 };
 
+static const double LOW_SHARE_ON_CPU = 0.75;
 static const struct mark other_mark = {'+', STYLE_FAINT};
 
 static int compare_seconds(const void *left, const void *right) {
@@ -141,6 +142,19 @@ static void print_heading(struct printer *printer, const struct run *run,
     printer_put_line(printer, STYLE_BOLD, &line);
     if (run_add_preparation(run, &line))
         printer_put_line(printer, STYLE_FAINT, &line);
+    if (timeline->share_on_cpu < LOW_SHARE_ON_CPU) {
+        buffer_printf(&line,
+                      "Threads were on a CPU for %.0f%% of the time; a step is waiting if they had "
+                      "under half of that",
+                      100 * timeline->share_on_cpu);
+        printer_put_line(printer, STYLE_FAINT, &line);
+    }
+    if (timeline->hidden_odd_sets) {
+        buffer_printf(&line,
+                      "Shared lines hide %zu of them that differ from the rest (-n 0 shows all)",
+                      timeline->hidden_odd_sets);
+        printer_put_line(printer, STYLE_YELLOW, &line);
+    }
     printer_end_line(printer);
     array_free(&line);
 }
@@ -241,8 +255,8 @@ struct bin_row {
     double rank, last_rank, thread, start, end, seconds, percent;
 };
 
-static struct bin_row make_row(const struct timeline *timeline, size_t lane, size_t column) {
-    const struct timeline_cell *cell = timeline_cell(timeline, lane, column);
+static struct bin_row make_row(const struct timeline *timeline, size_t lane, size_t column,
+                               const struct timeline_cell *cell) {
     struct timeline_lane span = timeline->lanes.items[lane];
     const struct run_thread *first = &timeline->sets.list.items[span.first].common;
     bool is_one_thread = !timeline->sets.are_ranks && span.first == span.last;
@@ -259,34 +273,61 @@ static struct bin_row make_row(const struct timeline *timeline, size_t lane, siz
     };
 }
 
-static void print_data(struct printer *printer, const struct timeline *timeline) {
-    ARRAY(struct bin_row) rows = {0};
-    for (size_t lane = 0; lane < timeline->lanes.count; lane++) {
-        for (size_t column = 0; column < timeline->request.columns; column++)
-            array_push(&rows, make_row(timeline, lane, column));
-    }
-    struct table table = TABLE_OF(&rows);
-    table_add(&table, "rank", CELL_COUNT, offsetof(struct bin_row, rank));
-    table_add(&table, "last_rank", CELL_COUNT, offsetof(struct bin_row, last_rank));
-    table_add(&table, "thread", CELL_COUNT, offsetof(struct bin_row, thread));
-    table_add(&table, "start", CELL_COST, offsetof(struct bin_row, start));
-    table_add(&table, "end", CELL_COST, offsetof(struct bin_row, end));
-    table_add(&table, "name", CELL_TEXT, offsetof(struct bin_row, place.name));
-    table_add(&table, "seconds", CELL_COST, offsetof(struct bin_row, seconds));
-    table_add(&table, "percent", CELL_PERCENT, offsetof(struct bin_row, percent));
+/* Writes the rows of each lane as it comes. */
+struct lane_writer {
+    struct printer *printer;
+    struct json_writer json;
+    struct table table;
+    struct bin_row row; /* the table's only one */
+};
+
+static void start_data(struct lane_writer *writer, const struct timeline *timeline) {
+    struct table *table = &writer->table;
+    *table = (struct table){.items = &writer->row, .count = 1, .stride = sizeof writer->row};
+    table_add(table, "rank", CELL_COUNT, offsetof(struct bin_row, rank));
+    table_add(table, "last_rank", CELL_COUNT, offsetof(struct bin_row, last_rank));
+    table_add(table, "thread", CELL_COUNT, offsetof(struct bin_row, thread));
+    table_add(table, "start", CELL_COST, offsetof(struct bin_row, start));
+    table_add(table, "end", CELL_COST, offsetof(struct bin_row, end));
+    table_add(table, "name", CELL_TEXT, offsetof(struct bin_row, place.name));
+    table_add(table, "seconds", CELL_COST, offsetof(struct bin_row, seconds));
+    table_add(table, "percent", CELL_PERCENT, offsetof(struct bin_row, percent));
     if (timeline->sets.run_count > 1)
-        table_add(&table, "run", CELL_TEXT, offsetof(struct bin_row, run));
-    if (printer->options.is_csv) {
-        table_print_csv(&table, printer);
-    } else {
-        struct json_writer json;
-        json_writer_init(&json, &printer->output.pending);
-        json_begin_object(&json, NULL);
-        json_put_number(&json, "duration", timeline->duration);
-        table_print_json(&table, printer, &json, "rows");
-        section_end_json(&json);
+        table_add(table, "run", CELL_TEXT, offsetof(struct bin_row, run));
+    if (writer->printer->options.is_csv) {
+        table_print_csv_titles(table, writer->printer);
+        return;
     }
-    array_free(&rows);
+    json_writer_init(&writer->json, &writer->printer->output.pending);
+    json_begin_object(&writer->json, NULL);
+    json_put_number(&writer->json, "duration", timeline->duration);
+    json_begin_array(&writer->json, "rows");
+}
+
+static void write_lane(const struct timeline *timeline, size_t lane,
+                       const struct timeline_cell *cells, void *argument) {
+    struct lane_writer *writer = argument;
+    if (lane == 0)
+        start_data(writer, timeline);
+    for (size_t column = 0; column < timeline->request.columns; column++) {
+        writer->row = make_row(timeline, lane, column, &cells[column]);
+        if (writer->printer->options.is_csv)
+            table_print_csv_rows(&writer->table, writer->printer);
+        else
+            table_print_json_rows(&writer->table, writer->printer, &writer->json);
+    }
+}
+
+static bool print_data(struct printer *printer, const struct run *run, struct timeline *timeline,
+                       struct error *error) {
+    struct lane_writer writer = {.printer = printer};
+    bool done = timeline_scan_once(timeline, run, write_lane, &writer, error);
+    if (done && !printer->options.is_csv) {
+        json_end_array(&writer.json);
+        section_end_json(&writer.json);
+    }
+    table_free(&writer.table);
+    return done;
 }
 
 bool report_timeline(struct printer *printer, const struct run *run,
@@ -298,16 +339,16 @@ bool report_timeline(struct printer *printer, const struct run *run,
                                  : PLAIN_LANES;
     struct timeline timeline;
     bool done = timeline_list_lanes(&timeline, run, &request, error);
+    done = done && timeline_single_out(&timeline, run, error);
     if (done && request.columns == 0) {
         size_t width = printer->width ? printer->width : PLAIN_WIDTH;
         size_t margin = timeline_margin(&timeline);
         timeline.request.columns =
             is_data ? DATA_COLUMNS : MAX(width, margin + LEAST_COLUMNS) - margin;
     }
-    done = done && timeline_fill(&timeline, 1, run, error);
-    if (done && is_data)
-        print_data(printer, &timeline);
-    else if (done)
+    done = done && (is_data ? print_data(printer, run, &timeline, error)
+                            : timeline_fill(&timeline, 1, run, error));
+    if (done && !is_data)
         print_text(printer, run, &timeline);
     timeline_free(&timeline);
     return done;

@@ -66,6 +66,34 @@ M MPI 50.0%   # compute 40.0%   I I/O 10.0%"
     is "$(lanes --bins 4 --across rank run)" "rank 0    ##"
 }
 
+# measuring SECONDS < STREAM: its profiles have that much time, and state their traces' span of 10 s.
+measuring() {
+    jq -c --argjson seconds "$1" 'if .type == "value" then .value = $seconds
+        elif .type == "trace" then . + {start: "1798761600000000000", "end": "1798761610000000000"}
+        elif .type == "stream" then .version = 3 else . end'
+}
+
+@test "a gap that the wall-clock profile lacks is given to no sample" {
+    traced_run '0.0 0:MPI_Barrier 1:gap 6:solve 7:gap 8:MPI_Barrier 10:main' | measuring 5 >run
+    is "$(lanes --bins 10 --across rank run)" "rank 0  M     #MMM"
+}
+
+@test "a timeline of CPU time has the profile's running time, and shows what ran" {
+    for part in 0.01 0.2; do # of a second, for which each sample is traced
+        samples=$(awk -v part=$part 'BEGIN { for (i = 0; i < 40; i++) printf "%g:solve %g:gap ", i / 5, i / 5 + part * 0.99 }')
+        traced_run "0.0 $samples 10:gap" | measuring 2 | sed s/REALTIME/CPUTIME/ >run
+        is "$(lanes --bins 5 --across rank run)" "rank 0  ####."
+        contains "$(hpc-report --timeline run)" ". waiting 80.0%   # compute 20.0%"
+    done
+}
+
+@test "a rank that differs has a line of its own" {
+    mapfile -t lines < <(for rank in {0..99}; do echo "$rank.0 0:solve $((rank == 77 ? 3 : 1)):MPI_Barrier 4:main"; done)
+    traced_run "${lines[@]}" >run
+    is "$(lanes --bins 4 -n 4 run)" "ranks 0-49  #MMM/ranks 50-76 #MMM/rank 77     ###M/ranks 78-99 #MMM"
+    contains "$(hpc-report --timeline -n 2 run)" "1 of them"
+}
+
 @test "CSV gives the timeline's bins" {
     is "$(late_rank | hpc-report --timeline --bins 2 --csv)" "rank,last_rank,thread,start,end,name,seconds,percent
 0,0,,0,5,MPI,3,60

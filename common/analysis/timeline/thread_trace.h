@@ -11,6 +11,11 @@ struct thread_cursor {
     uint64_t position;
     uint64_t time; /* of the last record so far */
     bool is_at_end;
+
+    /* Nanoseconds, by which the trace is made to agree with the profile. */
+    uint64_t unmeasured;   /* wall-clock time that the trace has beyond it, and is yet to come */
+    uint64_t sample_worth; /* the CPU time of one sample; 0 if the trace agrees as it is */
+    int64_t credit;        /* CPU time of the samples so far that is not yet in the trace */
 };
 
 /* The caller sets the first four fields and zeroes the rest, which the reader owns. It serves any
@@ -19,14 +24,18 @@ struct thread_reader {
     const struct run *run; /* that keeps traces */
     const uint32_t *keys;  /* by context */
     bool is_quiet;         /* no warnings, as for a second reading */
-    /* Where a sample comes late, hpcrun traces the gap as idle time. A wall-clock profile charges
-     * that time to the late sample. So does the reader, for the two to agree, unless this is set.
+    /* Unless this is set, hpcrun's traces are made to agree with their profiles. Where a sample
+     * comes late, hpcrun traces a gap, and a wall-clock profile mostly charges that to the late
+     * sample. A sample of CPU time is traced as one period, though the kernel's timers often take
+     * several.
      */
     bool keeps_gaps;
 
     struct trace_reader trace; /* its part is the result */
     struct profile links;
-    bool marks_gaps;
+    bool marks_gaps, is_filtered;
+    uint32_t idle_key;
+    ARRAY(struct trace_record) retimed;
 };
 
 /* As trace_next(). The links of an OpenMP worker lead below the costliest entrance of their region.
@@ -43,6 +52,10 @@ struct time_span thread_span(const struct run_thread *thread);
 static inline unsigned traced_activity(const struct run *run, uint32_t context) {
     return context == CCT_ROOT ? ACTIVITY_WAITING : activity_of(&run->activities, context);
 }
+
+/* The share of their traces' spans for which the threads ran, if only CPU time was measured; or 1.
+ */
+double run_share_on_cpu(const struct run *run);
 
 bool run_has_traces(const struct run *run);
 

@@ -4,6 +4,7 @@
 
 #include "analysis/timeline/timeline_bins.h"
 #include "base/workers.h"
+#include "cct/placeholder.h"
 
 #include <math.h>
 
@@ -38,11 +39,17 @@ struct timeline_pass {
     struct bin_request request;
     struct time_span *spans; /* by run number: what the records have shown */
     uint64_t duration;       /* as assumed */
+
+    /* Only of a scan, which keeps the cells of no lane once it has visited them. */
+    bool is_scan;
+    lane_visitor *visit; /* or NULL */
+    void *argument;
 };
 
 struct lane_bins {
     struct timeline_bins bins;
     struct bin_list layers[MOST_TIMELINE_LAYERS];
+    ARRAY(struct timeline_cell) cells; /* of a scan */
 };
 
 static void list_activities(struct timeline *timeline, const struct run *run) {
@@ -90,10 +97,14 @@ static void list_subjects(struct timeline *timeline, const struct run *run) {
         list_functions(timeline, run);
     else
         list_activities(timeline, run);
-    for (uint32_t context = 0; is_wanted && context < count; context++) {
-        if (!is_wanted[context])
+    timeline->idle_subject = is_wanted && !is_wanted[CCT_ROOT] ? 0 : timeline->subject_of[CCT_ROOT];
+    for (uint32_t context = 0; context < count; context++) {
+        if (is_wanted && !is_wanted[context])
             timeline->subject_of[context] = 0;
+        if (scope_is_idle(cct_scope(&run->dataset.tree, context)))
+            timeline->idle_subject = timeline->subject_of[context];
     }
+    timeline->share_on_cpu = run_share_on_cpu(run);
 }
 
 static bool have_same_subjects(const struct timeline_pass *pass, uint32_t a, uint32_t b) {
@@ -142,14 +153,18 @@ static void drop_untraced_sets(struct timeline *timeline) {
     sets->list.count = kept;
 }
 
-static void list_lanes(struct timeline *timeline) {
+/* An odd set parts a lane into as many as three. */
+void timeline_share_lanes(struct timeline *timeline, const bool *is_odd) {
     const struct thread_set *sets = timeline->sets.list.items;
     size_t count = timeline->sets.list.count;
     size_t most = timeline->request.most_lanes ? timeline->request.most_lanes : MAX(count, 1);
+    for (size_t set = 0; is_odd && set < count; set++)
+        most -= is_odd[set] && most > 2 ? 2 : 0;
     size_t size = (count + most - 1) / most;
+    timeline->lanes.count = 0;
     for (size_t set = 0; set < count; set++) {
         struct timeline_lane *open = set ? &array_last(&timeline->lanes) : NULL;
-        if (open && set - open->first < size &&
+        if (open && set - open->first < size && !(is_odd && (is_odd[set] || is_odd[set - 1])) &&
             sets[set].run_number == sets[open->first].run_number)
             open->last = set;
         else
@@ -196,13 +211,13 @@ static bool adopt_spans(struct timeline_pass *pass) {
 }
 
 /* While one thread of a rank is in MPI, its OpenMP threads wait for that, and outnumber it. */
-static void prefer_mpi(const struct timeline *timeline, size_t lane, const struct bin_list *bins) {
+static void prefer_mpi(const struct timeline *timeline, size_t lane, const struct bin_list *bins,
+                       struct timeline_cell *cells) {
     struct timeline_lane span = timeline->lanes.items[lane];
     double step = timeline_time(timeline, 1) - timeline->from;
     double half = step * (double)(span.last - span.first + 1) / 2;
     for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++) {
-        struct timeline_cell *cell =
-            &timeline->cells[lane * timeline->request.columns + bin->column];
+        struct timeline_cell *cell = &cells[bin->column];
         double seconds = (double)bin->nanoseconds / 1e9;
         if (bin->key == ACTIVITY_MPI + 1 && cell->subject == ACTIVITY_OPENMP + 1 &&
             seconds > half) {
@@ -212,22 +227,48 @@ static void prefer_mpi(const struct timeline *timeline, size_t lane, const struc
     }
 }
 
+/* Threads that share cores are off them for most of every step. So with CPU time only, a cell is
+ * idle if its threads ran for less than half as long as is usual. */
+static void weigh_idle_time(const struct timeline *timeline, const struct bin_list *bins,
+                            struct timeline_cell *cells) {
+    for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++) {
+        struct timeline_cell *cell = &cells[bin->column];
+        double seconds = (double)bin->nanoseconds / 1e9;
+        if (bin->key == timeline->idle_subject &&
+            cell->percent - seconds < cell->percent * timeline->share_on_cpu / 2) {
+            cell->subject = bin->key;
+            cell->seconds = seconds;
+        }
+    }
+}
+
+static struct timeline_cell *cells_of(const struct timeline_pass *pass, struct lane_bins *own,
+                                      const struct timeline *layer, size_t lane) {
+    if (!pass->is_scan)
+        return layer->cells + lane * layer->request.columns;
+    array_extend(&own->cells, layer->request.columns);
+    return own->cells.items;
+}
+
 /* A cell's `percent` holds all its traced time, until the end. */
-static void fill_cells(const struct timeline *timeline, size_t lane, const struct bin_list *bins) {
+static void fill_cells(const struct timeline *timeline, size_t lane, const struct bin_list *bins,
+                       struct timeline_cell *cells) {
     size_t columns = timeline->request.columns;
-    struct timeline_cell *cells = timeline->cells + lane * columns;
+    uint32_t idle = timeline->share_on_cpu < 1 ? timeline->idle_subject : 0;
     memset(cells, 0, columns * sizeof *cells);
     for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++) {
         struct timeline_cell *cell = &cells[bin->column];
         double seconds = (double)bin->nanoseconds / 1e9;
         cell->percent += seconds;
-        if (seconds > cell->seconds) {
+        if (seconds > cell->seconds && bin->key != idle) {
             cell->subject = bin->key;
             cell->seconds = seconds;
         }
     }
+    if (idle)
+        weigh_idle_time(timeline, bins, cells);
     if (timeline->sets.are_ranks && timeline->request.depth == 0 && !timeline->request.view)
-        prefer_mpi(timeline, lane, bins);
+        prefer_mpi(timeline, lane, bins, cells);
     for (struct timeline_cell *cell = cells; cell < cells + columns; cell++)
         cell->percent = cell->subject ? 100 * (cell->seconds / cell->percent) : NAN;
 }
@@ -239,22 +280,26 @@ static bool fill_lane(void *shared, void *slot, size_t lane, struct error *error
         return false;
     for (size_t i = 0; i < pass->count; i++) {
         timeline_bins_list(&own->bins, pass->subjects[i].items, &own->layers[i]);
-        fill_cells(&pass->layers[i], lane, &own->layers[i]);
+        fill_cells(&pass->layers[i], lane, &own->layers[i],
+                   cells_of(pass, own, &pass->layers[i], lane));
     }
     return true;
 }
 
 static bool add_lane_to_subjects(void *shared, void *slot, size_t lane, struct error *error) {
     struct timeline_pass *pass = shared;
-    const struct lane_bins *own = slot;
+    struct lane_bins *own = slot;
     (void)error;
     for (size_t i = 0; i < pass->count; i++) {
         struct timeline *layer = &pass->layers[i];
         const struct bin_list *bins = &own->layers[i];
         for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++)
             layer->subjects.items[bin->key].seconds += (double)bin->nanoseconds / 1e9;
+        const struct timeline_cell *cells = cells_of(pass, own, layer, lane);
         for (size_t column = 0; column < layer->request.columns; column++)
-            layer->subjects.items[timeline_cell(layer, lane, column)->subject].cells++;
+            layer->subjects.items[cells[column].subject].cells++;
+        if (pass->visit)
+            pass->visit(layer, lane, cells, pass->argument);
     }
     const struct timeline *first = pass->layers;
     uint32_t run_number = first->sets.list.items[first->lanes.items[lane].first].run_number;
@@ -265,6 +310,7 @@ static bool add_lane_to_subjects(void *shared, void *slot, size_t lane, struct e
 static void free_lane_bins(void *slot) {
     struct lane_bins *own = slot;
     timeline_bins_free(&own->bins);
+    array_free(&own->cells);
     for (size_t i = 0; i < MOST_TIMELINE_LAYERS; i++)
         array_free(&own->layers[i]);
 }
@@ -290,39 +336,80 @@ bool timeline_list_lanes(struct timeline *timeline, const struct run *run,
         return false;
     thread_sets_list(&timeline->sets, run, NULL, request->across);
     drop_untraced_sets(timeline);
-    list_lanes(timeline);
+    timeline_share_lanes(timeline, NULL);
     return true;
 }
 
-bool timeline_fill(struct timeline *layers, size_t count, const struct run *run,
-                   struct error *error) {
-    const struct timeline_request *request = &layers->request;
-    size_t runs = (size_t)layers->sets.run_count + 1;
-    for (struct timeline *layer = layers; layer < layers + count; layer++) {
+static void start_pass(struct timeline_pass *pass, const struct run *run) {
+    const struct timeline_request *request = &pass->layers->request;
+    size_t runs = (size_t)pass->layers->sets.run_count + 1;
+    for (struct timeline *layer = pass->layers; layer < pass->layers + pass->count; layer++) {
         list_subjects(layer, run);
         layer->request.columns = request->columns;
-        layer->cells = allocate(layer->lanes.count * request->columns, sizeof *layer->cells);
+        if (!pass->is_scan)
+            layer->cells = allocate(layer->lanes.count * request->columns, sizeof *layer->cells);
         layer->origins = allocate(runs, sizeof *layer->origins);
     }
-    struct timeline_pass pass = {
-        layers, count, .request = {run, .columns = request->columns, .is_quiet = request->is_quiet},
-        .spans = allocate(runs, sizeof *pass.spans)};
-    number_keys(&pass, &run->dataset.tree);
-    take_stated_spans(layers, pass.spans);
-    adopt_spans(&pass);
+    pass->request =
+        (struct bin_request){run, .columns = request->columns, .is_quiet = request->is_quiet};
+    pass->spans = allocate(runs, sizeof *pass->spans);
+    number_keys(pass, &run->dataset.tree);
+    take_stated_spans(pass->layers, pass->spans);
+    adopt_spans(pass);
+}
+
+static bool check_window(const struct timeline_pass *pass, struct error *error) {
+    if (pass->duration == 0)
+        return fail(error, "the traces span no time");
+    return pass->request.from < pass->request.to ||
+           fail(error, "the traces end after %.6g s", pass->layers->duration);
+}
+
+static void pass_free(struct timeline_pass *pass) {
+    for (size_t i = 0; i < pass->count; i++)
+        array_free(&pass->subjects[i]);
+    free(pass->keys);
+    free(pass->spans);
+}
+
+static bool run_pass(struct timeline_pass pass, const struct run *run, struct error *error) {
+    start_pass(&pass, run);
     bool done = fill_lanes(&pass, error);
     if (done && adopt_spans(&pass)) {
         pass.request.is_quiet = true;
         done = fill_lanes(&pass, error);
     }
-    for (size_t i = 0; i < count; i++)
-        array_free(&pass.subjects[i]);
-    free(pass.keys);
-    free(pass.spans);
-    if (done && pass.duration == 0)
-        return fail(error, "the traces span no time");
-    if (done && pass.request.from == pass.request.to)
-        return fail(error, "the traces end after %.6g s", layers->duration);
+    done = done && check_window(&pass, error);
+    pass_free(&pass);
+    return done;
+}
+
+bool timeline_fill(struct timeline *layers, size_t count, const struct run *run,
+                   struct error *error) {
+    return run_pass((struct timeline_pass){layers, count, .is_scan = false}, run, error);
+}
+
+bool timeline_scan(struct timeline *timeline, const struct run *run, lane_visitor *visit,
+                   void *argument, struct error *error) {
+    struct timeline_pass pass = {timeline, 1, .is_scan = true, .visit = visit,
+                                 .argument = argument};
+    return run_pass(pass, run, error);
+}
+
+/* A first reading, into one column, finds the true spans. */
+bool timeline_scan_once(struct timeline *timeline, const struct run *run, lane_visitor *visit,
+                        void *argument, struct error *error) {
+    struct timeline_pass pass = {timeline, 1, .is_scan = true, .argument = argument};
+    size_t columns = timeline->request.columns;
+    timeline->request.columns = 1;
+    start_pass(&pass, run);
+    bool done = fill_lanes(&pass, error);
+    adopt_spans(&pass);
+    timeline->request.columns = pass.request.columns = columns;
+    pass.request.is_quiet = true;
+    pass.visit = visit;
+    done = done && check_window(&pass, error) && fill_lanes(&pass, error);
+    pass_free(&pass);
     return done;
 }
 

@@ -52,6 +52,10 @@ struct timeline {
      * their id. */
     ARRAY(struct timeline_subject) subjects;
 
+    double share_on_cpu;    /* see run_share_on_cpu() */
+    size_t hidden_odd_sets; /* that differ, and yet share a lane: see odd_sets.h */
+
+    uint32_t idle_subject;
     uint32_t *subject_of; /* by context */
     uint64_t *origins;    /* by run number: its first record, in nanoseconds since 1970 */
 };
@@ -65,6 +69,18 @@ bool timeline_list_lanes(struct timeline *timeline, const struct run *run,
  * first one's columns. Fails if the window lies beyond the traces. */
 bool timeline_fill(struct timeline *layers, size_t count, const struct run *run,
                    struct error *error);
+
+/* In place of timeline_fill(), these keep no cells, and hand over those of each lane in order. The
+ * first starts again if a profile has misstated its span; the second reads all traces twice. */
+typedef void lane_visitor(const struct timeline *timeline, size_t lane,
+                          const struct timeline_cell *cells, void *argument);
+bool timeline_scan(struct timeline *timeline, const struct run *run, lane_visitor *visit,
+                   void *argument, struct error *error);
+bool timeline_scan_once(struct timeline *timeline, const struct run *run, lane_visitor *visit,
+                        void *argument, struct error *error);
+
+/* Lists the lanes again, with one of its own for each odd set. `is_odd` is by set, or NULL. */
+void timeline_share_lanes(struct timeline *timeline, const bool *is_odd);
 
 void timeline_free(struct timeline *timeline);
 
