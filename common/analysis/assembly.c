@@ -121,11 +121,13 @@ static bool place_sampled(struct assembly_maker *maker, const struct sampled_ins
         if (next == first)
             return false;
         maker->row_of[sampled[i].context] = (uint32_t)next;
+        /* What the kernel or a signal interrupted has callees too, but made no call. */
+        bool is_start = list[next - 1].address == sampled[i].address;
         if (cct_scope(maker->tree, sampled[i].context)->role == ROLE_CALL)
-            misfits += next < end && list[next].address != sampled[i].address + 1 &&
+            misfits += !is_start && next < end && list[next].address != sampled[i].address + 1 &&
                        list[next].address - sampled[i].address < 16;
         else
-            misfits += list[next - 1].address != sampled[i].address;
+            misfits += !is_start;
     }
     return misfits * 100 <= count * MISFITS_PER_HUNDRED;
 }

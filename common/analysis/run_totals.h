@@ -9,6 +9,7 @@ struct run_totals {
     size_t threads;        /* 0 if sums do not say */
     size_t other_threads;  /* that measure other metrics, but not this one */
     size_t ranks, runs;    /* 0 if sums hide them; ranks count in every run */
+    bool has_no_ranks;     /* so those are only processes */
     size_t helper_threads; /* among `threads` only if the run is as measured */
     double helper_percent; /* of all that was measured; NaN for a formula */
     const char *program;   /* "" if there are several */

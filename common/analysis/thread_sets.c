@@ -67,7 +67,8 @@ char *thread_set_name(const struct thread_sets *sets, size_t set) {
     struct buffer name = {0};
     if (sets->run_count > 1)
         buffer_printf(&name, "run %u ", named->run_number);
-    buffer_printf(&name, "rank %u", named->common.rank);
+    buffer_printf(&name, "%s %u", named->common.has_no_rank ? "process" : "rank",
+                  named->common.rank);
     if (!sets->are_ranks)
         buffer_printf(&name, " thread %u", named->common.thread);
     return buffer_text(&name);

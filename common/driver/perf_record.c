@@ -126,7 +126,8 @@ static void add_words(struct string_list *words, const char *const *more) {
         string_list_add(words, *more);
 }
 
-/* A switch happens in the kernel, so its stack is only for those who may sample there. */
+/* A switch happens in the kernel, so its stack is only for those who may sample there. Newer
+ * kernels refuse all others a call graph unless they ask for none of the kernel's frames. */
 static void list_perf_words(const struct perf_record_request *request, pid_t program,
                             struct attempt attempt, struct string_list *words) {
     add_words(words, (const char *const[]){"perf", "record", "--output=-", "--no-buildid-cache",
@@ -143,6 +144,8 @@ static void list_perf_words(const struct perf_record_request *request, pid_t pro
                                  request->events.count ? request->events.items[i] : "cpu-clock"));
     if (try_event(true) == 0)
         string_list_add(words, "--event=context-switches/period=1,name=context-switches/");
+    else if (attempt.is_recent)
+        string_list_add(words, "--user-callchains");
     add_words(words, (const char *const[]){"--", "/bin/sh", "-c", KEEPER, NULL});
     array_push(words, NULL);
 }

@@ -27,6 +27,8 @@ bool profile_is_helper(const struct profile *profile, const struct cct *tree,
                        const struct activities *activities, const struct metrics *metrics) {
     uint32_t timer = first_timer(profile, metrics);
     enum thread_role role = profile_role(profile);
+    if (profile->role == THREAD_LAUNCHER)
+        return true;
     bool is_main = profile->thread == 0 || profile->thread == profile->pid;
     bool may_be = role == THREAD_WORKER || (role == THREAD_LAUNCHER && !is_main);
     if (!may_be || profile->is_sum || timer == UINT32_MAX)

@@ -7,9 +7,9 @@
 #include "cct/profile.h"
 #include "metric/metric.h"
 
-/* Whether its reader says so, or at least 95 % of its time waits for events, or a timer never found
- * it running. A process's main thread is no helper, nor is a GPU stream or a sum of threads. The
- * activities must have followed the tree. */
+/* Whether its reader calls it a helper or a launcher, or at least 95 % of its time waits for
+ * events, or a timer never found it running. A process's main thread is no helper, nor is a GPU
+ * stream or a sum of threads. The activities must have followed the tree. */
 bool profile_is_helper(const struct profile *profile, const struct cct *tree,
                        const struct activities *activities, const struct metrics *metrics);
 

@@ -22,7 +22,8 @@ static void add_threads(struct buffer *line, const struct run_totals *totals) {
     buffer_add_text(line, is_sum ? ", summed over " : " in ");
     buffer_add_counted(line, totals->threads, "thread");
     if (totals->ranks > 1)
-        buffer_printf(line, " on %zu ranks", totals->ranks);
+        buffer_printf(line, totals->has_no_ranks ? " of %zu processes" : " on %zu ranks",
+                      totals->ranks);
     if (totals->runs > 1)
         buffer_printf(line, " of %zu runs", totals->runs);
 }

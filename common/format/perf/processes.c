@@ -1,12 +1,13 @@
 /* What the processes and threads of a recording are there for. perf knows nothing of ranks, so a
  * process gets only a number, in the order of the ids; those that start the others come last. */
+#include "base/file.h"
 #include "base/text.h"
 #include "format/perf/samples.h"
 
 /* The greatest share of samples that may lie in threads whose process is unknown. */
 static const double MOST_UNASSIGNED = 0.02;
 
-/* A launcher has at most this share of the samples of the processes that it started. */
+/* A launcher has at most this share of the samples of the busiest process below it. */
 static const double MOST_OF_LAUNCHER = 0.05;
 
 /* A helper thread is on the CPU for at most this share of its life. */
@@ -18,7 +19,7 @@ enum {
 
 struct perf_process {
     uint32_t pid, command, number;
-    double samples, samples_below;
+    double samples, most_below;
     bool is_launcher;
 };
 
@@ -26,6 +27,16 @@ struct perf_processes {
     struct perf_process *items; /* sorted by id */
     size_t count, capacity;
 };
+
+unsigned perf_signs_of_file(const char *path) {
+    const char *base = path_base(path);
+    return !strstr(base, ".so") || strstr(base, "omp.") || strstr(base, "omp5.") ? PERF_SIGN_PROGRAM
+                                                                                 : 0;
+}
+
+static bool is_main_thread(const struct perf_thread *thread) {
+    return thread->signs & (PERF_SIGN_MPI | PERF_SIGN_MAIN_THREAD);
+}
 
 static bool is_mpi_launcher(const char *command) {
     static const char *const launchers[] = {
@@ -52,7 +63,8 @@ static bool find_pids(struct perf_samples *samples) {
     for (size_t i = 0; i < samples->threads.count; i++) {
         const struct perf_thread *thread = samples->threads.items[i];
         total += (double)thread->samples;
-        if (!thread->signs && !is_mpi_launcher(names_get(&samples->commands, thread->command)))
+        if (!is_main_thread(thread) &&
+            !is_mpi_launcher(names_get(&samples->commands, thread->command)))
             unassigned += (double)thread->samples;
         mpi_threads += (thread->signs & PERF_SIGN_MPI) != 0;
     }
@@ -66,7 +78,7 @@ static bool find_pids(struct perf_samples *samples) {
     }
     for (size_t i = 0; i < samples->threads.count; i++) {
         struct perf_thread *thread = samples->threads.items[i];
-        thread->pid = thread->signs ? thread->tid : 0;
+        thread->pid = is_main_thread(thread) ? thread->tid : 0;
     }
     return true;
 }
@@ -109,7 +121,7 @@ static void find_launchers(struct perf_samples *samples, struct perf_processes *
              up++) {
             struct perf_process *ancestor = find_process(processes, pid);
             if (ancestor)
-                ancestor->samples_below += process->samples;
+                ancestor->most_below = MAX(ancestor->most_below, process->samples);
         }
     }
     bool has_program = false;
@@ -118,15 +130,15 @@ static void find_launchers(struct perf_samples *samples, struct perf_processes *
         const char *command = names_get(&samples->commands, process->command);
         process->is_launcher = is_mpi_launcher(command) ||
                                (is_wrapper(command) && process->samples < total / 2) ||
-                               process->samples < MOST_OF_LAUNCHER * process->samples_below;
+                               process->samples < MOST_OF_LAUNCHER * process->most_below;
         has_program |= !process->is_launcher && process->samples > 0;
     }
     for (size_t i = 0; !has_program && i < processes->count; i++)
         processes->items[i].is_launcher = false;
 }
 
-/* Stacks show which threads only wait for events. Where time off the CPU has none, the thread's
- * idleness must tell. */
+/* A thread that waits takes no samples, so no stack shows that it only waits for events. Its
+ * idleness must tell, and that it never ran the program's code. */
 static enum thread_role role_of(const struct perf_samples *samples,
                                 const struct perf_thread *thread) {
     if (thread->pid == 0)
@@ -134,7 +146,8 @@ static enum thread_role role_of(const struct perf_samples *samples,
     if (thread->tid == thread->pid)
         return THREAD_MAIN;
     double life = (double)(thread->profile.span.end - thread->profile.span.start);
-    bool is_idle = samples->has_switches && (double)thread->time_on_cpu < MOST_OF_HELPER * life;
+    bool is_known = samples->has_switches || samples->traced.kind >= PERF_EVENT_CYCLES;
+    bool is_idle = is_known && (double)thread->time_on_cpu < MOST_OF_HELPER * life;
     return is_idle && !(thread->signs & PERF_SIGN_PROGRAM) ? THREAD_HELPER : THREAD_WORKER;
 }
 

@@ -20,6 +20,20 @@ uint32_t perf_marker_scope(struct scopes *scopes, enum perf_marker marker) {
                                              .region = is_off_cpu ? REGION_IDLE : REGION_UNSTATED});
 }
 
+uint32_t perf_function_scope(struct scopes *scopes, struct bytes symbol, uint32_t module,
+                             enum relation relation) {
+    struct scope scope = {.kind = SCOPE_FUNCTION, .relation = (uint8_t)relation, .module = module};
+    struct bytes file = symbol;
+    struct bytes name;
+    if (take_prefix(&file, "py::") && take_until(&file, ":", &name)) {
+        symbol = bytes_between(symbol.data, name.data + name.size);
+        scope.file = names_add_bytes(&scopes->names, file);
+        scope.module = names_add(&scopes->names, "Python code");
+    }
+    scope.name = names_add_bytes(&scopes->names, symbol);
+    return scopes_add(scopes, scope);
+}
+
 /* A hybrid CPU has a PMU for each kind of core. "cpu_atom/cycles/P" and "cpu_core/cycles:P/" both
  * become "cycles:P". The caller frees the result. */
 static char *name_without_core(const char *event) {

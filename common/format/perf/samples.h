@@ -14,6 +14,8 @@ enum perf_sign {
     PERF_SIGN_PROGRAM = 1 << 2, /* code of the executable, or of an OpenMP runtime */
 };
 
+unsigned perf_signs_of_file(const char *path);
+
 /* The scopes that stand for no code: entries, in the order of enum entry_point, and placeholders.
  */
 enum perf_marker {
@@ -29,6 +31,10 @@ enum perf_marker {
 };
 
 uint32_t perf_marker_scope(struct scopes *scopes, enum perf_marker marker);
+
+/* The scope of a function that has only a symbol. Python's for its functions name the file too. */
+uint32_t perf_function_scope(struct scopes *scopes, struct bytes symbol, uint32_t module,
+                             enum relation relation);
 
 /* In the order of how well their samples tell where time went. */
 enum perf_event_kind {
@@ -67,10 +73,10 @@ struct perf_thread {
     struct profile profile;
     uint32_t number; /* from 1 */
     uint32_t pid, tid;
-    uint32_t command; /* id of the name; the last, since exec changes it */
-    unsigned signs;   /* of enum perf_sign */
-    uint64_t samples; /* other than at switches */
-    uint64_t time_on_cpu;
+    uint32_t command;        /* id of the name; the last, since exec changes it */
+    unsigned signs;          /* of enum perf_sign */
+    uint64_t samples;        /* other than at switches */
+    uint64_t time_on_cpu;    /* as its switches tell, or else its samples */
     struct id_map positions; /* from a metric and a context to one more than that of the value */
     struct perf_timing timing;
 };

@@ -76,7 +76,7 @@ static void catch_up(struct perf_samples *samples, struct perf_thread *thread, u
         uint64_t end = is_last ? timing->span.end : timing->absences.items[i].start;
         uint64_t part = MIN(gap, end - timing->traced_until);
         gap -= part;
-        thread->time_on_cpu += end - timing->traced_until;
+        thread->time_on_cpu += end - timing->traced_until - (samples->has_switches ? 0 : part);
         trace_until(samples, thread, timing->traced_until + part, unsampled);
         trace_until(samples, thread, end, context);
         if (!is_last)
@@ -114,9 +114,7 @@ void perf_timing_add_sample(struct perf_samples *samples, struct perf_thread *th
         return;
     if (kind == PERF_EVENT_SWITCH)
         timing->switch_context = count.context;
-    /* Wall time is never divided by an event that says nothing of time. */
-    if (kind == PERF_EVENT_SWITCH || count.metric->id != samples->traced.id ||
-        (kind == PERF_EVENT_OTHER && samples->has_switches)) {
+    if (kind == PERF_EVENT_SWITCH || count.metric->id != samples->traced.id) {
         perf_timing_note(samples, thread, count.time);
         return;
     }

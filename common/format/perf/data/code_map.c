@@ -14,9 +14,7 @@ static struct perf_module *add_module(struct perf_code_map *map, enum perf_modul
                                       const char *path) {
     struct perf_module *module = allocate(1, sizeof *module);
     *module = (struct perf_module){kind, .path = copy_string(path)};
-    const char *base = path_base(path);
-    bool is_program = kind == PERF_MODULE_FILE && (!strstr(base, ".so") || strstr(base, "omp"));
-    module->signs = is_program ? PERF_SIGN_PROGRAM : 0;
+    module->signs = kind == PERF_MODULE_FILE ? (uint8_t)perf_signs_of_file(path) : 0;
     array_push(&map->modules, module);
     return module;
 }

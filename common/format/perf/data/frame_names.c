@@ -47,18 +47,13 @@ static void read_jit_map(const struct path_rules *rules, uint32_t pid, struct sy
     free(name);
 }
 
-static uint32_t function_scope(struct scopes *scopes, struct bytes name, uint32_t module) {
-    return scopes_add(scopes, (struct scope){.kind = SCOPE_FUNCTION,
-                                             .name = names_add_bytes(&scopes->names, name),
-                                             .module = module});
-}
-
 /* Code without a name is named after its module, as "[libm.so.6]". */
 static uint32_t nameless_scope(struct scopes *scopes, const struct perf_module *module) {
     const char *path = module->path;
     char *name = path[0] == '[' ? copy_string(path)
                                 : format_string("[%s]", path[0] ? path_base(path) : "unknown");
-    uint32_t scope = function_scope(scopes, bytes_of_string(name), names_add(&scopes->names, path));
+    uint32_t scope = perf_function_scope(scopes, bytes_of_string(name),
+                                         names_add(&scopes->names, path), RELATION_CALLED);
     free(name);
     return scope;
 }
@@ -105,7 +100,7 @@ static uint32_t scope_of_place(struct frame_naming *naming, const struct perf_pl
                             ? kernel_names_find(naming->kernel, place->address)
                             : bytes_of_string(symbol ? names->symbols.names.items[symbol->id] : "");
     if (name.size)
-        return function_scope(scopes, name, names->module);
+        return perf_function_scope(scopes, name, names->module, RELATION_CALLED);
     if (!names->nameless)
         names->nameless = nameless_scope(scopes, module);
     return names->nameless;

@@ -49,8 +49,8 @@ static uint64_t time_of(const struct recording *recording, uint64_t time) {
 }
 
 /* Wall time comes first, which makes it the default. But in a recording of whole CPUs it would be
- * mostly that of sleeping daemons, and where no event tells time it would not say where the time
- * went. There it comes last. */
+ * mostly that of sleeping daemons, so there it comes last. Where no event tells time, it could not
+ * say where the time went, and is left out. */
 static bool add_metrics(struct recording *recording, bool is_of_cpus, struct error *error) {
     struct perf_samples *samples = &recording->samples;
     bool has_switches = false;
@@ -64,8 +64,8 @@ static bool add_metrics(struct recording *recording, bool is_of_cpus, struct err
             best = MAX(best, perf_event_kind_of(name));
         free(name);
     }
-    bool comes_first = !is_of_cpus && best != PERF_EVENT_OTHER;
-    if (has_switches && comes_first && !perf_samples_expect_switches(samples, error))
+    has_switches &= best != PERF_EVENT_OTHER;
+    if (has_switches && !is_of_cpus && !perf_samples_expect_switches(samples, error))
         return false;
     for (size_t i = 0; i < recording->header.events.count; i++) {
         struct perf_event *event = &recording->header.events.items[i];
@@ -79,7 +79,7 @@ static bool add_metrics(struct recording *recording, bool is_of_cpus, struct err
         if (!event->has_metric)
             return false;
     }
-    return !has_switches || comes_first || perf_samples_expect_switches(samples, error);
+    return !has_switches || !is_of_cpus || perf_samples_expect_switches(samples, error);
 }
 
 /* Only the leader of a group takes samples, and they hold how far each counter has come. */

@@ -43,7 +43,9 @@ static unsigned signs_of(const char *name, const char *module) {
         return PERF_SIGN_MPI;
     bool starts_process = strcmp(name, "main") == 0 || strcmp(name, "_start") == 0 ||
                           text_starts_with(name, "__libc_start_");
-    return starts_process ? PERF_SIGN_MAIN_THREAD : 0;
+    return starts_process     ? PERF_SIGN_MAIN_THREAD
+           : module[0] == '/' ? perf_signs_of_file(module)
+                              : 0;
 }
 
 /* Code without a symbol is named after its module, as "[libm.so.6]". */
@@ -60,10 +62,8 @@ static uint32_t name_of(struct perf_stacks *stacks, struct bytes symbol, const c
 
 static uint32_t function_scope(struct scopes *scopes, uint32_t name, uint32_t module,
                                enum relation relation) {
-    return scopes_add(scopes, (struct scope){.kind = SCOPE_FUNCTION,
-                                             .relation = (uint8_t)relation,
-                                             .name = name,
-                                             .module = module});
+    return perf_function_scope(scopes, bytes_of_string(names_get(&scopes->names, name)), module,
+                               relation);
 }
 
 static struct perf_known_frame learn_frame(struct perf_stacks *stacks,
