@@ -4,17 +4,17 @@
 
 enum {
     PANEL_WIDTH = 252,
-    HEIGHT = 190,
+    HEIGHT = 190, /* of a panel; the legend lies below them */
     LEFT = 42,
     RIGHT = 12,
     TOP = 8,
     BOTTOM = 34,
     MOST_TICKS = 7,
-    LEGEND_STEP = 11,
+    LEGEND_STEP = 12,
+    LEGEND_COLUMNS = 4,
 };
 
 static const double DIGIT_WIDTH = 5.2;
-static const double LETTER_WIDTH = 4.2;
 
 /* Okabe and Ito's colours, which colour-blind readers can tell apart. */
 static const struct pen {
@@ -131,17 +131,23 @@ static void draw_y_ticks(const struct plot_panel *panel) {
         draw_y_tick(panel, i * step);
 }
 
-/* A tick for each size, with its number where there is room for the widest. */
+static double half_label_width(double threads) {
+    return DIGIT_WIDTH * (floor(log10(threads)) + 1.3) / 2;
+}
+
+/* A tick for each size. The first and the last have their number, and the others if there is room.
+ */
 static void draw_x_ticks(const struct plot_panel *panel) {
-    double digits = floor(log10(array_last(&panel->study->sizes).threads)) + 1;
-    double half_width = DIGIT_WIDTH * (digits + 0.5) / 2;
+    double last = array_last(&panel->study->sizes).threads;
     double free_from = -INFINITY;
+    double free_to = position_on(&panel->x, last) - half_label_width(last);
     for (size_t i = 0; i < panel->study->sizes.count; i++) {
         double threads = panel->study->sizes.items[i].threads;
         double x = position_on(&panel->x, threads);
+        double half_width = half_label_width(threads);
         buffer_printf(panel->svg, "<path d='M%.2f %.2fv3' stroke='#000' stroke-width='0.7'/>\n", x,
                       panel->y.from);
-        if (x - half_width < free_from)
+        if (x - half_width < free_from || (threads < last && x + half_width > free_to))
             continue;
         add_number(panel->svg, x, panel->y.from + 13, "middle", threads);
         free_from = x + half_width;
@@ -216,14 +222,11 @@ static void draw_curve(const struct plot_panel *panel, double curve, const struc
     array_free(&line);
 }
 
-/* The legend lies above the ideal speed-up, where no curve goes. */
 static void draw_legend_entry(const struct plot_panel *panel, size_t entry, const struct pen *pen,
                               const char *text) {
-    double x = panel->x.from + 8;
-    double y = TOP + 6 + LEGEND_STEP * (double)entry;
-    buffer_printf(panel->svg, "<path d='M%.2f %.2fh%.2f' stroke='#fff' stroke-width='%d'/>\n",
-                  x - 3, y, 30 + LETTER_WIDTH * (double)strlen(text),
-                  LEGEND_STEP); /* hides the grid */
+    size_t row = entry / LEGEND_COLUMNS;
+    double x = LEFT + (double)(entry % LEGEND_COLUMNS) * (2 * PANEL_WIDTH - LEFT) / LEGEND_COLUMNS;
+    double y = HEIGHT + LEGEND_STEP * ((double)row + 0.5);
     if (pen) {
         buffer_printf(panel->svg, "<path d='M%.2f %.2fh18' stroke='%s' stroke-width='1.3'/>\n", x,
                       y, pen->colour);
@@ -273,12 +276,16 @@ void buffer_add_scaling_plot(struct buffer *svg, const struct study *study) {
         has_repeats |= size->runs > 1;
         panel.has_curves |= i > 0 && size->threads == size[-1].threads;
     }
+    size_t entries = 1;
+    for (double curve = -1; !isinf(curve = next_curve(&panel, curve));)
+        entries++;
+    size_t height = HEIGHT + LEGEND_STEP * ((entries + LEGEND_COLUMNS - 1) / LEGEND_COLUMNS) + 2;
     buffer_printf(svg,
-                  "<svg xmlns='http://www.w3.org/2000/svg' width='%dpt' height='%dpt' "
-                  "viewBox='0 0 %d %d' font-family='Helvetica, Arial, sans-serif' font-size='9'>\n"
+                  "<svg xmlns='http://www.w3.org/2000/svg' width='%dpt' height='%zupt' "
+                  "viewBox='0 0 %d %zu' font-family='Helvetica, Arial, sans-serif' font-size='9'>\n"
                   "<title>Speed-up and efficiency</title>\n"
                   "<rect width='100%%' height='100%%' fill='#fff'/>\n",
-                  2 * PANEL_WIDTH, HEIGHT, 2 * PANEL_WIDTH, HEIGHT);
+                  2 * PANEL_WIDTH, height, 2 * PANEL_WIDTH, height);
     draw_panel(&panel, 0, has_repeats);
     panel.is_speedup = false;
     draw_panel(&panel, PANEL_WIDTH, has_repeats);

@@ -111,6 +111,20 @@ JUMPS="/main 1
     done
 }
 
+@test "a thread with fibers keeps its calls and its whole time, and says what it lacks" {
+    without_sanitizers
+    build cc fibers fibers.c -O2 -finstrument-functions
+    for scenario in {heap,stack}" "{returning,endless}; do
+        # shellcheck disable=SC2086 # two words
+        contains "$(./fibers $scenario 2>&1)" "profile.0.0.0 has calls but no times or call paths"
+        is "$(paths profile.0.0.0)" ""
+        is "$(rows profile.0.0.0 | grep -E '^(work|between)' | sort | xargs)" \
+            "between 10 0 0 0 work 10 0 0 0"
+        at_least "$(figure profile.0.0.0 '.TAU application' inclusive)" 1
+        is "$(hpc-read profile.0.0.0 | total CALLS)" 24
+    done
+}
+
 exceptions_unwind() {
     build "$1" objects objects.cpp -O2 -finstrument-functions
     ./objects

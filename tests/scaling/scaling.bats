@@ -106,6 +106,26 @@ assert {"Ranks", "Speed-up", "Ideal"} <= set(root.itertext())
 END
 }
 
+@test "the plot labels its first and last size, and has no point on its legend" {
+    for ranks in 8 27 64 125 216 343 512; do
+        mapfile -t threads < <(seq -f '%g.0 t main 1' 0 $((ranks - 1)))
+        timed REALTIME "${threads[@]}" >r$ranks
+    done
+    hpc-scaling --weak --svg r* >many.svg
+    hpc-scaling --weak --svg r8 >one.svg
+    python3 - <<'END'
+import re
+import xml.etree.ElementTree as tree
+
+for path, sizes in ("many.svg", ["8", "27", "64", "125", "216", "512"]), ("one.svg", ["8"]):
+    root = tree.parse(path).getroot()
+    assert [e.text for e in root if e.get("text-anchor") == "middle" and e.text.isdigit()] == 2 * sizes
+    legend = min(float(e.get("y")) for e in root if e.get("text-anchor") == "start")
+    points = [float(y) for e in root if e.get("class") == "measured" for y in re.findall(r" ([\d.]+)", e.get("d"))]
+    assert max(points) < legend - 20
+END
+}
+
 @test "a run that lacks much of the work has no efficiency, and one that lacks a rank is refused" {
     make_study
     timed REALTIME {0..7}'.0 t main/setup 0.2' >crashed

@@ -60,8 +60,15 @@ __attribute__((noinline)) static void leave_slowly(struct recorder *recorder, co
         if (ending && (is_alive || !ending->anchor.stack))
             break;
     }
+    for (struct open_call *frame = top; ending && !stack && frame != ending; frame = frame->below)
+        recorder->closed_early += frame->anchor.site != frame->below->anchor.site ||
+                                  frame->anchor.stack != frame->below->anchor.stack;
     if (ending)
         recorder_pop(recorder, top, ending);
+    else if (stack && recorder->closed_early)
+        recorder->closed_early--;
+    else if (stack) /* it was taken for dead, and has come back */
+        recorder->has_fibers = true;
 }
 
 INLINE void leave(const void *target, intptr_t stack, bool is_tail_call) {

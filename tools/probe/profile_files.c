@@ -107,6 +107,11 @@ static bool write_profile(struct recorder *recorder, uint64_t now) {
             tau_write_aggregates(&output);
         is_done = whole_file_commit(&output);
     }
+    if (is_done && recorder->has_fibers)
+        dprintf(STDERR_FILENO,
+                "hpcprobe: %s has calls but no times or call paths, since its thread switched "
+                "stacks (fibers)\n",
+                path);
     arena_release(&snapshot.arena);
     if (!is_done)
         unlink(path); /* an earlier state would pass for the result */

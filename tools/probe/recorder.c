@@ -132,6 +132,8 @@ bool recorder_enter(struct recorder *recorder, struct hook hook) {
     struct stack_view view = stack_inspect(recorder->top, hook);
     recorder_pop_to(recorder, view.survivor);
     struct open_call *top = recorder->top, *frame = recorder->spare;
+    if (view.is_unproven && top->anchor.site && !recorder->has_fibers)
+        recorder->has_fibers = !stack_is_one(hook.stack, top->anchor.stack, &recorder->stack);
     if (!frame->spare)
         frame->spare = make_frames(&recorder->arena);
     struct hook_site *site = frame->spare ? intern_site(recorder, top->path, hook) : NULL;

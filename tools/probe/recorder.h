@@ -67,6 +67,10 @@ struct open_call {
     struct open_call *spare; /* the next to use after this one */
 };
 
+struct address_span {
+    intptr_t low, high;
+};
+
 struct recorder {
     struct open_call *_Atomic top, *_Atomic spare;
     _Atomic uint64_t charged_until;
@@ -77,6 +81,11 @@ struct recorder {
     struct hook_site *fast_sites; /* those whose fast way is open; under the tables' lock */
     struct arena arena;
     atomic_bool is_out_of_memory, has_ended;
+    /* The thread has switched stacks, so its open frames say nothing: only calls are counted right.
+     */
+    atomic_bool has_fibers;
+    struct address_span stack;
+    uint64_t closed_early; /* frames that a region's end has closed, and that have yet to return */
     uint32_t id;
     int exit_rounds;
     struct recorder *next, **link; /* among the process's threads */

@@ -85,11 +85,23 @@ static void add_up(struct snapshot *snapshot) {
     snapshot->root.inclusive += snapshot->root.exclusive;
 }
 
+/* Leaves what holds whatever the stack was: each name's calls, and the time of the whole thread. */
+static void keep_only_calls(struct snapshot *snapshot) {
+    for (struct snapshot_row *row = snapshot->newest; row; row = row->older) {
+        row->is_used = false;
+        row->flat->child_calls = row->flat->exclusive = row->flat->inclusive = 0;
+    }
+    snapshot->root.child_calls = 0;
+    snapshot->root.exclusive = snapshot->root.inclusive;
+}
+
 bool snapshot_take(struct snapshot *snapshot, struct recorder *recorder, uint64_t now) {
     snapshot->root = (struct snapshot_row){.label = ".TAU application", .calls = 1};
     if (recorder->is_out_of_memory || !copy_measurements(snapshot, recorder, now))
         return false;
     round_root(snapshot);
     add_up(snapshot);
+    if (recorder->has_fibers)
+        keep_only_calls(snapshot);
     return true;
 }

@@ -1,6 +1,9 @@
 #include "stack.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
 #include <unwind.h>
 
 struct stack_walk {
@@ -38,7 +41,8 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
     if (!walk->view.frame_size)
         walk->view.frame_size = stack - walk->hook.stack;
     /* Interrupted code may be a hook that is halfway through closing the top frame. */
-    if (was_interrupted || !code || judge(walk, stack, code))
+    walk->view.is_unproven = !was_interrupted && (!code || !judge(walk, stack, code));
+    if (!code || !walk->view.is_unproven)
         return _URC_END_OF_STACK;
     walk->low = stack;
     return _URC_NO_REASON;
@@ -71,4 +75,47 @@ struct stack_view stack_inspect(struct open_call *top, struct hook hook) {
     if (hook.kind & HOOK_ON_STACK)
         walk.view.survivor = skip_earlier_activation(walk.view, hook);
     return walk.view;
+}
+
+/* Takes a line of /proc/self/maps, "LOW-HIGH r...", and returns whether `span` is complete. */
+static bool extend_span(struct address_span *span, const char *line, intptr_t address) {
+    char *end;
+    intptr_t low = (intptr_t)strtoull(line, &end, 16);
+    intptr_t high = (intptr_t)strtoull(end + 1, &end, 16);
+    if (end[1] != 'r')
+        return false;
+    if (low != span->high && address < span->high)
+        return true;
+    *span = (struct address_span){low == span->high ? span->low : low, high};
+    return false;
+}
+
+/* pthread_getattr_np() would call malloc, which may be what the hook was called from. */
+static struct address_span readable_span_around(intptr_t address) {
+    int maps = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    if (maps < 0)
+        return (struct address_span){0, INTPTR_MAX};
+    struct address_span span = {0};
+    char piece[256];
+    char line[48] = "";
+    size_t length = 0;
+    bool is_complete = false;
+    for (ssize_t count; !is_complete && (count = read(maps, piece, sizeof piece)) > 0;) {
+        for (ssize_t i = 0; !is_complete && i < count; i++) {
+            if (length < sizeof line - 1)
+                line[length++] = piece[i];
+            if (piece[i] == '\n') {
+                is_complete = extend_span(&span, line, address);
+                length = 0;
+            }
+        }
+    }
+    close(maps);
+    return span;
+}
+
+bool stack_is_one(intptr_t low, intptr_t high, struct address_span *span) {
+    if (low < span->low || high >= span->high)
+        *span = readable_span_around(low);
+    return high < span->high;
 }
