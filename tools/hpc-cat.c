@@ -4,6 +4,7 @@
 #include "cct/made_up_names.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
+#include "structure/dwarf/split_files.h"
 
 #include <inttypes.h>
 
@@ -92,13 +93,18 @@ static bool check(struct stream_reader *reader, struct error *error) {
     return output_whole_file(output.path, buffer_bytes(&text), error);
 }
 
-static void add_file_name(struct buffer *text, uint32_t id, bool *is_listed) {
+static void add_file_name(struct buffer *text, uint32_t id, bool is_binary, bool *is_listed) {
     const char *name = names_get(&dataset.scopes.names, id);
     if (!is_listed[id] && *name && !file_name_is_made_up(name)) {
-        char *path = text_restore(name);
-        buffer_add_printable(text, path);
-        buffer_add_text(text, "\n");
-        free(path);
+        struct string_list paths = {0};
+        array_push(&paths, text_restore(name));
+        if (is_binary)
+            split_files_list(paths.items[0], &paths);
+        for (size_t i = 0; i < paths.count; i++) {
+            buffer_add_printable(text, paths.items[i]);
+            buffer_add_text(text, "\n");
+        }
+        string_list_free(&paths);
     }
     is_listed[id] = true;
 }
@@ -109,8 +115,8 @@ static bool list_files(struct stream_reader *reader, struct error *error) {
         return false;
     bool *is_listed = allocate(names_count(&dataset.scopes.names), sizeof *is_listed);
     for (uint32_t id = 0; id < dataset.scopes.list.count; id++) {
-        add_file_name(&text, scopes_get(&dataset.scopes, id)->module, is_listed);
-        add_file_name(&text, scopes_get(&dataset.scopes, id)->file, is_listed);
+        add_file_name(&text, scopes_get(&dataset.scopes, id)->module, true, is_listed);
+        add_file_name(&text, scopes_get(&dataset.scopes, id)->file, false, is_listed);
     }
     free(is_listed);
     return output_whole_file(output.path, buffer_bytes(&text), error);

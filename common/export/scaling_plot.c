@@ -183,9 +183,12 @@ static void draw_frame(const struct plot_panel *panel) {
 static void draw_ideal(const struct plot_panel *panel) {
     double first = panel->study->sizes.items[0].threads;
     double last = array_last(&panel->study->sizes).threads;
+    bool has_one_size = first == last;
     buffer_printf(panel->svg, "<path class='ideal' d='M%.2f %.2fL%.2f %.2f' " IDEAL_STROKE "/>\n",
-                  position_on(&panel->x, first), position_on(&panel->y, ideal_of(panel, first)),
-                  position_on(&panel->x, last), position_on(&panel->y, ideal_of(panel, last)));
+                  has_one_size ? panel->x.from : position_on(&panel->x, first),
+                  position_on(&panel->y, ideal_of(panel, first)),
+                  has_one_size ? panel->x.to : position_on(&panel->x, last),
+                  position_on(&panel->y, ideal_of(panel, last)));
 }
 
 static void add_marker(struct buffer *svg, const struct pen *pen, double x, double y) {

@@ -383,6 +383,12 @@ see("#changes tr"); click("#changes .link"); see("#figures div:nth-child(3) dd")
 choose("#width", "of A"); see("#figures div:nth-child(3) dd")')" "+36 leaf app|$change|$change"
 }
 
+@test "a name cannot set the direction of writing" {
+    stream_of $'0.0 t a\xe2\x80\xaeb 1' | jq -c . >run
+    page run
+    is "$(browse '' 'see(".functions .link")')" 'a???b'
+}
+
 @test "names are text in every view" {
     name='</script><!--<img src=x onerror=document.write(1)>&amp;"@DATA@ é'
     stream_of '0.0 t f 1' | jq -c --arg name "$name" 'walk(if IN("t", "f", "app") then $name else . end)' >run

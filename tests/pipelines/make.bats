@@ -238,3 +238,27 @@ END
     make -s hpc-clean
     is "$(listing results/n2/m)" db
 }
+
+@test "a .dwo file that appears or goes makes the overlay run again" {
+    mkdir objects bin m
+    (cd objects && gcc -O2 -g -gsplit-dwarf -c "$ROOT/tests/overlay/programs/inlines.c")
+    gcc -o bin/app objects/inlines.o
+    python3 - <<'END'
+import os, re, subprocess
+from hpcrun_files import *
+
+listing = subprocess.check_output("objdump --no-show-raw-insn --disassemble=work bin/app", shell=True, text=True)
+addresses = [int(address, 16) for address in re.findall(r"^ +(\w+):\t", listing, re.M)]
+nodes = [Node(4 + 2 * i, 2, 1, address, [1]) for i, address in enumerate(addresses)]
+sparse("m/a.hpcrun", Epoch([SPARSE_ROOT, *nodes], modules=[os.path.abspath("bin/app")]))
+END
+    mv objects/inlines.dwo aside
+    analyse -s report.csv 2>warnings
+    lacks "$(cat report.csv)" sum_of_squares
+    is "$(steps report.csv)" ""
+    mv aside objects/inlines.dwo
+    is "$(steps report.csv)" "overlay summarize report"
+    contains "$(cat report.csv)" sum_of_squares
+    rm objects/inlines.dwo
+    is "$(steps report.csv)" "overlay summarize report"
+}

@@ -117,7 +117,7 @@ END
 import re
 import xml.etree.ElementTree as tree
 
-for path, sizes in ("many.svg", ["8", "27", "64", "125", "216", "512"]), ("one.svg", ["8"]):
+for path, sizes in ("many.svg", ["8", "27", "64", "125", "216", "343", "512"]), ("one.svg", ["8"]):
     root = tree.parse(path).getroot()
     assert [e.text for e in root if e.get("text-anchor") == "middle" and e.text.isdigit()] == 2 * sizes
     legend = min(float(e.get("y")) for e in root if e.get("text-anchor") == "start")

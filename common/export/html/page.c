@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/shorten.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -65,7 +66,10 @@ size_t page_place_bytes(const struct place *place) {
 
 static uint32_t add_text(struct web_page *page, const char *text) {
     size_t known = names_count(&page->texts);
-    uint32_t id = names_add(&page->texts, text);
+    char *printable = copy_string(text);
+    text_make_printable(printable);
+    uint32_t id = names_add(&page->texts, printable);
+    free(printable);
     if (id >= known)
         page->text_bytes += strlen(text) + strlen("\"\",");
     return id;
