@@ -58,17 +58,40 @@ static size_t list_blame_metrics(const struct answer *answer, uint32_t *metrics)
     return answer->request.question.kind == QUESTION_SOURCE ? 1 : count;
 }
 
+/* A GPU's idleness is the answer unless the host's threads keep each other waiting too. */
+static bool blames_idle_gpus(struct answer *answer, uint32_t first_metric, bool is_asked_for) {
+    const double least_ratio = 0.1;
+    const double *totals = answer->request.run->totals.items + first_metric;
+    double of_threads = 0;
+    for (size_t kind = 0; kind < BLAME_KINDS; kind++)
+        of_threads += totals[1 + kind];
+    if (totals[BLAME_OF_IDLE_GPUS] == 0 || !activity_is_useful(answer->activity.activity))
+        return false;
+    bool is_of_gpus = is_asked_for || of_threads < least_ratio * totals[BLAME_OF_IDLE_GPUS];
+    string_list_add(&answer->sentences,
+                    is_of_gpus
+                        ? "Each moment that a GPU is idle goes to what its host runs meanwhile"
+                        : "For what keeps the GPUs idle, add --activity GPU");
+    return is_of_gpus;
+}
+
 /* For activities that wait, --activity says whose waiting is blamed, and for the others on what. */
 static bool add_up_blame(struct answer *answer, struct error *error) {
     struct run *run = answer->request.run;
     struct blame_request blame = {
         .from = answer->terms.from, .to = answer->terms.to, .jobs = answer->request.jobs};
-    *(activity_is_useful(answer->activity.activity) ? &blame.working : &blame.waiting) =
-        answer->activity_contexts;
+    bool asks_for_gpus = answer->activity.activity == ACTIVITY_GPU && run_has_stream_traces(run);
+    if (!asks_for_gpus)
+        *(activity_is_useful(answer->activity.activity) ? &blame.working : &blame.waiting) =
+            answer->activity_contexts;
     uint32_t metrics[1 + BLAME_KINDS];
     if (!run_add_blame(run, &blame, metrics, error))
         return false;
     struct cost_request request = {metrics, .metric_count = list_blame_metrics(answer, metrics)};
+    if (blames_idle_gpus(answer, metrics[0], asks_for_gpus)) {
+        metrics[0] += BLAME_OF_IDLE_GPUS;
+        request.metric_count = 1;
+    }
     return metric_costs_init(&answer->costs, run, &request, error);
 }
 
@@ -211,6 +234,8 @@ bool answer_efficiency(struct answer *answer, struct error *error) {
     if (!answer_add_up_costs(answer, error))
         return false;
     answer->efficiency = efficiency_of(answer->request.run, answer->costs.metric);
+    gpu_summary_make(&answer->gpu, answer->request.run, metric_costs_lead(&answer->costs)->group,
+                     &answer->efficiency, answer->request.jobs);
     return efficiency_split_communication(&answer->efficiency, answer->request.run,
                                           answer->request.jobs, error);
 }

@@ -218,6 +218,13 @@ static const struct built_in_rule {
      "*/include/camp/* */boost/*.[hi]pp */thrust/*.h */thrust/*.inl */cub/*.cuh */fmt/*.h "
      "*/include/sycl/* */include/hip/* */include/tbb/* */oneapi/tbb/* */pybind11/*.h "
      "*/nlohmann/*.hpp */xsimd/*.hpp */xtensor/*.hpp */armadillo_bits/*"},
+    /* PyTorch's profiler strips the directory in which Python found a module. */
+    {ORIGIN_BY_PATH,
+     {.origin = ORIGIN_LIBRARY},
+     "torch/* torchvision/* torchaudio/* triton/* numpy/* scipy/* pandas/* PIL/* tqdm/* "
+     "asyncio/* collections/* concurrent/* importlib/* json/* logging/* multiprocessing/* "
+     "contextlib.py copy.py dataclasses.py enum.py functools.py inspect.py queue.py runpy.py "
+     "selectors.py threading.py typing.py warnings.py weakref.py"},
     {ORIGIN_BY_PATH,
      {.origin = ORIGIN_INSTALLED},
      "/lib/* /lib64/* /bin/* /sbin/* /usr/lib/* /usr/lib64/* /usr/libexec/* /usr/bin/* /usr/sbin/* "

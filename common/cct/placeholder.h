@@ -43,6 +43,9 @@ uint32_t scopes_add_for_procedure(struct scopes *scopes, const char *name);
 /* The placeholder that a database shows under this name, such as "<gpu copy>", or 0 if none is. */
 uint32_t scopes_add_for_shown_name(struct scopes *scopes, const char *name);
 
+/* The time between the calls that a tracer recorded, in which a thread ran something else. */
+#define UNTRACED_CODE "<untraced code>"
+
 /* Whether a placeholder of this name stands for an operation on a GPU, as "<gpu copyin>" does. */
 static inline bool name_is_of_gpu_operation(const char *name) {
     return text_starts_with(name, "<gpu ") || text_starts_with(name, "<omp tgt ");

@@ -11,8 +11,8 @@ const char *const identifier_kind_names[IDENTIFIER_KINDS] = {
 };
 
 const char *const trace_encoding_names[TRACE_ENCODINGS] = {"hpctrace", "tracedb", "held"};
-const char *const thread_role_names[THREAD_ROLES] = {"",       "main",     "worker",
-                                                     "helper", "launcher", "gpu-stream"};
+const char *const thread_role_names[THREAD_ROLES] = {
+    "", "main", "worker", "helper", "launcher", "gpu-stream", "independent"};
 
 struct time_span trace_stated_span(const struct trace_source *trace) {
     uint64_t tick = trace_tick(trace, trace->end);

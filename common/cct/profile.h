@@ -99,6 +99,7 @@ enum thread_role {
     THREAD_HELPER,   /* it serves a library or the measuring tool, and does none of the work */
     THREAD_LAUNCHER, /* of a process that only starts the program, such as mpirun or timeout */
     THREAD_GPU_STREAM,
+    THREAD_INDEPENDENT, /* it is not known to share work with others, so none is out of balance */
     THREAD_ROLES,
 };
 

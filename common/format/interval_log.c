@@ -1,5 +1,7 @@
 #include "format/interval_log.h"
 
+#include "base/lines.h"
+#include "cct/placeholder.h"
 #include "format/interval_order.h"
 
 enum {
@@ -52,6 +54,18 @@ uint32_t interval_log_scope(struct interval_log *log, struct bytes name, const c
     scope.name = names_add_bytes(&scopes->names, name.size ? name : bytes_of_string("<unnamed>"));
     scope.module = names_add(&scopes->names, module);
     return scopes_add(scopes, scope);
+}
+
+uint32_t interval_log_kernel(struct interval_log *log, struct bytes name) {
+    take_prefix(&name, "void ");
+    return interval_log_scope(log, name, "", REGION_UNSTATED);
+}
+
+size_t logged_thread_calls(const struct logged_thread *thread) {
+    size_t count = 0;
+    for (size_t i = 0; i < thread->intervals.count; i++)
+        count += thread->intervals.items[i].correlation != 0;
+    return count;
 }
 
 struct logged_launch {
@@ -129,14 +143,20 @@ static void note_launch(struct log_replay *replay, uint64_t correlation,
     replay->launches.items[number - 1] = site;
 }
 
+/* `gap` is the scope for the time between intervals, or 0 if the thread is idle then. */
 static void replay_thread(struct log_replay *replay, const struct host_intervals *list,
-                          struct interval_thread *thread) {
+                          uint32_t gap, struct interval_thread *thread) {
     const struct cct *stacks = &replay->log->stacks;
     uint64_t call_end = 0; /* of the outermost call */
     for (size_t i = 0; i < list->count; i++) {
         const struct host_interval *interval = &list->items[i];
         struct time_span span = shifted(replay->log, interval->span);
         uint32_t context = interval_context_at(thread, span.start);
+        if (gap && i && context == CCT_ROOT && thread->now < span.start) {
+            interval_add_sample(&replay->intervals, thread,
+                                (struct time_span){thread->now, span.start}, CCT_ROOT, gap);
+            interval_leave(thread, span.start);
+        }
         bool is_in_call = span.start < call_end;
         if (interval->kind == HOST_SAMPLE) {
             if (!is_in_call)
@@ -209,42 +229,68 @@ static struct profile *add_profile(const struct log_replay *replay,
 
 struct thread_place {
     const struct logged_thread *logged;
-    bool is_main;
+    size_t merit;
     struct interval_thread thread;
 };
+
+/* The main thread is the one that drives the GPU, which a server or a notebook need not start on.
+ */
+static size_t merit_as_main(const struct logged_process *process,
+                            const struct logged_thread *thread) {
+    return thread->is_helper
+               ? 0
+               : (thread->id == process->id ? 2U : 1U) + 2 * logged_thread_calls(thread);
+}
 
 static int compare_threads(const void *left, const void *right) {
     const struct thread_place *a = left;
     const struct thread_place *b = right;
-    if (a->logged->is_helper != b->logged->is_helper)
-        return COMPARE(a->logged->is_helper, b->logged->is_helper);
-    return a->is_main != b->is_main ? COMPARE(b->is_main, a->is_main)
-                                    : COMPARE(a->logged->id, b->logged->id);
+    return a->merit != b->merit ? COMPARE(b->merit, a->merit)
+                                : COMPARE(a->logged->id, b->logged->id);
 }
 
-static void replay_process(struct log_replay *replay, const struct logged_process *process,
-                           const struct logged_operation *operations, size_t operation_count) {
+struct process_place {
+    struct logged_process *process;
+    size_t first_operation, operation_count;
+    bool has_intervals;
+};
+
+/* Beside processes that use a GPU, one that does not is a launcher's or a loader's of data. */
+static enum thread_role role_of(const struct interval_log *log, const struct process_place *place,
+                                const struct logged_thread *thread, size_t position) {
+    bool takes_part =
+        place->operation_count || place->process->has_rank || log->operations.count == 0;
+    return thread->is_helper             ? THREAD_HELPER
+           : position == 0 && takes_part ? THREAD_MAIN
+                                         : THREAD_INDEPENDENT;
+}
+
+static void replay_process(struct log_replay *replay, const struct process_place *place) {
+    struct interval_log *log = replay->log;
+    const struct logged_process *process = place->process;
     ARRAY(struct thread_place) threads = {0};
     for (size_t i = 0; i < process->threads.entries.count; i++) {
         const struct logged_thread *logged =
-            &replay->log->threads.items[process->threads.entries.items[i].id - 1];
+            &log->threads.items[process->threads.entries.items[i].id - 1];
         if (logged->intervals.count)
             array_push(&threads,
-                       (struct thread_place){logged, .is_main = logged->id == process->id});
+                       (struct thread_place){logged, .merit = merit_as_main(process, logged)});
     }
     array_sort(&threads, compare_threads);
+    bool drives_gpu = place->operation_count && threads.count && threads.items[0].merit;
+    uint32_t untraced = drives_gpu ? scopes_add_named(&log->decoded->scopes, SCOPE_PLACEHOLDER,
+                                                      bytes_of_string(UNTRACED_CODE))
+                                   : 0;
     for (size_t i = 0; i < threads.count; i++)
-        replay_thread(replay, &threads.items[i].logged->intervals, &threads.items[i].thread);
-    for (size_t i = 0; i < operation_count; i++)
-        replay_operation(
-            replay, &operations[i],
-            threads.count && !threads.items[0].logged->is_helper ? &threads.items[0].thread : NULL);
+        replay_thread(replay, &threads.items[i].logged->intervals, i ? 0 : untraced,
+                      &threads.items[i].thread);
+    for (size_t i = 0; i < place->operation_count; i++)
+        replay_operation(replay, &log->operations.items[place->first_operation + i],
+                         drives_gpu ? &threads.items[0].thread : NULL);
     for (uint32_t i = 0; i < threads.count; i++) {
         struct profile *profile = add_profile(replay, process, &threads.items[i].thread);
         profile->thread = i;
-        profile->role = i ? THREAD_WORKER : THREAD_MAIN;
-        if (threads.items[i].logged->is_helper)
-            profile->role = THREAD_HELPER;
+        profile->role = role_of(log, place, threads.items[i].logged, i);
     }
     for (uint32_t i = 0; i < replay->streams.count; i++) {
         struct stream_part *part = &replay->streams.items[i];
@@ -271,12 +317,6 @@ static int compare_operations(const void *left, const void *right) {
         return COMPARE(a->operation.span.end, b->operation.span.end);
     return COMPARE(a->correlation, b->correlation);
 }
-
-struct process_place {
-    struct logged_process *process;
-    size_t first_operation, operation_count;
-    bool has_intervals;
-};
 
 /* Those that use a GPU come first, and so a launcher's process is not number 0. */
 static int compare_processes(const void *left, const void *right) {
@@ -337,14 +377,11 @@ bool interval_log_finish(struct interval_log *log, const char *format, struct er
         return false;
     interval_log_order(log);
     array_sort(&log->operations, compare_operations);
-    array_reserve(&log->operations, 1);
     struct process_place *places = allocate(log->processes.count, sizeof *places);
     size_t count = list_processes(log, places);
     number_processes(places, count);
     for (size_t i = 0; i < count; i++)
-        replay_process(&replay, places[i].process,
-                       log->operations.items + places[i].first_operation,
-                       places[i].operation_count);
+        replay_process(&replay, &places[i]);
     free(places);
     id_map_free(&replay.grafts);
     array_free(&replay.frames);

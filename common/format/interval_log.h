@@ -73,9 +73,13 @@ static inline void logged_thread_add(struct logged_thread *thread, struct host_i
     array_push(&thread->intervals, interval);
 }
 
-/* The scope of a function, a range or a kernel. `module` may be empty. */
+/* How often it calls the GPU's runtime. */
+size_t logged_thread_calls(const struct logged_thread *thread);
+
+/* The scope of a function or a range, whose `module` may be empty, and that of a kernel. */
 uint32_t interval_log_scope(struct interval_log *log, struct bytes name, const char *module,
                             enum region_kind region);
+uint32_t interval_log_kernel(struct interval_log *log, struct bytes name);
 
 /* Adds a profile for each thread and stream that has an interval. Unless each such process has a
  * rank, they are numbered in the order of their ids and have none. */

@@ -135,13 +135,6 @@ static bool runs_backward_pass(const struct interval_log *log, const struct logg
     return false;
 }
 
-static size_t count_launches(const struct logged_thread *thread) {
-    size_t count = 0;
-    for (size_t i = 0; i < thread->intervals.count; i++)
-        count += thread->intervals.items[i].correlation != 0;
-    return count;
-}
-
 /* Whether no function or call starts or ends within the span. */
 static bool stands_still(const struct interval_index *index, struct time_span span) {
     uint32_t open = find_open(index, span.start);
@@ -185,7 +178,7 @@ static void join_backward_pass(struct interval_log *log, const struct logged_pro
     for (size_t i = 0; i < process->threads.entries.count; i++) {
         struct logged_thread *thread =
             &log->threads.items[process->threads.entries.items[i].id - 1];
-        size_t launches = count_launches(thread);
+        size_t launches = logged_thread_calls(thread);
         if (runs_backward_pass(log, thread)) {
             if (backward)
                 return;

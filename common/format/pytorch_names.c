@@ -41,6 +41,8 @@ uint32_t scope_of_range(struct interval_log *log, struct bytes name) {
 }
 
 static uint32_t scope_of_built_in(struct interval_log *log, struct bytes name) {
+    static const char *const waiting[] = {" acquire of _thread.", " acquire of _multiprocessing.",
+                                          " poll of select.", "<built-in function sleep>"};
     struct bytes rest = name;
     struct bytes address;
     struct buffer plain = {0};
@@ -49,7 +51,11 @@ static uint32_t scope_of_built_in(struct interval_log *log, struct bytes name) {
         buffer_add_u8(&plain, '>');
         name = buffer_bytes(&plain);
     }
-    uint32_t scope = interval_log_scope(log, name, "python", REGION_UNSTATED);
+    bool waits = false;
+    for (size_t i = 0; i < LENGTH(waiting); i++)
+        waits |= bytes_contain(name, waiting[i]);
+    uint32_t scope =
+        interval_log_scope(log, name, PYTHON_MODULE, waits ? REGION_IDLE : REGION_UNSTATED);
     array_free(&plain);
     return scope;
 }

@@ -4,6 +4,8 @@
 
 #include "format/interval_log.h"
 
+#define PYTHON_MODULE "python" /* of a built-in function */
+
 /* Each gives the scope for a name, without the serial numbers and addresses that would make every
  * call a function of its own. What PyTorch itself names lies in the module "PyTorch", and so is not
  * taken for the user's code. */

@@ -46,6 +46,16 @@ static void json_put_losses(struct json_writer *json, const struct efficiency *e
     json_end_object(json);
 }
 
+void json_put_devices(struct json_writer *json, const struct gpu_summary *gpu) {
+    if (!gpu->exists)
+        return;
+    json_put_number(json, "device_efficiency", gpu->efficiency.device);
+    json_put_number(json, "device_load_balance", gpu->efficiency.load_balance);
+    json_put_number(json, "device_transfer", gpu->efficiency.transfer);
+    json_put_number(json, "device_orchestration", gpu->efficiency.orchestration);
+    json_put_number(json, "offload_efficiency", gpu->offload);
+}
+
 static void print_time(struct printer *printer, const struct efficiency *efficiency,
                        const char *title, double seconds, const char *meaning) {
     struct buffer value = {0};
@@ -96,7 +106,8 @@ static void print_factor(struct printer *printer, const char *title, double perc
     array_free(&line);
 }
 
-static void print_factors(struct printer *printer, const struct efficiency *efficiency) {
+static void print_factors(struct printer *printer, const struct efficiency *efficiency,
+                          bool has_gpu) {
     bool has_elapsed = !isnan(efficiency->elapsed);
     double parallel = has_elapsed ? efficiency->parallel : efficiency->parallel_on_cpu;
     if (isnan(efficiency->parallel_on_cpu))
@@ -120,8 +131,30 @@ static void print_factors(struct printer *printer, const struct efficiency *effi
         print_factor(printer, "  other", NAN, unknown,
                      "start-up, and waits that the traces do not explain");
     }
-    print_factor(printer, has_elapsed ? "Parallel efficiency" : "While on the CPU", parallel,
-                 100 - parallel, "the product, and the sum");
+    print_factor(printer,
+                 !has_elapsed ? "While on the CPU"
+                 : has_gpu    ? "Host efficiency"
+                              : "Parallel efficiency",
+                 parallel, 100 - parallel, "the product, and the sum");
+}
+
+static void print_devices(struct printer *printer, const struct gpu_summary *gpu) {
+    const struct device_efficiency *of = &gpu->efficiency;
+    printer_end_line(printer);
+    if (!gpu->devices.are_traced) {
+        printer_put(printer, STYLE_YELLOW, "The efficiency of the GPUs needs traces (hpcrun -t).");
+        printer_end_line(printer);
+    }
+    print_factor(printer, "Device load balance", of->load_balance, NAN,
+                 "GPUs compute for unequal times");
+    print_factor(printer, "Device transfer", of->transfer, NAN,
+                 "a busy GPU copies or communicates");
+    print_factor(printer, "Device orchestration", of->orchestration, NAN,
+                 "even the busiest GPU is idle");
+    print_factor(printer, "Device efficiency", of->device, 100 - of->device,
+                 "their product: the mean time in kernels that compute");
+    print_factor(printer, "Offload efficiency", gpu->offload, NAN,
+                 "the host's time outside GPU calls");
 }
 
 static const char *remark_on(const struct efficiency *efficiency, const struct run *run) {
@@ -138,11 +171,14 @@ static const char *remark_on(const struct efficiency *efficiency, const struct r
 }
 
 static void print_text(struct printer *printer, struct metric_costs *costs,
-                       const struct efficiency *efficiency) {
+                       const struct efficiency *efficiency, const struct gpu_summary *gpu) {
     section_print_heading(printer, costs);
     printer_end_line(printer);
     print_times(printer, efficiency);
-    print_factors(printer, efficiency);
+    if (!gpu->exists || efficiency->threads > 1)
+        print_factors(printer, efficiency, gpu->exists);
+    if (gpu->exists)
+        print_devices(printer, gpu);
     const char *remark = remark_on(efficiency, costs->run);
     if (!remark && !efficiency->busiest)
         remark = "Each figure is the mean over the runs.";
@@ -161,6 +197,7 @@ void report_efficiency(struct printer *printer, struct answer *answer) {
         section_begin_json(&json, printer, costs);
         json_put_efficiency(&json, &efficiency);
         json_put_losses(&json, &efficiency);
+        json_put_devices(&json, &answer->gpu);
         section_end_json(&json);
     } else if (printer->options.is_csv) {
         struct table table = {.items = &efficiency, .count = 1};
@@ -171,6 +208,6 @@ void report_efficiency(struct printer *printer, struct answer *answer) {
                       AT(factors) + factor * sizeof(double));
         table_print_csv(&table, printer);
     } else {
-        print_text(printer, costs, &efficiency);
+        print_text(printer, costs, &efficiency, &answer->gpu);
     }
 }

@@ -86,11 +86,28 @@ static void print_summary(struct first_screen *screen, struct metric_costs *cost
     string_list_free(&sentences);
 }
 
+/* A finding names its cause last, so one that is too long goes on in a second line. */
+static void break_line(struct first_screen *screen) {
+    size_t width = screen->printer->width;
+    const char *text = buffer_text(&screen->line);
+    if (!width || printer_text_width(screen->printer, text) <= width)
+        return;
+    const char *blank = memrchr(text, ' ', width + 1);
+    if (!blank || blank < text + width / 2)
+        return;
+    char *rest = format_string(" %s", blank);
+    screen->line.count = (size_t)(blank - text);
+    put_line(screen, STYLE_YELLOW);
+    buffer_add_text(&screen->line, rest);
+    free(rest);
+}
+
 /* The command follows on the same line if there is room. */
 static void print_finding(struct first_screen *screen, const struct finding *finding) {
     struct printer *printer = screen->printer;
     char *command = finding_command(finding);
     buffer_printf(&screen->line, "! %s:", finding->text);
+    break_line(screen);
     size_t width = printer_text_width(printer, buffer_text(&screen->line)) + 1 + strlen(command);
     if (printer->width && width > printer->width) {
         put_line(screen, STYLE_YELLOW);
@@ -291,6 +308,7 @@ static void print_json(struct printer *printer, struct overview *overview,
     struct json_writer json;
     section_begin_json(&json, printer, costs);
     json_put_efficiency(&json, &overview->efficiency);
+    json_put_devices(&json, &overview->gpu);
     put_findings(&json, overview);
     for (size_t i = 0; i < SECTIONS; i++) {
         struct table table =

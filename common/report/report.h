@@ -28,5 +28,6 @@ void report_overview_table(struct printer *printer, struct overview *overview, e
                            const size_t shown[SECTIONS]);
 
 void json_put_efficiency(struct json_writer *json, const struct efficiency *efficiency);
+void json_put_devices(struct json_writer *json, const struct gpu_summary *gpu); /* if it has any */
 
 #endif

@@ -218,7 +218,7 @@ EFFICIENCY='[.elapsed, .load_balance, .communication_efficiency, .parallel_effic
     contains "$report" "GPU: kernels 2.00 s, copies 1.50 s; the host spends 4.00 s in GPU calls"
     contains "$report" "2.000 57.1% stencil"
     contains "$report" "1.500 42.9% <gpu copyin> a.c:2 in main"
-    contains "$report" "Copies take 1.50 s (30%); 100% of copying is in main (a.c:2)"
+    contains "$report" "Copies take 1.50 s (30%); 100% of copying is to the GPU in main (a.c:2)"
 }
 
 @test "kernels and copies both count where no metric sums them" {

@@ -38,11 +38,11 @@ static uint32_t choose_time(const struct run *run, uint32_t preferred) {
     return chosen;
 }
 
-/* A GPU's trace spans only its operations. */
-static double traced_seconds(const struct run_thread *const *threads, size_t count) {
+static double traced_seconds(const struct run_thread *const *threads, size_t count,
+                             bool with_gpus) {
     struct time_span all = {0};
     for (size_t i = 0; i < count; i++) {
-        if (threads[i]->role != THREAD_GPU_STREAM)
+        if (with_gpus || threads[i]->role != THREAD_GPU_STREAM)
             time_span_widen(&all, thread_span(threads[i]));
     }
     return all.start < all.end ? (double)(all.end - all.start) / 1e9 : NAN;
@@ -172,6 +172,20 @@ static void add_threads(struct efficiency *result, const struct run *run,
 }
 
 /* The threads are those of one run. */
+/* A GPU's trace spans only its operations, so it can lengthen the elapsed time but not give one.
+ * The host's efficiencies stay those of the host's own time. */
+static void count_gpus_in(struct efficiency *efficiency, const struct run_thread *const *threads,
+                          size_t count) {
+    bool has_gpu = false;
+    for (size_t i = 0; i < count; i++)
+        has_gpu |= threads[i]->role == THREAD_GPU_STREAM && trace_exists(&threads[i]->trace);
+    double traced = has_gpu ? traced_seconds(threads, count, true) : NAN;
+    if (traced > efficiency->elapsed) {
+        efficiency->elapsed = traced;
+        efficiency->is_elapsed_from_traces = true;
+    }
+}
+
 static struct efficiency measure(const struct run *run, uint32_t metric,
                                  const struct run_thread *const *threads, size_t count) {
     struct efficiency result = {.metric = metric,
@@ -188,7 +202,7 @@ static struct efficiency measure(const struct run *run, uint32_t metric,
     result.elapsed = result.longest;
     if (result.is_elapsed_from_traces) {
         /* The first sample stands for time before the first record. */
-        double traced = traced_seconds(threads, count);
+        double traced = traced_seconds(threads, count, false);
         result.elapsed = result.longest > traced ? result.longest : traced;
     }
     result.load_balance = percent_of(result.mean_useful, result.greatest_useful);
@@ -198,6 +212,7 @@ static struct efficiency measure(const struct run *run, uint32_t metric,
         result.factors[factor] = result.losses[factor] = NAN;
     if (result.threads && teams.is_one_program)
         set_factors(&result, run, &teams);
+    count_gpus_in(&result, threads, count);
     teams_free(&teams);
     return result;
 }

@@ -214,10 +214,13 @@ bool overview_make(struct overview *overview, struct metric_costs *costs,
     plan_hot_path(&plan, costs);
     plan_code(&plan, costs, request.most_rows);
     plan_mpi(&plan, costs, request.most_rows);
-    return plan_gpu(&plan, costs, request, error) &&
-           plan_variables(&plan, costs->run, request.most_rows, error) &&
-           fill_planned(&plan, request.jobs, error) &&
-           list_findings(overview, costs, request.jobs, error);
+    if (!plan_gpu(&plan, costs, request, error) ||
+        !plan_variables(&plan, costs->run, request.most_rows, error) ||
+        !fill_planned(&plan, request.jobs, error))
+        return false;
+    if (overview->gpu.exists)
+        gpu_name_callers(&overview->gpu, &overview->sections[SECTION_GPU]);
+    return list_findings(overview, costs, request.jobs, error);
 }
 
 void overview_free(struct overview *overview) {
@@ -262,6 +265,8 @@ bool overview_add_efficiency(const struct overview *overview, struct buffer *lin
     const struct efficiency *efficiency = &overview->efficiency;
     bool has_elapsed = !isnan(efficiency->elapsed);
     bool has_balance = efficiency->is_parallel && !isnan(efficiency->load_balance);
+    /* A host that loses nothing says nothing about a run that computes on GPUs. */
+    has_balance &= !overview->gpu.exists || factor_loses(efficiency->parallel_on_cpu);
     if (!has_elapsed && !has_balance)
         return false;
     if (has_elapsed) {
@@ -269,7 +274,8 @@ bool overview_add_efficiency(const struct overview *overview, struct buffer *lin
         buffer_add_seconds(line, efficiency->elapsed);
     }
     if (has_balance && has_elapsed)
-        buffer_printf(line, "; parallel efficiency %.0f%%", efficiency->parallel);
+        buffer_printf(line, "; %sparallel efficiency %.0f%%",
+                      overview->gpu.exists ? "the host's " : "", efficiency->parallel);
     else if (has_balance)
         buffer_printf(line, "Elapsed time unknown; efficiency while on the CPU %.0f%%",
                       efficiency->parallel_on_cpu);

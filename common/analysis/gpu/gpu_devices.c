@@ -9,6 +9,7 @@
 enum host_state {
     HOST_WORKS,
     HOST_WAITS,
+    HOST_STANDS_BY,
     HOST_STATES,
     HOST_UNSAMPLED = HOST_STATES,
 };
@@ -34,7 +35,8 @@ struct device_meter {
 };
 
 struct gpu_lane {
-    uint32_t process;
+    uint32_t process, thread; /* the latter is its position in the run */
+    bool stands_by;
     uint32_t device; /* from 1; 0 for a thread of the host */
     uint32_t context;
     double reading; /* of its process's meter, when it entered that context */
@@ -44,6 +46,7 @@ struct gpu_lane {
 struct gpu_sweep {
     struct gpu_devices *result;
     const struct gpu_costs *costs;
+    struct gpu_request request;
     const uint32_t *charged; /* by context: which gets the idleness of a thread that is there */
     struct gpu_lane *lanes;
     ARRAY(struct host_meter) processes;
@@ -52,9 +55,18 @@ struct gpu_sweep {
     bool has_begun;
 };
 
+static double time_in_window(const struct gpu_sweep *sweep, uint64_t time) {
+    double passed = (double)(time - sweep->span.start);
+    double to = sweep->request.to > 0 ? sweep->request.to * 1e9 : INFINITY;
+    return fmin(fmax(passed, sweep->request.from * 1e9), to);
+}
+
 static void advance_host(struct gpu_sweep *sweep, struct host_meter *meter, uint64_t time) {
-    double idle = (double)(time - meter->time) * meter->idle_devices;
-    enum host_state state = meter->threads[HOST_WORKS] ? HOST_WORKS : HOST_WAITS;
+    double idle =
+        (time_in_window(sweep, time) - time_in_window(sweep, meter->time)) * meter->idle_devices;
+    enum host_state state = meter->threads[HOST_WORKS]   ? HOST_WORKS
+                            : meter->threads[HOST_WAITS] ? HOST_WAITS
+                                                         : HOST_STANDS_BY;
     if (meter->threads[state])
         meter->charge[state] += idle / meter->threads[state];
     else
@@ -62,20 +74,27 @@ static void advance_host(struct gpu_sweep *sweep, struct host_meter *meter, uint
     meter->time = time;
 }
 
-static enum host_state host_state_at(const struct run *run, uint32_t context) {
+static enum host_state host_state_at(const struct run *run, const struct gpu_lane *lane,
+                                     uint32_t context) {
     if (context == CCT_ROOT)
         return HOST_UNSAMPLED;
+    if (lane->stands_by)
+        return HOST_STANDS_BY;
     unsigned activity = activity_of(&run->activities, context);
     return activity == ACTIVITY_WAITING || activity == ACTIVITY_OPENMP ? HOST_WAITS : HOST_WORKS;
 }
 
 static void change_host(struct gpu_sweep *sweep, struct gpu_lane *lane, uint32_t context) {
     struct host_meter *meter = &sweep->processes.items[lane->process];
-    enum host_state left = host_state_at(sweep->costs->run, lane->context);
-    enum host_state entered = host_state_at(sweep->costs->run, context);
+    enum host_state left = host_state_at(sweep->costs->run, lane, lane->context);
+    enum host_state entered = host_state_at(sweep->costs->run, lane, context);
     if (left != HOST_UNSAMPLED) {
-        sweep->result->idle_by_context[sweep->charged[lane->context]] +=
-            (meter->charge[left] - lane->reading) / 1e9;
+        struct value share = {sweep->charged[lane->context],
+                              lane->thread,
+                              {(meter->charge[left] - lane->reading) / 1e9}};
+        sweep->result->idle_by_context[share.context] += share.cost;
+        if (sweep->request.keeps_threads && share.cost > 0)
+            value_sums_add(&sweep->result->idle_by_thread, &share);
         meter->threads[left]--;
     }
     if (entered != HOST_UNSAMPLED) {
@@ -163,6 +182,17 @@ static void apply_change(struct gpu_sweep *sweep, struct state_change change) {
     lane->context = context;
 }
 
+static double kernel_seconds_of(const struct gpu_costs *costs, const struct run_thread *thread) {
+    double seconds = 0;
+    for (size_t i = 0; i < thread->time_count; i++) {
+        const struct thread_time *time = &costs->run->times.items[thread->first_time + i];
+        if (costs->measures[time->metric])
+            seconds +=
+                time->of[ACTIVITY_GPU] * metric_seconds(run_metric(costs->run, time->metric));
+    }
+    return seconds;
+}
+
 static void list_lanes(struct gpu_sweep *sweep, const struct changes_request *request) {
     struct id_map processes = {0};
     struct id_map devices = {0};
@@ -173,6 +203,10 @@ static void list_lanes(struct gpu_sweep *sweep, const struct changes_request *re
         uint64_t key = process_key(thread->run, thread->host, thread->pid, thread->rank);
         lane->process = id_map_number(&processes, key, NULL) - 1;
         array_extend(&sweep->processes, processes.entries.count);
+        lane->thread = (uint32_t)(thread - sweep->costs->run->threads.items);
+        lane->stands_by =
+            thread->role == THREAD_HELPER ||
+            (thread->role == THREAD_INDEPENDENT && kernel_seconds_of(sweep->costs, thread) == 0);
         bool is_new = false;
         if (thread->role == THREAD_GPU_STREAM)
             lane->device =
@@ -251,14 +285,17 @@ static void list_states(const struct run *run, uint32_t *states, uint32_t *charg
         unsigned activity = activity_of(&run->activities, context);
         bool is_within_call = activity != ACTIVITY_COMPUTE && activity < BUILT_IN_ACTIVITIES &&
                               activity == activity_of(&run->activities, parent);
-        bool is_idle = scope_is_idle(cct_scope(tree, cct_frame(tree, context)));
+        const struct scope *frame = cct_scope(tree, cct_frame(tree, context));
+        bool is_idle =
+            scope_is_idle(frame) || (frame->kind == SCOPE_PLACEHOLDER &&
+                                     strcmp(cct_name(tree, frame->name), UNTRACED_CODE) == 0);
         states[context] = (is_idle ? CCT_ROOT : context) + 1;
         charged[context] = is_within_call ? charged[parent] : context;
     }
 }
 
-static bool sweep_runs(struct gpu_devices *devices, const struct gpu_costs *costs, unsigned jobs,
-                       struct error *error) {
+static bool sweep_runs(struct gpu_devices *devices, const struct gpu_costs *costs,
+                       struct gpu_request wanted, struct error *error) {
     const struct run *run = costs->run;
     size_t size = cct_size(&run->dataset.tree);
     devices->idle_by_context = allocate(size, sizeof(double));
@@ -280,9 +317,11 @@ static bool sweep_runs(struct gpu_devices *devices, const struct gpu_costs *cost
                                           traced.items,
                                           traced.count,
                                           states,
-                                          .jobs = jobs ? jobs : workers_default_jobs(),
+                                          .jobs =
+                                              wanted.jobs ? wanted.jobs : workers_default_jobs(),
                                           .keeps_gaps = true};
-        done = sweep_run((struct gpu_sweep){devices, costs, .charged = charged}, &request, error);
+        done = sweep_run((struct gpu_sweep){devices, costs, wanted, .charged = charged}, &request,
+                         error);
         traced.count = 0;
     }
     array_free(&traced);
@@ -292,24 +331,13 @@ static bool sweep_runs(struct gpu_devices *devices, const struct gpu_costs *cost
     return done;
 }
 
-static bool has_stream_traces(const struct run *run) {
+bool run_has_stream_traces(const struct run *run) {
     for (size_t i = 0; run->keeps_traces && i < run->threads.count; i++) {
         const struct run_thread *thread = &run->threads.items[i];
         if (thread->role == THREAD_GPU_STREAM && trace_exists(&thread->trace))
             return true;
     }
     return false;
-}
-
-static double kernel_seconds_of(const struct gpu_costs *costs, const struct run_thread *thread) {
-    double seconds = 0;
-    for (size_t i = 0; i < thread->time_count; i++) {
-        const struct thread_time *time = &costs->run->times.items[thread->first_time + i];
-        if (costs->measures[time->metric])
-            seconds +=
-                time->of[ACTIVITY_GPU] * metric_seconds(run_metric(costs->run, time->metric));
-    }
-    return seconds;
 }
 
 static void list_ranks(struct gpu_devices *devices, const struct gpu_costs *costs) {
@@ -334,10 +362,10 @@ static void list_ranks(struct gpu_devices *devices, const struct gpu_costs *cost
 }
 
 /* A trace can be cut to nothing, or name no operation. */
-bool gpu_devices_measure(struct gpu_devices *devices, const struct gpu_costs *costs, unsigned jobs,
-                         struct error *error) {
+bool gpu_devices_measure(struct gpu_devices *devices, const struct gpu_costs *costs,
+                         struct gpu_request request, struct error *error) {
     *devices = (struct gpu_devices){0};
-    bool done = !has_stream_traces(costs->run) || sweep_runs(devices, costs, jobs, error);
+    bool done = !run_has_stream_traces(costs->run) || sweep_runs(devices, costs, request, error);
     for (size_t i = 0; done && i < devices->list.count; i++)
         devices->are_traced |= devices->list.items[i].busy > 0;
     if (!devices->are_traced) {
@@ -352,5 +380,6 @@ void gpu_devices_free(struct gpu_devices *devices) {
     free(devices->idle_by_context);
     free(devices->gaps_by_context);
     value_sums_free(&devices->kernel_times);
+    value_sums_free(&devices->idle_by_thread);
     *devices = (struct gpu_devices){0};
 }

@@ -37,9 +37,11 @@ struct gpu_devices {
     bool are_traced, has_host_traces;
 
     /* The rest is summed over the devices. Each moment of idleness is shared equally among those of
-     * the process's threads that work or, if none does, that wait. It goes to the outermost call of
+     * the process's threads that work or, if none does, that wait, or else among those that have
+     * nothing to do with the GPU. It goes to the outermost call of
      * an activity, such as the GPU's runtime or MPI, or else to where the thread is. */
     double *idle_by_context;
+    struct value_sums idle_by_thread; /* a value's `metric` is the thread's position in the run */
     double idle, idle_unsampled;
 
     double *gaps_by_context; /* of a tiny operation: the gaps before it */
@@ -49,10 +51,18 @@ struct gpu_devices {
     struct value_sums kernel_times;
 };
 
-/* Without traces of streams, each rank is a device, and most of its figures are NaN. `jobs` is 0
- * for one for each CPU. If a trace cannot be read, it fails and gives those figures. */
-bool gpu_devices_measure(struct gpu_devices *devices, const struct gpu_costs *costs, unsigned jobs,
-                         struct error *error);
+bool run_has_stream_traces(const struct run *run);
+
+struct gpu_request {
+    unsigned jobs;   /* 0 for one for each CPU */
+    double from, to; /* idleness is shared out only between these seconds; a `to` of 0 is the end */
+    bool keeps_threads; /* fills idle_by_thread */
+};
+
+/* Without traces of streams, each rank is a device, and most of its figures are NaN. If a trace
+ * cannot be read, it fails and gives those figures. */
+bool gpu_devices_measure(struct gpu_devices *devices, const struct gpu_costs *costs,
+                         struct gpu_request request, struct error *error);
 void gpu_devices_free(struct gpu_devices *devices);
 
 #endif

@@ -10,6 +10,7 @@ static const double LEAST_IDLE_PERCENT = 20;
 static const double LEAST_SECONDS = 0.001;
 static const double LEAST_PERCENT_OF_WORK = 25; /* where the elapsed time is unknown */
 static const double LEAST_TINY_OPERATIONS = 100;
+static const double GOOD_PART = 25; /* the percentage of the idleness that makes a cause */
 
 static struct cause cause_of_place(const struct place *place) {
     return (struct cause){place->name, *place->file ? place->file : NULL, place->line};
@@ -101,6 +102,38 @@ static uint32_t find_common_caller(const struct gpu_costs *costs, const double *
     return deepest;
 }
 
+/* The idleness for which the program is to blame: not that during the measuring tool's own work. */
+struct own_idleness {
+    double *by_context;
+    double seconds;
+    const struct gpu_row *first; /* the function with most of it, or NULL */
+};
+
+static struct own_idleness list_own_idleness(const struct gpu_summary *summary) {
+    const struct cct *tree = &summary->costs.run->dataset.tree;
+    struct own_idleness own = {allocate(cct_size(tree), sizeof(double)), summary->devices.idle,
+                               NULL};
+    bool *is_in_tool = allocate(cct_size(tree), sizeof *is_in_tool);
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        is_in_tool[context] = is_in_tool[cct_parent(tree, context)] ||
+                              cct_scope(tree, context)->region == REGION_MEASUREMENT;
+        if (is_in_tool[context])
+            own.seconds -= summary->devices.idle_by_context[context];
+        else
+            own.by_context[context] = summary->devices.idle_by_context[context];
+    }
+    for (size_t i = 0; !own.first && i < summary->idleness.count; i++) {
+        const struct gpu_row *row = &summary->idleness.items[i];
+        own.first = row->context && !is_in_tool[row->context] ? row : NULL;
+    }
+    free(is_in_tool);
+    return own;
+}
+
+static bool has_one_cause(const struct own_idleness *own) {
+    return own->first && percent_of(own->first->seconds, own->seconds) >= GOOD_PART;
+}
+
 static void add_idle_function(struct buffer *text, const struct gpu_summary *summary,
                               const struct gpu_row *row, struct finding *finding) {
     const struct run *run = summary->costs.run;
@@ -117,47 +150,54 @@ static void add_idle_function(struct buffer *text, const struct gpu_summary *sum
     bool is_there = run_function(run, own_code_frame(&run->own, site)) == row->place.function;
     bool is_callee = own.function && !context_is_own_code(&run->own, row->context);
     finding->cause = is_there || is_callee ? own : cause_of_place(&row->place);
-    buffer_add_text(text, "in ");
     if (is_callee) {
         buffer_add_function(text, row->place.name);
         buffer_add_text(text, " under ");
     }
     buffer_add_cause(text, finding->cause);
+    if (row->place.activity == ACTIVITY_GPU &&
+        (strstr(row->place.name, "Synchronize") || strstr(row->place.name, "Memcpy")))
+        buffer_add_text(text, ", waiting for the driver or for work that was not recorded");
 }
 
 /* Names the function that has a good part of the idleness, or else the one below which most lies.
  * The finding then has the time of that cause. */
 static void add_idle_cause(struct buffer *text, const struct gpu_summary *summary,
-                           struct finding *finding) {
-    const double good_part = 25;
+                           const struct own_idleness *own, struct finding *finding) {
     const struct gpu_devices *devices = &summary->devices;
-    const struct gpu_row *first = summary->idleness.items;
-    first += !first->context && summary->idleness.count > 1;
-    double seconds = first->seconds;
-    bool is_diffuse = !first->context || first->percent < good_part;
+    bool is_diffuse = !has_one_cause(own);
+    double seconds = is_diffuse ? 0 : own->first->seconds;
     struct cause caller = {0};
-    if (is_diffuse) {
-        uint32_t context = find_common_caller(&summary->costs, devices->idle_by_context, &seconds);
-        caller = cause_at(summary->costs.run, context);
-    }
+    if (is_diffuse)
+        caller = cause_at(summary->costs.run,
+                          find_common_caller(&summary->costs, own->by_context, &seconds));
     if (!devices->has_host_traces) {
         buffer_add_text(text, "; to see why, trace the host too (hpcrun -e REALTIME -t)");
-    } else if (is_diffuse && devices->idle_unsampled > devices->idle / 2) {
+    } else if (is_diffuse && devices->idle_unsampled > own->seconds / 2) {
         buffer_add_text(text, ", mostly while the host is in code that was not recorded");
-    } else if (is_diffuse && (!caller.function || percent_of(seconds, devices->idle) < good_part)) {
+    } else if (is_diffuse && (!caller.function || percent_of(seconds, own->seconds) < GOOD_PART)) {
         buffer_add_text(text, ", while the host is in many functions");
     } else {
         *finding = finding_of(summary, finding->rule, seconds);
         finding->cause = caller;
+        finding->evidence = (struct question){is_diffuse ? QUESTION_HOT_PATH : QUESTION_TABLE,
+                                              .words = {[ASK_BLAME] = "", [ASK_ACTIVITY] = "GPU"}};
         buffer_add_text(text, ", ");
         buffer_add_seconds(text, finding->seconds);
         buffer_add_text(text, is_diffuse ? " of it while the host is in calls below "
-                                         : " of it while the host is ");
+                                         : " of it while the host is in ");
         if (is_diffuse)
             buffer_add_cause(text, caller);
         else
-            add_idle_function(text, summary, first, finding);
+            add_idle_function(text, summary, own->first, finding);
     }
+}
+
+static void add_idle_stake(struct buffer *text, const struct gpu_summary *summary, double seconds) {
+    struct finding all = finding_of(summary, "", seconds);
+    buffer_add_text(text, summary->devices.list.count > 1 ? "The GPUs are idle for "
+                                                          : "The GPU is idle for ");
+    add_stake(text, summary, &all);
 }
 
 static bool find_tiny_launches(const struct gpu_summary *summary, struct findings *findings) {
@@ -170,9 +210,10 @@ static bool find_tiny_launches(const struct gpu_summary *summary, struct finding
     uint32_t context = find_common_caller(&summary->costs, devices->gaps_by_context, &seconds);
     finding.cause = cause_at(summary->costs.run, context);
     struct buffer text = {0};
-    buffer_printf(&text, "The GPU waits ");
-    add_stake(&text, summary, &finding);
-    buffer_printf(&text, " between %.0f tiny operations of %.1f us on average", count,
+    add_idle_stake(&text, summary, devices->idle);
+    buffer_add_text(&text, ", ");
+    buffer_add_seconds(&text, finding.seconds);
+    buffer_printf(&text, " of it between %.0f tiny operations of %.1f us on average", count,
                   1e6 * devices->tiny_seconds / devices->tiny_operations);
     if (finding.cause.function) {
         buffer_add_text(&text, ", mostly launched within ");
@@ -182,22 +223,36 @@ static bool find_tiny_launches(const struct gpu_summary *summary, struct finding
     return true;
 }
 
-/* Where devices are uneven, only the idleness of the busiest is a fault of its own. The gaps before
- * tiny launches are a symptom of those. */
+/* A run that starts up for most of its time may say little about a longer one. */
+static bool idles_at_start(const struct gpu_devices *devices) {
+    double before = 0;
+    for (size_t i = 0; i < devices->list.count; i++)
+        before += devices->list.items[i].idle_before;
+    return before > devices->idle / 2;
+}
+
+/* Where devices are uneven, only the idleness of the busiest is a fault of its own. Beside tiny
+ * launches, whose symptom the gaps are, only a single function is a further cause. */
 static void find_idleness(const struct gpu_summary *summary, struct findings *findings) {
     const struct gpu_devices *devices = &summary->devices;
-    struct finding finding = finding_of(summary, "gpu-idle", devices->idle);
-    double percent = 100 - summary->efficiency.orchestration;
-    if (find_tiny_launches(summary, findings))
-        percent -= finding_of(summary, "", devices->gaps).percent;
-    if (!matters(summary, &finding) || percent < LEAST_IDLE_PERCENT)
-        return;
-    struct buffer text = {0};
-    buffer_add_text(&text,
-                    devices->list.count > 1 ? "The GPUs are idle for " : "The GPU is idle for ");
-    add_stake(&text, summary, &finding);
-    add_idle_cause(&text, summary, &finding);
-    offer(findings, finding, &text);
+    struct own_idleness own = list_own_idleness(summary);
+    struct finding finding = finding_of(summary, "gpu-idle", own.seconds);
+    bool has_tiny = find_tiny_launches(summary, findings);
+    double explained = devices->idle - own.seconds + (has_tiny ? devices->gaps : 0);
+    double percent =
+        100 - summary->efficiency.orchestration - finding_of(summary, "", explained).percent;
+    if (matters(summary, &finding) && percent >= LEAST_IDLE_PERCENT &&
+        (!has_tiny || has_one_cause(&own))) {
+        struct buffer text = {0};
+        if (idles_at_start(devices))
+            buffer_add_text(&text, "Mostly at start-up, ");
+        size_t start = text.count;
+        add_idle_stake(&text, summary, devices->idle);
+        text.items[start] = start ? 't' : 'T';
+        add_idle_cause(&text, summary, &own, &finding);
+        offer(findings, finding, &text);
+    }
+    free(own.by_context);
 }
 
 /* However operations overlap, a device is idle for at least the time that they leave. */
@@ -240,7 +295,10 @@ static void find_copies(const struct gpu_summary *summary, struct findings *find
     if (row->place.caller && *row->place.caller) {
         finding.cause = cause_of_place(&row->place);
         finding.cause.function = row->place.caller;
-        buffer_printf(&text, "; %.0f%% of copying is in ", percent_of(row->seconds, all));
+        buffer_printf(&text, "; %.0f%% of copying is %sin ", percent_of(row->seconds, all),
+                      row->kind == GPU_COPY_IN    ? "to the GPU "
+                      : row->kind == GPU_COPY_OUT ? "from the GPU "
+                                                  : "");
         buffer_add_cause(&text, finding.cause);
         if (!isnan(gpu_rate(&row->sums))) {
             buffer_add_text(&text, ", at ");
@@ -256,6 +314,26 @@ static bool communicates(unsigned kind) {
     return kind == GPU_COMMUNICATION;
 }
 
+/* A collective's kernel runs until the last GPU has joined it, so that one spends least in it. */
+static void add_latest_device(struct buffer *text, const struct gpu_devices *devices) {
+    const double clearly_less = 0.75;
+    const struct gpu_device *least = devices->list.items;
+    double mean = 0;
+    for (size_t i = 0; i < devices->list.count; i++) {
+        const struct gpu_device *device = &devices->list.items[i];
+        mean += device->communication / (double)devices->list.count;
+        least = device->communication < least->communication ? device : least;
+    }
+    if (least->communication == 0 || least->communication > clearly_less * mean ||
+        devices->list.items[0].run != array_last(&devices->list).run) {
+        buffer_add_text(text, "; that includes waiting for other GPUs");
+        return;
+    }
+    buffer_printf(text, "; the others may wait for rank %.0f, whose GPU communicates for only ",
+                  least->rank);
+    buffer_add_seconds(text, least->communication);
+}
+
 static void find_communication(const struct gpu_summary *summary, struct findings *findings) {
     const struct gpu_row *row = first_row_of(summary, communicates);
     double seconds = 0;
@@ -269,8 +347,9 @@ static void find_communication(const struct gpu_summary *summary, struct finding
     struct buffer text = {0};
     buffer_add_text(&text, "Communication that no computation overlaps takes ");
     add_stake(&text, summary, &finding);
-    buffer_add_text(&text, ", waiting for other GPUs included; the longest kernel is ");
+    buffer_add_text(&text, ", above all in ");
     buffer_add_cause(&text, finding.cause);
+    add_latest_device(&text, &summary->devices);
     offer(findings, finding, &text);
 }
 

@@ -57,7 +57,7 @@ static void fill_rows(struct gpu_rows *rows, const struct gpu_costs *costs, unsi
         if (heaviest[key])
             array_push(rows, (struct gpu_row){rows->view.rows.items[key], key, heaviest[key],
                                               costs->kinds[heaviest[key]], seconds,
-                                              percent_of(seconds, whole), sums[key]});
+                                              percent_of(seconds, whole), .sums = sums[key]});
     }
     array_sort(rows, compare_rows);
     free(weights);
@@ -65,10 +65,51 @@ static void fill_rows(struct gpu_rows *rows, const struct gpu_costs *costs, unsi
     free(sums);
 }
 
+/* The function that calls the runtime, such as PyTorch's aten::mm, or 0. */
+static uint32_t find_launcher(const struct gpu_costs *costs, uint32_t context) {
+    const struct run *run = costs->run;
+    const struct cct *tree = &run->dataset.tree;
+    while (context != CCT_ROOT && (costs->kinds[context] || !run_function(run, context) ||
+                                   activity_of(&run->activities, context) == ACTIVITY_GPU))
+        context = cct_parent(tree, context);
+    return cct_scope(tree, context)->kind == SCOPE_FUNCTION ? run_function(run, context) : 0;
+}
+
+/* The name of a library's kernel seldom says what it is for. */
+static void name_launchers(struct gpu_rows *rows, const struct gpu_costs *costs) {
+    const struct run *run = costs->run;
+    const double nearly_all = 0.9;
+    double *weights = weigh_contexts(costs, GPU_KIND_SECONDS, GPU_KIND_SECONDS);
+    struct value_sums shares = {0}; /* by the row's key and the launcher */
+    for (uint32_t context = 1; context < cct_size(&run->dataset.tree); context++) {
+        if (weights[context] > 0 && gpu_kind_is_kernel(costs->kinds[context]))
+            value_sums_add(&shares, &(struct value){rows->row_of[context],
+                                                    find_launcher(costs, context),
+                                                    {weights[context]}});
+    }
+    struct value *greatest = allocate(rows->view.rows.count, sizeof *greatest);
+    for (size_t i = 0; i < shares.profile.values.count; i++) {
+        struct value share = shares.profile.values.items[i];
+        if (share.cost > greatest[share.context].cost)
+            greatest[share.context] = share;
+    }
+    for (struct gpu_row *row = rows->items; row < rows->items + rows->count; row++) {
+        struct value most = greatest[row->key];
+        if (most.metric && most.cost >= nearly_all * row->seconds && !*row->place.file &&
+            !*row->place.caller)
+            row->place.caller = run->functions.items[most.metric].name;
+    }
+    free(weights);
+    free(greatest);
+    value_sums_free(&shares);
+}
+
 void gpu_list_operations(struct gpu_rows *rows, const struct gpu_costs *costs) {
     build_view(rows, costs->run, costs->has_values,
                (struct view_request){VIEW_CALL, .only_activity = ACTIVITY_GPU});
     fill_rows(rows, costs, GPU_ANY_SECONDS, GPU_KIND_SECONDS);
+    if (rows->count)
+        name_launchers(rows, costs);
 }
 
 void gpu_list_code(struct gpu_rows *rows, const struct gpu_costs *costs, enum view_kind kind) {

@@ -22,7 +22,8 @@ struct gpu_rows {
     uint32_t *row_of; /* by context: the key of its row, or 0 */
 };
 
-/* Kernels by name, and the other operations by the line of the program that causes them. */
+/* Kernels by name, and the other operations by the line of the program that causes them. A
+ * kernel without a source file has a caller if one function launches nearly all of its time. */
 void gpu_list_operations(struct gpu_rows *rows, const struct gpu_costs *costs);
 
 /* The loops or lines of device code that have samples. A loop has the functions that it calls, and

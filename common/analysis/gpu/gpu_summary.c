@@ -49,7 +49,8 @@ void gpu_summary_make(struct gpu_summary *summary, const struct run *run, const 
     if (!summary->exists)
         return;
     struct error error;
-    if (!gpu_devices_measure(&summary->devices, &summary->costs, jobs, &error))
+    if (!gpu_devices_measure(&summary->devices, &summary->costs, (struct gpu_request){.jobs = jobs},
+                             &error))
         summary->trace_failure = copy_string(error.message);
     summary->elapsed = summary->devices.list.count ? host->elapsed : NAN;
     summary->efficiency = (struct device_efficiency){NAN, NAN, NAN, NAN};

@@ -103,6 +103,7 @@ static const struct gpu_column kernel_columns[] = {
     {"Occupancy", "occupancy", CELL_PERCENT, AT(occupancy), .is_optional = true},
     {"Stalled", "stalled_percent", CELL_PERCENT, .offset = AT(stalled_percent)},
     {"Mostly for", "stall_reason", CELL_TEXT, .offset = AT(main_reason)},
+    {NULL, "caller", CELL_TEXT, .offset = AT(place.caller)},
     {NULL, "is_communication", CELL_FLAG, .offset = AT(is_communication)},
     {0},
 };
@@ -266,9 +267,9 @@ static void add_figures(struct answer *answer, const struct gpu_summary *summary
     const struct answer_figure figures[] = {
         {"elapsed", summary->elapsed},
         {"device_efficiency", summary->efficiency.device},
-        {"load_balance", summary->efficiency.load_balance},
-        {"transfer", summary->efficiency.transfer},
-        {"orchestration", summary->efficiency.orchestration},
+        {"device_load_balance", summary->efficiency.load_balance},
+        {"device_transfer", summary->efficiency.transfer},
+        {"device_orchestration", summary->efficiency.orchestration},
         {"offload_efficiency", summary->offload},
         {"copy_in_bytes_per_second", gpu_rate(&costs->by_kind[GPU_COPY_IN])},
         {"copy_out_bytes_per_second", gpu_rate(&costs->by_kind[GPU_COPY_OUT])},
@@ -364,4 +365,17 @@ void gpu_add_columns(struct table *table, const struct gpu_summary *summary,
     array_push(&table->columns, (struct column){"GB/s", CELL_NUMBER, .values = rates, 2});
     free(row_of);
     free(sums);
+}
+
+void gpu_name_callers(const struct gpu_summary *summary, struct result *operations) {
+    const struct gpu_rows *rows = &summary->operations;
+    const char **callers = allocate(operations->view.rows.count, sizeof *callers);
+    for (size_t i = 0; i < rows->count; i++)
+        callers[operations->view.contexts[rows->items[i].context].owner] =
+            rows->items[i].place.caller;
+    for (size_t i = 0; i < operations->rows.count; i++) {
+        struct result_row *row = &operations->rows.items[i];
+        row->place.caller = callers[row->key] ? callers[row->key] : row->place.caller;
+    }
+    free(callers);
 }

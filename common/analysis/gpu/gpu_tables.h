@@ -9,4 +9,7 @@
 void gpu_add_columns(struct table *table, const struct gpu_summary *summary,
                      const struct result *operations);
 
+/* Gives the kernels of such a result the callers that the summary has found. */
+void gpu_name_callers(const struct gpu_summary *summary, struct result *operations);
+
 #endif

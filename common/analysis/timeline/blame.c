@@ -1,11 +1,12 @@
 #include "analysis/timeline/blame.h"
 
+#include "analysis/gpu/gpu_rows.h"
 #include "analysis/timeline/thread_trace.h"
 
 #include <math.h>
 
 enum {
-    BLAME_METRICS = 1 + BLAME_KINDS
+    BLAME_METRICS = BLAME_OF_IDLE_GPUS + 1
 };
 
 static const char DESCRIPTION[] = "Waiting, charged to the code that was waited for";
@@ -15,6 +16,7 @@ struct charge {
     struct run *run;
     const struct blame_request *request;
     uint32_t metric; /* the first */
+    struct gpu_devices devices;
 };
 
 static bool add_metric(struct run *run, const char *wanted, struct error *error) {
@@ -62,8 +64,9 @@ static bool is_blame(const struct charge *charge, uint32_t metric) {
 }
 
 static bool find_or_add_metrics(struct charge *charge, struct error *error) {
-    static const char *const names[BLAME_METRICS] = {
-        "WAITING (sec)", "IN MPI (sec)", "AT BARRIERS (sec)", "FOR LOCKS (sec)", "SHARED (sec)"};
+    static const char *const names[BLAME_METRICS] = {"WAITING (sec)",     "IN MPI (sec)",
+                                                     "AT BARRIERS (sec)", "FOR LOCKS (sec)",
+                                                     "SHARED (sec)",      "GPU IDLE (sec)"};
     struct run *run = charge->run;
     for (; charge->metric < metrics_count(&run->dataset.metrics); charge->metric++) {
         if (strcmp(run_metric(run, charge->metric)->description, DESCRIPTION) == 0 &&
@@ -109,11 +112,15 @@ static uint32_t find_or_add_placeholder(struct run *run, const char *name) {
     return context;
 }
 
+static bool is_kept(const struct charge *charge, uint32_t context) {
+    return !charge->request->working || charge->request->working[context];
+}
+
 /* Appends the values for one piece of blame. */
 static void add_values(const struct charge *charge, uint32_t context, enum blame_kind kind,
                        double seconds, struct profile *profile) {
     uint32_t site = own_code_site(&charge->run->own, context);
-    if (seconds == 0 || (charge->request->working && !charge->request->working[context]))
+    if (seconds == 0 || !is_kept(charge, context))
         return;
     profile_add_cost(profile, site ? site : context, charge->metric + 1 + kind, seconds);
     if (kind != BLAME_SHARED)
@@ -141,6 +148,32 @@ static void add_sums(const struct charge *charge, const struct blame_sweep *swee
                    charge->request->working ? 0 : seconds[i]);
 }
 
+/* An idle GPU waits for its host. The call of the runtime in which that is stays to be seen. */
+static void add_idle_sums(const struct charge *charge, size_t context_count) {
+    struct run *run = charge->run;
+    uint32_t metric = charge->metric + BLAME_OF_IDLE_GPUS;
+    if (!charge->devices.are_traced)
+        return;
+    for (uint32_t context = 1; context < context_count; context++) {
+        if (is_kept(charge, context))
+            add_to_run(run, context, metric, charge->devices.idle_by_context[context]);
+    }
+    if (!charge->request->working)
+        add_to_run(run, find_or_add_placeholder(run, GPU_UNSAMPLED), metric,
+                   charge->devices.idle_unsampled);
+}
+
+static bool measure_devices(struct charge *charge, struct error *error) {
+    const struct blame_request *request = charge->request;
+    struct gpu_request wanted = {request->jobs, request->from, request->to,
+                                 charge->run->keeps_values};
+    struct gpu_costs costs = {0};
+    bool done = !run_has_stream_traces(charge->run) || !gpu_costs_init(&costs, charge->run, "") ||
+                gpu_devices_measure(&charge->devices, &costs, wanted, error);
+    gpu_costs_free(&costs);
+    return done;
+}
+
 static int compare_threads_of_values(const void *left, const void *right) {
     const struct value *a = left;
     const struct value *b = right;
@@ -157,12 +190,15 @@ static bool load_other_values(const struct charge *charge, const struct run_thre
     return true;
 }
 
-static bool add_to_threads(const struct charge *charge, struct profile *all, struct error *error) {
+static bool add_to_threads(struct charge *charge, struct profile *all, struct error *error) {
     struct run *run = charge->run;
     struct profile own = {0};
     array_sort(&all->values, compare_threads_of_values);
+    struct profile *idle = &charge->devices.idle_by_thread.profile;
+    array_sort(&idle->values, compare_threads_of_values);
     bool done = true;
     size_t next = 0;
+    size_t next_idle = 0;
     for (size_t i = 0; done && i < run->threads.count; i++) {
         struct run_thread *thread = &run->threads.items[i];
         if (!thread_can_be_blamed(thread))
@@ -172,6 +208,13 @@ static bool add_to_threads(const struct charge *charge, struct profile *all, str
              next++) {
             struct value value = all->values.items[next];
             add_values(charge, value.context, value.metric % BLAME_KINDS, value.cost, &own);
+        }
+        for (; next_idle < idle->values.count && idle->values.items[next_idle].metric <= i;
+             next_idle++) {
+            struct value value = idle->values.items[next_idle];
+            if (value.metric == i && is_kept(charge, value.context))
+                profile_add_cost(&own, value.context, charge->metric + BLAME_OF_IDLE_GPUS,
+                                 value.cost);
         }
         done = done && spool_store_values(&run->spool, &own, &thread->values, error);
     }
@@ -192,12 +235,17 @@ bool run_add_blame(struct run *run, const struct blame_request *request, uint32_
                                    .from = request->from,
                                    .to = request->to > 0 ? request->to : INFINITY,
                                    .jobs = request->jobs};
-    struct charge charge = {run, request, 0};
+    struct charge charge = {run, request, .metric = 0};
+    size_t context_count = cct_size(&run->dataset.tree);
     struct blame_sweep sweep;
-    bool done = blame_sweep_make(&sweep, &wanted, error) && find_or_add_metrics(&charge, error) &&
+    bool done = blame_sweep_make(&sweep, &wanted, error) && measure_devices(&charge, error) &&
+                find_or_add_metrics(&charge, error) &&
                 (!run->keeps_values || add_to_threads(&charge, &sweep.by_thread.profile, error));
-    if (done)
+    if (done) {
         add_sums(&charge, &sweep);
+        add_idle_sums(&charge, context_count);
+    }
+    gpu_devices_free(&charge.devices);
     *metric = charge.metric;
     blame_sweep_free(&sweep);
     free(kinds);

@@ -6,6 +6,10 @@
 
 #include "analysis/timeline/blame_sweep.h"
 
+enum {
+    BLAME_OF_IDLE_GPUS = 1 + BLAME_KINDS /* counted from the first metric */
+};
+
 struct blame_request {
     const bool *waiting; /* by context: whose waiting counts; NULL for all */
     const bool *working; /* by context: the work whose blame is kept; NULL for all */
@@ -15,7 +19,8 @@ struct blame_request {
 
 /* The run must keep traces. Each working thread gets what it was waited for, in its own code.
  * `metric` has all waiting: what is certain at the code that was waited for, and the rest at
- * placeholders. It is followed by one metric for each enum blame_kind. */
+ * placeholders. It is followed by one metric for each enum blame_kind, and then by the time that
+ * GPUs are idle, at what their hosts run meanwhile. */
 bool run_add_blame(struct run *run, const struct blame_request *request, uint32_t *metric,
                    struct error *error);
 

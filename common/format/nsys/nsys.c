@@ -74,6 +74,8 @@ static uint32_t scope_of_string(struct nsys_reader *reader, enum string_use use,
     struct bytes name = *scope ? (struct bytes){0} : text_of(reader, string);
     if (!*scope && use == AS_RANGE)
         *scope = scope_of_range(&reader->log, name);
+    else if (!*scope && use == AS_KERNEL)
+        *scope = interval_log_kernel(&reader->log, name);
     else if (!*scope)
         *scope = interval_log_scope(&reader->log, use == AS_GPU_CALL ? without_version(name) : name,
                                     use == AS_SYSTEM_CALL ? "libc.so" : "", regions[use]);

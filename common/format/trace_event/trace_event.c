@@ -54,6 +54,8 @@ static const struct {
 #define TIME_ZERO (UINT64_C(1) << 63)
 #define GREATEST_TIME (UINT64_C(1) << 62)
 
+#define NAMED_ID (UINT64_C(1) << 63) /* marks the id of a process or thread that is no count */
+
 struct slice_reader {
     struct interval_log log;
     struct names raw_names;
@@ -118,7 +120,7 @@ static uint64_t count_in(struct bytes text) {
 /* Processes and threads may have names for ids. */
 static uint64_t id_in(struct bytes text) {
     uint64_t id = count_in(text);
-    return id || text.size == 0 || text.data[0] == '0' ? id : hash_bytes(text, 0) | TIME_ZERO;
+    return id || text.size == 0 || text.data[0] == '0' ? id : hash_bytes(text, 0) | NAMED_ID;
 }
 
 static enum event_category category_of(const struct event_fields *fields) {
@@ -153,6 +155,8 @@ static uint32_t make_scope(struct interval_log *log, enum event_category categor
         return interval_log_scope(log, name, "", REGION_GPU);
     case CATEGORY_OVERHEAD:
         return interval_log_scope(log, name, "", REGION_MEASUREMENT);
+    case CATEGORY_KERNEL:
+        return interval_log_kernel(log, name);
     default:
         return interval_log_scope(log, name, "", REGION_UNSTATED);
     }
@@ -234,7 +238,7 @@ static struct host_interval interval_of(struct slice_reader *reader,
         interval.kind = HOST_CALL;
         interval.correlation = count_in(event_field(fields, EVENT_CORRELATION));
     }
-    reader->is_pytorch |= category == CATEGORY_PYTHON || category == CATEGORY_ANNOTATION;
+    reader->is_pytorch |= category != CATEGORY_OTHER && category != CATEGORY_OVERHEAD;
     return interval;
 }
 
@@ -359,14 +363,6 @@ static void report_omissions(const struct slice_reader *reader) {
     }
 }
 
-static bool has_calls(const struct logged_thread *thread) {
-    for (size_t i = 0; i < thread->intervals.count; i++) {
-        if (thread->intervals.items[i].kind == HOST_CALL)
-            return true;
-    }
-    return false;
-}
-
 /* The one that calls the GPU's runtime, or else the one with the busiest thread. Operations do not
  * say whose they are, and their correlations count within a process. */
 static bool find_traced_process(struct interval_log *log, uint32_t *process, struct error *error) {
@@ -375,11 +371,10 @@ static bool find_traced_process(struct interval_log *log, uint32_t *process, str
     *process = 0;
     for (size_t i = 0; i < log->threads.count; i++) {
         const struct logged_thread *thread = &log->threads.items[i];
-        bool calls = has_calls(thread);
+        bool calls = logged_thread_calls(thread) > 0;
         if (calls && is_certain && thread->process != *process && log->operations.count)
-            return fail(error,
-                        "the traces of several processes have been joined in it, so a kernel "
-                        "cannot be told to its launch; give the file of each instead");
+            return fail(error, "the traces of several processes have been joined in it, so kernels "
+                               "cannot be told to its launch; give the file of each instead");
         if (calls || (!is_certain && thread->intervals.count > most))
             *process = thread->process;
         is_certain |= calls;
@@ -390,17 +385,37 @@ static bool find_traced_process(struct interval_log *log, uint32_t *process, str
     return true;
 }
 
-/* Kineto gives pid 0 to a Python thread that ran no operator. Those wait, or draw progress bars. */
-static void adopt_python_threads(struct interval_log *log, uint32_t process) {
+/* With stacks, every Python thread is recorded, and most only wait or draw progress bars. */
+static bool is_bystander(const struct interval_log *log, const struct logged_thread *thread) {
+    const size_t most_calls = 100;
+    const struct scopes *scopes = &log->decoded->scopes;
+    if (thread->intervals.count == 0 || thread->intervals.count > most_calls)
+        return false;
+    bool is_of_threading = false;
+    for (size_t i = 0; i < thread->intervals.count; i++) {
+        const struct scope *scope = scopes_get(scopes, thread->intervals.items[i].scope);
+        if (!scope->file && strcmp(names_get(&scopes->names, scope->module), PYTHON_MODULE) != 0)
+            return false;
+        is_of_threading |= text_ends_with(names_get(&scopes->names, scope->file), "threading.py");
+    }
+    return is_of_threading && thread->id != log->processes.items[thread->process].id;
+}
+
+/* Kineto traces one process, but has other pids for its own work and for some Python threads. */
+static void gather_threads(struct interval_log *log, uint32_t process) {
     for (size_t i = 0, count = log->threads.count; i < count; i++) {
         struct logged_thread stray = log->threads.items[i];
-        if (stray.process == process || log->processes.items[stray.process].id != 0)
+        if (stray.process == process) {
+            log->threads.items[i].is_helper = is_bystander(log, &stray);
             continue;
-        struct logged_thread *thread = interval_log_thread(log, process, stray.id | TIME_ZERO);
+        }
+        log->threads.items[i].intervals = (struct host_intervals){0};
+        struct logged_thread *thread = interval_log_thread(log, process, NAMED_ID | i);
         for (size_t at = 0; at < stray.intervals.count; at++)
             logged_thread_add(thread, stray.intervals.items[at]);
-        thread->is_helper = true;
-        log->threads.items[i].intervals.count = 0;
+        uint64_t pid = log->processes.items[stray.process].id;
+        thread->is_helper = pid == 0 || pid & NAMED_ID;
+        array_free(&stray.intervals);
     }
 }
 
@@ -413,7 +428,7 @@ static bool identify_process(struct slice_reader *reader, const struct event_fie
     for (size_t i = 0; i < log->operations.count; i++)
         log->operations.items[i].process = position;
     if (reader->is_pytorch)
-        adopt_python_threads(log, position);
+        gather_threads(log, position);
     struct logged_process *process = &log->processes.items[position];
     struct bytes rank = event_field(fields, FILE_RANK);
     process->host = names_add_bytes(&log->decoded->scopes.names, event_field(fields, FILE_HOST));
