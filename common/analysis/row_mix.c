@@ -178,6 +178,7 @@ static struct row_mix judge(const struct mix_weights *weights, double inclusive)
     struct row_mix mix = unknown_mix;
     if (!(percent_of(weights->known, weights->own) >= LEAST_KNOWN_PERCENT))
         return mix;
+    mix.cost = weights->known;
     int width;
     int integer_width;
     double vector = add_widths(weights->vector, &width);
@@ -283,6 +284,33 @@ void row_mix_add_vectors(struct buffer *text, const struct row_mix *mix) {
         buffer_add_text(text, " SVE");
     else
         buffer_printf(text, " %.0fb", mix->vector_bits);
+}
+
+static double share_in_vectors(const struct row_mix *mix) {
+    return mix->is_integer ? 100 : has_arithmetic(mix) ? mix->vector_percent : 0;
+}
+
+static void add_side(struct buffer *text, const struct row_mix *mix) {
+    size_t start = text->count;
+    row_mix_add_vectors(text, mix);
+    if (text->count == start)
+        buffer_add_text(text, "none");
+}
+
+void row_mix_add_change(struct buffer *text, const struct row_mix *before,
+                        const struct row_mix *after) {
+    double old = share_in_vectors(before);
+    double new = share_in_vectors(after);
+    bool has_other_width =
+        old > 50 && new > 50 &&
+        (before->vector_bits < after->vector_bits || before->vector_bits > after->vector_bits ||
+         before->is_scalable != after->is_scalable);
+    if (before->cost == 0 || after->cost == 0 ||
+        (fabs(new - old) < LEAST_REMARKED_PERCENT && !has_other_width))
+        return;
+    add_side(text, before);
+    buffer_add_text(text, " -> ");
+    add_side(text, after);
 }
 
 const char *row_mix_kind(const struct row_mix *mix) {

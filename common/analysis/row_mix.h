@@ -16,6 +16,7 @@ struct row_mix {
     bool is_integer;           /* it works on vectors of integers more than on floating point */
     enum loop_copy slow_copy;  /* most of its arithmetic is in such a one; see struct slow_loop */
     double division_percent, gather_percent, call_percent; /* of its inclusive cost */
+    double cost; /* that the figures rest on; 0 if all are unknown */
 };
 
 /* A loop of the source that has vector code, but most of its cost in scalar arithmetic. */
@@ -53,6 +54,10 @@ bool row_mix_add_summary(struct buffer *line, const struct row_mix *mix);
 
 /* Appends "100% 256b", "0%" or "int 128b"; nothing where arithmetic plays no part. */
 void row_mix_add_vectors(struct buffer *text, const struct row_mix *mix);
+
+/* Appends "100% 256b -> 0%" if vectors were lost or gained, or have another width. */
+void row_mix_add_change(struct buffer *text, const struct row_mix *before,
+                        const struct row_mix *after);
 
 /* Appends what else stands out, such as "scalar copy" or "85% division"; often nothing. */
 void row_mix_add_remark(struct buffer *text, const struct row_mix *mix);

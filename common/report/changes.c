@@ -239,6 +239,7 @@ static void print_table(struct change_report *report) {
                         !verdicts[VERDICT_UNCONFIRMED];
     if (!are_all_over)
         table_add(&table, "", CELL_TEXT, offsetof(struct change, mark));
+    table_add(&table, "Vector", CELL_TEXT, offsetof(struct change, vectors));
     if (report->is_markdown)
         table_print_markdown(&table, report->printer);
     else
@@ -292,6 +293,18 @@ static void add_intervals(struct table *table) {
     table_add(table, "noise", CELL_FLAG, offsetof(struct change, is_noise));
 }
 
+static void add_vectors(struct table *table) {
+    static const char *const titles[SIDES][2] = {{"vector_percent_a", "vector_bits_a"},
+                                                 {"vector_percent_b", "vector_bits_b"}};
+    for (size_t side = 0; side < SIDES; side++) {
+        size_t mix = offsetof(struct change, mixes) + side * sizeof(struct row_mix);
+        table_add(table, titles[side][0], CELL_PERCENT,
+                  mix + offsetof(struct row_mix, vector_percent));
+        table_add(table, titles[side][1], CELL_COUNT, mix + offsetof(struct row_mix, vector_bits));
+    }
+    table_add(table, "vector_change", CELL_TEXT, offsetof(struct change, vectors));
+}
+
 static struct table data_table(const struct printer *printer, const struct comparison *comparison,
                                const struct comparison_request *request) {
     static const char *const titles[SUMMARY_PARTS][4] = {
@@ -318,6 +331,8 @@ static struct table data_table(const struct printer *printer, const struct compa
         add_intervals(&table);
     if (printer->options.is_json)
         table_add(&table, "mark", CELL_TEXT, offsetof(struct change, mark));
+    if (comparison->sides[SIDE_A].mixes.count || comparison->sides[SIDE_B].mixes.count)
+        add_vectors(&table);
     return table;
 }
 

@@ -1,6 +1,7 @@
 /* Prints what structure/code/ makes of an ELF file. Addresses are in hexadecimal.
  *
  *   list-code decode FILE     "ADDRESS LENGTH KIND TARGET" for each address on standard input
+ *   list-code operations FILE "ADDRESS OPERATION BITS" for each
  *   list-code fit FILE        "ADDRESS SAMPLE CALL" for each: how it fits as either
  *   list-code loops FILE      for each function "function ADDRESS NAME known|unknown", then
  *                             "loop NUMBER PARENT HEADER reducible|irreducible" for each loop, and
@@ -10,6 +11,7 @@
 #include "../unit/check.h"
 
 #include "structure/code/code.h"
+#include "structure/code/operation.h"
 #include "structure/elf/function_table.h"
 
 #include <inttypes.h>
@@ -44,6 +46,27 @@ static void print_decoded(const struct function_table *table) {
                    decoded.target);
         else
             printf("%" PRIx64 " unknown\n", address);
+    }
+}
+
+static void print_operations(const struct function_table *table) {
+    static const char *const names[] = {
+        [OPERATION_OTHER] = "other",
+        [OPERATION_GATHER] = "gather",
+        [OPERATION_INTEGER_DIVIDE] = "integer-divide",
+        [OPERATION_INTEGER_VECTOR] = "integer",
+        [OPERATION_ADD] = "add",
+        [OPERATION_MULTIPLY] = "multiply",
+        [OPERATION_MULTIPLY_ADD] = "multiply-add",
+        [OPERATION_DIVIDE] = "divide",
+        [OPERATION_ESTIMATE] = "estimate",
+        [OPERATION_MIN_MAX] = "min-max",
+        [OPERATION_ORDERED_SUM] = "ordered-sum",
+    };
+    for (uint64_t address; read_address(&address);) {
+        struct operation operation = instruction_operation(table->code.architecture,
+                                                           elf_file_bytes_at(table->file, address));
+        printf("%" PRIx64 " %s %d\n", address, names[operation.kind], operation.bits);
     }
 }
 
@@ -120,6 +143,8 @@ int main(int count, char **arguments) {
 
     if (strcmp(arguments[1], "decode") == 0)
         print_decoded(&table);
+    else if (strcmp(arguments[1], "operations") == 0)
+        print_operations(&table);
     else if (strcmp(arguments[1], "fit") == 0)
         print_fits(&code, &table);
     else

@@ -17,12 +17,16 @@ static bool has_cost(const struct series_group *side, uint32_t row) {
 }
 
 /* A loop or line of A that has a partner is compared in that one's row. */
+static uint32_t row_on_side(const struct comparer *comparer, uint32_t row, size_t side) {
+    uint32_t partner = comparer->partners ? comparer->partners[row] : 0;
+    return side == SIDE_A && partner ? partner : row;
+}
+
 static void get_costs(const struct comparer *comparer, uint32_t row, enum summary_part part,
                       struct repeated_cost costs[SIDES]) {
     const struct comparison *comparison = comparer->comparison;
-    uint32_t partner = comparer->partners ? comparer->partners[row] : 0;
     for (size_t side = 0; side < SIDES; side++) {
-        uint32_t source = side == SIDE_A && partner ? partner : row;
+        uint32_t source = row_on_side(comparer, row, side);
         double divisor = (double)comparison->shares[side];
         costs[side] = series_cost(&comparison->sides[side], source, part, divisor);
     }
@@ -71,11 +75,32 @@ static void judge(const struct comparer *comparer, uint32_t row, struct change *
         change->runs_needed = gate_runs_needed(gate, &judged, weight);
 }
 
+/* A few samples may all have met a vector loop's remainder. */
+static void compare_vectors(const struct comparer *comparer, uint32_t row, struct change *change) {
+    const double least_samples = 5;
+    struct comparison *comparison = comparer->comparison;
+    struct repeated_cost costs[SIDES];
+    get_costs(comparer, row, SUMMARY_INCLUSIVE, costs);
+    bool has_samples = true;
+    for (size_t side = 0; side < SIDES; side++) {
+        double cost = costs[side].cost.mean;
+        has_samples &= cost * cost >= least_samples * costs[side].sampling_variance;
+        change->mixes[side] =
+            *series_mix(&comparison->sides[side], row_on_side(comparer, row, side));
+    }
+    struct buffer text = {0};
+    if (has_samples)
+        row_mix_add_change(&text, &change->mixes[SIDE_A], &change->mixes[SIDE_B]);
+    change->vectors = series_keep(&comparison->series, buffer_text(&text));
+    array_free(&text);
+}
+
 static struct change change_of(const struct comparer *comparer, uint32_t row) {
     static const char *const marks[] = {"", "offset", "unconfirmed", "over"};
     const struct comparison_request *request = comparer->request;
     struct change change = {.place = comparer->comparison->series.rows.items[row]};
     judge(comparer, row, &change);
+    compare_vectors(comparer, row, &change);
     for (enum summary_part part = 0; part < SUMMARY_PARTS; part++) {
         struct repeated_cost costs[SIDES];
         get_costs(comparer, row, part, costs);

@@ -40,8 +40,10 @@ struct change {
     enum verdict verdict;
     size_t runs_needed; /* a side, to decide an unconfirmed row; otherwise 0 */
     bool is_over;
-    bool is_noise;    /* in the part that is shown: the inclusive one for a path */
-    const char *mark; /* "over", "offset", "unconfirmed", "noise" or "" */
+    bool is_noise; /* in the part that is shown: the inclusive one for a path */
+    struct row_mix mixes[SIDES];
+    const char *vectors; /* as "100% 256b -> 0%", if it has lost or gained any; or else "" */
+    const char *mark;    /* "over", "offset", "unconfirmed", "noise" or "" */
 };
 
 struct comparison {

@@ -264,10 +264,12 @@ bool series_read(struct series *series, const struct series_request *request, st
 }
 
 void series_free(struct series *series) {
-    for (size_t i = 0; i < series->groups.count; i++)
+    for (size_t i = 0; i < series->groups.count; i++) {
         array_free(&series->groups.items[i].cells);
+        array_free(&series->groups.items[i].mixes);
+    }
     array_free(&series->rows);
-    array_free(&series->function_lines);
+    array_free(&series->lines);
     array_free(&series->groups);
     array_free(&series->activity_names);
     function_match_free(&series->functions);

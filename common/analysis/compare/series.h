@@ -8,6 +8,7 @@
 #include "analysis/compare/metric_noise.h"
 #include "analysis/compare/significance.h"
 #include "analysis/diagnosis/efficiency.h"
+#include "analysis/row_mix.h"
 #include "analysis/run_totals.h"
 #include "analysis/view.h"
 
@@ -53,9 +54,16 @@ struct series_cell {
     struct repeated_cost parts[SUMMARY_PARTS];
 };
 
+/* Where a loop or a line lies in its file. A line that is unknown is 0. */
+struct row_lines {
+    uint32_t function;    /* where that starts */
+    uint32_t first, last; /* of a loop: its lines with cost, outside its subloops */
+};
+
 struct series_group {
     size_t runs;
     ARRAY(struct series_cell) cells; /* by row */
+    ARRAY(struct row_mix) mixes;     /* by row, as far as known: from the run where it costs most */
 
     /* Of its first run. */
     const char *label, *preparation;
@@ -77,7 +85,7 @@ struct series {
     /* Row 0 is the total. A place's `function` is an id of `functions`. Lines move between builds,
      * so each group has its own loops and lines: see analysis/compare/line_match.h. */
     ARRAY(struct place) rows;
-    ARRAY(uint32_t) function_lines; /* by row: where its function starts in its file, or 0 */
+    ARRAY(struct row_lines) lines; /* by row */
     ARRAY(struct series_group) groups;
     ARRAY(const char *) activity_names;
 
@@ -93,6 +101,10 @@ void series_free(struct series *series);
 /* The row's cost in the group, divided by `divisor`. */
 struct repeated_cost series_cost(const struct series_group *group, uint32_t row,
                                  enum summary_part part, double divisor);
+
+static inline const struct row_mix *series_mix(const struct series_group *group, uint32_t row) {
+    return row < group->mixes.count ? &group->mixes.items[row] : &unknown_mix;
+}
 
 static inline struct estimate estimate_of_cost(const struct repeated_cost *cost, size_t runs) {
     return (struct estimate){

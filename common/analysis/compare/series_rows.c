@@ -68,8 +68,8 @@ static uint32_t find_row(struct row_adder *adder, struct place place, uint32_t p
     if (!is_new && (adder->group != 1 || series->groups.items[1].runs > 1))
         return row;
     array_extend(&series->rows, row + 1);
-    array_extend(&series->function_lines, row + 1);
-    series->function_lines.items[row] = strcmp(function->file, place.file) ? 0 : function->line;
+    array_extend(&series->lines, row + 1);
+    series->lines.items[row].function = strcmp(function->file, place.file) ? 0 : function->line;
     place.name = series_keep(series, place.name);
     place.file = series_keep(series, place.file);
     place.module = series_keep(series, place.module);
@@ -214,6 +214,34 @@ static void add_observation(struct repeated_cost *cost, struct observation seen,
     cost->on_busiest += (seen.on_busiest - cost->on_busiest) / (double)runs;
 }
 
+/* `rows` gives the series' row for each of the view. */
+static void add_bodies(struct row_adder *adder, const uint32_t *rows) {
+    const struct metric_costs *costs = &adder->run->costs;
+    for (size_t i = 1; i < costs->visits.count; i++) {
+        uint32_t context = costs->visits.items[i].context;
+        uint32_t row = adder->view.contexts[context].owner;
+        const struct scope *scope = cct_scope(costs->tree, context);
+        if (!row || scope->kind != SCOPE_LINE || !scope->line ||
+            strcmp(cct_name(costs->tree, scope->file), adder->view.rows.items[row].file) != 0)
+            continue;
+        struct row_lines *lines = &adder->series->lines.items[rows[row]];
+        lines->first = lines->first ? MIN(lines->first, scope->line) : scope->line;
+        lines->last = MAX(lines->last, scope->line);
+    }
+}
+
+static void add_mixes(struct row_adder *adder, const uint32_t *rows) {
+    struct series_group *group = &adder->series->groups.items[adder->group];
+    struct row_mix *mixes = row_mixes_find(&adder->run->costs, &adder->view, &adder->sums);
+    while (group->mixes.count < adder->series->rows.count)
+        array_push(&group->mixes, unknown_mix);
+    for (uint32_t i = 0; i < adder->view.rows.count; i++) {
+        if (mixes[i].cost > group->mixes.items[rows[i]].cost)
+            group->mixes.items[rows[i]] = mixes[i];
+    }
+    free(mixes);
+}
+
 static void add_rows(struct row_adder *adder) {
     struct series *series = adder->series;
     struct series_group *group = &series->groups.items[adder->group];
@@ -221,6 +249,11 @@ static void add_rows(struct row_adder *adder) {
     uint32_t *rows = allocate(view->rows.count, sizeof *rows);
     for (uint32_t i = 1; i < view->rows.count; i++)
         rows[i] = find_row(adder, view->rows.items[i], rows[view->rows.items[i].parent]);
+    if (adder->request->by == VIEW_LOOP)
+        add_bodies(adder, rows);
+    if (view_has_mixes(adder->request->by) && !adder->request->groups_by_size &&
+        costs_have_mixes(&adder->run->costs))
+        add_mixes(adder, rows);
     struct observation(*seen)[SUMMARY_PARTS] = allocate(series->rows.count, sizeof *seen);
     for (uint32_t i = 0; i < view->rows.count; i++)
         observe(adder, i, seen[rows[i]]);

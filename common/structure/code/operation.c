@@ -66,6 +66,15 @@ static struct operation x86_in_map_0f38(const struct x86_parts *parts, unsigned 
                               letter == 'E' || letter == 'F' ? 0 : parts->vector_bits};
 }
 
+static struct operation x86_in_map_0f3a(const struct x86_parts *parts, unsigned opcode) {
+    bool is_dot_product = (opcode | 1) == 0x41;
+    bool is_fma4 = (opcode | 3) == 0x5f || (opcode | 0x17) == 0x7f;
+    if (!is_dot_product && !is_fma4)
+        return (struct operation){0};
+    return (struct operation){OPERATION_MULTIPLY_ADD,
+                              opcode > 0x60 && opcode & 2 ? 0 : parts->vector_bits};
+}
+
 static enum operation_kind x86_in_first_map(const struct x86_parts *parts) {
     static const char x87[] = "am..aadd"; /* by ModRM's middle field */
     unsigned opcode = parts->opcode;
@@ -96,9 +105,7 @@ static struct operation x86_operation(struct bytes bytes) {
         return x86_in_map_0f(&parts, parts.map_opcode);
     if (parts.map == 2 || parts.map == 6)
         return x86_in_map_0f38(&parts, parts.map_opcode);
-    if (parts.map == 3 && (parts.map_opcode | 1) == 0x41) /* dpps, dppd */
-        return (struct operation){OPERATION_MULTIPLY_ADD, parts.vector_bits};
-    return (struct operation){0};
+    return parts.map == 3 ? x86_in_map_0f3a(&parts, parts.map_opcode) : (struct operation){0};
 }
 
 /* AArch64, by chapter C4 of the Arm Architecture Reference Manual. The first row that fits counts.
@@ -141,6 +148,7 @@ static const struct {
     {0xbf00b400, 0x0f001000, OPERATION_MULTIPLY_ADD, NEON}, /* by element */
     {0x9f00f400, 0x0f009000, OPERATION_MULTIPLY, NEON},     /* by element */
     {0xbf20e400, 0x2e00c400, OPERATION_MULTIPLY_ADD, NEON}, /* fcmla */
+    {0xbf009400, 0x2f001000, OPERATION_MULTIPLY_ADD, NEON}, /* fcmla by element */
     {0xbf20ec00, 0x2e00e400, OPERATION_ADD, NEON},          /* fcadd */
     {0x9f60fc00, 0x0e401400, OPERATION_ADD, NEON},          /* these four in half precision */
     {0xbf60fc00, 0x0e400c00, OPERATION_MULTIPLY_ADD, NEON},
@@ -167,6 +175,7 @@ static const struct {
     {0xff20f800, 0x64200000, OPERATION_MULTIPLY_ADD, SVE}, /* by element */
     {0xff20fc00, 0x64202000, OPERATION_MULTIPLY, SVE},     /* by element */
     {0xff208000, 0x64000000, OPERATION_MULTIPLY_ADD, SVE}, /* fcmla */
+    {0xffa0f000, 0x64a01000, OPERATION_MULTIPLY_ADD, SVE}, /* fcmla by element */
     {0xff3ee000, 0x64008000, OPERATION_ADD, SVE},          /* fcadd */
     {0xff3ce000, 0x04140000, OPERATION_INTEGER_DIVIDE, SVE},
     {0xff20e000, 0x04000000, OPERATION_INTEGER_VECTOR, SVE}, /* with a predicate */
@@ -177,6 +186,7 @@ static const struct {
     {0xff808000, 0x84000000, OPERATION_GATHER, SVE},         /* by 32-bit offsets */
     {0xff808000, 0x84800000, OPERATION_GATHER, SVE},
     {0xff808000, 0x85000000, OPERATION_GATHER, SVE},
+    {0xfe608000, 0x84208000, OPERATION_GATHER, SVE}, /* by 32-bit addresses */
     {0xfe00c000, 0xe4008000, OPERATION_GATHER, SVE}, /* scatters */
     {0xfe00e000, 0xe400c000, OPERATION_GATHER, SVE},
 };
