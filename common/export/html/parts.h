@@ -27,12 +27,9 @@ void html_put_answers(struct web_page *page, const struct columns *columns,
 void html_put_table(struct web_page *page, const char *key, const struct sheet *table,
                     enum view_kind kind, size_t room);
 
-/* "peaks": the greatest rank for each cost of the sheets. This and the next need sets of threads.
- */
-bool html_put_peaks(struct web_page *page, const struct sheet sheets[SHEETS], struct error *error);
-
-/* "bins": the own cost of each stack by rank. They take the room that is left, so put them late. */
-bool html_put_bins(struct web_page *page, const struct sheet *stacks, struct error *error);
+/* "peaks", the greatest rank for each cost of the sheets, and "bins". They need sets of threads,
+ * and take the room that is left, so put them late. */
+bool html_put_ranks(struct web_page *page, const struct sheet sheets[SHEETS], struct error *error);
 
 /* "timeline", or else "whyNoTimeline"; and about how much room that will take. */
 void html_put_timeline(struct web_page *page, const struct sheet *stacks);

@@ -54,9 +54,7 @@ static bool put_sheets(struct web_page *page, struct columns *columns, struct er
     json_end_object(&page->json);
     page->reserved = ANSWER_BYTES;
     html_put_timeline(page, &sheets[SHEET_STACKS]);
-    bool done =
-        columns->sets.list.count == 0 ||
-        (html_put_peaks(page, sheets, error) && html_put_bins(page, &sheets[SHEET_STACKS], error));
+    bool done = columns->sets.list.count == 0 || html_put_ranks(page, sheets, error);
     for (size_t sheet = 0; sheet < SHEETS; sheet++)
         sheet_free(&sheets[sheet]);
     return done;

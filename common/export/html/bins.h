@@ -1,0 +1,28 @@
+/* The own cost of each stack by rank, from which the page adds up any part of the flame graph.
+ * Where that takes too much room, neighbouring ranks share a bin. The bins borrow the sheet. */
+#ifndef EXPORT_HTML_BINS_H
+#define EXPORT_HTML_BINS_H
+
+#include "export/html/sheet.h"
+
+struct binning {
+    const struct columns *columns;
+    size_t room;
+    uint32_t *targets;         /* by row: the position of the stack that it is, or is folded into */
+    size_t size;               /* the sets in a bin */
+    size_t sets;               /* that have been added */
+    struct column_costs costs; /* bin after bin; `row` is a target, and only `self` counts */
+    ARRAY(size_t) starts;      /* by bin: of its costs */
+    struct id_map numbers;     /* from target and column to the last bin's costs */
+};
+
+void bins_init(struct binning *binning, const struct sheet *stacks, size_t room);
+
+/* Takes the costs of the stacks in the next set of threads. */
+void bins_add_set(struct binning *binning, const struct column_costs *costs);
+
+/* Puts the member "bins". */
+void bins_put(const struct binning *binning, struct web_page *page);
+void bins_free(struct binning *binning);
+
+#endif
