@@ -6,6 +6,7 @@
 #include "cct/made_up_names.h"
 #include "filter/helpers.h"
 #include "filter/openmp_join.h"
+#include "format/trace_cursor.h"
 #include "stream/reader.h"
 
 enum {
@@ -286,6 +287,23 @@ static bool add_threads_to_stored(struct run *run, struct error *error) {
     return done;
 }
 
+/* A trace that cannot be read is reported by whoever needs it. */
+static void count_records_in_sums(struct run *run) {
+    struct trace_reader reader = {0};
+    struct error ignored;
+    for (size_t i = 0; i < run->threads.count; i++) {
+        struct run_thread *thread = &run->threads.items[i];
+        struct trace_cursor cursor = {&thread->trace, .is_quiet = true};
+        if (thread->metric_count || thread->role == THREAD_GPU_STREAM ||
+            !trace_exists(&thread->trace) || !trace_next(&reader, &cursor, 1, &ignored))
+            continue;
+        thread->trace_records = reader.part.total;
+        run->records_in_sums += reader.part.total;
+        run->threads_in_sums++;
+    }
+    trace_reader_free(&reader);
+}
+
 static void add_up_totals(struct run *run) {
     array_extend(&run->samples, metrics_count(&run->dataset.metrics));
     array_extend(&run->totals, metrics_count(&run->dataset.metrics));
@@ -371,6 +389,8 @@ bool run_read(struct run *run, const struct run_request *request, struct error *
     array_free(&reader.time_of_metric);
     if (!done || !run_add_gpu_time(run, error))
         return false;
+    if (run->has_sums && run->keeps_traces)
+        count_records_in_sums(run);
     add_up_totals(run);
     run_follow_tree(run);
     run->has_own_code = has_own_code(run);

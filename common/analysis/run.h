@@ -38,6 +38,7 @@ struct run_thread {
     struct spooled_values values;        /* if they are kept */
     size_t first_message, message_count; /* in the run's messages */
     struct trace_source trace;
+    uint64_t trace_records; /* counted only if its costs are known only as part of a sum */
     struct spooled_values trace_links; /* if traces are kept */
 };
 
@@ -84,6 +85,8 @@ struct run {
     bool has_sums;           /* some cost is known only as the sum of several threads */
     bool has_sums_of_ranks;  /* and some such sum is not of one rank */
     struct summaries stored; /* the statistics that such sums bring along, if values are kept */
+    size_t threads_in_sums;  /* that have their trace_records counted */
+    uint64_t records_in_sums;
     bool keeps_values, keeps_traces;
 
     struct frames frames;

@@ -1,6 +1,7 @@
 #include "filter/helpers.h"
 
 #include "cct/placeholder.h"
+#include "format/trace_cursor.h"
 
 static const double HELPER_SHARE = 0.95;
 
@@ -14,6 +15,10 @@ static uint32_t first_timer(const struct profile *profile, const struct metrics 
     return first;
 }
 
+static bool profile_is_only_trace(const struct profile *profile) {
+    return profile->metrics.count == 0 && trace_exists(&profile->trace);
+}
+
 /* A process that a thread forked keeps that thread's number, so the number alone does not tell. */
 static bool starts_in_main(const struct profile *profile, const struct cct *tree) {
     uint32_t context = profile->values.items[0].context;
@@ -21,6 +26,32 @@ static bool starts_in_main(const struct profile *profile, const struct cct *tree
         context = cct_parent(tree, context);
     const struct scope *scope = cct_scope(tree, context);
     return scope->kind == SCOPE_ENTRY && scope->address == ENTRY_MAIN_THREAD;
+}
+
+/* A database of sums has only the traces of its threads. One that cannot be read is reported by
+ * whoever needs it. */
+static bool trace_only_waits(const struct profile *profile, const struct cct *tree,
+                             const struct activities *activities) {
+    const size_t part_records = 1024;
+    struct trace_cursor cursor = trace_cursor_of(profile);
+    struct trace_reader reader = {0};
+    struct error ignored;
+    double samples = 0;
+    double waits = 0;
+    cursor.is_quiet = true;
+    while (!cursor.is_at_end && waits >= samples / 2 &&
+           trace_next(&reader, &cursor, part_records, &ignored)) {
+        for (size_t i = 0; i < reader.part.count; i++) {
+            uint32_t context = reader.part.records[i].context;
+            if (context == TRACE_UNKNOWN || cct_frame(tree, context) == CCT_ROOT ||
+                scope_is_idle(cct_scope(tree, cct_frame(tree, context))))
+                continue;
+            samples++;
+            waits += activities->of_context.items[context].waits_for_events;
+        }
+    }
+    trace_reader_free(&reader);
+    return cursor.is_at_end && waits >= HELPER_SHARE * samples;
 }
 
 bool profile_is_helper(const struct profile *profile, const struct cct *tree,
@@ -31,6 +62,8 @@ bool profile_is_helper(const struct profile *profile, const struct cct *tree,
         return true;
     bool is_main = profile->thread == 0 || profile->thread == profile->pid;
     bool may_be = role == THREAD_WORKER || (role == THREAD_LAUNCHER && !is_main);
+    if (may_be && !profile->is_sum && profile_is_only_trace(profile))
+        return trace_only_waits(profile, tree, activities);
     if (!may_be || profile->is_sum || timer == UINT32_MAX)
         return role == THREAD_HELPER;
     double total = 0;

@@ -24,12 +24,21 @@ bool thread_is_working(const struct run_thread *thread) {
     return (thread->role == THREAD_MAIN || thread->role == THREAD_WORKER) && !thread->is_sum;
 }
 
+/* Of two processes without ranks. meta.db has one name for all its processes, and no ids. */
+static bool may_work_together(const struct run_thread *a, const struct run_thread *b) {
+    struct time_span spans[] = {trace_stated_span(&a->trace), trace_stated_span(&b->trace)};
+    bool are_apart = spans[0].end && spans[1].end &&
+                     (spans[0].end < spans[1].start || spans[1].end < spans[0].start);
+    return a->pid && !are_apart;
+}
+
 static bool is_one_program(const struct team_member *members, size_t count) {
     bool has_one_name = true;
     bool has_one_process = true; /* perf names each thread by itself */
     for (size_t i = 1; i < count; i++) {
         const struct run_thread *thread = members[i].thread;
-        has_one_name &= thread->program == members[0].thread->program;
+        has_one_name &= thread->program == members[0].thread->program &&
+                        (thread->thread != 0 || may_work_together(thread, members[i - 1].thread));
         has_one_process &= thread->pid && thread->pid == members[0].thread->pid;
     }
     return has_one_name || has_one_process;

@@ -12,9 +12,25 @@ enum {
     PART_RECORDS = 32768,
 };
 
+/* Threads live for much the same time, and have CPU time in proportion to their samples. */
+static double share_of_sum(const struct run *run, const struct run_thread *thread,
+                           enum quantity clock) {
+    double share = clock == QUANTITY_WALL_TIME
+                       ? 1 / (double)run->threads_in_sums
+                       : (double)thread->trace_records / (double)run->records_in_sums;
+    for (uint32_t metric = 0; metric < run->totals.count; metric++) {
+        if (run_metric(run, metric)->unit.quantity == clock && run->totals.items[metric] > 0)
+            return share * run->totals.items[metric] * metric_seconds(run_metric(run, metric)) *
+                   1e9;
+    }
+    return NAN;
+}
+
 /* In nanoseconds; NaN if the thread has no such clock. */
 static double measured_time(const struct run *run, const struct run_thread *thread,
                             enum quantity clock) {
+    if (thread->trace_records)
+        return share_of_sum(run, thread, clock);
     for (size_t i = 0; i < thread->time_count; i++) {
         const struct thread_time *time = &run->times.items[thread->first_time + i];
         if (run_metric(run, time->metric)->unit.quantity != clock)

@@ -19,6 +19,7 @@ struct planned_profile {
     struct thread_identity identity; /* borrows its strings */
     bool is_sum;
     uint32_t summed_threads;
+    uint32_t run; /* from 0 */
     ARRAY(struct measured_total) measured;
     const struct thread_file *costs, *trace; /* may be NULL */
     struct profile values;                   /* has only those of its columns */

@@ -135,20 +135,15 @@ static struct thread_identity true_identity(struct thread_identity identity, siz
     return found;
 }
 
-/* The true ranks and threads count unless two files would then have the same, as those of two runs
- * would. A single file was never renumbered for having a twin, but its program may be "app.1.2". */
+/* Files that all have one program's name were not renumbered, though that may be "app.1.2". */
 static void restore_identities(struct thread_file_list *list) {
-    struct id_map taken = {0};
-    bool is_new = list->count > 1;
-    size_t length;
-    for (size_t i = 0; is_new && i < list->count; i++) {
-        struct thread_identity identity = true_identity(list->items[i].identity, &length);
-        uint32_t numbers[] = {identity.group, identity.rank, identity.thread};
-        id_map_number(&taken, hash_bytes((struct bytes){(uint8_t *)numbers, sizeof numbers}, 0),
-                      &is_new);
+    bool has_one_name = true;
+    for (size_t i = 1; i < list->count; i++) {
+        const char *names[] = {list->items[0].identity.program, list->items[i].identity.program};
+        has_one_name &= !names[0] || !names[1] || strcmp(names[0], names[1]) == 0;
     }
-    id_map_free(&taken);
-    for (size_t i = 0; is_new && i < list->count; i++) {
+    size_t length;
+    for (size_t i = 0; !has_one_name && i < list->count; i++) {
         struct thread_identity *identity = &list->items[i].identity;
         *identity = true_identity(*identity, &length);
         if (identity->program)
@@ -162,6 +157,7 @@ static int compare_files(const void *left, const void *right) {
     const int orders[] = {COMPARE(one->identity.group, other->identity.group),
                           COMPARE(one->identity.rank, other->identity.rank),
                           COMPARE(one->identity.thread, other->identity.thread),
+                          COMPARE(one->identity.pid, other->identity.pid),
                           COMPARE(one->offset, other->offset)};
     for (size_t i = 0; i < LENGTH(orders); i++) {
         if (orders[i])

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "format/experiment/read/parts.h"
+#include "format/repeated_threads.h"
 
 static bool recognizes(struct bytes start) {
     static const char name[] = "HPCToolkitExperiment";
@@ -11,6 +12,26 @@ static bool recognizes(struct bytes start) {
 
 static bool has_sum(const struct xml_reader *reader) {
     return reader->profiles.count && array_last(&reader->profiles).is_sum;
+}
+
+/* Groups repeat ranks too, but their metrics keep them apart. */
+static void number_runs(struct xml_reader *reader, struct database *database) {
+    struct planned_profile *list = reader->profiles.items;
+    struct repeated_threads repeated = {0};
+    bool has_groups = false;
+    for (size_t i = 0; i < reader->metrics.list.count; i++)
+        has_groups |= reader->metrics.list.items[i].group != reader->metrics.list.items[0].group;
+    for (size_t i = 0; i < reader->profiles.count; i++) {
+        if (!list[i].is_sum)
+            list[i].run =
+                repeated_threads_add(&repeated, list[i].identity.rank, list[i].identity.thread);
+    }
+    bool has_several = !has_groups && repeated_threads_are_runs(&repeated);
+    for (size_t i = 0; !has_several && i < reader->profiles.count; i++)
+        list[i].run = 0;
+    if (has_several)
+        string_list_add(&database->warnings, SEVERAL_RUNS_WARNING);
+    id_map_free(&repeated.counts);
 }
 
 /* The statistics are most of the text, and are needed only where a profile is a sum. That is
@@ -34,6 +55,7 @@ static bool plan_profiles(struct xml_reader *reader, struct database *database, 
         !document_read_tree(document, text, error))
         return fail_in(error, "%s", database->path);
     xml_plan_traces(reader);
+    number_runs(reader, database);
     return true;
 }
 
@@ -66,6 +88,7 @@ static void describe_profile(const struct xml_reader *reader, const struct plann
     profile->pid = planned->identity.pid;
     profile->is_sum = planned->is_sum;
     profile->summed_threads = planned->summed_threads;
+    profile_set_later_run(profile, reader->database->directory, planned->run);
     set_string(profile, PROFILE_PROGRAM, planned->identity.program);
     set_string(profile, PROFILE_HOST, planned->identity.host);
     set_string(profile, PROFILE_PATH, planned->costs ? planned->costs->path : NULL);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "format/metadb/read/parts.h"
 #include "format/metadb/taxonomy.h"
+#include "format/repeated_threads.h"
 
 #include <unistd.h>
 
@@ -62,9 +63,7 @@ static bool read_threads(struct database *database, struct error *error) {
     if (stored_threads_select(&reader->threads))
         string_list_add(&database->warnings, "its summaries of groups of threads are passed over");
     if (stored_threads_number_runs(&reader->threads))
-        string_list_add(
-            &database->warnings,
-            "it has ranks more than once, and is read as several runs; --run NAME adds them up");
+        string_list_add(&database->warnings, SEVERAL_RUNS_WARNING);
     database->profile_count = reader->threads.list.count;
     return true;
 }
@@ -110,11 +109,7 @@ static bool read_profile(const struct database *database, size_t index, void *ow
     };
     profile_set_string(profile, PROFILE_FORMAT, bytes_of_string(reader->format));
     stored_thread_identify(&reader->threads, thread, profile);
-    if (thread->run) {
-        char *run = format_string("%s #%u", database->directory, thread->run + 1);
-        profile_set_string(profile, PROFILE_RUN, bytes_of_string(run));
-        free(run);
-    }
+    profile_set_later_run(profile, database->directory, thread->run);
     if (!stored_values_read(&block, &reader->tree, &reader->metrics, &workspace->values, profile,
                             error))
         return fail_in(error, "%s: rank %u, thread %u", reader->profiles.path, thread->rank,

@@ -1,6 +1,7 @@
 /* Reads who the profiles of profile.db are. */
 #include "base/text.h"
 #include "format/metadb/read/parts.h"
+#include "format/repeated_threads.h"
 
 #include <inttypes.h>
 
@@ -138,19 +139,15 @@ size_t stored_threads_select(struct stored_threads *threads) {
     return count - 1 - kept;
 }
 
-static bool repeats_thread(const struct stored_thread *list, size_t i) {
-    return i > 0 && list[i].rank == list[i - 1].rank && list[i].thread == list[i - 1].thread;
-}
-
-/* A database does not say which run a profile is from. Processes outside MPI repeat rank 0, but
- * only another run repeats the main thread of a higher rank. */
 bool stored_threads_number_runs(struct stored_threads *threads) {
     struct stored_thread *list = threads->list.items;
-    bool has_several = false;
+    struct repeated_threads repeated = {0};
     for (size_t i = 0; i < threads->list.count; i++)
-        has_several |= list[i].rank > 0 && list[i].thread == 0 && repeats_thread(list, i);
-    for (size_t i = 0; has_several && i < threads->list.count; i++)
-        list[i].run = repeats_thread(list, i) ? list[i - 1].run + 1 : 0;
+        list[i].run = repeated_threads_add(&repeated, list[i].rank, list[i].thread);
+    bool has_several = repeated_threads_are_runs(&repeated);
+    for (size_t i = 0; !has_several && i < threads->list.count; i++)
+        list[i].run = 0;
+    id_map_free(&repeated.counts);
     return has_several;
 }
 
