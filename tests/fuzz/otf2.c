@@ -6,6 +6,12 @@
 
 #include <sys/stat.h>
 
+/* libotf2 does not free all that it has when it gives up on a file. */
+const char *__lsan_default_suppressions(void);  // NOLINT(bugprone-reserved-identifier)
+const char *__lsan_default_suppressions(void) { // NOLINT(bugprone-reserved-identifier)
+    return "leak:libopen-trace-format2\nleak:libotf2\n";
+}
+
 static void fuzz(struct bytes input) {
     static const char *const paths[] = {
         SCOREP_ANCHOR_NAME, "traces.def",   "traces/0.def", "traces/0.evt", "traces/1.def",

@@ -71,21 +71,31 @@ static bool check_chunk(struct bytes chunk, bool is_global, bool is_last) {
     return false;
 }
 
+/* Three strings and the number of properties follow the fields of fixed size. */
+static bool holds_its_properties(struct bytes anchor) {
+    struct cursor rest = cursor_over(anchor);
+    cursor_take(&rest, LEAST_ANCHOR_SIZE, 1);
+    for (unsigned strings = 0; strings < 3 && !rest.overrun;)
+        strings += cursor_u8(&rest) == 0;
+    return take_integer(&rest, 4, anchor.data[1] == LITTLE_ENDIAN_MARK) <= cursor_left(&rest);
+}
+
+/* NULL if there is none. */
+static const char *fault_of_anchor(struct bytes anchor) {
+    anchor.size -= anchor.size && anchor.data[anchor.size - 1] == 0; /* which follows the mark */
+    if (!has_end_mark(anchor, LEAST_ANCHOR_SIZE))
+        return "the file is cut short";
+    if (anchor.data[SUBSTRATE_OFFSET] != PLAIN || anchor.data[COMPRESSION_OFFSET] != PLAIN)
+        return "the trace is compressed or lies in SION containers; only plain files can be read";
+    return holds_its_properties(anchor) ? NULL : "damaged: it lacks the properties that it states";
+}
+
 bool otf2_check_anchor(const char *path, struct error *error) {
     struct buffer contents = {0};
     bool done = file_read(path, &contents, error);
-    if (contents.count && array_last(&contents) == 0) /* which follows the mark here */
-        contents.count--;
-    done = done && (has_end_mark(buffer_bytes(&contents), LEAST_ANCHOR_SIZE) ||
-                    fail(error, "%s: the file is cut short", path));
-    if (done &&
-        (contents.items[SUBSTRATE_OFFSET] != PLAIN || contents.items[COMPRESSION_OFFSET] != PLAIN))
-        done = fail(
-            error,
-            "%s: the trace is compressed or lies in SION containers; only plain files can be read",
-            path);
+    const char *fault = done ? fault_of_anchor(buffer_bytes(&contents)) : NULL;
     array_free(&contents);
-    return done;
+    return done && (!fault || fail(error, "%s: %s", path, fault));
 }
 
 bool otf2_check_definitions(const char *path, uint64_t chunk_size, bool is_global,
