@@ -1,5 +1,7 @@
 #include "analysis/metric_costs.h"
 
+#include "metric/wait_metrics.h"
+
 struct visits visits_list(const struct cct *tree, const bool *has_own_cost) {
     struct walk_step *steps = cct_preorder(tree, has_own_cost);
     struct visits visits = {allocate(steps[0].end, sizeof *visits.items), steps[0].end};
@@ -36,12 +38,14 @@ static bool counts_every_call(const struct metric *metric) {
 
 void metric_costs_set_lead(struct metric_costs *costs, uint32_t metric) {
     const char *group = run_metric(costs->run, metric)->group;
+    bool shows_calls = !metric_is_about_waiting(run_metric(costs->run, metric));
     costs->metric = metric;
     costs->calls = NO_METRIC;
     for (uint32_t id = 0; id < count_of_metrics(costs); id++) {
         const struct metric *other = run_metric(costs->run, id);
         costs->operands[id] = false;
-        if (id != metric && counts_every_call(other) && strcmp(other->group, group) == 0)
+        if (shows_calls && id != metric && counts_every_call(other) &&
+            strcmp(other->group, group) == 0)
             costs->calls = id;
     }
     mark_operands(costs, metric, costs->operands);

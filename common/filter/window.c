@@ -34,6 +34,7 @@ bool time_window_hold(struct time_window *window, struct profile *profile, bool 
     profile->values.count = 0;
     array_free(&profile->spreads);
     array_free(&profile->samplings);
+    array_free(&profile->messages);
     array_free(&profile->metrics);
     return held_profiles_add(&window->held, profile, 0, error);
 }

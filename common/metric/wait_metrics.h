@@ -3,6 +3,8 @@
 #ifndef METRIC_WAIT_METRICS_H
 #define METRIC_WAIT_METRICS_H
 
+#include "metric/metric.h"
+
 enum wait_kind {
     WAIT_LATE_SENDER,
     WAIT_LATE_RECEIVER,
@@ -10,6 +12,7 @@ enum wait_kind {
     WAIT_AT_ALL_TO_ALL,
     WAIT_LATE_BROADCAST,
     WAIT_EARLY_REDUCE,
+    WAIT_AT_FINALIZE,
     WAIT_KINDS,
 };
 
@@ -17,16 +20,21 @@ struct wait_names {
     const char *title;   /* "late sender" */
     const char *waiting; /* the metric at the call that waits */
     /* The metrics at the code that was waited for: ours, and Scalasca's for the waiting that it
-     * caused directly and through other ranks. */
+     * caused directly and through other ranks, which are NULL where it has none. */
     const char *blame, *delay, *long_term_delay;
 };
 
 extern const struct wait_names wait_names[WAIT_KINDS];
 
 #define CRITICAL_PATH_METRIC "critical_path (sec)"
+#define BLAME_DESCRIPTION "Waiting, charged to the code that was waited for"
+
+/* Whether it is a wait state or some blame. Most functions have none of that, however often they
+ * are called. */
+bool metric_is_about_waiting(const struct metric *metric);
 
 /* Figures of a whole run, from the first exit of MPI_Init to the last entry of MPI_Finalize. Every
- * rank has an equal share of each, so that their ratios hold for any selection of ranks. */
+ * rank has each of them whole, so that they outlast any selection of ranks. */
 enum replay_figure {
     REPLAY_ELAPSED,
     REPLAY_IDEAL,           /* the same on a network that costs nothing */

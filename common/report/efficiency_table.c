@@ -35,6 +35,8 @@ void json_put_efficiency(struct json_writer *json, const struct efficiency *effi
     }
     for (size_t factor = 0; factor < FACTORS; factor++)
         json_put_number(json, factor_names[factor].key, efficiency->factors[factor]);
+    json_put_number(json, "serialisation", efficiency->serialisation);
+    json_put_number(json, "transfer", efficiency->transfer);
 }
 
 static void json_put_losses(struct json_writer *json, const struct efficiency *efficiency) {
@@ -124,12 +126,16 @@ static void print_factors(struct printer *printer, const struct efficiency *effi
             continue;
         double unknown =
             efficiency->losses[factor] - efficiency->turns_loss - efficiency->transfer_loss;
-        print_factor(printer, "  late in turns", NAN, efficiency->turns_loss,
+        bool is_replayed = !isnan(efficiency->transfer);
+        print_factor(printer, is_replayed ? "  serialisation" : "  late in turns",
+                     efficiency->serialisation, efficiency->turns_loss,
                      "it waits for another rank's work");
-        print_factor(printer, "  transfer", NAN, efficiency->transfer_loss,
-                     "all ranks are in MPI at once");
+        print_factor(printer, "  transfer", efficiency->transfer, efficiency->transfer_loss,
+                     is_replayed ? "what an ideal network would save"
+                                 : "all ranks are in MPI at once");
         print_factor(printer, "  other", NAN, unknown,
-                     "start-up, and waits that the traces do not explain");
+                     is_replayed ? "start-up"
+                                 : "start-up, and waits that the traces do not explain");
     }
     print_factor(printer,
                  !has_elapsed ? "While on the CPU"
@@ -206,6 +212,8 @@ void report_efficiency(struct printer *printer, struct answer *answer) {
         for (size_t factor = 0; factor < FACTORS; factor++)
             table_add(&table, factor_names[factor].key, CELL_COUNT,
                       AT(factors) + factor * sizeof(double));
+        table_add(&table, "serialisation", CELL_COUNT, AT(serialisation));
+        table_add(&table, "transfer", CELL_COUNT, AT(transfer));
         table_print_csv(&table, printer);
     } else {
         print_text(printer, costs, &efficiency, &answer->gpu);

@@ -234,6 +234,7 @@ def experiment():
 
 
 def otf2():
+    otf2_files.CHUNK = 1 << 18  # the least; libotf2 clears one for each file
     script = """comm 1 0
         comm 0 | 1
         0: 0 cycles:1 +main +MPI_Init 1 - fork +MPI_Irecv irecv:1 - +MPI_Isend isend:2:1 - +MPI_Waitall 3 sent:2

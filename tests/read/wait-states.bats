@@ -5,7 +5,7 @@ load ../lib/helpers
 load ../lib/otf2
 
 @test "waits equal Scalasca's in every call of every rank" {
-    local waits='^mpi_(latesender|latereceiver|barrier_wait|wait_nxn|latebroadcast|earlyreduce) '
+    local waits='^mpi_(latesender|latereceiver|barrier_wait|wait_nxn|latebroadcast|earlyreduce|finalize_wait) '
     zstd -qd "$DATA/otf2/scout.cubex.zst" -o scout.cubex
     is "$(values "$waits" "$TRACE")" "$(values "$waits" scout.cubex)"
     contains "$(values "$waits" "$TRACE")" "1 MPI_Recv mpi_latesender 0.504924, 1 MPI_Wait mpi_latesender 0.198949"
@@ -72,6 +72,12 @@ load ../lib/otf2
     is "$(values ^critical)" "0 refine critical_path 3, 0 solve critical_path 4, 1 pack critical_path 1, 2 output critical_path 1"
 }
 
+@test "ranks are compared since one last waited for the other, and not since any message" {
+    trace "0: 0 +main +MPI_Isend isend:1:1 - +MPI_Wait sent:1 - +refine 2 - +solve 6 - +MPI_Send send:1 - -" \
+        "1: 0 +main +solve 3 - +MPI_Recv recv:0 - +solve 4 - +MPI_Recv 6 recv:0 - -"
+    is "$(values ^blame_)" "0 refine blame_latesender 2"
+}
+
 @test "blame adds up to the waits, over short stretches and long ones" {
     sum() {
         hpc-read t | hpc-cat --check | awk -v name="$1" '$1 == "total" && $2 ~ name { sum += $NF } END { print sum }'
@@ -81,6 +87,18 @@ load ../lib/otf2
     trace "0: 0 +main $(for i in {1..300}; do echo -n "+a $i.25 - +b $((i + 1)) - "; done) +MPI_Send send:1 - -" \
         "1: 0 +main +a 76.25 - +MPI_Recv 301 recv:0 - -"
     is "$(values ^blame_)" "0 b blame_latesender 224.75"
+}
+
+@test "a rank that is done waits in MPI_Finalize for the last" {
+    trace "0: 0 +main +work 1 - +MPI_Finalize 5 - -" "1: 0 +main +work 1 - +extra 4 - +MPI_Finalize 5 - -"
+    is "$(values '^(mpi|blame)_')" "0 MPI_Finalize mpi_finalize_wait 3, 1 extra blame_finalize_wait 3"
+}
+
+@test "where much time goes to polling, no chain of waits is followed" {
+    trace "0: 0 +main +MPI_Probe 2 - +MPI_Recv recv:1 - +MPI_Recv 3 recv:1 - -" \
+        "1: 0 +main +work 2 - +MPI_Send send:0 - 3 +MPI_Send send:0 - -"
+    is "$(values '^(mpi_|blame_|critical|replay)')" "0 MPI_Recv mpi_latesender 1"
+    contains "$(warnings)" "33% of the time is in MPI calls that have no wait state"
 }
 
 @test "what has no partner is counted, and is no waiting" {
@@ -110,9 +128,9 @@ load ../lib/otf2
 }
 
 @test "clocks that drift apart are aligned at both ends" {
-    trace "0: 0 +main $(collective barrier 0 0) +MPI_Recv 500 recv:1 - $(collective barrier 1000 1000) -" \
-        "1: 0 +main $(collective barrier 0 0) 500.05 +MPI_Send send:0 - $(collective barrier 1000.1 1000.1) -"
-    is "$(values ^mpi_)" "0 MPI_Recv mpi_latesender 500.05" # by the last rank's clock
+    trace "0: 0 +main $(collective barrier 0.99 1) +MPI_Recv 501.06 recv:1 - $(collective barrier 1001.09 1001.1) -" \
+        "1: 0 +main $(collective barrier 0.99 1) 501 +MPI_Send send:0 - $(collective barrier 1000.99 1001) -"
+    is "$(values ^mpi_late)" "0 MPI_Recv mpi_latesender 500"
     lacks "$(warnings)" "before"
 }
 

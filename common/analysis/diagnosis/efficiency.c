@@ -1,6 +1,6 @@
 #include "analysis/diagnosis/efficiency.h"
 
-#include "analysis/timeline/blame_sweep.h"
+#include "analysis/timeline/exact_blame.h"
 #include "analysis/timeline/thread_trace.h"
 
 const struct factor_name factor_names[FACTORS] = {
@@ -243,6 +243,15 @@ static void add_run(struct efficiency *mean, const struct efficiency *one, size_
     }
 }
 
+static void set_replay(struct efficiency *efficiency, const struct run *run) {
+    double *figures = efficiency->replay;
+    bool is_known = run_find_replay(run, figures);
+    for (size_t i = 0; !is_known && i < REPLAY_FIGURES; i++)
+        figures[i] = NAN;
+    efficiency->serialisation = 100 * figures[REPLAY_GREATEST_USEFUL] / figures[REPLAY_IDEAL];
+    efficiency->transfer = 100 * figures[REPLAY_IDEAL] / figures[REPLAY_ELAPSED];
+}
+
 struct efficiency efficiency_of(const struct run *run, uint32_t preferred) {
     uint32_t metric = choose_time(run, preferred);
     struct efficiency result = measure(run, metric, NULL, 0);
@@ -258,6 +267,7 @@ struct efficiency efficiency_of(const struct run *run, uint32_t preferred) {
             add_run(&result, &one, ++run_count);
     }
     thread_sets_free(&sets);
+    set_replay(&result, run);
     return result;
 }
 
@@ -266,6 +276,15 @@ bool efficiency_split_communication(struct efficiency *efficiency, const struct 
     double loss = efficiency->losses[FACTOR_MPI_COMMUNICATION];
     if (isnan(loss) || !efficiency->busiest || !run_has_traces(run))
         return true;
+    if (!isnan(efficiency->transfer)) {
+        const double *replay = efficiency->replay;
+        double turns = replay[REPLAY_IDEAL] - replay[REPLAY_GREATEST_USEFUL];
+        double transfer = replay[REPLAY_ELAPSED] - replay[REPLAY_IDEAL];
+        efficiency->turns_loss = fmin(percent_of(turns, efficiency->elapsed), loss);
+        efficiency->transfer_loss =
+            fmin(percent_of(transfer, efficiency->elapsed), loss - efficiency->turns_loss);
+        return true;
+    }
     struct context_time *kinds = time_kinds_list(run);
     struct blame_sweep sweep;
     struct sweep_request request = {run, kinds, .to = INFINITY, .jobs = jobs};

@@ -6,6 +6,7 @@
 
 #include "analysis/diagnosis/teams.h"
 #include "analysis/metric_costs.h"
+#include "metric/wait_metrics.h"
 
 /* Parallel efficiency is the product of those that apply; hpc-methods(7) defines them. */
 enum factor {
@@ -50,6 +51,9 @@ struct efficiency {
     /* Two parts of the loss in MPI communication, as far as traces prove them: ranks are late in
      * turns, and all are in MPI at once. */
     double turns_loss, transfer_loss;
+    /* From the replay of a trace's MPI calls, which leaves out start-up. */
+    double serialisation, transfer;
+    double replay[REPLAY_FIGURES]; /* in seconds */
 
     /* False for one thread, and for the processes of several programs outside MPI, as in a build:
      * the percentages then say nothing. */

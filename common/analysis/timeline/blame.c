@@ -1,6 +1,7 @@
 #include "analysis/timeline/blame.h"
 
 #include "analysis/gpu/gpu_rows.h"
+#include "analysis/timeline/exact_blame.h"
 #include "analysis/timeline/thread_trace.h"
 
 #include <math.h>
@@ -9,14 +10,13 @@ enum {
     BLAME_METRICS = BLAME_OF_IDLE_GPUS + 1
 };
 
-static const char DESCRIPTION[] = "Waiting, charged to the code that was waited for";
-
 /* The blame of a run, while it is added. */
 struct charge {
     struct run *run;
     const struct blame_request *request;
     uint32_t metric; /* the first */
     struct gpu_devices devices;
+    bool is_untraced;
 };
 
 static bool add_metric(struct run *run, const char *wanted, struct error *error) {
@@ -25,7 +25,7 @@ static bool add_metric(struct run *run, const char *wanted, struct error *error)
     uint32_t id;
     while (metrics_find(metrics, name, &id))
         replace_string(&name, format_string("TRACED %s", name));
-    struct metric metric = {name, DESCRIPTION, .period = 1, .visibility = METRIC_SHOWN,
+    struct metric metric = {name, BLAME_DESCRIPTION, .period = 1, .visibility = METRIC_SHOWN,
                             .shows_percent = true};
     bool done = metrics_add(metrics, &metric, &id, error);
     free(name);
@@ -35,13 +35,19 @@ static bool add_metric(struct run *run, const char *wanted, struct error *error)
     return done;
 }
 
+/* Without any traces, the blame is Scalasca's. */
+static bool gets_blame(const struct charge *charge, const struct run_thread *thread) {
+    return charge->is_untraced ? thread->role != THREAD_GPU_STREAM : thread_can_be_blamed(thread);
+}
+
 /* Threads mostly share the list of the one before. */
-static void extend_metric_lists(struct run *run, uint32_t first) {
+static void extend_metric_lists(const struct charge *charge) {
+    struct run *run = charge->run;
     struct run_thread before = {0};
     size_t start = SIZE_MAX;
     for (size_t i = 0; i < run->threads.count; i++) {
         struct run_thread *thread = &run->threads.items[i];
-        if (!thread_can_be_blamed(thread))
+        if (!gets_blame(charge, thread))
             continue;
         if (start == SIZE_MAX || thread->first_metric != before.first_metric ||
             thread->metric_count != before.metric_count) {
@@ -51,7 +57,7 @@ static void extend_metric_lists(struct run *run, uint32_t first) {
                 array_push(&run->metric_lists, metric);
             }
             for (uint32_t kind = 0; kind < BLAME_METRICS; kind++)
-                array_push(&run->metric_lists, first + kind);
+                array_push(&run->metric_lists, charge->metric + kind);
         }
         before = *thread;
         thread->first_metric = start;
@@ -69,7 +75,7 @@ static bool find_or_add_metrics(struct charge *charge, struct error *error) {
                                                      "SHARED (sec)",      "GPU IDLE (sec)"};
     struct run *run = charge->run;
     for (; charge->metric < metrics_count(&run->dataset.metrics); charge->metric++) {
-        if (strcmp(run_metric(run, charge->metric)->description, DESCRIPTION) == 0 &&
+        if (strcmp(run_metric(run, charge->metric)->description, BLAME_DESCRIPTION) == 0 &&
             charge->metric + BLAME_METRICS <= metrics_count(&run->dataset.metrics))
             return true;
     }
@@ -77,7 +83,7 @@ static bool find_or_add_metrics(struct charge *charge, struct error *error) {
         if (!add_metric(run, names[i], error))
             return false;
     }
-    extend_metric_lists(run, charge->metric);
+    extend_metric_lists(charge);
     return true;
 }
 
@@ -116,10 +122,14 @@ static bool is_kept(const struct charge *charge, uint32_t context) {
     return !charge->request->working || charge->request->working[context];
 }
 
-/* Appends the values for one piece of blame. */
+/* Appends the values for one piece of blame. Exact blame can fall on MPI and on the tracer, for
+ * which their callers do not answer. */
 static void add_values(const struct charge *charge, uint32_t context, enum blame_kind kind,
                        double seconds, struct profile *profile) {
-    uint32_t site = own_code_site(&charge->run->own, context);
+    const struct run *run = charge->run;
+    bool stays = activity_of(&run->activities, context) == ACTIVITY_MPI ||
+                 cct_scope(&run->dataset.tree, context)->region == REGION_MEASUREMENT;
+    uint32_t site = stays ? context : own_code_site(&run->own, context);
     if (seconds == 0 || !is_kept(charge, context))
         return;
     profile_add_cost(profile, site ? site : context, charge->metric + 1 + kind, seconds);
@@ -201,7 +211,7 @@ static bool add_to_threads(struct charge *charge, struct profile *all, struct er
     size_t next_idle = 0;
     for (size_t i = 0; done && i < run->threads.count; i++) {
         struct run_thread *thread = &run->threads.items[i];
-        if (!thread_can_be_blamed(thread))
+        if (!gets_blame(charge, thread))
             continue;
         done = load_other_values(charge, thread, &own, error);
         for (; next < all->values.count && all->values.items[next].metric / BLAME_KINDS == i;
@@ -224,8 +234,6 @@ static bool add_to_threads(struct charge *charge, struct profile *all, struct er
 
 bool run_add_blame(struct run *run, const struct blame_request *request, uint32_t *metric,
                    struct error *error) {
-    if (!run_require_traces(run, "the blame", error))
-        return false;
     struct context_time *kinds = time_kinds_list(run);
     struct sweep_request wanted = {run,
                                    kinds,
@@ -235,10 +243,11 @@ bool run_add_blame(struct run *run, const struct blame_request *request, uint32_
                                    .from = request->from,
                                    .to = request->to > 0 ? request->to : INFINITY,
                                    .jobs = request->jobs};
-    struct charge charge = {run, request, .metric = 0};
+    struct charge charge = {run, request, .is_untraced = !run_has_traces(run)};
     size_t context_count = cct_size(&run->dataset.tree);
-    struct blame_sweep sweep;
-    bool done = blame_sweep_make(&sweep, &wanted, error) && measure_devices(&charge, error) &&
+    struct blame_sweep sweep = {0};
+    bool done = (exact_blame_applies(&wanted) || run_require_traces(run, "the blame", error)) &&
+                blame_sweep_make(&sweep, &wanted, error) && measure_devices(&charge, error) &&
                 find_or_add_metrics(&charge, error) &&
                 (!run->keeps_values || add_to_threads(&charge, &sweep.by_thread.profile, error));
     if (done) {

@@ -17,10 +17,10 @@ struct blame_request {
     unsigned jobs;       /* 0 for one for each CPU */
 };
 
-/* The run must keep traces. Each working thread gets what it was waited for, in its own code.
- * `metric` has all waiting: what is certain at the code that was waited for, and the rest at
- * placeholders. It is followed by one metric for each enum blame_kind, and then by the time that
- * GPUs are idle, at what their hosts run meanwhile. */
+/* The run must keep traces, or have exact blame. Each working thread gets what it was waited for,
+ * in its own code. `metric` has all waiting: what is certain at the code that was waited for, and
+ * the rest at placeholders. It is followed by one metric for each enum blame_kind, and then by the
+ * time that GPUs are idle, at what their hosts run meanwhile. */
 bool run_add_blame(struct run *run, const struct blame_request *request, uint32_t *metric,
                    struct error *error);
 

@@ -5,6 +5,7 @@
 
 #include "analysis/thread_sets.h"
 #include "analysis/timeline/delays.h"
+#include "analysis/timeline/exact_blame.h"
 #include "analysis/timeline/stances.h"
 #include "analysis/timeline/state_changes.h"
 
@@ -350,12 +351,9 @@ static bool sweep_one_run(struct blame_sweep *sweep, const uint32_t *states,
     return done;
 }
 
-bool blame_sweep_make(struct blame_sweep *sweep, const struct sweep_request *request,
-                      struct error *error) {
-    const struct run *run = request->run;
-    *sweep = (struct blame_sweep){.request = *request};
-    sweep->contexts = allocate(cct_size(&run->dataset.tree), sizeof *sweep->contexts);
-    uint32_t *states = stances_list_states(run, request->kinds, request->counted);
+static bool sweep_traces(struct blame_sweep *sweep, const bool *counted, struct error *error) {
+    const struct run *run = sweep->request.run;
+    uint32_t *states = stances_list_states(run, sweep->request.kinds, counted);
     struct thread_sets sets;
     thread_sets_list(&sets, run, NULL, ACROSS_THREADS);
     ARRAY(const struct run_thread *) traced = {0};
@@ -373,6 +371,34 @@ bool blame_sweep_make(struct blame_sweep *sweep, const struct sweep_request *req
     thread_sets_free(&sets);
     free(states);
     return done;
+}
+
+/* What exact blame leaves to the traces: the waiting among the threads of a process. */
+static bool sweep_threads(struct blame_sweep *sweep, struct error *error) {
+    const struct sweep_request *request = &sweep->request;
+    const struct run *run = request->run;
+    bool has_workers = false;
+    for (size_t i = 0; i < run->threads.count; i++)
+        has_workers |= thread_can_be_blamed(&run->threads.items[i]) &&
+                       run->threads.items[i].role != THREAD_MAIN;
+    if (!has_workers)
+        return true;
+    bool *counted = allocate(cct_size(&run->dataset.tree), sizeof *counted);
+    for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++)
+        counted[context] = (!request->counted || request->counted[context]) &&
+                           activity_of(&run->activities, context) != ACTIVITY_MPI;
+    bool done = sweep_traces(sweep, counted, error);
+    free(counted);
+    return done;
+}
+
+bool blame_sweep_make(struct blame_sweep *sweep, const struct sweep_request *request,
+                      struct error *error) {
+    *sweep = (struct blame_sweep){.request = *request, .is_exact = exact_blame_applies(request)};
+    sweep->contexts = allocate(cct_size(&request->run->dataset.tree), sizeof *sweep->contexts);
+    if (!sweep->is_exact)
+        return sweep_traces(sweep, request->counted, error);
+    return sweep_threads(sweep, error) && exact_blame_add(sweep, error);
 }
 
 void blame_sweep_free(struct blame_sweep *sweep) {

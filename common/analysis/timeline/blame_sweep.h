@@ -30,6 +30,7 @@ static inline void vote_add(struct vote *vote, uint32_t voter, double weight) {
 struct context_blame {
     double of[BLAME_KINDS]; /* for which threads in this context were waited for */
     struct vote rank;       /* who that was, for BLAME_MPI */
+    struct vote wait;       /* and in which enum wait_kind, if the blame is exact */
     double explained;       /* at the entrance of an MPI call: its waiting that is certain blame */
 };
 
@@ -47,6 +48,7 @@ struct sweep_request {
 struct blame_sweep {
     struct sweep_request request;
     struct context_blame *contexts;
+    bool is_exact;     /* BLAME_MPI is that of exact_blame.h */
     double for_nobody; /* while no thread works */
     double too_brief;  /* for the samples to tell what the others did meanwhile */
     double
@@ -60,7 +62,8 @@ static inline bool thread_can_be_blamed(const struct run_thread *thread) {
            thread->role != THREAD_LAUNCHER;
 }
 
-/* Each run of a stream waits only for itself. Free the sweep also after a failure. */
+/* Each run of a stream waits only for itself. Exact blame needs no traces. Free the sweep also
+ * after a failure. */
 bool blame_sweep_make(struct blame_sweep *sweep, const struct sweep_request *request,
                       struct error *error);
 void blame_sweep_free(struct blame_sweep *sweep);

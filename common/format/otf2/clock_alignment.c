@@ -70,7 +70,7 @@ static void apply_changes(struct clock_aligner *aligner) {
 static bool raise_receivers(const struct event_trace *trace, int64_t *raises) {
     bool has_raised = false;
     for (size_t i = 0; i < trace->completions.count; i++) {
-        const struct mpi_operation *taker = &trace->operations.items[trace->completions.items[i]];
+        const struct mpi_operation *taker = completed_operation(trace, i);
         const struct mpi_operation *source = operation_source(trace, taker);
         if (!source || operation_rank(trace, source) == operation_rank(trace, taker))
             continue;
@@ -191,7 +191,7 @@ static void align(struct clock_aligner *aligner) {
 static bool clocks_disagree(const struct event_trace *trace) {
     uint64_t tolerance = trace->has_corrected_clocks ? CLOCK_TOLERANCE : 0;
     for (size_t i = 0; i < trace->completions.count; i++) {
-        const struct mpi_operation *taker = &trace->operations.items[trace->completions.items[i]];
+        const struct mpi_operation *taker = completed_operation(trace, i);
         const struct mpi_operation *source = operation_source(trace, taker);
         if (source && operation_begin(trace, source) > operation_end(trace, taker) + tolerance)
             return true;

@@ -89,6 +89,7 @@ struct trace_location {
     /* The records at which it left MPI_Init and entered MPI_Finalize, or else its first and last.
      */
     uint32_t started, finished;
+    uint32_t finalized; /* at which it left MPI_Finalize, or 0 */
     struct position_range calls, operations, completions, waits;
 };
 
@@ -97,6 +98,9 @@ struct trace_faults {
     uint64_t unmatched_messages, unmatched_collectives;
     uint64_t unrecorded_calls; /* that post or exchange a message of which the trace says no more */
     uint64_t early_arrivals;
+    /* Nanoseconds in MPI calls that may wait, though no record says for whom: polling, probes,
+     * one-sided synchronisation, and the making of communicators. */
+    uint64_t unexplained_time;
     uint64_t open_regions, stray_leaves;
     uint64_t greatest_shift; /* of one clock against another, in nanoseconds */
 };
@@ -138,6 +142,10 @@ static inline uint32_t location_context(const struct trace_location *location, u
     return interval_traced_context(&location->thread, location_records(location)[record].context);
 }
 
+static inline uint64_t location_finish(const struct trace_location *location) {
+    return location_records(location)[location->finished].time;
+}
+
 /* Whether it is the main thread of an MPI rank, and has events. */
 static inline bool location_is_rank(const struct trace_location *location) {
     return !location->has_no_rank && !location->is_stream && location->number == 0 &&
@@ -146,6 +154,11 @@ static inline bool location_is_rank(const struct trace_location *location) {
 
 static inline bool operation_is_collective(const struct mpi_operation *operation) {
     return operation->kind >= OPERATION_BARRIER;
+}
+
+static inline const struct mpi_operation *completed_operation(const struct event_trace *trace,
+                                                              size_t completion) {
+    return &trace->operations.items[trace->completions.items[completion]];
 }
 
 static inline uint32_t operation_rank(const struct event_trace *trace,

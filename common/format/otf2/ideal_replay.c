@@ -112,7 +112,7 @@ static void pursue_goal(struct ideal_replay *replay) {
     while (rank->next_call <= goal.call) {
         for (; rank->next_completion < location->completions.end; rank->next_completion++) {
             const struct mpi_operation *operation =
-                &trace->operations.items[trace->completions.items[rank->next_completion]];
+                completed_operation(trace, rank->next_completion);
             uint64_t time = rank->now;
             if (operation->completed >= rank->next_call)
                 break;
@@ -130,7 +130,6 @@ static void pursue_goal(struct ideal_replay *replay) {
 }
 
 static bool can_be_replayed(const struct event_trace *trace) {
-    const struct trace_faults *faults = &trace->faults;
     bool has_rank = false;
     for (size_t i = 0; i < trace->locations.count; i++) {
         const struct trace_location *location = &trace->locations.items[i];
@@ -138,9 +137,7 @@ static bool can_be_replayed(const struct event_trace *trace) {
             return false;
         has_rank |= location_is_rank(location);
     }
-    return has_rank &&
-           100 * (faults->unmatched_messages + faults->unrecorded_calls) <= trace->message_count &&
-           100 * faults->unmatched_collectives <= trace->instances.count;
+    return has_rank;
 }
 
 static void sum_up(const struct ideal_replay *replay, double figures[REPLAY_FIGURES]) {

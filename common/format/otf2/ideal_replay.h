@@ -5,8 +5,7 @@
 
 #include "format/otf2/event_trace.h"
 
-/* Gives the figures in nanoseconds. False if the trace cannot tell them: where it lacks more than
- * a few of its dependencies, or where threads other than the main ones call MPI. */
+/* Gives the figures in nanoseconds. False where threads other than the main ones call MPI. */
 bool replay_ideally(const struct event_trace *trace, double figures[REPLAY_FIGURES]);
 
 #endif

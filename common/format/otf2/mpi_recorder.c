@@ -43,21 +43,24 @@ static uint32_t nanoseconds_between(uint64_t earlier, uint64_t later) {
 
 void mpi_record_entry(struct mpi_recorder *recorder, bool is_test) {
     recorder->is_test = is_test;
+    recorder->is_explained = false;
     recorder->entry = last_record(recorder);
     recorder->call = NO_POSITION;
 }
 
-void mpi_record_exit(struct mpi_recorder *recorder) {
+uint64_t mpi_record_exit(struct mpi_recorder *recorder) {
     struct event_trace *trace = recorder->trace;
-    if (recorder->call == NO_POSITION)
-        return;
-    trace->calls.items[recorder->call].out = last_record(recorder);
+    if (recorder->call != NO_POSITION)
+        trace->calls.items[recorder->call].out = last_record(recorder);
     for (size_t i = 0; i < recorder->ends.count; i++) {
         struct recorded_completion end = recorder->ends.items[i];
         trace->operations.items[end.operation].end =
             nanoseconds_between(end.time, recorder->location->thread.now);
     }
     recorder->ends.count = 0;
+    uint64_t entry = location_records(recorder->location)[recorder->entry].time;
+    return recorder->is_explained && !recorder->is_test ? 0
+                                                        : recorder->location->thread.now - entry;
 }
 
 static uint32_t current_call(struct mpi_recorder *recorder) {
@@ -106,6 +109,7 @@ void mpi_record_message(struct mpi_recorder *recorder, uint32_t operation,
     bool is_send = kind == OPERATION_SEND;
     trace->operations.items[operation].kind = is_send ? OPERATION_SEND : OPERATION_RECEIVE;
     trace->message_count += is_send;
+    recorder->is_explained = true;
     if (envelope.peer == NO_POSITION)
         return;
     if (is_send)
@@ -125,6 +129,7 @@ void mpi_record_collective(struct mpi_recorder *recorder, uint32_t operation,
     struct mpi_operation *recorded = &recorder->trace->operations.items[operation];
     recorded->kind = part.kind & 7U;
     recorded->link = part.kind == OPERATION_NONE ? NO_POSITION : part.communicator;
+    recorder->is_explained |= part.kind != OPERATION_NONE;
     recorded->is_root = part.is_root;
     recorded->sends_bytes = part.sends_bytes;
     recorded->receives_bytes = part.receives_bytes;
@@ -139,6 +144,7 @@ void mpi_open_request(struct mpi_recorder *recorder, uint64_t request, uint32_t 
     uint32_t *open = id_map_place(&recorder->requests, request);
     recorder->open_requests += *open == 0;
     *open = operation + 1;
+    recorder->is_explained = true;
 }
 
 static void forget_closed_requests(struct mpi_recorder *recorder) {
@@ -157,6 +163,7 @@ uint32_t mpi_close_request(struct mpi_recorder *recorder, uint64_t request) {
     uint32_t operation = *open - 1;
     recorder->open_requests -= *open != 0;
     *open = 0;
+    recorder->is_explained = true;
     if (recorder->requests.entries.count > 2 * recorder->open_requests + MOST_IDLE_REQUESTS)
         forget_closed_requests(recorder);
     return operation;

@@ -21,8 +21,9 @@ struct mpi_recorder {
 
     /* The MPI call that the location is in. */
     bool is_test;
-    uint32_t entry;                         /* the record */
-    uint32_t call;                          /* NO_POSITION until it has an event */
+    bool is_explained; /* it has a message, a request or a collective with a wait state */
+    uint32_t entry;    /* the record */
+    uint32_t call;     /* NO_POSITION until it has an event */
     ARRAY(struct recorded_completion) ends; /* of the operations that it has completed */
 };
 
@@ -43,9 +44,10 @@ void mpi_recorder_start(struct mpi_recorder *recorder, struct trace_location *lo
 void mpi_recorder_finish(struct mpi_recorder *recorder); /* the location */
 void mpi_recorder_free(struct mpi_recorder *recorder);
 
-/* After the location's thread has entered or left an outermost MPI call. */
+/* After the location's thread has entered or left an outermost MPI call. The second gives the
+ * call's nanoseconds if it can have no wait state, and else 0. */
 void mpi_record_entry(struct mpi_recorder *recorder, bool is_test);
-void mpi_record_exit(struct mpi_recorder *recorder);
+uint64_t mpi_record_exit(struct mpi_recorder *recorder);
 
 /* The rest is for events within a call. A blocking operation is posted and completed at once. */
 

@@ -11,6 +11,10 @@
 
 #include <inttypes.h>
 
+enum {
+    MOST_UNEXPLAINED_PERCENT = 5 /* half of what is worth a finding */
+};
+
 static bool recognizes(struct bytes contents) {
     return contents.size > 7 && contents.data[0] == 3 && memcmp(contents.data + 2, "OTF2", 5) == 0;
 }
@@ -37,13 +41,17 @@ static bool add_metric(struct event_trace *trace, const char *name, const char *
     return metrics_add(trace->metrics, &metric, id, error);
 }
 
-static bool add_wait_metrics(struct event_trace *trace, struct error *error) {
+static bool add_waiting_metrics(struct event_trace *trace, struct error *error) {
     bool done = true;
     for (size_t kind = 0; done && kind < WAIT_KINDS; kind++)
         done = add_metric(trace, wait_names[kind].waiting, wait_names[kind].title, METRIC_SHOWN,
                           &trace->waiting_metrics[kind], error);
-    done = done && add_metric(trace, CRITICAL_PATH_METRIC, "Time on the critical path",
-                              METRIC_SHOWN, &trace->critical_path_metric, error);
+    return done;
+}
+
+static bool add_cause_metrics(struct event_trace *trace, struct error *error) {
+    bool done = add_metric(trace, CRITICAL_PATH_METRIC, "Time on the critical path", METRIC_SHOWN,
+                           &trace->critical_path_metric, error);
     for (size_t kind = 0; done && kind < WAIT_KINDS; kind++)
         done = add_metric(trace, wait_names[kind].blame, "Waiting that this code caused",
                           METRIC_HIDDEN, &trace->blame_metrics[kind], error);
@@ -54,19 +62,16 @@ static bool add_replay(struct event_trace *trace, struct error *error) {
     double figures[REPLAY_FIGURES];
     if (!replay_ideally(trace, figures))
         return true;
-    size_t ranks = 0;
-    for (size_t i = 0; i < trace->locations.count; i++)
-        ranks += location_is_rank(&trace->locations.items[i]);
     for (size_t figure = 0; figure < REPLAY_FIGURES; figure++) {
         uint32_t metric;
-        if (!add_metric(trace, replay_metric_names[figure], "Each rank's share of a run's figure",
+        if (!add_metric(trace, replay_metric_names[figure], "A figure of the whole run",
                         METRIC_INVISIBLE, &metric, error))
             return false;
         for (size_t i = 0; i < trace->locations.count; i++) {
             struct trace_location *location = &trace->locations.items[i];
             if (location_is_rank(location))
                 interval_add_cost(&location->thread, location_context(location, 0), metric,
-                                  figures[figure] / 1e9 / (double)ranks);
+                                  figures[figure] / 1e9);
         }
     }
     return true;
@@ -79,17 +84,45 @@ static void free_operations(struct event_trace *trace) {
     array_free(&trace->instances);
 }
 
-static bool analyse_mpi(struct event_trace *trace, struct error *error) {
-    if (!add_wait_metrics(trace, error))
-        return false;
+static bool is_matched(const struct event_trace *trace) {
+    const struct trace_faults *faults = &trace->faults;
+    return 100 * (faults->unmatched_messages + faults->unrecorded_calls) <= trace->message_count &&
+           100 * faults->unmatched_collectives <= trace->instances.count;
+}
+
+/* Of the ranks' time. */
+static double unexplained_percent(const struct event_trace *trace) {
+    double whole = 0;
+    for (size_t i = 0; i < trace->locations.count; i++) {
+        const struct trace_location *location = &trace->locations.items[i];
+        if (location_is_rank(location))
+            whole += (double)(location->thread.now - location->thread.start);
+    }
+    return 100 * (double)trace->faults.unexplained_time / MAX(whole, 1);
+}
+
+/* Causes, the critical path and the replay follow chains of waits, so they need nearly all. */
+static bool analyse_mpi(struct event_trace *trace, struct string_list *warnings,
+                        struct error *error) {
     mpi_match(trace);
     clocks_align(trace);
-    if (!add_replay(trace, error))
+    double unexplained = unexplained_percent(trace);
+    bool is_whole = is_matched(trace) && unexplained <= MOST_UNEXPLAINED_PERCENT;
+    if (!add_waiting_metrics(trace, error) ||
+        (is_whole && !(add_cause_metrics(trace, error) && add_replay(trace, error))))
         return false;
+    if (is_matched(trace) && !is_whole)
+        array_push(
+            warnings,
+            format_string("%.0f%% of the time is in MPI calls that have no wait state, such as "
+                          "MPI_Test; the blame is inferred, and there is no critical path",
+                          unexplained));
     waits_find(trace);
     free_operations(trace);
-    waits_blame(trace);
-    waits_follow_critical_path(trace);
+    if (is_whole) {
+        waits_blame(trace);
+        waits_follow_critical_path(trace);
+    }
     array_free(&trace->waits);
     return true;
 }
@@ -133,7 +166,7 @@ static bool open_trace(struct database *database, struct error *error) {
         !intervals_init(&trace->intervals, database->tree, trace->metrics, false, error) ||
         !otf2_archive_read(trace, database->path, error))
         return false;
-    if (trace->rank_count && !analyse_mpi(trace, error))
+    if (trace->rank_count && !analyse_mpi(trace, &database->warnings, error))
         return fail_in(error, "%s", database->path);
     report_faults(trace, &database->warnings);
     database->title = trace->program ? copy_string(trace->program) : NULL;

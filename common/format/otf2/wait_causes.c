@@ -157,22 +157,6 @@ void waits_blame(struct event_trace *trace) {
     free(blamer.factors);
 }
 
-static uint64_t finish_of(const struct trace_location *location) {
-    return location_records(location)[location->finished].time;
-}
-
-/* The main thread of the rank that enters MPI_Finalize last, or NO_POSITION. */
-static uint32_t find_last_rank(const struct event_trace *trace) {
-    const struct trace_location *locations = trace->locations.items;
-    uint32_t last = NO_POSITION;
-    for (uint32_t i = 0; i < trace->locations.count; i++) {
-        if (location_is_rank(&locations[i]) &&
-            (last == NO_POSITION || finish_of(&locations[i]) > finish_of(&locations[last])))
-            last = i;
-    }
-    return last;
-}
-
 static void charge_tally(struct time_tally *tally, struct trace_location *location,
                          uint32_t metric) {
     for (size_t i = 0; i < tally->listed.count; i++) {
@@ -190,7 +174,7 @@ void waits_follow_critical_path(struct event_trace *trace) {
         return;
     struct time_tally tally;
     time_tally_init(&tally, trace);
-    uint64_t time = finish_of(&trace->locations.items[position]);
+    uint64_t time = location_finish(&trace->locations.items[position]);
     uint32_t hint = trace->locations.items[position].finished;
     for (;;) {
         struct trace_location *location = &trace->locations.items[position];

@@ -3,7 +3,7 @@
 #include "format/otf2/clock_alignment.h"
 #include "format/otf2/mpi_matching.h"
 
-/* The record at which a location last left a call that it shared with someone. */
+/* The record at which a location last met someone. */
 struct last_meeting {
     uint32_t location; /* so that the entries of earlier locations need not be cleared */
     uint32_t record;
@@ -15,10 +15,16 @@ struct wait_finder {
     struct trace_location *location;
     struct last_meeting *peers, *communicators;
     uint32_t met_all;
+    uint32_t last_rank; /* to finish */
 };
 
 static uint32_t met_at(const struct wait_finder *finder, struct last_meeting meeting) {
     return meeting.location == finder->position ? meeting.record : 0;
+}
+
+static void meet(struct wait_finder *finder, uint32_t peer, uint32_t record) {
+    finder->peers[peer] =
+        (struct last_meeting){finder->position, MAX(record, met_at(finder, finder->peers[peer]))};
 }
 
 static enum wait_kind kind_of_wait(const struct mpi_operation *operation) {
@@ -66,17 +72,32 @@ static bool measure_wait(const struct wait_finder *finder, const struct mpi_oper
            awaited->location != operation->location;
 }
 
-static void note_meeting(struct wait_finder *finder, const struct mpi_operation *operation,
-                         const struct mpi_operation *awaited) {
+/* Whether the other end of a message was kept waiting until this one was posted. */
+static bool was_awaited(const struct event_trace *trace, const struct mpi_operation *operation) {
+    const struct mpi_operation *other = &trace->operations.items[operation->link];
+    if (other->completed == NO_POSITION)
+        return false;
+    const struct trace_record *records = location_records(&trace->locations.items[other->location]);
+    struct mpi_call call = trace->calls.items[other->completed];
+    uint64_t posting = operation_posting(trace, operation);
+    return posting > records[call.in].time && posting < records[call.out].time;
+}
+
+/* Two ranks meet when one waits for the other, and all members in a barrier or an all-to-all. */
+static void note_meeting(struct wait_finder *finder, const struct mpi_operation *operation) {
     const struct event_trace *trace = finder->trace;
-    struct last_meeting now = {finder->position, trace->calls.items[operation->completed].out};
-    finder->peers[awaited->location] = now;
-    if (operation->kind != OPERATION_BARRIER && operation->kind != OPERATION_ALL_TO_ALL)
+    if (operation->link == NO_POSITION)
         return;
-    const struct collective_instance *instance = &trace->instances.items[operation->link];
-    finder->communicators[instance->communicator] = now;
-    if (instance->spans_run)
-        finder->met_all = now.record;
+    if (operation->kind == OPERATION_BARRIER || operation->kind == OPERATION_ALL_TO_ALL) {
+        const struct collective_instance *instance = &trace->instances.items[operation->link];
+        uint32_t out = trace->calls.items[operation->completed].out;
+        finder->communicators[instance->communicator] =
+            (struct last_meeting){finder->position, out};
+        finder->met_all = instance->spans_run ? out : finder->met_all;
+    } else if (!operation_is_collective(operation) && was_awaited(trace, operation)) {
+        meet(finder, trace->operations.items[operation->link].location,
+             trace->calls.items[operation->posted].in);
+    }
 }
 
 /* A call that completes several requests has one wait: the longest, but that for a late receiver
@@ -90,45 +111,88 @@ static bool outweighs(const struct wait_state *wait, const struct wait_state *ot
 
 static void keep_wait(struct wait_finder *finder, const struct wait_state *wait) {
     struct trace_location *location = finder->location;
-    if (wait->end == 0)
-        return;
     array_push(&finder->trace->waits, *wait);
     interval_add_cost(&location->thread, location_context(location, wait->record),
                       finder->trace->waiting_metrics[wait->kind],
                       (double)(wait->end - wait_start(location, wait)) / 1e9);
 }
 
+/* A rank waits in MPI_Finalize until the last has entered it. */
+static void find_final_wait(struct wait_finder *finder) {
+    const struct event_trace *trace = finder->trace;
+    const struct trace_location *own = finder->location;
+    if (!location_is_rank(own) || own->finalized <= own->finished)
+        return;
+    const struct trace_location *last = &trace->locations.items[finder->last_rank];
+    struct wait_state wait = {
+        MIN(location_finish(last), location_records(own)[own->finalized].time),
+        own->finished,
+        .since = MAX(finder->met_all, met_at(finder, finder->peers[finder->last_rank])),
+        .cause_record = last->finished,
+        .cause = finder->last_rank & (MOST_LOCATIONS - 1),
+        .kind = WAIT_AT_FINALIZE};
+    bool is_last = trace->waits.count == own->waits.first ||
+                   array_last(&trace->waits).end <= location_finish(own);
+    if (is_last && wait.end > location_finish(own))
+        keep_wait(finder, &wait);
+}
+
+/* `completions` are those of one call. */
+static void find_wait_of_call(struct wait_finder *finder, struct position_range completions,
+                              struct mpi_call call) {
+    struct event_trace *trace = finder->trace;
+    struct wait_state longest = {0};
+    for (uint32_t i = completions.first; i < completions.end; i++) {
+        const struct mpi_operation *operation = completed_operation(trace, i);
+        const struct mpi_operation *awaited = awaited_by(trace, operation);
+        struct wait_state wait;
+        if (awaited && measure_wait(finder, operation, awaited, &wait) &&
+            outweighs(&wait, &longest))
+            longest = wait;
+    }
+    if (longest.end) {
+        keep_wait(finder, &longest);
+        meet(finder, longest.cause, call.out);
+    }
+    for (uint32_t i = completions.first; i < completions.end; i++)
+        note_meeting(finder, completed_operation(trace, i));
+}
+
 static void find_waits_of_location(struct wait_finder *finder) {
     struct event_trace *trace = finder->trace;
     struct trace_location *location = finder->location;
-    struct wait_state longest = {0};
-    uint32_t call = NO_POSITION;
     finder->met_all = location->started;
     location->waits.first = (uint32_t)trace->waits.count;
-    for (uint32_t i = location->completions.first; i < location->completions.end; i++) {
-        const struct mpi_operation *operation =
-            &trace->operations.items[trace->completions.items[i]];
-        if (operation->completed != call) {
-            keep_wait(finder, &longest);
-            longest.end = 0;
-            call = operation->completed;
-        }
-        const struct mpi_operation *awaited = awaited_by(trace, operation);
-        struct wait_state wait;
-        if (!awaited)
-            continue;
-        if (measure_wait(finder, operation, awaited, &wait) && outweighs(&wait, &longest))
-            longest = wait;
-        note_meeting(finder, operation, awaited);
+    struct position_range range = {.end = location->completions.first};
+    while (range.end < location->completions.end) {
+        range.first = range.end++;
+        uint32_t call = completed_operation(trace, range.first)->completed;
+        while (range.end < location->completions.end &&
+               completed_operation(trace, range.end)->completed == call)
+            range.end++;
+        find_wait_of_call(finder, range, trace->calls.items[call]);
     }
-    keep_wait(finder, &longest);
+    find_final_wait(finder);
     location->waits.end = (uint32_t)trace->waits.count;
+}
+
+uint32_t find_last_rank(const struct event_trace *trace) {
+    const struct trace_location *locations = trace->locations.items;
+    uint32_t last = NO_POSITION;
+    for (uint32_t i = 0; i < trace->locations.count; i++) {
+        if (location_is_rank(&locations[i]) &&
+            (last == NO_POSITION ||
+             location_finish(&locations[i]) > location_finish(&locations[last])))
+            last = i;
+    }
+    return last;
 }
 
 void waits_find(struct event_trace *trace) {
     struct wait_finder finder = {
         trace, .peers = allocate(trace->locations.count, sizeof *finder.peers),
-        .communicators = allocate(trace->communicator_sizes.count, sizeof *finder.communicators)};
+        .communicators = allocate(trace->communicator_sizes.count, sizeof *finder.communicators),
+        .last_rank = find_last_rank(trace)};
     for (; finder.position < trace->locations.count; finder.position++) {
         finder.location = &trace->locations.items[finder.position];
         find_waits_of_location(&finder);

@@ -8,6 +8,9 @@
 /* Lists the trace's waits, adds them to the threads' costs, and counts the early arrivals. */
 void waits_find(struct event_trace *trace);
 
+/* The main thread of the rank that enters MPI_Finalize last, or NO_POSITION. */
+uint32_t find_last_rank(const struct event_trace *trace);
+
 static inline uint64_t wait_start(const struct trace_location *location,
                                   const struct wait_state *wait) {
     return location_records(location)[wait->record].time + wait->delay;

@@ -63,9 +63,13 @@ static inline void close_region(struct event_reader *reader) {
         return;
     reader->call_depth = 0;
     reader->collective = NO_POSITION;
-    mpi_record_exit(&reader->mpi);
+    uint64_t unexplained = mpi_record_exit(&reader->mpi);
     if (region && region->use == USE_MPI_INIT)
         location->started = location_record_count(location) - 1;
+    else if (region && region->use == USE_MPI_FINALIZE)
+        location->finalized = location_record_count(location) - 1;
+    else
+        reader->trace->faults.unexplained_time += unexplained;
 }
 
 static void end_sample(struct event_reader *reader) {
