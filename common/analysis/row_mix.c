@@ -244,6 +244,7 @@ struct row_mix *row_mixes_find(const struct metric_costs *costs, const struct vi
         if (costs->sums.cells.items[i].metric == costs->metric)
             weigh_cell(weights, &table, view, &costs->sums.cells.items[i]);
     }
+    memset(weights[0].integer, 0, sizeof weights[0].integer); /* its width is of floating point */
     struct row_mix *mixes = allocate(view->rows.count, sizeof *mixes);
     for (uint32_t row = 0; row < view->rows.count; row++) {
         const struct accumulator *parts = accumulator_table_find(sums, row, costs->metric);
@@ -262,7 +263,7 @@ bool row_mix_add_summary(struct buffer *line, const struct row_mix *mix) {
     if (!has_arithmetic(mix))
         return false;
     buffer_printf(line, "Vectors: %.0f%% of the floating-point arithmetic", mix->vector_percent);
-    if (mix->vector_percent <= 0.5 || mix->is_integer)
+    if (mix->vector_percent <= 0.5)
         return true;
     if (mix->is_scalable)
         buffer_add_text(line, ", mostly SVE");

@@ -77,6 +77,8 @@ static void print_summary(struct first_screen *screen, struct metric_costs *cost
     if (!is_all_on_gpu(overview) && overview_add_activities(overview, &screen->line))
         put_figures(screen);
     screen->line.count = 0;
+    if (row_mix_add_summary(&screen->line, &overview->sections[SECTION_FUNCTIONS].mix))
+        put_figures(screen);
     struct string_list sentences = {0};
     gpu_summary_add_sentences(&overview->gpu, true, &sentences);
     for (size_t i = 0; i < sentences.count; i++) {
@@ -309,6 +311,9 @@ static void print_json(struct printer *printer, struct overview *overview,
     section_begin_json(&json, printer, costs);
     json_put_efficiency(&json, &overview->efficiency);
     json_put_devices(&json, &overview->gpu);
+    json_put_number(&json, "vector_percent",
+                    overview->sections[SECTION_FUNCTIONS].mix.vector_percent);
+    json_put_number(&json, "vector_bits", overview->sections[SECTION_FUNCTIONS].mix.vector_bits);
     put_findings(&json, overview);
     for (size_t i = 0; i < SECTIONS; i++) {
         struct table table =
