@@ -10,6 +10,7 @@ struct thread_set {
     /* The identity that they share: without MPI, all processes are rank 0. */
     struct run_thread common;
     uint32_t run_number; /* from 1, in the order of the runs' names */
+    bool is_device;      /* the streams of one GPU */
 };
 
 struct thread_sets {
@@ -32,7 +33,11 @@ void thread_sets_list(struct thread_sets *sets, const struct run *run, const boo
                       enum across across);
 void thread_sets_free(struct thread_sets *sets);
 
-/* "rank 3", "rank 3 thread 1", or with several runs "run 2 rank 3". The caller frees it. */
+/* Takes the GPU streams out of their sets, and gives each device one, after those of its run. */
+void thread_sets_part_devices(struct thread_sets *sets);
+
+/* "rank 3", "rank 3 thread 1", "rank 3 GPU 0", or with several runs "run 2 rank 3". The caller
+ * frees it. */
 char *thread_set_name(const struct thread_sets *sets, size_t set);
 
 /* Whether each set's cost can be told. A rank's can where only its own threads were summed. */

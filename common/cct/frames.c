@@ -50,9 +50,12 @@ static const char *file_of(const struct scopes *scopes, uint32_t id) {
 }
 
 /* What tells a function from its namesakes; 0 if nothing does. C++ has several entries to one
- * constructor, so there an address says nothing. */
+ * constructor, so there an address says nothing. A script has no module, and a function's entry
+ * is its line: each class in a file may have a method "forward". */
 static uint32_t place_of(const struct scopes *scopes, uint32_t id, const char *name) {
     const struct scope *scope = scopes_get(scopes, id);
+    if (*file_of(scopes, id) && scope->kind == SCOPE_FUNCTION && scope->address && !scope->module)
+        return hash_pair(scope->file, scope->address) | UINT32_C(1) << 31;
     if (*file_of(scopes, id))
         return scope->file;
     if (scope->kind != SCOPE_FUNCTION || scope->relation != RELATION_CALLED || !scope->address ||

@@ -123,14 +123,26 @@ void legend_free(struct legend *legend) {
     free(legend->marks);
 }
 
+static size_t count_devices(const struct timeline *timeline) {
+    size_t count = 0;
+    for (size_t i = 0; i < timeline->sets.list.count; i++)
+        count += timeline->sets.list.items[i].is_device;
+    return count;
+}
+
 void timeline_add_heading(struct buffer *line, const struct timeline *timeline) {
     double step = timeline_time(timeline, 1) - timeline->from;
     if (timeline->request.depth)
         buffer_printf(line, "Main function at depth %u of ", timeline->request.depth);
     else
         buffer_add_text(line, "Main activity of ");
-    buffer_add_counted(line, timeline->sets.list.count,
-                       timeline->sets.are_ranks ? "rank" : "thread");
+    size_t devices = count_devices(timeline);
+    size_t hosts = timeline->sets.list.count - devices;
+    if (hosts)
+        buffer_add_counted(line, hosts, timeline->sets.are_ranks ? "rank" : "thread");
+    buffer_add_text(line, hosts && devices ? " and " : "");
+    if (devices)
+        buffer_add_counted(line, devices, "GPU");
     buffer_printf(line, " from %.4g to %.4g s, in steps of %.3g %s", timeline->from, timeline->to,
                   step < 1 ? step * 1e3 : step, step < 1 ? "ms" : "s");
 }
@@ -252,20 +264,22 @@ static void print_text(struct printer *printer, const struct run *run,
 struct bin_row {
     struct place place;
     const char *run;
-    double rank, last_rank, thread, start, end, seconds, percent;
+    double rank, last_rank, thread, device, start, end, seconds, percent;
 };
 
 static struct bin_row make_row(const struct timeline *timeline, size_t lane, size_t column,
                                const struct timeline_cell *cell) {
     struct timeline_lane span = timeline->lanes.items[lane];
     const struct run_thread *first = &timeline->sets.list.items[span.first].common;
-    bool is_one_thread = !timeline->sets.are_ranks && span.first == span.last;
+    bool is_device = timeline->sets.list.items[span.first].is_device;
+    bool is_one_thread = !timeline->sets.are_ranks && !is_device && span.first == span.last;
     return (struct bin_row){
         .place = timeline->subjects.items[cell->subject].place,
         .run = first->run,
         .rank = first->rank,
         .last_rank = timeline->sets.list.items[span.last].common.rank,
         .thread = is_one_thread ? (double)first->thread : NAN,
+        .device = is_device ? (double)first->device : NAN,
         .start = timeline_time(timeline, column),
         .end = timeline_time(timeline, column + 1),
         .seconds = cell->seconds,
@@ -294,6 +308,8 @@ static void start_data(struct lane_writer *writer, const struct timeline *timeli
     table_add(table, "percent", CELL_PERCENT, offsetof(struct bin_row, percent));
     if (timeline->sets.run_count > 1)
         table_add(table, "run", CELL_TEXT, offsetof(struct bin_row, run));
+    if (count_devices(timeline))
+        table_add(table, "device", CELL_COUNT, offsetof(struct bin_row, device));
     if (writer->printer->options.is_csv) {
         table_print_csv_titles(table, writer->printer);
         return;

@@ -8,13 +8,6 @@
 
 #include <math.h>
 
-/* Whether a thread's trace is shown in the lane that has its set. */
-static inline bool timeline_shows(const struct timeline *timeline,
-                                  const struct run_thread *thread) {
-    return trace_exists(&thread->trace) &&
-           !(thread->role == THREAD_GPU_STREAM && timeline->sets.are_ranks);
-}
-
 static bool bin_lane(struct timeline_bins *bins, const struct timeline *timeline, size_t lane,
                      const struct bin_request *request, struct error *error) {
     const struct thread_sets *sets = &timeline->sets;
@@ -23,7 +16,7 @@ static bool bin_lane(struct timeline_bins *bins, const struct timeline *timeline
     timeline_bins_start(bins, request, timeline->origins[first->run_number]);
     for (size_t i = first->first; i < last->first + last->count; i++) {
         const struct run_thread *thread = sets->threads.items[i];
-        if (timeline_shows(timeline, thread) && !timeline_bins_add(bins, thread, error))
+        if (trace_exists(&thread->trace) && !timeline_bins_add(bins, thread, error))
             return false;
     }
     return true;
@@ -146,7 +139,7 @@ static void drop_untraced_sets(struct timeline *timeline) {
         struct thread_set set = sets->list.items[i];
         bool is_traced = false;
         for (size_t thread = set.first; thread < set.first + set.count; thread++)
-            is_traced |= timeline_shows(timeline, sets->threads.items[thread]);
+            is_traced |= trace_exists(&sets->threads.items[thread]->trace);
         if (is_traced)
             sets->list.items[kept++] = set;
     }
@@ -160,12 +153,14 @@ void timeline_share_lanes(struct timeline *timeline, const bool *is_odd) {
     size_t most = timeline->request.most_lanes ? timeline->request.most_lanes : MAX(count, 1);
     for (size_t set = 0; is_odd && set < count; set++)
         most -= is_odd[set] && most > 2 ? 2 : 0;
+    most -= count > most && most > 1 && sets[count - 1].is_device; /* the GPUs start a lane */
     size_t size = (count + most - 1) / most;
     timeline->lanes.count = 0;
     for (size_t set = 0; set < count; set++) {
         struct timeline_lane *open = set ? &array_last(&timeline->lanes) : NULL;
         if (open && set - open->first < size && !(is_odd && (is_odd[set] || is_odd[set - 1])) &&
-            sets[set].run_number == sets[open->first].run_number)
+            sets[set].run_number == sets[open->first].run_number &&
+            sets[set].is_device == sets[open->first].is_device)
             open->last = set;
         else
             array_push(&timeline->lanes, (struct timeline_lane){set, set});
@@ -178,7 +173,7 @@ static void take_stated_spans(const struct timeline *timeline, struct time_span 
          set++) {
         for (size_t i = set->first; i < set->first + set->count; i++) {
             const struct run_thread *thread = sets->threads.items[i];
-            if (timeline_shows(timeline, thread))
+            if (trace_exists(&thread->trace))
                 time_span_widen(&spans[set->run_number], trace_stated_span(&thread->trace));
         }
     }
@@ -273,6 +268,24 @@ static void fill_cells(const struct timeline *timeline, size_t lane, const struc
         cell->percent = cell->subject ? 100 * (cell->seconds / cell->percent) : NAN;
 }
 
+/* A GPU is idle only for the time that none of its streams takes. */
+static void cut_idle_streams(const struct timeline *timeline, size_t lane, struct bin_list *bins) {
+    struct timeline_lane span = timeline->lanes.items[lane];
+    if (!timeline->sets.list.items[span.first].is_device || timeline->request.depth ||
+        timeline->request.view)
+        return;
+    double whole =
+        1e9 * (timeline_time(timeline, 1) - timeline->from) * (double)(span.last - span.first + 1);
+    double *busy = allocate(timeline->request.columns, sizeof *busy);
+    for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++)
+        busy[bin->column] += bin->key == ACTIVITY_WAITING + 1 ? 0 : (double)bin->nanoseconds;
+    for (struct bin *bin = bins->items; bin < bins->items + bins->count; bin++) {
+        if (bin->key == ACTIVITY_WAITING + 1)
+            bin->nanoseconds = MIN(bin->nanoseconds, (uint64_t)fmax(whole - busy[bin->column], 0));
+    }
+    free(busy);
+}
+
 static bool fill_lane(void *shared, void *slot, size_t lane, struct error *error) {
     const struct timeline_pass *pass = shared;
     struct lane_bins *own = slot;
@@ -280,6 +293,7 @@ static bool fill_lane(void *shared, void *slot, size_t lane, struct error *error
         return false;
     for (size_t i = 0; i < pass->count; i++) {
         timeline_bins_list(&own->bins, pass->subjects[i].items, &own->layers[i]);
+        cut_idle_streams(&pass->layers[i], lane, &own->layers[i]);
         fill_cells(&pass->layers[i], lane, &own->layers[i],
                    cells_of(pass, own, &pass->layers[i], lane));
     }
@@ -335,6 +349,8 @@ bool timeline_list_lanes(struct timeline *timeline, const struct run *run,
     if (!run_require_traces(run, "a timeline", error))
         return false;
     thread_sets_list(&timeline->sets, run, NULL, request->across);
+    if (request->across != ACROSS_THREADS)
+        thread_sets_part_devices(&timeline->sets);
     drop_untraced_sets(timeline);
     timeline_share_lanes(timeline, NULL);
     return true;
@@ -433,7 +449,9 @@ char *timeline_lane_name(const struct timeline *timeline, size_t lane) {
     struct buffer name = {0};
     if (sets->run_count > 1)
         buffer_printf(&name, "run %u ", sets->list.items[span.first].run_number);
-    if (first->rank != last->rank)
+    if (sets->list.items[span.first].is_device)
+        buffer_printf(&name, "GPUs of ranks %u-%u", first->rank, last->rank);
+    else if (first->rank != last->rank)
         buffer_printf(&name, "ranks %u-%u", first->rank, last->rank);
     else if (first->thread != last->thread)
         buffer_printf(&name, "rank %u threads %u-%u", first->rank, first->thread, last->thread);

@@ -16,7 +16,7 @@ struct timeline_request {
     double from, to;         /* `to` may be infinite */
     size_t columns;          /* at least 1 */
     size_t most_lanes;       /* neighbours share a lane to fit; 0 for no limit */
-    enum across across;      /* a GPU stream is a thread, and is left out of its rank */
+    enum across across;      /* each GPU has a lane too, or across threads each stream */
     unsigned depth;          /* in the function tree, from 1; 0 for activities */
     const struct view *view; /* whose rows are the subjects, in place of a depth; or NULL */
     const bool *contexts;    /* by context: whose time counts; NULL for all */
