@@ -22,12 +22,16 @@
 
 enum {
     PIPE_SIZE = 1 << 20,
+    SWITCH_COST = 5000, /* of its stack, in nanoseconds */
+    NOTABLE_COST = 50000000,
     KEEPER_LINK = 3, /* the descriptor by which the keeper talks to us */
 };
 
 /* perf starts its own command only when it records, and records until that ends. So this one tells
  * us the first, and lets us decide the second. */
 #define KEEPER "echo >&3; read -r line <&3"
+
+#define SWITCHES "context-switches"
 
 /* What to ask of perf, from the best to what every perf 4.4 and any limit on locked memory allow.
  */
@@ -143,7 +147,7 @@ static void list_perf_words(const struct perf_record_request *request, pid_t pro
                    format_string("--event=%s",
                                  request->events.count ? request->events.items[i] : "cpu-clock"));
     if (try_event(true) == 0)
-        string_list_add(words, "--event=context-switches/period=1,name=context-switches/");
+        string_list_add(words, "--event=context-switches/period=1,name=" SWITCHES "/");
     else if (attempt.is_recent)
         string_list_add(words, "--user-callchains");
     add_words(words, (const char *const[]){"--", "/bin/sh", "-c", KEEPER, NULL});
@@ -290,12 +294,27 @@ int perf_run_start(struct perf_run *run, const struct perf_record_request *reque
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
+static void warn_of_switches(struct decoded *decoded) {
+    for (size_t i = 0; i < decoded->profile_count; i++) {
+        const struct profile *profile = &decoded->profiles.items[i];
+        for (size_t j = 0; j < profile->samplings.count; j++) {
+            const struct sampling *sampling = &profile->samplings.items[j];
+            uint64_t cost = sampling->samples * SWITCH_COST;
+            if (strcmp(metrics_get(&decoded->metrics, sampling->metric)->name, SWITCHES) == 0 &&
+                cost > NOTABLE_COST && cost > (profile->span.end - profile->span.start) / 10)
+                decoded_warn(decoded, "a thread left the CPU so often that recording each stack "
+                                      "has slowed it by a tenth or more");
+        }
+    }
+}
+
 bool perf_run_read(struct perf_run *run, struct decoded *decoded, struct error *error) {
     struct path_rules rules = {0};
     struct perf_input input = {.descriptor = run->recording,
                                .start = buffer_bytes(&run->start),
                                .rules = &rules,
                                .clock_offset = run->clock_offset,
+                               .starts_at_exec = true,
                                .may_be_empty = true};
     bool done = perf_recording_decode(decoded, &input, error);
     stop_recording();
@@ -305,6 +324,7 @@ bool perf_run_read(struct perf_run *run, struct decoded *decoded, struct error *
     int status = wait_for(run->perf);
     if (done && (WIFSIGNALED(status) ? WTERMSIG(status) != SIGTERM : WEXITSTATUS(status) > 1))
         decoded_warn(decoded, "perf ended before the program, so the end of the run is missing");
+    warn_of_switches(decoded);
     return done;
 }
 

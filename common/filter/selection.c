@@ -61,8 +61,9 @@ bool profile_is_selected(const struct profile_selection *selection, const struct
 /* A name that is some metric's exactly means no other. */
 static bool means(const char *name, const struct metrics *metrics, uint32_t id) {
     uint32_t exact;
-    return metrics_find(metrics, name, &exact) ? exact == id
-                                               : metric_answers_to(metrics_get(metrics, id), name);
+    return metrics_find_event(metrics, name, &exact)
+               ? exact == id
+               : metric_answers_to(metrics_get(metrics, id), name);
 }
 
 static bool is_wanted(const struct metric_selection *selection, const struct metrics *metrics,

@@ -58,11 +58,12 @@ static bool add_operation(struct formula_parser *parser, enum formula_operation 
 
 static bool add_metric(struct formula_parser *parser, const char *name, uint32_t position) {
     if (parser->metrics) {
-        if (!metrics_find(parser->metrics, name, &position))
+        if (!metrics_find_event(parser->metrics, name, &position))
             return fail(parser->error, "the formula names '%s', which is no metric", name);
         const struct metric *metric = metrics_get(parser->metrics, position);
         if (metric_is_derived(metric))
             return parse_whole(parser, metric->formula);
+        name = metric->name;
     }
     return add_step(parser, (struct formula_step){.operation = FORMULA_METRIC,
                                                   .name = copy_string(name),

@@ -1,5 +1,7 @@
 #include "metric/metric.h"
 
+#include "base/text.h"
+
 #include "metric/formula.h"
 
 #include <strings.h>
@@ -72,6 +74,30 @@ bool metrics_find(const struct metrics *metrics, const char *name, uint32_t *id)
     return found != 0;
 }
 
+static bool is_event(const char *full, const char *name) {
+    if (!text_starts_with(full, name))
+        return false;
+    const char *rest = full + strlen(name);
+    bool has_modifiers = *rest == ':';
+    if (has_modifiers)
+        rest += 1 + strspn(rest + 1, "ukhIGHpPSDWeb");
+    return (has_modifiers && !*rest) ||
+           (strcmp(rest, " (nsec)") == 0 && metric_is_kernel_clock(full));
+}
+
+bool metrics_find_event(const struct metrics *metrics, const char *name, uint32_t *id) {
+    if (metrics_find(metrics, name, id))
+        return true;
+    size_t matches = 0;
+    for (uint32_t other = 0; other < metrics_count(metrics); other++) {
+        if (is_event(metrics_get(metrics, other)->name, name)) {
+            matches++;
+            *id = other;
+        }
+    }
+    return matches == 1;
+}
+
 bool metrics_find_clock(const struct metrics *metrics, const char *name, uint32_t *id,
                         double *factor) {
     double seconds = metric_unit_of_name(name, false).seconds;
@@ -130,7 +156,7 @@ static bool fail_for_name(const struct metrics *metrics, const char *name, size_
 
 static bool choose_by_name(const struct metrics *metrics, const char *name, uint32_t *id,
                            struct error *error) {
-    if (!metrics_find(metrics, name, id)) {
+    if (!metrics_find_event(metrics, name, id)) {
         size_t matches = 0;
         for (uint32_t other = 0; other < metrics_count(metrics); other++) {
             if (metric_answers_to(metrics_get(metrics, other), name)) {

@@ -64,6 +64,10 @@ bool metrics_add(struct metrics *metrics, const struct metric *metric, uint32_t 
 /* Either spelling of a unit finds the metric: "CPUTIME (s)" is "CPUTIME (sec)". */
 bool metrics_find(const struct metrics *metrics, const char *name, uint32_t *id);
 
+/* The same, but a name also finds the one event of perf that has it with modifiers or a unit:
+ * "cpu-clock" is "cpu-clock:ppp (nsec)". */
+bool metrics_find_event(const struct metrics *metrics, const char *name, uint32_t *id);
+
 /* Finds the metric that is the same clock of a thread in another unit, as "CPUTIME (usec)" of 2019
  * is for "CPUTIME (sec)". Values under `name` times *factor are in the unit of that metric. */
 bool metrics_find_clock(const struct metrics *metrics, const char *name, uint32_t *id,

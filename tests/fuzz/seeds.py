@@ -13,6 +13,7 @@ import cubex
 import hpcrun_files as files
 import odd_streams
 import otf2_files
+import perf_data as perf
 import traces
 from hpcrun_files import Epoch, Metric, Node, pack, string
 
@@ -124,6 +125,26 @@ def perf_script():
             b"# ========\n# cmdline : a\nb\n# ========\nio 1:  10 cycles: \n\t1 A->B+0x1 (/tmp/perf-1.map)\n"
             b"\t2 PMPI_Wait+0x2 (/libmpi.so)\n insn: 39\nWarning:\n",
             b"  app 7 [000] 2.5: 250 cpu-clock: 401136 add+0x1 (/app)\n  app 7 2.7: sched:switch: pid=7\n"]
+
+
+def perf_data():
+    every = perf.CALLCHAIN | perf.READ | perf.BRANCH_STACK | perf.REGS_USER | perf.STACK_USER
+    for fields, order in (perf.CALLCHAIN, "<"), (every, "<"), (every, ">"):
+        r = perf.Recording("cpu-clock", "cs", fields=fields, order=order, switches=True, registers=7 << 6)
+        r.map_kernel(2**63, bytes(range(20)))
+        r.command(0, 7, "app")
+        r.map(0, 7, "/absent/app", identity=b"12345678")
+        r.map(0, 7, "//anon", start=perf.BASE + 4096, size=4096)
+        r.fork(1, 8, 7)
+        for time, pid in (2, 7), (3, 8), (9, 7):
+            r.sample(time, pid, [perf.BASE + 4100, perf.BASE + 8], event=time % 2, kernel=[2**63 + 9],
+                     counts=[time, time], calls=[perf.BASE], registers=[64, 64, perf.BASE + 4100],
+                     copy=r.words([80, perf.BASE + 8]))
+            r.switch(time, pid, "blocked")
+            r.end_round()
+        r.lost(9, 7, 3)
+        r.exit(10, 8)
+        yield from (r.as_file(), r.as_pipe(), r.as_file(compressed=True, finished=False))
 
 
 def folded():

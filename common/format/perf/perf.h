@@ -30,6 +30,7 @@ struct perf_input {
     const struct string_list *slices; /* the later files of --switch-output, or NULL */
     const struct path_rules *rules;   /* where binaries are */
     uint64_t clock_offset; /* from its clock to the time since 1970, if it may not say; or 0 */
+    bool starts_at_exec;   /* what runs before the first exec is not the program */
     bool may_be_empty;     /* of samples */
 };
 

@@ -100,14 +100,36 @@ static Dwarf_Frame *find_frame(struct frame_tables *tables, uint64_t address) {
     return dwarf_cfi_addrframe(dwarf_getcfi(tables->dwarf), address, &frame) == 0 ? frame : NULL;
 }
 
+/* Few linkers describe the stubs of the PLT. */
+static bool is_in_stub(const struct elf_file *file, uint64_t address) {
+    const struct range *code = ranges_find(&file->code, address);
+    return code && strstr(file->sections.items[code->id].name, "plt");
+}
+
+/* Directly after a call, the return address is on top of the stack or in its register. */
+static void describe_entry(struct unwinder *unwinder, struct unwind_rule *rule) {
+    const struct unwind_machine *machine = unwinder->machine;
+    bool is_pushed = machine->elf_machine == EM_X86_64;
+    rule->is_known = true;
+    rule->frame = (struct unwind_place){is_pushed ? WORD : 0, .base = machine->stack_pointer};
+    rule->saves = rule->saves_return_address = is_pushed;
+    if (is_pushed)
+        array_push(&unwinder->saves,
+                   (struct unwind_place){-WORD, .target = machine->return_address});
+}
+
 struct unwind_rule unwinder_find_rule(struct unwinder *unwinder, struct frame_tables *tables,
                                       uint64_t address) {
     const struct unwind_machine *machine = unwinder->machine;
     struct unwind_rule rule = {.first_save = (uint32_t)unwinder->saves.count};
-    Dwarf_Frame *frame =
-        tables->file->header.e_machine == machine->elf_machine ? find_frame(tables, address) : NULL;
-    if (!frame)
+    if (tables->file->header.e_machine != machine->elf_machine)
         return rule;
+    Dwarf_Frame *frame = find_frame(tables, address);
+    if (!frame) {
+        if (is_in_stub(tables->file, address))
+            describe_entry(unwinder, &rule);
+        return rule;
+    }
     bool is_signal_frame = false;
     int return_column = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
     rule.is_signal_frame = is_signal_frame;

@@ -45,11 +45,16 @@ struct perf_space *perf_space_of(struct perf_code_map *map, uint32_t pid) {
     return map->spaces.items[*position];
 }
 
+void perf_code_map_exec(struct perf_code_map *map, uint32_t pid) {
+    struct perf_space *space = perf_space_of(map, pid);
+    space->mappings.count = 0;
+    space->version = ++map->last_version;
+}
+
 void perf_code_map_fork(struct perf_code_map *map, uint32_t parent, uint32_t child) {
     const struct perf_space *from = perf_space_of(map, parent);
     struct perf_space *to = perf_space_of(map, child);
-    to->mappings.count = 0;
-    to->version = ++map->last_version;
+    perf_code_map_exec(map, child);
     for (size_t i = 0; i < from->mappings.count; i++)
         array_push(&to->mappings, from->mappings.items[i]);
 }

@@ -105,6 +105,7 @@ struct perf_space *perf_space_of(struct perf_code_map *map, uint32_t pid);
 /* Takes in an MMAP or MMAP2 record. */
 void perf_code_map_add(struct perf_code_map *map, struct perf_record record);
 void perf_code_map_fork(struct perf_code_map *map, uint32_t parent, uint32_t child);
+void perf_code_map_exec(struct perf_code_map *map, uint32_t pid);
 
 uint32_t perf_place_look_up(struct perf_code_map *map, struct perf_space *space, uint64_t address);
 

@@ -7,6 +7,7 @@
 
 enum {
     MISC_FORK_EXEC = 1 << 13, /* perf made the record up, for a process that was running */
+    MISC_COMM_EXEC = 1 << 13,
     MISC_SWITCH_OUT = 1 << 13,
     MISC_SWITCH_OUT_PREEMPT = 1 << 14,
 };
@@ -26,7 +27,7 @@ struct recording {
     struct perf_thread *last_thread;
     struct id_map counter_numbers; /* from the id of a counter in a group to a position + 1 */
     ARRAY(uint64_t) counts;        /* what each read last */
-    bool has_metrics;
+    bool has_metrics, awaits_exec;
     uint64_t sample_count, lost, lost_samples, unreadable;
     struct kernel_names kernel;
 };
@@ -127,7 +128,11 @@ static void take_command(struct recording *recording, struct perf_record record)
     struct perf_thread *thread = thread_of(recording, pid, perf_u32(&record.body));
     thread->command =
         names_add_bytes(&recording->samples.commands, perf_text(&record.body, UINT64_MAX));
-    if (!thread->timing.span.end)
+    if (record.misc & MISC_COMM_EXEC && time) {
+        perf_code_map_exec(&recording->map, pid);
+        recording->awaits_exec = false;
+    }
+    if (!thread->timing.span.end && !recording->awaits_exec)
         perf_timing_note(&recording->samples, thread, time);
 }
 
@@ -171,6 +176,8 @@ static bool take_record(void *argument, const struct perf_record *record, struct
     struct perf_sample sample;
     uint32_t type = record->type;
     bool is_switch = type == PERF_SWITCH || type == PERF_SWITCH_CPU_WIDE;
+    if (recording->awaits_exec && (type == PERF_SAMPLE || is_switch))
+        return true;
     if (!recording->has_metrics && (type == PERF_SAMPLE || is_switch) &&
         !add_metrics(recording, type == PERF_SWITCH_CPU_WIDE, error))
         return false;
@@ -258,6 +265,7 @@ bool perf_recording_decode(struct decoded *decoded, const struct perf_input *inp
     decoded_memory(decoded, 0, NULL);
     decoded_clear_metrics(decoded);
     struct recording recording = {.header.clock_offset = input->clock_offset,
+                                  .awaits_exec = input->starts_at_exec,
                                   .samples = {decoded, "perf record", .has_pids = true}};
     for (uint32_t marker = 0; marker < PERF_MARKERS; marker++)
         recording.samples.markers[marker] = marker;
