@@ -86,7 +86,7 @@ print(next(csv.DictReader(sys.stdin))["vector_percent"])')" 75
         is "$(rows loop '.line, .vector_percent, .vector_kind')" '5 0 scalar copy'
         is "$(findings)" 'scalar-copy overlap:5 100 hpc-report --by loop'
     done
-    contains "$(hpc-report run)" '! Loop copies.c:5 in overlap has vector code, but runs its scalar copy'
+    contains "$(hpc-report run)" '! overlap (copies.c:5) has vector code but runs its scalar copy'
 }
 
 @test "so is one that runs only its last trips, which lie in no loop" {

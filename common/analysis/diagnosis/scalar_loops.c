@@ -46,12 +46,11 @@ static void add_finding(const struct evidence *evidence, struct findings *findin
     finding.evidence.words[ASK_BY] =
         loop_around(evidence->costs->tree, slow->context) ? "loop" : "function";
     struct buffer text = {0};
-    buffer_printf(&text, "Loop %s in ", slow->name);
-    buffer_add_function(&text, finding.cause.function);
-    buffer_printf(
-        &text, " has vector code, but %s: ", is_sum ? "adds one by one" : "runs its scalar copy");
+    buffer_add_cause(&text, finding.cause);
+    buffer_printf(&text, " has vector code but %s: ",
+                  is_sum ? "adds its sum one by one" : "runs its scalar copy");
     if (isnan(finding.seconds))
-        buffer_printf(&text, "%.0f%% of the cost", percent);
+        buffer_printf(&text, "%.0f%% of the time", percent);
     else
         buffer_add_stake(&text, finding.seconds, percent);
     finding.text = buffer_text(&text);
