@@ -19,7 +19,7 @@ static const struct {
     {"s", "sort by exclusive cost, by inclusive cost or by name"},
     {"b B", "next and previous flat list; elsewhere, by rank or by thread"},
     {"p", "pane: source, cost by rank, or none"},
-    {"+ -", "timeline: halve or double the time that is shown"},
+    {"+ - w", "timeline: halve or double its time; keep the profile to it"},
     {"> <", "timeline: functions a level deeper or higher, or activities"},
     {"a", "timeline: give every rank its own lane, or fit them all"},
     {"q", "quit"},

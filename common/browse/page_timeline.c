@@ -2,6 +2,7 @@
 #include "browse/browser.h"
 
 #include "analysis/timeline/odd_sets.h"
+#include "analysis/timeline/traced_metrics.h"
 #include "browse/print.h"
 #include "report/timeline_chart.h"
 
@@ -222,11 +223,27 @@ static bool press_for_lanes(struct timeline_state *state, int key) {
     return true;
 }
 
+static void keep_to_window(struct browser *browser) {
+    uint32_t metric;
+    struct error error;
+    if (!run_add_window(browser->asking.run, &browser->timeline.timeline, &metric, &error)) {
+        browser_say(browser, "%s", error.message);
+        return;
+    }
+    browser_follow_run(browser, metric);
+    browser_go(browser, &flat_page);
+    browser_say(browser, "The views keep to this time; c chooses a metric of the whole run again");
+}
+
 /* Any other key may lead to another page, which is to show what is under the cursor. */
 static bool press(struct browser *browser, int key) {
     struct timeline_state *state = &browser->timeline;
     if (!state->timeline.cells)
         return false;
+    if (key == 'w') {
+        keep_to_window(browser);
+        return true;
+    }
     if (press_for_time(browser, key) || press_for_lanes(state, key)) {
         state->has_moved = true;
         return true;
@@ -246,7 +263,8 @@ static void enter(struct browser *browser) {
 
 const struct browser_page timeline_page = {
     "Timeline",
-    "+/- zoom  >/< depth  Enter in the tree  b ranks or threads  H/L leap  a all lanes  u back",
+    "+/- zoom  >/< depth  Enter in the tree  w profile of this time  b ranks or threads  "
+    "H/L leap  a all lanes  u back",
     enter,
     draw,
     press,

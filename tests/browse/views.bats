@@ -176,6 +176,22 @@ setup_file() {
     quit
 }
 
+@test "w keeps the profile to the timeline's zoom, as hpc-filter --time does, beside the blame" {
+    known late-openmpi-c >late
+    end=$(hpc-report --timeline --json late | jq .duration)
+    hpc-filter --time "$(jq -rn "\"\($end * 3 / 8):\($end * 5 / 8)\"")" late >window
+    WIDTH=160 browse --blame late
+    press 6
+    sees "ranks from 0 to"
+    press z
+    press w p p
+    sees "of FROM"
+    rows_of --by function -n 2 window | cut -d ' ' -f 1-3,5 | sees_lines
+    press 5
+    rows_of --by rank window | cut -d ' ' -f 1-2 | sees_lines
+    quit
+}
+
 @test "the timeline shows the stack under its cursor, and Enter finds that in the tree" {
     known late-openmpi-c >late
     browse late

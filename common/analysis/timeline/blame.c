@@ -3,6 +3,7 @@
 #include "analysis/gpu/gpu_rows.h"
 #include "analysis/timeline/exact_blame.h"
 #include "analysis/timeline/thread_trace.h"
+#include "analysis/timeline/traced_metrics.h"
 
 #include <math.h>
 
@@ -16,76 +17,20 @@ struct charge {
     const struct blame_request *request;
     uint32_t metric; /* the first */
     struct gpu_devices devices;
-    bool is_untraced;
+    bool (*gets_blame)(const struct run_thread *thread);
 };
 
-static bool add_metric(struct run *run, const char *wanted, struct error *error) {
-    struct metrics *metrics = &run->dataset.metrics;
-    char *name = copy_string(wanted);
-    uint32_t id;
-    while (metrics_find(metrics, name, &id))
-        replace_string(&name, format_string("TRACED %s", name));
-    struct metric metric = {name, BLAME_DESCRIPTION, .period = 1, .visibility = METRIC_SHOWN,
-                            .shows_percent = true};
-    bool done = metrics_add(metrics, &metric, &id, error);
-    free(name);
-    array_extend(&run->totals, metrics_count(metrics));
-    array_extend(&run->samples, metrics_count(metrics));
-    array_extend(&run->helper_totals, metrics_count(metrics));
-    return done;
-}
-
-/* Without any traces, the blame is Scalasca's. */
-static bool gets_blame(const struct charge *charge, const struct run_thread *thread) {
-    return charge->is_untraced ? thread->role != THREAD_GPU_STREAM : thread_can_be_blamed(thread);
-}
-
-/* Threads mostly share the list of the one before. */
-static void extend_metric_lists(const struct charge *charge) {
-    struct run *run = charge->run;
-    struct run_thread before = {0};
-    size_t start = SIZE_MAX;
-    for (size_t i = 0; i < run->threads.count; i++) {
-        struct run_thread *thread = &run->threads.items[i];
-        if (!gets_blame(charge, thread))
-            continue;
-        if (start == SIZE_MAX || thread->first_metric != before.first_metric ||
-            thread->metric_count != before.metric_count) {
-            start = run->metric_lists.count;
-            for (size_t at = 0; at < thread->metric_count; at++) {
-                uint32_t metric = run->metric_lists.items[thread->first_metric + at];
-                array_push(&run->metric_lists, metric);
-            }
-            for (uint32_t kind = 0; kind < BLAME_METRICS; kind++)
-                array_push(&run->metric_lists, charge->metric + kind);
-        }
-        before = *thread;
-        thread->first_metric = start;
-        thread->metric_count += BLAME_METRICS;
-    }
+static bool is_on_host(const struct run_thread *thread) {
+    return thread->role != THREAD_GPU_STREAM;
 }
 
 static bool is_blame(const struct charge *charge, uint32_t metric) {
     return metric - charge->metric < BLAME_METRICS;
 }
 
-static bool find_or_add_metrics(struct charge *charge, struct error *error) {
-    static const char *const names[BLAME_METRICS] = {"WAITING (sec)",     "IN MPI (sec)",
-                                                     "AT BARRIERS (sec)", "FOR LOCKS (sec)",
-                                                     "SHARED (sec)",      "GPU IDLE (sec)"};
-    struct run *run = charge->run;
-    for (; charge->metric < metrics_count(&run->dataset.metrics); charge->metric++) {
-        if (strcmp(run_metric(run, charge->metric)->description, BLAME_DESCRIPTION) == 0 &&
-            charge->metric + BLAME_METRICS <= metrics_count(&run->dataset.metrics))
-            return true;
-    }
-    for (size_t i = 0; i < BLAME_METRICS; i++) {
-        if (!add_metric(run, names[i], error))
-            return false;
-    }
-    extend_metric_lists(charge);
-    return true;
-}
+static const char *const metric_names[BLAME_METRICS] = {"WAITING (sec)",     "IN MPI (sec)",
+                                                        "AT BARRIERS (sec)", "FOR LOCKS (sec)",
+                                                        "SHARED (sec)",      "GPU IDLE (sec)"};
 
 static void clear_sums(const struct charge *charge) {
     struct run *run = charge->run;
@@ -95,13 +40,6 @@ static void clear_sums(const struct charge *charge) {
             accumulator_table_row(&run->sums, row.key, row.metric)->sum = 0;
     }
     memset(run->totals.items + charge->metric, 0, BLAME_METRICS * sizeof *run->totals.items);
-}
-
-static void add_to_run(struct run *run, uint32_t context, uint32_t metric, double seconds) {
-    if (seconds == 0)
-        return;
-    accumulator_table_row(&run->sums, context, metric)->sum += seconds;
-    run->totals.items[metric] += seconds;
 }
 
 static uint32_t find_or_add_placeholder(struct run *run, const char *name) {
@@ -148,14 +86,14 @@ static void add_sums(const struct charge *charge, const struct blame_sweep *swee
     }
     clear_sums(charge);
     for (size_t i = 0; i < all.values.count; i++)
-        add_to_run(run, all.values.items[i].context, all.values.items[i].metric,
-                   all.values.items[i].cost);
+        run_add_seconds(run, all.values.items[i].context, all.values.items[i].metric,
+                        all.values.items[i].cost);
     profile_free(&all);
     double seconds[] = {sweep->for_nobody, sweep->too_brief,
                         run->totals.items[charge->metric + 1 + BLAME_SHARED]};
     for (size_t i = 0; i < LENGTH(blameless); i++)
-        add_to_run(run, find_or_add_placeholder(run, blameless[i]), charge->metric,
-                   charge->request->working ? 0 : seconds[i]);
+        run_add_seconds(run, find_or_add_placeholder(run, blameless[i]), charge->metric,
+                        charge->request->working ? 0 : seconds[i]);
 }
 
 /* An idle GPU waits for its host. The call of the runtime in which that is stays to be seen. */
@@ -166,11 +104,11 @@ static void add_idle_sums(const struct charge *charge, size_t context_count) {
         return;
     for (uint32_t context = 1; context < context_count; context++) {
         if (is_kept(charge, context))
-            add_to_run(run, context, metric, charge->devices.idle_by_context[context]);
+            run_add_seconds(run, context, metric, charge->devices.idle_by_context[context]);
     }
     if (!charge->request->working)
-        add_to_run(run, find_or_add_placeholder(run, GPU_UNSAMPLED), metric,
-                   charge->devices.idle_unsampled);
+        run_add_seconds(run, find_or_add_placeholder(run, GPU_UNSAMPLED), metric,
+                        charge->devices.idle_unsampled);
 }
 
 static bool measure_devices(struct charge *charge, struct error *error) {
@@ -195,8 +133,12 @@ static bool load_other_values(const struct charge *charge, const struct run_thre
     profile->values.count = 0;
     if (!spool_load_values(&charge->run->spool, thread->values, profile, error))
         return false;
-    while (profile->values.count && is_blame(charge, array_last(&profile->values).metric))
-        profile->values.count--;
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->values.count; i++) {
+        if (!is_blame(charge, profile->values.items[i].metric))
+            profile->values.items[kept++] = profile->values.items[i];
+    }
+    profile->values.count = kept;
     return true;
 }
 
@@ -211,7 +153,7 @@ static bool add_to_threads(struct charge *charge, struct profile *all, struct er
     size_t next_idle = 0;
     for (size_t i = 0; done && i < run->threads.count; i++) {
         struct run_thread *thread = &run->threads.items[i];
-        if (!gets_blame(charge, thread))
+        if (!charge->gets_blame(thread))
             continue;
         done = load_other_values(charge, thread, &own, error);
         for (; next < all->values.count && all->values.items[next].metric / BLAME_KINDS == i;
@@ -243,12 +185,16 @@ bool run_add_blame(struct run *run, const struct blame_request *request, uint32_
                                    .from = request->from,
                                    .to = request->to > 0 ? request->to : INFINITY,
                                    .jobs = request->jobs};
-    struct charge charge = {run, request, .is_untraced = !run_has_traces(run)};
+    /* Without any traces, the blame is Scalasca's. */
+    struct charge charge = {run, request,
+                            .gets_blame = run_has_traces(run) ? thread_can_be_blamed : is_on_host};
+    struct traced_metrics metrics = {metric_names, BLAME_METRICS, BLAME_DESCRIPTION,
+                                     charge.gets_blame};
     size_t context_count = cct_size(&run->dataset.tree);
     struct blame_sweep sweep = {0};
     bool done = (exact_blame_applies(&wanted) || run_require_traces(run, "the blame", error)) &&
                 blame_sweep_make(&sweep, &wanted, error) && measure_devices(&charge, error) &&
-                find_or_add_metrics(&charge, error) &&
+                run_find_or_add_metrics(run, &metrics, &charge.metric, error) &&
                 (!run->keeps_values || add_to_threads(&charge, &sweep.by_thread.profile, error));
     if (done) {
         add_sums(&charge, &sweep);
