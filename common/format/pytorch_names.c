@@ -2,7 +2,7 @@
 
 #include "base/lines.h"
 
-#define PYTORCH_MODULE "PyTorch"
+#define PYTORCH_MODULE "libtorch"
 
 /* "ProfilerStep#7" and "aten::mm, seq = 12, op_id = 40, sizes = [[2, 2]]" */
 static struct bytes without_serial(struct bytes name) {

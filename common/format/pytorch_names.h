@@ -7,8 +7,8 @@
 #define PYTHON_MODULE "python" /* of a built-in function */
 
 /* Each gives the scope for a name, without the serial numbers and addresses that would make every
- * call a function of its own. What PyTorch itself names lies in the module "PyTorch", and so is not
- * taken for the user's code. */
+ * call a function of its own. What PyTorch itself names lies in the module "libtorch", and so is
+ * not taken for the user's code. */
 uint32_t scope_of_range(struct interval_log *log, struct bytes name);
 uint32_t scope_of_operator(struct interval_log *log, struct bytes name);
 

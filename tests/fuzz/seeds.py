@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import cubex
+import gpu_traces
 import hpcrun_files as files
 import odd_streams
 import otf2_files
@@ -270,6 +271,31 @@ def otf2():
             location.id = number
     archives.append(otf2_files.ring(3, 12))
     return [parts(*(contents for _, contents in archive.files())) for archive in archives]
+
+
+GPU_TRACE = """1 range 0 100 ProfilerStep#1
+    1 python 1 90 a.py(1): f
+    1 python 2 1 <built-in method acquire of _thread.lock object at 0x1>
+    1 call 10 5 cudaMemcpy | id=1
+    2 operator 20 9 autograd::engine::evaluate_function, seq = 1
+    2 call 21 1 cudaLaunchKernel | id=2
+    0.7 in 11 2 | id=1 bytes=8 pageable=1
+    0.7 kernel 12 9.5 void k | id=2
+    1.8 memset 3 0 | bytes=4
+"""
+
+
+def trace_event():
+    edges = (b'[{"ph": "B", "name": "a", "pid": "p", "ts": -1}, {"ph": "E", "pid": "p", "ts": 1e2},'
+             b'{"ph": "M", "name": "process_name", "pid": "p", "args": {"name": "a rank 3, pid 1"}}]')
+    whole = gpu_traces.trace_events(GPU_TRACE, rank=1, base=5).encode()
+    return [whole, edges, parts(whole, edges)]
+
+
+def nsys():
+    samples = "".join(f"1 sample {9 * time} 0 main;cudaMemcpy;0x1@libcupti.so\n" for time in range(6))
+    calls = "1 call 3 1 cudaFree | stack=main;cudaFree\n1 mpi 5 1 MPI_Wait\n3 system 0 1 poll\n"
+    return [written(gpu_traces.write_nsys, script, rank=1) for script in (GPU_TRACE, samples + calls)]
 
 
 def formula():

@@ -448,7 +448,8 @@ static bool decode(struct decoded *decoded, struct input_pieces *pieces, struct 
     sqlite3 *file = NULL;
     memset(reader.ranks, UINT8_MAX, sizeof reader.ranks);
     interval_log_init(&reader.log, decoded);
-    bool done = nsys_open(&file, pieces->plain_path, error) && read_tables(&reader, file, error);
+    bool done =
+        nsys_open(&file, pieces->plain_path, start, error) && read_tables(&reader, file, error);
     sqlite3_close(file);
     identify_processes(&reader);
     reader.log.shift = reader.session_start - TIME_ZERO;

@@ -3,13 +3,27 @@
 #include "base/buffer.h"
 #include "base/lines.h"
 
+#include <sys/stat.h>
+
 static bool fail_as_sqlite(sqlite3 *file, struct error *error) {
     int code = sqlite3_errcode(file);
     bool is_damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
     return fail(error, "%s%s", is_damaged ? "cut short or damaged: " : "", sqlite3_errmsg(file));
 }
 
-bool nsys_open(sqlite3 **file, const char *path, struct error *error) {
+/* SQLite takes zeros for what the last page lacks. In the header, 1 stands for 65,536 bytes. */
+static bool has_whole_pages(const char *path, struct bytes start, struct error *error) {
+    const size_t page_size_at = 16;
+    off_t page_size = start.size >= page_size_at + 2 ? load_be16(start.data + page_size_at) : 0;
+    struct stat status;
+    return (page_size && stat(path, &status) == 0 &&
+            status.st_size % (page_size == 1 ? 1 << 16 : page_size) == 0) ||
+           fail(error, "cut short or damaged: it ends within a page");
+}
+
+bool nsys_open(sqlite3 **file, const char *path, struct bytes start, struct error *error) {
+    if (!has_whole_pages(path, start, error))
+        return false;
     struct buffer uri = {0};
     buffer_add_text(&uri, "file:");
     for (const char *at = path; *at; at++)

@@ -8,8 +8,8 @@
 
 #include <sqlite3.h>
 
-/* Close it with sqlite3_close(), also after a failure. */
-bool nsys_open(sqlite3 **file, const char *path, struct error *error);
+/* `start` is that of the file. Close it with sqlite3_close(), also after a failure. */
+bool nsys_open(sqlite3 **file, const char *path, struct bytes start, struct error *error);
 
 bool nsys_has_table(sqlite3 *file, const char *name);
 
