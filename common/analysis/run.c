@@ -6,6 +6,7 @@
 #include "cct/made_up_names.h"
 #include "filter/helpers.h"
 #include "filter/openmp_join.h"
+#include "format/input_format.h"
 #include "format/trace_cursor.h"
 #include "stream/reader.h"
 
@@ -192,12 +193,26 @@ static void separate_helpers(struct run *run, struct profile *sum) {
         sum_remove_helpers(sum, &run->activities);
 }
 
+/* Until 2021 hpcrun told a GPU's stream from a thread only by its number. */
+static bool is_early_stream(const struct profile *profile, const struct metrics *metrics) {
+    if (profile->role != THREAD_UNSTATED || profile->thread < FIRST_GPU_THREAD ||
+        profile->values.count || !trace_exists(&profile->trace))
+        return false;
+    for (uint32_t id = 0; id < metrics_count(metrics); id++) {
+        if (metric_is_kernel_time(metrics_get(metrics, id)))
+            return true;
+    }
+    return false;
+}
+
 static bool add_profile(struct profile *profile, void *argument, struct error *error) {
     struct run_reader *reader = argument;
     struct run *run = reader->run;
     const struct cct *tree = &run->dataset.tree;
     const struct metrics *metrics = &run->dataset.metrics;
     activities_follow(&run->activities, tree);
+    if (is_early_stream(profile, metrics))
+        profile->role = THREAD_GPU_STREAM;
     if (profile->is_sum && run->keeps_values && run_has_profiles(run))
         keep_stored_statistics(run, profile);
     if (profile->is_sum)

@@ -16,15 +16,27 @@ static struct cause cause_of_place(const struct place *place) {
     return (struct cause){place->name, *place->file ? place->file : NULL, place->line};
 }
 
-/* The line or loop of the user's own code at or above a context, if there is any. */
+/* The user's own code at or above a context. A trace may have none, but only a library's operators,
+ * and then it is the innermost function outside the GPU's runtime. */
+static uint32_t site_of(const struct run *run, uint32_t context) {
+    if (own_code_site(&run->own, context))
+        return own_code_site(&run->own, context);
+    const struct cct *tree = &run->dataset.tree;
+    while (context != CCT_ROOT && (cct_scope(tree, context)->kind != SCOPE_FUNCTION ||
+                                   activity_of(&run->activities, context) == ACTIVITY_GPU))
+        context = cct_parent(tree, context);
+    return context;
+}
+
+/* The function of a site, with its line or loop. */
 static struct cause cause_at(const struct run *run, uint32_t context) {
     const struct cct *tree = &run->dataset.tree;
-    uint32_t frame = own_code_frame(&run->own, context);
+    uint32_t frame = own_code_at(&run->own, context).frame;
     if (!frame)
         return (struct cause){0};
     struct cause cause = cause_of_place(&run->functions.items[run_function(run, frame)]);
     uint32_t line = own_code_line(&run->own, tree, context);
-    const struct scope *site = cct_scope(tree, line ? line : own_code_site(&run->own, context));
+    const struct scope *site = cct_scope(tree, line ? line : context);
     if (site->kind != SCOPE_INSTRUCTION && *run_source_file(run, site)) {
         cause.file = run_source_file(run, site);
         cause.line = site->line;
@@ -83,7 +95,7 @@ static uint32_t skip_stub(const struct run *run, uint32_t context) {
     return context;
 }
 
-/* The deepest context of own code that has half of the weights at or below it. */
+/* The deepest site that has half of the weights at or below it. */
 static uint32_t find_common_caller(const struct gpu_costs *costs, const double *weights,
                                    double *weight) {
     const struct cct *tree = &costs->run->dataset.tree;
@@ -96,7 +108,7 @@ static uint32_t find_common_caller(const struct gpu_costs *costs, const double *
         if (below[context] > below[CCT_ROOT] / 2 && !costs->kinds[context])
             deepest = context;
     }
-    deepest = own_code_site(&costs->run->own, skip_stub(costs->run, deepest));
+    deepest = site_of(costs->run, skip_stub(costs->run, deepest));
     *weight = below[deepest];
     free(below);
     return deepest;
@@ -147,8 +159,8 @@ static void add_idle_function(struct buffer *text, const struct gpu_summary *sum
     uint32_t site = find_common_caller(&summary->costs, weights, &seconds);
     free(weights);
     struct cause own = cause_at(run, site);
-    bool is_there = run_function(run, own_code_frame(&run->own, site)) == row->place.function;
-    bool is_callee = own.function && !context_is_own_code(&run->own, row->context);
+    bool is_there = run_function(run, own_code_at(&run->own, site).frame) == row->place.function;
+    bool is_callee = own.function && !is_there && !context_is_own_code(&run->own, row->context);
     finding->cause = is_there || is_callee ? own : cause_of_place(&row->place);
     if (is_callee) {
         buffer_add_function(text, row->place.name);
@@ -293,7 +305,8 @@ static void find_copies(const struct gpu_summary *summary, struct findings *find
                     devices->are_traced ? "Copies that no kernel overlaps take " : "Copies take ");
     add_stake(&text, summary, &finding);
     if (row->place.caller && *row->place.caller) {
-        finding.cause = cause_of_place(&row->place);
+        const struct place *caller = &summary->costs.run->functions.items[row->place.function];
+        finding.cause = cause_of_place(row->place.line ? &row->place : caller);
         finding.cause.function = row->place.caller;
         buffer_printf(&text, "; %.0f%% of copying is %sin ", percent_of(row->seconds, all),
                       row->kind == GPU_COPY_IN    ? "to the GPU "

@@ -228,7 +228,7 @@ static void say_offload(const struct gpu_summary *summary, struct buffer *text) 
 static void say_rates(const struct gpu_summary *summary, struct buffer *text) {
     for (unsigned kind = GPU_COPY_IN; kind <= GPU_COPY_OUT; kind++) {
         const struct gpu_sums *sums = &summary->costs.by_kind[kind];
-        if (isnan(gpu_rate(sums)))
+        if (isnan(gpu_rate(sums)) || gpu_bytes(sums) < 1e3)
             continue;
         double megabytes = gpu_bytes(sums) / 1e6;
         buffer_printf(text, "%s %.*f MB %s the GPU at ", text->count ? ", and" : "Copies bring",

@@ -268,20 +268,27 @@ static void fill_cells(const struct timeline *timeline, size_t lane, const struc
         cell->percent = cell->subject ? 100 * (cell->seconds / cell->percent) : NAN;
 }
 
-/* A GPU is idle only for the time that none of its streams takes. */
-static void cut_idle_streams(const struct timeline *timeline, size_t lane, struct bin_list *bins) {
+/* A GPU is idle for the time that none of its streams takes, also before and after their traces. */
+static void count_idle_device(const struct timeline *timeline, size_t lane, struct bin_list *bins) {
+    const struct timeline_request *request = &timeline->request;
     struct timeline_lane span = timeline->lanes.items[lane];
-    if (!timeline->sets.list.items[span.first].is_device || timeline->request.depth ||
-        timeline->request.view)
+    if (!timeline->sets.list.items[span.first].is_device || request->depth || request->view ||
+        request->contexts)
         return;
-    double whole =
-        1e9 * (timeline_time(timeline, 1) - timeline->from) * (double)(span.last - span.first + 1);
-    double *busy = allocate(timeline->request.columns, sizeof *busy);
-    for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++)
-        busy[bin->column] += bin->key == ACTIVITY_WAITING + 1 ? 0 : (double)bin->nanoseconds;
-    for (struct bin *bin = bins->items; bin < bins->items + bins->count; bin++) {
+    double step = 1e9 * (timeline_time(timeline, 1) - timeline->from);
+    uint64_t whole = (uint64_t)(step * (double)(span.last - span.first + 1));
+    uint64_t *busy = allocate(request->columns, sizeof *busy);
+    size_t kept = 0;
+    for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++) {
         if (bin->key == ACTIVITY_WAITING + 1)
-            bin->nanoseconds = MIN(bin->nanoseconds, (uint64_t)fmax(whole - busy[bin->column], 0));
+            continue;
+        busy[bin->column] += bin->nanoseconds;
+        bins->items[kept++] = *bin;
+    }
+    bins->count = kept;
+    for (uint32_t column = 0; column < request->columns; column++) {
+        if (busy[column] < whole)
+            array_push(bins, (struct bin){column, ACTIVITY_WAITING + 1, whole - busy[column]});
     }
     free(busy);
 }
@@ -293,7 +300,7 @@ static bool fill_lane(void *shared, void *slot, size_t lane, struct error *error
         return false;
     for (size_t i = 0; i < pass->count; i++) {
         timeline_bins_list(&own->bins, pass->subjects[i].items, &own->layers[i]);
-        cut_idle_streams(&pass->layers[i], lane, &own->layers[i]);
+        count_idle_device(&pass->layers[i], lane, &own->layers[i]);
         fill_cells(&pass->layers[i], lane, &own->layers[i],
                    cells_of(pass, own, &pass->layers[i], lane));
     }
