@@ -106,7 +106,7 @@ static bool holds_all_ranks(const struct event_trace *trace,
     for (uint32_t at = instance->first; holds && at != NO_POSITION; at = operations[at].next) {
         const struct mpi_operation *member = &operations[at];
         holds = (member->kind == OPERATION_BARRIER || member->kind == OPERATION_ALL_TO_ALL) &&
-                member->posted == member->completed && member_gives(instance, member) &&
+                member->posted == member->completed.in && member_gives(instance, member) &&
                 operation_source(trace, member);
     }
     return holds;
@@ -188,20 +188,12 @@ static void align(struct clock_aligner *aligner) {
     trace->faults.greatest_shift = (uint64_t)greatest - (uint64_t)least;
 }
 
-static bool clocks_disagree(const struct event_trace *trace) {
-    uint64_t tolerance = trace->has_corrected_clocks ? CLOCK_TOLERANCE : 0;
-    for (size_t i = 0; i < trace->completions.count; i++) {
-        const struct mpi_operation *taker = completed_operation(trace, i);
-        const struct mpi_operation *source = operation_source(trace, taker);
-        if (source && operation_begin(trace, source) > operation_end(trace, taker) + tolerance)
-            return true;
-    }
-    return false;
+bool clocks_disagree(const struct event_trace *trace) {
+    return trace->has_own_zeros ||
+           trace->faults.greatest_lead > (trace->has_corrected_clocks ? CLOCK_TOLERANCE : 0);
 }
 
 void clocks_align(struct event_trace *trace) {
-    if (trace->rank_count < 2 || !(trace->has_own_zeros || clocks_disagree(trace)))
-        return;
     struct clock_aligner aligner = {trace, allocate(trace->rank_count, sizeof *aligner.changes),
                                     allocate(trace->rank_count, sizeof *aligner.shifts)};
     align(&aligner);

@@ -10,8 +10,11 @@ enum {
     CLOCK_TOLERANCE = 100000
 };
 
-/* Changes the times of a matched trace, and notes by how much. Clocks that agree, or that the
- * tracer has corrected to within the tolerance, stay as they are. */
+/* By what the search for waits has found. Clocks that the tracer has corrected to within the
+ * tolerance agree. */
+bool clocks_disagree(const struct event_trace *trace);
+
+/* Changes the times of a matched trace, and notes by how much. */
 void clocks_align(struct event_trace *trace);
 
 #endif

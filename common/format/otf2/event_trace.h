@@ -4,9 +4,9 @@
  *
  *     otf2_archive.h     read the definitions and events, through mpi_recorder.h
  *     mpi_matching.h     pair sends with receives, and the members of each collective
- *     clock_alignment.h  bring the ranks' clocks together
- *     ideal_replay.h     find the run time on a network that costs nothing
  *     wait_states.h      find who waited for whom
+ *     clock_alignment.h  bring the ranks' clocks together if that shows the need, and find it again
+ *     ideal_replay.h     find the run time on a network that costs nothing
  *     wait_causes.h      blame the waits on code, and follow the critical path
  *
  * A trace has millions of calls, so they refer to each other by 32-bit positions. */
@@ -23,8 +23,7 @@ enum {
     MOST_LOCATIONS = 1 << 24
 };
 
-/* An MPI call that posted or completed an operation: the records at which it was entered and left.
- */
+/* The records at which an MPI call was entered and left. */
 struct mpi_call {
     uint32_t in, out;
 };
@@ -41,13 +40,19 @@ enum mpi_operation_kind {
 
 /* One end of a message, or one member's part in a collective. */
 struct mpi_operation {
-    uint32_t posted, completed; /* calls; the second may be NO_POSITION */
+    uint32_t posted;           /* the record at which the call that posted it was entered */
+    struct mpi_call completed; /* `in` is NO_POSITION if it never is */
     /* The other end of a message, or the instance of a collective; NO_POSITION if it is unmatched.
      * Before the matching, the number of its channel or communicator. */
     uint32_t link;
-    uint32_t next;  /* member of the same instance */
-    uint32_t begin; /* nanoseconds from the entry of `posted` to its own event */
-    uint32_t end;   /* and from its own event to the exit of `completed` */
+    uint32_t next; /* member of the same instance */
+    union __attribute__((packed, aligned(4))) {
+        struct {
+            uint32_t begin; /* nanoseconds from the entry of `posted` to its own event */
+            uint32_t end;   /* and from its own event to the exit of `completed` */
+        };
+        uint64_t replayed; /* in their place: when the replay posts it */
+    };
     unsigned location : 24, kind : 3;
     bool is_root : 1, sends_bytes : 1, receives_bytes : 1; /* in a collective */
     bool is_polled : 1; /* completed by MPI_Test, which never waits */
@@ -90,14 +95,14 @@ struct trace_location {
      */
     uint32_t started, finished;
     uint32_t finalized; /* at which it left MPI_Finalize, or 0 */
-    struct position_range calls, operations, completions, waits;
+    struct position_range operations, completions, waits;
 };
 
 /* What the reader tells the user of. */
 struct trace_faults {
     uint64_t unmatched_messages, unmatched_collectives;
     uint64_t unrecorded_calls; /* that post or exchange a message of which the trace says no more */
-    uint64_t early_arrivals;
+    uint64_t early_arrivals, greatest_lead; /* the latter in nanoseconds */
     /* Nanoseconds in MPI calls that may wait, though no record says for whom: polling, probes,
      * one-sided synchronisation, and the making of communicators. */
     uint64_t unexplained_time;
@@ -121,7 +126,6 @@ struct event_trace {
 
     ARRAY(uint32_t) communicator_sizes;
     uint32_t channel_count; /* a channel is a sender, a receiver, a communicator and a tag */
-    ARRAY(struct mpi_call) calls;
     ARRAY(struct mpi_operation) operations; /* of each location, in the order of posting */
     ARRAY(uint32_t) completions;            /* the same, in the order of completion */
     ARRAY(struct collective_instance) instances;
@@ -170,14 +174,14 @@ static inline uint32_t operation_rank(const struct event_trace *trace,
 static inline uint64_t operation_posting(const struct event_trace *trace,
                                          const struct mpi_operation *operation) {
     const struct trace_location *location = &trace->locations.items[operation->location];
-    return location_records(location)[trace->calls.items[operation->posted].in].time;
+    return location_records(location)[operation->posted].time;
 }
 
 /* When the call that completed it was left. */
 static inline uint64_t operation_return(const struct event_trace *trace,
                                         const struct mpi_operation *operation) {
     const struct trace_location *location = &trace->locations.items[operation->location];
-    return location_records(location)[trace->calls.items[operation->completed].out].time;
+    return location_records(location)[operation->completed.out].time;
 }
 
 /* The times of its own events. */

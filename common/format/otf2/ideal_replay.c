@@ -1,15 +1,14 @@
-/* A rank is replayed until it needs a call that another has not reached. That one is then replayed
- * as far as this call, so that each operation is visited about once. */
+/* A rank is replayed until it needs an operation that another has not posted. That one is then
+ * replayed as far as this operation, so that each is visited about once. */
 #include "format/otf2/ideal_replay.h"
 
 #include "format/otf2/mpi_matching.h"
 
 struct replayed_rank {
-    uint32_t next_call, next_completion;
-    uint64_t now;    /* within the last call that it entered */
-    uint64_t waited; /* so far */
-    uint64_t useful; /* in all */
-    bool is_running; /* it is on the stack */
+    uint32_t next_operation, next_completion;
+    uint32_t record;         /* that it has reached */
+    uint64_t useful, waited; /* until there; its time in the replay is their sum */
+    bool is_running;         /* it is on the stack */
 };
 
 struct replayed_collective {
@@ -18,14 +17,14 @@ struct replayed_collective {
 };
 
 struct replay_goal {
-    uint32_t location, call;
+    uint32_t location, operation; /* to be posted; the end of its operations for all */
 };
 
 struct ideal_replay {
-    const struct event_trace *trace;
+    struct event_trace *trace;
+    bool *is_mpi;                /* by context */
     struct replayed_rank *ranks; /* by location */
     struct replayed_collective *collectives;
-    uint64_t *entries; /* by call: the useful time before it and, once it is entered, the waits */
     ARRAY(struct replay_goal) stack;
 };
 
@@ -37,29 +36,21 @@ static bool *list_mpi_contexts(const struct cct *tree) {
     return is_mpi;
 }
 
-static void measure_useful_time(struct ideal_replay *replay, uint32_t position,
-                                const bool *is_mpi) {
+/* Takes the rank on to a record, and returns its time there. */
+static inline uint64_t reach(struct ideal_replay *replay, uint32_t position, uint32_t record) {
     const struct trace_location *location = &replay->trace->locations.items[position];
     const struct trace_record *records = location_records(location);
-    uint64_t useful = 0;
-    uint32_t record = location->started;
-    for (uint32_t call = location->calls.first; call <= location->calls.end; call++) {
-        bool is_end = call == location->calls.end;
-        uint32_t stop = is_end ? location->finished : replay->trace->calls.items[call].in;
-        for (; record < MIN(stop, location->finished); record++) {
-            if (!is_mpi[location_context(location, record)])
-                useful += records[record + 1].time - records[record].time;
-        }
-        if (!is_end)
-            replay->entries[call] = useful;
+    struct replayed_rank *rank = &replay->ranks[position];
+    for (; rank->record < MIN(record, location->finished); rank->record++) {
+        if (!replay->is_mpi[location_context(location, rank->record)])
+            rank->useful += records[rank->record + 1].time - records[rank->record].time;
     }
-    replay->ranks[position] = (struct replayed_rank){location->calls.first,
-                                                     location->completions.first, .useful = useful};
+    return rank->useful + rank->waited;
 }
 
-static void set_goal(struct ideal_replay *replay, uint32_t location, uint32_t call) {
+static void set_goal(struct ideal_replay *replay, uint32_t location, uint32_t operation) {
     replay->ranks[location].is_running = true;
-    array_push(&replay->stack, (struct replay_goal){location, call});
+    array_push(&replay->stack, (struct replay_goal){location, operation});
 }
 
 /* Raises *time to when the operation was posted, or else makes that the next goal. Only a wrong
@@ -67,10 +58,11 @@ static void set_goal(struct ideal_replay *replay, uint32_t location, uint32_t ca
 static bool await_posting(struct ideal_replay *replay, const struct mpi_operation *operation,
                           uint64_t *time) {
     const struct replayed_rank *rank = &replay->ranks[operation->location];
-    if (rank->next_call > operation->posted) {
-        *time = MAX(*time, replay->entries[operation->posted]);
+    uint32_t position = (uint32_t)(operation - replay->trace->operations.items);
+    if (rank->next_operation > position) {
+        *time = MAX(*time, operation->replayed);
     } else if (!rank->is_running) {
-        set_goal(replay, operation->location, operation->posted);
+        set_goal(replay, operation->location, position);
         return false;
     }
     return true;
@@ -103,27 +95,40 @@ static bool complete(struct ideal_replay *replay, const struct mpi_operation *op
     return await_posting(replay, awaited, time);
 }
 
+/* Completes what comes before the rank's next posting. False if that needs another goal. */
+static bool complete_earlier(struct ideal_replay *replay, uint32_t position) {
+    const struct event_trace *trace = replay->trace;
+    const struct trace_location *location = &trace->locations.items[position];
+    struct replayed_rank *rank = &replay->ranks[position];
+    uint32_t next_posting = rank->next_operation < location->operations.end
+                                ? trace->operations.items[rank->next_operation].posted
+                                : NO_POSITION;
+    for (; rank->next_completion < location->completions.end; rank->next_completion++) {
+        const struct mpi_operation *operation = completed_operation(trace, rank->next_completion);
+        if (trace->completions.items[rank->next_completion] >= rank->next_operation ||
+            operation->completed.out > next_posting)
+            break;
+        uint64_t now = reach(replay, position, operation->completed.in);
+        uint64_t time = now;
+        if (!complete(replay, operation, &time))
+            return false;
+        rank->waited += time - now;
+    }
+    return true;
+}
+
 /* Goes on until the last goal is reached, or needs another. */
 static void pursue_goal(struct ideal_replay *replay) {
-    const struct event_trace *trace = replay->trace;
+    struct event_trace *trace = replay->trace;
     struct replay_goal goal = array_last(&replay->stack);
-    const struct trace_location *location = &trace->locations.items[goal.location];
     struct replayed_rank *rank = &replay->ranks[goal.location];
-    while (rank->next_call <= goal.call) {
-        for (; rank->next_completion < location->completions.end; rank->next_completion++) {
-            const struct mpi_operation *operation =
-                completed_operation(trace, rank->next_completion);
-            uint64_t time = rank->now;
-            if (operation->completed >= rank->next_call)
-                break;
-            if (!complete(replay, operation, &time))
-                return;
-            rank->waited += time - rank->now;
-            rank->now = time;
-        }
-        if (rank->next_call == location->calls.end)
+    while (rank->next_operation <= goal.operation) {
+        if (!complete_earlier(replay, goal.location))
+            return;
+        if (rank->next_operation == trace->locations.items[goal.location].operations.end)
             break;
-        rank->now = replay->entries[rank->next_call++] += rank->waited;
+        struct mpi_operation *operation = &trace->operations.items[rank->next_operation++];
+        operation->replayed = reach(replay, goal.location, operation->posted);
     }
     rank->is_running = false;
     replay->stack.count--;
@@ -133,7 +138,7 @@ static bool can_be_replayed(const struct event_trace *trace) {
     bool has_rank = false;
     for (size_t i = 0; i < trace->locations.count; i++) {
         const struct trace_location *location = &trace->locations.items[i];
-        if (location->calls.first < location->calls.end && !location_is_rank(location))
+        if (location->operations.first < location->operations.end && !location_is_rank(location))
             return false;
         has_rank |= location_is_rank(location);
     }
@@ -165,30 +170,32 @@ static void sum_up(const struct ideal_replay *replay, double figures[REPLAY_FIGU
     figures[REPLAY_IDEAL] = MIN(figures[REPLAY_IDEAL], figures[REPLAY_ELAPSED]);
 }
 
-bool replay_ideally(const struct event_trace *trace, double figures[REPLAY_FIGURES]) {
+bool replay_ideally(struct event_trace *trace, double figures[REPLAY_FIGURES]) {
     if (!can_be_replayed(trace))
         return false;
-    struct ideal_replay replay = {trace, allocate(trace->locations.count, sizeof *replay.ranks),
-                                  allocate(trace->instances.count, sizeof *replay.collectives),
-                                  .entries = allocate(trace->calls.count, sizeof *replay.entries)};
+    struct ideal_replay replay = {trace, list_mpi_contexts(trace->intervals.tree),
+                                  allocate(trace->locations.count, sizeof *replay.ranks),
+                                  .collectives =
+                                      allocate(trace->instances.count, sizeof *replay.collectives)};
     for (size_t i = 0; i < trace->instances.count; i++)
         replay.collectives[i].next_member = trace->instances.items[i].first;
-    bool *is_mpi = list_mpi_contexts(trace->intervals.tree);
+    const struct trace_location *locations = trace->locations.items;
+    for (uint32_t i = 0; i < trace->locations.count; i++)
+        replay.ranks[i] =
+            (struct replayed_rank){locations[i].operations.first, locations[i].completions.first,
+                                   .record = locations[i].started};
     for (uint32_t i = 0; i < trace->locations.count; i++) {
-        if (location_is_rank(&trace->locations.items[i]))
-            measure_useful_time(&replay, i, is_mpi);
-    }
-    free(is_mpi);
-    for (uint32_t i = 0; i < trace->locations.count; i++) {
-        if (location_is_rank(&trace->locations.items[i]))
-            set_goal(&replay, i, trace->locations.items[i].calls.end);
+        if (!location_is_rank(&locations[i]))
+            continue;
+        set_goal(&replay, i, locations[i].operations.end);
         while (replay.stack.count)
             pursue_goal(&replay);
+        reach(&replay, i, locations[i].finished);
     }
     sum_up(&replay, figures);
+    free(replay.is_mpi);
     free(replay.ranks);
     free(replay.collectives);
-    free(replay.entries);
     array_free(&replay.stack);
     return true;
 }

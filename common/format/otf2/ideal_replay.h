@@ -5,7 +5,8 @@
 
 #include "format/otf2/event_trace.h"
 
-/* Gives the figures in nanoseconds. False where threads other than the main ones call MPI. */
-bool replay_ideally(const struct event_trace *trace, double figures[REPLAY_FIGURES]);
+/* Gives the figures in nanoseconds. The operations lose the times of their own events. False where
+ * threads other than the main ones call MPI. */
+bool replay_ideally(struct event_trace *trace, double figures[REPLAY_FIGURES]);
 
 #endif

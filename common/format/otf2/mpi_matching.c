@@ -134,7 +134,7 @@ void mpi_match(struct event_trace *trace) {
     for (size_t i = 0; i < trace->operations.count; i++) {
         const struct mpi_operation *operation = &trace->operations.items[i];
         trace->faults.unrecorded_calls +=
-            operation->kind == OPERATION_NONE && operation->completed == NO_POSITION;
+            operation->kind == OPERATION_NONE && operation->completed.in == NO_POSITION;
     }
     if (trace->faults.unrecorded_calls)
         drop_uneven_channels(trace);

@@ -43,7 +43,7 @@ static inline const struct mpi_operation *late_receiver_of(const struct event_tr
         return NULL;
     const struct mpi_operation *receive = &trace->operations.items[send->link];
     const struct trace_record *records = location_records(&trace->locations.items[send->location]);
-    struct mpi_call call = trace->calls.items[send->completed];
+    struct mpi_call call = send->completed;
     uint64_t posting = operation_posting(trace, receive);
     return posting > records[call.in].time && posting < records[call.out].time ? receive : NULL;
 }

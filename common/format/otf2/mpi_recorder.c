@@ -8,7 +8,6 @@ enum {
 void mpi_recorder_start(struct mpi_recorder *recorder, struct trace_location *location) {
     const struct event_trace *trace = recorder->trace;
     recorder->location = location;
-    location->calls.first = (uint32_t)trace->calls.count;
     location->operations.first = (uint32_t)trace->operations.count;
     location->completions.first = (uint32_t)trace->completions.count;
 }
@@ -16,7 +15,6 @@ void mpi_recorder_start(struct mpi_recorder *recorder, struct trace_location *lo
 void mpi_recorder_finish(struct mpi_recorder *recorder) {
     struct event_trace *trace = recorder->trace;
     struct trace_location *location = recorder->location;
-    location->calls.end = (uint32_t)trace->calls.count;
     location->operations.end = (uint32_t)trace->operations.count;
     location->completions.end = (uint32_t)trace->completions.count;
     id_map_free(&recorder->receivers);
@@ -45,15 +43,13 @@ void mpi_record_entry(struct mpi_recorder *recorder, bool is_test) {
     recorder->is_test = is_test;
     recorder->is_explained = false;
     recorder->entry = last_record(recorder);
-    recorder->call = NO_POSITION;
 }
 
 uint64_t mpi_record_exit(struct mpi_recorder *recorder) {
     struct event_trace *trace = recorder->trace;
-    if (recorder->call != NO_POSITION)
-        trace->calls.items[recorder->call].out = last_record(recorder);
     for (size_t i = 0; i < recorder->ends.count; i++) {
         struct recorded_completion end = recorder->ends.items[i];
+        trace->operations.items[end.operation].completed.out = last_record(recorder);
         trace->operations.items[end.operation].end =
             nanoseconds_between(end.time, recorder->location->thread.now);
     }
@@ -63,20 +59,12 @@ uint64_t mpi_record_exit(struct mpi_recorder *recorder) {
                                                         : recorder->location->thread.now - entry;
 }
 
-static uint32_t current_call(struct mpi_recorder *recorder) {
-    if (recorder->call == NO_POSITION) {
-        recorder->call = (uint32_t)recorder->trace->calls.count;
-        array_push(&recorder->trace->calls, (struct mpi_call){recorder->entry, recorder->entry});
-    }
-    return recorder->call;
-}
-
 uint32_t mpi_record_posting(struct mpi_recorder *recorder, uint64_t time) {
     struct event_trace *trace = recorder->trace;
     uint64_t entry = location_records(recorder->location)[recorder->entry].time;
     size_t location = (size_t)(recorder->location - trace->locations.items);
-    struct mpi_operation operation = {.posted = current_call(recorder),
-                                      .completed = NO_POSITION,
+    struct mpi_operation operation = {.posted = recorder->entry,
+                                      .completed.in = NO_POSITION,
                                       .link = NO_POSITION,
                                       .next = NO_POSITION,
                                       .begin = nanoseconds_between(entry, time),
@@ -87,7 +75,7 @@ uint32_t mpi_record_posting(struct mpi_recorder *recorder, uint64_t time) {
 
 void mpi_record_completion(struct mpi_recorder *recorder, uint32_t operation, uint64_t time) {
     struct event_trace *trace = recorder->trace;
-    trace->operations.items[operation].completed = current_call(recorder);
+    trace->operations.items[operation].completed.in = recorder->entry;
     trace->operations.items[operation].is_polled = recorder->is_test;
     array_push(&trace->completions, operation);
     array_push(&recorder->ends, (struct recorded_completion){operation, time});

@@ -1,4 +1,4 @@
-/* Turns the MPI events of one location after another into the calls and operations of a trace. */
+/* Turns the MPI events of one location after another into the operations of a trace. */
 #ifndef FORMAT_OTF2_MPI_RECORDER_H
 #define FORMAT_OTF2_MPI_RECORDER_H
 
@@ -23,7 +23,6 @@ struct mpi_recorder {
     bool is_test;
     bool is_explained; /* it has a message, a request or a collective with a wait state */
     uint32_t entry;    /* the record */
-    uint32_t call;     /* NO_POSITION until it has an event */
     ARRAY(struct recorded_completion) ends; /* of the operations that it has completed */
 };
 

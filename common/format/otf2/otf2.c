@@ -78,7 +78,6 @@ static bool add_replay(struct event_trace *trace, struct error *error) {
 }
 
 static void free_operations(struct event_trace *trace) {
-    array_free(&trace->calls);
     array_free(&trace->operations);
     array_free(&trace->completions);
     array_free(&trace->instances);
@@ -105,7 +104,12 @@ static double unexplained_percent(const struct event_trace *trace) {
 static bool analyse_mpi(struct event_trace *trace, struct string_list *warnings,
                         struct error *error) {
     mpi_match(trace);
-    clocks_align(trace);
+    if (!trace->has_own_zeros)
+        waits_find(trace);
+    if (clocks_disagree(trace)) {
+        clocks_align(trace);
+        waits_find(trace);
+    }
     double unexplained = unexplained_percent(trace);
     bool is_whole = is_matched(trace) && unexplained <= MOST_UNEXPLAINED_PERCENT;
     if (!add_waiting_metrics(trace, error) ||
@@ -117,8 +121,8 @@ static bool analyse_mpi(struct event_trace *trace, struct string_list *warnings,
             format_string("%.0f%% of the time is in MPI calls that have no wait state, such as "
                           "MPI_Test; the blame is inferred, and there is no critical path",
                           unexplained));
-    waits_find(trace);
     free_operations(trace);
+    waits_charge(trace);
     if (is_whole) {
         waits_blame(trace);
         waits_follow_critical_path(trace);

@@ -46,7 +46,10 @@ static const struct mpi_operation *awaited_by(struct event_trace *trace,
         return NULL;
     uint64_t sent = operation_begin(trace, source);
     uint64_t arrived = operation_end(trace, operation);
-    trace->faults.early_arrivals += sent > arrived;
+    if (sent > arrived) {
+        trace->faults.early_arrivals++;
+        trace->faults.greatest_lead = MAX(trace->faults.greatest_lead, sent - arrived);
+    }
     return sent > arrived + CLOCK_TOLERANCE ? NULL : source;
 }
 
@@ -55,15 +58,15 @@ static const struct mpi_operation *awaited_by(struct event_trace *trace,
 static bool measure_wait(const struct wait_finder *finder, const struct mpi_operation *operation,
                          const struct mpi_operation *awaited, struct wait_state *wait) {
     const struct event_trace *trace = finder->trace;
-    *wait = (struct wait_state){.record = trace->calls.items[operation->completed].in,
-                                .cause_record = trace->calls.items[awaited->posted].in,
+    *wait = (struct wait_state){.record = operation->completed.in,
+                                .cause_record = awaited->posted,
                                 .cause = awaited->location,
                                 .kind = (uint8_t)kind_of_wait(operation)};
     wait->since = MAX(finder->met_all, met_at(finder, finder->peers[awaited->location]));
     if (operation_is_collective(operation)) {
         uint32_t communicator = trace->instances.items[operation->link].communicator;
         wait->since = MAX(wait->since, met_at(finder, finder->communicators[communicator]));
-        wait->delay = operation->posted == operation->completed ? operation->begin : 0;
+        wait->delay = operation->posted == operation->completed.in ? operation->begin : 0;
         wait->end = MIN(operation_begin(trace, awaited), operation_end(trace, operation));
     } else {
         wait->end = MIN(operation_posting(trace, awaited), operation_return(trace, operation));
@@ -75,10 +78,10 @@ static bool measure_wait(const struct wait_finder *finder, const struct mpi_oper
 /* Whether the other end of a message was kept waiting until this one was posted. */
 static bool was_awaited(const struct event_trace *trace, const struct mpi_operation *operation) {
     const struct mpi_operation *other = &trace->operations.items[operation->link];
-    if (other->completed == NO_POSITION)
+    if (other->completed.in == NO_POSITION)
         return false;
     const struct trace_record *records = location_records(&trace->locations.items[other->location]);
-    struct mpi_call call = trace->calls.items[other->completed];
+    struct mpi_call call = other->completed;
     uint64_t posting = operation_posting(trace, operation);
     return posting > records[call.in].time && posting < records[call.out].time;
 }
@@ -90,13 +93,12 @@ static void note_meeting(struct wait_finder *finder, const struct mpi_operation 
         return;
     if (operation->kind == OPERATION_BARRIER || operation->kind == OPERATION_ALL_TO_ALL) {
         const struct collective_instance *instance = &trace->instances.items[operation->link];
-        uint32_t out = trace->calls.items[operation->completed].out;
+        uint32_t out = operation->completed.out;
         finder->communicators[instance->communicator] =
             (struct last_meeting){finder->position, out};
         finder->met_all = instance->spans_run ? out : finder->met_all;
     } else if (!operation_is_collective(operation) && was_awaited(trace, operation)) {
-        meet(finder, trace->operations.items[operation->link].location,
-             trace->calls.items[operation->posted].in);
+        meet(finder, trace->operations.items[operation->link].location, operation->posted);
     }
 }
 
@@ -107,14 +109,6 @@ static bool outweighs(const struct wait_state *wait, const struct wait_state *ot
     if (other->end == 0)
         return true;
     return is_minor == (other->kind == WAIT_LATE_RECEIVER) ? wait->end > other->end : !is_minor;
-}
-
-static void keep_wait(struct wait_finder *finder, const struct wait_state *wait) {
-    struct trace_location *location = finder->location;
-    array_push(&finder->trace->waits, *wait);
-    interval_add_cost(&location->thread, location_context(location, wait->record),
-                      finder->trace->waiting_metrics[wait->kind],
-                      (double)(wait->end - wait_start(location, wait)) / 1e9);
 }
 
 /* A rank waits in MPI_Finalize until the last has entered it. */
@@ -134,7 +128,7 @@ static void find_final_wait(struct wait_finder *finder) {
     bool is_last = trace->waits.count == own->waits.first ||
                    array_last(&trace->waits).end <= location_finish(own);
     if (is_last && wait.end > location_finish(own))
-        keep_wait(finder, &wait);
+        array_push(&finder->trace->waits, wait);
 }
 
 /* `completions` are those of one call. */
@@ -151,7 +145,7 @@ static void find_wait_of_call(struct wait_finder *finder, struct position_range 
             longest = wait;
     }
     if (longest.end) {
-        keep_wait(finder, &longest);
+        array_push(&trace->waits, longest);
         meet(finder, longest.cause, call.out);
     }
     for (uint32_t i = completions.first; i < completions.end; i++)
@@ -166,11 +160,12 @@ static void find_waits_of_location(struct wait_finder *finder) {
     struct position_range range = {.end = location->completions.first};
     while (range.end < location->completions.end) {
         range.first = range.end++;
-        uint32_t call = completed_operation(trace, range.first)->completed;
+        struct mpi_call call = completed_operation(trace, range.first)->completed;
         while (range.end < location->completions.end &&
-               completed_operation(trace, range.end)->completed == call)
+               completed_operation(trace, range.end)->completed.in == call.in &&
+               completed_operation(trace, range.end)->completed.out == call.out)
             range.end++;
-        find_wait_of_call(finder, range, trace->calls.items[call]);
+        find_wait_of_call(finder, range, call);
     }
     find_final_wait(finder);
     location->waits.end = (uint32_t)trace->waits.count;
@@ -193,10 +188,23 @@ void waits_find(struct event_trace *trace) {
         trace, .peers = allocate(trace->locations.count, sizeof *finder.peers),
         .communicators = allocate(trace->communicator_sizes.count, sizeof *finder.communicators),
         .last_rank = find_last_rank(trace)};
+    trace->waits.count = trace->faults.early_arrivals = trace->faults.greatest_lead = 0;
     for (; finder.position < trace->locations.count; finder.position++) {
         finder.location = &trace->locations.items[finder.position];
         find_waits_of_location(&finder);
     }
     free(finder.peers);
     free(finder.communicators);
+}
+
+void waits_charge(struct event_trace *trace) {
+    for (size_t i = 0; i < trace->locations.count; i++) {
+        struct trace_location *location = &trace->locations.items[i];
+        for (uint32_t at = location->waits.first; at < location->waits.end; at++) {
+            const struct wait_state *wait = &trace->waits.items[at];
+            interval_add_cost(&location->thread, location_context(location, wait->record),
+                              trace->waiting_metrics[wait->kind],
+                              (double)(wait->end - wait_start(location, wait)) / 1e9);
+        }
+    }
 }

@@ -5,8 +5,11 @@
 
 #include "format/otf2/event_trace.h"
 
-/* Lists the trace's waits, adds them to the threads' costs, and counts the early arrivals. */
+/* Lists the trace's waits afresh, and counts the early arrivals. */
 void waits_find(struct event_trace *trace);
+
+/* Adds them to the threads' costs. */
+void waits_charge(struct event_trace *trace);
 
 /* The main thread of the rank that enters MPI_Finalize last, or NO_POSITION. */
 uint32_t find_last_rank(const struct event_trace *trace);
