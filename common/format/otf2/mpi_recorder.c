@@ -8,6 +8,7 @@ enum {
 void mpi_recorder_start(struct mpi_recorder *recorder, struct trace_location *location) {
     const struct event_trace *trace = recorder->trace;
     recorder->location = location;
+    memset(recorder->recent, 0, sizeof recorder->recent);
     location->operations.first = (uint32_t)trace->operations.count;
     location->completions.first = (uint32_t)trace->completions.count;
 }
@@ -63,13 +64,13 @@ uint32_t mpi_record_posting(struct mpi_recorder *recorder, uint64_t time) {
     struct event_trace *trace = recorder->trace;
     uint64_t entry = location_records(recorder->location)[recorder->entry].time;
     size_t location = (size_t)(recorder->location - trace->locations.items);
-    struct mpi_operation operation = {.posted = recorder->entry,
-                                      .completed.in = NO_POSITION,
-                                      .link = NO_POSITION,
-                                      .next = NO_POSITION,
-                                      .begin = nanoseconds_between(entry, time),
-                                      .location = location & (MOST_LOCATIONS - 1)};
-    array_push(&trace->operations, operation);
+    array_reserve(&trace->operations, trace->operations.count + 1);
+    struct mpi_operation *operation = &trace->operations.items[trace->operations.count++];
+    *operation = (struct mpi_operation){
+        .completed.in = NO_POSITION, .link = NO_POSITION, .next = NO_POSITION};
+    operation->posted = recorder->entry;
+    operation->begin = nanoseconds_between(entry, time);
+    operation->location = location & (MOST_LOCATIONS - 1);
     return (uint32_t)trace->operations.count - 1;
 }
 
@@ -81,14 +82,21 @@ void mpi_record_completion(struct mpi_recorder *recorder, uint32_t operation, ui
     array_push(&recorder->ends, (struct recorded_completion){operation, time});
 }
 
-static void count_message(struct mpi_recorder *recorder, struct message_envelope envelope) {
+static struct recent_channel find_channel(struct mpi_recorder *recorder, bool is_send,
+                                          uint64_t topic, uint32_t peer) {
     struct trace_location *location = recorder->location;
-    bool is_new;
-    uint32_t number = id_map_number(&recorder->receivers, envelope.peer, &is_new);
+    uint64_t ranks = is_send ? id_map_key(location->rank, peer) : id_map_key(peer, location->rank);
+    uint64_t key = id_map_key(id_map_number(&recorder->pairs, ranks, NULL),
+                              id_map_number(&recorder->topics, topic, NULL));
+    struct recent_channel found = {topic, peer,
+                                   .number = id_map_number(&recorder->channels, key, NULL)};
+    recorder->trace->channel_count = (uint32_t)recorder->channels.entries.count;
+    bool is_new = false;
+    if (is_send)
+        found.receiver = id_map_number(&recorder->receivers, peer, &is_new) - 1;
     if (is_new)
-        array_push(&location->messages, (struct sent_messages){.receiver = envelope.peer});
-    location->messages.items[number - 1].count++;
-    location->messages.items[number - 1].bytes += envelope.bytes;
+        array_push(&location->messages, (struct sent_messages){.receiver = peer});
+    return found;
 }
 
 void mpi_record_message(struct mpi_recorder *recorder, uint32_t operation,
@@ -100,16 +108,16 @@ void mpi_record_message(struct mpi_recorder *recorder, uint32_t operation,
     recorder->is_explained = true;
     if (envelope.peer == NO_POSITION)
         return;
-    if (is_send)
-        count_message(recorder, envelope);
-    uint32_t own = recorder->location->rank;
-    uint64_t ranks = is_send ? id_map_key(own, envelope.peer) : id_map_key(envelope.peer, own);
-    uint32_t pair = id_map_number(&recorder->pairs, ranks, NULL);
-    uint32_t topic =
-        id_map_number(&recorder->topics, id_map_key(envelope.communicator, envelope.tag), NULL);
-    trace->operations.items[operation].link =
-        id_map_number(&recorder->channels, id_map_key(pair, topic), NULL) - 1;
-    trace->channel_count = (uint32_t)recorder->channels.entries.count;
+    uint64_t topic = id_map_key(envelope.communicator, envelope.tag);
+    struct recent_channel *channel =
+        &recorder->recent[is_send][(envelope.peer + 7 * envelope.tag) % RECENT_CHANNELS];
+    if (!channel->number || channel->topic != topic || channel->peer != envelope.peer)
+        *channel = find_channel(recorder, is_send, topic, envelope.peer);
+    trace->operations.items[operation].link = channel->number - 1;
+    if (is_send) {
+        recorder->location->messages.items[channel->receiver].count++;
+        recorder->location->messages.items[channel->receiver].bytes += envelope.bytes;
+    }
 }
 
 void mpi_record_collective(struct mpi_recorder *recorder, uint32_t operation,

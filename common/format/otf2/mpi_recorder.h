@@ -9,6 +9,18 @@ struct recorded_completion {
     uint64_t time;
 };
 
+/* A location mostly uses a few channels, which are then found without a search. */
+enum {
+    RECENT_CHANNELS = 64
+};
+
+struct recent_channel {
+    uint64_t topic; /* the communicator and the tag */
+    uint32_t peer;
+    uint32_t number;   /* from 1 */
+    uint32_t receiver; /* of a send: its position among the location's messages */
+};
+
 /* The caller sets `trace` and zeroes the rest, which the recorder owns. */
 struct mpi_recorder {
     struct event_trace *trace;
@@ -18,6 +30,7 @@ struct mpi_recorder {
     struct id_map receivers; /* their positions among the location's messages, from 1 */
     struct id_map requests;  /* the operation of each that is open, plus 1 */
     size_t open_requests;
+    struct recent_channel recent[2][RECENT_CHANNELS]; /* of receives and of sends */
 
     /* The MPI call that the location is in. */
     bool is_test;

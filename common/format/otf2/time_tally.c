@@ -169,16 +169,15 @@ static void add_long_stretch(struct time_tally *tally, struct tallied_stretch st
     add_each_record(tally, &stretch);
 }
 
-uint32_t time_tally_add(struct time_tally *tally, struct tallied_stretch stretch) {
-    const struct trace_location *location = &tally->trace->locations.items[stretch.location];
-    if (stretch.span.start >= stretch.span.end)
-        return stretch.hint;
-    stretch.hint = records_before(location, stretch.span.end, stretch.hint);
+void time_tally_add(struct time_tally *tally, struct tallied_stretch *stretch) {
+    const struct trace_location *location = &tally->trace->locations.items[stretch->location];
+    if (stretch->span.start >= stretch->span.end)
+        return;
+    stretch->hint = records_before(location, stretch->span.end, stretch->hint);
     size_t long_count = 3 * stride_of(location);
-    if (stretch.hint > long_count &&
-        location_records(location)[stretch.hint - long_count].time > stretch.span.start)
-        add_long_stretch(tally, stretch);
+    if (stretch->hint > long_count &&
+        location_records(location)[stretch->hint - long_count].time > stretch->span.start)
+        add_long_stretch(tally, *stretch);
     else
-        add_each_record(tally, &stretch);
-    return stretch.hint;
+        add_each_record(tally, stretch);
 }

@@ -42,8 +42,8 @@ struct tallied_stretch {
 void time_tally_init(struct time_tally *tally, const struct event_trace *trace);
 void time_tally_free(struct time_tally *tally);
 
-/* Time outside the location's trace goes to the root. Returns the last record before the end. */
-uint32_t time_tally_add(struct time_tally *tally, struct tallied_stretch stretch);
+/* Time outside the location's trace goes to the root. The stretch's hint is made exact. */
+void time_tally_add(struct time_tally *tally, struct tallied_stretch *stretch);
 void time_tally_clear(struct time_tally *tally);
 
 /* The end of those waits that are set apart and start before this time. */

@@ -80,11 +80,11 @@ static void blame_wait(struct wait_blamer *blamer, uint32_t position, const stru
     struct time_span before = {MIN(location_records(waiter)[wait->since].time, during.start),
                                during.start};
     time_tally_add(tally,
-                   (struct tallied_stretch){wait->cause, during, wait->cause_record, DURING, 1});
+                   &(struct tallied_stretch){wait->cause, during, wait->cause_record, DURING, 1});
     time_tally_add(tally,
-                   (struct tallied_stretch){wait->cause, before, wait->cause_record, BEFORE, 1});
+                   &(struct tallied_stretch){wait->cause, before, wait->cause_record, BEFORE, 1});
     struct tallied_context waited = tally->contexts[tally->waiting];
-    time_tally_add(tally, (struct tallied_stretch){position, before, wait->record, BEFORE, -1});
+    time_tally_add(tally, &(struct tallied_stretch){position, before, wait->record, BEFORE, -1});
 
     int64_t overlap = 0;
     int64_t excess = 0;
@@ -183,7 +183,7 @@ void waits_follow_critical_path(struct event_trace *trace) {
             next > location->waits.first ? &trace->waits.items[next - 1] : NULL;
         uint64_t start = wait ? wait->end : location_records(location)[location->started].time;
         tally.locations[position].wait_end = wait ? next - 1 : next;
-        time_tally_add(&tally, (struct tallied_stretch){position, {start, time}, hint, DURING, 1});
+        time_tally_add(&tally, &(struct tallied_stretch){position, {start, time}, hint, DURING, 1});
         charge_tally(&tally, location, trace->critical_path_metric);
         time = MIN(time, start);
         /* Before a thread's first event, the path is on its rank's main thread. */

@@ -131,6 +131,22 @@ static void find_final_wait(struct wait_finder *finder) {
         array_push(&finder->trace->waits, wait);
 }
 
+/* What a rank awaits lies scattered over the other ranks' operations and records. Unless this is
+ * inlined at once, gcc drops it as having no effect. */
+__attribute__((always_inline)) static inline void prefetch_sources(const struct event_trace *trace,
+                                                                   size_t completion) {
+    const size_t distance = 24;
+    if (completion + 2 * distance >= trace->completions.count)
+        return;
+    __builtin_prefetch(
+        operation_source(trace, completed_operation(trace, completion + 2 * distance)));
+    const struct mpi_operation *source =
+        operation_source(trace, completed_operation(trace, completion + distance));
+    if (source)
+        __builtin_prefetch(location_records(&trace->locations.items[source->location]) +
+                           source->posted);
+}
+
 /* `completions` are those of one call. */
 static void find_wait_of_call(struct wait_finder *finder, struct position_range completions,
                               struct mpi_call call) {
@@ -140,6 +156,7 @@ static void find_wait_of_call(struct wait_finder *finder, struct position_range 
         const struct mpi_operation *operation = completed_operation(trace, i);
         const struct mpi_operation *awaited = awaited_by(trace, operation);
         struct wait_state wait;
+        prefetch_sources(trace, i);
         if (awaited && measure_wait(finder, operation, awaited, &wait) &&
             outweighs(&wait, &longest))
             longest = wait;

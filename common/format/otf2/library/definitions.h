@@ -103,10 +103,18 @@ struct definitions {
 OTF2_ErrorCode definitions_read(struct definitions *definitions, OTF2_Reader *reader);
 void definitions_free(struct definitions *definitions);
 
+/* Its position plus 1, or 0. Score-P numbers each kind in order, which saves the search. */
+static inline uint32_t definition_number(struct definitions *definitions, enum definition_kind kind,
+                                         uint64_t id) {
+    struct id_map *numbers = &definitions->of_kind[kind].numbers;
+    bool is_in_order = id < numbers->entries.count && numbers->entries.items[id].key == id;
+    return is_in_order ? (uint32_t)id + 1 : id_map_get(numbers, id);
+}
+
 /* NULL if there is none with that id. */
 static inline struct definition *definition_of(struct definitions *definitions,
                                                enum definition_kind kind, uint64_t id) {
-    uint32_t number = id_map_get(&definitions->of_kind[kind].numbers, id);
+    uint32_t number = definition_number(definitions, kind, id);
     return number ? &definitions->of_kind[kind].list.items[number - 1] : NULL;
 }
 

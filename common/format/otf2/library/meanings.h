@@ -23,7 +23,7 @@ uint32_t call_path_context(struct definitions *definitions, uint32_t id, uint32_
 
 /* The position of a communicator in the trace's list, or NO_POSITION. */
 static inline uint32_t communicator_position(struct definitions *definitions, uint32_t id) {
-    return id_map_get(&definitions->of_kind[DEFINED_COMMUNICATOR].numbers, id) - 1;
+    return definition_number(definitions, DEFINED_COMMUNICATOR, id) - 1;
 }
 
 /* The rank in MPI_COMM_WORLD that `rank` means by `peer`, or NO_POSITION. */
