@@ -26,7 +26,10 @@ static const struct question_type {
     enum run_needs needs; /* at least */
     bool needs_traces;
 } types[QUESTION_KINDS] = {
-    [QUESTION_OVERVIEW] = {.answer = answer_overview, .takes = TAKES_COSTS, .needs_traces = true},
+    [QUESTION_OVERVIEW] = {.answer = answer_overview,
+                           .takes = TAKES_COSTS,
+                           .needs = RUN_WANTS_VALUES,
+                           .needs_traces = true},
     [QUESTION_TABLE] = {.answer = answer_rows, .takes = TAKES_TABLE},
     [QUESTION_EFFICIENCY] = {"efficiency", NULL, "show elapsed time and the efficiencies",
                              answer_efficiency, .takes = TAKES(ASK_METRIC), .needs_traces = true},

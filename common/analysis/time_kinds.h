@@ -46,6 +46,12 @@ static inline uint32_t run_owner_frame(const struct run *run, uint32_t context) 
 /* By context. The caller frees the list. */
 struct context_time *time_kinds_list(const struct run *run);
 
+/* The seconds that a sample of a time stands for, or 0 if the run does not say. */
+static inline double run_sampling_period(const struct run *run, uint32_t metric) {
+    double seconds = run->totals.items[metric] * metric_seconds(run_metric(run, metric));
+    return run->samples.items[metric] ? seconds / (double)run->samples.items[metric] : 0;
+}
+
 /* A metric's own cost in seconds, by context. The caller frees the list. */
 double *run_list_seconds(const struct run *run, uint32_t metric);
 

@@ -177,7 +177,7 @@ static const struct built_in_rule {
     {BY_FUNCTION,
      {ACTIVITY_WAITING, .sync = SYNC_LOCK, .is_system = true},
      "pthread_mutex_lock pthread_mutex_timedlock pthread_spin_lock pthread_rwlock_*lock "
-     "lll_lock_wait* lll_mutex_lock* flock lockf"},
+     "pthread_mutex_unlock* lll_lock_wait* lll_mutex_lock* flock lockf"},
     {BY_FUNCTION,
      {ACTIVITY_WAITING, .sync = SYNC_BARRIER, .is_system = true},
      "pthread_barrier_wait"},

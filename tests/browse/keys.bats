@@ -106,7 +106,7 @@ setup() {
     selects "! "
     command=$(hpc-report --json late | jq -r '.findings[0].command')
     press Enter
-    sees "$command"
+    sees "${command% --sort*}"
     eval "rows_of ${command#hpc-report } -n 1 late" | cut -d ' ' -f 1,2 | sees_lines
     press u
     selects "! "

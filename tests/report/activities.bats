@@ -145,11 +145,9 @@ EFFICIENCY='[.elapsed, .load_balance, .communication_efficiency, .parallel_effic
 @test "a late rank is found, under either MPI and from either language" {
     for case in late-{openmpi,mpich}-{c,fortran}; do
         known "$case" >run
-        is "$case $(findings <run)" "$case load-imbalance mpi"
+        is "$case $(findings <run)" "$case load-imbalance"
         is_close "$(hpc-report --efficiency --json run | jq .load_balance)" 75 0.02
-        report=$(hpc-report run)
-        contains "$report" "Load imbalance: rank 1 works for 1.6"
-        contains "$report" "in MPI_Allreduce at late."
+        [[ $(hpc-report --json run | jq -r '.findings[0].text') == "Load imbalance in "*"refine ("*" for rank 1" ]]
         contains "$(rows '\(.name)' hpc-report --imbalance --activity compute -n 1 run)" refine
     done
 }
@@ -158,7 +156,7 @@ EFFICIENCY='[.elapsed, .load_balance, .communication_efficiency, .parallel_effic
     for case in serial-libgomp-c serial-libomp-c serial-libgomp-fortran; do
         known "$case" >run
         is "$case $(findings <run)" "$case openmp"
-        contains "$(hpc-report run)" "mostly while the main thread works alone"
+        [[ $(hpc-report run) =~ "Serial code in "(assemble|phases::refine) ]]
         is_close "$(hpc-report --efficiency --json run | jq .load_balance)" 75 0.02
     done
 }
@@ -168,7 +166,7 @@ EFFICIENCY='[.elapsed, .load_balance, .communication_efficiency, .parallel_effic
         is "$(known $case | findings)" io
         is_close "$(known $case | hpc-report --json | jq '.findings[0].percent')" 75 0.08
     done
-    contains "$(known output-c | hpc-report)" "all in fprintf at output.c:13"
+    contains "$(known output-c | hpc-report)" "I/O in checkpoint (output.c:13) takes 1.20 s (75% of the run), all in fprintf"
 }
 
 @test "a healthy run has no finding" {
@@ -201,7 +199,7 @@ EFFICIENCY='[.elapsed, .load_balance, .communication_efficiency, .parallel_effic
     done
     report=$(hpc-report --foreign "$EXAMPLE")
     contains "$report" "MPI_Allreduce  lulesh.cc:186"
-    lacks "$report" sched_yield
+    lacks "${report#*Excl.}" sched_yield
 }
 
 @test "a short hot path keeps the frame at which it enters MPI" {

@@ -78,34 +78,20 @@ struct level_sums {
     bool has_openmp, has_plain_threads;
 };
 
-/* Serial code is what the leader does outside the regions that its call paths show. Where those of
- * the workers show few, paths are cut, and only what it does beyond them can be called serial. */
-static double serial_time(const struct team *team) {
-    const double nearly_all = 0.9;
-    const struct thread_time *leader = team->leader_time;
-    double serial = thread_time_useful(leader) - leader->useful_in_regions;
-    if (team->workers_in_regions >= nearly_all * (team->useful - thread_time_useful(leader)))
-        return serial;
-    return fmax(fmin(serial, thread_time_useful(leader) - team->greatest_of_workers), 0);
-}
-
 static void add_team(struct level_sums *sums, const struct team *team, double unit) {
     const struct thread_time *leader = team->leader_time;
     double threads = (double)team->size;
-    double outside_mpi =
-        thread_time_total(leader) - thread_time_in_mpi(leader) + leader->mpi_in_regions;
+    double outside_mpi = team_time_outside_mpi(team);
     double available = team->greatest;
     double past_regions = available * threads;
     double past_serial = past_regions;
     if (team->uses_openmp) {
-        double serial = serial_time(team);
+        double serial = team_serial_time(team);
         double waiting = leader->of[ACTIVITY_WAITING] - leader->waiting_in_regions;
-        /* In CPU time, a leader that sleeps at a barrier has nothing to show for it. */
         available = fmax(outside_mpi - waiting, serial + team->greatest_of_workers);
         past_regions = team->useful + serial * (threads - 1);
         past_serial = team->useful;
     }
-    outside_mpi = fmax(outside_mpi, available);
     sums->has_openmp |= team->uses_openmp;
     sums->has_plain_threads |= !team->uses_openmp && team->size > 1;
     sums->of[LEVEL_LATEST_RANK] = fmax(sums->of[LEVEL_LATEST_RANK], outside_mpi * unit);
@@ -159,7 +145,7 @@ static void add_threads(struct efficiency *result, const struct run *run,
         double seconds = metric_seconds(run_metric(run, result->metric));
         double useful = thread_time_useful(member->time) * seconds;
         result->longest = fmax(result->longest, thread_time_total(member->time) * seconds);
-        if (member->only_oversees)
+        if (member->is_bystander)
             continue;
         all_useful += useful;
         result->threads++;

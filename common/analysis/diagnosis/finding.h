@@ -23,6 +23,7 @@ struct finding {
     struct question evidence; /* of one metric at most */
     /* It is about the measurement or the machine, and casts doubt on the others, so it leads. */
     bool is_about_setup;
+    bool is_remark; /* it is about what the measurement lacks, and costs nothing, so it is last */
 };
 
 /* A zeroed list is empty. It owns its findings and all their strings. */

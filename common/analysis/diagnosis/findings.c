@@ -15,6 +15,8 @@ static int compare_findings(const void *left, const void *right) {
     const struct finding *b = right;
     if (a->is_about_setup != b->is_about_setup)
         return COMPARE(b->is_about_setup, a->is_about_setup);
+    if (a->is_remark != b->is_remark)
+        return COMPARE(a->is_remark, b->is_remark);
     return a->percent != b->percent ? COMPARE(b->percent, a->percent) : strcmp(a->text, b->text);
 }
 

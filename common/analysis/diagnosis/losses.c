@@ -1,334 +1,562 @@
 #include "analysis/diagnosis/losses.h"
 
+#include "analysis/diagnosis/imbalance.h"
+#include "analysis/diagnosis/setup.h"
 #include "analysis/timeline/thread_trace.h"
-#include "base/file.h"
-#include "base/shorten.h"
-#include "base/text.h"
-#include "cct/placeholder.h"
+#include "base/message.h"
+#include "metric/wait_metrics.h"
 
-/* The least percentages that are worth a finding. */
-static const double IMBALANCE_PERCENT = 10;
-static const double MPI_PERCENT = 20;
-static const double OPENMP_PERCENT = 15;
-static const double IO_PERCENT = 10;
-static const double MEMORY_PERCENT = 10;
-static const double WAITING_PERCENT = 20;
-static const double OFF_CPU_PERCENT = 30;
-static const double PARTIAL_PERCENT = 20;
+/* Samples can keep step with a program for less than this, and then show what is not there. */
+static const double LEAST_SAMPLED_SECONDS = 0.1;
 
-/* A shorter run has too few samples to judge by. */
-static const double LEAST_SECONDS = 0.1;
-/* Every MPI program takes a moment to start. */
-static const double LEAST_START_UP_SECONDS = 2;
-
-/* What the rules look at. */
-struct inquiry {
-    const struct evidence *given;
+/* What is known of a run's losses, as it grows. */
+struct diagnosis {
+    struct inquiry inquiry;
     struct findings *findings;
-    const struct run *run;
-    uint32_t metric;
-    double total, seconds_per_unit;
-    struct thread_sets ranks; /* empty unless the threads ran side by side, in one run */
-    bool has_traces;
-    struct result calls; /* into every activity */
+    struct imbalance imbalance;
+    /* Traces explain more of these than the profiles do. */
+    bool are_ranks_traced, are_threads_traced;
+    struct loss holders; /* of locks, as far as traces show them */
+    double all_in_mpi;   /* likewise, the time in which no rank works */
 };
 
-/* Takes the text over. */
-static void add_finding(struct inquiry *evidence, const char *rule, double percent,
-                        struct buffer *text, struct question question) {
-    double seconds = percent / 100 * evidence->given->efficiency->elapsed;
-    findings_add(evidence->findings, (struct finding){rule, buffer_text(text), .seconds = seconds,
-                                                      .percent = percent, .evidence = question});
-    array_free(text);
+/* Waiting that hides in a library call is a flaw of the caller only from twice the usual share. */
+static const struct library_rule {
+    enum time_kind kind;
+    enum activity activity;
+    const char *rule, *subject;
+    double least;
+} library_rules[] = {
+    {TIME_IO, ACTIVITY_IO, "io", "I/O", 1},
+    {TIME_MEMORY, ACTIVITY_MEMORY, "memory", "Allocation", 1},
+    {TIME_SLEEP, ACTIVITY_WAITING, "waiting", "Sleep", 2},
+    {TIME_EVENT, ACTIVITY_WAITING, "waiting", "Waiting", 2},
+};
+
+static void add_place(struct buffer *text, const struct found_cause *found) {
+    if (!found->cause.function)
+        return;
+    buffer_add_text(text, " in ");
+    buffer_add_cause(text, found->cause);
+    if (found->has_callees)
+        buffer_add_text(text, " and its callees");
 }
 
-static struct question calls_into(const char *activity) {
-    return (struct question){QUESTION_TABLE,
-                             .words = {[ASK_BY] = "call", [ASK_ACTIVITY] = activity}};
-}
-
-static struct question blame_or(const struct inquiry *evidence, struct question without_traces) {
-    return evidence->has_traces ? (struct question){QUESTION_TABLE, .words[ASK_BLAME] = ""}
-                                : without_traces;
-}
-
-static const struct thread_time *time_of(const struct inquiry *evidence, size_t position) {
-    const struct run_thread *thread = evidence->ranks.threads.items[position];
-    return thread_is_working(thread) ? run_thread_time(evidence->run, thread, evidence->metric)
-                                     : NULL;
-}
-
-static double percent_in(const struct inquiry *evidence, enum activity activity) {
-    double sum = 0;
-    for (size_t i = 0; i < evidence->run->times.count; i++) {
-        if (evidence->run->times.items[i].metric == evidence->metric)
-            sum += evidence->run->times.items[i].of[activity];
-    }
-    return percent_of(sum, evidence->total);
-}
-
-static void add_call(struct buffer *text, const struct place *call) {
-    const size_t longest_name = 30;
+/* Narrows the question to the cause, with all that it calls. */
+static void report(struct diagnosis *diagnosis, const char *rule, const struct found_cause *found,
+                   struct question evidence, struct buffer *text) {
     struct buffer name = {0};
-    buffer_add_text(&name, call->name);
-    name_shorten(&name, longest_name);
-    buffer_add_text(text, buffer_text(&name));
-    if (call->line)
-        buffer_printf(text, " at %s:%u", path_base(call->file), call->line);
+    if (found->cause.function) {
+        buffer_add_function(&name, found->cause.function);
+        evidence.words[ASK_MATCH] = buffer_text(&name);
+        evidence.words[ASK_SORT] = evidence.kind == QUESTION_TREE ? NULL : "inclusive";
+    }
+    struct finding finding = {rule, .cause = found->cause, found->seconds, .evidence = evidence};
+    inquiry_report(&diagnosis->inquiry, diagnosis->findings, finding, text);
     array_free(&name);
 }
 
-/* Waiting for a thread or a process to end is no loss: that one does the work. */
-static bool awaits_child(const struct place *call) {
-    return call->activity == ACTIVITY_WAITING &&
-           (strstr(call->name, "join") || text_starts_with(call->name, "wait") ||
-            strcmp(call->name, "sigsuspend") == 0);
+static struct loss loss_of_kind(const struct inquiry *inquiry, enum time_kind kind) {
+    struct loss loss = loss_make(inquiry);
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++)
+        loss.seconds[context] =
+            inquiry->kinds[context].kind == kind ? inquiry->typical[context] : 0;
+    return loss;
 }
 
-static bool is_start_up(const struct place *call) {
-    return classify_function(call->name, false).mpi_kind == MPI_KIND_START_UP;
-}
-
-/* The cost of the calls into an activity that count as a loss, and the costliest of them. */
-static double cost_of_calls(const struct inquiry *evidence, enum activity activity,
-                            bool counts_start_up, const struct result_row **costliest) {
-    double sum = 0;
-    *costliest = NULL;
-    for (size_t i = 0; i < evidence->calls.rows.count; i++) {
-        const struct result_row *row = &evidence->calls.rows.items[i];
-        if (row->place.activity != activity || awaits_child(&row->place) ||
-            (!counts_start_up && is_start_up(&row->place)))
-            continue;
-        sum += row->exclusive.sum;
-        if (!*costliest)
-            *costliest = row;
+/* Frame pointers skip the caller of a library function that has none. Where they have cut many of
+ * a loss's paths, the callers on the others are not to be trusted either. */
+static void drop_doubtful_callers(const struct inquiry *inquiry, struct loss *loss) {
+    double total = loss_total(inquiry, loss);
+    double cut = 0;
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        if (inquiry->kinds[context].is_cut && !own_code_site(&inquiry->run->own, context))
+            cut += loss->seconds[context];
     }
-    return sum;
-}
-
-static void add_costliest(struct buffer *text, const struct result_row *call, double all) {
-    double percent = percent_of(call->exclusive.sum, all);
-    if (percent >= 99.5)
-        buffer_add_text(text, ", all in ");
-    else
-        buffer_printf(text, ", %.0f%% of it in ", percent);
-    add_call(text, &call->place);
-}
-
-static void find_costly_calls(struct inquiry *evidence) {
-    const struct {
-        enum activity activity;
-        double least_percent;
-        const char *rule, *subject;
-    } rules[] = {
-        {ACTIVITY_IO, IO_PERCENT, "io", "I/O"},
-        {ACTIVITY_MEMORY, MEMORY_PERCENT, "memory", "Allocation"},
-        {ACTIVITY_WAITING, WAITING_PERCENT, "waiting", "Waiting"},
-    };
-    for (size_t i = 0; i < LENGTH(rules); i++) {
-        const struct result_row *costliest;
-        double cost = cost_of_calls(evidence, rules[i].activity, true, &costliest);
-        double percent = percent_of(cost, evidence->total);
-        if (!costliest || percent < rules[i].least_percent)
-            continue;
-        struct buffer text = {0};
-        buffer_printf(&text, "%s takes %.0f%% of the time", rules[i].subject, percent);
-        add_costliest(&text, costliest, cost);
-        add_finding(evidence, rules[i].rule, percent, &text,
-                    calls_into(activity_name(&evidence->run->activities.rules, rules[i].activity)));
-    }
-}
-
-/* OpenMP workers make no MPI calls, and would make MPI's share look small. */
-static double time_of_mpi_threads(const struct inquiry *evidence) {
-    double sum = 0;
-    for (size_t i = 0; i < evidence->ranks.threads.count; i++) {
-        const struct thread_time *time = time_of(evidence, i);
-        const struct run_thread *thread = evidence->ranks.threads.items[i];
-        if (time && (time->of[ACTIVITY_MPI] > 0 || thread->role == THREAD_MAIN))
-            sum += thread_time_total(time);
-    }
-    return sum > 0 ? sum : evidence->total;
-}
-
-static void find_mpi(struct inquiry *evidence) {
-    const struct result_row *costliest;
-    double all = cost_of_calls(evidence, ACTIVITY_MPI, true, &costliest);
-    double start_up = all - cost_of_calls(evidence, ACTIVITY_MPI, false, &costliest);
-    double ranks = (double)MAX(evidence->given->totals->ranks, 1);
-    bool counts_start_up = start_up * evidence->seconds_per_unit >= LEAST_START_UP_SECONDS * ranks;
-    double cost = cost_of_calls(evidence, ACTIVITY_MPI, counts_start_up, &costliest);
-    double callers = time_of_mpi_threads(evidence);
-    if (!costliest || percent_of(cost, callers) < MPI_PERCENT)
+    if (cut < total / 3)
         return;
-    struct buffer text = {0};
-    buffer_printf(&text, "MPI takes %.0f%% of %s", percent_of(all, callers),
-                  callers < 0.99 * evidence->total ? "its threads' time" : "the time");
-    add_costliest(&text, costliest, all);
-    add_finding(evidence, "mpi", percent_of(cost, callers), &text,
-                blame_or(evidence, calls_into("MPI")));
+    memset(loss->seconds, 0, cct_size(inquiry->tree) * sizeof *loss->seconds);
+    loss->seconds[CCT_ROOT] = total;
 }
 
-/* What a rank's OpenMP workers lose while its main thread does something else. */
-struct idle_causes {
-    double serial, mpi;
+/* A library call, by its name, with its share of a cause's time of some kinds. */
+struct main_call {
+    struct buffer name;
+    double percent;
 };
 
-static void add_idle_causes(const struct inquiry *evidence, const struct thread_set *rank,
-                            struct idle_causes *causes) {
-    const struct thread_time *starter = time_of(evidence, rank->first);
-    for (size_t i = 1; starter && i < rank->count; i++) {
-        const struct thread_time *worker = time_of(evidence, rank->first + i);
-        if (!worker)
+static struct main_call main_call_of(const struct inquiry *inquiry, const struct loss *loss,
+                                     const struct found_cause *found) {
+    const struct run *run = inquiry->run;
+    double *by_function = allocate(run->functions.count, sizeof *by_function);
+    double total = loss->seconds[CCT_ROOT];
+    uint32_t top = 0;
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        if (loss->seconds[context] == 0 || !cause_covers(inquiry, found, context))
             continue;
-        double idle = worker->of[ACTIVITY_OPENMP];
-        /* Not every tool records a worker's time between regions. */
-        double unrecorded = fmax(thread_time_total(starter) - thread_time_total(worker), 0);
-        double alone = thread_time_useful(starter) - thread_time_useful(worker) - unrecorded;
-        causes->serial += fmin(fmax(alone, 0), idle);
-        causes->mpi += fmin(fmax(starter->of[ACTIVITY_MPI] - worker->of[ACTIVITY_MPI], 0), idle);
+        uint32_t function = run_function(run, inquiry->kinds[context].entrance);
+        total += loss->seconds[context];
+        by_function[function] += loss->seconds[context];
+        top = by_function[function] > by_function[top] ? function : top;
+    }
+    struct main_call call = {.percent = percent_of(by_function[top], total)};
+    if (!top || !buffer_add_call_name(&call.name, run->functions.items[top].name))
+        call.name.count = 0;
+    free(by_function);
+    return call;
+}
+
+/* Appends ", 64% of it in MPI_Send", if a rule knows the call. */
+static void add_main_call(struct buffer *text, const struct inquiry *inquiry,
+                          const struct loss *loss, const struct found_cause *found) {
+    struct main_call call = main_call_of(inquiry, loss, found);
+    if (call.name.count && call.percent >= 99.5)
+        buffer_add_text(text, ", all in ");
+    else if (call.name.count)
+        buffer_printf(text, ", %.0f%% of it in ", call.percent);
+    if (call.name.count)
+        buffer_add_function(text, buffer_text(&call.name));
+    array_free(&call.name);
+}
+
+/* One rank's I/O and the others' waiting for it are one loss: they add up to that rank's time. */
+static void take_waiting(struct diagnosis *diagnosis, enum time_kind kind, struct loss *loss) {
+    struct imbalance *imbalance = &diagnosis->imbalance;
+    for (uint32_t context = 1; context < cct_size(diagnosis->inquiry.tree); context++) {
+        if (diagnosis->inquiry.kinds[context].kind != kind)
+            continue;
+        loss->seconds[context] +=
+            imbalance->ranks.seconds[context] + imbalance->threads.seconds[context];
+        loss->ranks[context] = imbalance->ranks.ranks[context];
+        loss->ranks[context].margin *= 2; /* with two ranks, the waiting is half of the loss */
     }
 }
 
-static bool find_openmp(struct inquiry *evidence) {
-    double percent = percent_in(evidence, ACTIVITY_OPENMP);
-    if (percent < OPENMP_PERCENT)
-        return false;
-    struct idle_causes causes = {0};
-    for (size_t i = 0; i < evidence->ranks.list.count; i++)
-        add_idle_causes(evidence, &evidence->ranks.list.items[i], &causes);
-    double half = evidence->total * percent / 200;
+static void forget_waiting(struct diagnosis *diagnosis, const struct found_cause *found,
+                           enum time_kind kind) {
+    struct imbalance *imbalance = &diagnosis->imbalance;
+    for (uint32_t context = 1; context < cct_size(diagnosis->inquiry.tree); context++) {
+        if (diagnosis->inquiry.kinds[context].kind == kind &&
+            cause_covers(&diagnosis->inquiry, found, context))
+            imbalance->ranks.seconds[context] = imbalance->threads.seconds[context] =
+                imbalance->serial.seconds[context] = 0;
+    }
+}
+
+static void find_library_cost(struct diagnosis *diagnosis, const struct library_rule *rule) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
+    /* In a build or a script, processes wait for each other's output. */
+    if (inquiry->of_kind[rule->kind] == 0 || (rule->kind == TIME_EVENT && !inquiry->team_count))
+        return;
+    struct loss loss = loss_of_kind(inquiry, rule->kind);
+    take_waiting(diagnosis, rule->kind, &loss);
+    drop_doubtful_callers(inquiry, &loss);
+    struct causes causes = causes_find(inquiry, &loss, rule->least * inquiry->least);
+    for (const struct found_cause *found = causes.items; found < causes.items + causes.count;
+         found++) {
+        struct buffer text = {0};
+        struct question evidence = {found->cause.function ? QUESTION_TREE : QUESTION_TABLE,
+                                    .words[ASK_BY] = found->cause.function ? NULL : "call"};
+        evidence.words[ASK_ACTIVITY] =
+            activity_name(&inquiry->run->activities.rules, rule->activity);
+        buffer_add_text(&text, rule->subject);
+        add_place(&text, found);
+        buffer_add_text(&text, " takes ");
+        inquiry_add_stake(inquiry, &text, found->seconds);
+        if (found->rank == NO_RANK) {
+            add_main_call(&text, inquiry, &loss, found);
+        } else {
+            buffer_printf(&text, " on rank %u, while others wait", found->rank);
+            evidence.kind = QUESTION_TABLE;
+            evidence.words[ASK_BY] = "function,rank";
+        }
+        report(diagnosis, rule->rule, found, evidence, &text);
+        forget_waiting(diagnosis, found, rule->kind);
+    }
+    causes_free(&causes);
+    loss_free(&loss);
+}
+
+static struct question blame_of(const char *activity) {
+    return (struct question){QUESTION_TABLE,
+                             .words = {[ASK_BLAME] = "", [ASK_ACTIVITY] = activity}};
+}
+
+static void find_late_ranks(struct diagnosis *diagnosis) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
+    struct causes causes = causes_find(inquiry, &diagnosis->imbalance.ranks, inquiry->least);
+    for (const struct found_cause *found = causes.items; found < causes.items + causes.count;
+         found++) {
+        struct buffer text = {0};
+        buffer_add_text(&text, "Load imbalance");
+        add_place(&text, found);
+        buffer_add_text(&text, ": ranks wait a mean of ");
+        inquiry_add_stake(inquiry, &text, found->seconds);
+        if (found->rank != NO_RANK)
+            buffer_printf(&text, " for rank %u", found->rank);
+        else
+            buffer_add_text(&text,
+                            diagnosis->are_ranks_traced ? " for each other" : " for the slowest");
+        report(diagnosis, "load-imbalance", found,
+               diagnosis->are_ranks_traced && run_has_traces(inquiry->run)
+                   ? blame_of("MPI")
+                   : (struct question){.kind = QUESTION_IMBALANCE},
+               &text);
+    }
+    causes_free(&causes);
+}
+
+/* A stripped runtime that is entered by a tail call does not say what a thread waits for. */
+static bool are_waits_nameless(const struct inquiry *inquiry) {
+    double nameless = 0;
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        struct context_activity found = inquiry->run->activities.of_context.items[context];
+        if (found.activity == ACTIVITY_OPENMP && !found.sync &&
+            (found.is_in_parallel_region || inquiry->kinds[context].is_cut))
+            nameless += inquiry->typical[context];
+    }
+    return nameless > inquiry->of_kind[TIME_BARRIER] / 2;
+}
+
+static void find_idle_threads(struct diagnosis *diagnosis, bool is_serial) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
+    const struct imbalance *imbalance = &diagnosis->imbalance;
+    bool uses_openmp = !isnan(inquiry->evidence->efficiency->factors[FACTOR_OPENMP_SERIAL]);
+    struct question evidence = {.kind = QUESTION_IMBALANCE};
+    evidence.words[ASK_ACROSS] = inquiry->team_count > inquiry->runs.count ? "thread" : NULL;
+    bool is_traced = !is_serial && diagnosis->are_threads_traced;
+    bool may_be_lock = is_traced && are_waits_nameless(inquiry);
+    if (is_traced)
+        evidence = blame_of(uses_openmp ? "OpenMP" : "waiting");
+    struct causes causes =
+        causes_find(inquiry, is_serial ? &imbalance->serial : &imbalance->threads, inquiry->least);
+    for (const struct found_cause *found = causes.items; found < causes.items + causes.count;
+         found++) {
+        struct buffer text = {0};
+        buffer_add_text(&text, is_serial     ? "Serial code"
+                               : may_be_lock ? "A lock or an imbalance"
+                                             : "Load imbalance");
+        add_place(&text, found);
+        buffer_add_text(&text, ": threads wait a mean of ");
+        inquiry_add_stake(inquiry, &text, found->seconds);
+        report(diagnosis, (is_serial || may_be_lock) && uses_openmp ? "openmp" : "load-imbalance",
+               found, evidence, &text);
+    }
+    causes_free(&causes);
+}
+
+/* To hand a lock on is a cost of contention too. But that is often a tail call, which hides the
+ * function that held the lock, so only the calls that take it say where it is. */
+static struct loss loss_at_locks(const struct inquiry *inquiry, bool *is_openmp) {
+    struct loss loss = loss_of_kind(inquiry, TIME_LOCK);
+    double taking = 0;
+    double in_openmp = 0;
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        if (loss.seconds[context] > 0 &&
+            strstr(inquiry_name(inquiry, inquiry->kinds[context].entrance), "unlock"))
+            loss.seconds[context] = 0;
+        taking += loss.seconds[context];
+        if (activity_of(&inquiry->run->activities, context) == ACTIVITY_OPENMP)
+            in_openmp += loss.seconds[context];
+    }
+    for (uint32_t context = 1; taking > 0 && context < cct_size(inquiry->tree); context++)
+        loss.seconds[context] *= inquiry->of_kind[TIME_LOCK] / taking;
+    *is_openmp = in_openmp > taking / 2;
+    return loss;
+}
+
+static void find_contention(struct diagnosis *diagnosis) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
+    bool is_openmp;
+    struct loss loss = loss_at_locks(inquiry, &is_openmp);
+    drop_doubtful_callers(inquiry, &loss);
+    const char *activity = is_openmp ? "OpenMP" : "waiting";
+    struct causes causes = causes_find(inquiry, &loss, inquiry->least);
+    struct causes holders = causes_find(inquiry, &diagnosis->holders, inquiry->least / 2);
+    bool knows_holder = causes.count == 1 && holders.count && holders.items[0].cause.function &&
+                        holders.items[0].seconds >= 0.6 * causes.items[0].seconds;
+    for (struct found_cause *found = causes.items; found < causes.items + causes.count; found++) {
+        struct buffer text = {0};
+        struct question evidence = {QUESTION_TREE, .words[ASK_ACTIVITY] = activity};
+        if (knows_holder) {
+            found->cause = holders.items[0].cause;
+            found->has_callees = holders.items[0].has_callees;
+            evidence = blame_of(activity);
+        }
+        buffer_add_text(&text, inquiry->team_count ? "Threads wait a mean of " : "Threads wait ");
+        inquiry_add_stake(inquiry, &text, found->seconds);
+        buffer_add_text(&text, knows_holder ? " for a lock that is held" : " for a lock");
+        add_place(&text, found);
+        report(diagnosis, is_openmp ? "openmp" : "waiting", found, evidence, &text);
+    }
+    causes_free(&causes);
+    causes_free(&holders);
+    loss_free(&loss);
+}
+
+static double time_in_mpi(const struct inquiry *inquiry) {
+    return inquiry->of_kind[TIME_COLLECTIVE] + inquiry->of_kind[TIME_MESSAGE];
+}
+
+/* What is left of the time at barriers and between regions, beyond all that is explained. */
+static double unexplained_idleness(const struct diagnosis *diagnosis) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
+    double loss = inquiry->evidence->efficiency->losses[FACTOR_OPENMP_REGION];
+    if (!inquiry->team_count)
+        return inquiry->of_kind[TIME_BARRIER];
+    double idle = isnan(loss) ? inquiry->of_kind[TIME_BARRIER]
+                              : loss / 100 * inquiry->whole - inquiry->of_kind[TIME_LOCK];
+    return fmin(idle, inquiry->of_kind[TIME_BARRIER]) -
+           loss_total(inquiry, &diagnosis->imbalance.threads);
+}
+
+/* Takes the traced loss in place of the one from profiles, if it explains clearly more. */
+static bool prefer_traced(const struct inquiry *inquiry, struct loss *known, struct loss traced,
+                          double waiting) {
+    double total = loss_total(inquiry, &traced);
+    double least = fmax(inquiry->least, inquiry->period > 0 ? LEAST_SAMPLED_SECONDS : 0);
+    bool is_better = total > loss_total(inquiry, known) + least && total >= waiting / 3;
+    loss_free(is_better ? known : &traced);
+    if (is_better)
+        *known = traced;
+    return is_better;
+}
+
+static struct loss loss_of_blame(const struct inquiry *inquiry, const struct blame_sweep *sweep,
+                                 enum blame_kind kind) {
+    struct loss loss = loss_make(inquiry);
+    double waiters = (double)(kind == BLAME_MPI ? inquiry->team_count : inquiry->thread_count);
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        loss.seconds[context] = sweep->contexts[context].of[kind] / waiters;
+        if (kind == BLAME_MPI)
+            loss.ranks[context] = (struct vote){sweep->contexts[context].rank.leader,
+                                                sweep->contexts[context].rank.margin / waiters};
+    }
+    return loss;
+}
+
+/* The profiles tell all about serial code. */
+static void drop_serial_code(const struct inquiry *inquiry, struct loss *loss) {
+    if (isnan(inquiry->evidence->efficiency->factors[FACTOR_OPENMP_SERIAL]))
+        return;
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        if (!inquiry->run->activities.of_context.items[context].is_in_parallel_region)
+            loss->seconds[context] = 0;
+    }
+}
+
+/* A trace whose messages were matched has brought its own blame, and Scalasca its delays. */
+static bool take_exact_blame(struct diagnosis *diagnosis) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
+    struct loss loss = loss_make(inquiry);
+    bool is_found = false;
+    for (const struct wait_names *names = wait_names; names < wait_names + WAIT_KINDS; names++) {
+        const char *const metrics[] = {names->blame, names->delay, names->long_term_delay};
+        for (size_t i = 0; i < LENGTH(metrics); i++) {
+            uint32_t metric;
+            if (!metrics[i] || !metrics_find(&inquiry->run->dataset.metrics, metrics[i], &metric))
+                continue;
+            double *seconds = run_list_seconds(inquiry->run, metric);
+            for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+                if (time_holds_up(inquiry->kinds[context].kind))
+                    loss.seconds[context] += seconds[context] / (double)inquiry->team_count;
+            }
+            free(seconds);
+            is_found = true;
+        }
+    }
+    diagnosis->are_ranks_traced = prefer_traced(inquiry, &diagnosis->imbalance.ranks, loss, 0);
+    return is_found;
+}
+
+/* The traces are read only for waiting that the profiles leave unexplained. */
+static void consult_traces(struct diagnosis *diagnosis) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
+    struct imbalance *imbalance = &diagnosis->imbalance;
+    if (!inquiry->team_count)
+        return;
+    bool is_exact = take_exact_blame(diagnosis);
+    double in_mpi = time_in_mpi(inquiry) - loss_total(inquiry, &imbalance->ranks);
+    double idle = unexplained_idleness(diagnosis);
+    if (fmax(fmax(in_mpi, idle), inquiry->of_kind[TIME_LOCK]) < inquiry->least ||
+        !run_has_traces(inquiry->run))
+        return;
+    struct sweep_request request = {inquiry->run, inquiry->kinds, .to = INFINITY,
+                                    .jobs = inquiry->evidence->jobs};
+    struct blame_sweep sweep;
+    struct error reason;
+    /* Traces that are gone or broken must not cost the user the first screen. */
+    if (blame_sweep_make(&sweep, &request, &reason)) {
+        /* Samples that beat against short steps feign turns, but then feign transfers as well. */
+        struct loss late = loss_of_blame(inquiry, &sweep, BLAME_MPI);
+        diagnosis->all_in_mpi = sweep.all_in_mpi / (double)inquiry->team_count;
+        if (is_exact ||
+            (inquiry->period > 0 && diagnosis->all_in_mpi > loss_total(inquiry, &late) / 2))
+            loss_free(&late);
+        else
+            diagnosis->are_ranks_traced =
+                prefer_traced(inquiry, &imbalance->ranks, late, time_in_mpi(inquiry));
+        struct loss at_barriers = loss_of_blame(inquiry, &sweep, BLAME_BARRIER);
+        drop_serial_code(inquiry, &at_barriers);
+        diagnosis->are_threads_traced =
+            prefer_traced(inquiry, &imbalance->threads, at_barriers, idle);
+        loss_free(&diagnosis->holders);
+        diagnosis->holders = loss_of_blame(inquiry, &sweep, BLAME_LOCK);
+    } else {
+        message_warning("%s; the findings do without traces", reason.message);
+    }
+    blame_sweep_free(&sweep);
+}
+
+/* The time in MPI that is certainly no waiting for another rank's work: it copies data, or traces
+ * show that no rank works, or the others have not that much work to wait for. */
+static double proven_transfer(const struct diagnosis *diagnosis, const struct loss *loss) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
+    double others = (double)inquiry->team_count / (double)inquiry->runs.count - 1;
+    double in_mpi = time_in_mpi(inquiry);
+    double outside =
+        inquiry->evidence->efficiency->longest - in_mpi - inquiry->of_kind[TIME_START_UP];
+    bool *copies = allocate(cct_size(inquiry->tree), sizeof *copies);
+    double copying = 0;
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        const char *name = inquiry->run->functions.items[run_function(inquiry->run, context)].name;
+        copies[context] =
+            copies[cct_parent(inquiry->tree, context)] ||
+            (time_is_mpi(inquiry->kinds[context].kind) &&
+             (strstr(name, "memcpy") || strstr(name, "memmove") || strstr(name, "process_vm_")));
+        copying += copies[context] ? loss->seconds[context] : 0;
+    }
+    free(copies);
+    bool is_clear = inquiry->period == 0 || diagnosis->all_in_mpi >= 0.75 * in_mpi;
+    return fmax(fmax(is_clear ? diagnosis->all_in_mpi : 0, copying), in_mpi - others * outside);
+}
+
+static struct loss loss_of_activity(const struct inquiry *inquiry, enum activity activity) {
+    struct loss loss = loss_make(inquiry);
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        if (activity_of(&inquiry->run->activities, context) == activity &&
+            inquiry->kinds[context].kind != TIME_START_UP)
+            loss.seconds[context] = inquiry->typical[context];
+    }
+    return loss;
+}
+
+static void find_mpi_time(struct diagnosis *diagnosis, double unexplained) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
+    if (unexplained < 2 * inquiry->least)
+        return;
+    struct loss loss = loss_of_activity(inquiry, ACTIVITY_MPI);
+    bool is_mpi = loss_total(inquiry, &loss) >= time_in_mpi(inquiry) / 2;
+    if (!is_mpi) {
+        loss_free(&loss);
+        loss = loss_of_activity(inquiry, ACTIVITY_COMMUNICATION);
+    }
+    struct found_cause all = {.seconds = loss_total(inquiry, &loss)};
+    bool is_transfer = inquiry->team_count && proven_transfer(diagnosis, &loss) >= all.seconds / 2;
+    struct causes causes = {0};
+    if (is_transfer) {
+        drop_doubtful_callers(inquiry, &loss);
+        causes = causes_find(inquiry, &loss, inquiry->least);
+    }
+    const struct found_cause *found = causes.count ? causes.items : &all;
+    struct question evidence = {found->cause.function ? QUESTION_TREE : QUESTION_TABLE,
+                                .words = {[ASK_BY] = found->cause.function ? NULL : "call",
+                                          [ASK_ACTIVITY] = is_mpi ? "MPI" : "communication"}};
     struct buffer text = {0};
-    buffer_printf(&text, "OpenMP threads wait %.0f%% of the time", percent);
-    if (causes.mpi > half)
-        buffer_add_text(&text, ", mostly while the main thread is in MPI");
-    else if (causes.serial > half)
-        buffer_add_text(&text, ", mostly while the main thread works alone");
-    add_finding(
-        evidence, "openmp", percent, &text,
-        blame_or(evidence, (struct question){QUESTION_TREE, .words[ASK_ACTIVITY] = "OpenMP"}));
+    buffer_add_text(&text, is_mpi ? "MPI" : "Communication");
+    add_place(&text, found);
+    if (!found->cause.function && inquiry->of_kind[TIME_START_UP] > all.seconds / 100)
+        buffer_add_text(&text, " without its start-up");
+    buffer_add_text(&text, " takes ");
+    inquiry_add_stake(inquiry, &text, found->seconds);
+    add_main_call(&text, inquiry, &loss, found);
+    if (is_transfer)
+        buffer_add_text(&text, ", mostly with no rank late");
+    else if (!run_has_traces(inquiry->run))
+        buffer_add_text(&text, "; traces could tell late ranks from slow transfers");
+    else if (inquiry->period > 0)
+        buffer_add_text(&text, "; the samples do not show why, but a Score-P trace would");
+    report(diagnosis, "mpi", found, evidence, &text);
+    causes_free(&causes);
+    loss_free(&loss);
+}
+
+static void find_start_up(struct diagnosis *diagnosis) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
+    double ranks = inquiry->team_count ? 1 : (double)MAX(inquiry->evidence->totals->threads, 1);
+    struct loss loss = loss_of_kind(inquiry, TIME_START_UP);
+    struct found_cause all = {.seconds = inquiry->of_kind[TIME_START_UP]};
+    if (all.seconds - diagnosis->imbalance.waiting >=
+        fmax(2 * inquiry->least, START_UP_SECONDS * ranks)) {
+        struct buffer text = {0};
+        buffer_add_text(&text, "To start and end MPI takes ");
+        inquiry_add_stake(inquiry, &text, all.seconds);
+        add_main_call(&text, inquiry, &loss, &all);
+        report(diagnosis, "mpi", &all,
+               (struct question){QUESTION_TABLE,
+                                 .words = {[ASK_BY] = "call", [ASK_ACTIVITY] = "MPI:start-up"}},
+               &text);
+    }
+    loss_free(&loss);
+}
+
+/* Where threads wait is no cause, but it is the best place to start. */
+static void find_openmp_time(struct diagnosis *diagnosis, double unexplained) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
+    if (unexplained < 2 * inquiry->least)
+        return;
+    struct found_cause all = {.seconds = unexplained};
+    struct loss loss = loss_of_kind(inquiry, TIME_BARRIER);
+    struct causes places = causes_find(inquiry, &loss, unexplained / 2);
+    struct buffer text = {0};
+    buffer_add_text(&text, "OpenMP's waits and overhead take ");
+    inquiry_add_stake(inquiry, &text, all.seconds);
+    if (inquiry->team_count)
+        buffer_add_text(&text, " beyond any lasting imbalance");
+    if (places.count && places.items[0].cause.function) {
+        buffer_add_text(&text, ", most");
+        add_place(&text, places.items);
+    }
+    report(diagnosis, "openmp", &all,
+           (struct question){QUESTION_TREE, .words[ASK_ACTIVITY] = "OpenMP"}, &text);
+    causes_free(&places);
+    loss_free(&loss);
+}
+
+static bool diagnose(struct diagnosis *diagnosis, struct error *error) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
+    diagnosis->holders = loss_make(inquiry);
+    find_flaws_of_measurement(inquiry, diagnosis->findings);
+    if (!imbalance_find(&diagnosis->imbalance, inquiry, error))
+        return false;
+    double in_mpi = time_in_mpi(inquiry);
+    bool lacks_cores = find_lack_of_cores(
+        inquiry, in_mpi - loss_total(inquiry, &diagnosis->imbalance.ranks), diagnosis->findings);
+    if (!lacks_cores)
+        consult_traces(diagnosis);
+    in_mpi -= loss_total(inquiry, &diagnosis->imbalance.ranks);
+    double idle = unexplained_idleness(diagnosis);
+    for (size_t i = 0; i < LENGTH(library_rules); i++)
+        find_library_cost(diagnosis, &library_rules[i]);
+    find_late_ranks(diagnosis);
+    find_idle_threads(diagnosis, true);
+    find_idle_threads(diagnosis, false);
+    if (lacks_cores)
+        return true;
+    find_contention(diagnosis);
+    find_mpi_time(diagnosis, in_mpi);
+    find_start_up(diagnosis);
+    find_openmp_time(diagnosis, idle);
     return true;
 }
 
-/* Useful times, each of a rank or a thread. */
-struct work_spread {
-    double sum, greatest;
-    size_t count;
-    const struct run_thread *busiest;
-};
-
-static void add_work(struct work_spread *spread, double useful, const struct run_thread *thread) {
-    spread->sum += useful;
-    spread->count++;
-    if (!spread->busiest || useful > spread->greatest) {
-        spread->greatest = useful;
-        spread->busiest = thread;
-    }
-}
-
-/* A thread that hands all its work out and waits for it is no idle worker. */
-static struct work_spread work_in_rank(const struct inquiry *evidence,
-                                       const struct thread_set *rank) {
-    struct work_spread spread = {0};
-    for (size_t i = rank->first; i < rank->first + rank->count; i++) {
-        const struct thread_time *time = time_of(evidence, i);
-        if (time && time->of[ACTIVITY_WAITING] < 0.95 * thread_time_total(time))
-            add_work(&spread, thread_time_useful(time), evidence->ranks.threads.items[i]);
-    }
-    return spread;
-}
-
-/* A rank is as late as its busiest thread. With one rank, threads are compared. */
-static void find_imbalance(struct inquiry *evidence, bool has_idle_openmp) {
-    const struct thread_sets *ranks = &evidence->ranks;
-    bool has_ranks = ranks->list.count > 1;
-    if (ranks->list.count == 0 || (!has_ranks && has_idle_openmp))
-        return;
-    struct work_spread spread = {0};
-    for (size_t i = 0; i < ranks->list.count; i++) {
-        struct work_spread threads = work_in_rank(evidence, &ranks->list.items[i]);
-        if (has_ranks)
-            add_work(&spread, threads.greatest, ranks->threads.items[ranks->list.items[i].first]);
-        else
-            spread = threads;
-    }
-    double greatest = spread.greatest * evidence->seconds_per_unit;
-    double mean = spread.sum / (double)MAX(spread.count, 1) * evidence->seconds_per_unit;
-    double percent =
-        percent_of(greatest - mean, fmax(evidence->given->efficiency->elapsed, greatest));
-    if (!(percent >= IMBALANCE_PERCENT) || !spread.busiest)
-        return;
-    struct buffer text = {0};
-    buffer_printf(&text, "Load imbalance: %s %u works for ", has_ranks ? "rank" : "thread",
-                  has_ranks ? spread.busiest->rank : spread.busiest->thread);
-    buffer_add_seconds(&text, greatest);
-    buffer_printf(&text, ", %.0f%% above the mean", percent_of(greatest - mean, mean));
-    add_finding(evidence, "load-imbalance", percent, &text,
-                (struct question){QUESTION_IMBALANCE, .words[ASK_ACTIVITY] = "compute"});
-}
-
-/* Communication efficiency is then low, whatever the program does. */
-static void find_time_off_cpu(struct inquiry *evidence) {
-    const struct efficiency *efficiency = evidence->given->efficiency;
-    double percent = 100 - percent_of(efficiency->longest, efficiency->elapsed);
-    bool is_one_program = efficiency->is_parallel || efficiency->threads == 1;
-    if (!is_one_program || !(percent >= OFF_CPU_PERCENT))
-        return;
-    struct buffer text = {0};
-    buffer_printf(&text,
-                  "The busiest thread runs for only %.0f%% of the time (too few cores, or sleep)",
-                  100 - percent);
-    add_finding(evidence, "off-cpu", percent, &text, (struct question){.kind = QUESTION_TIMELINE});
-}
-
-static void find_partial_paths(struct inquiry *evidence, const struct metric_costs *costs) {
-    for (size_t i = 0; i < costs->sums.cells.count; i++) {
-        const struct cell *cell = &costs->sums.cells.items[i];
-        if (cell->metric != evidence->metric || cct_parent(costs->tree, cell->context) != CCT_ROOT)
-            continue;
-        const struct scope *scope = cct_scope(costs->tree, cell->context);
-        double percent = percent_of(cell->inclusive, evidence->total);
-        if (scope->kind != SCOPE_ENTRY || scope->address != ENTRY_PARTIAL ||
-            percent < PARTIAL_PERCENT)
-            continue;
-        struct buffer text = {0};
-        buffer_printf(&text, "The callers of %.0f%% of the time are unknown", percent);
-        add_finding(evidence, "partial-call-paths", percent, &text,
-                    (struct question){QUESTION_TREE, .words[ASK_MATCH] = "^partial call"});
-    }
-}
-
-static bool find_in_thread_time(struct inquiry *evidence, struct metric_costs *costs,
-                                struct error *error) {
-    const struct run *run = costs->run;
-    if (evidence->given->efficiency->is_parallel && evidence->given->totals->runs == 1)
-        thread_sets_list(&evidence->ranks, run, costs->operands, ACROSS_RANKS);
-    evidence->has_traces = run_has_traces(run);
-    bool done = query_run(&(struct query){.view.kind = VIEW_CALL}, costs, &evidence->calls, error);
-    if (done) {
-        find_mpi(evidence);
-        find_imbalance(evidence, find_openmp(evidence));
-        find_costly_calls(evidence);
-        find_time_off_cpu(evidence);
-        find_partial_paths(evidence, costs);
-    }
-    result_free(&evidence->calls);
-    thread_sets_free(&evidence->ranks);
-    return done;
-}
-
 bool find_losses(const struct evidence *evidence, struct findings *findings, struct error *error) {
-    struct metric_costs *costs = evidence->costs;
-    const struct metric *metric = metric_costs_lead(costs);
-    struct inquiry inquiry = {evidence,
-                              findings,
-                              costs->run,
-                              costs->metric,
-                              evidence->totals->total,
-                              .seconds_per_unit = metric_seconds(metric)};
-    double seconds_each =
-        inquiry.total * inquiry.seconds_per_unit / (double)MAX(evidence->totals->threads, 1);
-    bool can_judge =
-        metric_is_thread_time(metric) && !costs->contexts && seconds_each >= LEAST_SECONDS;
-    return !can_judge || find_in_thread_time(&inquiry, costs, error);
+    if (!inquiry_is_possible(evidence))
+        return true;
+    struct diagnosis diagnosis = {.findings = findings};
+    bool done = inquiry_init(&diagnosis.inquiry, evidence, error) && diagnose(&diagnosis, error);
+    loss_free(&diagnosis.holders);
+    imbalance_free(&diagnosis.imbalance);
+    inquiry_free(&diagnosis.inquiry);
+    return done;
 }

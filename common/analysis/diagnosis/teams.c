@@ -53,12 +53,31 @@ static bool leads_before(const struct team_member *member, const struct team *te
             thread_time_total(member->time) > thread_time_total(team->leader_time));
 }
 
+static bool is_in_openmp(const struct thread_time *time) {
+    return time->of[ACTIVITY_OPENMP] > 0 || time->useful_in_regions > 0;
+}
+
+static bool is_bystander(const struct team *team, const struct team_member *member) {
+    const struct thread_time *time = member->time;
+    double least = LEAST_SHARE_OF_WORK * team->greatest;
+    if (is_in_openmp(time))
+        return false;
+    if (member->thread->role != THREAD_MAIN)
+        return thread_time_total(time) < least;
+    return thread_time_in_mpi(time) == 0 && thread_time_useful(time) < least;
+}
+
+bool member_is_idle(const struct team *team, const struct team_member *member) {
+    return !is_in_openmp(member->time) && thread_time_in_mpi(member->time) == 0 &&
+           thread_time_useful(member->time) < LEAST_SHARE_OF_WORK * team->greatest;
+}
+
 static void complete_team(struct team *team, struct team_member *members) {
     team->leader = members[0].thread;
     team->leader_time = members[0].time;
     for (size_t i = 0; i < team->count; i++) {
         const struct thread_time *time = members[i].time;
-        team->uses_openmp |= time->of[ACTIVITY_OPENMP] > 0 || time->useful_in_regions > 0;
+        team->uses_openmp |= is_in_openmp(time);
         team->greatest = fmax(team->greatest, thread_time_useful(time));
         if (leads_before(&members[i], team)) {
             team->leader = members[i].thread;
@@ -67,10 +86,8 @@ static void complete_team(struct team *team, struct team_member *members) {
     }
     for (size_t i = 0; i < team->count; i++) {
         double useful = thread_time_useful(members[i].time);
-        members[i].only_oversees = members[i].thread->role == THREAD_MAIN && !team->uses_openmp &&
-                                   thread_time_in_mpi(members[i].time) == 0 &&
-                                   useful < LEAST_SHARE_OF_WORK * team->greatest;
-        if (members[i].only_oversees)
+        members[i].is_bystander = is_bystander(team, &members[i]);
+        if (members[i].is_bystander)
             continue;
         team->size++;
         team->useful += useful;
@@ -102,6 +119,25 @@ void teams_list(struct teams *teams, const struct run *run, uint32_t metric,
     for (size_t i = 0; i < teams->list.count; i++)
         complete_team(&teams->list.items[i], members + teams->list.items[i].first);
     teams->is_one_program = teams->list.count > 1 || is_one_program(members, teams->members.count);
+}
+
+/* Serial code is what the leader does outside the regions that its call paths show. Where those of
+ * the workers show few, paths are cut, and only what it does beyond them can be called serial. */
+double team_serial_time(const struct team *team) {
+    const double nearly_all = 0.9;
+    const struct thread_time *leader = team->leader_time;
+    double serial = thread_time_useful(leader) - leader->useful_in_regions;
+    if (team->workers_in_regions >= nearly_all * (team->useful - thread_time_useful(leader)))
+        return serial;
+    return fmax(fmin(serial, thread_time_useful(leader) - team->greatest_of_workers), 0);
+}
+
+/* In CPU time, a leader that sleeps while the others work has nothing to show for it. */
+double team_time_outside_mpi(const struct team *team) {
+    const struct thread_time *leader = team->leader_time;
+    double shown = thread_time_total(leader) - thread_time_in_mpi(leader) + leader->mpi_in_regions;
+    double serial = team->uses_openmp ? team_serial_time(team) : 0;
+    return fmax(shown, serial + team->greatest_of_workers);
 }
 
 void teams_free(struct teams *teams) {

@@ -9,12 +9,14 @@
 struct team_member {
     const struct run_thread *thread;
     const struct thread_time *time;
-    bool only_oversees; /* a main thread that hands out all the work, and so is no idle worker */
+    /* It is no idle worker: a main thread that hands out all the work, or a thread that hardly
+     * exists. */
+    bool is_bystander;
 };
 
 struct team {
     size_t first, count; /* in `members` */
-    size_t size;         /* of those, the ones that do not only oversee */
+    size_t size;         /* of those, the ones that are no bystanders */
     /* The thread that speaks for it in MPI; without MPI, the main thread. */
     const struct run_thread *leader;
     const struct thread_time *leader_time;
@@ -36,6 +38,15 @@ struct teams {
 void teams_list(struct teams *teams, const struct run *run, uint32_t metric,
                 const struct run_thread *const *threads, size_t count);
 void teams_free(struct teams *teams);
+
+/* Of a team that uses OpenMP: its leader's useful time outside the regions. */
+double team_serial_time(const struct team *team);
+
+/* MPI calls within parallel regions count as a part of those. */
+double team_time_outside_mpi(const struct team *team);
+
+/* It waits nearly all its time, outside OpenMP, while another thread of its team works. */
+bool member_is_idle(const struct team *team, const struct team_member *member);
 
 double thread_time_total(const struct thread_time *time);
 double thread_time_useful(const struct thread_time *time);

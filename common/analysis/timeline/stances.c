@@ -6,33 +6,48 @@ static inline bool waits(struct trace_record record) {
     return stance_of(record.context) >= STANCE_COLLECTIVE;
 }
 
+/* Records in a row that all wait, or of which none does. */
+struct stretch {
+    size_t start, end;
+    double samples; /* its length in those */
+};
+
+/* A record that is far shorter than a sample marks a switch of threads, and ends no stretch. */
+static inline struct stretch stretch_from(const struct trace_record *records, size_t count,
+                                          size_t start, double period) {
+    size_t end = start + 1;
+    while (end < count &&
+           (waits(records[end]) == waits(records[start]) ||
+            (end + 1 < count && (double)(records[end + 1].time - records[end].time) < period / 8)))
+        end++;
+    double length = (double)(records[MIN(end, count - 1)].time - records[start].time);
+    return (struct stretch){start, end, length / period + (end == count)};
+}
+
 /* Threads are sampled at different moments. If a thread waits for a share p of the time, in pieces
  * that are shorter than a sample, then n samples in a row find it waiting with a chance of p^n, and
  * what the others seem to do meanwhile means nothing. Half of all stretches of waiting and of work
  * then have one sample. Where far fewer do, the waits are real. */
-static size_t least_real_wait(const struct trace_record *records, size_t count) {
+static double least_real_wait(const struct trace_record *records, size_t count, double period) {
     const double chance = 0.01;
-    size_t waiting = 0;
-    size_t stretches = 1;
+    double samples[2] = {1, 1}; /* of work, and of waiting */
+    size_t stretches = 0;
     size_t singles = 0;
-    for (size_t i = 1; i + 1 < count; i++) {
-        bool starts = waits(records[i]) != waits(records[i - 1]);
-        waiting += waits(records[i]);
-        stretches += starts;
-        singles += starts && waits(records[i]) != waits(records[i + 1]);
+    for (struct stretch at = {0}; at.end < count; stretches++) {
+        at = stretch_from(records, count, at.end, period);
+        samples[waits(records[at.start])] += at.samples;
+        singles += at.samples < 1.5;
     }
-    if (5 * singles < stretches)
+    if (4 * singles < stretches)
         return 2;
-    double by_chance = log(chance) / log(((double)waiting + 1) / ((double)count + 2));
-    return (size_t)fmin(fmax(by_chance, 3), 20);
+    return fmin(fmax(log(chance) / log(samples[1] / (samples[0] + samples[1])), 3), 20);
 }
 
-void stances_mark_brief(struct trace_record *records, size_t count) {
-    size_t least = least_real_wait(records, count);
-    for (size_t start = 0, end = 0; start < count; start = ++end) {
-        while (end < count && waits(records[end]))
-            end++;
-        for (size_t i = start; end - start < least && i < end; i++) {
+void stances_mark_brief(struct trace_record *records, size_t count, double period) {
+    double least = least_real_wait(records, count, period) - 0.5;
+    for (struct stretch at = {0}; at.end < count;) {
+        at = stretch_from(records, count, at.end, period);
+        for (size_t i = at.start; at.samples < least && i < at.end; i++) {
             enum stance stance = stance_of(records[i].context);
             if (stance == STANCE_COLLECTIVE || stance == STANCE_MESSAGE)
                 records[i].context = STANCE_BRIEF_MPI;

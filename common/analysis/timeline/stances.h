@@ -33,6 +33,6 @@ uint32_t *stances_list_states(const struct run *run, const struct context_time *
                               const bool *counted);
 
 /* Marks the waits that have too few samples to show what the others do meanwhile. */
-void stances_mark_brief(struct trace_record *records, size_t count);
+void stances_mark_brief(struct trace_record *records, size_t count, double period);
 
 #endif

@@ -1,5 +1,6 @@
 #include "analysis/timeline/state_changes.h"
 
+#include "analysis/time_kinds.h"
 #include "base/workers.h"
 
 enum {
@@ -51,17 +52,22 @@ static void note_changes(struct thread_changes *thread, uint32_t number,
     thread->state = state;
 }
 
-/* The records of any other trace are events, with exact times. A database does not say which it
- * has, but only events give the number of calls. */
-static bool is_sampled(const struct run *run, const struct run_thread *thread) {
+/* The nanoseconds from one sample to the next, or 0 if the records are events with exact times. A
+ * database does not say which it has, but only events give the number of calls. */
+static double period_of(const struct run *run, const struct run_thread *thread,
+                        const struct trace_part *part) {
     bool has_events = thread->trace.encoding == TRACE_ENCODING_HELD;
     for (size_t i = 0; i < thread->metric_count; i++) {
         uint32_t metric = run->metric_lists.items[thread->first_metric + i];
-        if (run->samples.items[metric] > 0)
-            return true;
-        has_events |= metric_counts_calls(run_metric(run, metric));
+        if (run->samples.items[metric] > 0 && metric_is_thread_time(run_metric(run, metric)))
+            return run_sampling_period(run, metric) * 1e9;
+        has_events = run->samples.items[metric] == 0 &&
+                     (has_events || metric_counts_calls(run_metric(run, metric)));
     }
-    return !has_events;
+    if (has_events || part->count < 2)
+        return 0;
+    return (double)(part->records[part->count - 1].time - part->records[0].time) /
+           (double)(part->count - 1);
 }
 
 static bool read_part(void *shared, void *slot, size_t item, struct error *error) {
@@ -77,9 +83,9 @@ static bool read_part(void *shared, void *slot, size_t item, struct error *error
     struct trace_part *part = &reader->trace.part;
     for (struct trace_record *at = part->records; at < part->records + part->count; at++)
         at->context = at->context == TRACE_UNKNOWN ? 0 : at->context;
-    if (request->revise_samples && part->total >= LEAST_SAMPLES &&
-        is_sampled(request->run, thread->position.thread))
-        request->revise_samples(part->records, part->count);
+    double period = period_of(request->run, thread->position.thread, part);
+    if (request->revise_samples && part->total >= LEAST_SAMPLES && period > 0)
+        request->revise_samples(part->records, part->count, period);
     note_changes(thread, changes->due.items[item], part);
     return true;
 }

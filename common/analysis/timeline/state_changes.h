@@ -25,8 +25,9 @@ struct changes_request {
     const struct run_thread *const *threads;
     size_t thread_count;
     const uint32_t *states; /* by context */
-    /* May change the states of consecutive records of a thread that was sampled. */
-    void (*revise_samples)(struct trace_record *records, size_t count);
+    /* May change the states of consecutive records of a thread that was sampled, every
+     * `period` nanoseconds. */
+    void (*revise_samples)(struct trace_record *records, size_t count, double period);
     unsigned jobs;
     bool keeps_gaps; /* as in struct thread_reader */
 };

@@ -10,10 +10,10 @@ static volatile double busy_seed = 1;
 #define BUSY(milliseconds)                                                                         \
     do {                                                                                           \
         double busy_value = busy_seed;                                                             \
+        __asm__ volatile("" : "+m"(busy_value));                                                   \
         for (long busy_left = (long)((milliseconds)*500000.0); busy_left > 0; busy_left--)         \
             busy_value = busy_value * 0.999999 + 1e-6;                                             \
-        volatile double busy_result = busy_value;                                                  \
-        (void)busy_result;                                                                         \
+        __asm__ volatile("" : : "m"(busy_value));                                                  \
     } while (0)
 
 #endif

@@ -15,7 +15,7 @@ CALLED void exchange(int rank) {
 
 int main(void) {
     int rank = start_mpi();
-    for (int step = 0; step < 200; step++) {
+    for (int step = 0; step < 600; step++) {
         smooth();
         exchange(rank);
     }

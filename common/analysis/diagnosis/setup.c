@@ -1,0 +1,208 @@
+#include "analysis/diagnosis/setup.h"
+
+#include "analysis/timeline/thread_trace.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cct/off_cpu.h"
+
+/* Timing a call takes about a tenth of this. */
+static const double SHORT_CALL_SECONDS = 1e-6;
+static const double LEAST_CUT_SHARE = 0.2;
+static const double LEAST_OFF_CPU_SHARE = 0.3;
+static const double SLEEP_OF_MPI_INIT = 0.3; /* seconds, in Open MPI on one host */
+
+struct function_calls {
+    double calls, seconds, typical;
+};
+
+static struct function_calls *list_calls(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    struct function_calls *list = allocate(run->functions.count, sizeof *list);
+    for (size_t i = 0; i < run->sums.rows.count; i++) {
+        struct row_key row = run->sums.rows.items[i];
+        struct function_calls *function =
+            &list[run_function(run, own_code_at(&run->own, row.key).frame)];
+        if (activity_of(&run->activities, row.key) != ACTIVITY_COMPUTE)
+            continue;
+        if (row.metric == inquiry->evidence->costs->calls)
+            function->calls += accumulator_table_at(&run->sums, i)->sum;
+        if (row.metric == inquiry->metric) {
+            function->seconds += accumulator_table_at(&run->sums, i)->sum * inquiry->unit;
+            function->typical += inquiry->typical[row.key];
+        }
+    }
+    return list;
+}
+
+static void add_count(struct buffer *text, double count) {
+    bool is_huge = count >= 1e9;
+    if (count >= 1e6)
+        buffer_printf(text, "%.3g %s", count / (is_huge ? 1e9 : 1e6),
+                      is_huge ? "billion" : "million");
+    else
+        buffer_printf(text, "%.0f", count);
+}
+
+static void find_short_calls(const struct inquiry *inquiry, struct findings *findings) {
+    const struct run *run = inquiry->run;
+    struct function_calls *list = list_calls(inquiry);
+    struct finding finding = {"instrumentation", .is_about_setup = true};
+    uint32_t worst = 0;
+    size_t count = 0;
+    for (uint32_t function = 1; function < run->functions.count; function++) {
+        if (!(list[function].seconds < SHORT_CALL_SECONDS * list[function].calls))
+            continue;
+        finding.seconds += list[function].typical;
+        count += list[function].typical >= inquiry->least / 100;
+        worst = !worst || list[function].calls > list[worst].calls ? function : worst;
+    }
+    if (finding.seconds >= inquiry->least) {
+        const struct place *place = &run->functions.items[worst];
+        struct buffer text = {0};
+        finding.cause = (struct cause){place->name, place->file, place->line};
+        finding.evidence = (struct question){QUESTION_TABLE, .words[ASK_BY] = "function"};
+        buffer_add_text(&text, "Filter ");
+        buffer_add_cause(&text, finding.cause);
+        buffer_add_text(&text, " from the instrumentation: it has ");
+        add_count(&text, list[worst].calls);
+        buffer_printf(&text, " calls of %.0f ns, and %s ",
+                      1e9 * list[worst].seconds / list[worst].calls,
+                      count > 1 ? "calls under 1 us take" : "they take");
+        inquiry_add_stake(inquiry, &text, finding.seconds);
+        inquiry_report(inquiry, findings, finding, &text);
+    }
+    free(list);
+}
+
+/* It costs the program nothing, so it comes after the findings that do. */
+static void report_gap(struct findings *findings, const char *rule, double percent, char *text,
+                       struct question evidence) {
+    findings_add(findings, (struct finding){rule, text, .seconds = NAN, percent, evidence,
+                                            .is_remark = true});
+    free(text);
+}
+
+static void find_cut_paths(const struct inquiry *inquiry, const double *seconds, double total,
+                           struct findings *findings) {
+    double cut = 0;
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++)
+        cut += inquiry->kinds[context].is_cut ? seconds[context] : 0;
+    if (cut >= LEAST_CUT_SHARE * total)
+        report_gap(findings, "partial-call-paths", percent_of(cut, total),
+                   format_string("The callers of %.0f%% of the time are unknown; under perf, use "
+                                 "hpc-record or --call-graph dwarf",
+                                 percent_of(cut, total)),
+                   (struct question){QUESTION_TREE, .words[ASK_MATCH] = "^partial call"});
+}
+
+static void find_bare_python(const struct inquiry *inquiry, const double *seconds, double total,
+                             struct findings *findings) {
+    const struct run *run = inquiry->run;
+    bool *is_interpreted = allocate(cct_size(inquiry->tree), sizeof *is_interpreted);
+    bool has_script = false;
+    double interpreted = 0;
+    for (uint32_t context = 1; context < cct_size(inquiry->tree) && !has_script; context++) {
+        const struct place *frame = &run->functions.items[run_function(run, context)];
+        has_script = text_ends_with(frame->file, ".py") || text_starts_with(frame->name, "py::");
+        is_interpreted[context] = is_interpreted[cct_parent(inquiry->tree, context)] ||
+                                  text_starts_with(path_base(frame->module), "python") ||
+                                  text_starts_with(path_base(frame->module), "libpython");
+        interpreted += is_interpreted[context] ? seconds[context] : 0;
+    }
+    free(is_interpreted);
+    if (!has_script && interpreted > total / 2)
+        report_gap(findings, "python-frames", percent_of(interpreted, total),
+                   format_string("Python runs %.0f%% of the time, and its functions are unknown; "
+                                 "use hpcrun -a python, or with perf python -X perf (3.12 on)",
+                                 percent_of(interpreted, total)),
+                   (struct question){QUESTION_TABLE,
+                                     .words = {[ASK_BY] = "module", [ASK_SORT] = "inclusive"}});
+}
+
+void find_flaws_of_measurement(const struct inquiry *inquiry, struct findings *findings) {
+    double *seconds = run_list_seconds(inquiry->run, inquiry->metric);
+    double total = inquiry->run->totals.items[inquiry->metric] * inquiry->unit;
+    if (inquiry->evidence->costs->calls != NO_METRIC)
+        find_short_calls(inquiry, findings);
+    find_cut_paths(inquiry, seconds, total, findings);
+    find_bare_python(inquiry, seconds, total, findings);
+    free(seconds);
+}
+
+/* What a run shows of its cores, in seconds of a typical thread. */
+struct core_signs {
+    double preempted;
+    double in_mpi, yielding; /* the second is Open MPI's, and a part of the first */
+};
+
+static struct core_signs signs_of(const struct inquiry *inquiry) {
+    const struct run *run = inquiry->run;
+    struct core_signs signs = {0};
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        const char *name = run->functions.items[run_function(run, context)].name;
+        uint32_t caller = own_code_at(&run->own, cct_parent(inquiry->tree, context)).frame;
+        const char *module = run->functions.items[run_function(run, caller)].module;
+        bool is_in_mpi = time_is_mpi(inquiry->kinds[context].kind) &&
+                         inquiry->kinds[context].kind != TIME_START_UP;
+        signs.in_mpi += is_in_mpi ? inquiry->typical[context] : 0;
+        /* A thread that hands a lock on often loses its core to the one that it wakes. */
+        if (strcmp(name, PREEMPTED_NAME) == 0 && inquiry->kinds[context].kind != TIME_LOCK)
+            signs.preempted += inquiry->inclusive[context];
+        if (is_in_mpi && text_ends_with(name, "sched_yield") &&
+            text_starts_with(path_base(module), "libopen-pal"))
+            signs.yielding += inquiry->inclusive[context];
+    }
+    return signs;
+}
+
+/* In CPU time: for how long even the busiest thread is off the CPU, within its own life. */
+static double time_off_cpu(const struct inquiry *inquiry) {
+    const struct efficiency *efficiency = inquiry->evidence->efficiency;
+    if (!efficiency->is_elapsed_from_traces || !efficiency->busiest || !inquiry->team_count)
+        return 0;
+    struct time_span life = thread_span(efficiency->busiest);
+    return fmax((double)(life.end - life.start) / 1e9 - efficiency->longest, 0);
+}
+
+static void report_cores(const struct inquiry *inquiry, struct findings *findings,
+                         struct finding finding, struct buffer *text) {
+    finding.is_about_setup = strcmp(finding.rule, "too-few-cores") == 0;
+    inquiry_add_stake(inquiry, text, finding.seconds);
+    inquiry_report(inquiry, findings, finding, text);
+}
+
+bool find_lack_of_cores(const struct inquiry *inquiry, double waiting, struct findings *findings) {
+    struct core_signs signs = signs_of(inquiry);
+    struct buffer text = {0};
+    double off_cpu = time_off_cpu(inquiry);
+    bool is_off_cpu = off_cpu - (inquiry->team_count > 1 ? SLEEP_OF_MPI_INIT : 0) >=
+                      LEAST_OFF_CPU_SHARE * inquiry->whole;
+    struct finding finding = {"too-few-cores", .seconds = signs.preempted};
+    finding.evidence = (struct question){QUESTION_TABLE, .words[ASK_MATCH] = PREEMPTED_NAME};
+    if (signs.preempted >= 2 * inquiry->least) {
+        buffer_add_text(&text, "Too few cores, or a bad binding: threads wait for a core for ");
+        report_cores(inquiry, findings, finding, &text);
+        return true;
+    }
+    if (signs.yielding > signs.in_mpi / 2 && fmax(waiting, off_cpu) >= 2 * inquiry->least) {
+        buffer_printf(
+            &text,
+            "Too few cores, it seems: Open MPI yields the CPU in %.0f%% of its time, and ranks %s ",
+            percent_of(signs.yielding, signs.in_mpi),
+            off_cpu > waiting ? "are off it for" : "wait");
+        finding.seconds = fmax(waiting, off_cpu);
+        finding.evidence.words[ASK_MATCH] = "sched_yield";
+        finding.evidence.words[ASK_ACTIVITY] = "MPI";
+        finding.evidence.words[ASK_SORT] = "inclusive";
+        report_cores(inquiry, findings, finding, &text);
+        return true;
+    }
+    if (is_off_cpu) {
+        finding = (struct finding){"off-cpu", .seconds = off_cpu,
+                                   .evidence = {.kind = QUESTION_EFFICIENCY}};
+        buffer_add_text(&text, "Sleep, locks or too few cores (wall time would tell which) keep "
+                               "even the busiest thread off the CPU for ");
+        report_cores(inquiry, findings, finding, &text);
+    }
+    return false;
+}

@@ -1,0 +1,14 @@
+/* Finds what is wrong with the measurement or the machine, and not with the program. */
+#ifndef ANALYSIS_DIAGNOSIS_SETUP_H
+#define ANALYSIS_DIAGNOSIS_SETUP_H
+
+#include "analysis/diagnosis/inquiry.h"
+
+/* Instrumentation that costs too much, cut call paths, and an interpreter without its frames. */
+void find_flaws_of_measurement(const struct inquiry *inquiry, struct findings *findings);
+
+/* `waiting` is the time in MPI that no code explains. Returns whether the run had too few cores;
+ * its waiting then says nothing about the program. */
+bool find_lack_of_cores(const struct inquiry *inquiry, double waiting, struct findings *findings);
+
+#endif
