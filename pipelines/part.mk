@@ -6,6 +6,7 @@ SHARED := $(patsubst pipelines/%,$(BUILD)/$(SHARE)/%, \
 	$(wildcard pipelines/jq/*.jq) pipelines/hpc.mk pipelines/stamp)
 PRODUCTS += $(SHARED)
 PACKAGES += openmpi-bin parallel procps
+PACKAGES += slurmctld slurmd slurm-client munge iproute2
 
 .PHONY: demo dist install-pipelines
 
