@@ -101,26 +101,36 @@ static bool lists_counters(const struct answer *answer) {
            !question_wants_spread(&answer->request.question) && !answer->terms.is_split;
 }
 
-bool answer_add_up_costs(struct answer *answer, struct error *error) {
+/* A name gives one metric, and a pattern, where several may stand, all that have cost. */
+static bool add_metrics(const struct answer *answer, const char *name, struct metric_ids *chosen,
+                        struct error *error) {
     const struct run *run = answer->request.run;
+    if (name && question_takes_several_metrics(answer->request.question.kind) &&
+        metrics_add_matches(&run->dataset.metrics, name, run->totals.items, chosen))
+        return true;
+    uint32_t metric;
+    if (!metrics_choose(&run->dataset.metrics, name, run->totals.items, &metric, error))
+        return false;
+    if (metric_ids_have(chosen, metric))
+        return fail(error, "the metric '%s' is given twice", name);
+    array_push(chosen, metric);
+    return true;
+}
+
+bool answer_add_up_costs(struct answer *answer, struct error *error) {
     const struct string_list *names = answer->request.question.metrics;
     if (answer_word(answer, ASK_BLAME))
         return add_up_blame(answer, error);
     size_t count = lists_counters(answer) ? 0 : MAX(names ? names->count : 0, 1);
-    uint32_t *metrics = allocate(count, sizeof *metrics);
+    struct metric_ids metrics = {0};
     bool done = true;
-    for (size_t i = 0; done && i < count; i++) {
-        const char *name = i && names ? names->items[i] : answer_word(answer, ASK_METRIC);
-        done = metrics_choose(&run->dataset.metrics, name, run->totals.items, &metrics[i], error);
-        for (size_t earlier = 0; done && earlier < i; earlier++) {
-            if (metrics[earlier] == metrics[i])
-                done = fail(error, "the metric '%s' is given twice", name);
-        }
-    }
-    struct cost_request request = {metrics, count, answer->activity_contexts,
+    for (size_t i = 0; done && i < count; i++)
+        done = add_metrics(answer, i && names ? names->items[i] : answer_word(answer, ASK_METRIC),
+                           &metrics, error);
+    struct cost_request request = {metrics.items, metrics.count, answer->activity_contexts,
                                    answer->activity.name};
-    done = done && metric_costs_init(&answer->costs, run, &request, error);
-    free(metrics);
+    done = done && metric_costs_init(&answer->costs, answer->request.run, &request, error);
+    array_free(&metrics);
     return done;
 }
 
@@ -144,6 +154,8 @@ void answer_add_rows(struct answer *answer, const struct query *query,
                              : query_text_table(&answer->costs, query, result);
     if (answer->request.question.is_for_data)
         own_rows_add_columns(&table, query, &answer->costs);
+    if (answer->request.question.is_for_data && answer->costs.metric != NO_METRIC)
+        table_add_unit(&table, metric_costs_lead(&answer->costs));
     array_push(&answer->tables, (struct answer_table){"rows", table, result->left_out,
                                                       say_why_empty(query, result)});
 }

@@ -36,11 +36,20 @@ static bool counts_every_call(const struct metric *metric) {
     return metric_counts_calls(metric) && strcmp(metric_name_in_group(metric), "RETCNT") != 0;
 }
 
+static uint32_t find_stated_inclusive(const struct run *run, uint32_t metric) {
+    char *name = format_string(STATED_INCLUSIVE "%s", run_metric(run, metric)->name);
+    uint32_t id;
+    bool is_found = metrics_find(&run->dataset.metrics, name, &id);
+    free(name);
+    return is_found ? id : NO_METRIC;
+}
+
 void metric_costs_set_lead(struct metric_costs *costs, uint32_t metric) {
     const char *group = run_metric(costs->run, metric)->group;
     bool shows_calls = !metric_is_about_waiting(run_metric(costs->run, metric));
     costs->metric = metric;
     costs->calls = NO_METRIC;
+    costs->stated = find_stated_inclusive(costs->run, metric);
     for (uint32_t id = 0; id < count_of_metrics(costs); id++) {
         const struct metric *other = run_metric(costs->run, id);
         costs->operands[id] = false;
@@ -68,10 +77,20 @@ static void find_wanted(struct metric_costs *costs) {
         costs->operands[id] = wants_all;
         costs->wanted[id] = wants_all || counts_every_call(run_metric(costs->run, id));
     }
-    for (size_t i = 0; i < costs->metrics.count; i++)
+    for (size_t i = 0; i < costs->metrics.count; i++) {
+        uint32_t stated = find_stated_inclusive(costs->run, costs->metrics.items[i]);
         mark_operands(costs, costs->metrics.items[i], costs->wanted);
-    if (!wants_all)
-        metric_costs_set_lead(costs, costs->metrics.items[0]);
+        if (stated != NO_METRIC)
+            costs->wanted[stated] = true;
+    }
+    if (wants_all)
+        return;
+    metric_costs_set_lead(costs, costs->metrics.items[0]);
+    counter_ratios_list(&costs->ratios, costs->run, costs->metric);
+    for (size_t i = 0; i < costs->ratios.count; i++) {
+        costs->wanted[costs->ratios.items[i].dividend] = true;
+        costs->wanted[costs->ratios.items[i].divisor] = true;
+    }
 }
 
 static bool counts(const struct metric_costs *costs, uint32_t context, uint32_t metric) {
@@ -111,6 +130,7 @@ bool metric_costs_init(struct metric_costs *costs, const struct run *run,
                                    .wanted = allocate(metric_count, sizeof(bool)),
                                    .metric = NO_METRIC,
                                    .calls = NO_METRIC,
+                                   .stated = NO_METRIC,
                                    .operands = allocate(metric_count, sizeof(bool)),
                                    .has_fractions = allocate(metric_count, sizeof(bool)),
                                    .formulas = allocate(metric_count, sizeof(uint32_t))};
@@ -131,6 +151,7 @@ void metric_costs_free(struct metric_costs *costs) {
     array_free(&costs->metrics);
     free(costs->contexts);
     free(costs->wanted);
+    array_free(&costs->ratios);
     free(costs->operands);
     propagation_free(&costs->sums);
     visits_free(&costs->visits);

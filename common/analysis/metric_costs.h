@@ -4,6 +4,7 @@
 #ifndef ANALYSIS_METRIC_COSTS_H
 #define ANALYSIS_METRIC_COSTS_H
 
+#include "analysis/counter_ratios.h"
 #include "analysis/thread_sets.h"
 #include "cct/cct.h"
 
@@ -51,10 +52,12 @@ struct metric_costs {
     ARRAY(uint32_t) metrics; /* as requested */
     bool *contexts;          /* likewise */
     const char *part_name;   /* likewise */
-    bool *wanted;            /* by metric: what those are measured by, and their calls */
+    bool *wanted;            /* by metric: what those are measured by, calls, and `ratios` */
+    struct counter_ratios ratios;
 
     uint32_t metric; /* the lead */
     uint32_t calls;  /* the metric that counts calls beside the lead, or NO_METRIC */
+    uint32_t stated; /* a flat profile's own inclusive figures of the lead, or NO_METRIC */
     bool *operands;  /* by metric: what the lead is measured by */
 
     struct propagation sums;

@@ -77,9 +77,21 @@ static double magnitude(double cost) {
     return isnan(cost) ? 0 : fabs(cost);
 }
 
+/* A function of a flat profile has no callees in the tree. Its inclusive cost is what the file
+ * states, which is the exclusive cost of another metric. */
+static bool is_stated(const struct query_state *state, uint32_t key, enum summary_part part) {
+    const struct metric_costs *costs = state->costs;
+    return part == SUMMARY_INCLUSIVE && state->query->view.kind == VIEW_FUNCTION &&
+           !state->query->is_imbalance && !costs->part_name &&
+           accumulator_table_find(&state->result->sums, key, costs->stated);
+}
+
 static double sum_of(struct query_state *state, uint32_t key, enum summary_part part) {
     struct metric_costs *costs = state->costs;
-    double sum = metric_costs_value(costs, &state->result->sums, key, costs->metric, part);
+    const struct accumulator_table *sums = &state->result->sums;
+    double sum = is_stated(state, key, part)
+                     ? metric_costs_value(costs, sums, key, costs->stated, SUMMARY_EXCLUSIVE)
+                     : metric_costs_value(costs, sums, key, costs->metric, part);
     return within(sum, state->result->total);
 }
 
@@ -90,8 +102,12 @@ static struct statistics statistics_of(struct query_state *state, uint32_t row,
         return stored_statistics_of(&state->stored, row, sum_of(state, row, part));
     if (!state->has_spread)
         return (struct statistics){NAN, NAN, NAN, NAN, NAN, NAN};
-    const struct accumulator *parts =
-        accumulator_table_find(&state->spread.table, row, state->costs->metric);
+    uint32_t metric = state->costs->metric;
+    if (is_stated(state, row, part)) {
+        metric = state->costs->stated;
+        part = SUMMARY_EXCLUSIVE;
+    }
+    const struct accumulator *parts = accumulator_table_find(&state->spread.table, row, metric);
     return accumulator_statistics(parts ? &parts[part] : &nothing, state->result->sets.list.count);
 }
 
@@ -282,7 +298,7 @@ static bool list_sets(struct query_state *state, struct error *error) {
 }
 
 static int compare_split_rows(const void *left, const void *right, void *argument) {
-    const uint32_t *order_of_key = argument;
+    const uint64_t *order_of_key = argument;
     const struct result_row *a = left;
     const struct result_row *b = right;
     if (order_of_key[a->key] != order_of_key[b->key])
@@ -290,7 +306,8 @@ static int compare_split_rows(const void *left, const void *right, void *argumen
     return COMPARE(a->key, b->key);
 }
 
-/* Each pair of a listed row and a set gets a new key in the sums. */
+/* Each pair of a listed row and a set gets a new key in the sums. A table has the sets of one row
+ * together, and a tree comes whole for each set. */
 static bool split_rows(struct query_state *state, struct error *error) {
     struct result *result = state->result;
     const struct view *view = &result->view;
@@ -313,10 +330,12 @@ static bool split_rows(struct query_state *state, struct error *error) {
                              id_map_number(&keys, set << 32 | cost->row, NULL));
         }
     }
-    uint32_t *order_of_key = allocate(keys.entries.count + 1, sizeof *order_of_key);
+    uint64_t *order_of_key = allocate(keys.entries.count + 1, sizeof *order_of_key);
     for (uint32_t key = 1; key <= keys.entries.count; key++) {
         uint64_t pair = keys.entries.items[key - 1].key;
         order_of_key[key] = order_of_row[(uint32_t)pair];
+        if (view_is_tree(state->query->view.kind))
+            order_of_key[key] |= pair >> 32 << 32;
         if (has_cost(state, key))
             describe_set(&result->sets, pair >> 32,
                          add_row(state, key, view->rows.items[(uint32_t)pair]));

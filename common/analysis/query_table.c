@@ -114,6 +114,31 @@ static void add_metric_text(struct table *table, const struct metric *metric, do
     array_push(&table->columns, (struct column){"", CELL_PERCENT, .values = percents});
 }
 
+void query_add_ratios(struct table *table, struct metric_costs *costs, const struct result *result,
+                      enum summary_part part, bool is_for_data) {
+    const size_t always_shown = 2;
+    for (size_t i = 0; i < costs->ratios.count; i++) {
+        const struct counter_ratio *ratio = &costs->ratios.items[i];
+        double *values = list_costs(table, costs, result, ratio->dividend, part);
+        const double *divisors = list_costs(table, costs, result, ratio->divisor, part);
+        for (size_t row = 0; row < result->rows.count; row++)
+            values[row] = counter_ratio_value(ratio, costs->run, values[row], divisors[row]);
+        struct column column = {is_for_data ? ratio->key : ratio->title,
+                                ratio->factor == 100 ? CELL_PERCENT : CELL_NUMBER,
+                                .is_optional = i >= always_shown, .values = values, .decimals = 2};
+        array_push(&table->columns, column);
+    }
+}
+
+void query_add_metrics(struct table *table, struct metric_costs *costs, const struct result *result,
+                       enum summary_part part, size_t first) {
+    for (size_t i = first; i < costs->metrics.count; i++) {
+        uint32_t metric = costs->metrics.items[i];
+        add_metric_text(table, run_metric(costs->run, metric), metric_costs_total_of(costs, metric),
+                        list_costs(table, costs, result, metric, part));
+    }
+}
+
 /* A table of ranks, of imbalance or of statistics keeps its columns for the leading metric. */
 static void add_metrics_text(struct table *table, struct metric_costs *costs,
                              const struct query *query, const struct result *result) {
@@ -127,11 +152,7 @@ static void add_metrics_text(struct table *table, struct metric_costs *costs,
         table->label_title =
             table_keep(table, format_string("%s, %s", table->label_title,
                                             part == SUMMARY_INCLUSIVE ? "inclusive" : "exclusive"));
-    for (size_t i = is_plain ? 0 : 1; i < costs->metrics.count; i++) {
-        uint32_t metric = costs->metrics.items[i];
-        add_metric_text(table, run_metric(costs->run, metric), metric_costs_total_of(costs, metric),
-                        list_costs(table, costs, result, metric, part));
-    }
+    query_add_metrics(table, costs, result, part, is_plain ? 0 : 1);
 }
 
 static void add_metrics_data(struct table *table, struct metric_costs *costs,
@@ -199,6 +220,8 @@ struct table query_text_table(struct metric_costs *costs, const struct query *qu
     }
     if (costs->metrics.count > 1)
         add_metrics_text(&table, costs, query, result);
+    if (!query->has_statistics)
+        query_add_ratios(&table, costs, result, query_sorted_part(query), false);
     return table;
 }
 
@@ -270,5 +293,6 @@ struct table query_data_table(struct metric_costs *costs, const struct query *qu
         add_metrics_data(&table, costs, result);
     if (view_has_mixes(query->view.kind))
         add_mix_data(&table, query->view.kind);
+    query_add_ratios(&table, costs, result, query_sorted_part(query), true);
     return table;
 }

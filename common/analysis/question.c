@@ -34,15 +34,15 @@ static const struct question_type {
     [QUESTION_EFFICIENCY] = {"efficiency", NULL, "show elapsed time and the efficiencies",
                              answer_efficiency, .takes = TAKES(ASK_METRIC), .needs_traces = true},
     [QUESTION_TREE] = {"tree", NULL, "show the call tree", answer_rows,
-                       .takes = TAKES_ROWS | TAKES_SPREAD | TAKES_PATHS},
+                       .takes = TAKES_ROWS | TAKES_SPREAD | TAKES_PATHS | TAKES(ASK_BY)},
     [QUESTION_HOT_PATH] = {"hot-path", NULL, "follow the costliest calls", answer_rows,
                            .takes = TAKES_ROWS | TAKES_PATHS},
     [QUESTION_CALLERS] = {"callers", "REGEX", "show who calls the matching functions", answer_rows,
-                          .takes = TAKES_ROWS | TAKES_SPREAD | TAKES(ASK_DEPTH)},
+                          .takes = TAKES_ROWS | TAKES_SPREAD | TAKES(ASK_DEPTH) | TAKES(ASK_BY)},
     [QUESTION_IMBALANCE] = {"imbalance", NULL, "order by the greatest rank minus the mean",
                             answer_rows, TAKES_TABLE, .needs = RUN_NEEDS_VALUES},
     [QUESTION_SOURCE] = {"source", "FILE", "list FILE with the cost of each line", answer_source,
-                         .takes = TAKES_COSTS | TAKES_BLAME},
+                         .takes = TAKES_COSTS | TAKES_SEVERAL_METRICS | TAKES_BLAME},
     [QUESTION_ASSEMBLY] = {"asm", "FUNCTION", "list its instructions with their cost",
                            answer_assembly, .takes = TAKES_COSTS},
     [QUESTION_TIMELINE] = {"timeline", NULL, "show what each rank does over time", answer_timeline,
@@ -81,6 +81,10 @@ static const struct option_type {
 
 question_answerer *question_answerer_of(enum question_kind kind) {
     return types[kind].answer;
+}
+
+bool question_takes_several_metrics(enum question_kind kind) {
+    return types[kind].takes & TAKES_SEVERAL_METRICS;
 }
 
 static unsigned options_given(const struct question *question) {
@@ -126,6 +130,22 @@ static bool interpret_by(const char *text, struct question_terms *terms, struct 
            fail(error, "of two words in --by, one must be rank or thread, as in function,rank");
 }
 
+static bool is_tree(const struct question *question) {
+    return question->kind == QUESTION_TREE || question->kind == QUESTION_CALLERS;
+}
+
+/* A tree has its own rows, so --by can only split them. */
+static bool split_tree(const struct question *question, struct question_terms *terms,
+                       struct error *error) {
+    if (!is_tree(question) || !question->words[ASK_BY])
+        return true;
+    if (!view_lists_threads(terms->by))
+        return fail(error, "with --%s, --by takes rank or thread", types[question->kind].name);
+    terms->by = VIEW_FUNCTION;
+    terms->is_split = true;
+    return true;
+}
+
 static bool interpret_as(const struct question *question, enum question_option option,
                          enum flag_type type, void *target, struct error *error) {
     struct flag flag = {0, options[option].name, options[option].argument, type, .target = target};
@@ -163,7 +183,6 @@ static bool has_rows_by_set(const struct question_terms *terms) {
 /* What depends on the values of options, and not only on their being there. */
 static bool check_terms(const struct question *question, const struct question_terms *terms,
                         struct error *error) {
-    bool is_tree = question->kind == QUESTION_TREE || question->kind == QUESTION_CALLERS;
     if (question->words[ASK_BLAME] && question->words[ASK_METRIC])
         return fail(error, "--blame shows a metric of its own, and takes no -m");
     if (question->words[ASK_TIME] && !question->words[ASK_BLAME] &&
@@ -174,7 +193,7 @@ static bool check_terms(const struct question *question, const struct question_t
     if (question_wants_spread(question) && has_rows_by_set(terms))
         return fail(
             error, "--stats, --across and --imbalance do not go with rows for each rank or thread");
-    if (is_tree && question->words[ASK_SORT] && terms->sort == SORT_EXCLUSIVE)
+    if (is_tree(question) && question->words[ASK_SORT] && terms->sort == SORT_EXCLUSIVE)
         return fail(error, "trees are ordered by inclusive cost or by name");
     if (question->kind == QUESTION_CALLERS && terms->depth > MOST_CALLER_LEVELS)
         return fail(error, "--callers shows at most %d levels", MOST_CALLER_LEVELS);
@@ -197,7 +216,8 @@ bool question_interpret(const struct question *question, struct question_terms *
     *terms = (struct question_terms){0};
     if (refused)
         return fail_for_option(type, (unsigned)__builtin_ctz(refused), error);
-    return interpret_words(question, terms, error) && check_terms(question, terms, error);
+    return interpret_words(question, terms, error) && split_tree(question, terms, error) &&
+           check_terms(question, terms, error);
 }
 
 void question_add_needs(const struct question *question, struct run_request *request) {
@@ -281,8 +301,10 @@ bool question_flags_take(const struct question_flags *flags, bool allows_overvie
         question->kind = kind;
         question->subject = flags->subjects[kind];
     }
+    bool has_pattern = flags->metrics.count && metric_name_is_pattern(flags->metrics.items[0]);
     if (question->kind == QUESTION_OVERVIEW &&
-        (!allows_overview || options_given(question) & ~types[QUESTION_OVERVIEW].takes))
+        (!allows_overview || has_pattern ||
+         options_given(question) & ~types[QUESTION_OVERVIEW].takes))
         question->kind = QUESTION_TABLE;
     struct question_terms terms;
     return question_interpret(question, &terms, error);

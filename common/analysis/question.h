@@ -70,6 +70,8 @@ struct question_terms {
 bool question_interpret(const struct question *question, struct question_terms *terms,
                         struct error *error);
 
+bool question_takes_several_metrics(enum question_kind kind);
+
 /* Whether it asks how the cost of each row is spread over ranks or threads. */
 bool question_wants_spread(const struct question *question);
 

@@ -34,6 +34,24 @@ static double helper_percent(const struct metric_costs *costs) {
     return percent_of(helpers, run->is_as_measured ? shown : shown + helpers);
 }
 
+/* A rank that crashed, or whose files were not copied, leaves a gap. */
+static void count_missing_ranks(const struct run *run, struct run_totals *totals) {
+    struct thread_sets ranks;
+    thread_sets_list(&ranks, run, NULL, ACROSS_RANKS);
+    for (size_t i = 0; i < ranks.list.count; i++) {
+        const struct run_thread *rank = &ranks.list.items[i].common;
+        bool is_first = i == 0 || ranks.list.items[i - 1].common.run != rank->run;
+        bool is_last = i + 1 == ranks.list.count || ranks.list.items[i + 1].common.run != rank->run;
+        uint32_t expected = is_first ? 0 : ranks.list.items[i - 1].common.rank + 1;
+        if (rank->has_no_rank || (is_first && is_last) || rank->rank == expected)
+            continue;
+        if (!totals->missing_ranks)
+            totals->first_missing = expected;
+        totals->missing_ranks += rank->rank - expected;
+    }
+    thread_sets_free(&ranks);
+}
+
 struct run_totals run_totals_of(struct metric_costs *costs) {
     const struct run *run = costs->run;
     struct thread_sets ranks;
@@ -60,6 +78,8 @@ struct run_totals run_totals_of(struct metric_costs *costs) {
             totals.other_threads++;
     }
     thread_sets_free(&ranks);
+    if (!run->has_sums_of_ranks)
+        count_missing_ranks(run, &totals);
     return totals;
 }
 

@@ -5,10 +5,12 @@
 #include "analysis/metric_costs.h"
 
 struct run_totals {
-    double total;          /* NaN if a formula has none */
-    size_t threads;        /* 0 if sums do not say */
-    size_t other_threads;  /* that measure other metrics, but not this one */
-    size_t ranks, runs;    /* 0 if sums hide them; ranks count in every run */
+    double total;         /* NaN if a formula has none */
+    size_t threads;       /* 0 if sums do not say */
+    size_t other_threads; /* that measure other metrics, but not this one */
+    size_t ranks, runs;   /* 0 if sums hide them; ranks count in every run */
+    size_t missing_ranks; /* below the greatest of their run, if that has several */
+    uint32_t first_missing;
     bool has_no_ranks;     /* so those are only processes */
     size_t helper_threads; /* among `threads` only if the run is as measured */
     double helper_percent; /* of all that was measured; NaN for a formula */

@@ -78,6 +78,33 @@ static void keep_file(struct result *lines, const char *recorded, size_t most) {
     array_sort(&lines->rows, compare_lines);
 }
 
+/* A line that spends its time in pow is costly, though it has no cost of its own. A library's file
+ * has no lines among own code, and goes by its plain costs. */
+static bool choose_lines(struct answer *answer, struct error *error) {
+    struct query query = answer->query;
+    query.view.is_own_code = !answer->request.run->is_as_measured;
+    if (!query_run(&query, &answer->costs, &answer->detail, error))
+        return false;
+    keep_file(&answer->detail, answer->source_file, answer->terms.rows);
+    if (answer->detail.rows.count)
+        return true;
+    for (size_t i = 0; i < answer->result.rows.count; i++)
+        array_push(&answer->detail.rows, answer->result.rows.items[i]);
+    keep_file(&answer->detail, answer->source_file, answer->terms.rows);
+    return true;
+}
+
+/* Both are in the order of lines. */
+static void keep_chosen(struct result *lines, const struct result *chosen) {
+    size_t kept = 0;
+    for (size_t i = 0; i < lines->rows.count; i++) {
+        if (bsearch(&lines->rows.items[i], chosen->rows.items, chosen->rows.count,
+                    sizeof *chosen->rows.items, compare_lines))
+            lines->rows.items[kept++] = lines->rows.items[i];
+    }
+    lines->rows.count = kept;
+}
+
 bool answer_source(struct answer *answer, struct error *error) {
     const char *file = answer->request.question.subject;
     struct result *lines = &answer->result;
@@ -88,15 +115,15 @@ bool answer_source(struct answer *answer, struct error *error) {
         !find_recorded(lines, file, &answer->source_file, error))
         return false;
     own_rows_name_calls(lines, &answer->query, &answer->costs);
+    if (answer->terms.rows && !choose_lines(answer, error))
+        return false;
+    keep_file(lines, answer->source_file, 0);
     if (answer->request.question.is_for_data) {
-        keep_file(lines, answer->source_file, answer->terms.rows);
+        if (answer->terms.rows)
+            keep_chosen(lines, &answer->detail);
         answer_add_rows(answer, &answer->query, lines);
         return true;
     }
-    for (size_t i = 0; answer->terms.rows && i < lines->rows.count; i++)
-        array_push(&answer->detail.rows, lines->rows.items[i]);
-    keep_file(&answer->detail, answer->source_file, answer->terms.rows);
-    keep_file(lines, answer->source_file, 0);
     answer->form = ANSWER_SOURCE;
     return read_source(answer->request.run, file, answer->source_file, &answer->source_text, error);
 }

@@ -6,6 +6,7 @@
 
 #include "analysis/place.h"
 #include "base/memory.h"
+#include "metric/metric.h"
 
 enum cell_type {
     CELL_TEXT,    /* const char * */
@@ -31,6 +32,7 @@ struct column {
     bool is_optional;     /* gives way to names on a narrow terminal */
     const double *values; /* by row, in place of `offset`; or NULL */
     unsigned decimals;
+    const char *unit; /* if not NULL, the text of every row; only CSV has such a column */
 };
 
 /* What ends a row of text. */
@@ -75,6 +77,8 @@ static inline const void *table_cell(const struct table *table, size_t row, size
 
 static inline const void *column_cell(const struct table *table, const struct column *column,
                                       size_t row) {
+    if (column->unit)
+        return &column->unit;
     return column->values ? &column->values[row] : table_cell(table, row, column->offset);
 }
 
@@ -84,6 +88,13 @@ static inline void table_add_place(struct table *table) {
     table_add(table, "file", CELL_TEXT, offsetof(struct place, file));
     table_add(table, "line", CELL_LINE, offsetof(struct place, line));
     table_add(table, "module", CELL_TEXT, offsetof(struct place, module));
+}
+
+/* CSV has no heading that could say what its costs are in. */
+static inline void table_add_unit(struct table *table, const struct metric *metric) {
+    bool is_count = !*metric->unit.symbol && !metric_is_derived(metric);
+    array_push(&table->columns, (struct column){"unit", CELL_TEXT,
+                                                .unit = is_count ? "count" : metric->unit.symbol});
 }
 
 /* Takes over the memory, and returns it. */

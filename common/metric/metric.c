@@ -4,6 +4,7 @@
 
 #include "metric/formula.h"
 
+#include <fnmatch.h>
 #include <strings.h>
 
 const char *const visibility_names[METRIC_VISIBILITIES] = {"hidden", "shown", "inclusive",
@@ -122,51 +123,130 @@ void metrics_free(struct metrics *metrics) {
 }
 
 enum {
-    MOST_LISTED = 60
+    MOST_LISTED = 8
 };
 
+bool metric_name_is_pattern(const char *name) {
+    return strpbrk(name, "*?");
+}
+
 bool metric_answers_to(const struct metric *metric, const char *name) {
-    size_t length = strlen(name);
-    return (length == strlen(metric->name) || length == metric_stem_length(metric->name)) &&
-           strncasecmp(metric->name, name, length) == 0;
+    char *stem = copy_bytes(metric->name, metric_stem_length(metric->name));
+    bool answers = strcasecmp(metric->name, name) == 0 || strcasecmp(stem, name) == 0 ||
+                   (metric_name_is_pattern(name) && (!fnmatch(name, metric->name, FNM_CASEFOLD) ||
+                                                     !fnmatch(name, stem, FNM_CASEFOLD)));
+    free(stem);
+    return answers;
 }
 
-/* Lists the metrics that answer to `name`, or all if none does. */
-static bool fail_for_name(const struct metrics *metrics, const char *name, size_t matches,
-                          struct error *error) {
-    struct buffer list = {0};
-    size_t listed = 0;
-    for (uint32_t id = 0; id < metrics_count(metrics); id++) {
-        const struct metric *metric = metrics_get(metrics, id);
-        if (matches && !metric_answers_to(metric, name))
+static bool has_cost(const struct metrics *metrics, const double *totals, uint32_t id) {
+    const struct metric *metric = metrics_get(metrics, id);
+    return metric_adds_up(metric) && (!totals || totals[id] != 0 || metric_is_derived(metric));
+}
+
+bool metrics_add_matches(const struct metrics *metrics, const char *pattern, const double *totals,
+                         struct metric_ids *ids) {
+    uint32_t id;
+    if (!metric_name_is_pattern(pattern) || metrics_find(metrics, pattern, &id))
+        return false;
+    bool has_match = false;
+    for (id = 0; id < metrics_count(metrics); id++) {
+        if (!has_cost(metrics, totals, id) || !metric_answers_to(metrics_get(metrics, id), pattern))
             continue;
-        if (++listed <= MOST_LISTED)
-            buffer_printf(&list, "%s'%s'", list.count ? ", " : "", metric->name);
+        has_match = true;
+        if (!metric_ids_have(ids, id))
+            array_push(ids, id);
     }
-    if (listed > MOST_LISTED)
-        buffer_printf(&list, " and %zu more", listed - MOST_LISTED);
-    if (matches)
-        error_set(error, "metric '%s' could be %s", name, buffer_text(&list));
-    else
-        error_set(error, "no metric '%s'; the stream has %s", name,
-                  listed ? buffer_text(&list) : "none");
-    array_free(&list);
-    return false;
+    return has_match;
 }
 
-static bool choose_by_name(const struct metrics *metrics, const char *name, uint32_t *id,
-                           struct error *error) {
-    if (!metrics_find_event(metrics, name, id)) {
-        size_t matches = 0;
-        for (uint32_t other = 0; other < metrics_count(metrics); other++) {
-            if (metric_answers_to(metrics_get(metrics, other), name)) {
-                matches++;
-                *id = other;
-            }
+/* The fewest letters to change, add or drop in `typed` so that it is a part of `name`. */
+static size_t distance_to_part(const char *typed, const char *name) {
+    size_t length = strlen(typed);
+    size_t *distances = allocate(length + 1, sizeof *distances); /* by prefix of `typed` */
+    for (size_t i = 0; i <= length; i++)
+        distances[i] = i;
+    size_t least = length;
+    for (; *name; name++) {
+        size_t diagonal = 0;
+        for (size_t i = 1; i <= length; i++) {
+            size_t changed = diagonal + (strncasecmp(typed + i - 1, name, 1) != 0);
+            diagonal = distances[i];
+            distances[i] = MIN(changed, MIN(distances[i], distances[i - 1]) + 1);
         }
-        if (matches != 1)
-            return fail_for_name(metrics, name, matches, error);
+        least = MIN(least, distances[length]);
     }
+    free(distances);
+    return least;
+}
+
+/* Appends the first names, and how many more there are. */
+static void add_names(struct buffer *list, const struct metrics *metrics,
+                      const struct metric_ids *ids) {
+    for (size_t i = 0; i < MIN(ids->count, MOST_LISTED); i++)
+        buffer_printf(list, "%s'%s'", i ? ", " : "", metrics_get(metrics, ids->items[i])->name);
+    if (ids->count > MOST_LISTED)
+        buffer_printf(list, " and %zu more", ids->count - MOST_LISTED);
+}
+
+static int compare_distances(const void *left, const void *right, void *argument) {
+    const size_t *distances = argument;
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return distances[a] != distances[b] ? COMPARE(distances[a], distances[b]) : COMPARE(a, b);
+}
+
+/* A GPU's measurement has a hundred metrics, most of them without cost. */
+static void add_nearest(struct buffer *list, const struct metrics *metrics, const char *name,
+                        const double *totals) {
+    struct metric_ids ids = {0};
+    size_t *distances = allocate(metrics_count(metrics), sizeof *distances);
+    for (uint32_t id = 0; id < metrics_count(metrics); id++) {
+        distances[id] = distance_to_part(name, metrics_get(metrics, id)->name);
+        if (has_cost(metrics, totals, id))
+            array_push(&ids, id);
+    }
+    if (ids.count > MOST_LISTED)
+        qsort_r(ids.items, ids.count, sizeof *ids.items, compare_distances, distances);
+    buffer_add_text(list, ids.count > MOST_LISTED ? "the nearest are "
+                          : ids.count             ? "the stream has "
+                                                  : "the stream has none with cost");
+    add_names(list, metrics, &ids);
+    free(distances);
+    array_free(&ids);
+}
+
+static bool find_only_match(const struct metrics *metrics, const char *name, const double *totals,
+                            uint32_t *id, struct error *error) {
+    struct metric_ids matches = {0};
+    struct buffer list = {0};
+    bool is_pattern = metric_name_is_pattern(name);
+    for (uint32_t other = 0; other < metrics_count(metrics); other++) {
+        if (metric_answers_to(metrics_get(metrics, other), name) &&
+            (!is_pattern || has_cost(metrics, totals, other)))
+            array_push(&matches, other);
+    }
+    bool is_found = matches.count == 1;
+    if (is_found) {
+        *id = matches.items[0];
+    } else if (matches.count) {
+        add_names(&list, metrics, &matches);
+        error_set(error, "metric '%s' could be %s", name, buffer_text(&list));
+    } else {
+        add_nearest(&list, metrics, name, totals);
+        error_set(error, "no metric '%s'%s; %s", name, is_pattern ? " has cost" : "",
+                  buffer_text(&list));
+    }
+    array_free(&matches);
+    array_free(&list);
+    return is_found;
+}
+
+static bool choose_by_name(const struct metrics *metrics, const char *name, const double *totals,
+                           uint32_t *id, struct error *error) {
+    if (!metrics_find_event(metrics, name, id) &&
+        !find_only_match(metrics, name, totals, id, error))
+        return false;
     if (metrics_get(metrics, *id)->is_address)
         return fail(error, "metric '%s' holds addresses, which do not add up", name);
     if (!metric_adds_up(metrics_get(metrics, *id)))
@@ -174,11 +254,11 @@ static bool choose_by_name(const struct metrics *metrics, const char *name, uint
     return true;
 }
 
-static unsigned merit(const struct metric *metric, bool has_cost) {
+static unsigned merit(const struct metric *metric, bool is_nonzero) {
     if (!metric_is_cost(metric))
         return 0;
     bool is_shown = metric->visibility != METRIC_HIDDEN && metric->visibility != METRIC_INVISIBLE;
-    return 1 + (has_cost ? 8U : 0) + (metric_seconds(metric) != 0 ? 4U : 0) + (is_shown ? 2U : 0);
+    return 1 + (is_nonzero ? 8U : 0) + (metric_seconds(metric) != 0 ? 4U : 0) + (is_shown ? 2U : 0);
 }
 
 /* GKER and GXCOPY are parts of GPUOP. */
@@ -191,7 +271,7 @@ static bool is_part_of(const struct metric *part, const struct metric *whole) {
 bool metrics_choose(const struct metrics *metrics, const char *name, const double *totals,
                     uint32_t *id, struct error *error) {
     if (name)
-        return choose_by_name(metrics, name, id, error);
+        return choose_by_name(metrics, name, totals, id, error);
     unsigned best = 0;
     for (uint32_t other = 0; other < metrics_count(metrics); other++) {
         const struct metric *metric = metrics_get(metrics, other);

@@ -122,12 +122,33 @@ static inline bool metric_counts_calls(const struct metric *metric) {
     return metric_is_cost(metric) && metric->unit.quantity == QUANTITY_CALLS;
 }
 
-/* Which metric a person means. Nothing here owns memory. */
+/* Which metric a person means. */
 
-/* Whether `name` can mean this metric: letter case and the unit may be left out. */
+/* Whether it has the shell's * or ?. */
+bool metric_name_is_pattern(const char *name);
+
+/* Whether a name or a pattern can mean this metric: letter case and the unit may be left out. */
 bool metric_answers_to(const struct metric *metric, const char *name);
 
-/* Finds the metric that `name` means; the error lists the known ones. A `name` of NULL gives the
+struct metric_ids {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
+static inline bool metric_ids_have(const struct metric_ids *ids, uint32_t id) {
+    for (size_t i = 0; i < ids->count; i++) {
+        if (ids->items[i] == id)
+            return true;
+    }
+    return false;
+}
+
+/* Appends the metrics that match a pattern and have cost in `totals`, unless they are there. False
+ * if none matches, or if it is a plain name. */
+bool metrics_add_matches(const struct metrics *metrics, const char *pattern, const double *totals,
+                         struct metric_ids *ids);
+
+/* Finds the metric that `name` means; the error lists the nearest ones. A `name` of NULL gives the
  * default: the first time, or else the first cost, preferring those that are shown and, if `totals`
  * (by metric) is not NULL, not zero. Only a name can give a formula, and nothing gives a metric
  * that does not add up. Metrics can appear late in a stream, so the choice is final only at its

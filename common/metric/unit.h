@@ -43,6 +43,9 @@ bool metric_is_kernel_clock(const char *name);
 /* hpcrun's RETCNT, whose counts belong to the function that returned. */
 bool metric_counts_returns(const char *name);
 
+/* Before a metric's name, for the inclusive costs that a profile without call paths states. */
+#define STATED_INCLUSIVE "STATED INCLUSIVE "
+
 /* TIME, CPU_TIME, LINUX_TIMERS and their like, which TAU writes in microseconds. */
 bool metric_is_tau_timer(const char *name);
 

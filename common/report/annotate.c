@@ -5,6 +5,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "report/sections.h"
+#include "report/table.h"
 
 enum {
     NEIGHBOURS = 3,
@@ -14,6 +15,8 @@ enum {
 struct source_listing {
     struct printer *printer;
     size_t cost_width, number_width;
+    struct table further; /* the other metrics and the ratios of counters, with a row for a line */
+    size_t *widths;       /* of its columns; 0 leaves one out */
     struct buffer cell;
 };
 
@@ -38,15 +41,31 @@ static void put_figures(struct source_listing *listing, const struct result_row 
     put_right(listing, 2 + listing->cost_width, STYLE_PLAIN);
 }
 
+/* Returns the width that they take. */
+static size_t put_further(struct source_listing *listing, const struct result_row *row) {
+    const struct table *table = &listing->further;
+    size_t used = 0;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (row && listing->widths[i])
+            table_format_cell(table, &table->columns.items[i],
+                              (size_t)(row - (const struct result_row *)table->items),
+                              listing->printer, &listing->cell);
+        put_right(listing, listing->widths[i], STYLE_PLAIN);
+        used += listing->widths[i];
+    }
+    return used;
+}
+
 static void put_line(struct source_listing *listing, const struct result_row *row, size_t number,
                      struct bytes line) {
     struct printer *printer = listing->printer;
     struct buffer *cell = &listing->cell;
     put_figures(listing, row);
+    size_t used = put_further(listing, row);
     buffer_add_decimal(cell, number);
     put_right(listing, 2 + listing->number_width, STYLE_FAINT);
     buffer_add_source_line(cell, line);
-    size_t used = 2 * listing->cost_width + listing->number_width + strlen(" 99.9%") + 6;
+    used += 2 * listing->cost_width + listing->number_width + strlen(" 99.9%") + 6;
     if (printer->width)
         printer_cut_end(printer, cell, MAX(printer->width, used + LEAST_TEXT_WIDTH) - used);
     printer_put_blanks(printer, 2);
@@ -61,20 +80,39 @@ static void widen_for(struct source_listing *listing, double cost) {
     listing->cell.count = 0;
 }
 
+static void add_further_titles(struct source_listing *listing, struct buffer *titles) {
+    const struct table *table = &listing->further;
+    listing->widths = allocate(table->columns.count, sizeof *listing->widths);
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const struct column *column = &table->columns.items[i];
+        size_t *width = &listing->widths[i];
+        for (size_t row = 0; row < table->count; row++) {
+            const char *text =
+                table_format_cell(table, column, row, listing->printer, &listing->cell);
+            if (strcmp(text, "-") != 0)
+                *width = MAX(*width, MAX(strlen(text), strlen(column->title)) + 2);
+        }
+        buffer_printf(titles, "%*s", (int)*width, *width ? column->title : "");
+    }
+    listing->cell.count = 0;
+}
+
 static void print_titles(struct source_listing *listing, const struct result *line_costs,
                          const char *recorded) {
-    struct buffer *cell = &listing->cell;
+    struct buffer titles = {0};
     listing->cost_width = strlen("Excl.");
     for (size_t i = 0; i < line_costs->rows.count; i++) {
         widen_for(listing, line_costs->rows.items[i].inclusive.sum);
         widen_for(listing, line_costs->rows.items[i].exclusive.sum);
     }
     listing->number_width = strlen("10000");
-    buffer_printf(cell, "%*s%*s  %*s  %s", (int)listing->cost_width, "Excl.",
-                  (int)(listing->cost_width + strlen(" 99.9%") + 2), "Incl.",
-                  (int)listing->number_width, "Line", path_base(recorded));
+    buffer_printf(&titles, "%*s%*s", (int)listing->cost_width, "Excl.",
+                  (int)(listing->cost_width + strlen(" 99.9%") + 2), "Incl.");
+    add_further_titles(listing, &titles);
+    buffer_printf(&titles, "  %*s  %s", (int)listing->number_width, "Line", path_base(recorded));
     printer_end_line(listing->printer);
-    printer_put_line(listing->printer, STYLE_BOLD, cell);
+    printer_put_line(listing->printer, STYLE_BOLD, &titles);
+    array_free(&titles);
 }
 
 /* Advances *next to the first row at or after a line. */
@@ -114,10 +152,14 @@ static void print_lines(struct source_listing *listing, struct bytes text,
 }
 
 void report_source(struct printer *printer, struct answer *answer) {
-    struct source_listing listing = {.printer = printer};
+    struct source_listing listing = {.printer = printer, .further = TABLE_OF(&answer->result.rows)};
+    query_add_metrics(&listing.further, &answer->costs, &answer->result, SUMMARY_INCLUSIVE, 1);
+    query_add_ratios(&listing.further, &answer->costs, &answer->result, SUMMARY_INCLUSIVE, false);
     section_print_heading(printer, &answer->costs);
     print_titles(&listing, &answer->result, answer->source_file);
     print_lines(&listing, buffer_bytes(&answer->source_text), &answer->result,
                 answer->terms.rows ? &answer->detail : NULL, answer->request.question.subject);
+    table_free(&listing.further);
+    free(listing.widths);
     array_free(&listing.cell);
 }

@@ -133,6 +133,7 @@ static void print_data(struct printer *printer, struct metric_costs *costs,
     table_add(&table, "copy", CELL_COUNT, AT(copy));
     table_add(&table, "copy_kind", CELL_TEXT, AT(copy_kind));
     table_add(&table, "vector_bits", CELL_COUNT, AT(vector_bits));
+    table_add_unit(&table, metric_costs_lead(costs));
     if (printer->options.is_csv) {
         table_print_csv(&table, printer);
         return;

@@ -22,7 +22,7 @@ struct first_screen {
     size_t cost_width;
     double longest_bar;
     struct buffer line;
-    long_line_printer *print_long; /* or NULL to cut such lines */
+    long_line_printer *print_long; /* or NULL to break such lines */
 };
 
 static void put_line(struct first_screen *screen, enum style style) {
@@ -30,11 +30,29 @@ static void put_line(struct first_screen *screen, enum style style) {
     screen->lines++;
 }
 
+/* The end of a finding or of the factors may be what matters, so it goes on in a second line. */
+static void break_line(struct first_screen *screen, enum style style) {
+    size_t width = screen->printer->width;
+    const char *text = buffer_text(&screen->line);
+    if (!width || printer_text_width(screen->printer, text) <= width)
+        return;
+    const char *blank = memrchr(text, ' ', width + 1);
+    if (!blank || blank < text + width / 2)
+        return;
+    char *rest = format_string(" %s", blank);
+    screen->line.count = (size_t)(blank - text);
+    put_line(screen, style);
+    buffer_add_text(&screen->line, rest);
+    free(rest);
+}
+
 static void put_figures(struct first_screen *screen) {
-    if (screen->print_long)
+    if (screen->print_long) {
         screen->print_long(screen->printer, &screen->line, STYLE_PLAIN);
-    else
-        put_line(screen, STYLE_PLAIN);
+        return;
+    }
+    break_line(screen, STYLE_PLAIN);
+    put_line(screen, STYLE_PLAIN);
 }
 
 static bool add_other_metrics(struct buffer *line, const struct metric_costs *costs) {
@@ -88,28 +106,12 @@ static void print_summary(struct first_screen *screen, struct metric_costs *cost
     string_list_free(&sentences);
 }
 
-/* A finding names its cause last, so one that is too long goes on in a second line. */
-static void break_line(struct first_screen *screen) {
-    size_t width = screen->printer->width;
-    const char *text = buffer_text(&screen->line);
-    if (!width || printer_text_width(screen->printer, text) <= width)
-        return;
-    const char *blank = memrchr(text, ' ', width + 1);
-    if (!blank || blank < text + width / 2)
-        return;
-    char *rest = format_string(" %s", blank);
-    screen->line.count = (size_t)(blank - text);
-    put_line(screen, STYLE_YELLOW);
-    buffer_add_text(&screen->line, rest);
-    free(rest);
-}
-
 /* The command follows on the same line if there is room. */
 static void print_finding(struct first_screen *screen, const struct finding *finding) {
     struct printer *printer = screen->printer;
     char *command = finding_command(finding);
     buffer_printf(&screen->line, "! %s:", finding->text);
-    break_line(screen);
+    break_line(screen, STYLE_YELLOW);
     size_t width = printer_text_width(printer, buffer_text(&screen->line)) + 1 + strlen(command);
     if (printer->width && width > printer->width) {
         put_line(screen, STYLE_YELLOW);
@@ -250,6 +252,8 @@ static void print_text(struct first_screen *screen, struct metric_costs *costs,
         screen->rows[section] = overview->sections[section].rows.count;
     if (is_all_on_gpu(overview))
         screen->rows[SECTION_FUNCTIONS] = 0;
+    if (screen->rows[SECTION_HOT_PATH] == 1) /* it would only repeat the first function */
+        screen->rows[SECTION_HOT_PATH] = 0;
     print_summary(screen, costs);
     if (!most && screen->rows[SECTION_HOT_PATH] &&
         !has_room_for_all(screen, 2 * overview->findings.count)) {

@@ -70,6 +70,14 @@ size_t section_print_heading(struct printer *printer, struct metric_costs *costs
         printer_put_line(printer, STYLE_YELLOW, &line);
         lines++;
     }
+    if (totals.missing_ranks) {
+        buffer_printf(&line, "The input lacks rank %u", totals.first_missing);
+        if (totals.missing_ranks > 1)
+            buffer_printf(&line, " and %zu more", totals.missing_ranks - 1);
+        buffer_add_text(&line, ", so all figures are of the other ranks");
+        printer_put_line(printer, STYLE_YELLOW, &line);
+        lines++;
+    }
     array_free(&line);
     return lines;
 }
@@ -90,6 +98,8 @@ void section_begin_json(struct json_writer *json, struct printer *printer,
     bool has_sums = costs->run->has_sums;
     json_put_number(json, "threads", has_sums && !totals.threads ? NAN : (double)totals.threads);
     json_put_number(json, "ranks", costs->run->has_sums_of_ranks ? NAN : (double)totals.ranks);
+    if (totals.missing_ranks)
+        json_put_number(json, "missing_ranks", (double)totals.missing_ranks);
     json_put_number(json, "runs", has_sums ? NAN : (double)totals.runs);
     json_put_number(json, "idle_threads", has_sums ? NAN : (double)totals.helper_threads);
     json_put_number(json, "idle_percent", totals.helper_percent);

@@ -86,6 +86,8 @@ void table_print_json_rows(const struct table *table, struct printer *printer,
         for (size_t i = 0; i < table->columns.count; i++) {
             const struct column *column = &table->columns.items[i];
             const void *cell = column_cell(table, column, row);
+            if (column->unit)
+                continue;
             if (column->type == CELL_TEXT)
                 json_put_text(json, column->title, *(const char *const *)cell);
             else if (column->type == CELL_FLAG)

@@ -161,6 +161,10 @@ EOF
     are "$(hpc-read . 2>warnings | costs "$TIME")" "f 90" "main 10"
     are "$(hpc-read -q . | costs "STATED INCLUSIVE $TIME")" "f 90" "main 100"
     contains "$(cat warnings)" "it has no call paths"
+    cp profile.0.0.0 profile.1.0.0
+    is "$(hpc-report -q --by function --sort inclusive --json . | jq -c '[.total, (.rows[] | .name, .inclusive, .inclusive_max)]')" \
+        '[200,"main",200,100,"f",180,90]'
+    lacks "$(hpc-report -q .)" "Hot path"
 }
 
 @test "older first lines and a column of squares are understood" {

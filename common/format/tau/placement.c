@@ -311,7 +311,7 @@ static bool place_measure(struct placement *placement, enum tau_measure measure,
 /* Without paths, no tree gives the inclusive costs that the rows state. */
 static bool keep_stated_inclusive(struct tau_reader *reader, struct error *error) {
     const struct tau_row *rows = reader->rows.items;
-    char *name = format_string("STATED INCLUSIVE %s", reader->metric);
+    char *name = format_string(STATED_INCLUSIVE "%s", reader->metric);
     uint32_t metric;
     bool done = decoded_add_metric(reader->decoded, name, METRIC_HIDDEN, &metric, error);
     free(name);
@@ -324,8 +324,8 @@ static bool keep_stated_inclusive(struct tau_reader *reader, struct error *error
                          rows[row].own[TAU_COST] + rows[row].below[TAU_COST]);
         if (rows[row].below[TAU_COST] > 0)
             decoded_warn(reader->decoded,
-                         "it has no call paths, so inclusive costs leave out callees; the "
-                         "metric STATED INCLUSIVE has the file's own figures");
+                         "it has no call paths, so a tree shows no callees; TAU_CALLPATH=1 "
+                         "records them");
     }
     return done;
 }
