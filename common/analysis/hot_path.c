@@ -16,9 +16,16 @@ static bool says_nothing(const struct place *call) {
            (text_starts_with(call->name, "__device_stub") || strstr(call->name, "+0x"));
 }
 
+/* The frames by which the C library gets to main() are the same in every program. */
+static bool ends_start_up(const struct view *view, const struct place *frame) {
+    return strcmp(frame->name, "main") == 0 &&
+           text_starts_with(view->rows.items[frame->parent].name, "__libc_start_");
+}
+
 static void follow_heaviest(struct hot_paths *paths, const struct hot_path_request *request,
                             const uint32_t *heaviest, uint32_t start) {
     bool is_on_gpu = false;
+    size_t first = paths->count;
     for (uint32_t row = start; row; row = heaviest[row]) {
         const struct place *frame = &request->view->rows.items[row];
         if (!is_on_gpu && name_is_of_gpu_operation(frame->name)) {
@@ -26,6 +33,8 @@ static void follow_heaviest(struct hot_paths *paths, const struct hot_path_reque
             paths->count -=
                 row != start && says_nothing(&request->view->rows.items[array_last(paths)]);
         }
+        if (row != start && ends_start_up(request->view, frame))
+            paths->count = first + 1;
         if (is_on_gpu || !is_within_runtime(request->view, frame))
             array_push(paths, row);
         if (hot_path_ends(request->inclusive[heaviest[row]], request->exclusive[row],
@@ -92,11 +101,10 @@ static int compare_merits(const void *left, const void *right) {
 }
 
 /* The starts of paths matter only if there are several. */
-static double merit_at(const struct result *paths, size_t position) {
+static double merit_at(const struct result *paths, size_t position, bool has_several) {
     const struct result_row *frames = paths->rows.items;
     const struct result_row *frame = &frames[position];
     size_t count = paths->rows.count;
-    bool has_several = frames[count - 1].place.depth + 1 < count;
     if (hot_path_enters_mpi(paths, &frame->place))
         return INFINITY;
     if (position + 1 == count || frame[1].place.depth == 0 ||
@@ -113,8 +121,11 @@ void hot_path_thin(struct result *paths, size_t kept) {
     paths->left_out += count - kept;
     struct frame_merit *merits = allocate(count, sizeof *merits);
     bool *is_kept = allocate(count, sizeof *is_kept);
+    bool has_several = false;
+    for (size_t i = 1; i < count; i++)
+        has_several |= frames[i].place.depth == 0;
     for (size_t i = 0; i < count; i++)
-        merits[i] = (struct frame_merit){i, merit_at(paths, i)};
+        merits[i] = (struct frame_merit){i, merit_at(paths, i, has_several)};
     qsort(merits, count, sizeof *merits, compare_merits);
     for (size_t i = 0; i < kept; i++)
         is_kept[merits[i].position] = true;

@@ -126,8 +126,8 @@ rank 2 thread 0: <unknown trace id> 0.5+0.5"
 
 @test "the page has each rank's costs, whatever the order of its threads" {
     stream_of '1.0 t f 1' '0.0 t f 2' '1.1 t f/g 4' '2.0 u f 1' >run
-    is "$(page_data run | jq -c '.texts as $texts | .bins | .members, (.list[] | [$texts[.first], .own])')" \
-        '[[1,1,0],[0,0,1]]
+    is "$(page_data run | jq -c '.texts as $texts | .bins | [$texts[.members[]]], (.list[] | [$texts[.first], .own])')" \
+        '["1 1 0","0 0 1"]
 ["rank 0",[1,0,2]]
 ["rank 1",[2,0,4,1,0,1]]
 ["rank 2",[1,1,1]]'

@@ -60,6 +60,11 @@ COSTS='\(.name) \(.inclusive) \(.exclusive)'
     is "$(rows '\(.name) \(.inclusive)' hpc-report --hot-path run)" "main 12, f 7"
 }
 
+@test "the hot path skips the C library's way to main" {
+    stream_of '0.0 t start/_start/__libc_start_main/__libc_start_call_main/main/f 3' >run
+    is "$(rows '\(.name)' hpc-report --hot-path run)" "start, main, f"
+}
+
 @test "a hot path that must be short keeps its end and the frames that lose cost" {
     stream_of '0.0 t main/a/b/c/d 9' '0.0 t main/a/b/e 5' >run
     is "$(rows '\(.name)' hpc-report --hot-path -n 2 run)" "b, d"
