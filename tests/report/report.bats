@@ -136,7 +136,7 @@ COSTS='\(.name) \(.inclusive) \(.exclusive)'
     is "$(hpc-report --json run | jq -c '[.total, .unit_seconds]')" "[2500000,1e-06]"
     contains "$(hpc-report -m BYTES run)" "Total 9 bytes"
     contains "$(hpc-report -m cputime run)" "Total 2.500 s"
-    fails_with 1 "no metric 'x'; the stream has 'bytes', 'GKER (sec)', 'CPUTIME (usec)'" \
+    fails_with 1 "no metric 'x'; the stream has 'bytes', 'CPUTIME (usec)'" \
         hpc-report -m x run
 }
 
@@ -249,7 +249,7 @@ write_tau_profiles() {
 }
 
 @test "options that do not go together are bad usage" {
-    fails_with 2 "choose one of" hpc-report --tree --by loop
+    fails_with 2 "choose one of" hpc-report --hot-path --by loop
     fails_with 2 "choose one of" hpc-report --csv --json
     fails_with 2 "not a regular expression" hpc-report --callers '('
     fails_with 2 "do not go with" hpc-report --imbalance --by rank
