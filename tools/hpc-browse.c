@@ -48,7 +48,7 @@ int main(int argc, char **argv) {
         die(&error);
     warning_log_start();
     struct run_request request = {paths, RUN_WANTS_VALUES, .keeps_traces = true,
-                                  .preparation = given.preparation};
+                                  .is_explored = true, .preparation = given.preparation};
     uint32_t metric;
     if (!loader_read_run(&loader, &run, &request, &error) || !choose_metric(&metric, &error))
         die(&error);

@@ -18,7 +18,8 @@ static const struct format {
     {export_perfetto,
      {.needs = RUN_NEEDS_PROFILES, .keeps_traces = true, .refuses = STAGE_TRACE_REWRITE},
      .is_binary = false},
-    {.request = {.needs = RUN_WANTS_VALUES, .keeps_traces = true}, .is_page = true},
+    {.request = {.needs = RUN_WANTS_VALUES, .keeps_traces = true, .is_explored = true},
+     .is_page = true},
     {.write_stream = hpcrun_write, .is_binary = true},
 };
 

@@ -3,6 +3,7 @@
 #include "analysis/run.h"
 
 #include "analysis/gpu/gpu_costs.h"
+#include "analysis/timeline/blame_sweep.h"
 #include "cct/made_up_names.h"
 #include "filter/helpers.h"
 #include "filter/openmp_join.h"
@@ -379,6 +380,8 @@ static struct stream_reader *open_streams(struct run *run, const struct run_requ
 bool run_read(struct run *run, const struct run_request *request, struct error *error) {
     *run = (struct run){.sums.width = 1,
                         .keeps_traces = request->keeps_traces,
+                        .is_explored = request->is_explored,
+                        .sweep = allocate(1, sizeof *run->sweep),
                         .is_as_measured = request->preparation.as_measured,
                         .is_own_code = request->preparation.own_code,
                         .spool.memory_limit = SPOOL_MEMORY_LIMIT};
@@ -437,6 +440,9 @@ void run_free(struct run *run) {
     array_free(&run->messages);
     names_free(&run->texts);
     spool_close(&run->spool);
+    if (run->sweep)
+        blame_sweep_free(run->sweep);
+    free(run->sweep);
     *run = (struct run){0};
 }
 

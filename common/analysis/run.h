@@ -68,10 +68,13 @@ struct run_request {
     struct operands paths;
     enum run_needs needs;
     bool keeps_traces; /* for analysis/timeline/thread_trace.h */
+    bool is_explored;  /* many questions will be asked, so what they share is worth keeping */
     unsigned refuses;  /* this and the next as in struct stream_request */
     bool takes_parts;
     struct preparation_options preparation;
 };
+
+struct blame_sweep;
 
 struct run {
     struct dataset dataset;
@@ -87,7 +90,8 @@ struct run {
     struct summaries stored; /* the statistics that such sums bring along, if values are kept */
     size_t threads_in_sums;  /* that have their trace_records counted */
     uint64_t records_in_sums;
-    bool keeps_values, keeps_traces;
+    bool keeps_values, keeps_traces, is_explored;
+    struct blame_sweep *sweep; /* the last one, which even a const run replaces */
 
     struct frames frames;
     ARRAY(struct place) functions; /* by frame; 0 is "<no function>" */

@@ -12,6 +12,7 @@ struct search {
     double *below, *time; /* by path: the loss and all time, with those of its callees */
     double *of_function;  /* 0 has what no function answers for */
     struct causes *causes;
+    double in_own_code; /* all time, without that of threads which are idle outside it */
 };
 
 struct loss loss_make(const struct inquiry *inquiry) {
@@ -65,7 +66,7 @@ bool cause_covers(const struct inquiry *inquiry, const struct found_cause *cause
 
 /* To name a path below which nearly all the time is spent, as that of main, would say nothing. */
 static bool is_specific(const struct search *search, uint32_t path) {
-    return path && search->time[path] < NEARLY_ALL * search->time[CCT_ROOT];
+    return path && search->time[path] < NEARLY_ALL * search->in_own_code;
 }
 
 /* How much of the time of a function, with its callees, lies at one of its frames. */
@@ -76,37 +77,6 @@ static double share_of_frame(const struct search *search, uint32_t frame) {
     for (uint32_t context = 1; context < cct_size(inquiry->tree); context++)
         all += run_function(search->run, context) == function ? search->time[context] : 0;
     return all > 0 ? search->time[frame] / all : 1;
-}
-
-/* A kernel that does no harm for its other callers is not what has to change: this caller is. */
-static struct found_cause cause_in_function(const struct search *search, uint32_t function) {
-    const struct run *run = search->run;
-    struct found_cause found = {.seconds = search->of_function[function]};
-    struct vote frames = {0};
-    for (uint32_t context = 1; context < cct_size(search->inquiry->tree); context++) {
-        if (search->loss->seconds[context] > 0 && function_at_fault(run, context) == function)
-            vote_add(&frames, search->inquiry->paths[context], search->loss->seconds[context]);
-    }
-    uint32_t frame = found.frame = frames.leader;
-    if (frames.margin < found.seconds / 2)
-        return found;
-    while (frame && share_of_frame(search, frame) < 0.6)
-        frame = caller_of(search->inquiry, frame);
-    if (frame == found.frame || !is_specific(search, frame))
-        return found;
-    return (struct found_cause){.frame = frame, .has_callees = true, search->below[frame]};
-}
-
-/* The innermost frame with most of the loss below it. */
-static struct found_cause common_caller(const struct search *search) {
-    uint32_t frame = 0;
-    for (uint32_t context = 1; context < cct_size(search->inquiry->tree); context++) {
-        if (search->below[context] >= NEARLY_ALL * search->below[CCT_ROOT])
-            frame = context;
-    }
-    if (!is_specific(search, frame))
-        return (struct found_cause){.seconds = search->below[CCT_ROOT]};
-    return (struct found_cause){.frame = frame, .has_callees = true, search->below[frame]};
 }
 
 static bool is_outlined(const char *name) {
@@ -136,6 +106,39 @@ static const char *name_in_source(const struct search *search, uint32_t frame) {
     return is_at_construct ? inquiry_name(search->inquiry, caller) : name;
 }
 
+/* A kernel that does no harm for its other callers is not what has to change: this caller is. */
+static struct found_cause cause_in_function(const struct search *search, uint32_t function) {
+    const struct run *run = search->run;
+    struct found_cause found = {.seconds = search->of_function[function]};
+    struct vote frames = {0};
+    for (uint32_t context = 1; context < cct_size(search->inquiry->tree); context++) {
+        if (search->loss->seconds[context] > 0 && function_at_fault(run, context) == function)
+            vote_add(&frames, search->inquiry->paths[context], search->loss->seconds[context]);
+    }
+    uint32_t frame = found.frame = frames.leader;
+    if (frames.margin < found.seconds / 2)
+        return found;
+    while (frame && share_of_frame(search, frame) < 0.6)
+        frame = caller_of(search->inquiry, frame);
+    if (frame != found.frame && is_specific(search, frame))
+        return (struct found_cause){.frame = frame, .has_callees = true, search->below[frame]};
+    if (frame && frame == caller_of(search->inquiry, found.frame))
+        found.caller = name_in_source(search, frame);
+    return found;
+}
+
+/* The innermost frame with most of the loss below it. */
+static struct found_cause common_caller(const struct search *search) {
+    uint32_t frame = 0;
+    for (uint32_t context = 1; context < cct_size(search->inquiry->tree); context++) {
+        if (search->below[context] >= NEARLY_ALL * search->below[CCT_ROOT])
+            frame = context;
+    }
+    if (!is_specific(search, frame))
+        return (struct found_cause){.seconds = search->below[CCT_ROOT]};
+    return (struct found_cause){.frame = frame, .has_callees = true, search->below[frame]};
+}
+
 /* The line is the one with most of the loss, or else the function's first. */
 static void describe(const struct search *search, struct found_cause *found) {
     const struct run *run = search->run;
@@ -158,6 +161,7 @@ static void describe(const struct search *search, struct found_cause *found) {
     if (!found->frame || procedure_name_is_made_up(place->name))
         return;
     found->cause = (struct cause){name_in_source(search, found->frame), place->file, place->line};
+    found->is_region = is_outlined(place->name);
     const struct scope *line = scopes_get(tree->scopes, lines.leader);
     if (line->line && *run_source_file(run, line) && lines.margin > 0) {
         found->cause.file = run_source_file(run, line);
@@ -212,9 +216,11 @@ struct causes causes_find(const struct inquiry *inquiry, const struct loss *loss
                             sum_along_paths(inquiry, loss->seconds),
                             sum_along_paths(inquiry, inquiry->typical),
                             allocate(run->functions.count, sizeof(double)),
-                            &causes};
-    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++)
+                            .causes = &causes};
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
         search.of_function[function_at_fault(run, context)] += loss->seconds[context];
+        search.in_own_code += inquiry->paths[context] ? inquiry->typical[context] : 0;
+    }
     add_functions(&search, least);
     struct found_cause caller = common_caller(&search);
     describe(&search, &caller);

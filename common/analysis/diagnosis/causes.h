@@ -26,7 +26,9 @@ struct found_cause {
     uint32_t frame;     /* one of the inquiry's paths, where that function has most; or 0 */
     bool has_callees;   /* the loss lies in what that frame calls */
     double seconds;
-    uint32_t rank; /* that is waited for, or NO_RANK if it is not always one */
+    uint32_t rank;      /* that is waited for, or NO_RANK if it is not always one */
+    bool is_region;     /* the frame is an OpenMP construct in that function */
+    const char *caller; /* if the function does no harm for its other callers; or NULL */
 };
 
 /* A cause borrows the run's names, or those of this struct, which has to be freed. */

@@ -272,13 +272,11 @@ bool efficiency_split_communication(struct efficiency *efficiency, const struct 
         return true;
     }
     struct context_time *kinds = time_kinds_list(run);
-    struct blame_sweep sweep;
-    struct sweep_request request = {run, kinds, .to = INFINITY, .jobs = jobs};
-    bool done = blame_sweep_make(&sweep, &request, error);
+    bool done = run_sweep((struct sweep_request){run, kinds, .to = INFINITY, .jobs = jobs}, error);
     double certain = 0;
     double whole = 0;
     for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++)
-        certain += sweep.contexts[context].of[BLAME_MPI];
+        certain += run->sweep->contexts[context].of[BLAME_MPI] * sweep_share_of_ranks(run->sweep);
     for (size_t i = 0; i < run->threads.count; i++) {
         const struct run_thread *thread = &run->threads.items[i];
         whole +=
@@ -288,9 +286,8 @@ bool efficiency_split_communication(struct efficiency *efficiency, const struct 
     if (whole > 0) {
         efficiency->turns_loss = fmin(fmax(turns, 0), loss);
         efficiency->transfer_loss =
-            fmin(percent_of(sweep.all_in_mpi, whole), loss - efficiency->turns_loss);
+            fmin(percent_of(run->sweep->all_in_mpi, whole), loss - efficiency->turns_loss);
     }
-    blame_sweep_free(&sweep);
     free(kinds);
     return done;
 }

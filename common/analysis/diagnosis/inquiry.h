@@ -48,6 +48,15 @@ void inquiry_free(struct inquiry *inquiry);
 bool inquiry_load(const struct inquiry *inquiry, const struct run_thread *thread,
                   struct profile *profile, struct error *error);
 
+/* Without its start-up. */
+static inline double inquiry_time_in_mpi(const struct inquiry *inquiry) {
+    return inquiry->of_kind[TIME_COLLECTIVE] + inquiry->of_kind[TIME_MESSAGE];
+}
+
+static inline bool inquiry_has_openmp(const struct inquiry *inquiry) {
+    return !isnan(inquiry->evidence->efficiency->factors[FACTOR_OPENMP_SERIAL]);
+}
+
 /* The name of the function that a context lies in. */
 const char *inquiry_name(const struct inquiry *inquiry, uint32_t context);
 

@@ -1,23 +1,14 @@
 #include "analysis/diagnosis/losses.h"
 
-#include "analysis/diagnosis/imbalance.h"
+#include "analysis/diagnosis/lateness.h"
 #include "analysis/diagnosis/setup.h"
+#include "analysis/query.h"
 #include "analysis/timeline/thread_trace.h"
-#include "base/message.h"
-#include "metric/wait_metrics.h"
 
-/* Samples can keep step with a program for less than this, and then show what is not there. */
-static const double LEAST_SAMPLED_SECONDS = 0.1;
-
-/* What is known of a run's losses, as it grows. */
 struct diagnosis {
     struct inquiry inquiry;
     struct findings *findings;
-    struct imbalance imbalance;
-    /* Traces explain more of these than the profiles do. */
-    bool are_ranks_traced, are_threads_traced;
-    struct loss holders; /* of locks, as far as traces show them */
-    double all_in_mpi;   /* likewise, the time in which no rank works */
+    struct lateness lateness;
 };
 
 /* Waiting that hides in a library call is a flaw of the caller only from twice the usual share. */
@@ -36,10 +27,15 @@ static const struct library_rule {
 static void add_place(struct buffer *text, const struct found_cause *found) {
     if (!found->cause.function)
         return;
-    buffer_add_text(text, " in ");
+    buffer_add_text(text,
+                    found->has_callees && found->is_region ? " in a parallel region of " : " in ");
     buffer_add_cause(text, found->cause);
-    if (found->has_callees)
+    if (found->has_callees && !found->is_region)
         buffer_add_text(text, " and its callees");
+    if (found->caller) {
+        buffer_add_text(text, " as called by ");
+        buffer_add_function(text, found->caller);
+    }
 }
 
 /* Narrows the question to the cause, with all that it calls. */
@@ -121,7 +117,7 @@ static void add_main_call(struct buffer *text, const struct inquiry *inquiry,
 
 /* One rank's I/O and the others' waiting for it are one loss: they add up to that rank's time. */
 static void take_waiting(struct diagnosis *diagnosis, enum time_kind kind, struct loss *loss) {
-    struct imbalance *imbalance = &diagnosis->imbalance;
+    struct imbalance *imbalance = &diagnosis->lateness.imbalance;
     for (uint32_t context = 1; context < cct_size(diagnosis->inquiry.tree); context++) {
         if (diagnosis->inquiry.kinds[context].kind != kind)
             continue;
@@ -134,7 +130,7 @@ static void take_waiting(struct diagnosis *diagnosis, enum time_kind kind, struc
 
 static void forget_waiting(struct diagnosis *diagnosis, const struct found_cause *found,
                            enum time_kind kind) {
-    struct imbalance *imbalance = &diagnosis->imbalance;
+    struct imbalance *imbalance = &diagnosis->lateness.imbalance;
     for (uint32_t context = 1; context < cct_size(diagnosis->inquiry.tree); context++) {
         if (diagnosis->inquiry.kinds[context].kind == kind &&
             cause_covers(&diagnosis->inquiry, found, context))
@@ -177,14 +173,50 @@ static void find_library_cost(struct diagnosis *diagnosis, const struct library_
     loss_free(&loss);
 }
 
-static struct question blame_of(const char *activity) {
+/* Its mean is the finding's figure. Where there are only ranks, all waiting is theirs, and the
+ * sweep that the finding came from serves again. */
+static struct question blame_of(const struct inquiry *inquiry, const char *activity) {
+    bool is_mpi = strcmp(activity, "MPI") == 0;
+    bool has_threads = inquiry->thread_count > inquiry->team_count;
     return (struct question){QUESTION_TABLE,
-                             .words = {[ASK_BLAME] = "", [ASK_ACTIVITY] = activity}};
+                             .words = {[ASK_BLAME] = "",
+                                       [ASK_ACTIVITY] = has_threads ? activity : NULL,
+                                       [ASK_STATS] = "",
+                                       [ASK_ACROSS] = is_mpi && has_threads ? "rank" : NULL}};
+}
+
+/* --imbalance shows a function's excess. That is more than the waiting if others make up for some
+ * of it, or if it is spread over a rank's threads. */
+static void add_excess(struct buffer *text, const struct inquiry *inquiry,
+                       const struct found_cause *found, enum across across) {
+    struct pattern pattern;
+    struct error ignored;
+    struct buffer name = {0};
+    if (found->cause.function)
+        buffer_add_function(&name, found->cause.function);
+    if (name.count && pattern_compile(&pattern, buffer_text(&name), &ignored)) {
+        struct metric_costs *costs = inquiry->evidence->costs;
+        struct query query = {{.pattern = &pattern},  SORT_INCLUSIVE,       .most = 1,
+                              .has_statistics = true, .is_imbalance = true, .across = across};
+        struct result result;
+        if (query_run(&query, costs, &result, &ignored) && result.rows.count) {
+            double excess = result.rows.items[0].excess * metric_seconds(metric_costs_lead(costs));
+            if (fabs(excess - found->seconds) > found->seconds / 10) {
+                buffer_add_text(text, "; the greatest excess there is ");
+                buffer_add_seconds(text, excess);
+            }
+        }
+        result_free(&result);
+        pattern_free(&pattern);
+    }
+    array_free(&name);
 }
 
 static void find_late_ranks(struct diagnosis *diagnosis) {
     const struct inquiry *inquiry = &diagnosis->inquiry;
-    struct causes causes = causes_find(inquiry, &diagnosis->imbalance.ranks, inquiry->least);
+    bool is_blamed = diagnosis->lateness.are_ranks_blamed;
+    struct causes causes =
+        causes_find(inquiry, &diagnosis->lateness.imbalance.ranks, inquiry->least);
     for (const struct found_cause *found = causes.items; found < causes.items + causes.count;
          found++) {
         struct buffer text = {0};
@@ -195,12 +227,12 @@ static void find_late_ranks(struct diagnosis *diagnosis) {
         if (found->rank != NO_RANK)
             buffer_printf(&text, " for rank %u", found->rank);
         else
-            buffer_add_text(&text,
-                            diagnosis->are_ranks_traced ? " for each other" : " for the slowest");
+            buffer_add_text(&text, is_blamed ? " for each other" : " for the slowest");
+        lateness_add_wait_states(inquiry, found, &text);
+        if (!is_blamed)
+            add_excess(&text, inquiry, found, ACROSS_RANKS_IF_MANY);
         report(diagnosis, "load-imbalance", found,
-               diagnosis->are_ranks_traced && run_has_traces(inquiry->run)
-                   ? blame_of("MPI")
-                   : (struct question){.kind = QUESTION_IMBALANCE},
+               is_blamed ? blame_of(inquiry, "MPI") : (struct question){.kind = QUESTION_IMBALANCE},
                &text);
     }
     causes_free(&causes);
@@ -220,14 +252,14 @@ static bool are_waits_nameless(const struct inquiry *inquiry) {
 
 static void find_idle_threads(struct diagnosis *diagnosis, bool is_serial) {
     const struct inquiry *inquiry = &diagnosis->inquiry;
-    const struct imbalance *imbalance = &diagnosis->imbalance;
-    bool uses_openmp = !isnan(inquiry->evidence->efficiency->factors[FACTOR_OPENMP_SERIAL]);
+    const struct imbalance *imbalance = &diagnosis->lateness.imbalance;
+    bool uses_openmp = inquiry_has_openmp(inquiry);
     struct question evidence = {.kind = QUESTION_IMBALANCE};
     evidence.words[ASK_ACROSS] = inquiry->team_count > inquiry->runs.count ? "thread" : NULL;
-    bool is_traced = !is_serial && diagnosis->are_threads_traced;
+    bool is_traced = !is_serial && diagnosis->lateness.are_threads_blamed;
     bool may_be_lock = is_traced && are_waits_nameless(inquiry);
     if (is_traced)
-        evidence = blame_of(uses_openmp ? "OpenMP" : "waiting");
+        evidence = blame_of(inquiry, uses_openmp ? "OpenMP" : "waiting");
     struct causes causes =
         causes_find(inquiry, is_serial ? &imbalance->serial : &imbalance->threads, inquiry->least);
     for (const struct found_cause *found = causes.items; found < causes.items + causes.count;
@@ -239,6 +271,8 @@ static void find_idle_threads(struct diagnosis *diagnosis, bool is_serial) {
         add_place(&text, found);
         buffer_add_text(&text, ": threads wait a mean of ");
         inquiry_add_stake(inquiry, &text, found->seconds);
+        if (!is_traced && !is_serial)
+            add_excess(&text, inquiry, found, ACROSS_THREADS);
         report(diagnosis, (is_serial || may_be_lock) && uses_openmp ? "openmp" : "load-imbalance",
                found, evidence, &text);
     }
@@ -272,7 +306,7 @@ static void find_contention(struct diagnosis *diagnosis) {
     drop_doubtful_callers(inquiry, &loss);
     const char *activity = is_openmp ? "OpenMP" : "waiting";
     struct causes causes = causes_find(inquiry, &loss, inquiry->least);
-    struct causes holders = causes_find(inquiry, &diagnosis->holders, inquiry->least / 2);
+    struct causes holders = causes_find(inquiry, &diagnosis->lateness.holders, inquiry->least / 2);
     bool knows_holder = causes.count == 1 && holders.count && holders.items[0].cause.function &&
                         holders.items[0].seconds >= 0.6 * causes.items[0].seconds;
     for (struct found_cause *found = causes.items; found < causes.items + causes.count; found++) {
@@ -281,7 +315,7 @@ static void find_contention(struct diagnosis *diagnosis) {
         if (knows_holder) {
             found->cause = holders.items[0].cause;
             found->has_callees = holders.items[0].has_callees;
-            evidence = blame_of(activity);
+            evidence = blame_of(inquiry, activity);
         }
         buffer_add_text(&text, inquiry->team_count ? "Threads wait a mean of " : "Threads wait ");
         inquiry_add_stake(inquiry, &text, found->seconds);
@@ -294,126 +328,12 @@ static void find_contention(struct diagnosis *diagnosis) {
     loss_free(&loss);
 }
 
-static double time_in_mpi(const struct inquiry *inquiry) {
-    return inquiry->of_kind[TIME_COLLECTIVE] + inquiry->of_kind[TIME_MESSAGE];
-}
-
-/* What is left of the time at barriers and between regions, beyond all that is explained. */
-static double unexplained_idleness(const struct diagnosis *diagnosis) {
-    const struct inquiry *inquiry = &diagnosis->inquiry;
-    double loss = inquiry->evidence->efficiency->losses[FACTOR_OPENMP_REGION];
-    if (!inquiry->team_count)
-        return inquiry->of_kind[TIME_BARRIER];
-    double idle = isnan(loss) ? inquiry->of_kind[TIME_BARRIER]
-                              : loss / 100 * inquiry->whole - inquiry->of_kind[TIME_LOCK];
-    return fmin(idle, inquiry->of_kind[TIME_BARRIER]) -
-           loss_total(inquiry, &diagnosis->imbalance.threads);
-}
-
-/* Takes the traced loss in place of the one from profiles, if it explains clearly more. */
-static bool prefer_traced(const struct inquiry *inquiry, struct loss *known, struct loss traced,
-                          double waiting) {
-    double total = loss_total(inquiry, &traced);
-    double least = fmax(inquiry->least, inquiry->period > 0 ? LEAST_SAMPLED_SECONDS : 0);
-    bool is_better = total > loss_total(inquiry, known) + least && total >= waiting / 3;
-    loss_free(is_better ? known : &traced);
-    if (is_better)
-        *known = traced;
-    return is_better;
-}
-
-static struct loss loss_of_blame(const struct inquiry *inquiry, const struct blame_sweep *sweep,
-                                 enum blame_kind kind) {
-    struct loss loss = loss_make(inquiry);
-    double waiters = (double)(kind == BLAME_MPI ? inquiry->team_count : inquiry->thread_count);
-    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
-        loss.seconds[context] = sweep->contexts[context].of[kind] / waiters;
-        if (kind == BLAME_MPI)
-            loss.ranks[context] = (struct vote){sweep->contexts[context].rank.leader,
-                                                sweep->contexts[context].rank.margin / waiters};
-    }
-    return loss;
-}
-
-/* The profiles tell all about serial code. */
-static void drop_serial_code(const struct inquiry *inquiry, struct loss *loss) {
-    if (isnan(inquiry->evidence->efficiency->factors[FACTOR_OPENMP_SERIAL]))
-        return;
-    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
-        if (!inquiry->run->activities.of_context.items[context].is_in_parallel_region)
-            loss->seconds[context] = 0;
-    }
-}
-
-/* A trace whose messages were matched has brought its own blame, and Scalasca its delays. */
-static bool take_exact_blame(struct diagnosis *diagnosis) {
-    const struct inquiry *inquiry = &diagnosis->inquiry;
-    struct loss loss = loss_make(inquiry);
-    bool is_found = false;
-    for (const struct wait_names *names = wait_names; names < wait_names + WAIT_KINDS; names++) {
-        const char *const metrics[] = {names->blame, names->delay, names->long_term_delay};
-        for (size_t i = 0; i < LENGTH(metrics); i++) {
-            uint32_t metric;
-            if (!metrics[i] || !metrics_find(&inquiry->run->dataset.metrics, metrics[i], &metric))
-                continue;
-            double *seconds = run_list_seconds(inquiry->run, metric);
-            for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
-                if (time_holds_up(inquiry->kinds[context].kind))
-                    loss.seconds[context] += seconds[context] / (double)inquiry->team_count;
-            }
-            free(seconds);
-            is_found = true;
-        }
-    }
-    diagnosis->are_ranks_traced = prefer_traced(inquiry, &diagnosis->imbalance.ranks, loss, 0);
-    return is_found;
-}
-
-/* The traces are read only for waiting that the profiles leave unexplained. */
-static void consult_traces(struct diagnosis *diagnosis) {
-    const struct inquiry *inquiry = &diagnosis->inquiry;
-    struct imbalance *imbalance = &diagnosis->imbalance;
-    if (!inquiry->team_count)
-        return;
-    bool is_exact = take_exact_blame(diagnosis);
-    double in_mpi = time_in_mpi(inquiry) - loss_total(inquiry, &imbalance->ranks);
-    double idle = unexplained_idleness(diagnosis);
-    if (fmax(fmax(in_mpi, idle), inquiry->of_kind[TIME_LOCK]) < inquiry->least ||
-        !run_has_traces(inquiry->run))
-        return;
-    struct sweep_request request = {inquiry->run, inquiry->kinds, .to = INFINITY,
-                                    .jobs = inquiry->evidence->jobs};
-    struct blame_sweep sweep;
-    struct error reason;
-    /* Traces that are gone or broken must not cost the user the first screen. */
-    if (blame_sweep_make(&sweep, &request, &reason)) {
-        /* Samples that beat against short steps feign turns, but then feign transfers as well. */
-        struct loss late = loss_of_blame(inquiry, &sweep, BLAME_MPI);
-        diagnosis->all_in_mpi = sweep.all_in_mpi / (double)inquiry->team_count;
-        if (is_exact ||
-            (inquiry->period > 0 && diagnosis->all_in_mpi > loss_total(inquiry, &late) / 2))
-            loss_free(&late);
-        else
-            diagnosis->are_ranks_traced =
-                prefer_traced(inquiry, &imbalance->ranks, late, time_in_mpi(inquiry));
-        struct loss at_barriers = loss_of_blame(inquiry, &sweep, BLAME_BARRIER);
-        drop_serial_code(inquiry, &at_barriers);
-        diagnosis->are_threads_traced =
-            prefer_traced(inquiry, &imbalance->threads, at_barriers, idle);
-        loss_free(&diagnosis->holders);
-        diagnosis->holders = loss_of_blame(inquiry, &sweep, BLAME_LOCK);
-    } else {
-        message_warning("%s; the findings do without traces", reason.message);
-    }
-    blame_sweep_free(&sweep);
-}
-
 /* The time in MPI that is certainly no waiting for another rank's work: it copies data, or traces
  * show that no rank works, or the others have not that much work to wait for. */
 static double proven_transfer(const struct diagnosis *diagnosis, const struct loss *loss) {
     const struct inquiry *inquiry = &diagnosis->inquiry;
     double others = (double)inquiry->team_count / (double)inquiry->runs.count - 1;
-    double in_mpi = time_in_mpi(inquiry);
+    double in_mpi = inquiry_time_in_mpi(inquiry);
     double outside =
         inquiry->evidence->efficiency->longest - in_mpi - inquiry->of_kind[TIME_START_UP];
     bool *copies = allocate(cct_size(inquiry->tree), sizeof *copies);
@@ -427,8 +347,9 @@ static double proven_transfer(const struct diagnosis *diagnosis, const struct lo
         copying += copies[context] ? loss->seconds[context] : 0;
     }
     free(copies);
-    bool is_clear = inquiry->period == 0 || diagnosis->all_in_mpi >= 0.75 * in_mpi;
-    return fmax(fmax(is_clear ? diagnosis->all_in_mpi : 0, copying), in_mpi - others * outside);
+    bool is_clear = inquiry->period == 0 || diagnosis->lateness.all_in_mpi >= 0.75 * in_mpi;
+    return fmax(fmax(is_clear ? diagnosis->lateness.all_in_mpi : 0, copying),
+                in_mpi - others * outside);
 }
 
 static struct loss loss_of_activity(const struct inquiry *inquiry, enum activity activity) {
@@ -446,7 +367,7 @@ static void find_mpi_time(struct diagnosis *diagnosis, double unexplained) {
     if (unexplained < 2 * inquiry->least)
         return;
     struct loss loss = loss_of_activity(inquiry, ACTIVITY_MPI);
-    bool is_mpi = loss_total(inquiry, &loss) >= time_in_mpi(inquiry) / 2;
+    bool is_mpi = loss_total(inquiry, &loss) >= inquiry_time_in_mpi(inquiry) / 2;
     if (!is_mpi) {
         loss_free(&loss);
         loss = loss_of_activity(inquiry, ACTIVITY_COMMUNICATION);
@@ -472,6 +393,9 @@ static void find_mpi_time(struct diagnosis *diagnosis, double unexplained) {
     add_main_call(&text, inquiry, &loss, found);
     if (is_transfer)
         buffer_add_text(&text, ", mostly with no rank late");
+    else if (lateness_add_wait_states(inquiry, &(struct found_cause){.seconds = unexplained},
+                                      &text))
+        buffer_add_text(&text, ", for no one function");
     else if (!run_has_traces(inquiry->run))
         buffer_add_text(&text, "; traces could tell late ranks from slow transfers");
     else if (inquiry->period > 0)
@@ -486,7 +410,7 @@ static void find_start_up(struct diagnosis *diagnosis) {
     double ranks = inquiry->team_count ? 1 : (double)MAX(inquiry->evidence->totals->threads, 1);
     struct loss loss = loss_of_kind(inquiry, TIME_START_UP);
     struct found_cause all = {.seconds = inquiry->of_kind[TIME_START_UP]};
-    if (all.seconds - diagnosis->imbalance.waiting >=
+    if (all.seconds - diagnosis->lateness.imbalance.waiting >=
         fmax(2 * inquiry->least, START_UP_SECONDS * ranks)) {
         struct buffer text = {0};
         buffer_add_text(&text, "To start and end MPI takes ");
@@ -525,17 +449,16 @@ static void find_openmp_time(struct diagnosis *diagnosis, double unexplained) {
 
 static bool diagnose(struct diagnosis *diagnosis, struct error *error) {
     const struct inquiry *inquiry = &diagnosis->inquiry;
-    diagnosis->holders = loss_make(inquiry);
+    struct lateness *lateness = &diagnosis->lateness;
     find_flaws_of_measurement(inquiry, diagnosis->findings);
-    if (!imbalance_find(&diagnosis->imbalance, inquiry, error))
+    if (!lateness_find(lateness, inquiry, error))
         return false;
-    double in_mpi = time_in_mpi(inquiry);
-    bool lacks_cores = find_lack_of_cores(
-        inquiry, in_mpi - loss_total(inquiry, &diagnosis->imbalance.ranks), diagnosis->findings);
+    bool lacks_cores =
+        find_lack_of_cores(inquiry, lateness_left_in_mpi(lateness, inquiry), diagnosis->findings);
     if (!lacks_cores)
-        consult_traces(diagnosis);
-    in_mpi -= loss_total(inquiry, &diagnosis->imbalance.ranks);
-    double idle = unexplained_idleness(diagnosis);
+        lateness_consult_traces(lateness, inquiry);
+    double in_mpi = lateness_left_in_mpi(lateness, inquiry);
+    double idle = lateness_left_idle(lateness, inquiry);
     for (size_t i = 0; i < LENGTH(library_rules); i++)
         find_library_cost(diagnosis, &library_rules[i]);
     find_late_ranks(diagnosis);
@@ -555,8 +478,7 @@ bool find_losses(const struct evidence *evidence, struct findings *findings, str
         return true;
     struct diagnosis diagnosis = {.findings = findings};
     bool done = inquiry_init(&diagnosis.inquiry, evidence, error) && diagnose(&diagnosis, error);
-    loss_free(&diagnosis.holders);
-    imbalance_free(&diagnosis.imbalance);
+    lateness_free(&diagnosis.lateness);
     inquiry_free(&diagnosis.inquiry);
     return done;
 }

@@ -135,13 +135,21 @@ struct core_signs {
     double in_mpi, yielding; /* the second is Open MPI's, and a part of the first */
 };
 
+/* Its progress loop ends in a tail call, so the caller can be in any of its libraries. */
+static bool is_called_by_open_mpi(const struct inquiry *inquiry, uint32_t context) {
+    const struct run *run = inquiry->run;
+    uint32_t caller = own_code_at(&run->own, cct_parent(inquiry->tree, context)).frame;
+    const struct place *place = &run->functions.items[run_function(run, caller)];
+    const char *module = path_base(place->module);
+    return text_starts_with(place->name, "ompi_") || text_starts_with(place->name, "opal_") ||
+           text_starts_with(module, "libopen-pal") || text_starts_with(module, "mca_");
+}
+
 static struct core_signs signs_of(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     struct core_signs signs = {0};
     for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
         const char *name = run->functions.items[run_function(run, context)].name;
-        uint32_t caller = own_code_at(&run->own, cct_parent(inquiry->tree, context)).frame;
-        const char *module = run->functions.items[run_function(run, caller)].module;
         bool is_in_mpi = time_is_mpi(inquiry->kinds[context].kind) &&
                          inquiry->kinds[context].kind != TIME_START_UP;
         signs.in_mpi += is_in_mpi ? inquiry->typical[context] : 0;
@@ -149,7 +157,7 @@ static struct core_signs signs_of(const struct inquiry *inquiry) {
         if (strcmp(name, PREEMPTED_NAME) == 0 && inquiry->kinds[context].kind != TIME_LOCK)
             signs.preempted += inquiry->inclusive[context];
         if (is_in_mpi && text_ends_with(name, "sched_yield") &&
-            text_starts_with(path_base(module), "libopen-pal"))
+            is_called_by_open_mpi(inquiry, context))
             signs.yielding += inquiry->inclusive[context];
     }
     return signs;

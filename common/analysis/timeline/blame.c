@@ -174,13 +174,29 @@ static bool add_to_threads(struct charge *charge, struct profile *all, struct er
     return done;
 }
 
+static bool charge_sweep(struct charge *charge, struct error *error) {
+    struct run *run = charge->run;
+    size_t context_count = cct_size(&run->dataset.tree);
+    struct traced_metrics metrics = {metric_names, BLAME_METRICS, BLAME_DESCRIPTION,
+                                     charge->gets_blame};
+    if (run->sweep->is_charged && !charge->request->working)
+        return run_find_or_add_metrics(run, &metrics, &charge->metric, error);
+    if (!measure_devices(charge, error) ||
+        !run_find_or_add_metrics(run, &metrics, &charge->metric, error) ||
+        (run->keeps_values && !add_to_threads(charge, &run->sweep->by_thread.profile, error)))
+        return false;
+    add_sums(charge, run->sweep);
+    add_idle_sums(charge, context_count);
+    run->sweep->is_charged = !charge->request->working;
+    return true;
+}
+
 bool run_add_blame(struct run *run, const struct blame_request *request, uint32_t *metric,
                    struct error *error) {
     struct context_time *kinds = time_kinds_list(run);
     struct sweep_request wanted = {run,
                                    kinds,
                                    request->waiting,
-                                   .relays_waiting = true,
                                    .keeps_threads = run->keeps_values,
                                    .from = request->from,
                                    .to = request->to > 0 ? request->to : INFINITY,
@@ -188,21 +204,10 @@ bool run_add_blame(struct run *run, const struct blame_request *request, uint32_
     /* Without any traces, the blame is Scalasca's. */
     struct charge charge = {run, request,
                             .gets_blame = run_has_traces(run) ? thread_can_be_blamed : is_on_host};
-    struct traced_metrics metrics = {metric_names, BLAME_METRICS, BLAME_DESCRIPTION,
-                                     charge.gets_blame};
-    size_t context_count = cct_size(&run->dataset.tree);
-    struct blame_sweep sweep = {0};
     bool done = (exact_blame_applies(&wanted) || run_require_traces(run, "the blame", error)) &&
-                blame_sweep_make(&sweep, &wanted, error) && measure_devices(&charge, error) &&
-                run_find_or_add_metrics(run, &metrics, &charge.metric, error) &&
-                (!run->keeps_values || add_to_threads(&charge, &sweep.by_thread.profile, error));
-    if (done) {
-        add_sums(&charge, &sweep);
-        add_idle_sums(&charge, context_count);
-    }
+                run_sweep(wanted, error) && charge_sweep(&charge, error);
     gpu_devices_free(&charge.devices);
     *metric = charge.metric;
-    blame_sweep_free(&sweep);
     free(kinds);
     return done;
 }

@@ -77,15 +77,14 @@ static inline int32_t threads_in_mpi(const struct blame_meter *process) {
            in[STANCE_MESSAGE] + in[STANCE_BRIEF_MPI];
 }
 
-static inline struct waiters waiters_of(const struct pass *pass,
-                                        const struct blame_meter *process) {
+static inline struct waiters waiters_of(const struct blame_meter *process) {
     const int32_t *in = process->threads;
     struct waiters waiters = {in[STANCE_COLLECTIVE] + in[STANCE_START_UP], in[STANCE_MESSAGE], 0};
     if (in[STANCE_WORKING])
         return waiters;
     if (!threads_in_mpi(process))
         waiters.is_silent = in[STANCE_ABSENT] > 0;
-    else if (pass->sweep->request.relays_waiting && !in[STANCE_BRIEF_MPI])
+    else if (!in[STANCE_BRIEF_MPI])
         *(waiters.for_all ? &waiters.for_all : &waiters.for_some) += in[STANCE_BARRIER];
     return waiters;
 }
@@ -109,6 +108,11 @@ static inline void advance_run(struct pass *pass, uint64_t time) {
     double share = passed / working;
     run->blame[BLAME_MPI] += share * waiters.for_all;
     run->blame[is_certain ? BLAME_MPI : BLAME_SHARED] += share * waiters.for_some;
+    int32_t direct = run->threads[STANCE_COLLECTIVE] + run->threads[STANCE_START_UP] +
+                     (is_certain ? run->threads[STANCE_MESSAGE] : 0);
+    pass->sweep->direct += passed / 1e9 * direct;
+    pass->sweep->relayed +=
+        passed / 1e9 * (waiters.for_all + (is_certain ? waiters.for_some : 0) - direct);
     pass->worked += passed;
     pass->certain += is_certain ? passed : 0;
 }
@@ -133,7 +137,7 @@ static inline void advance_process(struct pass *pass, struct blame_meter *proces
 
 static inline void count_waiters(struct pass *pass, const struct blame_meter *process,
                                  int32_t step) {
-    struct waiters own = waiters_of(pass, process);
+    struct waiters own = waiters_of(process);
     pass->waiters.for_all += step * own.for_all;
     pass->waiters.for_some += step * own.for_some;
     pass->waiters.is_silent += step * own.is_silent;
@@ -392,13 +396,26 @@ static bool sweep_threads(struct blame_sweep *sweep, struct error *error) {
     return done;
 }
 
-bool blame_sweep_make(struct blame_sweep *sweep, const struct sweep_request *request,
-                      struct error *error) {
-    *sweep = (struct blame_sweep){.request = *request, .is_exact = exact_blame_applies(request)};
-    sweep->contexts = allocate(cct_size(&request->run->dataset.tree), sizeof *sweep->contexts);
-    if (!sweep->is_exact)
-        return sweep_traces(sweep, request->counted, error);
-    return sweep_threads(sweep, error) && exact_blame_add(sweep, error);
+bool run_sweep(struct sweep_request request, struct error *error) {
+    const struct run *run = request.run;
+    struct blame_sweep *sweep = run->sweep;
+    size_t count = cct_size(&run->dataset.tree);
+    bool is_whole = !request.counted && request.from == 0 && isinf(request.to);
+    if (is_whole && sweep->is_whole && sweep->request.keeps_threads >= request.keeps_threads) {
+        /* The tree may have gained placeholders. */
+        sweep->contexts = reallocate(sweep->contexts, count, sizeof *sweep->contexts);
+        while (sweep->context_count < count)
+            sweep->contexts[sweep->context_count++] = (struct context_blame){0};
+        return true;
+    }
+    request.keeps_threads |= run->is_explored && run->keeps_values;
+    blame_sweep_free(sweep);
+    *sweep = (struct blame_sweep){request, allocate(count, sizeof *sweep->contexts), count,
+                                  .is_exact = exact_blame_applies(&request)};
+    bool done = sweep->is_exact ? sweep_threads(sweep, error) && exact_blame_add(sweep, error)
+                                : sweep_traces(sweep, request.counted, error);
+    sweep->is_whole = done && is_whole;
+    return done;
 }
 
 void blame_sweep_free(struct blame_sweep *sweep) {

@@ -38,16 +38,20 @@ struct sweep_request {
     const struct run *run; /* that keeps traces */
     const struct context_time *kinds;
     const bool *counted; /* by context: whose waiting counts; NULL for all */
-    /* OpenMP threads whose process is in MPI count as waiting for what it waits for. */
-    bool relays_waiting;
-    bool keeps_threads; /* fills `by_thread` */
-    double from, to;    /* seconds from a run's first record; `to` may be infinite */
-    unsigned jobs;      /* 0 for one for each CPU */
+    bool keeps_threads;  /* fills `by_thread` */
+    double from, to;     /* seconds from a run's first record; `to` may be infinite */
+    unsigned jobs;       /* 0 for one for each CPU */
 };
 
 struct blame_sweep {
-    struct sweep_request request;
+    struct sweep_request request; /* its arrays are borrowed only while the sweep is made */
     struct context_blame *contexts;
+    size_t context_count;
+    bool is_whole;   /* it is of all waiting, at all times */
+    bool is_charged; /* the run's metrics of blame hold it */
+    /* OpenMP threads whose process is in MPI wait for what it waits for. This is their part of
+     * BLAME_MPI, and the other that of the threads which are in MPI themselves. */
+    double relayed, direct;
     bool is_exact;     /* BLAME_MPI is that of exact_blame.h */
     double for_nobody; /* while no thread works */
     double too_brief;  /* for the samples to tell what the others did meanwhile */
@@ -62,10 +66,15 @@ static inline bool thread_can_be_blamed(const struct run_thread *thread) {
            thread->role != THREAD_LAUNCHER;
 }
 
-/* Each run of a stream waits only for itself. Exact blame needs no traces. Free the sweep also
- * after a failure. */
-bool blame_sweep_make(struct blame_sweep *sweep, const struct sweep_request *request,
-                      struct error *error);
+/* Leaves the result in the run's `sweep`, where one of all waiting serves again. Each run of a
+ * stream waits only for itself. Exact blame needs no traces. */
+bool run_sweep(struct sweep_request request, struct error *error);
+
+/* The share of BLAME_MPI for which ranks wait, as against their idle OpenMP threads. */
+static inline double sweep_share_of_ranks(const struct blame_sweep *sweep) {
+    return sweep->relayed > 0 ? sweep->direct / (sweep->direct + sweep->relayed) : 1;
+}
+
 void blame_sweep_free(struct blame_sweep *sweep);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/workers.h"
 
 enum {
-    RECORDS_AT_ONCE = 2 << 20, /* of all threads together */
+    RECORDS_AT_ONCE = 4 << 20, /* of all threads together */
     LEAST_PART = 256,
     MOST_PART = 16384,
     LEAST_SAMPLES = 32, /* of a trace, for its statistics to mean anything */
@@ -23,6 +23,7 @@ struct thread_changes {
 void state_changes_init(struct state_changes *changes, const struct changes_request *request) {
     *changes =
         (struct state_changes){.request = *request, .workers = workers_create(request->jobs)};
+    changes->ahead = workers_create(MIN(request->jobs, 2));
     changes->threads = allocate(request->thread_count, sizeof *changes->threads);
     for (size_t i = 0; i < request->thread_count; i++)
         changes->threads[i].position.thread = request->threads[i];
@@ -111,11 +112,11 @@ static bool read_parts(struct state_changes *changes, struct error *error) {
 
 /* A stable radix sort: the changes of one thread at one time must keep their order. */
 static void sort_batch(struct state_changes *changes, uint64_t first, uint64_t last) {
-    size_t count = changes->batch.count;
+    size_t count = changes->next.count;
     array_reserve(&changes->spare, count);
     changes->spare.count = count;
     for (unsigned shift = 0; shift < 64 && (last - first) >> shift; shift += DIGIT_BITS) {
-        struct state_change *from = changes->batch.items;
+        struct state_change *from = changes->next.items;
         struct state_change *to = changes->spare.items;
         size_t starts[DIGITS + 1] = {0};
         for (size_t i = 0; i < count; i++)
@@ -125,8 +126,8 @@ static void sort_batch(struct state_changes *changes, uint64_t first, uint64_t l
         for (size_t i = 0; i < count; i++)
             to[starts[((from[i].time - first) >> shift) % DIGITS]++] = from[i];
         struct change_list sorted = changes->spare;
-        changes->spare = changes->batch;
-        changes->batch = sorted;
+        changes->spare = changes->next;
+        changes->next = sorted;
     }
 }
 
@@ -145,36 +146,59 @@ static uint64_t find_horizon(const struct state_changes *changes) {
     return horizon;
 }
 
-bool state_changes_next(struct state_changes *changes, struct error *error) {
-    if (!read_parts(changes, error))
-        return false;
+static void make_batch(struct task *task) {
+    struct state_changes *changes = (struct state_changes *)task;
+    changes->is_next_made = read_parts(changes, &changes->error);
+    if (!changes->is_next_made)
+        return;
     uint64_t horizon = find_horizon(changes);
     uint64_t first = UINT64_MAX;
     uint64_t last = 0;
-    changes->batch.count = 0;
+    changes->next.count = 0;
     for (size_t i = 0; i < changes->request.thread_count; i++) {
         struct thread_changes *thread = &changes->threads[i];
         for (; thread->taken < thread->list.count; thread->taken++) {
             struct state_change change = thread->list.items[thread->taken];
             if (change.time > horizon)
                 break;
-            array_push(&changes->batch, change);
+            array_push(&changes->next, change);
             first = MIN(first, change.time);
             last = MAX(last, change.time);
         }
     }
-    if (changes->batch.count)
+    if (changes->next.count)
         sort_batch(changes, first, last);
-    changes->is_at_end = horizon == UINT64_MAX;
+    changes->is_next_last = horizon == UINT64_MAX;
+}
+
+bool state_changes_next(struct state_changes *changes, struct error *error) {
+    if (!changes->has_begun) {
+        changes->has_begun = true;
+        changes->task.run = make_batch;
+        make_batch(&changes->task);
+    }
+    workers_wait(changes->ahead, &changes->task);
+    if (!changes->is_next_made) {
+        *error = changes->error;
+        return false;
+    }
+    struct change_list used = changes->batch;
+    changes->batch = changes->next;
+    changes->next = used;
+    changes->is_at_end = changes->is_next_last;
+    if (!changes->is_at_end)
+        workers_submit(changes->ahead, &changes->task);
     return true;
 }
 
 void state_changes_free(struct state_changes *changes) {
+    workers_destroy(changes->ahead);
     workers_destroy(changes->workers);
     for (size_t i = 0; i < changes->request.thread_count; i++)
         array_free(&changes->threads[i].list);
     free(changes->threads);
     array_free(&changes->batch);
+    array_free(&changes->next);
     array_free(&changes->spare);
     array_free(&changes->due);
 }

@@ -1,6 +1,6 @@
 /* Merges the traces of many threads into one sequence of changes, by rising time, which it gives in
- * batches. Memory follows the number of threads, not the length of their traces. It borrows the run
- * and owns the rest. */
+ * batches. Memory follows the number of threads, not the length of their traces. It borrows the
+ * run, owns the rest, and must not move. */
 #ifndef ANALYSIS_TIMELINE_STATE_CHANGES_H
 #define ANALYSIS_TIMELINE_STATE_CHANGES_H
 
@@ -35,14 +35,17 @@ struct changes_request {
 struct thread_changes;
 
 struct state_changes {
+    struct task task; /* makes the next batch while the caller works through this one */
     struct change_list batch;
     bool is_at_end; /* this batch is the last */
 
     struct changes_request request;
-    struct workers *workers;
+    struct workers *workers, *ahead;
     struct thread_changes *threads;
     ARRAY(uint32_t) due; /* the threads of which more is to be read */
-    struct change_list spare;
+    struct change_list next, spare;
+    bool has_begun, is_next_made, is_next_last;
+    struct error error; /* if it is not made */
 };
 
 void state_changes_init(struct state_changes *changes, const struct changes_request *request);

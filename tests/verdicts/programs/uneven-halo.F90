@@ -15,10 +15,12 @@ end subroutine
 program halo
   use mpi
   implicit none
-  integer :: rank, step, status, requests(2)
+  integer :: rank, group, step, status, requests(2)
   real(8) :: sent = 0, received
   call mpi_init(status)
-  call mpi_comm_rank(mpi_comm_world, rank, status)
+  ! Some versions of hpcrun spoil the result of mpi_comm_rank.
+  call mpi_comm_group(mpi_comm_world, group, status)
+  call mpi_group_rank(group, rank, status)
   do step = 1, 10
     call diffuse()
     call chemistry(rank)
