@@ -1,5 +1,7 @@
 #include "analysis/tally.h"
 
+#include "base/workers.h"
+
 void tally_init(struct tally *tally, const struct metric_costs *costs, const struct view *view) {
     *tally = (struct tally){costs, view, .positions = allocate(view->rows.count, sizeof(uint32_t))};
 }
@@ -67,6 +69,12 @@ void tally_same_set(struct tally *tally, const struct tally *other) {
     charge_cells(tally, &other->propagation);
 }
 
+unsigned tally_jobs(const struct thread_sets *sets) {
+    const size_t sets_for_a_job = 32;
+    const size_t most = 8;
+    return MIN(workers_default_jobs(), (unsigned)MIN(sets->list.count / sets_for_a_job + 1, most));
+}
+
 void tally_add_to_table(const struct tally *tally, struct accumulator_table *table) {
     for (size_t i = 0; i < tally->list.count; i++)
         row_cost_add(&tally->list.items[i], table, tally->list.items[i].row);
@@ -82,29 +90,46 @@ struct accumulator_table tally_sums(const struct metric_costs *costs, const stru
     return table;
 }
 
-static void add_to_spread(const struct tally *tally, uint32_t set, struct row_spread *spread) {
+struct spread_pass {
+    const struct metric_costs *costs;
+    const struct view *view;
+    const struct thread_sets *sets;
+    struct row_spread *spread;
+};
+
+static bool tally_for_spread(void *shared, void *slot, size_t set, struct error *error) {
+    const struct spread_pass *pass = shared;
+    struct tally *tally = slot;
+    if (!tally->view)
+        tally_init(tally, pass->costs, pass->view);
+    return tally_thread_set(tally, pass->sets, set, error);
+}
+
+static bool add_to_spread(void *shared, void *slot, size_t set, struct error *error) {
+    struct row_spread *spread = ((struct spread_pass *)shared)->spread;
+    const struct tally *tally = slot;
+    (void)error;
     for (size_t i = 0; i < tally->list.count; i++) {
         const struct row_cost *cost = &tally->list.items[i];
         for (size_t part = 0; cost->metric == tally->costs->metric && part < SUMMARY_PARTS; part++)
-            peak_raise(&spread->peaks[cost->row][part], cost->parts[part], set);
+            peak_raise(&spread->peaks[cost->row][part], cost->parts[part], (uint32_t)set);
         row_cost_add(cost, &spread->table, cost->row);
     }
+    return true;
+}
+
+static void free_slot(void *slot) {
+    tally_free(slot);
 }
 
 bool tally_spread(const struct metric_costs *costs, const struct view *view,
                   const struct thread_sets *sets, struct row_spread *spread, struct error *error) {
+    static const struct ordered_work work = {sizeof(struct tally), tally_for_spread, add_to_spread,
+                                             free_slot};
     *spread = (struct row_spread){.table.width = SUMMARY_PARTS,
                                   .peaks = allocate(view->rows.count, sizeof *spread->peaks)};
-    struct tally tally;
-    tally_init(&tally, costs, view);
-    bool done = true;
-    for (uint32_t set = 0; done && set < sets->list.count; set++) {
-        done = tally_thread_set(&tally, sets, set, error);
-        if (done)
-            add_to_spread(&tally, set, spread);
-    }
-    tally_free(&tally);
-    return done;
+    struct spread_pass pass = {costs, view, sets, spread};
+    return ordered_run_jobs(&work, &pass, sets->list.count, tally_jobs(sets), error);
 }
 
 void row_spread_free(struct row_spread *spread) {

@@ -39,6 +39,9 @@ bool tally_thread_set(struct tally *tally, const struct thread_sets *sets, size_
 /* The same for the set that another tally of the same costs has just read, which is quicker. */
 void tally_same_set(struct tally *tally, const struct tally *other);
 
+/* How many threads should share the sets. Each takes memory in proportion to the tree. */
+unsigned tally_jobs(const struct thread_sets *sets);
+
 /* Adds the list as one observation to a table that is keyed by row and has SUMMARY_PARTS. */
 void tally_add_to_table(const struct tally *tally, struct accumulator_table *table);
 

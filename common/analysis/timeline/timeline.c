@@ -298,6 +298,8 @@ static bool fill_lane(void *shared, void *slot, size_t lane, struct error *error
     struct lane_bins *own = slot;
     if (!bin_lane(&own->bins, pass->layers, lane, &pass->request, error))
         return false;
+    if (pass->count > 1)
+        timeline_bins_join(&own->bins);
     for (size_t i = 0; i < pass->count; i++) {
         timeline_bins_list(&own->bins, pass->subjects[i].items, &own->layers[i]);
         count_idle_device(&pass->layers[i], lane, &own->layers[i]);

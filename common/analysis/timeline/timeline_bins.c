@@ -45,6 +45,13 @@ static uint64_t column_start(const struct timeline_bins *bins, size_t column) {
     return bins->origin + request->from + offset;
 }
 
+static void join_column(struct timeline_bins *bins, uint32_t column) {
+    struct bin_list *list = &bins->columns.items[column];
+    add_to_sums(bins, list, NULL);
+    list->count = 0;
+    move_sums(bins, column, list);
+}
+
 /* A column's bins are joined before they need more room, so that memory follows the keys and not
  * the threads. */
 static void close_column(struct passage *passage) {
@@ -52,11 +59,8 @@ static void close_column(struct passage *passage) {
     struct bin_list *list = &bins->columns.items[passage->column];
     size_t capacity = list->capacity;
     move_sums(bins, passage->column, list);
-    if (list->count >= LEAST_BINS_TO_JOIN && list->capacity > capacity) {
-        add_to_sums(bins, list, NULL);
-        list->count = 0;
-        move_sums(bins, passage->column, list);
-    }
+    if (list->count >= LEAST_BINS_TO_JOIN && list->capacity > capacity)
+        join_column(bins, passage->column);
     passage->column++;
     passage->column_end = column_start(bins, (size_t)passage->column + 1);
 }
@@ -114,6 +118,11 @@ bool timeline_bins_add(struct timeline_bins *bins, const struct run_thread *thre
     if (passage.column < bins->request.columns)
         close_column(&passage);
     return true;
+}
+
+void timeline_bins_join(struct timeline_bins *bins) {
+    for (uint32_t column = 0; column < bins->request.columns; column++)
+        join_column(bins, column);
 }
 
 void timeline_bins_list(struct timeline_bins *bins, const uint32_t *joined, struct bin_list *list) {

@@ -41,6 +41,9 @@ void timeline_bins_start(struct timeline_bins *bins, const struct bin_request *r
 bool timeline_bins_add(struct timeline_bins *bins, const struct run_thread *thread,
                        struct error *error);
 
+/* Changes no result, but makes each listing quicker. */
+void timeline_bins_join(struct timeline_bins *bins);
+
 /* Replaces the list by each pair of column and key once, in the order of the columns. Unless
  * `joined` is NULL, it gives for each key the one that takes its place, or 0 to leave it out. */
 void timeline_bins_list(struct timeline_bins *bins, const uint32_t *joined, struct bin_list *list);

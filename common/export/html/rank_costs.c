@@ -109,9 +109,8 @@ bool html_put_ranks(struct web_page *page, const struct sheet sheets[SHEETS], st
     }
     size_t taken = peaks * PEAK_BYTES + MIN(peaks, columns->sets.list.count) * NAME_BYTES;
     bins_init(&pass.bins, &sheets[SHEET_STACKS], MAX(page_room(page), taken) - taken);
-    bool is_serial = columns->shown.derived.list.count || columns->sets.list.count == 1;
-    bool done = ordered_run_jobs(&work, &pass, columns->sets.list.count,
-                                 is_serial ? 1 : workers_default_jobs(), error);
+    unsigned jobs = columns->shown.derived.list.count ? 1 : tally_jobs(&columns->sets);
+    bool done = ordered_run_jobs(&work, &pass, columns->sets.list.count, jobs, error);
     json_begin_array(&page->json, "peaks");
     for (size_t sheet = 0; sheet < SHEETS; sheet++) {
         put_peaks(page, &pass.peaks[sheet], columns);
