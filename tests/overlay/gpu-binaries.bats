@@ -49,8 +49,8 @@ offset_of() {
 
 @test "loops nest around and within an inlined call, on NVIDIA and AMD" {
     for binary in "${NVIDIA[@]}" "${AMD[@]}"; do
-        contains "$binary: $(sampled "$binary" product | scopes | innermost)" \
-            "$binary: product > @12 > @13 > kernels.cu:14 > +inner > @"
+        is "$binary: $(sampled "$binary" product | scopes | innermost)" \
+            "$binary: product > @12 > @13 > kernels.cu:14 > +inner > @6"
         is "$(cat warnings)" ""
     done
 }

@@ -179,8 +179,8 @@ static void analyse_function(struct gpu_analysis *analysis, const struct range *
         link_store_take(store, format_string("[%s]", path_base(analysis->binary->path)));
     char *name = gpu_function_name(function, map->name);
     struct analysed_function analysed = {
-        link_store_take(store, name), function->start, no_file, &worker->code, map,
-        .demangle = gpu_plain_name};
+        link_store_take(store, name), function->start,  no_file, &worker->code, map,
+        .demangle = gpu_plain_name,   .is_on_gpu = true};
     function_scopes_add(&worker->builder, &analysed, sites);
     source_map_free(map);
 }

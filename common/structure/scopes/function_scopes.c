@@ -184,25 +184,29 @@ static uint32_t link_of_scope(struct scope_builder *builder, uint32_t number) {
 }
 
 /* The row of the entry. If the function starts with inlined code, hpcstruct takes that code's file
- * for the function's; here the call tells, or an earlier row at the entry. */
-static struct file_line function_source(const struct inline_tree *tree, const struct code *code) {
+ * for the function's; here the call tells, or an earlier row at the entry. GPU code
+ * has no prologue, so there an earlier row always does. */
+static struct file_line function_source(const struct inline_tree *tree,
+                                        const struct analysed_function *function) {
     const struct source_map *map = tree->map;
     if (map->lines.count == 0)
         return (struct file_line){0};
-    struct statement first = inline_tree_statement(tree, code, map->lines.items[0].start);
-    if (first.node == 0)
-        return first.source;
-    struct file_line call = inline_tree_ancestor(tree, first.node, 1)->call;
-    lower_line(&call, map->first_row);
-    return call;
+    struct statement first = inline_tree_statement(tree, function->code, map->lines.items[0].start);
+    struct file_line source =
+        first.node ? inline_tree_ancestor(tree, first.node, 1)->call : first.source;
+    if (first.node || function->is_on_gpu)
+        lower_line(&source, map->first_row);
+    return source;
 }
 
 static void start_function(struct scope_builder *builder) {
     const struct analysed_function *function = builder->function;
     inline_tree_build(&builder->tree, function->map, function->code);
-    struct file_line source = function_source(&builder->tree, function->code);
+    struct file_line source = function_source(&builder->tree, function);
     loop_places_find(&builder->places, &builder->tree, function->code,
                      source.file ? source.file : function->no_file);
+    if (function->is_on_gpu)
+        loop_places_fill_lines(&builder->places, &builder->tree);
     builder->scopes.count = builder->members.count = builder->guards.count = 0;
     id_map_free(&builder->scope_numbers);
     id_map_free(&builder->guard_numbers);

@@ -15,6 +15,7 @@ struct analysed_function {
     const struct code *code;
     struct source_map *map;
     char *(*demangle)(const char *name); /* of inlined functions; NULL for symbol_demangle() */
+    bool is_on_gpu;
 };
 
 struct scope_builder {

@@ -277,17 +277,23 @@ static struct file_line find_file(const struct placing *placing, const struct lo
     return (struct file_line){file, 0};
 }
 
-/* The least line among the exits, the calls that lead to exits, and the subloops. */
-static void find_line(const struct placing *placing, struct loop_place *place) {
+/* To that of each statement in a list, or of the call in the loop that leads to it. */
+static void lower_line_to_members(const struct placing *placing, struct loop_place *place,
+                                  uint32_t first) {
     uint32_t depth = depth_of(placing, place->node);
-    for (const struct loop_member *exit = member_at(placing, place->first_exit); exit;
-         exit = member_at(placing, exit->next)) {
-        uint32_t node = exit->statement.node;
+    for (const struct loop_member *member = member_at(placing, first); member;
+         member = member_at(placing, member->next)) {
+        uint32_t node = member->statement.node;
         if (depth_of(placing, node) == depth)
-            lower_line(&place->source, exit->statement.source);
+            lower_line(&place->source, member->statement.source);
         else if (depth_of(placing, node) > depth)
             lower_line(&place->source, inline_tree_ancestor(placing->tree, node, depth + 1)->call);
     }
+}
+
+/* The least line among the exits, the calls that lead to exits, and the subloops. */
+static void find_line(const struct placing *placing, struct loop_place *place) {
+    lower_line_to_members(placing, place, place->first_exit);
     for (const struct loop_member *member = member_at(placing, place->first_subloop); member;
          member = member_at(placing, member->next)) {
         const struct loop_place *subloop = place_of(placing, member->subloop);
@@ -328,6 +334,15 @@ void loop_places_find(struct loop_places *places, const struct inline_tree *tree
     for (uint32_t loop = 1; loop < code->loops.count; loop++) {
         uint32_t around = place_of(&placing, code->loops.items[loop].parent)->shown;
         place_of(&placing, loop)->shown = is_absorbed(&placing, loop) ? around : loop;
+    }
+}
+
+void loop_places_fill_lines(struct loop_places *places, const struct inline_tree *tree) {
+    struct placing placing = {.places = places, .tree = tree};
+    for (uint32_t loop = 1; loop < places->loops.count; loop++) {
+        struct loop_place *place = place_of(&placing, loop);
+        if (!place->source.line)
+            lower_line_to_members(&placing, place, place->first_statement);
     }
 }
 

@@ -94,6 +94,10 @@ struct loop_places {
 void loop_places_find(struct loop_places *places, const struct inline_tree *tree,
                       const struct code *code, const char *function_file);
 
+/* Gives each loop that is left without a line the least one of its own code. The exits of AMD's
+ * innermost loops often have none. */
+void loop_places_fill_lines(struct loop_places *places, const struct inline_tree *tree);
+
 void loop_places_free(struct loop_places *places);
 
 #endif
