@@ -7,7 +7,8 @@
 
 struct place {
     const char *name, *file, *module;
-    const char *caller; /* of a call: the function that makes it; otherwise NULL */
+    const char *caller;   /* of a call: the function that makes it; otherwise NULL */
+    const char *instance; /* of a kernel: the word that tells it from its template's others */
     /* Of own code: the library call that takes most of its exclusive cost, and how much; or NULL.
      */
     const char *library_call;

@@ -1,4 +1,5 @@
 #include "analysis/view_builder.h"
+#include "cct/placeholder.h"
 
 const char *view_keep(struct view *view, char *text) {
     uint32_t id = names_add(&view->names, text);
@@ -87,6 +88,13 @@ static row_finder *const row_finders[] = {
     [VIEW_CALLERS] = row_by_callers,
 };
 
+static bool is_gpu_operation(const struct cct *tree, uint32_t context) {
+    const struct scope *scope = cct_scope(tree, context);
+    return scope->kind == SCOPE_PLACEHOLDER &&
+           name_is_of_gpu_operation(cct_name(tree, scope->name));
+}
+
+/* A call of a GPU's runtime says little without the operation and the kernel that it leads to. */
 static bool is_hidden(const struct view_builder *builder, uint32_t context) {
     const struct run *run = builder->run;
     if (!view_is_own_code(builder->request, run) || !context_is_charged(&run->own, context))
@@ -94,6 +102,8 @@ static bool is_hidden(const struct view_builder *builder, uint32_t context) {
     if (!builder->request->keeps_library_calls)
         return true;
     return own_code_call(&run->own, context) != context &&
+           !is_gpu_operation(builder->tree, context) &&
+           !is_gpu_operation(builder->tree, cct_parent(builder->tree, context)) &&
            activity_of(&run->activities, context) ==
                activity_of(&run->activities, cct_parent(builder->tree, context));
 }

@@ -251,7 +251,7 @@ static void print_text(struct first_screen *screen, struct metric_costs *costs,
     for (size_t section = 0; section < SECTIONS; section++)
         screen->rows[section] = overview->sections[section].rows.count;
     if (is_all_on_gpu(overview))
-        screen->rows[SECTION_FUNCTIONS] = 0;
+        screen->rows[SECTION_FUNCTIONS] = screen->rows[SECTION_LOOPS] = 0;
     if (screen->rows[SECTION_HOT_PATH] == 1) /* it would only repeat the first function */
         screen->rows[SECTION_HOT_PATH] = 0;
     print_summary(screen, costs);

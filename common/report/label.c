@@ -81,7 +81,10 @@ void label_make(struct label_text *text, const struct printer *printer, enum lab
         bool has_caller = place->caller && *place->caller;
         if (*place->file || !(has_caller || names_module(place)))
             add_location(&text->detail, place);
-        if (has_caller)
+        if (place->instance && (!has_caller || strchr(place->caller, '<')))
+            buffer_printf(&text->detail, "%sfor %s", text->detail.count ? " " : "",
+                          place->instance);
+        else if (has_caller)
             add_caller(&text->detail, printer, place->caller);
     }
     add_library_call(text, place);

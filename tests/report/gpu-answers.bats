@@ -100,7 +100,7 @@ sampled() {
         1 call 99000 1000 cudaFree
 END
     is "$(ask '.offload_efficiency | round' --gpu t.sqlite)" 98
-    contains "$(ask '.findings[].text' t.sqlite)" "mostly while the host is in code that was not recorded"
+    contains "$(ask '.findings[].text' t.sqlite)" "0.0890 s of it while the host is in code that was not recorded"
     trace t.sqlite <<'END'
         1 overhead 0 90000 CUDA profiling initialization
         1 call 90000 10000 cudaMemcpy | id=1
@@ -167,4 +167,37 @@ END
         1 operator 0 40000 aten::normal_
         1 operator 40000 12000 aten::to" | trace t.json
     is "$(findings t.json)" '[["gpu-idle","aten::normal_",null,40000],["gpu-copies","aten::to",null,10000]]'
+}
+
+@test "a copy without a caller still has its direction and rate, and calls without operations no row" {
+    trace t.sqlite <<'END'
+        1 call 0 10 cuCtxSetCurrent
+        1 call 10 10000 cudaMemcpy | id=1
+        0.7 out 10 10000 | id=1 bytes=20000000 pageable=1
+END
+    contains "$(ask '.findings[].text' t.sqlite)" "100% of copying is from the GPU, at 2.00 GB/s with pageable memory"
+    is "$(ask '[.gpu[].name]' t.sqlite)" '["<gpu copyout>"]'
+}
+
+@test "kernels of one template are told apart by the word that the others lack" {
+    trace t.sqlite <<'END'
+        0.7 kernel 0 40 lib::forall<lib::Range<int>, advect(lib::Field<double> &, Mesh)::{lambda(int)#1}>(T2)
+        0.7 kernel 40 30 lib::forall<lib::Range<long>, lib::Wrap<app::Viscosity, (bool)1>>(T2)
+        0.7 kernel 70 20 lib::forall<lib::Range<int>, lib::Wrap<app::Pressure, (bool)0>>(T2)
+        0.7 kernel 90 10 alone<Tile>(int)
+END
+    for question in --gpu --rows=4; do
+        is "$(hpc-report $question t.sqlite | grep -o '  for .*' | xargs)" "for advect for Viscosity for Pressure"
+    done
+}
+
+@test "the first screen's hot path leads through a runtime to the kernel" {
+    trace t.json <<'END'
+        1 python 0 100 app.py(1): main
+        1 operator 0 90 aten::mm
+        1 call 0 80 cudaLaunchKernel | id=1
+        0.7 kernel 0 100 gemm | id=1
+END
+    is "$(ask '[.hot_path[].name][-2:]' -m GPUOP t.json)" '["<gpu kernel>","gemm"]'
+    is "$(hpc-report -m GPUOP t.json | tail -n 1 | awk '{ print $NF }')" gemm
 }

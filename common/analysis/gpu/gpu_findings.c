@@ -172,6 +172,14 @@ static void add_idle_function(struct buffer *text, const struct gpu_summary *sum
         buffer_add_text(text, ", waiting for the driver or for work that was not recorded");
 }
 
+static void add_idle_part(struct buffer *text, const struct gpu_summary *summary, double seconds,
+                          struct finding *finding) {
+    *finding = finding_of(summary, finding->rule, seconds);
+    buffer_add_text(text, ", ");
+    buffer_add_seconds(text, finding->seconds);
+    buffer_add_text(text, " of it while the host is in ");
+}
+
 /* Names the function that has a good part of the idleness, or else the one below which most lies.
  * The finding then has the time of that cause. */
 static void add_idle_cause(struct buffer *text, const struct gpu_summary *summary,
@@ -186,18 +194,16 @@ static void add_idle_cause(struct buffer *text, const struct gpu_summary *summar
     if (!devices->has_host_traces) {
         buffer_add_text(text, "; to see why, trace the host too (hpcrun -e REALTIME -t)");
     } else if (is_diffuse && devices->idle_unsampled > own->seconds / 2) {
-        buffer_add_text(text, ", mostly while the host is in code that was not recorded");
+        add_idle_part(text, summary, devices->idle_unsampled, finding);
+        buffer_add_text(text, "code that was not recorded; samples of its stacks would name it");
     } else if (is_diffuse && (!caller.function || percent_of(seconds, own->seconds) < GOOD_PART)) {
         buffer_add_text(text, ", while the host is in many functions");
     } else {
-        *finding = finding_of(summary, finding->rule, seconds);
+        add_idle_part(text, summary, seconds, finding);
         finding->cause = caller;
         finding->evidence = (struct question){is_diffuse ? QUESTION_HOT_PATH : QUESTION_TABLE,
                                               .words = {[ASK_BLAME] = "", [ASK_ACTIVITY] = "GPU"}};
-        buffer_add_text(text, ", ");
-        buffer_add_seconds(text, finding->seconds);
-        buffer_add_text(text, is_diffuse ? " of it while the host is in calls below "
-                                         : " of it while the host is in ");
+        buffer_add_text(text, is_diffuse ? "calls below " : "");
         if (is_diffuse)
             buffer_add_cause(text, caller);
         else
@@ -304,22 +310,25 @@ static void find_copies(const struct gpu_summary *summary, struct findings *find
     buffer_add_text(&text,
                     devices->are_traced ? "Copies that no kernel overlaps take " : "Copies take ");
     add_stake(&text, summary, &finding);
-    if (row->place.caller && *row->place.caller) {
+    bool has_caller = row->place.caller && *row->place.caller;
+    if (has_caller || row->kind != GPU_COPY)
+        buffer_printf(&text, "; %.0f%% of copying is%s", percent_of(row->seconds, all),
+                      row->kind == GPU_COPY_IN    ? " to the GPU"
+                      : row->kind == GPU_COPY_OUT ? " from the GPU"
+                                                  : "");
+    if (has_caller) {
         const struct place *caller = &summary->costs.run->functions.items[row->place.function];
         finding.cause = cause_of_place(row->place.line ? &row->place : caller);
         finding.cause.function = row->place.caller;
-        buffer_printf(&text, "; %.0f%% of copying is %sin ", percent_of(row->seconds, all),
-                      row->kind == GPU_COPY_IN    ? "to the GPU "
-                      : row->kind == GPU_COPY_OUT ? "from the GPU "
-                                                  : "");
+        buffer_add_text(&text, " in ");
         buffer_add_cause(&text, finding.cause);
-        if (!isnan(gpu_rate(&row->sums))) {
-            buffer_add_text(&text, ", at ");
-            buffer_add_rate(&text, gpu_rate(&row->sums));
-        }
-        if (row->sums.of[GPU_BYTES_PAGEABLE] > gpu_bytes(&row->sums) / 2)
-            buffer_add_text(&text, " with pageable memory");
     }
+    if (!isnan(gpu_rate(&row->sums))) {
+        buffer_add_text(&text, ", at ");
+        buffer_add_rate(&text, gpu_rate(&row->sums));
+    }
+    if (row->sums.of[GPU_BYTES_PAGEABLE] > gpu_bytes(&row->sums) / 2)
+        buffer_add_text(&text, " with pageable memory");
     offer(findings, finding, &text);
 }
 

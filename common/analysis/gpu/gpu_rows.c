@@ -1,5 +1,7 @@
 #include "analysis/gpu/gpu_rows.h"
 
+#include "analysis/gpu/kernel_instances.h"
+
 static int compare_rows(const void *left, const void *right) {
     const struct gpu_row *a = left;
     const struct gpu_row *b = right;
@@ -70,6 +72,7 @@ static uint32_t find_launcher(const struct gpu_costs *costs, uint32_t context) {
     const struct run *run = costs->run;
     const struct cct *tree = &run->dataset.tree;
     while (context != CCT_ROOT && (costs->kinds[context] || !run_function(run, context) ||
+                                   cct_scope(tree, context)->region == REGION_GPU ||
                                    activity_of(&run->activities, context) == ACTIVITY_GPU))
         context = cct_parent(tree, context);
     return cct_scope(tree, context)->kind == SCOPE_FUNCTION ? run_function(run, context) : 0;
@@ -110,6 +113,7 @@ void gpu_list_operations(struct gpu_rows *rows, const struct gpu_costs *costs) {
     fill_rows(rows, costs, GPU_ANY_SECONDS, GPU_KIND_SECONDS);
     if (rows->count)
         name_launchers(rows, costs);
+    gpu_name_instances(rows);
 }
 
 void gpu_list_code(struct gpu_rows *rows, const struct gpu_costs *costs, enum view_kind kind) {

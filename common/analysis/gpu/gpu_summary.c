@@ -85,6 +85,7 @@ bool gpu_work_costs_init(struct metric_costs *costs, const struct gpu_summary *s
         contexts[context] = gpu->kinds[context] != GPU_SYNC;
     struct cost_request request = {&gpu->time, 1, contexts, NULL};
     bool done = metric_costs_init(costs, gpu->run, &request, error);
+    costs->calls = NO_METRIC; /* or each call of the runtime would have a row */
     free(contexts);
     return done;
 }

@@ -369,13 +369,15 @@ void gpu_add_columns(struct table *table, const struct gpu_summary *summary,
 
 void gpu_name_callers(const struct gpu_summary *summary, struct result *operations) {
     const struct gpu_rows *rows = &summary->operations;
-    const char **callers = allocate(operations->view.rows.count, sizeof *callers);
-    for (size_t i = 0; i < rows->count; i++)
-        callers[operations->view.contexts[rows->items[i].context].owner] =
-            rows->items[i].place.caller;
+    uint32_t *positions = allocate(operations->view.rows.count, sizeof *positions); /* plus 1 */
+    for (uint32_t i = 0; i < rows->count; i++)
+        positions[operations->view.contexts[rows->items[i].context].owner] = i + 1;
     for (size_t i = 0; i < operations->rows.count; i++) {
         struct result_row *row = &operations->rows.items[i];
-        row->place.caller = callers[row->key] ? callers[row->key] : row->place.caller;
+        if (!positions[row->key])
+            continue;
+        row->place.caller = rows->items[positions[row->key] - 1].place.caller;
+        row->place.instance = rows->items[positions[row->key] - 1].place.instance;
     }
-    free(callers);
+    free(positions);
 }
