@@ -66,7 +66,8 @@ static void add_totals(struct answer *answer, const struct message_pairs *pairs)
 bool answer_messages(struct answer *answer, struct error *error) {
     struct message_pairs pairs = message_pairs_of(answer->request.run);
     if (pairs.count == 0)
-        return fail(error, "this run records no point-to-point messages; only an OTF2 trace can");
+        return fail(error,
+                    "this run records no point-to-point messages; only a whole OTF2 trace does");
     answer->costs.metric = NO_METRIC;
     add_totals(answer, &pairs);
     bool is_for_data = answer->request.question.is_for_data;

@@ -110,7 +110,6 @@ bool contents_open(struct contents_reader *reader, const char *path, struct buff
     return perf_starts_recording(buffer_bytes(contents)) || read_until(reader, PIECE_SIZE, error);
 }
 
-/* Text whose first line has not ended yet cannot be judged. */
 bool contents_read_rest(struct contents_reader *reader, bool (*may_be_profile)(struct bytes start),
                         struct error *error) {
     if (!read_until(reader, JUDGED_SIZE, error))
@@ -118,8 +117,7 @@ bool contents_read_rest(struct contents_reader *reader, bool (*may_be_profile)(s
     if (reader->is_at_end)
         return true;
     struct bytes start = {reader->contents->items, JUDGED_SIZE};
-    bool is_one_line = !memchr(start.data, '\n', start.size) && !memchr(start.data, 0, start.size);
-    if (may_be_profile && !is_one_line && !may_be_profile(start))
+    if (may_be_profile && !may_be_profile(start))
         return fail(error, UNKNOWN_FORMAT);
     array_reserve(reader->contents, reader->size + GREATEST_READ);
     return read_until(reader, SIZE_MAX, error);

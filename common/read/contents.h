@@ -29,7 +29,7 @@ bool contents_open(struct contents_reader *reader, const char *path, struct buff
                    struct error *error);
 
 /* Appends all the rest. A large file is read on only if `may_be_profile`, unless that is NULL,
- * accepts its start. */
+ * accepts its first megabytes, which may end anywhere. */
 bool contents_read_rest(struct contents_reader *reader, bool (*may_be_profile)(struct bytes start),
                         struct error *error);
 

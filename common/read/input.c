@@ -19,7 +19,8 @@
 #include <unistd.h>
 
 enum {
-    RECOGNIZED_SIZE = 4096
+    RECOGNIZED_SIZE = 4096,
+    TRIED_SIZE = 1 << 19,
 };
 
 /* The first that fits counts. Folded stacks come last, since many a line ends with a number. */
@@ -447,8 +448,32 @@ static bool is_utf16(struct bytes text) {
     return bytes_start_with(text, "\xff\xfe") || bytes_start_with(text, "\xfe\xff");
 }
 
+/* One line shows a format of text, and a log may have such a line by chance. */
+static bool most_lines_fit(const struct input_format *format, struct bytes start) {
+    start.size = MIN(start.size, TRIED_SIZE);
+    struct lines lines = lines_over(start);
+    size_t count = 0;
+    for (struct bytes line; lines_next(&lines, &line);)
+        count++;
+    struct decoded trial;
+    struct error ignored;
+    decoded_init(&trial);
+    trial.file_name = "";
+    format->decode(&trial, "", start, &ignored);
+    bool fit = trial.skipped_lines <= count / 2 + 1;
+    decoded_free(&trial);
+    return fit;
+}
+
+/* A folded stack shows its format only at its end, and may be very deep. */
 static bool may_be_profile(struct bytes start) {
-    return is_utf16(start) || perf_starts_recording(start) || format_by_contents(start, false);
+    const struct input_format *format = format_by_contents(start, false);
+    if (format)
+        return (format != &perf_script_format && format != &folded_format) ||
+               most_lines_fit(format, start);
+    bool is_one_line = !memchr(start.data, '\n', start.size) && !memchr(start.data, 0, start.size);
+    return is_utf16(start) || perf_starts_recording(start) ||
+           (is_one_line && memchr(start.data, ';', start.size));
 }
 
 struct input_decoding {

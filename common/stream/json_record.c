@@ -6,7 +6,8 @@
 #include <yajl/yajl_parse.h>
 
 enum {
-    MOST_RECORD_SIZE = 256 << 20
+    MOST_RECORD_SIZE = 256 << 20,
+    MOST_HEADER_SIZE = 8 << 20, /* the first record */
 };
 
 /* A NUL from \u0000 would cut a C string short, so text is repaired like any name. */
@@ -120,7 +121,8 @@ static bool feed(struct json_record *record, struct bytes piece, struct error *e
 /* The parser is fed up to one closing brace at a time, so it never runs past a record. */
 bool json_record_next(struct json_record *record, struct source *source, bool *found,
                       struct error *error) {
-    if (!record->parser && !start_parser(record, error))
+    bool is_first = !record->parser;
+    if (is_first && !start_parser(record, error))
         return false;
     record->nodes.count = record->text.count = 0;
     record->open = record->key = 0;
@@ -136,6 +138,8 @@ bool json_record_next(struct json_record *record, struct source *source, bool *f
         if (brace)
             piece.size = (size_t)(brace + 1 - piece.data);
         size += piece.size;
+        if (is_first && size > MOST_HEADER_SIZE)
+            return fail(error, "this JSON is neither a stream nor a trace");
         if (size > MOST_RECORD_SIZE)
             return fail(error, "a record is longer than %d MiB", MOST_RECORD_SIZE >> 20);
         if (!feed(record, piece, error))

@@ -1,12 +1,15 @@
-"""Measurement directories for the benchmark: a run of a made-up program, and extreme shapes.
+"""Inputs for the benchmark: runs of made-up programs, and extreme shapes.
 
 Each function fills a directory. Its size is a share of the full one.
 """
 
 import random
+import shutil
 import struct
 from pathlib import Path
 
+import otf2_files
+import perf_data
 from hpcrun_files import REAL, SPARSE_ROOT, Epoch, Metric, Node, code, sparse
 
 FUNCTION_SIZE = 0x100
@@ -70,6 +73,27 @@ def parallel_run(directory, size):
                     nodes.append(Node(ids[path[:depth]], ids[path[: depth - 1]], 1, path[depth - 1],
                                       [rng.expovariate(3)] * is_leaf))
         write_profile(directory, rank, nodes, records=6000)
+
+
+def event_trace(directory, size):
+    """An OTF2 trace of 9 million events on 4 ranks."""
+    otf2_files.ring(4, int(160_000 * size)).write(directory)
+
+
+def recording(directory, size):
+    """A recording of perf: 200,000 samples of 4 processes, on 3,000 call paths in hpc-report."""
+    rng, binary = random.Random(1), shutil.which("hpc-report")
+    entries = sorted(perf_data.symbols(binary, "tT").values())
+    paths = [[rng.choice(entries)] + [entry + 1 for entry in rng.choices(entries, k=12)] for _ in range(3000)]
+    made = perf_data.Recording()
+    for pid in range(100, 104):
+        made.start(0, pid, binary)
+    for number in range(int(200_000 * size)):
+        made.sample(1 + number // 4, 100 + number % 4, rng.choice(paths))
+        if number % 1000 == 0:
+            made.end_round()
+    directory.mkdir()
+    made.save(directory / "perf.data")
 
 
 def deep(directory, size):

@@ -17,10 +17,10 @@ def padded(text, size=8):
     return data + bytes(-len(data) % size)
 
 
-def symbols(binary):
-    """The address of each symbol once the binary is mapped."""
+def symbols(binary, types=None):
+    """The address of each symbol, of these types of nm if any, once the binary is mapped."""
     lines = subprocess.check_output(["nm", "--defined-only", binary], text=True).splitlines()
-    return {line.split()[2]: BASE + int(line.split()[0], 16) for line in lines}
+    return {name: BASE + int(at, 16) for at, kind, name in map(str.split, lines) if not types or kind in types}
 
 
 def build_id(binary):

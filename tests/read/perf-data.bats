@@ -92,6 +92,11 @@ PLAIN=$'main thread > main > nap 1\nmain thread > main > solve 3'
     fails_with 1 "perf inject --itrace" hpc-read pt.data
 }
 
+@test "what perf stat recorded is refused with advice" {
+    write <<<'r = Recording(); r.records.append(r.framed(80, r.words([19]))); r.save("stat.data")'
+    fails_with 1 "the totals of perf stat, and no samples; measure with hpc-record" hpc-read stat.data
+}
+
 @test "records count in order of time, whichever CPU's buffer came first" {
     write <<'EOF'
 r = Recording()
@@ -319,4 +324,14 @@ EOF
     truncate -s 100G core
     fails_with 1 "core: not a profile in any known format" hpc-read core
     fails_with 1 "not a profile in any known format" hpc-read - </dev/zero
+    fails_with 1 "not a profile in any known format" hpc-read - < <(tr '\0' , </dev/zero || true)
+    fails_with 1 "not a profile in any known format" hpc-read - < <(echo ranks 4 && yes converged || true)
+    fails_with 1 "neither a stream nor a trace" hpc-report < <(echo '{"rows": [' && yes '{"x": 1},' || true)
+}
+
+@test "a program's log is not the output of perf script" {
+    for line in 'step 12: not converged' 'time 0.25: energy: 12 J' 'Iteration 3 done: ok'; do
+        printf '%s\n' "$line" "$line" >log
+        fails_with 1 "log: not a profile in any known format" hpc-read log
+    done
 }

@@ -235,6 +235,9 @@ static bool finish(struct recording *recording, const struct perf_input *input,
     if (recording->unreadable)
         return fail(error, "it is damaged: %" PRIu64 " samples do not fit their events",
                     recording->unreadable);
+    if (!recording->sample_count && header->is_of_counts)
+        return fail(error, "it holds the totals of perf stat, and no samples; measure with "
+                           "hpc-record or perf record");
     if (!recording->sample_count && !input->may_be_empty)
         return fail(error, header->is_cut || header->is_unfinished
                                ? "it is cut short before its first sample"

@@ -13,6 +13,7 @@ enum perf_feature {
     FEATURE_ARCH = 6,
     FEATURE_EVENT_DESC = 12,
     FEATURE_AUXTRACE = 18,
+    FEATURE_STAT = 19,
     FEATURE_CLOCK_DATA = 29,
     FEATURES = 256,
 };
@@ -135,6 +136,8 @@ static bool read_feature(struct perf_header *header, uint64_t feature, struct pe
         read_string(&fields, &header->architecture);
     } else if (feature == FEATURE_EVENT_DESC) {
         read_event_names(header, fields);
+    } else if (feature == FEATURE_STAT) {
+        header->is_of_counts = true;
     } else if (feature == FEATURE_CLOCK_DATA && !header->clock_offset) {
         perf_u64(&fields); /* a version, and which clock */
         uint64_t since_1970 = perf_u64(&fields);

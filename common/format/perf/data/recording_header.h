@@ -111,6 +111,7 @@ struct perf_header {
     struct names built_paths;
     ARRAY(struct build_id) build_ids; /* by the id of the path */
     bool is_unfinished, is_cut;
+    bool is_of_counts; /* from perf stat record */
 };
 
 /* Reads the magic number and the size of the header, in the first PERF_PIPE_HEADER_SIZE bytes. */

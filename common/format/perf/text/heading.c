@@ -102,6 +102,10 @@ static bool parse_fields(struct perf_word word, struct bytes rest, unsigned layo
         if (!is_time(word.text))
             return false;
         heading->time = nanoseconds_of_time(word.text);
+        const uint8_t *point = memchr(word.text.data, '.', word.text.size);
+        heading->has_fine_time =
+            point &&
+            bytes_from(word.text, (size_t)(point - word.text.data)).size >= strlen(".000000:");
         is_parted = true;
         word = perf_take_word(&rest);
     }

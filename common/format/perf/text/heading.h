@@ -30,6 +30,7 @@ struct perf_heading {
     uint64_t period;
     uint64_t time; /* in nanoseconds; 0 if it is not given */
     bool has_pid, has_period;
+    bool has_fine_time; /* to the microsecond or better, as perf prints it */
 };
 
 /* `line` is untrimmed, since the width of a column helps to tell a period from a task. */

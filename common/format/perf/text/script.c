@@ -10,7 +10,8 @@
 #define HEADER_RULE "# ========"
 
 enum {
-    MOST_LEADING_LINES = 100 /* of remarks, before the first line that shows the format */
+    MOST_LEADING_LINES = 100, /* of remarks, before the first line that shows the format */
+    LEAST_CODE_ADDRESS = 0x1000,
 };
 
 /* What the last line belonged to. */
@@ -43,28 +44,37 @@ static bool is_indented_frame(struct bytes line) {
            perf_parse_frame(line, &frame) && line.data[PERF_ADDRESS_COLUMNS] == ' ';
 }
 
-/* A folded stack ends with a count, and may have a word with a colon too. */
-static bool shows_format(struct bytes line) {
+/* More than a word that happens to be hexadecimal. */
+static bool is_plain_frame(struct bytes text) {
+    struct perf_frame frame;
+    return perf_parse_frame(text, &frame) &&
+           (frame.module.size || frame.address >= LEAST_CODE_ADDRESS);
+}
+
+/* A program's log may have "step 12: ok" or "time 0.5: energy: 12", so a heading needs perf's own
+ * times or a frame, which may be on the `next` line. A folded stack ends with a count. */
+static bool shows_format(struct bytes line, struct bytes next) {
     if (bytes_are(bytes_trim(line), HEADER_RULE) || is_indented_frame(line))
         return true;
     unsigned layout = perf_is_aside(line) ? 0 : perf_layout_of_line(line);
-    double count;
-    if (layout & PERF_FIELD_TIME && layout & (PERF_FIELD_TASK | PERF_FIELD_EVENT))
-        return true;
     struct perf_heading heading;
-    struct perf_frame frame;
-    if (!layout || !perf_parse_heading(line, layout, &heading) ||
-        parse_cost(take_last_word(&line), &count))
+    double count;
+    if (!layout || !perf_parse_heading(line, layout, &heading))
         return false;
-    return layout & (PERF_FIELD_TIME | PERF_FIELD_TASK) ||
-           perf_parse_frame(perf_find_frame(heading.rest, heading.event), &frame);
+    if (heading.has_fine_time && layout & (PERF_FIELD_TASK | PERF_FIELD_EVENT))
+        return true;
+    return !parse_cost(take_last_word(&line), &count) &&
+           (heading.has_fine_time || is_plain_frame(next) ||
+            is_plain_frame(perf_find_frame(heading.rest, heading.event)));
 }
 
 static bool recognizes(struct bytes contents) {
     struct lines lines = lines_over(contents);
     size_t others = 0;
     for (struct bytes line; others < MOST_LEADING_LINES && lines_next_raw(&lines, &line);) {
-        if (shows_format(line))
+        struct lines rest = lines;
+        struct bytes next;
+        if (shows_format(line, lines_next(&rest, &next) ? next : bytes_of_string("")))
             return !bytes_start_with(line, "#") || !folded_format.recognizes(contents) ||
                    bytes_contain(contents, "\n# cmdline") ||
                    bytes_contain(contents, "\n# captured on");
