@@ -45,6 +45,35 @@ static enum time_kind kind_of(const struct run *run, const struct context_time *
     }
 }
 
+/* A message takes a microsecond or two even if nobody is late. But a program that polls does its
+ * waiting in short calls. */
+static void mark_brief_calls(const struct run *run, struct context_time *list) {
+    const double longest = 3e-6;
+    const struct cct *tree = &run->dataset.tree;
+    bool has_calls = false;
+    for (uint32_t metric = 0; metric < metrics_count(&run->dataset.metrics); metric++)
+        has_calls |= metric_counts_calls(run_metric(run, metric));
+    if (!has_calls)
+        return;
+    double *spare = allocate(cct_size(tree), sizeof *spare); /* by entrance */
+    for (size_t i = 0; i < run->sums.rows.count; i++) {
+        struct row_key row = run->sums.rows.items[i];
+        const struct metric *metric = run_metric(run, row.metric);
+        double sum = accumulator_table_at(&run->sums, i)->sum;
+        if (metric_counts_calls(metric) && list[row.key].entrance == row.key)
+            spare[row.key] += sum * longest;
+        else if (metric_is_thread_time(metric))
+            spare[list[row.key].entrance] -= sum * metric_seconds(metric);
+    }
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        const char *name = run->functions.items[run_function(run, list[context].entrance)].name;
+        list[context].is_brief = time_is_mpi(list[context].kind) &&
+                                 spare[list[context].entrance] > 0 && !strcasestr(name, "test") &&
+                                 !strcasestr(name, "probe");
+    }
+    free(spare);
+}
+
 struct context_time *time_kinds_list(const struct run *run) {
     const struct cct *tree = &run->dataset.tree;
     struct context_time *list = allocate(cct_size(tree), sizeof *list);
@@ -60,6 +89,7 @@ struct context_time *time_kinds_list(const struct run *run) {
         list[context].is_cut =
             list[parent].is_cut || (scope->kind == SCOPE_ENTRY && scope->address == ENTRY_PARTIAL);
     }
+    mark_brief_calls(run, list);
     return list;
 }
 

@@ -34,7 +34,8 @@ static inline bool time_is_mpi(enum time_kind kind) {
 struct context_time {
     uint32_t entrance; /* the frame at which its activity begins; 0 for computation */
     uint8_t kind;
-    bool is_cut; /* its call path does not reach the thread's start */
+    bool is_cut;   /* its call path does not reach the thread's start */
+    bool is_brief; /* it is in an MPI call whose counted calls are too short to be waiting */
 };
 
 /* The frame of own code that answers for a context, or without one the context's own frame. */

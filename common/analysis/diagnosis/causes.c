@@ -146,6 +146,7 @@ static void describe(const struct search *search, struct found_cause *found) {
     struct vote lines = {0};
     struct vote ranks = {0};
     double voted = 0;
+    double in_library = 0;
     for (uint32_t context = 1; context < cct_size(tree); context++) {
         double seconds = search->loss->seconds[context];
         if (seconds <= 0 || !cause_covers(search->inquiry, found, context))
@@ -153,9 +154,11 @@ static void describe(const struct search *search, struct found_cause *found) {
         struct vote rank = search->loss->ranks[context];
         vote_add(&ranks, rank.leader, rank.margin);
         voted += seconds;
+        in_library += context_is_own_code(&run->own, context) ? 0 : seconds;
         uint32_t line = found->has_callees ? 0 : own_code_line(&run->own, tree, context);
         vote_add(&lines, cct_scope_id(tree, line), seconds);
     }
+    found->is_in_library = in_library > voted / 20;
     found->rank = ranks.margin > voted / 2 ? ranks.leader : NO_RANK;
     const struct place *place = &run->functions.items[run_function(run, found->frame)];
     if (!found->frame || procedure_name_is_made_up(place->name))

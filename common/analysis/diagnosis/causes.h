@@ -27,6 +27,7 @@ struct found_cause {
     bool has_callees;   /* the loss lies in what that frame calls */
     double seconds;
     uint32_t rank;      /* that is waited for, or NO_RANK if it is not always one */
+    bool is_in_library; /* a good part of the loss lies in libraries that it calls */
     bool is_region;     /* the frame is an OpenMP construct in that function */
     const char *caller; /* if the function does no harm for its other callers; or NULL */
 };

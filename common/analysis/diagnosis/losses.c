@@ -4,6 +4,7 @@
 #include "analysis/diagnosis/setup.h"
 #include "analysis/query.h"
 #include "analysis/timeline/thread_trace.h"
+#include "base/text.h"
 
 struct diagnosis {
     struct inquiry inquiry;
@@ -38,15 +39,33 @@ static void add_place(struct buffer *text, const struct found_cause *found) {
     }
 }
 
-/* Narrows the question to the cause, with all that it calls. */
+/* A table has a function's library calls only in its inclusive cost, but the blame has them in its
+ * own. */
+static bool needs_inclusive_cost(const struct found_cause *found, bool is_blame) {
+    return found->has_callees || found->is_region || (found->is_in_library && !is_blame);
+}
+
+/* Narrows the question to the cause, and has it show the mean that the finding speaks of. */
 static void report(struct diagnosis *diagnosis, const char *rule, const struct found_cause *found,
                    struct question evidence, struct buffer *text) {
+    const struct inquiry *inquiry = &diagnosis->inquiry;
     struct buffer name = {0};
     if (found->cause.function) {
         buffer_add_function(&name, found->cause.function);
         evidence.words[ASK_MATCH] = buffer_text(&name);
-        evidence.words[ASK_SORT] = evidence.kind == QUESTION_TREE ? NULL : "inclusive";
+        if (evidence.kind != QUESTION_TREE &&
+            needs_inclusive_cost(found, evidence.words[ASK_BLAME]))
+            evidence.words[ASK_SORT] = "inclusive";
+    } else if (evidence.kind == QUESTION_IMBALANCE) {
+        evidence.words[ASK_BY] = "activity";
     }
+    bool has_sets = evidence.words[ASK_BY] && strchr(evidence.words[ASK_BY], ',');
+    if (inquiry->thread_count > inquiry->runs.count && evidence.kind != QUESTION_IMBALANCE &&
+        !has_sets)
+        evidence.words[ASK_STATS] = "";
+    if (evidence.words[ASK_ACTIVITY] && text_starts_with(evidence.words[ASK_ACTIVITY], "MPI") &&
+        inquiry->thread_count > inquiry->team_count)
+        evidence.words[ASK_ACROSS] = "rank";
     struct finding finding = {rule, .cause = found->cause, found->seconds, .evidence = evidence};
     inquiry_report(&diagnosis->inquiry, diagnosis->findings, finding, text);
     array_free(&name);
@@ -173,16 +192,12 @@ static void find_library_cost(struct diagnosis *diagnosis, const struct library_
     loss_free(&loss);
 }
 
-/* Its mean is the finding's figure. Where there are only ranks, all waiting is theirs, and the
- * sweep that the finding came from serves again. */
+/* Where there are only ranks, all waiting is theirs, and the run's sweep serves again. */
 static struct question blame_of(const struct inquiry *inquiry, const char *activity) {
-    bool is_mpi = strcmp(activity, "MPI") == 0;
     bool has_threads = inquiry->thread_count > inquiry->team_count;
-    return (struct question){QUESTION_TABLE,
-                             .words = {[ASK_BLAME] = "",
-                                       [ASK_ACTIVITY] = has_threads ? activity : NULL,
-                                       [ASK_STATS] = "",
-                                       [ASK_ACROSS] = is_mpi && has_threads ? "rank" : NULL}};
+    return (struct question){
+        QUESTION_TABLE,
+        .words = {[ASK_BLAME] = "", [ASK_ACTIVITY] = has_threads ? activity : NULL}};
 }
 
 /* --imbalance shows a function's excess. That is more than the waiting if others make up for some
@@ -196,8 +211,12 @@ static void add_excess(struct buffer *text, const struct inquiry *inquiry,
         buffer_add_function(&name, found->cause.function);
     if (name.count && pattern_compile(&pattern, buffer_text(&name), &ignored)) {
         struct metric_costs *costs = inquiry->evidence->costs;
-        struct query query = {{.pattern = &pattern},  SORT_INCLUSIVE,       .most = 1,
-                              .has_statistics = true, .is_imbalance = true, .across = across};
+        struct query query = {{.pattern = &pattern},
+                              needs_inclusive_cost(found, false) ? SORT_INCLUSIVE : SORT_EXCLUSIVE,
+                              .most = 1,
+                              .has_statistics = true,
+                              .is_imbalance = true,
+                              .across = across};
         struct result result;
         if (query_run(&query, costs, &result, &ignored) && result.rows.count) {
             double excess = result.rows.items[0].excess * metric_seconds(metric_costs_lead(costs));
@@ -304,6 +323,9 @@ static void find_contention(struct diagnosis *diagnosis) {
     bool is_openmp;
     struct loss loss = loss_at_locks(inquiry, &is_openmp);
     drop_doubtful_callers(inquiry, &loss);
+    /* A thread on its own has no rival. It is a library that takes these locks, for safety. */
+    if (inquiry->team_count && inquiry->thread_count == inquiry->team_count)
+        loss.seconds[CCT_ROOT] = 0;
     const char *activity = is_openmp ? "OpenMP" : "waiting";
     struct causes causes = causes_find(inquiry, &loss, inquiry->least);
     struct causes holders = causes_find(inquiry, &diagnosis->lateness.holders, inquiry->least / 2);
@@ -328,8 +350,9 @@ static void find_contention(struct diagnosis *diagnosis) {
     loss_free(&loss);
 }
 
-/* The time in MPI that is certainly no waiting for another rank's work: it copies data, or traces
- * show that no rank works, or the others have not that much work to wait for. */
+/* The time in MPI that is certainly no waiting for another rank's work: it copies data, or its
+ * calls are brief, or traces show that no rank works, or the others have not that much work to wait
+ * for. */
 static double proven_transfer(const struct diagnosis *diagnosis, const struct loss *loss) {
     const struct inquiry *inquiry = &diagnosis->inquiry;
     double others = (double)inquiry->team_count / (double)inquiry->runs.count - 1;
@@ -341,7 +364,7 @@ static double proven_transfer(const struct diagnosis *diagnosis, const struct lo
     for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
         const char *name = inquiry->run->functions.items[run_function(inquiry->run, context)].name;
         copies[context] =
-            copies[cct_parent(inquiry->tree, context)] ||
+            copies[cct_parent(inquiry->tree, context)] || inquiry->kinds[context].is_brief ||
             (time_is_mpi(inquiry->kinds[context].kind) &&
              (strstr(name, "memcpy") || strstr(name, "memmove") || strstr(name, "process_vm_")));
         copying += copies[context] ? loss->seconds[context] : 0;
@@ -360,6 +383,18 @@ static struct loss loss_of_activity(const struct inquiry *inquiry, enum activity
             loss.seconds[context] = inquiry->typical[context];
     }
     return loss;
+}
+
+/* Where threads wait is no cause, but it is the best place to start. */
+static void add_main_place(struct buffer *text, const struct inquiry *inquiry, struct loss *loss) {
+    double half = loss_total(inquiry, loss) / 2;
+    drop_doubtful_callers(inquiry, loss);
+    struct causes places = causes_find(inquiry, loss, half);
+    if (places.count && places.items[0].cause.function && places.items[0].seconds >= half) {
+        buffer_add_text(text, ", most");
+        add_place(text, places.items);
+    }
+    causes_free(&places);
 }
 
 static void find_mpi_time(struct diagnosis *diagnosis, double unexplained) {
@@ -391,6 +426,8 @@ static void find_mpi_time(struct diagnosis *diagnosis, double unexplained) {
     buffer_add_text(&text, " takes ");
     inquiry_add_stake(inquiry, &text, found->seconds);
     add_main_call(&text, inquiry, &loss, found);
+    if (!is_transfer)
+        add_main_place(&text, inquiry, &loss);
     if (is_transfer)
         buffer_add_text(&text, ", mostly with no rank late");
     else if (lateness_add_wait_states(inquiry, &(struct found_cause){.seconds = unexplained},
@@ -424,26 +461,20 @@ static void find_start_up(struct diagnosis *diagnosis) {
     loss_free(&loss);
 }
 
-/* Where threads wait is no cause, but it is the best place to start. */
 static void find_openmp_time(struct diagnosis *diagnosis, double unexplained) {
     const struct inquiry *inquiry = &diagnosis->inquiry;
     if (unexplained < 2 * inquiry->least)
         return;
     struct found_cause all = {.seconds = unexplained};
     struct loss loss = loss_of_kind(inquiry, TIME_BARRIER);
-    struct causes places = causes_find(inquiry, &loss, unexplained / 2);
     struct buffer text = {0};
-    buffer_add_text(&text, "OpenMP's waits and overhead take ");
+    buffer_add_text(&text, "OpenMP's barriers, locks and overhead take ");
     inquiry_add_stake(inquiry, &text, all.seconds);
     if (inquiry->team_count)
-        buffer_add_text(&text, " beyond any lasting imbalance");
-    if (places.count && places.items[0].cause.function) {
-        buffer_add_text(&text, ", most");
-        add_place(&text, places.items);
-    }
+        buffer_add_text(&text, " that no thread's extra work explains");
+    add_main_place(&text, inquiry, &loss);
     report(diagnosis, "openmp", &all,
            (struct question){QUESTION_TREE, .words[ASK_ACTIVITY] = "OpenMP"}, &text);
-    causes_free(&places);
     loss_free(&loss);
 }
 

@@ -187,6 +187,7 @@ bool find_lack_of_cores(const struct inquiry *inquiry, double waiting, struct fi
                       LEAST_OFF_CPU_SHARE * inquiry->whole;
     struct finding finding = {"too-few-cores", .seconds = signs.preempted};
     finding.evidence = (struct question){QUESTION_TABLE, .words[ASK_MATCH] = PREEMPTED_NAME};
+    finding.evidence.words[ASK_STATS] = inquiry->thread_count > 1 ? "" : NULL;
     if (signs.preempted >= 2 * inquiry->least) {
         buffer_add_text(&text, "Too few cores, or a bad binding: threads wait for a core for ");
         report_cores(inquiry, findings, finding, &text);
@@ -199,6 +200,7 @@ bool find_lack_of_cores(const struct inquiry *inquiry, double waiting, struct fi
             percent_of(signs.yielding, signs.in_mpi),
             off_cpu > waiting ? "are off it for" : "wait");
         finding.seconds = fmax(waiting, off_cpu);
+        finding.evidence.words[ASK_STATS] = NULL;
         finding.evidence.words[ASK_MATCH] = "sched_yield";
         finding.evidence.words[ASK_ACTIVITY] = "MPI";
         finding.evidence.words[ASK_SORT] = "inclusive";

@@ -104,6 +104,8 @@ uint32_t *stances_list_states(const struct run *run, const struct context_time *
         bool counts = !counted || counted[context];
         if (time_holds_up(time.kind))
             states[context] = states[context] << STANCE_BITS | STANCE_WORKING;
+        else if (time.is_brief && counts)
+            states[context] = STANCE_BRIEF_MPI;
         else if (time_is_mpi(time.kind))
             states[context] =
                 counts ? time.entrance << STANCE_BITS | stances[time.kind] : STANCE_UNCOUNTED_MPI;
