@@ -19,6 +19,13 @@ static enum time_kind kind_of_wait(const struct run *run, uint32_t entrance) {
     return kind;
 }
 
+/* The other calls of MPI-IO are collective, so they may wait for ranks as well as for the disk. */
+static bool is_independent_io(const struct run *run, uint32_t entrance) {
+    const char *name = run->functions.items[run_function(run, entrance)].name;
+    return (strcasestr(name, "read") || strcasestr(name, "write")) && !strcasestr(name, "_all") &&
+           !strcasestr(name, "_ordered");
+}
+
 static enum time_kind kind_of(const struct run *run, const struct context_time *list,
                               uint32_t context) {
     struct context_activity found = run->activities.of_context.items[context];
@@ -27,6 +34,8 @@ static enum time_kind kind_of(const struct run *run, const struct context_time *
     case ACTIVITY_MPI:
         if (found.mpi_kind == MPI_KIND_COLLECTIVE)
             return TIME_COLLECTIVE;
+        if (found.mpi_kind == MPI_KIND_IO && is_independent_io(run, entrance))
+            return TIME_IO;
         return found.mpi_kind == MPI_KIND_START_UP ? TIME_START_UP : TIME_MESSAGE;
     case ACTIVITY_COMMUNICATION:
         return TIME_MESSAGE;

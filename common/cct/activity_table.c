@@ -192,7 +192,7 @@ static const struct built_in_rule {
      {.is_system = true},
      "libc.* libc-* libpthread[.-]* librt[.-]* libdl[.-]* ld-* ld64.* *vdso* *vmlinu[xz]* "
      "?kernel.* *.ko *.ko.* libhpcrun* libmonitor.*"},
-    {BY_FUNCTION, {.is_system = true}, "clone clone3 syscall *_[[]k]"},
+    {BY_FUNCTION, {.is_system = true}, "clone clone3 syscall *_[[]k] <in?kernel>"},
     {BY_FUNCTION, {.is_system = true, .starts_threads = true}, "start_thread"},
 
     /* Whose code it is. All that has an activity above is a library's too. */

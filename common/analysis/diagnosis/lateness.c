@@ -91,14 +91,25 @@ static void take_late_ranks(struct lateness *lateness, const struct inquiry *inq
     lateness->are_ranks_blamed = prefer(inquiry, known, late, least);
 }
 
-/* The profiles tell all about serial code, so only parallel regions count. */
+/* In CPU time, threads that sleep at barriers show only in the traces. */
+static double time_asleep(const struct inquiry *inquiry) {
+    const double *losses = inquiry->evidence->efficiency->losses;
+    if (!inquiry_has_openmp(inquiry) || isnan(losses[FACTOR_ON_CPU]))
+        return 0;
+    return (losses[FACTOR_ON_CPU] + losses[FACTOR_NOT_WAITING]) / 100 * inquiry->whole;
+}
+
+/* The profiles tell all about serial code, so only parallel regions count. A path that is cut does
+ * not say whether it is in one. */
 static void take_late_threads(struct lateness *lateness, const struct inquiry *inquiry,
                               const struct blame_sweep *sweep) {
     struct loss *known = &lateness->imbalance.threads;
     struct loss late = loss_of_blame(inquiry, sweep, BLAME_BARRIER);
     bool uses_openmp = inquiry_has_openmp(inquiry);
+    bool has_serial_code = loss_total(inquiry, &lateness->imbalance.serial) >= inquiry->least;
     for (uint32_t context = 1; uses_openmp && context < cct_size(inquiry->tree); context++) {
-        if (!inquiry->run->activities.of_context.items[context].is_in_parallel_region)
+        bool is_serial = !inquiry->kinds[context].is_cut || has_serial_code;
+        if (!inquiry->run->activities.of_context.items[context].is_in_parallel_region && is_serial)
             late.seconds[context] = 0;
     }
     double least = least_of_traces(inquiry, known, lateness_left_idle(lateness, inquiry));
@@ -108,7 +119,8 @@ static void take_late_threads(struct lateness *lateness, const struct inquiry *i
 /* The traces are read only for waiting that is still unexplained. Traces that are gone or broken
  * must not cost the user the first screen. */
 void lateness_consult_traces(struct lateness *lateness, const struct inquiry *inquiry) {
-    double left = fmax(lateness_left_idle(lateness, inquiry), inquiry->of_kind[TIME_LOCK]);
+    double left = fmax(lateness_left_idle(lateness, inquiry) + time_asleep(inquiry),
+                       inquiry->of_kind[TIME_LOCK]);
     if (!lateness->is_exact)
         left = fmax(left, lateness_left_in_mpi(lateness, inquiry));
     if (!inquiry->team_count || left < inquiry->least || !run_has_traces(inquiry->run))

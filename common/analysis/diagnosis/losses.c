@@ -64,7 +64,7 @@ static void report(struct diagnosis *diagnosis, const char *rule, const struct f
         !has_sets)
         evidence.words[ASK_STATS] = "";
     if (evidence.words[ASK_ACTIVITY] && text_starts_with(evidence.words[ASK_ACTIVITY], "MPI") &&
-        inquiry->thread_count > inquiry->team_count)
+        inquiry->thread_count > inquiry->team_count && !has_sets)
         evidence.words[ASK_ACROSS] = "rank";
     struct finding finding = {rule, .cause = found->cause, found->seconds, .evidence = evidence};
     inquiry_report(&diagnosis->inquiry, diagnosis->findings, finding, text);
@@ -158,6 +158,18 @@ static void forget_waiting(struct diagnosis *diagnosis, const struct found_cause
     }
 }
 
+static const char *activity_of_loss(const struct inquiry *inquiry, const struct loss *loss,
+                                    const struct library_rule *rule) {
+    double in_mpi = 0;
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++)
+        in_mpi += activity_of(&inquiry->run->activities, context) == ACTIVITY_MPI
+                      ? loss->seconds[context]
+                      : 0;
+    return in_mpi > loss_total(inquiry, loss) / 2
+               ? "MPI:I/O"
+               : activity_name(&inquiry->run->activities.rules, rule->activity);
+}
+
 static void find_library_cost(struct diagnosis *diagnosis, const struct library_rule *rule) {
     const struct inquiry *inquiry = &diagnosis->inquiry;
     /* In a build or a script, processes wait for each other's output. */
@@ -172,8 +184,7 @@ static void find_library_cost(struct diagnosis *diagnosis, const struct library_
         struct buffer text = {0};
         struct question evidence = {found->cause.function ? QUESTION_TREE : QUESTION_TABLE,
                                     .words[ASK_BY] = found->cause.function ? NULL : "call"};
-        evidence.words[ASK_ACTIVITY] =
-            activity_name(&inquiry->run->activities.rules, rule->activity);
+        evidence.words[ASK_ACTIVITY] = activity_of_loss(inquiry, &loss, rule);
         buffer_add_text(&text, rule->subject);
         add_place(&text, found);
         buffer_add_text(&text, " takes ");
@@ -379,6 +390,7 @@ static struct loss loss_of_activity(const struct inquiry *inquiry, enum activity
     struct loss loss = loss_make(inquiry);
     for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
         if (activity_of(&inquiry->run->activities, context) == activity &&
+            time_is_mpi(inquiry->kinds[context].kind) &&
             inquiry->kinds[context].kind != TIME_START_UP)
             loss.seconds[context] = inquiry->typical[context];
     }
@@ -497,6 +509,10 @@ static bool diagnose(struct diagnosis *diagnosis, struct error *error) {
     find_idle_threads(diagnosis, false);
     if (lacks_cores)
         return true;
+    find_time_off_cpu(
+        inquiry,
+        lateness->are_threads_blamed ? loss_total(inquiry, &lateness->imbalance.threads) : 0,
+        diagnosis->findings);
     find_contention(diagnosis);
     find_mpi_time(diagnosis, in_mpi);
     find_start_up(diagnosis);

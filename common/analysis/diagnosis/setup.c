@@ -183,8 +183,6 @@ bool find_lack_of_cores(const struct inquiry *inquiry, double waiting, struct fi
     struct core_signs signs = signs_of(inquiry);
     struct buffer text = {0};
     double off_cpu = time_off_cpu(inquiry);
-    bool is_off_cpu = off_cpu - (inquiry->team_count > 1 ? SLEEP_OF_MPI_INIT : 0) >=
-                      LEAST_OFF_CPU_SHARE * inquiry->whole;
     struct finding finding = {"too-few-cores", .seconds = signs.preempted};
     finding.evidence = (struct question){QUESTION_TABLE, .words[ASK_MATCH] = PREEMPTED_NAME};
     finding.evidence.words[ASK_STATS] = inquiry->thread_count > 1 ? "" : NULL;
@@ -207,12 +205,19 @@ bool find_lack_of_cores(const struct inquiry *inquiry, double waiting, struct fi
         report_cores(inquiry, findings, finding, &text);
         return true;
     }
-    if (is_off_cpu) {
-        finding = (struct finding){"off-cpu", .seconds = off_cpu,
-                                   .evidence = {.kind = QUESTION_EFFICIENCY}};
-        buffer_add_text(&text, "Sleep, locks or too few cores (wall time would tell which) keep "
-                               "even the busiest thread off the CPU for ");
-        report_cores(inquiry, findings, finding, &text);
-    }
     return false;
+}
+
+void find_time_off_cpu(const struct inquiry *inquiry, double explained, struct findings *findings) {
+    double off_cpu = time_off_cpu(inquiry);
+    double start_up = inquiry->team_count > 1 ? SLEEP_OF_MPI_INIT : 0;
+    if (off_cpu - explained - start_up < LEAST_OFF_CPU_SHARE * inquiry->whole)
+        return;
+    struct buffer text = {0};
+    buffer_add_text(&text, "Sleep, locks or too few cores (wall time would tell which) keep even "
+                           "the busiest thread off the CPU for ");
+    report_cores(
+        inquiry, findings,
+        (struct finding){"off-cpu", .seconds = off_cpu, .evidence = {.kind = QUESTION_EFFICIENCY}},
+        &text);
 }

@@ -11,4 +11,7 @@ void find_flaws_of_measurement(const struct inquiry *inquiry, struct findings *f
  * its waiting then says nothing about the program. */
 bool find_lack_of_cores(const struct inquiry *inquiry, double waiting, struct findings *findings);
 
+/* For CPU time with traces. `explained` is the waiting of threads that the traces account for. */
+void find_time_off_cpu(const struct inquiry *inquiry, double explained, struct findings *findings);
+
 #endif

@@ -335,12 +335,8 @@ static bool sweep_one_run(struct blame_sweep *sweep, const uint32_t *states,
                           struct error *error) {
     struct pass pass = {sweep, threads, .thread_count = count};
     unsigned jobs = sweep->request.jobs ? sweep->request.jobs : workers_default_jobs();
-    struct changes_request request = {sweep->request.run,
-                                      threads,
-                                      count,
-                                      states,
-                                      .jobs = jobs,
-                                      .revise_samples = stances_mark_brief};
+    struct changes_request request = {
+        sweep->request.run, threads, count, states, .jobs = jobs, .revise_samples = stances_revise};
     struct state_changes changes;
     start_pass(&pass);
     state_changes_init(&changes, &request);

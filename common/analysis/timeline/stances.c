@@ -43,7 +43,18 @@ static double least_real_wait(const struct trace_record *records, size_t count, 
     return fmin(fmax(log(chance) / log(samples[1] / (samples[0] + samples[1])), 3), 20);
 }
 
-void stances_mark_brief(struct trace_record *records, size_t count, double period) {
+/* A runtime spins for a while, and then lets the thread sleep, which CPU time does not sample. */
+static void prolong_waits(struct trace_record *records, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        enum stance before = stance_of(records[i - 1].context);
+        if (records[i].context == STANCE_ABSENT &&
+            (before == STANCE_BARRIER || before == STANCE_LOCK))
+            records[i].context = records[i - 1].context;
+    }
+}
+
+void stances_revise(struct trace_record *records, size_t count, double period) {
+    prolong_waits(records, count);
     double least = least_real_wait(records, count, period) - 0.5;
     for (struct stretch at = {0}; at.end < count;) {
         at = stretch_from(records, count, at.end, period);

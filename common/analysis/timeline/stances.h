@@ -32,7 +32,8 @@ static inline enum stance stance_of(uint32_t state) {
 uint32_t *stances_list_states(const struct run *run, const struct context_time *kinds,
                               const bool *counted);
 
-/* Marks the waits that have too few samples to show what the others do meanwhile. */
-void stances_mark_brief(struct trace_record *records, size_t count, double period);
+/* Lets a wait last through the sleep that follows it, and marks the waits that have too few samples
+ * to show what the others do meanwhile. */
+void stances_revise(struct trace_record *records, size_t count, double period);
 
 #endif

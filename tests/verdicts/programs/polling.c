@@ -10,10 +10,8 @@ CALLED void search_neighbours(int rank) {
 }
 
 CALLED void await(MPI_Request *request) {
-    for (int is_done = 0; !is_done;) {
-        BUSY(0.0001);
+    for (int is_done = 0; !is_done;)
         MPI_Test(request, &is_done, MPI_STATUS_IGNORE);
-    }
 }
 
 int main(void) {
