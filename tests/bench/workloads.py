@@ -8,6 +8,7 @@ import shutil
 import struct
 from pathlib import Path
 
+import gpu_traces
 import otf2_files
 import perf_data
 from hpcrun_files import REAL, SPARSE_ROOT, Epoch, Metric, Node, code, sparse
@@ -94,6 +95,28 @@ def recording(directory, size):
             made.end_round()
     directory.mkdir()
     made.save(directory / "perf.data")
+
+
+def launches(size):
+    rng = random.Random(1)
+    for number in range(int(100_000 * size)):
+        time, kind = 50 * number, rng.randrange(200)
+        yield f"1 range {time} 40 layer_{rng.randrange(50)}"
+        yield f"1 operator {time + 5} 30 aten::operator_{kind}"
+        yield f"1 call {time + 10} 5 cudaLaunchKernel | id={number + 1}"
+        yield f"0.{kind % 4} kernel {time + 20} {rng.randint(1, 45)} void each<128, Functor{kind}>(int) | id={number + 1}"
+
+
+def pytorch_trace(directory, size):
+    """A trace of PyTorch's profiler: 100,000 launches of 200 kernels."""
+    directory.mkdir()
+    (directory / "trace.json").write_text(gpu_traces.trace_events("\n".join(launches(size))))
+
+
+def nsys_export(directory, size):
+    """An export of Nsight Systems: 100,000 launches of 200 kernels."""
+    directory.mkdir()
+    gpu_traces.write_nsys(directory / "report.sqlite", "\n".join(launches(size)))
 
 
 def deep(directory, size):
