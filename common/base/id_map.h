@@ -22,7 +22,7 @@ static inline uint64_t id_map_key(uint32_t first, uint32_t second) {
 
 static inline struct hash_slot *id_map_slot(struct id_map *map, uint64_t key, uint32_t hash) {
     struct hash_slot *slot = hash_index_first(&map->index, hash);
-    while (slot->id && map->entries.items[slot->id - 1].key != key)
+    while (slot->id && (slot->hash != hash || map->entries.items[slot->id - 1].key != key))
         slot = hash_index_next(&map->index, slot);
     return slot;
 }

@@ -261,19 +261,19 @@ static void name_variables(const struct executable *executable, struct link_stor
     symbols_free(&variables);
 }
 
-static int compare_sites(const void *left, const void *right) {
-    return COMPARE((*(struct site *const *)left)->address, (*(struct site *const *)right)->address);
-}
-
 static void list_code_sites(struct executable *executable) {
     symbol_offsets_locate(&executable->file, &executable->table.symbols, executable->request.sites,
                           executable->request.site_count);
-    for (size_t i = 0; i < executable->request.site_count; i++) {
-        struct site *site = &executable->request.sites[i];
+    struct ranges order = {0};
+    for (uint32_t i = 0; i < executable->request.site_count; i++) {
+        const struct site *site = &executable->request.sites[i];
         if (!site->is_variable && !site->is_unlocated)
-            array_push(&executable->code_sites, site);
+            array_push(&order, (struct range){site->address, site->address, i, i});
     }
-    array_sort(&executable->code_sites, compare_sites);
+    ranges_sort(&order);
+    for (size_t i = 0; i < order.count; i++)
+        array_push(&executable->code_sites, &executable->request.sites[order.items[i].id]);
+    array_free(&order);
 }
 
 static void list_functions(struct executable *executable) {

@@ -38,13 +38,46 @@ static void drop_overlaps(struct range *tangle, size_t count) {
     qsort(tangle, count, sizeof *tangle, compare_starts);
 }
 
-void ranges_sort(struct ranges *ranges) {
+static bool are_sorted(const struct ranges *ranges) {
     for (size_t i = 1; i < ranges->count; i++) {
-        if (compare_starts(&ranges->items[i - 1], &ranges->items[i]) > 0) {
-            array_sort(ranges, compare_starts);
-            return;
-        }
+        if (compare_starts(&ranges->items[i - 1], &ranges->items[i]) > 0)
+            return false;
     }
+    return true;
+}
+
+/* A stable radix sort, over only those bits in which the starts differ. */
+static void sort_by_start(struct ranges *ranges) {
+    enum {
+        BITS = 9,
+        DIGITS = 1 << BITS
+    };
+    uint64_t differing = 0;
+    for (size_t i = 1; i < ranges->count; i++)
+        differing |= ranges->items[i].start ^ ranges->items[0].start;
+    struct range *spare = reallocate(NULL, ranges->count, sizeof *spare);
+    for (unsigned shift = 0; shift < 64 && differing >> shift; shift += BITS) {
+        struct range *from = ranges->items;
+        size_t starts[DIGITS + 1] = {0};
+        for (size_t i = 0; i < ranges->count; i++)
+            starts[(from[i].start >> shift) % DIGITS + 1]++;
+        for (size_t digit = 0; digit < DIGITS; digit++)
+            starts[digit + 1] += starts[digit];
+        for (size_t i = 0; i < ranges->count; i++)
+            spare[starts[(from[i].start >> shift) % DIGITS]++] = from[i];
+        *ranges = (struct ranges){spare, ranges->count, ranges->count};
+        spare = from;
+    }
+    free(spare);
+}
+
+/* Ranges with one start mostly come in the order of their precedence already. */
+void ranges_sort(struct ranges *ranges) {
+    const size_t least_for_radix = 256;
+    if (ranges->count >= least_for_radix && !are_sorted(ranges))
+        sort_by_start(ranges);
+    if (!are_sorted(ranges))
+        array_sort(ranges, compare_starts);
 }
 
 void ranges_settle(struct ranges *ranges) {
