@@ -218,8 +218,10 @@ static uint32_t row_of_code(const struct metric_costs *costs, const struct view 
 static void weigh_cell(struct mix_weights *weights, struct mix_table *table,
                        const struct view *view, const struct cell *cell) {
     const struct metric_costs *costs = table->costs;
+    /* Only a page fault or an interrupt leads from a loop straight into the kernel. */
+    uint32_t scope = cct_scope_id(costs->tree, cell->context);
     if (cct_scope(costs->tree, cell->context)->relation == RELATION_CALLED &&
-        cell->context != CCT_ROOT) {
+        cell->context != CCT_ROOT && !costs->run->activities.of_scope.items[scope].is_kernel) {
         uint32_t caller = row_of_code(costs, view, cct_parent(costs->tree, cell->context));
         if (view->rows.items[caller].is_loop && view->contexts[cell->context].owner != caller)
             weights[caller].calls += cell->inclusive;

@@ -97,8 +97,11 @@ static bool is_gpu_operation(const struct cct *tree, uint32_t context) {
 /* A call of a GPU's runtime says little without the operation and the kernel that it leads to. */
 static bool is_hidden(const struct view_builder *builder, uint32_t context) {
     const struct run *run = builder->run;
-    if (!view_is_own_code(builder->request, run) || !context_is_charged(&run->own, context))
+    if (!view_is_own_code(builder->request, run))
         return false;
+    /* Where a path is cut within a library, its functions at least keep what they inlined. */
+    if (!context_is_charged(&run->own, context))
+        return !own_code_site(&run->own, context) && builder->scope->relation == RELATION_INLINED;
     if (!builder->request->keeps_library_calls)
         return true;
     return own_code_call(&run->own, context) != context &&

@@ -63,7 +63,8 @@ static struct code_class class_of_scope(struct activities *activities, const str
     if (scope->region != REGION_UNSTATED)
         class = class_of_region(scope->region, by_name);
     /* A thread that loses its CPU stays in what it was doing, such as a barrier. */
-    class.is_system |= scope->kind == SCOPE_PLACEHOLDER && scope->region == REGION_IDLE;
+    class.is_kernel |= scope->kind == SCOPE_PLACEHOLDER && scope->region == REGION_IDLE;
+    class.is_system |= class.is_kernel;
     class.is_library =
         class.activity || class.is_system || class.is_transport || class.runs_helpers;
     if (activities->rules.list.count == 0)

@@ -57,6 +57,8 @@ struct code_class {
     bool is_transport;       /* it carries MPI's messages, or those of whoever calls it */
     bool is_parallel_region; /* the body of an OpenMP construct */
     bool is_system;          /* the C library, the kernel or the measuring tool */
+    bool is_kernel;          /* or the time for which it took the CPU away */
+    bool is_interpreter;     /* of Python */
     bool is_fortran_runtime; /* of a function: only if it has no name */
     bool starts_threads;     /* as start_thread does */
     bool waits_for_events;   /* as poll does */

@@ -190,8 +190,10 @@ static const struct built_in_rule {
     {BY_MODULE, {.is_system = true, .is_fortran_runtime = true}, "libgfortran[.-]*"},
     {BY_MODULE,
      {.is_system = true},
-     "libc.* libc-* libpthread[.-]* librt[.-]* libdl[.-]* ld-* ld64.* *vdso* *vmlinu[xz]* "
-     "?kernel.* *.ko *.ko.* libhpcrun* libmonitor.*"},
+     "libc.* libc-* libpthread[.-]* librt[.-]* libdl[.-]* ld-* ld64.* *vdso* libhpcrun* "
+     "libmonitor.*"},
+    {BY_MODULE, {.is_system = true, .is_kernel = true}, "*vmlinu[xz]* ?kernel.* *.ko *.ko.*"},
+    {BY_MODULE, {.is_interpreter = true}, "python python[23] python[23].* libpython*"},
     {BY_FUNCTION, {.is_system = true}, "clone clone3 syscall *_[[]k] <in?kernel>"},
     {BY_FUNCTION, {.is_system = true, .starts_threads = true}, "start_thread"},
 
@@ -483,8 +485,13 @@ static void add_bare_name(struct buffer *text, const char *name) {
 void buffer_add_library_call(struct buffer *text, const char *name) {
     static const char *const prefixes[] = {"__GI_", "___", "__", "ieee754_", "libc_", "_gfortran_"};
     static const char *const variants[] = {"_fma", "_avx", "_sse", "_evex", "_erms", "_finite"};
+    static const char *const faults[] = {"asm_exc_page_fault", "page_fault", "el0_da"};
     if (buffer_add_call_name(text, name))
         return;
+    if (text_find(faults, LENGTH(faults), name) >= 0) {
+        buffer_add_text(text, "page faults");
+        return;
+    }
     name = skip_mark(name);
     struct buffer bare = {0};
     /* Rust names a trait's method "<Type as Trait>::method". */

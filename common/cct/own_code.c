@@ -109,8 +109,16 @@ static bool is_own_within(const struct own_code *own, const struct cct *tree, ui
            scope->file == file_of(cct_scope(tree, frame));
 }
 
+/* The interpreter is how a script's function runs, and no call that it makes. */
+static bool runs_script(const struct own_code *own, const struct cct *tree,
+                        const struct activities *activities, uint32_t context, uint32_t site) {
+    const struct scope *function = cct_scope(tree, own->of_context.items[site].frame);
+    return activities->of_scope.items[cct_scope_id(tree, context)].is_interpreter &&
+           text_ends_with(cct_name(tree, file_of(function)), ".py");
+}
+
 static struct own_context place_in_own_code(const struct own_code *own, const struct cct *tree,
-                                            uint32_t context) {
+                                            const struct activities *activities, uint32_t context) {
     struct own_context place = own->of_context.items[cct_parent(tree, context)];
     const struct scope *scope = cct_scope(tree, context);
     enum code_origin origin = own->of_scope.items[cct_scope_id(tree, context)];
@@ -122,7 +130,8 @@ static struct own_context place_in_own_code(const struct own_code *own, const st
         place.frame = context;
     if (is_own)
         return (struct own_context){context, 0, place.frame};
-    if (is_frame && place.site && !place.call)
+    if (is_frame && place.site && !place.call &&
+        !runs_script(own, tree, activities, context, place.site))
         place.call = context;
     return place;
 }
@@ -139,7 +148,7 @@ void own_code_follow(struct own_code *own, const struct cct *tree,
     }
     array_reserve(&own->of_context, cct_size(tree));
     for (uint32_t context = (uint32_t)own->of_context.count; context < cct_size(tree); context++) {
-        struct own_context place = place_in_own_code(own, tree, context);
+        struct own_context place = place_in_own_code(own, tree, activities, context);
         array_push(&own->of_context, place);
     }
 }

@@ -79,3 +79,16 @@ load ../lib/reports
     lacks "$(hpc-filter --rank 4 run | hpc-report)" lacks
     lacks "$(stream_of '0.0 t f 1' '1.0 b f 1' '2.0 t f 1' | hpc-report)" lacks
 }
+
+@test "a screen has nothing of a run that did not measure its metric" {
+    timed CPUTIME '0.0 t f 2' | edited 'if .type == "profile" then .run = "a" else . end' >a
+    timed REALTIME '0.0 t f 9' '0.0 b f 1' '1.0 t f 1' '1.0 t MPI_Barrier 8' >b
+    timed REALTIME '0.0 t f 5' | edited 'if .type == "profile" then .run = "c" else . end' >c
+    is "$(hpc-report --json a b | jq -c '[.total, .elapsed, .findings]')" "[2,null,[]]"
+    is "$(hpc-report -m b --json b c | jq .elapsed)" 9
+}
+
+@test "cycles tell of a Python without its frames, as a time does" {
+    stream_of '0.0 cycles:P _PyEval_EvalFrameDefault 4e9' | renamed app /usr/bin/python3.12 >run
+    is "$(hpc-report --json run | jq -r '.findings[].rule')" python-frames
+}

@@ -91,3 +91,23 @@ own_functions() {
     echo 'library-code function ^flux$' >rules
     is "$(own_functions --rules rules run)" "less, main"
 }
+
+@test "a script's function has the cost of the interpreter, and names the call beyond it" {
+    timed_stream '0.0 T flux/eval 2' '0.0 T flux/eval/binary_op/array_add/DOUBLE_add 6' |
+        placed "flux fv.py Python" "eval - /usr/bin/python3.12" "binary_op - /usr/bin/python3.12" \
+            "array_add - /x/site-packages/umath.so" "DOUBLE_add - /x/site-packages/umath.so" >run
+    hpc-report run >screen
+    grep -E ' flux +fv.py  75% in array_add$' screen
+    lacks "$(cat screen)" eval
+}
+
+@test "page faults are called so" {
+    timed_stream '0.0 T main/@3/:4 1' '0.0 T main/@3/:4/asm_exc_page_fault/clear_page 3' |
+        placed "asm_exc_page_fault - [kernel.kallsyms]" "clear_page - [kernel.kallsyms]" >run
+    contains "$(hpc-report run)" "75% in page faults"
+}
+
+@test "a library on a path that was cut keeps its functions, with what they inlined" {
+    timed_stream '0.0 T main 1' '0.0 T Eigen::gebp/+_mm_mul_pd 2' '0.0 T Eigen::gebp/+_mm_add_pd 2' >run
+    is "$(rows "$ROW" hpc-report --own-code --by function run)" "Eigen::gebp 4, main 1"
+}

@@ -109,6 +109,13 @@ measuring() {
     contains "$(hpc-report --blame run)" "Total 10.000 s of WAITING"
 }
 
+@test "--blame keeps to a window, given by --time or by hpc-filter" {
+    traced_run '0.0 0:MPI_Barrier 4:main' '1.0 0:setup 1:solve 4:main' >run
+    is "$(blame --time 0.5:2 run)" "solve 1, setup 0.5"
+    hpc-filter --time 0.5:2 run >window
+    is "$(blame window)" "solve 1, setup 0.5"
+}
+
 @test "MPI_Finalize is waiting only while another thread works" {
     traced_run '0.0 0:MPI_Finalize 5:main' '1.0 0:solve 3:MPI_Finalize 5:main' >run
     is "$(blame run)" "solve 3"

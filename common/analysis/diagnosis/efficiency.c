@@ -17,13 +17,33 @@ static bool is_wall_time(const struct run *run, uint32_t metric) {
     return metric != NO_METRIC && run_metric(run, metric)->unit.quantity == QUANTITY_WALL_TIME;
 }
 
+static bool measures(const struct run *run, const struct run_thread *thread, uint32_t metric) {
+    for (size_t i = 0; i < thread->metric_count; i++) {
+        if (run->metric_lists.items[thread->first_metric + i] == metric)
+            return true;
+    }
+    return false;
+}
+
+/* The time of another run says nothing about the threads that a screen shows. */
+static bool covers_threads_of(const struct run *run, uint32_t time, uint32_t shown) {
+    for (size_t i = 0; i < run->threads.count; i++) {
+        const struct run_thread *thread = &run->threads.items[i];
+        if (thread->role == THREAD_MAIN && measures(run, thread, shown) &&
+            !measures(run, thread, time))
+            return false;
+    }
+    return true;
+}
+
 static uint32_t choose_time(const struct run *run, uint32_t preferred) {
     const char *group = preferred == NO_METRIC ? "" : run_metric(run, preferred)->group;
     uint32_t chosen = NO_METRIC;
     unsigned best = 0;
     for (uint32_t id = 0; id < metrics_count(&run->dataset.metrics); id++) {
         const struct metric *metric = run_metric(run, id);
-        if (!metric_is_thread_time(metric) || run->totals.items[id] <= 0)
+        if (!metric_is_thread_time(metric) || run->totals.items[id] <= 0 ||
+            !covers_threads_of(run, id, preferred))
             continue;
         unsigned merit = id == preferred ? 2 : 1;
         if (is_wall_time(run, id))
@@ -246,8 +266,11 @@ struct efficiency efficiency_of(const struct run *run, uint32_t preferred) {
     const struct run_thread *const *threads = sets.threads.items;
     size_t run_count = 0;
     for (size_t first = 0, end = 0; first < sets.threads.count; first = end) {
+        bool is_shown = preferred == NO_METRIC || !metric_is_cost(run_metric(run, preferred));
         while (end < sets.threads.count && threads[end]->run == threads[first]->run)
-            end++;
+            is_shown |= measures(run, threads[end++], preferred);
+        if (!is_shown)
+            continue;
         struct efficiency one = measure(run, metric, threads + first, end - first);
         if (one.threads || metric == NO_METRIC || run->has_sums)
             add_run(&result, &one, ++run_count);

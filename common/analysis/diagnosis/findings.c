@@ -2,12 +2,14 @@
 
 #include "analysis/diagnosis/losses.h"
 #include "analysis/diagnosis/scalar_loops.h"
+#include "analysis/diagnosis/setup.h"
 #include "analysis/gpu/gpu_findings.h"
 
 static finder *const finders[] = {
     find_losses,
     find_gpu_losses,
     find_scalar_loops,
+    find_gaps_in_cycles,
 };
 
 static int compare_findings(const void *left, const void *right) {

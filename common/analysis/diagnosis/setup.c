@@ -8,6 +8,7 @@
 /* Timing a call takes about a tenth of this. */
 static const double SHORT_CALL_SECONDS = 1e-6;
 static const double LEAST_CUT_SHARE = 0.2;
+static const double LEAST_CYCLES = 3e8; /* a tenth of a second */
 static const double LEAST_OFF_CPU_SHARE = 0.3;
 static const double SLEEP_OF_MPI_INIT = 0.3; /* seconds, in Open MPI on one host */
 
@@ -82,51 +83,80 @@ static void report_gap(struct findings *findings, const char *rule, double perce
     free(text);
 }
 
-static void find_cut_paths(const struct inquiry *inquiry, const double *seconds, double total,
-                           struct findings *findings) {
+/* `shares` has the part of the total that each context costs by itself. */
+static void find_cut_paths(const struct run *run, const struct context_time *kinds,
+                           const double *shares, struct findings *findings) {
     double cut = 0;
-    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++)
-        cut += inquiry->kinds[context].is_cut ? seconds[context] : 0;
-    if (cut >= LEAST_CUT_SHARE * total)
-        report_gap(findings, "partial-call-paths", percent_of(cut, total),
-                   format_string("The callers of %.0f%% of the time are unknown; under perf, use "
-                                 "hpc-record or --call-graph dwarf",
-                                 percent_of(cut, total)),
-                   (struct question){QUESTION_TREE, .words[ASK_MATCH] = "^partial call"});
+    for (uint32_t context = 1; context < cct_size(&run->dataset.tree); context++)
+        cut += kinds[context].is_cut ? shares[context] : 0;
+    if (cut >= LEAST_CUT_SHARE)
+        report_gap(
+            findings, "partial-call-paths", 100 * cut,
+            format_string("The callers of %.0f%% of the time are unknown; perf needs "
+                          "--call-graph dwarf or hpc-record, and for large frames more stack",
+                          100 * cut),
+            (struct question){QUESTION_TREE, .words[ASK_MATCH] = "^partial call"});
 }
 
-static void find_bare_python(const struct inquiry *inquiry, const double *seconds, double total,
+static void find_bare_python(const struct run *run, const double *shares,
                              struct findings *findings) {
-    const struct run *run = inquiry->run;
-    bool *is_interpreted = allocate(cct_size(inquiry->tree), sizeof *is_interpreted);
+    const struct cct *tree = &run->dataset.tree;
+    bool *is_interpreted = allocate(cct_size(tree), sizeof *is_interpreted);
     bool has_script = false;
     double interpreted = 0;
-    for (uint32_t context = 1; context < cct_size(inquiry->tree) && !has_script; context++) {
+    for (uint32_t context = 1; context < cct_size(tree) && !has_script; context++) {
         const struct place *frame = &run->functions.items[run_function(run, context)];
         has_script = text_ends_with(frame->file, ".py") || text_starts_with(frame->name, "py::");
-        is_interpreted[context] = is_interpreted[cct_parent(inquiry->tree, context)] ||
-                                  text_starts_with(path_base(frame->module), "python") ||
-                                  text_starts_with(path_base(frame->module), "libpython");
-        interpreted += is_interpreted[context] ? seconds[context] : 0;
+        is_interpreted[context] =
+            is_interpreted[cct_parent(tree, context)] ||
+            run->activities.of_scope.items[cct_scope_id(tree, context)].is_interpreter;
+        interpreted += is_interpreted[context] ? shares[context] : 0;
     }
     free(is_interpreted);
-    if (!has_script && interpreted > total / 2)
-        report_gap(findings, "python-frames", percent_of(interpreted, total),
+    if (!has_script && interpreted > 0.5)
+        report_gap(findings, "python-frames", 100 * interpreted,
                    format_string("Python runs %.0f%% of the time, and its functions are unknown; "
                                  "use hpcrun -a python, or with perf python -X perf (3.12 on)",
-                                 percent_of(interpreted, total)),
+                                 100 * interpreted),
                    (struct question){QUESTION_TABLE,
                                      .words = {[ASK_BY] = "module", [ASK_SORT] = "inclusive"}});
 }
 
+static void find_gaps(const struct run *run, const struct context_time *kinds, uint32_t metric,
+                      struct findings *findings) {
+    double *shares = allocate(cct_size(&run->dataset.tree), sizeof *shares);
+    for (size_t i = 0; i < run->sums.rows.count; i++) {
+        if (run->sums.rows.items[i].metric == metric)
+            shares[run->sums.rows.items[i].key] =
+                accumulator_table_at(&run->sums, i)->sum / run->totals.items[metric];
+    }
+    find_cut_paths(run, kinds, shares, findings);
+    find_bare_python(run, shares, findings);
+    free(shares);
+}
+
 void find_flaws_of_measurement(const struct inquiry *inquiry, struct findings *findings) {
-    double *seconds = run_list_seconds(inquiry->run, inquiry->metric);
-    double total = inquiry->run->totals.items[inquiry->metric] * inquiry->unit;
     if (inquiry->evidence->costs->calls != NO_METRIC)
         find_short_calls(inquiry, findings);
-    find_cut_paths(inquiry, seconds, total, findings);
-    find_bare_python(inquiry, seconds, total, findings);
-    free(seconds);
+    find_gaps(inquiry->run, inquiry->kinds, inquiry->evidence->costs->metric, findings);
+}
+
+static bool counts_cycles(const struct metric *metric) {
+    const char *name = metric_name_in_group(metric);
+    return text_starts_with(name, "cycles") || text_starts_with(name, "cpu-cycles");
+}
+
+bool find_gaps_in_cycles(const struct evidence *evidence, struct findings *findings,
+                         struct error *error) {
+    const struct metric *metric = metric_costs_lead(evidence->costs);
+    (void)error;
+    if (!metric_is_cost(metric) || !counts_cycles(metric) || evidence->costs->contexts ||
+        evidence->totals->total < LEAST_CYCLES)
+        return true;
+    struct context_time *kinds = time_kinds_list(evidence->run);
+    find_gaps(evidence->run, kinds, evidence->costs->metric, findings);
+    free(kinds);
+    return true;
 }
 
 /* What a run shows of its cores, in seconds of a typical thread. */
