@@ -58,10 +58,12 @@ static bool begin(struct decoder *decoder, struct error *error) {
     struct json_decoder *state = (struct json_decoder *)decoder;
     struct json_record *record = &state->record;
     const char *type;
-    if (!next_record(state, &type, error))
+    bool has_type = next_record(state, &type, error);
+    if (!has_type && !record->misfit)
         return false;
-    if (strcmp(type, "stream") != 0)
-        return fail(error, "a stream starts with a record of type \"stream\"");
+    if (!has_type || strcmp(type, "stream") != 0)
+        return fail(error, "this JSON is no profile or trace in any known format; a stream starts "
+                           "with a record of type \"stream\"");
     json_require(record, 0, "version");
     json_require(record, 0, "stages");
     for (uint32_t stage = first_of(record, "stages"); stage; stage = json_next(record, stage)) {

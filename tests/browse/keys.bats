@@ -123,6 +123,15 @@ setup() {
     quit
 }
 
+@test "the first further question of a GPU's run is --gpu" {
+    trace=$ROOT/pipelines/tutorial/made-up-gpu.json
+    browse "$trace"
+    press 7 Enter
+    sees "hpc-report --gpu" "Device efficiency 33% = transfer 72% x orchestration 46%"
+    rows_of --gpu "$trace" | sees_lines
+    quit
+}
+
 @test "c chooses a metric from those that have cost" {
     browse small
     press 2 c

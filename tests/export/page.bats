@@ -95,6 +95,13 @@ click("#to-timeline"); see("#waited-for .link:first-of-type")')" \
         'setup app|77|setup'
 }
 
+@test "the finding on a GPU's copies leads to --gpu, with its kernels" {
+    page "$ROOT/pipelines/tutorial/made-up-gpu.json"
+    seen=$(browse '' 'note("$$(`.finding`)[1].querySelector(`.link`).click()"); see("#answer code", "#answer td.name")')
+    contains "$seen" "hpc-report --gpu|augment data.py:40"
+    contains "$seen" "conv_backward in aten::convolution_backward"
+}
+
 @test "messages are a table, and a picture of who sends to whom" {
     stream_of '0.0 t main 1' '1.0 t main 1' | jq -c 'if .type == "stream" then .version = 3 else . end |
         if .type == "profile" then ., {type: "messages", profile: .id, receiver: (1 - .rank),

@@ -230,6 +230,7 @@ outer;irq 2"
     fails_with 1 "bad.json: the trace has no event with a start and an end" hpc-read bad.json
     echo '{"nodes": [1]}' >other.json
     fails_with 1 "other.json: not a profile in any known format" hpc-read other.json
+    fails_with 1 "other.json: line 1: this JSON is no profile or trace in any known format" hpc-report other.json
     trace joined.json <<<"$STEP
         1 call 0 1 cudaLaunchKernel | id=1 pid=200"
     fails_with 1 "the traces of several processes have been joined" hpc-read joined.json
