@@ -123,7 +123,8 @@ static double samples_behind(const struct run *run, uint32_t metric, double coun
 
 double counter_ratio_value(const struct counter_ratio *ratio, const struct run *run,
                            double dividend, double divisor) {
-    bool is_known = dividend >= 0 && divisor > 0 &&
-                    samples_behind(run, ratio->divisor, divisor) >= LEAST_SAMPLES;
+    bool is_possible = dividend >= 0 && (ratio->factor != 100 || dividend <= divisor);
+    bool is_known =
+        is_possible && divisor > 0 && samples_behind(run, ratio->divisor, divisor) >= LEAST_SAMPLES;
     return is_known ? ratio->factor * dividend / divisor : NAN;
 }

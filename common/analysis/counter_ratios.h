@@ -19,7 +19,8 @@ struct counter_ratios {
 /* Appends those that go beside a metric: none beside bytes, a GPU's time or blame. */
 void counter_ratios_list(struct counter_ratios *ratios, const struct run *run, uint32_t metric);
 
-/* From a row's sums of the two counters. NaN if too few samples lie behind them. */
+/* From a row's sums of the two counters. NaN if too few samples lie behind them, or there are
+ * more misses than accesses. */
 double counter_ratio_value(const struct counter_ratio *ratio, const struct run *run,
                            double dividend, double divisor);
 

@@ -150,7 +150,7 @@ static const struct built_in_rule {
     /* The other constructs, as Score-P and TAU name them, hold the work. */
     {BY_FUNCTION,
      {.is_parallel_region = true},
-     "!$omp?* parallel?begin/end* for?enter/exit* OpenMP_Parallel_Region* OpenMP_PARALLEL_REGION* "
+     "!$omp?* parallel?begin/end* for?enter/exit* OpenMP_PARALLEL_REGION* "
      "OpenMP_Implicit_Task* OpenMP_IMPLICIT_TASK* OpenMP_Work_* OpenMP_LOOP*"},
 
     {BY_MODULE, {.activity = ACTIVITY_IO}, "libhdf5* libnetcdf* libpnetcdf* libadios*"},
@@ -346,6 +346,8 @@ static struct short_name mpi_stem(const char *name) {
 static struct short_name plain_name(const char *name, bool has_module) {
     static const char *const prefixes[] = {"GI_", "libc_", "IO_", "new_", "isoc99_", "isoc23_"};
     static const char *const suffixes[] = {"_chk", "_nocancel", "_unlocked", "64"};
+    if (text_starts_with(name, "hpcrun_")) /* its wrappers of write, malloc and the like */
+        name += strlen("hpcrun_");
     bool is_reserved = name[0] == '_';
     name += strspn(name, "_");
     for (size_t i = 0; is_reserved && i < LENGTH(prefixes); i++) {

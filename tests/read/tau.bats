@@ -391,3 +391,13 @@ OpenMP_Implicit_Task => [CONTEXT] OpenMP_Implicit_Task => [SAMPLE] __GI___sched_
 EOF
     is "$(hpc-report --json . | jq -c '[.activities[] | .name, .exclusive]')" '["waiting",80,"compute",20]'
 }
+
+@test "OMPT's timer of a parallel region, which only the main thread has, is no imbalance" {
+    printf '%s\n' 'OpenMP_Parallel_Region main|1 1 0 9000000' 'OpenMP_Implicit_Task|1 1 4000000 9000000' \
+        'OpenMP_Sync_Region_Barrier main|1 0 5000000 5000000' \
+        'OpenMP_Parallel_Region main => OpenMP_Implicit_Task|1 1 4000000 9000000' \
+        'OpenMP_Implicit_Task => OpenMP_Sync_Region_Barrier main|1 0 5000000 5000000' | tau >profile.0.0.0
+    printf '%s\n' 'OpenMP_Implicit_Task|1 1 4000000 9000000' 'OpenMP_Sync_Region_Barrier main|1 0 5000000 5000000' \
+        'OpenMP_Implicit_Task => OpenMP_Sync_Region_Barrier main|1 0 5000000 5000000' | tau >profile.0.0.1
+    is "$(hpc-report -q --json . | jq -c '[.findings[].rule]')" '["openmp"]'
+}

@@ -34,6 +34,7 @@ main/__GI___libc_write I/O
 main/malloc/__lll_lock_wait memory
 main/pthread_cond_wait@@GLIBC_2.3.2 waiting
 main/opal_progress/sched_yield MPI
+main/hpcrun_write I/O
 main/ncclAllReduce/cudaLaunchKernel communication
 main/ccl::allreduce/MPI_Wait communication
 main/shmem_barrier_all/ucp_worker_progress communication

@@ -23,10 +23,11 @@ load ../lib/reports
     contains "$(hpc-report run)" "Branch MPKI"
 }
 
-@test "there is no ratio of few samples, of other modes, or of other threads" {
+@test "there is no ratio of few samples, above 100 %, of other modes, or of other threads" {
     stream_of '0.0 cycles f 9900' '0.0 instructions f 9900' '0.0 cycles g 100' '0.0 instructions g 900' |
         edited 'if .type == "metric" then .period = 100 else . end' >run
     is "$(rows '\(.name) \(.ipc)' hpc-report --by function run)" "f 1, g null"
+    lacks "$(stream_of '0.0 cache-misses f 9' '0.0 cache-references f 8' | hpc-report)" "Cache miss"
     lacks "$(stream_of '0.0 cycles f 9' '0.0 instructions:u f 9' | hpc-report)" IPC
     lacks "$(stream_of '0.0 cycles f 9' '0.0 instructions f 9' '1.0 cycles f 9' | hpc-report)" IPC
 }
