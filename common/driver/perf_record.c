@@ -36,9 +36,9 @@ enum {
 /* What to ask of perf, from the best to what every perf 4.4 and any limit on locked memory allow.
  */
 static const struct attempt {
-    const char *buffer_size;
+    unsigned buffer_kilobytes; /* for each CPU */
     bool is_recent;
-} attempts[] = {{"2M", true}, {"512K", true}, {"2M", false}, {"512K", false}, {"128K", false}};
+} attempts[] = {{8192, true}, {2048, true}, {512, true}, {2048, false}, {512, false}, {128, false}};
 
 /* For the signal handlers. */
 static volatile sig_atomic_t program_pid, keeper_link = -1;
@@ -135,8 +135,8 @@ static void add_words(struct string_list *words, const char *const *more) {
 static void list_perf_words(const struct perf_record_request *request, pid_t program,
                             struct attempt attempt, struct string_list *words) {
     add_words(words, (const char *const[]){"perf", "record", "--output=-", "--no-buildid-cache",
-                                           "--switch-events", "--clockid=monotonic", "--mmap-pages",
-                                           attempt.buffer_size, NULL});
+                                           "--switch-events", "--clockid=monotonic", NULL});
+    array_push(words, format_string("--mmap-pages=%uK", attempt.buffer_kilobytes));
     if (attempt.is_recent)
         add_words(words, (const char *const[]){"--buildid-mmap", "--no-bpf-event", NULL});
     array_push(words, format_string("--call-graph=dwarf,%u", request->stack_size / 8 * 8));
@@ -235,6 +235,16 @@ static void explain_failure(const struct perf_run *run, struct error *error) {
     array_free(&remarks);
 }
 
+/* Switches come in bursts, as in MPI_Init, so their stacks need more room than a clock's. But each
+ * rank's perf locks a buffer for every CPU of the node, and there may be a rank on every CPU. */
+static uint64_t most_buffer_kilobytes(void) {
+    const uint64_t share_of_memory = 32, least = 512, for_a_clock = 2048;
+    uint64_t cpus = (uint64_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * ((uint64_t)getpagesize() / 1024);
+    uint64_t most = MAX(memory / share_of_memory / (cpus * cpus), least);
+    return try_event(true) == 0 ? most : MIN(most, for_a_clock);
+}
+
 static bool start_perf(struct perf_run *run, const struct perf_record_request *request,
                        struct error *error) {
     int cause = try_event(false);
@@ -245,7 +255,10 @@ static bool start_perf(struct perf_run *run, const struct perf_record_request *r
     if (!remarks || (run->remarks = fcntl(fileno(remarks), F_DUPFD_CLOEXEC, 0)) < 0)
         return fail_errno(error, "cannot make a temporary file");
     fclose(remarks);
+    uint64_t most = most_buffer_kilobytes();
     for (size_t i = 0; i < LENGTH(attempts); i++) {
+        if (attempts[i].buffer_kilobytes > most)
+            continue;
         int status = try_perf(run, request, attempts[i]);
         if (status < 0)
             return true;
