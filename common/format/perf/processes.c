@@ -10,6 +10,10 @@ static const double MOST_UNASSIGNED = 0.02;
 /* A launcher has at most this share of the samples of the busiest process below it. */
 static const double MOST_OF_LAUNCHER = 0.05;
 
+/* Companions, such as tee and sleep, have together at most this share of the samples. An idle one
+ * is on the CPU for at most this share of its life. */
+static const double MOST_OF_COMPANION = 0.05;
+
 /* A helper thread is on the CPU for at most this share of its life. */
 static const double MOST_OF_HELPER = 0.01;
 
@@ -19,7 +23,8 @@ enum {
 
 struct perf_process {
     uint32_t pid, command, number;
-    double samples, most_below;
+    double samples, most_below, life, time_on_cpu;
+    unsigned signs;
     bool is_launcher;
 };
 
@@ -93,6 +98,14 @@ static struct perf_process *find_process(const struct perf_processes *processes,
     return bsearch(&wanted, processes->items, processes->count, sizeof wanted, compare_processes);
 }
 
+static double life_of(const struct perf_thread *thread) {
+    return (double)(thread->profile.span.end - thread->profile.span.start);
+}
+
+static bool tells_time_on_cpu(const struct perf_samples *samples) {
+    return samples->has_switches || samples->traced.kind >= PERF_EVENT_CYCLES;
+}
+
 /* A process has the command of its main thread, if that was sampled. */
 static void list_processes(const struct perf_samples *samples, struct perf_processes *processes) {
     struct id_map numbers = {0};
@@ -104,6 +117,9 @@ static void list_processes(const struct perf_samples *samples, struct perf_proce
         struct perf_process *process = &processes->items[number - 1];
         process->pid = thread->pid;
         process->samples += (double)thread->samples;
+        process->time_on_cpu += (double)thread->time_on_cpu;
+        process->life = MAX(process->life, life_of(thread));
+        process->signs |= thread->signs;
         if (is_new || thread->tid == thread->pid)
             process->command = thread->command;
     }
@@ -137,6 +153,34 @@ static void find_launchers(struct perf_samples *samples, struct perf_processes *
         processes->items[i].is_launcher = false;
 }
 
+static bool may_be_companion(const struct perf_samples *samples, const struct perf_process *process,
+                             const struct perf_process *busiest) {
+    bool is_idle =
+        tells_time_on_cpu(samples) && process->time_on_cpu < MOST_OF_COMPANION * process->life;
+    return !process->is_launcher && process->command != busiest->command &&
+           process->samples < MOST_OF_COMPANION * busiest->samples &&
+           !(process->signs & PERF_SIGN_MPI) && (is_idle || busiest->signs & PERF_SIGN_MPI);
+}
+
+/* In `app | tee log`, half of the wall time is that of tee, and beside an MPI program mkdir would
+ * pass for a rank. Such commands are no more a part of the program than their script is. */
+static void find_companions(const struct perf_samples *samples, struct perf_processes *processes) {
+    struct perf_process *all = processes->items;
+    const struct perf_process *busiest = all;
+    double total = 0;
+    double of_companions = 0;
+    for (size_t i = 0; i < processes->count; i++) {
+        total += all[i].samples;
+        busiest = all[i].samples > busiest->samples ? &all[i] : busiest;
+    }
+    for (size_t i = 0; i < processes->count; i++)
+        of_companions += may_be_companion(samples, &all[i], busiest) ? all[i].samples : 0;
+    if (of_companions >= MOST_OF_COMPANION * total || busiest->is_launcher || !busiest->pid)
+        return;
+    for (size_t i = 0; i < processes->count; i++)
+        all[i].is_launcher |= may_be_companion(samples, &all[i], busiest);
+}
+
 /* A thread that waits takes no samples, so no stack shows that it only waits for events. Its
  * idleness must tell, and that it never ran the program's code. */
 static enum thread_role role_of(const struct perf_samples *samples,
@@ -145,9 +189,8 @@ static enum thread_role role_of(const struct perf_samples *samples,
         return samples->has_pids && thread->tid == 0 ? THREAD_HELPER : THREAD_UNSTATED;
     if (thread->tid == thread->pid)
         return THREAD_MAIN;
-    double life = (double)(thread->profile.span.end - thread->profile.span.start);
-    bool is_known = samples->has_switches || samples->traced.kind >= PERF_EVENT_CYCLES;
-    bool is_idle = is_known && (double)thread->time_on_cpu < MOST_OF_HELPER * life;
+    bool is_idle = tells_time_on_cpu(samples) &&
+                   (double)thread->time_on_cpu < MOST_OF_HELPER * life_of(thread);
     return is_idle && !(thread->signs & PERF_SIGN_PROGRAM) ? THREAD_HELPER : THREAD_WORKER;
 }
 
@@ -157,6 +200,7 @@ void perf_number_processes(struct perf_samples *samples) {
     struct perf_processes processes = {0};
     list_processes(samples, &processes);
     find_launchers(samples, &processes);
+    find_companions(samples, &processes);
     uint32_t count = 0;
     for (int comes_last = 0; comes_last <= 1; comes_last++) {
         for (size_t i = 0; i < processes.count; i++) {

@@ -15,6 +15,8 @@ static struct perf_module *add_module(struct perf_code_map *map, enum perf_modul
     struct perf_module *module = allocate(1, sizeof *module);
     *module = (struct perf_module){kind, .path = copy_string(path)};
     module->signs = kind == PERF_MODULE_FILE ? (uint8_t)perf_signs_of_file(path) : 0;
+    if (text_starts_with(path_base(path), "libmpi"))
+        module->signs |= PERF_SIGN_MPI;
     array_push(&map->modules, module);
     return module;
 }
