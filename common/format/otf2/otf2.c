@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/workers.h"
 #include "format/otf2/clock_alignment.h"
 #include "format/otf2/ideal_replay.h"
 #include "format/otf2/mpi_matching.h"
@@ -58,10 +59,7 @@ static bool add_cause_metrics(struct event_trace *trace, struct error *error) {
     return done;
 }
 
-static bool add_replay(struct event_trace *trace, struct error *error) {
-    double figures[REPLAY_FIGURES];
-    if (!replay_ideally(trace, figures))
-        return true;
+static bool add_replay(struct event_trace *trace, const double *figures, struct error *error) {
     for (size_t figure = 0; figure < REPLAY_FIGURES; figure++) {
         uint32_t metric;
         if (!add_metric(trace, replay_metric_names[figure], "A figure of the whole run",
@@ -81,6 +79,34 @@ static void free_operations(struct event_trace *trace) {
     array_free(&trace->operations);
     array_free(&trace->completions);
     array_free(&trace->instances);
+}
+
+struct replay_task {
+    struct task task;
+    struct event_trace *trace;
+    bool is_replayed;
+    double figures[REPLAY_FIGURES];
+};
+
+static void run_replay(struct task *task) {
+    struct replay_task *replay = (struct replay_task *)task;
+    replay->is_replayed = replay_ideally(replay->trace, replay->figures);
+    free_operations(replay->trace);
+}
+
+/* The replay needs only the operations, and the rest only the waits, so they run side by side. */
+static bool find_causes(struct event_trace *trace, struct error *error) {
+    if (!add_cause_metrics(trace, error))
+        return false;
+    struct workers *workers = workers_create(2);
+    struct replay_task replay = {{.run = run_replay}, .trace = trace};
+    workers_submit(workers, &replay.task);
+    waits_charge(trace);
+    waits_blame(trace);
+    waits_follow_critical_path(trace);
+    workers_wait(workers, &replay.task);
+    workers_destroy(workers);
+    return !replay.is_replayed || add_replay(trace, replay.figures, error);
 }
 
 static bool is_matched(const struct event_trace *trace) {
@@ -112,8 +138,7 @@ static bool analyse_mpi(struct event_trace *trace, struct string_list *warnings,
     }
     double unexplained = unexplained_percent(trace);
     bool is_whole = is_matched(trace) && unexplained <= MOST_UNEXPLAINED_PERCENT;
-    if (!add_waiting_metrics(trace, error) ||
-        (is_whole && !(add_cause_metrics(trace, error) && add_replay(trace, error))))
+    if (!add_waiting_metrics(trace, error))
         return false;
     if (is_matched(trace) && !is_whole)
         array_push(
@@ -121,14 +146,14 @@ static bool analyse_mpi(struct event_trace *trace, struct string_list *warnings,
             format_string("%.0f%% of the time is in MPI calls that have no wait state, such as "
                           "MPI_Test; the blame is inferred, and there is no critical path",
                           unexplained));
+    bool done = true;
+    if (is_whole)
+        done = find_causes(trace, error);
+    else
+        waits_charge(trace);
     free_operations(trace);
-    waits_charge(trace);
-    if (is_whole) {
-        waits_blame(trace);
-        waits_follow_critical_path(trace);
-    }
     array_free(&trace->waits);
-    return true;
+    return done;
 }
 
 static void report_faults(const struct event_trace *trace, struct string_list *warnings) {
