@@ -27,7 +27,9 @@ static inline void charge_cell(struct tally *tally, const struct cell *cell) {
     const struct view_context *context = &view->contexts[cell->context];
     for (uint32_t row = context->opens; row != context->already_open; row = rows[row].parent)
         parts_of(tally, row, cell->metric)[SUMMARY_INCLUSIVE] += cell->inclusive;
-    if (cell->point == 0 || !context->owner)
+    /* Own code takes the cost of a library's functions, but was not called as often as they. */
+    if (cell->point == 0 || !context->owner ||
+        (context->is_hidden && cell->metric == tally->costs->calls))
         return;
     double *parts = parts_of(tally, context->owner, cell->metric);
     parts[SUMMARY_EXCLUSIVE] += cell->point;

@@ -121,7 +121,8 @@ static void place_context(struct view_builder *builder, const struct visits *vis
     builder->context = context;
     builder->scope = cct_scope(builder->tree, context);
     builder->function = run_function(builder->run, context);
-    if (is_hidden(builder, context)) {
+    builder->view->contexts[context].is_hidden = is_hidden(builder, context);
+    if (builder->view->contexts[context].is_hidden) {
         static const struct scope instruction = {.kind = SCOPE_INSTRUCTION,
                                                  .relation = RELATION_ENCLOSED};
         builder->scope = &instruction;

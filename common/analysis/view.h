@@ -64,6 +64,7 @@ static inline bool view_is_own_code(const struct view_request *request, const st
 struct view_context {
     uint32_t owner;               /* a row, or 0 */
     uint32_t opens, already_open; /* it opens the first row and those above, up to the second */
+    bool is_hidden; /* library code, whose owner is the own code that it is charged to */
 };
 
 struct view {

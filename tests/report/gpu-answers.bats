@@ -201,3 +201,9 @@ END
     is "$(ask '[.hot_path[].name][-2:]' -m GPUOP t.json)" '["<gpu kernel>","gemm"]'
     is "$(hpc-report -m GPUOP t.json | tail -n 1 | awk '{ print $NF }')" gemm
 }
+
+@test "own code has the time of the operators below it, but only its own calls" {
+    trace t.json <<<"$RUN"
+    is "$(ask '[.rows[] | [.name, (.exclusive | us), .calls]]' --own-code --by function t.json)" \
+        '[["main",60000,1],["prepare",40000,1]]'
+}
