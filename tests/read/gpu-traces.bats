@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Trace Event JSON, as PyTorch's profiler writes it, and the SQLite export of Nsight Systems.
+# shellcheck disable=SC2154 # fails_with sets $message
 
 load ../lib/helpers
 load ../lib/gpu_traces
@@ -87,16 +88,16 @@ main;loss;aten::sum 20"
 }
 
 @test "the backward pass lies below the call that waits for it" {
-    lines='1 python 0 100 a.py(1): backward
+    events='1 python 0 100 a.py(1): backward
         1 call 1 1 cudaLaunchKernel | id=1
         2 operator 10 30 autograd::engine::evaluate_function: MmBackward0
         2 call 20 5 cudaLaunchKernel | id=2
         0.7 kernel 30 40 gemm | id=2'
-    trace t.json <<<"$lines"
+    trace t.json <<<"$events"
     is "$(paths GPUOP t.json)" \
         "backward;autograd::engine::evaluate_function: MmBackward0;cudaLaunchKernel;<gpu kernel>;gemm 40"
     is "$(ask '.total | us' t.json)" 100
-    trace busy.json <<<"$lines
+    trace busy.json <<<"$events
         1 operator 15 5 aten::add"
     is "$(ask '.total | us' busy.json)" 130
 }

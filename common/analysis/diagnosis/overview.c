@@ -265,8 +265,9 @@ bool overview_add_efficiency(const struct overview *overview, struct buffer *lin
     const struct efficiency *efficiency = &overview->efficiency;
     bool has_elapsed = !isnan(efficiency->elapsed);
     bool has_balance = efficiency->is_parallel && !isnan(efficiency->load_balance);
-    /* A host that loses nothing says nothing about a run that computes on GPUs. */
-    has_balance &= !overview->gpu.exists || factor_loses(efficiency->parallel_on_cpu);
+    /* A host that loses little says nothing about a run that computes on GPUs. */
+    const double good_percent = 90;
+    has_balance &= !overview->gpu.exists || efficiency->parallel_on_cpu < good_percent;
     if (!has_elapsed && !has_balance)
         return false;
     if (has_elapsed) {
