@@ -53,6 +53,22 @@ bool file_read(const char *path, struct buffer *contents, struct error *error) {
     return file_read_start(path, SIZE_MAX, contents, error);
 }
 
+bool file_check_text(const char *path, struct error *error) {
+    enum {
+        START_SIZE = 64
+    };
+    struct buffer start = {0};
+    struct error ignored;
+    bool is_read = strcmp(path, "-") != 0 && path_is_file(path) &&
+                   file_read_start(path, START_SIZE, &start, &ignored);
+    struct bytes bytes = buffer_bytes(&start);
+    bool is_utf16 = bytes_start_with(bytes, "\xff\xfe") || bytes_start_with(bytes, "\xfe\xff");
+    bool is_text = !is_read || !bytes.size || !memchr(bytes.data, '\0', bytes.size);
+    array_free(&start);
+    return is_text || fail(error, "%s: %s", path,
+                           is_utf16 ? "the text is UTF-16; save it as UTF-8" : "not a text file");
+}
+
 bool read_fully_at(int descriptor, const char *name, uint64_t position, void *into, size_t size,
                    struct error *error) {
     for (size_t done = 0; done < size;) {

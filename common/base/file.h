@@ -12,7 +12,12 @@ bool file_read(const char *path, struct buffer *contents, struct error *error);
 /* The same for at most the first `limit` bytes. */
 bool file_read_start(const char *path, size_t limit, struct buffer *contents, struct error *error);
 
-/* The same for what is left of an open file or pipe. False leaves the cause in errno. */
+/* Refuses a file whose first bytes show that it is no text, so that a core file is not read whole.
+ * Any other trouble, and a pipe, is left to whoever reads it. */
+bool file_check_text(const char *path, struct error *error);
+
+/* The same as file_read() for what is left of an open file or pipe. False leaves the cause in
+ * errno. */
 bool file_read_descriptor(int descriptor, struct buffer *contents);
 
 /* The same for `length` bytes at `offset`, which must all be there. A length of 0 is the rest. */

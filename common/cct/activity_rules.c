@@ -65,7 +65,7 @@ static bool add_rule(struct activity_rules *rules, struct bytes line, struct err
 
 bool activity_rules_read(struct activity_rules *rules, const char *path, struct error *error) {
     struct buffer text = {0};
-    bool done = file_read(path, &text, error);
+    bool done = file_check_text(path, error) && file_read(path, &text, error);
     struct lines lines = lines_over(buffer_bytes(&text));
     for (struct bytes line; done && lines_next(&lines, &line);) {
         if (line.data[0] != '#' && !add_rule(rules, line, error))

@@ -312,7 +312,7 @@ static bool add_listed(struct inputs *inputs, struct bytes line, struct error *e
 
 bool inputs_add_listed(struct inputs *inputs, const char *list_path, struct error *error) {
     struct buffer list = {0};
-    bool done = file_read(list_path, &list, error);
+    bool done = file_check_text(list_path, error) && file_read(list_path, &list, error);
     if (done && strlen(buffer_text(&list)) != list.count)
         done = fail(error, "%s: not a text file with one path on each line", list_path);
     struct lines lines = lines_over(buffer_bytes(&list));

@@ -324,6 +324,9 @@ EOF
     truncate -s 100G core
     fails_with 1 "core: not a profile in any known format" hpc-read core
     fails_with 1 "not a profile in any known format" hpc-read - </dev/zero
+    for option in -S -G --rules --files-from; do
+        fails_with 1 "core: not a text file" hpc-report $option core "$EXAMPLE"
+    done
     fails_with 1 "not a profile in any known format" hpc-read - < <(tr '\0' , </dev/zero || true)
     fails_with 1 "not a profile in any known format" hpc-read - < <(echo ranks 4 && yes converged || true)
     fails_with 1 "neither a stream nor a trace" hpc-report < <(echo '{"rows": [' && yes '{"x": 1},' || true)

@@ -110,7 +110,7 @@ static bool close_element(void *state, struct error *error) {
 bool groups_read(struct groups *groups, const char *path, struct error *error) {
     static const struct xml_handlers handlers = {.open = open_element, .close = close_element};
     struct mapped_file file;
-    if (!file_map(path, &file, error))
+    if (!file_check_text(path, error) || !file_map(path, &file, error))
         return false;
     array_extend(&groups->list, 1);
     struct group_parse parse = {.groups = groups};

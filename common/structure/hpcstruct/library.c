@@ -166,7 +166,7 @@ static bool compare_with_earlier(struct library *library, struct library_file *f
 static bool add_file(struct library *library, const char *path, const char *measurement,
                      bool *differs, struct error *error) {
     struct mapped_file contents;
-    if (!file_map(path, &contents, error))
+    if ((!measurement && !file_check_text(path, error)) || !file_map(path, &contents, error))
         return false;
     struct library_file *file = allocate(1, sizeof *file);
     *file = (struct library_file){.task.run = load,
