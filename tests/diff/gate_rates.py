@@ -4,6 +4,7 @@
 gate_rates.py real RUNS GLOB_A GLOB_B          draws RUNS a side, all different, from those files
 gate_rates.py synthetic RUNS CLOCK LOAD CHANGE makes up runs of 5 seconds and 200 functions
 
+$METRIC names a metric other than the default.
 CLOCK is CPUTIME or REALTIME. LOAD is idle or busy. CHANGE is none, slower (a function of a tenth of
 the time takes twice as long) or faster (libm's work shrinks and moves into its caller).
 """
@@ -16,11 +17,12 @@ import subprocess
 import sys
 
 TRIALS = int(os.environ.get("TRIALS", 20))
+METRIC = ["-m", os.environ["METRIC"]] if "METRIC" in os.environ else []
 PERIOD = 0.005
 
 
 def status_of(a, b):
-    command = ["hpc-diff", "-q", "--fail-over", "10", *a, "--vs", *b]
+    command = ["hpc-diff", "-q", "--fail-over", "10", *METRIC, *a, "--vs", *b]
     status = subprocess.run(command, stdout=subprocess.DEVNULL).returncode
     assert status in (0, 1, 3), command
     return status

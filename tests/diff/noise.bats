@@ -105,7 +105,7 @@ END
     repeats b REALTIME MPI_Wait/poll 10 10.2 10.1
     fails_with 3 "" hpc-diff --fail-over 10 a1 b1
     is "$(tail -n 2 failed.out)" "Cannot tell: the total and 1 function grew by more than 10%, which may be noise
-About 3 runs a side would decide: hpc-diff A1 A2 ... --vs B1 B2 ..."
+About 4 runs a side would decide: hpc-diff A1 A2 ... --vs B1 B2 ..."
     fails_with 1 "" hpc-diff --fail-over 10 a? --vs b?
 }
 
@@ -119,9 +119,9 @@ About 3 runs a side would decide: hpc-diff A1 A2 ... --vs B1 B2 ..."
 @test "the runs that are advised do decide, and CSV and JSON give the advice on standard error" {
     repeats a CPUTIME f 2 2.1 1.9 2.05 1.95 2 2.1 1.9
     repeats b CPUTIME f 2.7 2.8 2.6 2.75 2.65 2.7 2.8 2.6
-    fails_with 3 "About 4 runs a side would decide" hpc-diff --fail-over 10 --json a1 b1
-    is "$(jq -c '[.over, .runs_needed, .rows[0].mark]' failed.out)" '[false,4,"unconfirmed"]'
-    fails_with 1 "" hpc-diff --fail-over 10 a[1-4] --vs b[1-4]
+    fails_with 3 "About 6 runs a side would decide" hpc-diff --fail-over 10 --json a1 b1
+    is "$(jq -c '[.over, .runs_needed, .rows[0].mark]' failed.out)" '[false,6,"unconfirmed"]'
+    fails_with 1 "" hpc-diff --fail-over 10 a[1-6] --vs b[1-6]
 }
 
 @test "a tenth of the work that doubles does not pass, even with few samples" {
@@ -139,6 +139,17 @@ About 3 runs a side would decide: hpc-diff A1 A2 ... --vs B1 B2 ..."
     fails_with 3 "" hpc-diff --fail-over 10 a1 b1
     fails_with 3 "" hpc-diff --fail-over 10 a? --vs b?
     contains "$(cat failed.out)" "B ran on a busier machine"
+}
+
+@test "a machine that looks quiet but slows all code alike neither fails a build nor offsets a growth" {
+    timed CPUTIME '0.0 t f 1' '0.0 t '{g,h,i}' 3' '0.0 t '{j,k,l}' 0.005' >usual
+    timed CPUTIME '0.0 t f 1.7' '0.0 t '{g,h,i}' 5.1' '0.0 t '{j,k,l}' 0.005' >slowed
+    timed CPUTIME '0.0 t f 2' '0.0 t '{g,h,i}' 3' '0.0 t '{j,k,l}' 0.005' >doubled
+    timed CPUTIME '0.0 t f 4' '0.0 t '{g,h,i}' 12' '0.0 t '{j,k,l}' 0.005' >unoptimised
+    fails_with 3 "" hpc-diff --fail-over 10 usual slowed
+    fails_with 3 "" hpc-diff --fail-over 10 slowed doubled
+    fails_with 1 "" hpc-diff --fail-over 10 usual doubled
+    fails_with 1 "" hpc-diff --fail-over 10 usual unoptimised
 }
 
 @test "a share that grows fails although the machine's speed varies more" {

@@ -2,15 +2,17 @@
 
 /* How often noise alone may give each verdict, in all rows together. */
 static const double RISK_OF_OVER = 0.02;
-static const double RISK_OF_UNCONFIRMED = 0.15; /* divided by the number of runs a side */
+static const double RISK_OF_UNCONFIRMED = 0.1; /* divided by the number of runs a side */
 
 /* The relative deviation between two runs of one build that is assumed besides sampling error. */
 static const double RUN_DEVIATION = 0.05;
-static const double BUSY_DEVIATION = 0.3; /* of waiting and wall-clock time, on a busy machine */
+static const double STRETCHED_DEVIATION = 0.35; /* of work by the wall clock, on a busy machine */
+static const double WAITING_DEVIATION = 0.5;    /* on a busy machine */
 
-static const double GREAT_GROWTH = 1.5;   /* a factor that needs no repeats to be believed */
-static const double GREAT_PART = 0.05;    /* of the work: such growth never passes */
-static const double LEAST_WITNESS = 0.01; /* of the work; smaller rows bear witness together */
+static const double GREAT_GROWTH = 1.5;    /* a factor that needs no repeats to be believed */
+static const double UNSEEN_SLOWDOWN = 2.5; /* of all code, by neighbours that no timer shows */
+static const double GREAT_PART = 0.05;     /* of the work: such growth never passes */
+static const double LEAST_WITNESS = 0.01;  /* of the work; smaller rows bear witness together */
 
 enum {
     LEAST_REPEATS = 3 /* that are worth advising */
@@ -42,22 +44,19 @@ static struct growth growth_between(const struct estimate sides[SIDES], const do
                            fabs(sides[SIDE_A].moments.mean)};
 }
 
-static size_t count_sides(const struct gate *gate, enum machine_load load) {
-    size_t count = 0;
-    for (size_t side = 0; side < SIDES; side++)
-        count += series_load(&gate->sides[side]) == load;
-    return count;
+static bool was_busy(const struct gate *gate) {
+    return series_load(&gate->sides[SIDE_A]) == LOAD_BUSY ||
+           series_load(&gate->sides[SIDE_B]) == LOAD_BUSY;
 }
 
-static bool is_busy_wall_time(const struct gate *gate) {
-    return gate->sides[SIDE_B].metric.unit.quantity == QUANTITY_WALL_TIME &&
-           count_sides(gate, LOAD_BUSY) > 0;
+static bool is_stretched(const struct gate *gate) {
+    return gate->sides[SIDE_A].is_stretched || gate->sides[SIDE_B].is_stretched;
 }
 
 /* How long a thread waits, for another or for a CPU, depends on the machine's load. */
 static double machine_variance(const struct gate *gate, const struct repeated_cost *cost) {
-    double of_work = is_busy_wall_time(gate) ? BUSY_DEVIATION : RUN_DEVIATION;
-    double of_waiting = count_sides(gate, LOAD_QUIET) == SIDES ? RUN_DEVIATION : BUSY_DEVIATION;
+    double of_work = is_stretched(gate) ? STRETCHED_DEVIATION : RUN_DEVIATION;
+    double of_waiting = was_busy(gate) ? WAITING_DEVIATION : RUN_DEVIATION;
     return square(of_work * cost->work + of_waiting * (cost->cost.mean - cost->work));
 }
 
@@ -127,10 +126,8 @@ static void find_witnesses(struct gate *gate, const struct gate_rows *rows) {
         double b = row->costs[SIDE_B].share.mean;
         if (a + b < 2 * LEAST_WITNESS)
             pool_costs(&small_rows, row);
-        else if (a > 0 && b > 0)
+        else
             add_witness(gate, row);
-        else if (a + b > GREAT_PART)
-            gate->vanished += row->costs[SIDE_A].cost.mean - row->costs[SIDE_B].cost.mean;
     }
     add_witness(gate, &small_rows);
     array_sort(&gate->witnesses, compare_witnesses);
@@ -168,13 +165,13 @@ static struct growth growth_beyond_others(const struct gate *gate, const struct 
 }
 
 /* What the gate knows of a row. */
-struct evidence {
+struct row_evidence {
     struct growth cost, share;
     double least; /* the growth that is past the limit */
 };
 
-static struct evidence evidence_of(const struct gate *gate, const struct gate_row *row) {
-    struct evidence evidence = {.cost = growth_of_cost(gate, row)};
+static struct row_evidence evidence_of(const struct gate *gate, const struct gate_row *row) {
+    struct row_evidence evidence = {.cost = growth_of_cost(gate, row)};
     double base = evidence.cost.base;
     evidence.least = fmax(base * gate->limit / 100, gate->floor) + ROUNDING * base;
     if (row->row == 0 || !is_work(row))
@@ -185,6 +182,25 @@ static struct evidence evidence_of(const struct gate *gate, const struct gate_ro
     return evidence;
 }
 
+static double risk_of_unconfirmed(const struct gate *gate) {
+    return RISK_OF_UNCONFIRMED / (double)fewer_runs(gate);
+}
+
+/* Welch's test: the chance that noise makes the cost or the share grow by `margin` more than it
+ * truly did. It counts twice, for the two tries. */
+static double chance_by_repeats(const struct gate *gate, const struct row_evidence *evidence,
+                                double margin) {
+    struct gap gaps[] = {evidence->cost.by_repeats, evidence->share.by_repeats};
+    double chance = 1;
+    for (size_t i = 0; gate->trusts_repeats && i < LENGTH(gaps); i++) {
+        if (gaps[i].size <= evidence->least)
+            continue;
+        gaps[i].size -= margin;
+        chance = fmin(chance, 2 * gap_chance(gaps[i]));
+    }
+    return chance;
+}
+
 static bool is_great(const struct growth *growth) {
     return growth->assumed.size > (GREAT_GROWTH - 1) * growth->base;
 }
@@ -193,106 +209,97 @@ static bool is_surely_great(const struct growth *growth, double risk) {
     return is_great(growth) && gap_chance(growth->assumed) <= risk;
 }
 
-static double chance_by_repeats(const struct evidence *evidence) {
-    double of_share = gap_chance(evidence->share.by_repeats);
-    bool cost_grew = evidence->cost.by_repeats.size > evidence->least;
-    return cost_grew ? fmin(gap_chance(evidence->cost.by_repeats), of_share) : of_share;
-}
-
-/* Without repeats only work counts, and on a machine that may have been busy only beyond that of
- * the other rows. */
+/* Without repeats only work counts, and only beyond that of the other rows, unless a machine that
+ * looks quiet cannot have slowed it so much. */
 static bool is_over(const struct gate *gate, const struct gate_row *row,
-                    const struct evidence *evidence, double risk) {
-    if (gate->trusts_repeats && chance_by_repeats(evidence) <= risk)
+                    const struct row_evidence *evidence, double risk) {
+    if (gate->is_exact || chance_by_repeats(gate, evidence, evidence->least) <= risk)
         return true;
     double work = row->costs[SIDE_A].work;
     if (row->costs[SIDE_B].work <= GREAT_GROWTH * work || !is_surely_great(&evidence->cost, risk))
         return false;
-    if (series_load(&gate->sides[SIDE_B]) == LOAD_QUIET)
-        return is_work(row);
-    return is_surely_great(&evidence->share, risk);
+    if (series_load(&gate->sides[SIDE_B]) != LOAD_QUIET)
+        return is_surely_great(&evidence->share, risk);
+    return is_great(&evidence->share) ||
+           (is_work(row) && row->costs[SIDE_B].work > UNSEEN_SLOWDOWN * work);
 }
 
 static bool is_great_part(const struct gate *gate, const struct growth *growth) {
     return is_great(growth) && growth->assumed.size > GREAT_PART * gate->total.costs[SIDE_A].work;
 }
 
-/* Waiting moves freely from call to call, so it needs repeats, a quiet machine, or the total. */
+/* Waiting moves freely from call to call, so on a busy machine only the total tells of it. */
 static bool is_suspect(const struct gate *gate, const struct gate_row *row,
-                       const struct evidence *evidence, double risk) {
+                       const struct row_evidence *evidence, double risk) {
     const struct growth *cost = &evidence->cost;
-    if (gate->trusts_repeats && chance_by_repeats(evidence) <= risk)
-        return true;
     if (row->row == 0)
         return gap_chance(cost->assumed) <= risk;
     if (!is_work(row))
-        return count_sides(gate, LOAD_QUIET) == SIDES && is_great_part(gate, cost);
-    const struct growth *telling = is_busy_wall_time(gate) ? &evidence->share : cost;
-    return fmin(gap_chance(cost->assumed), gap_chance(telling->assumed)) <= risk ||
-           is_great_part(gate, telling);
+        return !was_busy(gate) && is_great_part(gate, cost);
+    const struct growth *share = &evidence->share;
+    bool by_share = gap_chance(share->assumed) <= risk || is_great_part(gate, share);
+    if (gap_chance(cost->assumed) <= risk)
+        return true;
+    if (is_stretched(gate))
+        return by_share;
+    return is_great_part(gate, cost) || (by_share && !gate->trusts_repeats);
 }
 
 /* A faster build moves work into callers. OFFSET if the total surely fell by more than `growth`,
- * UNCONFIRMED if it may have, and otherwise OVER. */
+ * UNCONFIRMED if it may have, and otherwise OVER. A machine's speed varies, so one run's fall must
+ * show against the rows that held still. */
 static enum verdict judge_offset(const struct gate *gate, double growth) {
     if (!metric_has_shares(&gate->sides[SIDE_A].metric))
         return VERDICT_OVER;
+    struct gate_row all_work = {.costs = {{.share.mean = 1}, {.share.mean = 1}}};
     struct growth cost = growth_of_cost(gate, &gate->total);
-    struct gate_row work = gate->total;
-    for (size_t side = 0; side < SIDES; side++)
-        work.costs[side] = (struct repeated_cost){.share.mean = 1};
-    struct growth share = growth_beyond_others(gate, &work);
+    struct growth share = growth_beyond_others(gate, &all_work);
     bool cost_fell = -cost.assumed.size > growth;
     bool share_fell = -share.assumed.size > growth;
-    double risk = RISK_OF_UNCONFIRMED / (double)fewer_runs(gate);
-    bool was_quiet = gate->is_exact || series_load(&gate->sides[SIDE_A]) == LOAD_QUIET;
-    if (cost_fell &&
-        (gate->vanished > growth || (was_quiet && chance_of_fall(cost.assumed) <= risk)))
+    bool was_quiet = series_load(&gate->sides[SIDE_A]) == LOAD_QUIET;
+    bool is_plain = gate->is_exact ||
+                    (was_quiet && cost.base > UNSEEN_SLOWDOWN * (cost.base + cost.assumed.size));
+    if ((share_fell && chance_of_fall(share.assumed) <= risk_of_unconfirmed(gate)) ||
+        (cost_fell && is_plain) ||
+        (cost_fell && gate->trusts_repeats && chance_of_fall(cost.by_repeats) <= RISK_OF_OVER))
         return VERDICT_OFFSET;
-    if (gate->trusts_repeats && ((cost_fell && chance_of_fall(cost.by_repeats) <= RISK_OF_OVER) ||
-                                 (share_fell && chance_of_fall(share.assumed) <= RISK_OF_OVER)))
-        return VERDICT_OFFSET;
-    return (share.base > 0 ? share_fell : cost_fell) ? VERDICT_UNCONFIRMED : VERDICT_OVER;
+    bool trusts_cost = share.base == 0 || (was_quiet && !gate->trusts_repeats);
+    return share_fell || (cost_fell && trusts_cost) ? VERDICT_UNCONFIRMED : VERDICT_OVER;
 }
 
 enum verdict gate_judge(const struct gate *gate, const struct gate_row *row, double weight) {
-    if (row->costs[SIDE_B].cost.mean <= row->costs[SIDE_A].cost.mean && !gate->trusts_repeats)
-        return VERDICT_PASSED;
-    struct evidence evidence = evidence_of(gate, row);
+    struct row_evidence evidence = evidence_of(gate, row);
     struct gap cost = evidence.cost.by_repeats;
-    double doubt = RISK_OF_UNCONFIRMED / (double)fewer_runs(gate) * weight;
-    enum verdict verdict = VERDICT_PASSED;
-    if (cost.size <= evidence.least) {
-        /* Repeats of varying speed can hide the growth of a cost, and still show that of a share.
-         */
-        if (gate->trusts_repeats && cost.size + gap_margin(cost) > evidence.least &&
-            chance_by_repeats(&evidence) <= RISK_OF_OVER * weight)
-            verdict = VERDICT_UNCONFIRMED;
-    } else if (gate->is_exact || is_over(gate, row, &evidence, RISK_OF_OVER * weight)) {
+    bool has_grown = cost.size > evidence.least;
+    /* Repeats of varying speed can hide the growth of a cost, and still show that of a share. */
+    bool may_have_grown = cost.size + gap_margin(cost) > evidence.least;
+    double doubt = risk_of_unconfirmed(gate) * weight;
+    enum verdict verdict;
+    if (has_grown && is_over(gate, row, &evidence, RISK_OF_OVER * weight))
         verdict = VERDICT_OVER;
-    } else if (is_suspect(gate, row, &evidence, doubt)) {
+    else if ((has_grown && is_suspect(gate, row, &evidence, doubt)) ||
+             (may_have_grown && chance_by_repeats(gate, &evidence, 0) <= doubt))
         verdict = VERDICT_UNCONFIRMED;
-    }
-    if (verdict == VERDICT_PASSED)
-        return verdict;
-    double growth = cost.size > evidence.least ? cost.size : evidence.share.assumed.size;
+    else
+        return VERDICT_PASSED;
+    double growth = has_grown ? cost.size : evidence.share.assumed.size;
     enum verdict offset = judge_offset(gate, growth + ROUNDING * evidence.cost.base);
     return MIN(verdict, offset);
 }
 
-/* So many that the growth would be significant four times in five. */
+/* As many as find the growth past the limit four times in five. */
 size_t gate_runs_needed(const struct gate *gate, const struct gate_row *row, double weight) {
     static const double NORMAL_QUANTILE_80 = 0.84;
-    struct evidence evidence = evidence_of(gate, row);
+    struct row_evidence evidence = evidence_of(gate, row);
     struct gap seen = evidence.cost.assumed;
     if (gap_chance(evidence.share.assumed) < gap_chance(seen))
         seen = evidence.share.assumed;
     size_t runs = MAX(fewer_runs(gate) + 1, LEAST_REPEATS);
     for (; runs <= MOST_RUNS_ADVISED; runs++) {
         double error = seen.error * sqrt((double)fewer_runs(gate) / (double)runs);
-        struct gap expected = {seen.size - NORMAL_QUANTILE_80 * error, error,
+        struct gap expected = {seen.size - evidence.least - NORMAL_QUANTILE_80 * error, error,
                                2 * (double)(runs - 1)};
-        if (gap_chance(expected) <= RISK_OF_OVER * weight)
+        if (2 * gap_chance(expected) <= RISK_OF_OVER * weight)
             break;
     }
     return runs;

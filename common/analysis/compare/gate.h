@@ -44,7 +44,6 @@ struct gate {
     const struct series_group *sides;
     struct gate_row total;
     ARRAY(struct share_witness) witnesses; /* by growth */
-    double vanished; /* the cost of large rows that only A has, less that of those only B has */
     bool is_exact;
     bool is_b_busier;
     bool trusts_repeats; /* their spread shows all the noise that there is */

@@ -2,6 +2,8 @@
  * for no event. But many instructions are met by just one sample, and so show its cost. */
 #include "analysis/compare/metric_noise.h"
 
+#include "cct/off_cpu.h"
+
 #include <math.h>
 
 static const double USUAL_PERIOD = 0.005;         /* seconds; hpcrun's default */
@@ -9,6 +11,7 @@ static const double LONGEST_USUAL_PERIOD = 0.012; /* that, rounded up to the ker
 static const double TOLERANCE = 0.1;         /* of a period, for a cost to be a multiple of it */
 static const double QUIET_IRREGULAR = 0.25;  /* the part of the costs that may be no multiple */
 static const double BUSY_WALL_PERIOD = 0.04; /* seconds; a late sample holds a wait for the CPU */
+static const double QUIET_PREEMPTED = 0.05;  /* the part of the time without a CPU */
 
 enum {
     LEAST_WITNESSES = 3,
@@ -71,6 +74,30 @@ static double timer_period(const struct sample_costs *costs, double seconds) {
     return is_confirmed ? period : USUAL_PERIOD / seconds;
 }
 
+struct off_cpu_time {
+    bool is_recorded;
+    double preempted; /* its part of the time, whichever metric holds it */
+    double cost;      /* blocked or preempted, in the metric at hand */
+};
+
+static struct off_cpu_time off_cpu_time_of(const struct run *run, uint32_t metric) {
+    const struct cct *tree = &run->dataset.tree;
+    uint32_t preempted = names_find(&tree->scopes->names, PREEMPTED_NAME);
+    uint32_t blocked = names_find(&tree->scopes->names, BLOCKED_NAME);
+    struct off_cpu_time time = {.is_recorded = preempted || blocked};
+    for (size_t i = 0; time.is_recorded && i < run->sums.rows.count; i++) {
+        struct row_key row = run->sums.rows.items[i];
+        uint32_t name = cct_scope(tree, row.key)->name;
+        double cost = accumulator_table_at(&run->sums, i)->sum;
+        if (!name || (name != preempted && name != blocked))
+            continue;
+        time.cost += row.metric == metric ? cost : 0;
+        if (name == preempted && cost > 0 && metric_seconds(run_metric(run, row.metric)) != 0)
+            time.preempted += cost / run->totals.items[row.metric];
+    }
+    return time;
+}
+
 struct metric_noise metric_noise_of(const struct run *run, uint32_t id) {
     const struct metric *metric = run_metric(run, id);
     double seconds = metric_seconds(metric);
@@ -83,14 +110,20 @@ struct metric_noise metric_noise_of(const struct run *run, uint32_t id) {
         return noise;
     }
     if (kind == SAMPLING_COUNTED || total <= 0 || samples > 0) {
-        noise.period = kind == SAMPLING_COUNTED ? 1 : total <= 0 ? 0 : total / samples;
+        struct off_cpu_time off_cpu = off_cpu_time_of(run, id);
+        noise.period = kind == SAMPLING_COUNTED ? 1
+                       : total <= 0             ? 0
+                                                : (total - off_cpu.cost) / samples;
+        if (seconds != 0 && off_cpu.is_recorded)
+            noise.load = off_cpu.preempted > QUIET_PREEMPTED ? LOAD_BUSY : LOAD_QUIET;
         return noise;
     }
     struct sample_costs costs = list_costs_of_scopes(run, id);
     if (seconds != 0) {
         noise.period = timer_period(&costs, seconds);
         noise.load = are_regular(&costs, noise.period) ? LOAD_QUIET : LOAD_BUSY;
-        if (noise.load == LOAD_BUSY && metric->unit.quantity == QUANTITY_WALL_TIME)
+        noise.is_stretched = noise.load == LOAD_BUSY && metric->unit.quantity == QUANTITY_WALL_TIME;
+        if (noise.is_stretched)
             noise.period = fmax(noise.period, BUSY_WALL_PERIOD / seconds);
     } else {
         /* A counter's period may vary, and starts far too small. */

@@ -73,6 +73,7 @@ struct series_group {
     uint32_t first_rank;
 
     bool is_whole, is_exact;
+    bool is_stretched;           /* as in struct metric_noise, for some run */
     size_t loads[MACHINE_LOADS]; /* how many runs met each */
     double least_work;           /* of any run */
     const char *label_of_least;

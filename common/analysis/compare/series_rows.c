@@ -161,6 +161,7 @@ static void study_noise(struct row_adder *adder) {
         if (noise.period > 0)
             array_push(&adder->sampled, (struct sampled_metric){id, noise.period});
         group->is_exact &= noise.is_exact;
+        group->is_stretched |= noise.is_stretched;
         load = MAX(load, noise.load);
     }
     group->loads[load]++;
