@@ -13,6 +13,9 @@ static enum time_kind kind_of_wait(const struct run *run, uint32_t entrance) {
     enum time_kind kind = TIME_EVENT;
     if (strstr(name, "sleep"))
         kind = TIME_SLEEP;
+    else if (strstr(name, "yield") &&
+             run->activities.of_context.items[entrance].is_in_parallel_region)
+        kind = TIME_BARRIER; /* TAU's samples lack the frames of the OpenMP runtime */
     else if (strstr(name, "join") || text_starts_with(name, "wait") || strstr(name, "sigsuspend"))
         kind = TIME_CHILD;
     array_free(&call);

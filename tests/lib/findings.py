@@ -33,8 +33,8 @@ def fault_of(finding, screen, run):
         return "does not show the function"
     said = figures(" ".join(re.findall(r"[\d.]+ s\b", finding["text"])))
     said += [said[0] * int(part) / 100 for part in re.findall(r"(\d+)% of it", finding["text"]) if said]
-    if f"{finding['percent']:.1f}%" in shown:
-        return ""
+    if "--efficiency" in finding["command"]:
+        said, shown = [finding["percent"]], shown.replace("%", "")
     totals = figures(shown.splitlines()[0])
     means = [total / count for total in totals for count in (screen["ranks"], screen["threads"]) if count]
     if said and not any(abs(a - b) <= TOLERANCE * a for a in said for b in figures(shown) + means):

@@ -52,7 +52,8 @@ void buffer_add_function(struct buffer *text, const char *name) {
 
 void buffer_add_cause(struct buffer *text, struct cause cause) {
     buffer_add_function(text, cause.function);
-    if (cause.file && *cause.file && cause.line)
+    /* The name of an OpenMP construct has its place, as in "!$omp do @app.f90:20". */
+    if (cause.file && *cause.file && cause.line && !strstr(cause.function, " @"))
         buffer_printf(text, " (%s:%u)", path_base(cause.file), cause.line);
 }
 

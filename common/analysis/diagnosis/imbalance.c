@@ -77,10 +77,15 @@ struct verdict {
     struct loss *loss;
 };
 
+static bool is_serial(const struct function_excess *function, const struct verdict *verdict) {
+    return verdict->may_be_serial && function->mean * (double)verdict->all < 1.1 * function->late;
+}
+
 static double excess_of(const struct contrast *contrast, const struct function_excess *function,
                         const struct verdict *verdict) {
     double excess = function->late - function->mean;
     bool is_real =
+        is_serial(function, verdict) ||
         excess > 2 * noise_of(contrast->inquiry, function->mean, verdict->late, verdict->all);
     return is_real && function->above > 0 ? excess : 0;
 }
@@ -114,9 +119,8 @@ static void charge(struct contrast *contrast, const struct verdict *verdict) {
         double seconds = excess_at(contrast, context) * excess_of(contrast, function, verdict);
         bool is_agreed =
             function->members == verdict->late && function->least >= function->late / 2;
-        bool is_serial =
-            verdict->may_be_serial && function->mean * (double)verdict->all < 1.1 * function->late;
-        struct loss *loss = is_serial ? &contrast->imbalance->serial : verdict->loss;
+        struct loss *loss =
+            is_serial(function, verdict) ? &contrast->imbalance->serial : verdict->loss;
         if (seconds > 0 && (is_agreed || !verdict->needs_agreement)) {
             loss->seconds[context] += seconds * scale / function->above;
             vote_add(&loss->ranks[context], verdict->rank, seconds * scale / function->above);
@@ -126,7 +130,7 @@ static void charge(struct contrast *contrast, const struct verdict *verdict) {
 }
 
 /* Ranks. At a collective call, those that wait least are the late ones. Each costly one is a site
- * of its own, and all other calls together are site 0. */
+ * of its own, and all other calls together are site 0. The last site is the end of the run. */
 
 struct sites {
     uint32_t *of_entrance;
@@ -168,8 +172,25 @@ static void list_sites(struct sites *sites, const struct inquiry *inquiry) {
     }
     for (uint32_t context = 1; context < cct_size(inquiry->tree); context++)
         sites->of_entrance[context] = list.items[sites->of_entrance[context]].site;
+    sites->count++;
     id_map_free(&calls);
     array_free(&list);
+}
+
+/* A rank that has ended, or sleeps in MPI_Finalize, waits too. But in CPU time, what a rank lacks
+ * may be its own sleep or I/O, for which the others would then be seen to wait in MPI. */
+static void measure_last_site(const struct inquiry *inquiry, const struct teams *teams,
+                              struct sites *sites) {
+    double latest = 0;
+    for (size_t rank = 0; rank < teams->list.count; rank++) {
+        const struct team *team = &teams->list.items[rank];
+        latest = fmax(latest, team_time_outside_mpi(team) - thread_time_in_mpi(team->leader_time));
+    }
+    for (size_t rank = 0; rank < teams->list.count; rank++) {
+        const struct team *team = &teams->list.items[rank];
+        double total = team_time_outside_mpi(team) + thread_time_in_mpi(team->leader_time);
+        sites->waits[(rank + 1) * sites->count - 1] = fmax(latest - total, 0) * inquiry->unit;
+    }
 }
 
 static bool measure_sites(struct contrast *contrast, const struct teams *teams, struct sites *sites,
@@ -261,6 +282,7 @@ static bool compare_ranks(struct contrast *contrast, const struct teams *teams,
     struct sites sites;
     list_sites(&sites, contrast->inquiry);
     bool done = measure_sites(contrast, teams, &sites, error);
+    measure_last_site(contrast->inquiry, teams, &sites);
     for (size_t site = 0; done && site < sites.count; site++)
         done = compare_at_site(contrast, teams, &sites, site, error);
     free(sites.of_entrance);
@@ -278,7 +300,7 @@ struct phase {
 };
 
 struct phases {
-    uint32_t *of_context; /* the function of its outermost region */
+    uint32_t *of_context; /* the function of its region */
     struct phase *items;  /* by function */
     ARRAY(uint32_t) list; /* those of the team at hand */
     /* The team's times. A value's `metric` is the member. */
@@ -287,12 +309,18 @@ struct phases {
     uint32_t leader;
 };
 
+/* Of constructs that directly enclose each other, the innermost counts: under TAU, the outer ones
+ * differ between the main thread and the workers. */
 static uint32_t *list_regions(const struct run *run) {
     const struct cct *tree = &run->dataset.tree;
     uint32_t *regions = allocate(cct_size(tree), sizeof *regions);
     for (uint32_t context = 1; context < cct_size(tree); context++) {
         regions[context] = regions[cct_parent(tree, context)];
-        if (!regions[context] && run->activities.of_context.items[context].is_in_parallel_region)
+        uint32_t caller = own_code_at(&run->own, cct_parent(tree, context)).frame;
+        bool is_construct =
+            run->activities.of_scope.items[cct_scope_id(tree, context)].is_parallel_region;
+        if (regions[context] ? is_construct && regions[context] == run_function(run, caller)
+                             : run->activities.of_context.items[context].is_in_parallel_region)
             regions[context] = run_function(run, context);
     }
     return regions;

@@ -1,10 +1,9 @@
 #include "analysis/diagnosis/losses.h"
 
 #include "analysis/diagnosis/lateness.h"
+#include "analysis/diagnosis/sentence.h"
 #include "analysis/diagnosis/setup.h"
-#include "analysis/query.h"
 #include "analysis/timeline/thread_trace.h"
-#include "base/text.h"
 
 struct diagnosis {
     struct inquiry inquiry;
@@ -15,61 +14,14 @@ struct diagnosis {
 /* Waiting that hides in a library call is a flaw of the caller only from twice the usual share. */
 static const struct library_rule {
     enum time_kind kind;
-    enum activity activity;
     const char *rule, *subject;
     double least;
 } library_rules[] = {
-    {TIME_IO, ACTIVITY_IO, "io", "I/O", 1},
-    {TIME_MEMORY, ACTIVITY_MEMORY, "memory", "Allocation", 1},
-    {TIME_SLEEP, ACTIVITY_WAITING, "waiting", "Sleep", 2},
-    {TIME_EVENT, ACTIVITY_WAITING, "waiting", "Waiting", 2},
+    {TIME_IO, "io", "I/O", 1},
+    {TIME_MEMORY, "memory", "Allocation", 1},
+    {TIME_SLEEP, "waiting", "Sleep", 2},
+    {TIME_EVENT, "waiting", "Waiting", 2},
 };
-
-static void add_place(struct buffer *text, const struct found_cause *found) {
-    if (!found->cause.function)
-        return;
-    buffer_add_text(text,
-                    found->has_callees && found->is_region ? " in a parallel region of " : " in ");
-    buffer_add_cause(text, found->cause);
-    if (found->has_callees && !found->is_region)
-        buffer_add_text(text, " and its callees");
-    if (found->caller) {
-        buffer_add_text(text, " as called by ");
-        buffer_add_function(text, found->caller);
-    }
-}
-
-/* A table has a function's library calls only in its inclusive cost, but the blame has them in its
- * own. */
-static bool needs_inclusive_cost(const struct found_cause *found, bool is_blame) {
-    return found->has_callees || found->is_region || (found->is_in_library && !is_blame);
-}
-
-/* Narrows the question to the cause, and has it show the mean that the finding speaks of. */
-static void report(struct diagnosis *diagnosis, const char *rule, const struct found_cause *found,
-                   struct question evidence, struct buffer *text) {
-    const struct inquiry *inquiry = &diagnosis->inquiry;
-    struct buffer name = {0};
-    if (found->cause.function) {
-        buffer_add_function(&name, found->cause.function);
-        evidence.words[ASK_MATCH] = buffer_text(&name);
-        if (evidence.kind != QUESTION_TREE &&
-            needs_inclusive_cost(found, evidence.words[ASK_BLAME]))
-            evidence.words[ASK_SORT] = "inclusive";
-    } else if (evidence.kind == QUESTION_IMBALANCE) {
-        evidence.words[ASK_BY] = "activity";
-    }
-    bool has_sets = evidence.words[ASK_BY] && strchr(evidence.words[ASK_BY], ',');
-    if (inquiry->thread_count > inquiry->runs.count && evidence.kind != QUESTION_IMBALANCE &&
-        !has_sets)
-        evidence.words[ASK_STATS] = "";
-    if (evidence.words[ASK_ACTIVITY] && text_starts_with(evidence.words[ASK_ACTIVITY], "MPI") &&
-        inquiry->thread_count > inquiry->team_count && !has_sets)
-        evidence.words[ASK_ACROSS] = "rank";
-    struct finding finding = {rule, .cause = found->cause, found->seconds, .evidence = evidence};
-    inquiry_report(&diagnosis->inquiry, diagnosis->findings, finding, text);
-    array_free(&name);
-}
 
 static struct loss loss_of_kind(const struct inquiry *inquiry, enum time_kind kind) {
     struct loss loss = loss_make(inquiry);
@@ -92,46 +44,6 @@ static void drop_doubtful_callers(const struct inquiry *inquiry, struct loss *lo
         return;
     memset(loss->seconds, 0, cct_size(inquiry->tree) * sizeof *loss->seconds);
     loss->seconds[CCT_ROOT] = total;
-}
-
-/* A library call, by its name, with its share of a cause's time of some kinds. */
-struct main_call {
-    struct buffer name;
-    double percent;
-};
-
-static struct main_call main_call_of(const struct inquiry *inquiry, const struct loss *loss,
-                                     const struct found_cause *found) {
-    const struct run *run = inquiry->run;
-    double *by_function = allocate(run->functions.count, sizeof *by_function);
-    double total = loss->seconds[CCT_ROOT];
-    uint32_t top = 0;
-    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
-        if (loss->seconds[context] == 0 || !cause_covers(inquiry, found, context))
-            continue;
-        uint32_t function = run_function(run, inquiry->kinds[context].entrance);
-        total += loss->seconds[context];
-        by_function[function] += loss->seconds[context];
-        top = by_function[function] > by_function[top] ? function : top;
-    }
-    struct main_call call = {.percent = percent_of(by_function[top], total)};
-    if (!top || !buffer_add_call_name(&call.name, run->functions.items[top].name))
-        call.name.count = 0;
-    free(by_function);
-    return call;
-}
-
-/* Appends ", 64% of it in MPI_Send", if a rule knows the call. */
-static void add_main_call(struct buffer *text, const struct inquiry *inquiry,
-                          const struct loss *loss, const struct found_cause *found) {
-    struct main_call call = main_call_of(inquiry, loss, found);
-    if (call.name.count && call.percent >= 99.5)
-        buffer_add_text(text, ", all in ");
-    else if (call.name.count)
-        buffer_printf(text, ", %.0f%% of it in ", call.percent);
-    if (call.name.count)
-        buffer_add_function(text, buffer_text(&call.name));
-    array_free(&call.name);
 }
 
 /* One rank's I/O and the others' waiting for it are one loss: they add up to that rank's time. */
@@ -158,16 +70,16 @@ static void forget_waiting(struct diagnosis *diagnosis, const struct found_cause
     }
 }
 
-static const char *activity_of_loss(const struct inquiry *inquiry, const struct loss *loss,
-                                    const struct library_rule *rule) {
-    double in_mpi = 0;
-    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++)
-        in_mpi += activity_of(&inquiry->run->activities, context) == ACTIVITY_MPI
-                      ? loss->seconds[context]
-                      : 0;
-    return in_mpi > loss_total(inquiry, loss) / 2
-               ? "MPI:I/O"
-               : activity_name(&inquiry->run->activities.rules, rule->activity);
+/* The word for --activity that shows most of a loss. Of MPI, only its I/O is ever asked about. */
+static const char *activity_of_loss(const struct inquiry *inquiry, const struct loss *loss) {
+    double seconds[MOST_ACTIVITIES] = {0};
+    unsigned top = 0;
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        unsigned activity = activity_of(&inquiry->run->activities, context);
+        seconds[activity] += loss->seconds[context];
+        top = seconds[activity] > seconds[top] ? activity : top;
+    }
+    return top == ACTIVITY_MPI ? "MPI:I/O" : activity_name(&inquiry->run->activities.rules, top);
 }
 
 static void find_library_cost(struct diagnosis *diagnosis, const struct library_rule *rule) {
@@ -176,6 +88,7 @@ static void find_library_cost(struct diagnosis *diagnosis, const struct library_
     if (inquiry->of_kind[rule->kind] == 0 || (rule->kind == TIME_EVENT && !inquiry->team_count))
         return;
     struct loss loss = loss_of_kind(inquiry, rule->kind);
+    const char *activity = activity_of_loss(inquiry, &loss);
     take_waiting(diagnosis, rule->kind, &loss);
     drop_doubtful_callers(inquiry, &loss);
     struct causes causes = causes_find(inquiry, &loss, rule->least * inquiry->least);
@@ -184,19 +97,19 @@ static void find_library_cost(struct diagnosis *diagnosis, const struct library_
         struct buffer text = {0};
         struct question evidence = {found->cause.function ? QUESTION_TREE : QUESTION_TABLE,
                                     .words[ASK_BY] = found->cause.function ? NULL : "call"};
-        evidence.words[ASK_ACTIVITY] = activity_of_loss(inquiry, &loss, rule);
+        evidence.words[ASK_ACTIVITY] = activity;
         buffer_add_text(&text, rule->subject);
-        add_place(&text, found);
+        sentence_add_place(&text, found);
         buffer_add_text(&text, " takes ");
         inquiry_add_stake(inquiry, &text, found->seconds);
         if (found->rank == NO_RANK) {
-            add_main_call(&text, inquiry, &loss, found);
+            sentence_add_main_call(&text, inquiry, &loss, found);
         } else {
             buffer_printf(&text, " on rank %u, while others wait", found->rank);
             evidence.kind = QUESTION_TABLE;
             evidence.words[ASK_BY] = "function,rank";
         }
-        report(diagnosis, rule->rule, found, evidence, &text);
+        sentence_report(inquiry, diagnosis->findings, rule->rule, found, evidence, &text);
         forget_waiting(diagnosis, found, rule->kind);
     }
     causes_free(&causes);
@@ -211,37 +124,6 @@ static struct question blame_of(const struct inquiry *inquiry, const char *activ
         .words = {[ASK_BLAME] = "", [ASK_ACTIVITY] = has_threads ? activity : NULL}};
 }
 
-/* --imbalance shows a function's excess. That is more than the waiting if others make up for some
- * of it, or if it is spread over a rank's threads. */
-static void add_excess(struct buffer *text, const struct inquiry *inquiry,
-                       const struct found_cause *found, enum across across) {
-    struct pattern pattern;
-    struct error ignored;
-    struct buffer name = {0};
-    if (found->cause.function)
-        buffer_add_function(&name, found->cause.function);
-    if (name.count && pattern_compile(&pattern, buffer_text(&name), &ignored)) {
-        struct metric_costs *costs = inquiry->evidence->costs;
-        struct query query = {{.pattern = &pattern},
-                              needs_inclusive_cost(found, false) ? SORT_INCLUSIVE : SORT_EXCLUSIVE,
-                              .most = 1,
-                              .has_statistics = true,
-                              .is_imbalance = true,
-                              .across = across};
-        struct result result;
-        if (query_run(&query, costs, &result, &ignored) && result.rows.count) {
-            double excess = result.rows.items[0].excess * metric_seconds(metric_costs_lead(costs));
-            if (fabs(excess - found->seconds) > found->seconds / 10) {
-                buffer_add_text(text, "; the greatest excess there is ");
-                buffer_add_seconds(text, excess);
-            }
-        }
-        result_free(&result);
-        pattern_free(&pattern);
-    }
-    array_free(&name);
-}
-
 static void find_late_ranks(struct diagnosis *diagnosis) {
     const struct inquiry *inquiry = &diagnosis->inquiry;
     bool is_blamed = diagnosis->lateness.are_ranks_blamed;
@@ -251,7 +133,7 @@ static void find_late_ranks(struct diagnosis *diagnosis) {
          found++) {
         struct buffer text = {0};
         buffer_add_text(&text, "Load imbalance");
-        add_place(&text, found);
+        sentence_add_place(&text, found);
         buffer_add_text(&text, ": ranks wait a mean of ");
         inquiry_add_stake(inquiry, &text, found->seconds);
         if (found->rank != NO_RANK)
@@ -259,11 +141,14 @@ static void find_late_ranks(struct diagnosis *diagnosis) {
         else
             buffer_add_text(&text, is_blamed ? " for each other" : " for the slowest");
         lateness_add_wait_states(inquiry, found, &text);
+        if (!found->cause.function)
+            sentence_add_greatest_part(&text, inquiry, &diagnosis->lateness.imbalance.ranks);
         if (!is_blamed)
-            add_excess(&text, inquiry, found, ACROSS_RANKS_IF_MANY);
-        report(diagnosis, "load-imbalance", found,
-               is_blamed ? blame_of(inquiry, "MPI") : (struct question){.kind = QUESTION_IMBALANCE},
-               &text);
+            sentence_add_excess(&text, inquiry, found, ACROSS_RANKS_IF_MANY);
+        sentence_report(inquiry, diagnosis->findings, "load-imbalance", found,
+                        is_blamed ? blame_of(inquiry, "MPI")
+                                  : (struct question){.kind = QUESTION_IMBALANCE},
+                        &text);
     }
     causes_free(&causes);
 }
@@ -290,21 +175,26 @@ static void find_idle_threads(struct diagnosis *diagnosis, bool is_serial) {
     bool may_be_lock = is_traced && are_waits_nameless(inquiry);
     if (is_traced)
         evidence = blame_of(inquiry, uses_openmp ? "OpenMP" : "waiting");
-    struct causes causes =
-        causes_find(inquiry, is_serial ? &imbalance->serial : &imbalance->threads, inquiry->least);
+    const struct loss *loss = is_serial ? &imbalance->serial : &imbalance->threads;
+    struct causes causes = causes_find(inquiry, loss, inquiry->least);
     for (const struct found_cause *found = causes.items; found < causes.items + causes.count;
          found++) {
         struct buffer text = {0};
         buffer_add_text(&text, is_serial     ? "Serial code"
                                : may_be_lock ? "A lock or an imbalance"
                                              : "Load imbalance");
-        add_place(&text, found);
+        sentence_add_place(&text, found);
         buffer_add_text(&text, ": threads wait a mean of ");
         inquiry_add_stake(inquiry, &text, found->seconds);
-        if (!is_traced && !is_serial)
-            add_excess(&text, inquiry, found, ACROSS_THREADS);
-        report(diagnosis, (is_serial || may_be_lock) && uses_openmp ? "openmp" : "load-imbalance",
-               found, evidence, &text);
+        if (!found->cause.function)
+            sentence_add_greatest_part(&text, inquiry, loss);
+        if (is_serial && uses_openmp && !found->cause.function)
+            evidence = (struct question){.kind = QUESTION_EFFICIENCY};
+        else if (!is_traced)
+            sentence_add_excess(&text, inquiry, found, ACROSS_THREADS);
+        sentence_report(inquiry, diagnosis->findings,
+                        (is_serial || may_be_lock) && uses_openmp ? "openmp" : "load-imbalance",
+                        found, evidence, &text);
     }
     causes_free(&causes);
 }
@@ -353,8 +243,9 @@ static void find_contention(struct diagnosis *diagnosis) {
         buffer_add_text(&text, inquiry->team_count ? "Threads wait a mean of " : "Threads wait ");
         inquiry_add_stake(inquiry, &text, found->seconds);
         buffer_add_text(&text, knows_holder ? " for a lock that is held" : " for a lock");
-        add_place(&text, found);
-        report(diagnosis, is_openmp ? "openmp" : "waiting", found, evidence, &text);
+        sentence_add_place(&text, found);
+        sentence_report(inquiry, diagnosis->findings, is_openmp ? "openmp" : "waiting", found,
+                        evidence, &text);
     }
     causes_free(&causes);
     causes_free(&holders);
@@ -397,18 +288,6 @@ static struct loss loss_of_activity(const struct inquiry *inquiry, enum activity
     return loss;
 }
 
-/* Where threads wait is no cause, but it is the best place to start. */
-static void add_main_place(struct buffer *text, const struct inquiry *inquiry, struct loss *loss) {
-    double half = loss_total(inquiry, loss) / 2;
-    drop_doubtful_callers(inquiry, loss);
-    struct causes places = causes_find(inquiry, loss, half);
-    if (places.count && places.items[0].cause.function && places.items[0].seconds >= half) {
-        buffer_add_text(text, ", most");
-        add_place(text, places.items);
-    }
-    causes_free(&places);
-}
-
 static void find_mpi_time(struct diagnosis *diagnosis, double unexplained) {
     const struct inquiry *inquiry = &diagnosis->inquiry;
     if (unexplained < 2 * inquiry->least)
@@ -432,24 +311,26 @@ static void find_mpi_time(struct diagnosis *diagnosis, double unexplained) {
                                           [ASK_ACTIVITY] = is_mpi ? "MPI" : "communication"}};
     struct buffer text = {0};
     buffer_add_text(&text, is_mpi ? "MPI" : "Communication");
-    add_place(&text, found);
+    sentence_add_place(&text, found);
     if (!found->cause.function && inquiry->of_kind[TIME_START_UP] > all.seconds / 100)
         buffer_add_text(&text, " without its start-up");
     buffer_add_text(&text, " takes ");
     inquiry_add_stake(inquiry, &text, found->seconds);
-    add_main_call(&text, inquiry, &loss, found);
-    if (!is_transfer)
-        add_main_place(&text, inquiry, &loss);
+    sentence_add_main_call(&text, inquiry, &loss, found);
+    bool has_states =
+        !is_transfer &&
+        lateness_add_wait_states(inquiry, &(struct found_cause){.seconds = unexplained}, &text);
+    drop_doubtful_callers(inquiry, &loss);
+    if (!found->cause.function)
+        sentence_add_greatest_part(&text, inquiry, &loss);
+    bool is_open = !has_states && inquiry->team_count;
     if (is_transfer)
-        buffer_add_text(&text, ", mostly with no rank late");
-    else if (lateness_add_wait_states(inquiry, &(struct found_cause){.seconds = unexplained},
-                                      &text))
-        buffer_add_text(&text, ", for no one function");
-    else if (!run_has_traces(inquiry->run))
+        buffer_add_text(&text, "; most is no wait for another rank's work");
+    else if (is_open && !run_has_traces(inquiry->run))
         buffer_add_text(&text, "; traces could tell late ranks from slow transfers");
-    else if (inquiry->period > 0)
+    else if (is_open && inquiry->period > 0)
         buffer_add_text(&text, "; the samples do not show why, but a Score-P trace would");
-    report(diagnosis, "mpi", found, evidence, &text);
+    sentence_report(inquiry, diagnosis->findings, "mpi", found, evidence, &text);
     causes_free(&causes);
     loss_free(&loss);
 }
@@ -464,11 +345,12 @@ static void find_start_up(struct diagnosis *diagnosis) {
         struct buffer text = {0};
         buffer_add_text(&text, "To start and end MPI takes ");
         inquiry_add_stake(inquiry, &text, all.seconds);
-        add_main_call(&text, inquiry, &loss, &all);
-        report(diagnosis, "mpi", &all,
-               (struct question){QUESTION_TABLE,
-                                 .words = {[ASK_BY] = "call", [ASK_ACTIVITY] = "MPI:start-up"}},
-               &text);
+        sentence_add_main_call(&text, inquiry, &loss, &all);
+        sentence_report(
+            inquiry, diagnosis->findings, "mpi", &all,
+            (struct question){QUESTION_TABLE,
+                              .words = {[ASK_BY] = "call", [ASK_ACTIVITY] = "MPI:start-up"}},
+            &text);
     }
     loss_free(&loss);
 }
@@ -479,14 +361,18 @@ static void find_openmp_time(struct diagnosis *diagnosis, double unexplained) {
         return;
     struct found_cause all = {.seconds = unexplained};
     struct loss loss = loss_of_kind(inquiry, TIME_BARRIER);
+    struct question evidence = {QUESTION_TREE,
+                                .words[ASK_ACTIVITY] = activity_of_loss(inquiry, &loss)};
     struct buffer text = {0};
-    buffer_add_text(&text, "OpenMP's barriers, locks and overhead take ");
+    buffer_add_text(&text, inquiry_has_openmp(inquiry) || !inquiry->team_count
+                               ? "OpenMP's barriers, locks and overhead take "
+                               : "Barriers take ");
     inquiry_add_stake(inquiry, &text, all.seconds);
     if (inquiry->team_count)
         buffer_add_text(&text, " that no thread's extra work explains");
-    add_main_place(&text, inquiry, &loss);
-    report(diagnosis, "openmp", &all,
-           (struct question){QUESTION_TREE, .words[ASK_ACTIVITY] = "OpenMP"}, &text);
+    drop_doubtful_callers(inquiry, &loss);
+    sentence_add_greatest_part(&text, inquiry, &loss);
+    sentence_report(inquiry, diagnosis->findings, "openmp", &all, evidence, &text);
     loss_free(&loss);
 }
 

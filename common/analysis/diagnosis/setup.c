@@ -232,6 +232,8 @@ bool find_lack_of_cores(const struct inquiry *inquiry, double waiting, struct fi
         finding.evidence.words[ASK_MATCH] = "sched_yield";
         finding.evidence.words[ASK_ACTIVITY] = "MPI";
         finding.evidence.words[ASK_SORT] = "inclusive";
+        if (off_cpu > waiting)
+            finding.evidence = (struct question){.kind = QUESTION_EFFICIENCY};
         report_cores(inquiry, findings, finding, &text);
         return true;
     }

@@ -410,6 +410,7 @@ bool run_sweep(struct sweep_request request, struct error *error) {
                                   .is_exact = exact_blame_applies(&request)};
     bool done = sweep->is_exact ? sweep_threads(sweep, error) && exact_blame_add(sweep, error)
                                 : sweep_traces(sweep, request.counted, error);
+    id_map_free(&sweep->by_thread.numbers);
     sweep->is_whole = done && is_whole;
     return done;
 }

@@ -6,6 +6,7 @@
 enum {
     RECORDS_AT_ONCE = 4 << 20, /* of all threads together */
     LEAST_PART = 256,
+    LEAST_SHARE = 24, /* of a batch, for one thread */
     MOST_PART = 16384,
     LEAST_SAMPLES = 32, /* of a trace, for its statistics to mean anything */
     DIGIT_BITS = 11,
@@ -33,22 +34,26 @@ static size_t part_size(const struct state_changes *changes) {
     return MIN(MAX(RECORDS_AT_ONCE / MAX(changes->request.thread_count, 1), LEAST_PART), MOST_PART);
 }
 
-static void note_changes(struct thread_changes *thread, uint32_t number,
-                         const struct trace_part *trace) {
-    size_t count = thread->list.count - thread->taken;
-    array_reserve(&thread->list, count + trace->count + 1);
-    struct state_change *list = thread->list.items;
-    memmove(list, list + thread->taken, count * sizeof *list);
+/* Most records repeat the state, so the list gets only the room that the others need. */
+static void note_changes(struct thread_changes *thread, uint32_t number, struct trace_part *trace) {
+    size_t changed = 0;
     uint32_t state = thread->state;
     for (size_t i = 0; i < trace->count; i++) {
-        uint32_t next = trace->records[i].context;
-        list[count] = (struct state_change){trace->records[i].time, number, next};
-        count += next != state; /* without a branch, which could not be predicted */
-        state = next;
+        struct trace_record record = trace->records[changed] = trace->records[i];
+        changed += record.context != state; /* without a branch, which could not be predicted */
+        state = record.context;
     }
+    size_t count = thread->list.count - thread->taken;
+    struct state_change *list = reallocate(NULL, count + changed + 1, sizeof *list);
+    for (size_t i = 0; i < count; i++)
+        list[i] = thread->list.items[thread->taken + i];
+    for (size_t i = 0; i < changed; i++)
+        list[count++] =
+            (struct state_change){trace->records[i].time, number, trace->records[i].context};
     if (thread->position.is_at_end && state != 0)
         list[count++] = (struct state_change){thread->position.time, number, 0};
-    thread->list.count = count;
+    array_free(&thread->list);
+    thread->list = (struct change_list){list, count, count};
     thread->taken = 0;
     thread->state = state;
 }
@@ -134,7 +139,7 @@ static void sort_batch(struct state_changes *changes, uint64_t first, uint64_t l
 /* The time up to which every thread's changes are known, and no thread has more than its share of a
  * batch. UINT64_MAX if that is all. */
 static uint64_t find_horizon(const struct state_changes *changes) {
-    size_t share = MAX(USUAL_BATCH / MAX(changes->request.thread_count, 1), 64);
+    size_t share = MAX(USUAL_BATCH / MAX(changes->request.thread_count, 1), LEAST_SHARE);
     uint64_t horizon = UINT64_MAX;
     for (size_t i = 0; i < changes->request.thread_count; i++) {
         const struct thread_changes *thread = &changes->threads[i];

@@ -1,0 +1,129 @@
+#include "analysis/diagnosis/sentence.h"
+
+#include "analysis/query.h"
+#include "base/text.h"
+
+void sentence_add_place(struct buffer *text, const struct found_cause *found) {
+    if (!found->cause.function)
+        return;
+    buffer_add_text(text,
+                    found->has_callees && found->is_region ? " in a parallel region of " : " in ");
+    buffer_add_cause(text, found->cause);
+    if (found->has_callees && !found->is_region)
+        buffer_add_text(text, " and its callees");
+    if (found->caller) {
+        buffer_add_text(text, " as called by ");
+        buffer_add_function(text, found->caller);
+    }
+}
+
+/* A table has a function's library calls only in its inclusive cost, but the blame has them in its
+ * own. */
+static bool needs_inclusive_cost(const struct found_cause *found, bool is_blame) {
+    return found->has_callees || found->is_region || (found->is_in_library && !is_blame);
+}
+
+void sentence_report(const struct inquiry *inquiry, struct findings *findings, const char *rule,
+                     const struct found_cause *found, struct question evidence,
+                     struct buffer *text) {
+    struct buffer name = {0};
+    if (found->cause.function) {
+        buffer_add_function(&name, found->cause.function);
+        evidence.words[ASK_MATCH] = buffer_text(&name);
+        if (evidence.kind != QUESTION_TREE &&
+            needs_inclusive_cost(found, evidence.words[ASK_BLAME]))
+            evidence.words[ASK_SORT] = "inclusive";
+    } else if (evidence.kind == QUESTION_IMBALANCE) {
+        evidence.words[ASK_BY] = "activity";
+    }
+    bool has_sets = evidence.words[ASK_BY] && strchr(evidence.words[ASK_BY], ',');
+    if (inquiry->thread_count > inquiry->runs.count && evidence.kind != QUESTION_IMBALANCE &&
+        evidence.kind != QUESTION_EFFICIENCY && !has_sets)
+        evidence.words[ASK_STATS] = "";
+    if (evidence.words[ASK_ACTIVITY] && text_starts_with(evidence.words[ASK_ACTIVITY], "MPI") &&
+        inquiry->thread_count > inquiry->team_count && !has_sets)
+        evidence.words[ASK_ACROSS] = "rank";
+    struct finding finding = {rule, .cause = found->cause, found->seconds, .evidence = evidence};
+    inquiry_report(inquiry, findings, finding, text);
+    array_free(&name);
+}
+
+void sentence_add_greatest_part(struct buffer *text, const struct inquiry *inquiry,
+                                const struct loss *loss) {
+    double total = loss_total(inquiry, loss);
+    struct causes parts = causes_find(inquiry, loss, 0.15 * total);
+    if (parts.count && parts.items[0].cause.function) {
+        buffer_printf(text, "; %.0f%% is", percent_of(parts.items[0].seconds, total));
+        sentence_add_place(text, parts.items);
+    }
+    causes_free(&parts);
+}
+
+/* A library call, by its name, with its share of a cause's time of some kinds. */
+struct main_call {
+    struct buffer name;
+    double percent;
+};
+
+static struct main_call main_call_of(const struct inquiry *inquiry, const struct loss *loss,
+                                     const struct found_cause *found) {
+    const struct run *run = inquiry->run;
+    double *by_function = allocate(run->functions.count, sizeof *by_function);
+    double total = loss->seconds[CCT_ROOT];
+    uint32_t top = 0;
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        if (loss->seconds[context] == 0 || !cause_covers(inquiry, found, context))
+            continue;
+        uint32_t function = run_function(run, inquiry->kinds[context].entrance);
+        total += loss->seconds[context];
+        by_function[function] += loss->seconds[context];
+        top = by_function[function] > by_function[top] ? function : top;
+    }
+    struct main_call call = {.percent = percent_of(by_function[top], total)};
+    if (!top || !buffer_add_call_name(&call.name, run->functions.items[top].name))
+        call.name.count = 0;
+    free(by_function);
+    return call;
+}
+
+void sentence_add_main_call(struct buffer *text, const struct inquiry *inquiry,
+                            const struct loss *loss, const struct found_cause *found) {
+    struct main_call call = main_call_of(inquiry, loss, found);
+    if (call.name.count && call.percent >= 99.5)
+        buffer_add_text(text, ", all in ");
+    else if (call.name.count)
+        buffer_printf(text, ", %.0f%% of it in ", call.percent);
+    if (call.name.count)
+        buffer_add_function(text, buffer_text(&call.name));
+    array_free(&call.name);
+}
+
+void sentence_add_excess(struct buffer *text, const struct inquiry *inquiry,
+                         const struct found_cause *found, enum across across) {
+    struct pattern pattern;
+    struct error ignored;
+    struct buffer name = {0};
+    buffer_add_function(&name, found->cause.function ? found->cause.function : "compute");
+    if (pattern_compile(&pattern, buffer_text(&name), &ignored)) {
+        struct metric_costs *costs = inquiry->evidence->costs;
+        struct query query = {
+            {found->cause.function ? VIEW_FUNCTION : VIEW_ACTIVITY, .pattern = &pattern},
+            found->cause.function && needs_inclusive_cost(found, false) ? SORT_INCLUSIVE
+                                                                        : SORT_EXCLUSIVE,
+            .most = 1,
+            .has_statistics = true,
+            .is_imbalance = true,
+            .across = across};
+        struct result result;
+        double unit = metric_seconds(metric_costs_lead(costs));
+        if (query_run(&query, costs, &result, &ignored) && result.rows.count &&
+            fabs(result.rows.items[0].excess * unit - found->seconds) > found->seconds / 10) {
+            buffer_printf(text, "; the greatest excess %s is ",
+                          found->cause.function ? "there" : "of computation");
+            buffer_add_seconds(text, result.rows.items[0].excess * unit);
+        }
+        result_free(&result);
+        pattern_free(&pattern);
+    }
+    array_free(&name);
+}
