@@ -467,7 +467,7 @@ static bool add_thread_preparation(const struct run *run, struct buffer *line) {
         buffer_printf(line, "%zu OpenMP worker%s", run->joined_count, plural(run->joined_count));
     if (run->joined_count && !omits_helpers)
         buffer_add_text(line, " to the calling code");
-    buffer_add_text(line, " (--as-measured skips this)");
+    buffer_add_text(line, " (--as-measured undoes this)");
     return true;
 }
 

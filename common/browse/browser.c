@@ -20,7 +20,7 @@ void browser_paint_line(struct browser *browser, struct area *area, enum style s
 
 void browser_paint_wrapped(struct browser *browser, struct area area, enum style style) {
     browser->printer.width = area.width;
-    print_wrapped(&browser->printer, &browser->line, style);
+    printer_put_wrapped(&browser->printer, style, &browser->line);
     terminal_paint_printed(area, &browser->printer, PAINT_PLAIN);
 }
 

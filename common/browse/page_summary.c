@@ -30,7 +30,7 @@ bool summary_make(struct browser *browser, struct error *error) {
     summary_free(summary);
     return metric_costs_init_one(&summary->costs, browser->run, browser->tallies.metric, error) &&
            overview_make(&summary->overview, &summary->costs,
-                         (struct overview_request){rows, .jobs = 1}, error);
+                         (struct overview_request){rows, .jobs = browser->asking.jobs}, error);
 }
 
 /* Takes over what has been printed, and gives the position of its first line. */
@@ -50,12 +50,12 @@ static void print_warnings(struct browser *browser, size_t height) {
     size_t shown = MIN(warnings->count, MAX(height / LINES_FOR_A_WARNING, 1));
     for (size_t i = 0; i < shown; i++) {
         buffer_printf(&browser->line, "Warning: %s", warnings->items[i]);
-        print_wrapped(&browser->printer, &browser->line, STYLE_BOLD);
+        printer_put_wrapped(&browser->printer, STYLE_BOLD, &browser->line);
     }
     if (shown < warnings->count) {
         buffer_printf(&browser->line, "And %zu more; all warnings are in sight after you quit.",
                       warnings->count - shown);
-        print_wrapped(&browser->printer, &browser->line, STYLE_BOLD);
+        printer_put_wrapped(&browser->printer, STYLE_BOLD, &browser->line);
     }
 }
 
@@ -64,12 +64,12 @@ static void print_summary(struct browser *browser, size_t height) {
     struct overview *overview = &summary->overview;
     summary->text.count = 0;
     summary->lines.count = 0;
-    report_overview_heading(&browser->printer, overview, &summary->costs, print_wrapped);
+    report_overview_heading(&browser->printer, overview, &summary->costs);
     print_warnings(browser, height);
     take_lines(browser);
     for (size_t i = 0; i < overview->findings.count; i++) {
         buffer_printf(&browser->line, "! %s", overview->findings.items[i].text);
-        print_wrapped(&browser->printer, &browser->line, STYLE_YELLOW);
+        printer_put_wrapped(&browser->printer, STYLE_YELLOW, &browser->line);
         size_t first = take_lines(browser);
         summary->lines.items[first] = (struct summary_line){SECTIONS, i, .is_selectable = true};
     }

@@ -52,24 +52,6 @@ void print_label(struct printer *printer, enum label label, const struct place *
     label_free(&text);
 }
 
-/* No character takes more columns than bytes. */
-void print_wrapped(struct printer *printer, struct buffer *text, enum style style) {
-    struct buffer line = {0};
-    for (const char *rest = buffer_text(text); *rest && printer->width;) {
-        size_t length = strnlen(rest, printer->width);
-        const char *blank = rest[length] ? memrchr(rest, ' ', length) : NULL;
-        if (blank)
-            length = (size_t)(blank - rest) + 1;
-        while (length > 1 && ((uint8_t)rest[length] & 0xc0) == 0x80)
-            length--;
-        buffer_add(&line, rest, length);
-        printer_put_line(printer, style, &line);
-        rest += length;
-    }
-    text->count = 0;
-    array_free(&line);
-}
-
 enum {
     MARGIN = 2 /* lines that stay in sight beyond the position */
 };

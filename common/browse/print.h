@@ -21,9 +21,6 @@ void print_bar(struct printer *printer, double share, size_t width);
 void print_label(struct printer *printer, enum label label, const struct place *place,
                  size_t indent, size_t room);
 
-/* Prints the text on as many lines as it takes, and empties it. */
-void print_wrapped(struct printer *printer, struct buffer *text, enum style style);
-
 /* The selected line of a list that scrolls. A zeroed cursor is at the top. */
 struct list_cursor {
     size_t position;

@@ -22,7 +22,6 @@ struct first_screen {
     size_t cost_width;
     double longest_bar;
     struct buffer line;
-    long_line_printer *print_long; /* or NULL to break such lines */
 };
 
 static void put_line(struct first_screen *screen, enum style style) {
@@ -30,29 +29,8 @@ static void put_line(struct first_screen *screen, enum style style) {
     screen->lines++;
 }
 
-/* The end of a finding or of the factors may be what matters, so it goes on in a second line. */
-static void break_line(struct first_screen *screen, enum style style) {
-    size_t width = screen->printer->width;
-    const char *text = buffer_text(&screen->line);
-    if (!width || printer_text_width(screen->printer, text) <= width)
-        return;
-    const char *blank = memrchr(text, ' ', width + 1);
-    if (!blank || blank < text + width / 2)
-        return;
-    char *rest = format_string(" %s", blank);
-    screen->line.count = (size_t)(blank - text);
-    put_line(screen, style);
-    buffer_add_text(&screen->line, rest);
-    free(rest);
-}
-
 static void put_figures(struct first_screen *screen) {
-    if (screen->print_long) {
-        screen->print_long(screen->printer, &screen->line, STYLE_PLAIN);
-        return;
-    }
-    break_line(screen, STYLE_PLAIN);
-    put_line(screen, STYLE_PLAIN);
+    screen->lines += printer_put_wrapped(screen->printer, STYLE_PLAIN, &screen->line);
 }
 
 static bool add_other_metrics(struct buffer *line, const struct metric_costs *costs) {
@@ -111,7 +89,7 @@ static void print_finding(struct first_screen *screen, const struct finding *fin
     struct printer *printer = screen->printer;
     char *command = finding_command(finding);
     buffer_printf(&screen->line, "! %s:", finding->text);
-    break_line(screen, STYLE_YELLOW);
+    screen->lines += printer_put_full_lines(printer, STYLE_YELLOW, &screen->line);
     size_t width = printer_text_width(printer, buffer_text(&screen->line)) + 1 + strlen(command);
     if (printer->width && width > printer->width) {
         put_line(screen, STYLE_YELLOW);
@@ -274,8 +252,8 @@ static void print_text(struct first_screen *screen, struct metric_costs *costs,
 }
 
 void report_overview_heading(struct printer *printer, struct overview *overview,
-                             struct metric_costs *costs, long_line_printer *print_long) {
-    struct first_screen screen = {printer, overview, .print_long = print_long};
+                             struct metric_costs *costs) {
+    struct first_screen screen = {printer, overview, .lines = 0};
     print_summary(&screen, costs);
     array_free(&screen.line);
 }

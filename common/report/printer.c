@@ -71,6 +71,36 @@ bool printer_close(struct printer *printer, struct error *error) {
     return false;
 }
 
+size_t printer_put_full_lines(struct printer *printer, enum style style, struct buffer *text) {
+    enum {
+        INDENT = 2,
+        LEAST_WIDTH = 8
+    };
+    size_t width = printer->width;
+    size_t lines = 0;
+    for (; width >= LEAST_WIDTH && printer_text_width(printer, buffer_text(text)) > width;
+         lines++) {
+        /* No character takes more columns than bytes. */
+        const char *start = buffer_text(text);
+        const char *blank = memrchr(start + width / 2, ' ', width - width / 2 + 1);
+        const char *end = blank ? blank : start + width;
+        while (((uint8_t)*end & 0xc0) == 0x80)
+            end--;
+        char *rest = format_string("%*s%s", INDENT, "", blank ? blank + 1 : end);
+        text->count = (size_t)(end - start);
+        printer_put_line(printer, style, text);
+        buffer_add_text(text, rest);
+        free(rest);
+    }
+    return lines;
+}
+
+size_t printer_put_wrapped(struct printer *printer, enum style style, struct buffer *text) {
+    size_t lines = printer_put_full_lines(printer, style, text);
+    printer_put_line(printer, style, text);
+    return lines + 1;
+}
+
 void printer_drain(struct printer *printer) {
     if (printer->keeps_text)
         return;

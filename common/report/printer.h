@@ -89,6 +89,12 @@ void printer_end_line(struct printer *printer);
 /* A whole line, cut to the width. Leaves `text` empty. */
 void printer_put_line(struct printer *printer, enum style style, struct buffer *text);
 
+/* The same on as many lines as it takes, which it counts. All but the first are indented. */
+size_t printer_put_wrapped(struct printer *printer, enum style style, struct buffer *text);
+
+/* The same, but that the last line stays in `text`, to be continued. */
+size_t printer_put_full_lines(struct printer *printer, enum style style, struct buffer *text);
+
 /* Call now and then after appending to output.pending directly. */
 void printer_drain(struct printer *printer);
 

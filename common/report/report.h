@@ -17,13 +17,10 @@ void report_efficiency(struct printer *printer, struct answer *answer);
 void report_source(struct printer *printer, struct answer *answer);
 void report_assembly(struct printer *printer, struct answer *answer);
 
-/* Prints a text that may be wider than the screen, and empties it. */
-typedef void long_line_printer(struct printer *printer, struct buffer *text, enum style style);
-
 /* The overview's parts, for a caller with a layout of its own. A table is a blank line, the titles
  * and shown[section] rows; the section loses its other rows. */
 void report_overview_heading(struct printer *printer, struct overview *overview,
-                             struct metric_costs *costs, long_line_printer *print_long);
+                             struct metric_costs *costs);
 void report_overview_table(struct printer *printer, struct overview *overview, enum section section,
                            const size_t shown[SECTIONS]);
 

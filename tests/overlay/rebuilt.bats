@@ -95,23 +95,23 @@ rebuild() {
     contains "$(cat warnings)" "$REFUSAL"
 }
 
-# twins FIRST SECOND: a program with two functions of one shape, in that order.
+# twins ARCHITECTURE FIRST SECOND: a program with two functions of one shape, in that order.
 twins() {
     local name
-    for name in "$@"; do
+    for name in "${@:2}"; do
         echo "void $name(long n) { for (long i = 0; i < n; i++) sink += ${#name} + ${name:1:1}; }"
     done | cat <(echo 'volatile long sink; enum { e = 1, o = 2 };') - >twins.c
     echo 'int main(int n, char **v) { setup(n); solve(2 * n); return 0; }' >>twins.c
-    compile "$architecture" gcc -O1 -fno-inline -fno-ipa-icf -g twins.c -o app
+    compile "$1" gcc -O1 -fno-inline -fno-ipa-icf -g twins.c -o app
 }
 
 @test "two functions of one shape that have changed places are a rebuild" {
     for architecture in "${ARCHITECTURES[@]}"; do
-        twins solve setup
+        twins "$architecture" solve setup
         merged "$PWD/app+$(calls_of "$architecture" app solve) > $PWD/app+$(address_of app solve) = 9" >in
         contains "$(overlay in)" 'main > twins.c:4 > solve > '
         is "$(cat warnings)" ''
-        twins setup solve
+        twins "$architecture" setup solve
         lacks "$(overlay in)" setup
         contains "$(cat warnings)" "$REFUSAL"
     done

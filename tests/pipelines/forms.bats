@@ -42,8 +42,8 @@ same_in_every_form() {
 
 @test "runs with a known flaw give one verdict in every form" {
     for case in late-openmpi-c serial-libgomp-c; do
-        known $case >$case
-        same_in_every_form $case
+        known "$case" >"$case.cct"
+        same_in_every_form "$case.cct"
     done
 }
 

@@ -23,7 +23,7 @@ with_calls() {
 
 @test "each finding's command shows its function and its figure" {
     for case in late-mpich-fortran serial-libomp-c output-c; do
-        known $case >$case
+        known "$case" >"$case.cct"
     done
     zstd -qd "$DATA/otf2/scout.cubex.zst" -o scout.cubex
     run -0 "$ROOT/tests/lib/findings.py" late-* serial-* output-* scout.cubex "$TRACE" "$EXAMPLE" \
@@ -33,7 +33,7 @@ with_calls() {
 
 @test "matched calls give the wait state, from a trace and from Scalasca's analysis" {
     trace "0: 0 +main +pack 2 - +MPI_Send send:1 - -" "1: 0 +main +MPI_Recv 2 recv:0 - -"
-    is "$(texts t)" "Load imbalance in pack: ranks wait a mean of 1.00 s (50% of the run) for rank 0 (late sender)"
+    is "$(texts t)" "Load imbalance in pack (app.c:20): ranks wait a mean of 1.00 s (50% of the run) for rank 0 (late sender)"
     zstd -qd "$DATA/otf2/scout.cubex.zst" -o scout.cubex
     for run in scout.cubex "$TRACE"; do
         [[ $(texts "$run") == "Load imbalance in work (planted.c:5): "*" 0.733 s "*"late sender"* ]]

@@ -75,9 +75,9 @@ own_functions() {
 }
 
 @test "an installed program keeps the shared library that holds its code" {
-    timed_stream '0.0 T main/run/pair/inflate 1' '0.0 T main/run/neighbor 1' |
-        placed 'main - /usr/bin/lmp' {run,pair,neighbor}' - /usr/lib/liblammps.so.0' 'inflate - /usr/lib/libz.so.1' >run
-    is "$(own_functions run)" "main, neighbor, pair, run"
+    timed_stream '0.0 T main/verlet/pair/inflate 1' '0.0 T main/verlet/neighbor 1' |
+        placed 'main - /usr/bin/lmp' {verlet,pair,neighbor}' - /usr/lib/liblammps.so.0' 'inflate - /usr/lib/libz.so.1' >run
+    is "$(own_functions run)" "main, neighbor, pair, verlet"
 }
 
 @test "a run without own code shows everything and says so, and --rules can name own code" {

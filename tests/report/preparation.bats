@@ -10,7 +10,7 @@ TREE='\(.depth) \(.name) \(.inclusive)'
     timed_stream '0.0 T main 2' '0.1 T loop/__GI___poll 19' '0.1 T loop 1' \
         '0.2 T loop/epoll_wait 16' '0.2 T loop 2' >run
     contains "$(hpc-report run)" "Total 20.000 s of REALTIME in 2 threads"
-    contains "$(hpc-report run)" "Left out 1 helper thread (--as-measured skips this)"
+    contains "$(hpc-report run)" "Left out 1 helper thread (--as-measured undoes this)"
     is "$(hpc-report --json run | jq -c '[.idle_threads, .idle_percent]')" "[1,50]"
     contains "$(hpc-report --as-measured run)" "Total 40.000 s"
     lacks "$(hpc-report --as-measured run)" "Left out"

@@ -5,7 +5,7 @@
 
 static const double NEARLY_ALL = 0.8;
 
-struct search {
+struct cause_search {
     const struct inquiry *inquiry;
     const struct run *run;
     const struct loss *loss;
@@ -65,12 +65,12 @@ bool cause_covers(const struct inquiry *inquiry, const struct found_cause *cause
 }
 
 /* To name a path below which nearly all the time is spent, as that of main, would say nothing. */
-static bool is_specific(const struct search *search, uint32_t path) {
+static bool is_specific(const struct cause_search *search, uint32_t path) {
     return path && search->time[path] < NEARLY_ALL * search->in_own_code;
 }
 
 /* How much of the time of a function, with its callees, lies at one of its frames. */
-static double share_of_frame(const struct search *search, uint32_t frame) {
+static double share_of_frame(const struct cause_search *search, uint32_t frame) {
     const struct inquiry *inquiry = search->inquiry;
     uint32_t function = run_function(search->run, frame);
     double all = 0;
@@ -85,7 +85,7 @@ static bool is_outlined(const char *name) {
 
 /* The function in which an OpenMP construct was written. GCC's names tell it. Otherwise it is the
  * caller, if that makes the call at the construct: after a tail call it is gone from the path. */
-static const char *name_in_source(const struct search *search, uint32_t frame) {
+static const char *name_in_source(const struct cause_search *search, uint32_t frame) {
     const struct run *run = search->run;
     const char *name = inquiry_name(search->inquiry, frame);
     const char *suffix = strstr(name, "._omp_fn.");
@@ -107,7 +107,7 @@ static const char *name_in_source(const struct search *search, uint32_t frame) {
 }
 
 /* A kernel that does no harm for its other callers is not what has to change: this caller is. */
-static struct found_cause cause_in_function(const struct search *search, uint32_t function) {
+static struct found_cause cause_in_function(const struct cause_search *search, uint32_t function) {
     const struct run *run = search->run;
     struct found_cause found = {.seconds = search->of_function[function]};
     struct vote frames = {0};
@@ -128,7 +128,7 @@ static struct found_cause cause_in_function(const struct search *search, uint32_
 }
 
 /* The innermost frame with most of the loss below it. */
-static struct found_cause common_caller(const struct search *search) {
+static struct found_cause common_caller(const struct cause_search *search) {
     uint32_t frame = 0;
     for (uint32_t context = 1; context < cct_size(search->inquiry->tree); context++) {
         if (search->below[context] >= NEARLY_ALL * search->below[CCT_ROOT])
@@ -140,7 +140,7 @@ static struct found_cause common_caller(const struct search *search) {
 }
 
 /* The line is the one with most of the loss, or else the function's first. */
-static void describe(const struct search *search, struct found_cause *found) {
+static void describe(const struct cause_search *search, struct found_cause *found) {
     const struct run *run = search->run;
     const struct cct *tree = search->inquiry->tree;
     struct vote lines = {0};
@@ -172,11 +172,11 @@ static void describe(const struct search *search, struct found_cause *found) {
     }
 }
 
-static double share_lost(const struct search *search, const struct found_cause *cause) {
+static double share_lost(const struct cause_search *search, const struct found_cause *cause) {
     return search->below[cause->frame] / search->time[cause->frame];
 }
 
-static void add_functions(const struct search *search, double least) {
+static void add_functions(const struct cause_search *search, double least) {
     double total = search->below[CCT_ROOT];
     struct causes *causes = search->causes;
     search->of_function[0] = 0;
@@ -194,7 +194,7 @@ static void add_functions(const struct search *search, double least) {
 }
 
 /* Several functions are one cause if their caller does little else, and is late on one rank. */
-static bool explains_all(const struct search *search, const struct found_cause *caller) {
+static bool explains_all(const struct cause_search *search, const struct found_cause *caller) {
     const struct causes *causes = search->causes;
     const struct found_cause *first = &causes->items[0];
     if (causes->count == 0)
@@ -213,13 +213,13 @@ struct causes causes_find(const struct inquiry *inquiry, const struct loss *loss
     struct causes causes = {0};
     if (!(loss_total(inquiry, loss) >= least))
         return causes;
-    struct search search = {inquiry,
-                            run,
-                            loss,
-                            sum_along_paths(inquiry, loss->seconds),
-                            sum_along_paths(inquiry, inquiry->typical),
-                            allocate(run->functions.count, sizeof(double)),
-                            .causes = &causes};
+    struct cause_search search = {inquiry,
+                                  run,
+                                  loss,
+                                  sum_along_paths(inquiry, loss->seconds),
+                                  sum_along_paths(inquiry, inquiry->typical),
+                                  allocate(run->functions.count, sizeof(double)),
+                                  .causes = &causes};
     for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
         search.of_function[function_at_fault(run, context)] += loss->seconds[context];
         search.in_own_code += inquiry->paths[context] ? inquiry->typical[context] : 0;

@@ -294,15 +294,15 @@ static bool compare_ranks(struct contrast *contrast, const struct teams *teams,
 /* Threads. They meet at the end of each parallel region, so each is a phase with a late thread of
  * its own. Phase 0 is all outside regions. */
 
-struct phase {
+struct team_phase {
     double sum, greatest, of_member;
     uint32_t latest; /* member */
 };
 
-struct phases {
-    uint32_t *of_context; /* the function of its region */
-    struct phase *items;  /* by function */
-    ARRAY(uint32_t) list; /* those of the team at hand */
+struct team_phases {
+    uint32_t *of_context;     /* the function of its region */
+    struct team_phase *items; /* by function */
+    ARRAY(uint32_t) list;     /* those of the team at hand */
     /* The team's times. A value's `metric` is the member. */
     struct profile times;
     size_t size;
@@ -327,7 +327,7 @@ static uint32_t *list_regions(const struct run *run) {
 }
 
 /* Waiting for a lock is no idleness for want of work, so it counts as the thread's load. */
-static bool add_member(struct contrast *contrast, struct phases *phases,
+static bool add_member(struct contrast *contrast, struct team_phases *phases,
                        const struct run_thread *thread, struct error *error) {
     if (!inquiry_load(contrast->inquiry, thread, &contrast->profile, error))
         return false;
@@ -335,7 +335,7 @@ static bool add_member(struct contrast *contrast, struct phases *phases,
     for (size_t i = 0; i < contrast->profile.values.count; i++) {
         struct value value = contrast->profile.values.items[i];
         enum time_kind kind = contrast->inquiry->kinds[value.context].kind;
-        struct phase *phase = &phases->items[phases->of_context[value.context]];
+        struct team_phase *phase = &phases->items[phases->of_context[value.context]];
         if (!time_holds_up(kind) && kind != TIME_LOCK)
             continue;
         if (phase->sum == 0)
@@ -346,17 +346,17 @@ static bool add_member(struct contrast *contrast, struct phases *phases,
             profile_add_cost(&phases->times, value.context, member, value.cost);
     }
     for (size_t i = 0; i < phases->list.count; i++) {
-        struct phase *phase = &phases->items[phases->list.items[i]];
+        struct team_phase *phase = &phases->items[phases->list.items[i]];
         if (phase->of_member > phase->greatest)
-            *phase = (struct phase){phase->sum, phase->of_member, .latest = member};
+            *phase = (struct team_phase){phase->sum, phase->of_member, .latest = member};
         phase->of_member = 0;
     }
     return true;
 }
 
-static void compare_in_phase(struct contrast *contrast, const struct phases *phases,
+static void compare_in_phase(struct contrast *contrast, const struct team_phases *phases,
                              uint32_t number, struct verdict verdict) {
-    const struct phase *phase = &phases->items[number];
+    const struct team_phase *phase = &phases->items[number];
     double size = (double)verdict.all;
     if (verdict.seconds < REGION_SHARE * contrast->inquiry->least)
         return;
@@ -372,19 +372,19 @@ static void compare_in_phase(struct contrast *contrast, const struct phases *pha
 
 /* Tasks and loops without a barrier make up for each other, so the phases together cannot lose
  * more than the team does. `group_size` is that of the threads that could share the work. */
-static void compare_phases(struct contrast *contrast, struct phases *phases, double duration,
+static void compare_phases(struct contrast *contrast, struct team_phases *phases, double duration,
                            size_t group_size) {
     double size = (double)group_size;
     double lost = 0;
     double load = 0;
     for (size_t i = 0; i < phases->list.count; i++) {
-        const struct phase *phase = &phases->items[phases->list.items[i]];
+        const struct team_phase *phase = &phases->items[phases->list.items[i]];
         lost += phase->greatest - phase->sum / size;
         load += phase->sum / size;
     }
     double scale = fmin((duration - load) / lost, 1);
     for (size_t i = 0; lost > 0 && i < phases->list.count; i++) {
-        const struct phase *phase = &phases->items[phases->list.items[i]];
+        const struct team_phase *phase = &phases->items[phases->list.items[i]];
         struct verdict verdict = {scale * (phase->greatest - phase->sum / size),
                                   1 / (double)contrast->inquiry->team_count,
                                   .late = 1,
@@ -394,7 +394,7 @@ static void compare_phases(struct contrast *contrast, struct phases *phases, dou
         compare_in_phase(contrast, phases, phases->list.items[i], verdict);
     }
     for (size_t i = 0; i < phases->list.count; i++)
-        phases->items[phases->list.items[i]] = (struct phase){0};
+        phases->items[phases->list.items[i]] = (struct team_phase){0};
     phases->list.count = phases->times.values.count = phases->size = 0;
     phases->leader = UINT32_MAX;
 }
@@ -424,7 +424,7 @@ static enum leadership leadership_in(const struct inquiry *inquiry, const struct
                                                                   : LEADER_IS_PEER;
 }
 
-static bool compare_threads(struct contrast *contrast, struct phases *phases,
+static bool compare_threads(struct contrast *contrast, struct team_phases *phases,
                             const struct team *team, const struct team_member *members,
                             struct error *error) {
     const struct inquiry *inquiry = contrast->inquiry;
@@ -458,8 +458,8 @@ bool imbalance_find(struct imbalance *imbalance, const struct inquiry *inquiry,
     struct contrast contrast = {inquiry, imbalance,
                                 allocate(cct_size(inquiry->tree), sizeof *contrast.contexts),
                                 .functions = allocate(functions, sizeof *contrast.functions)};
-    struct phases phases = {list_regions(inquiry->run), allocate(functions, sizeof *phases.items),
-                            .leader = UINT32_MAX};
+    struct team_phases phases = {list_regions(inquiry->run),
+                                 allocate(functions, sizeof *phases.items), .leader = UINT32_MAX};
     bool done = true;
     for (size_t run = 0; done && run < inquiry->runs.count; run++) {
         const struct teams *teams = &inquiry->runs.items[run];
