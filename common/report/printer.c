@@ -72,21 +72,18 @@ bool printer_close(struct printer *printer, struct error *error) {
 }
 
 size_t printer_put_full_lines(struct printer *printer, enum style style, struct buffer *text) {
-    enum {
-        INDENT = 2,
-        LEAST_WIDTH = 8
-    };
+    const int indent = 2;
+    const size_t narrowest = 8; /* of a line that has room for more than its indent */
     size_t width = printer->width;
     size_t lines = 0;
-    for (; width >= LEAST_WIDTH && printer_text_width(printer, buffer_text(text)) > width;
-         lines++) {
+    for (; width >= narrowest && printer_text_width(printer, buffer_text(text)) > width; lines++) {
         /* No character takes more columns than bytes. */
         const char *start = buffer_text(text);
         const char *blank = memrchr(start + width / 2, ' ', width - width / 2 + 1);
         const char *end = blank ? blank : start + width;
         while (((uint8_t)*end & 0xc0) == 0x80)
             end--;
-        char *rest = format_string("%*s%s", INDENT, "", blank ? blank + 1 : end);
+        char *rest = format_string("%*s%s", indent, "", blank ? blank + 1 : end);
         text->count = (size_t)(end - start);
         printer_put_line(printer, style, text);
         buffer_add_text(text, rest);

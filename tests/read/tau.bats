@@ -380,7 +380,7 @@ EOF
     printf '%s\n' '.TAU application|1 2 40 100' "parallelfor (loop body) $where|1 0 20 20" \
         "parallelfor (barrier enter/exit) $where|1 0 40 40" | tau >profile.0.0.1
     is "$(hpc-report -q --json . | jq -c '[(.parallel_efficiency | round), (.activities[] | .name, .exclusive), (.functions[0] | .name, .line)]')" \
-        '[60,"compute",120,"OpenMP",80,"!$'omp' parallelfor loop body @app.c:20",20]'
+        "[60,\"compute\",120,\"OpenMP\",80,\"!\$omp parallelfor loop body @app.c:20\",20]"
 }
 
 @test "a timer hands its time down to its samples, which tell work from waiting" {
