@@ -31,7 +31,7 @@ static void follow_heaviest(struct hot_paths *paths, const struct hot_path_reque
         if (!is_on_gpu && name_is_of_gpu_operation(frame->name)) {
             is_on_gpu = true;
             paths->count -=
-                row != start && says_nothing(&request->view->rows.items[array_last(paths)]);
+                paths->count > first && says_nothing(&request->view->rows.items[array_last(paths)]);
         }
         if (row != start && ends_start_up(request->view, frame))
             paths->count = first + 1;

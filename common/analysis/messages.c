@@ -26,10 +26,8 @@ struct message_pairs message_pairs_of(const struct run *run) {
         const struct run_thread *thread = &run->threads.items[i];
         for (size_t at = 0; at < thread->message_count; at++) {
             struct sent_messages sent = run->messages.items[thread->first_message + at];
-            bool is_new;
-            uint32_t number =
-                id_map_number(&numbers, id_map_key(thread->rank, sent.receiver), &is_new);
-            if (is_new)
+            size_t number = id_map_number(&numbers, id_map_key(thread->rank, sent.receiver), NULL);
+            if (!pairs.items || number > pairs.count)
                 array_push(&pairs, (struct message_pair){place_named(""), thread->rank,
                                                          .receiver = sent.receiver});
             pairs.items[number - 1].count += (double)sent.count;

@@ -132,10 +132,9 @@ struct slow_loops slow_loops_find(const struct metric_costs *costs) {
         /* A loop that was inlined in several places is one; a library's, in each user's function.
          */
         uint32_t user = run_function(costs->run, own_code_frame(&costs->run->own, loop->context));
-        bool is_new;
-        uint32_t number =
-            id_map_number(&numbers, id_map_key(names_add(&names, loop->name), user), &is_new);
-        if (is_new)
+        size_t number =
+            id_map_number(&numbers, id_map_key(names_add(&names, loop->name), user), NULL);
+        if (!slow.items || number > slow.count)
             array_push(&slow, (struct slow_loop){loop->name, copy, .context = loop->context});
         slow.items[number - 1].cost += loop->of[copy];
     }

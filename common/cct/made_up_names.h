@@ -13,11 +13,15 @@ static inline bool procedure_name_is_made_up(const char *name) {
     return text_starts_with(name, UNKNOWN_PROCEDURE);
 }
 
-/* Such as "[libc.so.6]", "<unknown file> [app]" and "<built-in>". */
+/* Such as "[libc.so.6]", for a file or for all the functions of a binary that is missing. */
+static inline bool name_is_of_module(const char *name) {
+    return name[0] == '[' && text_ends_with(name, "]");
+}
+
+/* That, "<unknown file> [app]" and "<built-in>". */
 static inline bool file_name_is_made_up(const char *name) {
-    if (name[0] == '[')
-        return text_ends_with(name, "]");
-    return name[0] == '<' && (text_starts_with(name, "<unknown ") || text_ends_with(name, ">"));
+    return name_is_of_module(name) ||
+           (name[0] == '<' && (text_starts_with(name, "<unknown ") || text_ends_with(name, ">")));
 }
 
 /* gfortran links a procedure of a module as __MODULE_MOD_NAME, which no demangler knows. */

@@ -49,12 +49,13 @@ static void add_callees_of(struct callee_search *search, const struct code *code
     for (size_t i = 0; !search->is_open && i < code->instructions.count; i++) {
         const struct instruction *at = &code->instructions.items[i];
         uint64_t offset = at->target - code->function.address;
-        if (at->kind == INSTRUCTION_INDIRECT_CALL || at->kind == INSTRUCTION_INDIRECT_JUMP)
+        bool is_indirect =
+            at->kind == INSTRUCTION_INDIRECT_CALL || at->kind == INSTRUCTION_INDIRECT_JUMP;
+        bool is_retpoline = at->kind == INSTRUCTION_CALL && offset && offset < code->function.size;
+        if (is_indirect || is_retpoline)
             search->is_open = true;
         else if (instruction_is_direct(at) && offset >= code->function.size)
             add_callee(search, at->target, at->kind == INSTRUCTION_CALL);
-        else if (at->kind == INSTRUCTION_CALL && offset) /* a retpoline */
-            search->is_open = true;
     }
 }
 

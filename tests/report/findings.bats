@@ -78,3 +78,17 @@ with_calls() {
         '0.'{1,2,3}' T OpenMP_Implicit_Task/solve 8' >run
     is "$(texts run)" ""
 }
+
+@test "the evidence leaves out waiting that lies within the uneven function" {
+    timed_stream '0.0 T main/solve._omp_fn.0/sweep 4' '0.0 T main/solve._omp_fn.0/filter 4' \
+        '0.1 T main/solve._omp_fn.0/'{sweep,filter}' 1' '0.1 T main/solve._omp_fn.0/GOMP_barrier 6' 0.{0,1}' T main/rest._omp_fn.0 8' >run
+    is "$(hpc-report --json run | jq -r '.findings[] | .seconds, .command')" "3
+hpc-report --imbalance --match solve --sort inclusive --activity compute"
+}
+
+@test "code without names is not called computation, and MPI_Finalize is not only start-up" {
+    timed_stream '0.0 T [app]/[libc.so.6] 8' >run
+    lacks "$(hpc-report run)" Activity
+    timed_stream '0.0 T main/solve 8' '0.0 T main/MPI_Finalize 2' >run
+    contains "$(hpc-report run)" "MPI 20.0% (start-up and end 20.0%)"
+}

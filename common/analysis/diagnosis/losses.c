@@ -143,12 +143,12 @@ static void find_late_ranks(struct diagnosis *diagnosis) {
         lateness_add_wait_states(inquiry, found, &text);
         if (!found->cause.function)
             sentence_add_greatest_part(&text, inquiry, &diagnosis->lateness.imbalance.ranks);
-        if (!is_blamed)
-            sentence_add_excess(&text, inquiry, found, ACROSS_RANKS_IF_MANY);
-        sentence_report(inquiry, diagnosis->findings, "load-imbalance", found,
-                        is_blamed ? blame_of(inquiry, "MPI")
-                                  : (struct question){.kind = QUESTION_IMBALANCE},
-                        &text);
+        struct question evidence = {.kind = QUESTION_IMBALANCE};
+        if (is_blamed)
+            evidence = blame_of(inquiry, "MPI");
+        else
+            sentence_add_excess(&text, inquiry, found, ACROSS_RANKS_IF_MANY, &evidence);
+        sentence_report(inquiry, diagnosis->findings, "load-imbalance", found, evidence, &text);
     }
     causes_free(&causes);
 }
@@ -169,17 +169,18 @@ static void find_idle_threads(struct diagnosis *diagnosis, bool is_serial) {
     const struct inquiry *inquiry = &diagnosis->inquiry;
     const struct imbalance *imbalance = &diagnosis->lateness.imbalance;
     bool uses_openmp = inquiry_has_openmp(inquiry);
-    struct question evidence = {.kind = QUESTION_IMBALANCE};
-    evidence.words[ASK_ACROSS] = inquiry->team_count > inquiry->runs.count ? "thread" : NULL;
+    struct question usual = {.kind = QUESTION_IMBALANCE};
+    usual.words[ASK_ACROSS] = inquiry->team_count > inquiry->runs.count ? "thread" : NULL;
     bool is_traced = !is_serial && diagnosis->lateness.are_threads_blamed;
     bool may_be_lock = is_traced && are_waits_nameless(inquiry);
     if (is_traced)
-        evidence = blame_of(inquiry, uses_openmp ? "OpenMP" : "waiting");
+        usual = blame_of(inquiry, uses_openmp ? "OpenMP" : "waiting");
     const struct loss *loss = is_serial ? &imbalance->serial : &imbalance->threads;
     struct causes causes = causes_find(inquiry, loss, inquiry->least);
     for (const struct found_cause *found = causes.items; found < causes.items + causes.count;
          found++) {
         struct buffer text = {0};
+        struct question evidence = usual;
         buffer_add_text(&text, is_serial     ? "Serial code"
                                : may_be_lock ? "A lock or an imbalance"
                                              : "Load imbalance");
@@ -191,7 +192,7 @@ static void find_idle_threads(struct diagnosis *diagnosis, bool is_serial) {
         if (is_serial && uses_openmp && !found->cause.function)
             evidence = (struct question){.kind = QUESTION_EFFICIENCY};
         else if (!is_traced)
-            sentence_add_excess(&text, inquiry, found, ACROSS_THREADS);
+            sentence_add_excess(&text, inquiry, found, ACROSS_THREADS, &evidence);
         sentence_report(inquiry, diagnosis->findings,
                         (is_serial || may_be_lock) && uses_openmp ? "openmp" : "load-imbalance",
                         found, evidence, &text);
@@ -313,7 +314,7 @@ static void find_mpi_time(struct diagnosis *diagnosis, double unexplained) {
     buffer_add_text(&text, is_mpi ? "MPI" : "Communication");
     sentence_add_place(&text, found);
     if (!found->cause.function && inquiry->of_kind[TIME_START_UP] > all.seconds / 100)
-        buffer_add_text(&text, " without its start-up");
+        buffer_add_text(&text, " without its start-up and end");
     buffer_add_text(&text, " takes ");
     inquiry_add_stake(inquiry, &text, found->seconds);
     sentence_add_main_call(&text, inquiry, &loss, found);

@@ -3,6 +3,7 @@
 #include "analysis/gpu/gpu_tables.h"
 #include "analysis/own_rows.h"
 #include "base/workers.h"
+#include "cct/made_up_names.h"
 
 static const double LEAST_LOOP_PERCENT = 0.5; /* of the computation */
 static const double LEAST_CALL_PERCENT = 0.1;
@@ -287,7 +288,10 @@ bool overview_add_efficiency(const struct overview *overview, struct buffer *lin
 
 static void add_share(struct buffer *line, const char *lead, const struct result_row *row) {
     double percent = row->exclusive.percent;
-    buffer_printf(line, "%s%s %.*f%%", lead, row->place.name, percent < 99.95 ? 1 : 0, percent);
+    /* That kind of call has MPI_Finalize too, where early ranks may wait for long. */
+    bool has_end = strcmp(row->place.name, mpi_kind_names[MPI_KIND_START_UP]) == 0;
+    buffer_printf(line, "%s%s%s %.*f%%", lead, row->place.name, has_end ? " and end" : "",
+                  percent < 99.95 ? 1 : 0, percent);
 }
 
 static void add_mpi_kinds(struct buffer *line, const struct result *kinds) {
@@ -302,7 +306,18 @@ static void add_mpi_kinds(struct buffer *line, const struct result *kinds) {
         buffer_add_u8(line, ')');
 }
 
+/* Code without names passes for computation, whatever it does. */
+static bool are_activities_unknown(const struct overview *overview) {
+    const struct result *activities = &overview->sections[SECTION_ACTIVITIES];
+    const struct result *functions = &overview->sections[SECTION_FUNCTIONS];
+    return functions->rows.count && name_is_of_module(functions->rows.items[0].place.name) &&
+           activities->rows.count && activities->rows.items[0].place.activity == ACTIVITY_COMPUTE &&
+           activities->rows.items[0].exclusive.percent > 100 - LEAST_SHARE_PERCENT;
+}
+
 bool overview_add_activities(const struct overview *overview, struct buffer *line) {
+    if (are_activities_unknown(overview))
+        return false;
     const struct result *activities = &overview->sections[SECTION_ACTIVITIES];
     size_t start = line->count;
     for (size_t i = 0; i < activities->rows.count; i++) {

@@ -98,14 +98,15 @@ void sentence_add_main_call(struct buffer *text, const struct inquiry *inquiry,
     array_free(&call.name);
 }
 
-void sentence_add_excess(struct buffer *text, const struct inquiry *inquiry,
-                         const struct found_cause *found, enum across across) {
+/* In seconds, as --imbalance shows it for the cause; NaN if it has no row. */
+static double greatest_excess(struct metric_costs *costs, const struct found_cause *found,
+                              enum across across) {
     struct pattern pattern;
     struct error ignored;
     struct buffer name = {0};
+    double excess = NAN;
     buffer_add_function(&name, found->cause.function ? found->cause.function : "compute");
     if (pattern_compile(&pattern, buffer_text(&name), &ignored)) {
-        struct metric_costs *costs = inquiry->evidence->costs;
         struct query query = {
             {found->cause.function ? VIEW_FUNCTION : VIEW_ACTIVITY, .pattern = &pattern},
             found->cause.function && needs_inclusive_cost(found, false) ? SORT_INCLUSIVE
@@ -115,15 +116,44 @@ void sentence_add_excess(struct buffer *text, const struct inquiry *inquiry,
             .is_imbalance = true,
             .across = across};
         struct result result;
-        double unit = metric_seconds(metric_costs_lead(costs));
-        if (query_run(&query, costs, &result, &ignored) && result.rows.count &&
-            fabs(result.rows.items[0].excess * unit - found->seconds) > found->seconds / 10) {
-            buffer_printf(text, "; the greatest excess %s is ",
-                          found->cause.function ? "there" : "of computation");
-            buffer_add_seconds(text, result.rows.items[0].excess * unit);
-        }
+        if (query_run(&query, costs, &result, &ignored) && result.rows.count)
+            excess = result.rows.items[0].excess * metric_seconds(metric_costs_lead(costs));
         result_free(&result);
         pattern_free(&pattern);
     }
     array_free(&name);
+    return excess;
+}
+
+static double greatest_excess_of_computation(const struct inquiry *inquiry,
+                                             const struct found_cause *found, enum across across) {
+    struct activity_choice computation = {ACTIVITY_COMPUTE, .mpi_kind = -1};
+    bool *contexts = contexts_of_activity(inquiry->run, computation);
+    struct cost_request request = {&inquiry->evidence->costs->metric, 1, .contexts = contexts};
+    struct metric_costs costs;
+    struct error ignored;
+    bool done = metric_costs_init(&costs, inquiry->run, &request, &ignored);
+    double excess = done ? greatest_excess(&costs, found, across) : NAN;
+    metric_costs_free(&costs);
+    free(contexts);
+    return excess;
+}
+
+void sentence_add_excess(struct buffer *text, const struct inquiry *inquiry,
+                         const struct found_cause *found, enum across across,
+                         struct question *evidence) {
+    double excess = greatest_excess(inquiry->evidence->costs, found, across);
+    /* Where the others wait within the same function, its inclusive cost is even. */
+    if (found->cause.function && excess < 0.9 * found->seconds) {
+        double of_computation = greatest_excess_of_computation(inquiry, found, across);
+        if (of_computation - excess > found->seconds / 10) {
+            excess = of_computation;
+            evidence->words[ASK_ACTIVITY] = "compute";
+        }
+    }
+    if (fabs(excess - found->seconds) > found->seconds / 10) {
+        buffer_printf(text, "; the greatest excess %s is ",
+                      found->cause.function ? "there" : "of computation");
+        buffer_add_seconds(text, excess);
+    }
 }

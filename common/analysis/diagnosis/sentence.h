@@ -22,8 +22,10 @@ void sentence_add_main_call(struct buffer *text, const struct inquiry *inquiry,
                             const struct loss *loss, const struct found_cause *found);
 
 /* --imbalance shows the excess of a function, or else of the computation. That is more than the
- * waiting if others make up for some of it, or if it is spread over a rank's threads. */
+ * waiting if others make up for some of it, or if it is spread over a rank's threads. The
+ * evidence is narrowed to the computation if waiting would hide the excess. */
 void sentence_add_excess(struct buffer *text, const struct inquiry *inquiry,
-                         const struct found_cause *found, enum across across);
+                         const struct found_cause *found, enum across across,
+                         struct question *evidence);
 
 #endif

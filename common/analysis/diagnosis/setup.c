@@ -69,6 +69,8 @@ static void find_short_calls(const struct inquiry *inquiry, struct findings *fin
         buffer_printf(&text, " calls of %.0f ns, and %s ",
                       1e9 * list[worst].seconds / list[worst].calls,
                       count > 1 ? "calls under 1 us take" : "they take");
+        if (inquiry->thread_count > 1)
+            buffer_add_text(&text, "a mean of ");
         inquiry_add_stake(inquiry, &text, finding.seconds);
         inquiry_report(inquiry, findings, finding, &text);
     }

@@ -18,9 +18,9 @@ static void mark_metric(const struct run *run, struct wait_metric *list, const c
 /* By metric. The caller frees the list. */
 static struct wait_metric *list_wait_metrics(const struct run *run) {
     struct wait_metric *list = allocate(metrics_count(&run->dataset.metrics), sizeof *list);
-    for (uint8_t kind = 0; kind < WAIT_KINDS; kind++) {
+    for (unsigned kind = 0; kind < WAIT_KINDS; kind++) {
         const struct wait_names *names = &wait_names[kind];
-        struct wait_metric blame = {.is_blame = true, .kind = kind};
+        struct wait_metric blame = {.is_blame = true, .kind = (uint8_t)kind};
         mark_metric(run, list, names->waiting, (struct wait_metric){.is_waiting = true});
         mark_metric(run, list, names->blame, blame);
         mark_metric(run, list, names->delay, blame);

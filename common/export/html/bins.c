@@ -57,6 +57,7 @@ static bool outgrows(const struct binning *binning) {
 
 static void join_pairs_of_bins(struct binning *binning) {
     struct binning old = {.costs = binning->costs, .starts = binning->starts};
+    array_reserve(&old.costs, 1);
     binning->costs = (struct column_costs){0};
     memset(&binning->starts, 0, sizeof binning->starts);
     binning->size *= 2;

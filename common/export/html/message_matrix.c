@@ -11,10 +11,10 @@ void html_put_messages(struct web_page *page, const struct run *run) {
     struct message_pairs pairs = message_pairs_of(run);
     if (!pairs.count)
         return;
-    size_t ranks = 0;
+    size_t ranks = 1;
     for (size_t i = 0; i < pairs.count; i++)
         ranks = MAX(ranks, (size_t)fmax(pairs.items[i].sender, pairs.items[i].receiver) + 1);
-    size_t size = (ranks + MOST_CELLS_ACROSS - 1) / MOST_CELLS_ACROSS;
+    size_t size = (ranks - 1) / MOST_CELLS_ACROSS + 1;
     size_t across = (ranks + size - 1) / size;
     double(*cells)[2] = allocate(across * across, sizeof *cells);
     for (const struct message_pair *pair = pairs.items; pair < pairs.items + pairs.count; pair++) {

@@ -38,7 +38,8 @@ static void put_cell(struct page_printer *own, const struct table *table,
         return;
     }
     const char *text = table_format_cell(table, column, row, &own->printer, scratch);
-    char *cell = format_string("%s%s", text, is_cost && strcmp(text, "-") ? own->printer.unit : "");
+    bool has_unit = is_cost && strcmp(text, "-") != 0;
+    char *cell = format_string("%s%s", text, has_unit ? own->printer.unit : "");
     json_put_text(&own->page->json, NULL, cell);
     free(cell);
 }

@@ -68,7 +68,7 @@ static struct bytes without_version(struct bytes name) {
 }
 
 static uint32_t scope_of_string(struct nsys_reader *reader, enum string_use use, uint32_t string) {
-    static const enum region_kind regions[] = {
+    static const enum region_kind regions[AS_RANGE + 1] = {
         [AS_GPU_CALL] = REGION_GPU, [AS_MPI_CALL] = REGION_MPI, [AS_OVERHEAD] = REGION_MEASUREMENT};
     uint32_t *scope = id_map_place(&reader->scopes, id_map_key(use, string));
     struct bytes name = *scope ? (struct bytes){0} : text_of(reader, string);

@@ -165,6 +165,8 @@ static bool may_be_companion(const struct perf_samples *samples, const struct pe
 /* In `app | tee log`, half of the wall time is that of tee, and beside an MPI program mkdir would
  * pass for a rank. Such commands are no more a part of the program than their script is. */
 static void find_companions(const struct perf_samples *samples, struct perf_processes *processes) {
+    if (processes->count == 0)
+        return;
     struct perf_process *all = processes->items;
     const struct perf_process *busiest = all;
     double total = 0;

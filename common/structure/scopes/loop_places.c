@@ -91,7 +91,7 @@ void inline_tree_build(struct inline_tree *tree, struct source_map *map, const s
     ranges_flatten(&map->inlined);
     tree->map = map;
     tree->nodes.count = tree->statements.count = tree->nodes_of_calls.count = 0;
-    id_map_free(&tree->numbers);
+    id_map_clear(&tree->numbers);
     add_nodes(tree);
     add_statements(tree, code);
 }

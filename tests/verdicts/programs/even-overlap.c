@@ -12,7 +12,8 @@ int main(void) {
     double received;
     for (int step = 0; step < 20; step++) {
         update(step % 2 == rank);
-        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        if (step > 0)
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
         MPI_Irecv(&received, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, &request);
         MPI_Send(&sent, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD);
     }

@@ -212,7 +212,7 @@ static size_t make_room(struct record_queue *queue, struct record_bytes *bytes, 
     if (BLOCK_SIZE - used <= UINT16_MAX) {
         uint8_t *block = queue->free.count ? queue->free.items[--queue->free.count]
                                            : reallocate(NULL, BLOCK_SIZE, 1);
-        used = bytes_left(bytes);
+        used = bytes->at ? bytes_left(bytes) : 0;
         if (used)
             memcpy(block, bytes->at, used);
         if (bytes->block)
