@@ -80,10 +80,11 @@ with_calls() {
 }
 
 @test "the evidence leaves out waiting that lies within the uneven function" {
-    timed_stream '0.0 T main/solve._omp_fn.0/sweep 4' '0.0 T main/solve._omp_fn.0/filter 4' \
-        '0.1 T main/solve._omp_fn.0/'{sweep,filter}' 1' '0.1 T main/solve._omp_fn.0/GOMP_barrier 6' 0.{0,1}' T main/rest._omp_fn.0 8' >run
+    local region=main/solve._omp_fn.0
+    timed_stream "0.0 T $region/step"{1..8}' 1' "0.1 T $region/step"{1..8}' 0.25' \
+        "0.1 T $region/GOMP_barrier 6" 0.{0,1}' T main/rest._omp_fn.0 8' >run
     is "$(hpc-report --json run | jq -r '.findings[] | .seconds, .command')" "3
-hpc-report --imbalance --match solve --sort inclusive --activity compute"
+hpc-report --imbalance --match solve --activity compute --sort inclusive"
 }
 
 @test "code without names is not called computation, and MPI_Finalize is not only start-up" {
