@@ -23,8 +23,11 @@ static bool is_shared_library(const char *module) {
     return text_ends_with(name, ".so") || strstr(name, ".so.");
 }
 
+/* An address outside every module says nothing of whose code it is. */
 static bool is_code(const struct scope *scope) {
-    return scope->kind >= SCOPE_INSTRUCTION && scope->kind <= SCOPE_GUARD;
+    if (scope->kind == SCOPE_INSTRUCTION)
+        return scope->module != 0;
+    return scope->kind >= SCOPE_FUNCTION && scope->kind <= SCOPE_GUARD;
 }
 
 static uint32_t file_of(const struct scope *scope) {

@@ -101,6 +101,12 @@ own_functions() {
     lacks "$(cat screen)" eval
 }
 
+@test "an address outside every module is charged to its caller" {
+    timed_stream '0.0 T main/lost 3' |
+        jq -c 'if .name == "lost" then {type, id, parent, kind: "instruction", address: "0x7f06", role: "sample"} else . end' >run
+    is "$(rows "$ROW" hpc-report --own-code --by function run)" "main 3"
+}
+
 @test "page faults are called so" {
     timed_stream '0.0 T main/@3/:4 1' '0.0 T main/@3/:4/asm_exc_page_fault/clear_page 3' |
         placed "asm_exc_page_fault - [kernel.kallsyms]" "clear_page - [kernel.kallsyms]" >run
