@@ -87,6 +87,14 @@ measuring() {
     done
 }
 
+@test "calls that are traced for their bytes are no samples of the clock" {
+    traced_run '0.0 0:solve 2:write 8:solve 10:main' | measuring 10 | jq -c '
+        if .type == "metric" then ., {type, name: "IO Bytes Written"}
+        elif .type == "value" then ., . + {context: 5, metric: "IO Bytes Written"} else . end' >run
+    is "$(lanes --bins 5 --across rank run)" "rank 0  #####"
+    is "$(jq -c 'select(.metric != "IO Bytes Written")' run | lanes --bins 5 --across rank)" "rank 0  #III#"
+}
+
 @test "a rank that differs has a line of its own" {
     mapfile -t lines < <(for rank in {0..99}; do echo "$rank.0 0:solve $((rank == 77 ? 3 : 1)):MPI_Barrier 4:main"; done)
     traced_run "${lines[@]}" >run

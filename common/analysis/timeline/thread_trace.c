@@ -48,6 +48,31 @@ static double stated_duration(const struct run_thread *thread) {
     return (double)(span.end - span.start);
 }
 
+/* hpcrun's events IO and MEMLEAK trace each call whose bytes they count. Where such a frame has no
+ * time, its records are no samples of the clock. */
+static void find_counted_calls(struct thread_reader *reader) {
+    const struct run *run = reader->run;
+    const struct accumulator_table *sums = &run->sums;
+    bool counts_bytes = false;
+    for (uint32_t metric = 0; metric < run->totals.count; metric++)
+        counts_bytes |= run_metric(run, metric)->unit.quantity == QUANTITY_BYTES;
+    reader->knows_quantities = true;
+    if (!counts_bytes)
+        return;
+    array_extend(&reader->quantities, cct_size(&run->dataset.tree));
+    for (size_t row = 0; row < sums->rows.count; row++) {
+        struct row_key key = sums->rows.items[row];
+        if (accumulator_table_at(sums, row)->sum > 0)
+            reader->quantities.items[cct_frame(&run->dataset.tree, key.key)] |=
+                (uint8_t)(1U << run_metric(run, key.metric)->unit.quantity);
+    }
+}
+
+static bool is_counted_call(const struct thread_reader *reader, uint32_t frame) {
+    return frame < reader->quantities.count &&
+           reader->quantities.items[frame] == 1U << QUANTITY_BYTES;
+}
+
 static uint32_t key_of_link(const void *argument, const struct trace_link *link,
                             bool is_call_trace) {
     const struct thread_reader *reader = argument;
@@ -55,6 +80,8 @@ static uint32_t key_of_link(const void *argument, const struct trace_link *link,
     uint32_t frame = cct_frame(tree, link->context);
     if (reader->marks_gaps && (frame == CCT_ROOT || scope_is_idle(cct_scope(tree, frame))))
         return KEY_OF_GAP;
+    if (reader->has_clock && is_counted_call(reader, frame))
+        return reader->marks_gaps ? KEY_OF_GAP : reader->idle_key;
     return reader->keys[is_call_trace ? frame : link->context];
 }
 
@@ -172,6 +199,9 @@ bool thread_trace_next(struct thread_reader *reader, struct thread_cursor *curso
                        thread->trace.encoding != TRACE_ENCODING_HELD;
     double wall_time = is_adjusted ? measured_time(reader->run, thread, QUANTITY_WALL_TIME) : NAN;
     double cpu_time = measured_time(reader->run, thread, QUANTITY_CPU_TIME);
+    reader->has_clock = is_adjusted && (wall_time > 0 || cpu_time > 0);
+    if (reader->has_clock && !reader->knows_quantities)
+        find_counted_calls(reader);
     if (cursor->position == 0 && wall_time > 0 && stated_duration(thread) > wall_time)
         cursor->unmeasured = (uint64_t)(stated_duration(thread) - wall_time);
     if (is_adjusted && isnan(wall_time) && cpu_time > 0) {
@@ -216,6 +246,7 @@ void thread_reader_free(struct thread_reader *reader) {
     trace_reader_free(&reader->trace);
     profile_free(&reader->links);
     array_free(&reader->retimed);
+    array_free(&reader->quantities);
 }
 
 /* The trace is read only if nothing states its bounds. One that is gone has none. */

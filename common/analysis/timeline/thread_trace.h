@@ -33,7 +33,8 @@ struct thread_reader {
 
     struct trace_reader trace; /* its part is the result */
     struct profile links;
-    bool marks_gaps, is_filtered;
+    bool marks_gaps, is_filtered, has_clock, knows_quantities;
+    ARRAY(uint8_t) quantities; /* by frame, a bit for each that it has cost in; only with bytes */
     uint32_t idle_key;
     ARRAY(struct trace_record) retimed;
 };
