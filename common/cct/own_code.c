@@ -57,6 +57,9 @@ static enum code_origin origin_of_scope(struct own_code *own, const struct cct *
     const struct scope *scope = scopes_get(tree->scopes, id);
     if (!is_code(scope))
         return ORIGIN_LIBRARY;
+    /* No function answers for a tracer's pause, such as the flush of its buffer. */
+    if (scope->region == REGION_MEASUREMENT && !scope->module)
+        return ORIGIN_OWN;
     enum code_origin origin = ORIGIN_UNKNOWN;
     bool is_frame = scope_is_frame(scope);
     if (activities->rules.list.count) {

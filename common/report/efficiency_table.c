@@ -172,7 +172,7 @@ static const char *remark_on(const struct efficiency *efficiency, const struct r
         return "CPU time does not tell elapsed time. Measure with hpcrun -e REALTIME, or trace "
                "with -t.";
     if (!efficiency->is_parallel && efficiency->threads > 1)
-        return "These threads belong to several programs, which need not have run side by side.";
+        return "These threads ran one after another, or belong to several programs.";
     return NULL;
 }
 

@@ -55,8 +55,8 @@ struct efficiency {
     double serialisation, transfer;
     double replay[REPLAY_FIGURES]; /* in seconds */
 
-    /* False for one thread, and for the processes of several programs outside MPI, as in a build:
-     * the percentages then say nothing. */
+    /* False for one thread, for threads that ran one after another, and for the processes of
+     * several programs outside MPI, as in a build: the percentages then say nothing. */
     bool is_parallel;
     const struct run_thread *busiest; /* the one with most useful time, or NULL */
 };

@@ -420,8 +420,9 @@ static enum leadership leadership_in(const struct inquiry *inquiry, const struct
     if (team->count > 4 && longest < 0.2 * inquiry->whole)
         return THREADS_ARE_BRIEF;
     bool is_apart = elapsed - of_leader >= 0.9 * team->greatest_of_workers * inquiry->unit;
-    return is_apart && thread_time_in_mpi(team->leader_time) == 0 ? LEADER_TAKES_TURNS
-                                                                  : LEADER_IS_PEER;
+    bool is_main = team->leader->role == THREAD_MAIN;
+    return is_main && is_apart && thread_time_in_mpi(team->leader_time) == 0 ? LEADER_TAKES_TURNS
+                                                                             : LEADER_IS_PEER;
 }
 
 static bool compare_threads(struct contrast *contrast, struct team_phases *phases,

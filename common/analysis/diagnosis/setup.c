@@ -62,6 +62,7 @@ static void find_short_calls(const struct inquiry *inquiry, struct findings *fin
         struct buffer text = {0};
         finding.cause = (struct cause){place->name, place->file, place->line};
         finding.evidence = (struct question){QUESTION_TABLE, .words[ASK_BY] = "function"};
+        finding.evidence.words[ASK_STATS] = inquiry->thread_count > 1 ? "" : NULL;
         buffer_add_text(&text, "Filter ");
         buffer_add_cause(&text, finding.cause);
         buffer_add_text(&text, " from the instrumentation: it has ");

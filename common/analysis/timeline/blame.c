@@ -65,8 +65,7 @@ static bool is_kept(const struct charge *charge, uint32_t context) {
 static void add_values(const struct charge *charge, uint32_t context, enum blame_kind kind,
                        double seconds, struct profile *profile) {
     const struct run *run = charge->run;
-    bool stays = activity_of(&run->activities, context) == ACTIVITY_MPI ||
-                 cct_scope(&run->dataset.tree, context)->region == REGION_MEASUREMENT;
+    bool stays = activity_of(&run->activities, context) == ACTIVITY_MPI;
     uint32_t site = stays ? context : own_code_site(&run->own, context);
     if (seconds == 0 || !is_kept(charge, context))
         return;

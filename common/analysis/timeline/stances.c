@@ -69,7 +69,8 @@ void stances_revise(struct trace_record *records, size_t count, double period) {
 }
 
 /* By context: itself, or the inlined function, loop or line in it that has most of its time. A
- * trace of hpcrun names only the function that was called. The caller frees the list. */
+ * trace of hpcrun names only the function that was called, by its frame or by its entry, which has
+ * no time. The caller frees the list. */
 static uint32_t *list_cores(const struct run *run) {
     const double most = 0.75;
     const struct cct *tree = &run->dataset.tree;
@@ -93,6 +94,10 @@ static uint32_t *list_cores(const struct run *run) {
         if (frame && time[context] > most * time[frame] &&
             activity_of(&run->activities, context) == activity_of(&run->activities, frame))
             cores[frame] = context;
+    }
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        if (time[context] == 0 && time[frames[context]] > 0)
+            cores[context] = cores[frames[context]];
     }
     free(frames);
     free(time);
