@@ -93,3 +93,9 @@ hpc-report --imbalance --match solve --activity compute --sort inclusive"
     timed_stream '0.0 T main/solve 8' '0.0 T main/MPI_Finalize 2' >run
     contains "$(hpc-report run)" "MPI 20.0% (start-up and end 20.0%)"
 }
+
+@test "threads that ran one after another have no efficiency" {
+    run -0 hpc-report "$DATA/verdicts/even-phases.gnu.perf-frame-pointers.ndjson.zst"
+    contains "$output" Elapsed
+    lacks "$output" efficiency
+}

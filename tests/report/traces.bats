@@ -95,6 +95,16 @@ measuring() {
     is "$(jq -c 'select(.metric != "IO Bytes Written")' run | lanes --bins 5 --across rank)" "rank 0  #III#"
 }
 
+@test "a trace that names a function by its entry blames the inlined code with its time" {
+    traced_run '0.0 0:MPI_Barrier 8:main' '1.0 0:solve 8:main' | jq -c '
+        if .type == "context" and .id == 9 then .,
+            {type, id: 10, parent: 2, kind: "instruction", module: "/app", address: "0x10", role: "sample", relation: "enclosed"},
+            {type, id: 11, parent: 2, kind: "function", name: "ocean", module: "/app", relation: "inlined"}
+        elif .type == "trace" then .contexts[1] = 10
+        elif .type == "value" then .context = 11 else . end' >run
+    is "$(blame run)" "ocean 8"
+}
+
 @test "a rank that differs has a line of its own" {
     mapfile -t lines < <(for rank in {0..99}; do echo "$rank.0 0:solve $((rank == 77 ? 3 : 1)):MPI_Barrier 4:main"; done)
     traced_run "${lines[@]}" >run

@@ -177,23 +177,6 @@ static void add_threads(struct efficiency *result, const struct run *run,
     result->mean_useful = result->threads ? all_useful / (double)result->threads : NAN;
 }
 
-/* Threads that are started anew for each task were not all there to share the work. */
-static bool are_in_succession(const struct teams *teams) {
-    uint64_t first_end = UINT64_MAX;
-    uint64_t last_start = 0;
-    if (teams->list.count != 1 || teams->list.items[0].uses_openmp)
-        return false;
-    for (size_t i = 0; i < teams->members.count; i++) {
-        const struct team_member *member = &teams->members.items[i];
-        if (member->is_bystander || member->thread->role != THREAD_WORKER)
-            continue;
-        struct time_span span = thread_span(member->thread);
-        first_end = MIN(first_end, span.end ? span.end : UINT64_MAX);
-        last_start = MAX(last_start, span.start);
-    }
-    return first_end <= last_start;
-}
-
 /* A GPU's trace spans only its operations, so it can lengthen the elapsed time but not give one.
  * The host's efficiencies stay those of the host's own time. */
 static void count_gpus_in(struct efficiency *efficiency, const struct run_thread *const *threads,
@@ -220,7 +203,8 @@ static struct efficiency measure(const struct run *run, uint32_t metric,
     struct teams teams;
     teams_list(&teams, run, metric, threads, run->has_sums ? 0 : count);
     add_threads(&result, run, &teams);
-    bool are_together = teams.is_one_program && !are_in_succession(&teams);
+    bool are_together =
+        teams.is_one_program && !(teams.list.count == 1 && teams.list.items[0].is_in_succession);
     result.is_parallel = result.threads > 1 && are_together;
     result.is_elapsed_from_traces = !is_wall_time(run, metric) || isnan(result.longest);
     result.elapsed = result.longest;

@@ -403,7 +403,7 @@ static void compare_phases(struct contrast *contrast, struct team_phases *phases
 enum leadership {
     LEADER_IS_PEER,
     LEADER_TAKES_TURNS, /* it works only while they do not, as before it starts them */
-    THREADS_ARE_BRIEF,  /* so many come and go that a profile cannot tell which ran side by side */
+    THREADS_ARE_BRIEF,  /* they come and go, and a profile cannot tell which ran side by side */
 };
 
 static enum leadership leadership_in(const struct inquiry *inquiry, const struct team *team,
@@ -417,7 +417,7 @@ static enum leadership leadership_in(const struct inquiry *inquiry, const struct
     double elapsed = inquiry->evidence->efficiency->elapsed;
     if (team->uses_openmp)
         return LEADER_IS_PEER;
-    if (team->count > 4 && longest < 0.2 * inquiry->whole)
+    if (team->is_in_succession || (team->count > 4 && longest < 0.2 * inquiry->whole))
         return THREADS_ARE_BRIEF;
     bool is_apart = elapsed - of_leader >= 0.9 * team->greatest_of_workers * inquiry->unit;
     bool is_main = team->leader->role == THREAD_MAIN;

@@ -1,5 +1,7 @@
 #include "analysis/diagnosis/teams.h"
 
+#include "analysis/timeline/thread_trace.h"
+
 #include <math.h>
 
 static const double LEAST_SHARE_OF_WORK = 0.05; /* of the busiest thread's */
@@ -72,6 +74,19 @@ bool member_is_idle(const struct team *team, const struct team_member *member) {
            thread_time_useful(member->time) < LEAST_SHARE_OF_WORK * team->greatest;
 }
 
+static bool are_in_succession(const struct team_member *members, size_t count) {
+    uint64_t first_end = UINT64_MAX;
+    uint64_t last_start = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (members[i].is_bystander || members[i].thread->role != THREAD_WORKER)
+            continue;
+        struct time_span span = thread_span(members[i].thread);
+        first_end = MIN(first_end, span.end ? span.end : UINT64_MAX);
+        last_start = MAX(last_start, span.start);
+    }
+    return first_end <= last_start;
+}
+
 static void complete_team(struct team *team, struct team_member *members) {
     team->leader = members[0].thread;
     team->leader_time = members[0].time;
@@ -96,6 +111,7 @@ static void complete_team(struct team *team, struct team_member *members) {
         team->greatest_of_workers = fmax(team->greatest_of_workers, useful);
         team->workers_in_regions += members[i].time->useful_in_regions;
     }
+    team->is_in_succession = !team->uses_openmp && are_in_succession(members, team->count);
 }
 
 void teams_list(struct teams *teams, const struct run *run, uint32_t metric,

@@ -21,6 +21,8 @@ struct team {
     const struct run_thread *leader;
     const struct thread_time *leader_time;
     bool uses_openmp;
+    /* One worker ended before another began, so they were not all there to share the work. */
+    bool is_in_succession;
 
     double useful, greatest;    /* the sum of its threads' useful times, and the greatest */
     double greatest_of_workers; /* likewise, without the leader */

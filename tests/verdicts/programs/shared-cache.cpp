@@ -5,10 +5,10 @@
 #include <shared_mutex>
 #include <thread>
 
-static std::shared_mutex cache;
+static std::shared_timed_mutex cache;
 
 CALLED void fill_entry() {
-    std::unique_lock<std::shared_mutex> writing(cache);
+    std::unique_lock<std::shared_timed_mutex> writing(cache);
     BUSY(12);
 }
 
