@@ -1,0 +1,20 @@
+! One thread makes many small tasks, and both run them.
+#include "busy.inc"
+
+subroutine integrate_orbit()
+  BUSY_VARIABLES
+  BUSY(4)
+end subroutine
+
+program orbits
+  implicit none
+  integer :: orbit
+  !$omp parallel
+  !$omp single
+  !$omp taskloop grainsize(2)
+  do orbit = 1, 360
+    call integrate_orbit()
+  end do
+  !$omp end single
+  !$omp end parallel
+end program
