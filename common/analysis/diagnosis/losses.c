@@ -177,6 +177,9 @@ static void find_idle_threads(struct diagnosis *diagnosis, bool is_serial) {
         usual = blame_of(inquiry, uses_openmp ? "OpenMP" : "waiting");
     const struct loss *loss = is_serial ? &imbalance->serial : &imbalance->threads;
     struct causes causes = causes_find(inquiry, loss, inquiry->least);
+    /* The blame took these waits for a barrier's. For a lock's, only its greatest part holds. */
+    if (may_be_lock)
+        causes.count = MIN(causes.count, 1);
     for (const struct found_cause *found = causes.items; found < causes.items + causes.count;
          found++) {
         struct buffer text = {0};
@@ -237,6 +240,8 @@ static void find_contention(struct diagnosis *diagnosis) {
         struct buffer text = {0};
         struct question evidence = {QUESTION_TREE, .words[ASK_ACTIVITY] = activity};
         if (knows_holder) {
+            /* In CPU time, only the traces know how long the waiting threads sleep. */
+            found->seconds = fmax(found->seconds, holders.items[0].seconds);
             found->cause = holders.items[0].cause;
             found->has_callees = holders.items[0].has_callees;
             evidence = blame_of(inquiry, activity);

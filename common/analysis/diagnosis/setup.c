@@ -196,6 +196,21 @@ static struct core_signs signs_of(const struct inquiry *inquiry) {
     return signs;
 }
 
+/* The least time for which a thread with much of the work is off the CPU, within its own life. */
+static double least_off_cpu(const struct inquiry *inquiry, const struct teams *teams) {
+    const struct team *team = teams->list.items;
+    double least = INFINITY;
+    for (size_t i = team->first; i < team->first + team->count; i++) {
+        const struct team_member *member = &teams->members.items[i];
+        if (thread_time_useful(member->time) < team->greatest / 2)
+            continue;
+        struct time_span life = thread_span(member->thread);
+        least = fmin(least, (double)(life.end - life.start) / 1e9 -
+                                thread_time_total(member->time) * inquiry->unit);
+    }
+    return least;
+}
+
 /* In CPU time: for how long even the busiest thread is off the CPU, within its own life. */
 static double time_off_cpu(const struct inquiry *inquiry) {
     const struct efficiency *efficiency = inquiry->evidence->efficiency;
@@ -245,9 +260,13 @@ bool find_lack_of_cores(const struct inquiry *inquiry, double waiting, struct fi
 
 void find_time_off_cpu(const struct inquiry *inquiry, double explained, struct findings *findings) {
     double off_cpu = time_off_cpu(inquiry);
+    /* A main thread that waits for its workers to end loses nothing. */
+    if (off_cpu > 0 && inquiry->team_count == 1)
+        off_cpu = fmin(off_cpu, least_off_cpu(inquiry, inquiry->runs.items));
     double start_up = inquiry->team_count > 1 ? SLEEP_OF_MPI_INIT : 0;
     if (off_cpu - explained - start_up < LEAST_OFF_CPU_SHARE * inquiry->whole)
         return;
+    off_cpu = inquiry->whole - inquiry->evidence->efficiency->longest;
     struct buffer text = {0};
     buffer_add_text(&text, "Sleep, locks or too few cores (wall time would tell which) keep even "
                            "the busiest thread off the CPU for ");

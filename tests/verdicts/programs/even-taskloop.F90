@@ -1,4 +1,5 @@
 ! One thread makes many small tasks, and both run them.
+! With more than 64 tasks a thread, libgomp would run them all on that one.
 #include "busy.inc"
 
 subroutine integrate_orbit()
@@ -11,7 +12,7 @@ program orbits
   integer :: orbit
   !$omp parallel
   !$omp single
-  !$omp taskloop grainsize(2)
+  !$omp taskloop grainsize(4)
   do orbit = 1, 360
     call integrate_orbit()
   end do
