@@ -85,7 +85,7 @@ static void add_cell(struct buffer *line, const struct timeline_state *state) {
     buffer_add_text(line, " s: ");
     if (cell->subject) {
         buffer_add_percent(line, cell->percent);
-        buffer_printf(line, " in %s", timeline->subjects.items[cell->subject].place.name);
+        buffer_printf(line, " in %s", timeline_place(timeline, cell->subject).name);
     } else {
         buffer_add_text(line, "nothing is traced");
     }

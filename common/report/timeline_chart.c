@@ -229,7 +229,8 @@ void legend_print(struct printer *printer, const struct timeline *timeline,
     size_t used = 0;
     for (size_t i = 0; i < legend->subjects.count; i++) {
         const struct timeline_subject *subject = legend->subjects.items[i];
-        print_entry(printer, legend->marks[subject - timeline->subjects.items], subject->place.name,
+        size_t number = (size_t)(subject - timeline->subjects.items);
+        print_entry(printer, legend->marks[number], timeline_place(timeline, number).name,
                     percent_of(subject->seconds, legend->seconds), &used);
     }
     if (legend->has_other)
@@ -274,7 +275,7 @@ static struct bin_row make_row(const struct timeline *timeline, size_t lane, siz
     bool is_device = timeline->sets.list.items[span.first].is_device;
     bool is_one_thread = !timeline->sets.are_ranks && !is_device && span.first == span.last;
     return (struct bin_row){
-        .place = timeline->subjects.items[cell->subject].place,
+        .place = timeline_place(timeline, cell->subject),
         .run = first->run,
         .rank = first->rank,
         .last_rank = timeline->sets.list.items[span.last].common.rank,

@@ -46,10 +46,7 @@ struct lane_bins {
 };
 
 static void list_activities(struct timeline *timeline, const struct run *run) {
-    const struct activity_rules *rules = &run->activities.rules;
-    for (unsigned activity = 0; activity < activity_count(rules); activity++)
-        array_push(&timeline->subjects,
-                   (struct timeline_subject){.place = place_named(activity_name(rules, activity))});
+    array_extend(&timeline->subjects, activity_count(&run->activities.rules) + 1);
     for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++)
         timeline->subject_of[context] = traced_activity(run, context) + 1;
 }
@@ -58,9 +55,7 @@ static void list_activities(struct timeline *timeline, const struct run *run) {
 static void list_functions(struct timeline *timeline, const struct run *run) {
     const struct cct *tree = &run->dataset.tree;
     uint32_t *depths = allocate(cct_size(tree), sizeof *depths);
-    for (size_t function = 1; function < run->functions.count; function++)
-        array_push(&timeline->subjects,
-                   (struct timeline_subject){.place = run->functions.items[function]});
+    array_extend(&timeline->subjects, MAX(run->functions.count, 1));
     for (uint32_t context = 1; context < cct_size(tree); context++) {
         uint32_t parent = cct_parent(tree, context);
         uint32_t function = run_shown_function(run, context);
@@ -73,8 +68,7 @@ static void list_functions(struct timeline *timeline, const struct run *run) {
 
 static void list_rows(struct timeline *timeline, const struct run *run) {
     const struct view *view = timeline->request.view;
-    for (size_t row = 1; row < view->rows.count; row++)
-        array_push(&timeline->subjects, (struct timeline_subject){.place = view->rows.items[row]});
+    array_extend(&timeline->subjects, MAX(view->rows.count, 1));
     for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++)
         timeline->subject_of[context] = view->contexts[context].owner;
 }
@@ -83,7 +77,6 @@ static void list_subjects(struct timeline *timeline, const struct run *run) {
     size_t count = cct_size(&run->dataset.tree);
     const bool *is_wanted = timeline->request.contexts;
     timeline->subject_of = allocate(count, sizeof *timeline->subject_of);
-    array_push(&timeline->subjects, (struct timeline_subject){.place = place_named("")});
     if (timeline->request.view)
         list_rows(timeline, run);
     else if (timeline->request.depth)
@@ -108,28 +101,36 @@ static bool have_same_subjects(const struct timeline_pass *pass, uint32_t a, uin
     return true;
 }
 
+static uint32_t hash_of_subjects(const struct timeline_pass *pass, uint32_t context) {
+    uint32_t hash = 0;
+    for (size_t i = 0; i < pass->count; i++)
+        hash = hash_pair(hash, pass->layers[i].subject_of[context]);
+    return hash;
+}
+
 static void number_keys(struct timeline_pass *pass, const struct cct *tree) {
-    struct id_map chains = {0};
+    struct hash_index firsts = {0}; /* of the first context with each key, plus 1 */
     pass->request.keys = pass->keys = allocate(cct_size(tree), sizeof *pass->keys);
     for (uint32_t context = 0; context < cct_size(tree); context++) {
-        if (context != CCT_ROOT && have_same_subjects(pass, context, cct_parent(tree, context))) {
-            pass->keys[context] = pass->keys[cct_parent(tree, context)];
+        uint32_t hash = hash_of_subjects(pass, context);
+        struct hash_slot *slot = hash_index_first(&firsts, hash);
+        while (slot->id && !(slot->hash == hash && have_same_subjects(pass, context, slot->id - 1)))
+            slot = hash_index_next(&firsts, slot);
+        if (slot->id) {
+            pass->keys[context] = pass->keys[slot->id - 1];
             continue;
         }
-        uint32_t key = 0;
-        for (size_t i = 0; i < pass->count; i++)
-            key =
-                id_map_number(&chains, id_map_key(key, pass->layers[i].subject_of[context]), NULL);
+        hash_index_fill(&firsts, slot, hash, context + 1);
+        pass->keys[context] = (uint32_t)firsts.used;
         for (size_t i = 0; i < pass->count; i++) {
-            array_extend(&pass->subjects[i], (size_t)key + 1);
-            pass->subjects[i].items[key] = pass->layers[i].subject_of[context];
+            array_extend(&pass->subjects[i], firsts.used + 1);
+            pass->subjects[i].items[firsts.used] = pass->layers[i].subject_of[context];
         }
-        pass->keys[context] = key;
     }
     pass->request.key_count = pass->subjects[0].count;
     for (size_t i = 0; i < pass->count; i++)
         pass->request.key_count = MAX(pass->request.key_count, pass->layers[i].subjects.count);
-    id_map_free(&chains);
+    hash_index_free(&firsts);
 }
 
 static void drop_untraced_sets(struct timeline *timeline) {
@@ -354,7 +355,7 @@ static bool fill_lanes(struct timeline_pass *pass, struct error *error) {
 
 bool timeline_list_lanes(struct timeline *timeline, const struct run *run,
                          const struct timeline_request *request, struct error *error) {
-    *timeline = (struct timeline){.request = *request};
+    *timeline = (struct timeline){.run = run, .request = *request};
     if (!run_require_traces(run, "a timeline", error))
         return false;
     thread_sets_list(&timeline->sets, run, NULL, request->across);
@@ -446,6 +447,16 @@ void timeline_free(struct timeline *timeline) {
     free(timeline->subject_of);
     free(timeline->origins);
     *timeline = (struct timeline){0};
+}
+
+struct place timeline_place(const struct timeline *timeline, size_t subject) {
+    if (subject == 0)
+        return place_named("");
+    if (timeline->request.view)
+        return timeline->request.view->rows.items[subject];
+    if (timeline->request.depth)
+        return timeline->run->functions.items[subject];
+    return place_named(activity_name(&timeline->run->activities.rules, (unsigned)subject - 1));
 }
 
 char *timeline_lane_name(const struct timeline *timeline, size_t lane) {

@@ -36,12 +36,12 @@ struct timeline_cell {
 
 /* An activity or a function. */
 struct timeline_subject {
-    struct place place;
     double seconds; /* in all cells, also those in which it is not the main one */
     size_t cells;   /* in which it is */
 };
 
 struct timeline {
+    const struct run *run;
     struct timeline_request request;
     double duration; /* of the longest run */
     double from, to; /* as requested, but within the duration */
@@ -94,6 +94,9 @@ static inline double timeline_time(const struct timeline *timeline, size_t colum
     double share = (double)column / (double)timeline->request.columns;
     return timeline->from + (timeline->to - timeline->from) * share;
 }
+
+/* What a subject stands for. */
+struct place timeline_place(const struct timeline *timeline, size_t subject);
 
 /* Such as "rank 3", "ranks 0-15" or "rank 0 thread 2". The caller frees it. */
 char *timeline_lane_name(const struct timeline *timeline, size_t lane);

@@ -59,7 +59,8 @@ static char *put_subjects(struct web_page *page, const struct timeline *timeline
     for (size_t i = 0; i < MIN(count, MOST_SUBJECTS) && subjects[order[i]].cells; i++) {
         marks[order[i]] = (char)(MARK_OTHER + 1 + i);
         json_begin_object(&page->json, NULL);
-        page_put_place(page, "place", &subjects[order[i]].place);
+        struct place place = timeline_place(timeline, order[i]);
+        page_put_place(page, "place", &place);
         page_put_cost(page, "share", subjects[order[i]].seconds / seconds);
         json_end_object(&page->json);
     }
