@@ -26,6 +26,7 @@ static void follow_heaviest(struct hot_paths *paths, const struct hot_path_reque
                             const uint32_t *heaviest, uint32_t start) {
     bool is_on_gpu = false;
     size_t first = paths->count;
+    array_reserve(paths, 1);
     for (uint32_t row = start; row; row = heaviest[row]) {
         const struct place *frame = &request->view->rows.items[row];
         if (!is_on_gpu && name_is_of_gpu_operation(frame->name)) {
