@@ -4,59 +4,33 @@
 #include "base/lines.h"
 #include "base/output_guard.h"
 #include "base/text.h"
-#include "format/cube/cube.h"
-#include "format/experiment/read/xml_reader.h"
-#include "format/hpcrun/hpcrun.h"
-#include "format/metadb/read/metadb_reader.h"
-#include "format/nsys/nsys.h"
-#include "format/otf2/otf2.h"
 #include "format/perf/perf.h"
 #include "format/tau/tau.h"
-#include "format/trace_event/trace_event.h"
 #include "read/contents.h"
+#include "read/formats.h"
 #include "read/runs.h"
 
 #include <unistd.h>
 
 enum {
-    RECOGNIZED_SIZE = 4096,
-    TRIED_SIZE = 1 << 19,
-};
-
-/* The first that fits counts. Folded stacks come last, since many a line ends with a number. */
-static const struct input_format *const formats[] = {
-    &metadb_format,      &experiment_format,
-    &cube_format,        &otf2_format,
-    &hpcrun_format,      &hpcrun_flat_format,
-    &tau_format,         &tau_merged_format,
-    &hpcrecord_format,   &nsys_format,
-    &trace_event_format, &perf_script_format,
-    &folded_format,      NULL,
+    RECOGNIZED_SIZE = 4096
 };
 
 static const struct input_format *format_by_name(const char *name, struct input_order *order) {
-    for (size_t i = 0; formats[i]; i++) {
+    for (size_t i = 0; input_formats[i]; i++) {
         *order = (struct input_order){0};
-        if (formats[i]->claims_name && formats[i]->claims_name(name, order))
-            return formats[i];
+        if (input_formats[i]->claims_name && input_formats[i]->claims_name(name, order))
+            return input_formats[i];
     }
     return NULL;
 }
 
 static bool is_companion(const char *name) {
-    for (size_t i = 0; formats[i]; i++) {
-        if (formats[i]->is_companion && formats[i]->is_companion(name))
+    for (size_t i = 0; input_formats[i]; i++) {
+        if (input_formats[i]->is_companion && input_formats[i]->is_companion(name))
             return true;
     }
     return false;
-}
-
-static const struct input_format *format_by_contents(struct bytes contents, bool is_database) {
-    for (size_t i = 0; formats[i]; i++) {
-        if ((formats[i]->main_name != NULL) == is_database && formats[i]->recognizes(contents))
-            return formats[i];
-    }
-    return NULL;
 }
 
 static bool add_if_there(struct string_list *paths, const char *directory, const char *name) {
@@ -70,16 +44,17 @@ static bool add_if_there(struct string_list *paths, const char *directory, const
 /* Lists the main files that a directory stands for, and gives their format or NULL. */
 static const struct input_format *find_main_files(const char *directory,
                                                   struct string_list *paths) {
-    for (size_t i = 0; formats[i]; i++) {
-        if (formats[i]->main_name && add_if_there(paths, directory, formats[i]->main_name))
-            return formats[i];
+    for (size_t i = 0; input_formats[i]; i++) {
+        if (input_formats[i]->main_name &&
+            add_if_there(paths, directory, input_formats[i]->main_name))
+            return input_formats[i];
     }
     struct string_list names = {0};
     struct error unreadable; /* reported when the directory is listed for profiles */
     directory_list(directory, &names, &unreadable);
     const struct input_format *format = NULL;
-    for (size_t i = 0; !paths->count && formats[i]; i++) {
-        format = formats[i];
+    for (size_t i = 0; !paths->count && input_formats[i]; i++) {
+        format = input_formats[i];
         const char *const *other = format->other_main_names;
         while (other && *other && !add_if_there(paths, directory, *other))
             other++;
@@ -100,10 +75,11 @@ const struct input_format *database_format_of_directory(const char *path) {
 }
 
 const struct input_format *database_format_of_file(const char *path) {
-    for (size_t i = 0; formats[i]; i++) {
-        if ((formats[i]->main_name && strcmp(path_base(path), formats[i]->main_name) == 0) ||
-            (formats[i]->extension && text_ends_with(path, formats[i]->extension)))
-            return formats[i];
+    for (size_t i = 0; input_formats[i]; i++) {
+        if ((input_formats[i]->main_name &&
+             strcmp(path_base(path), input_formats[i]->main_name) == 0) ||
+            (input_formats[i]->extension && text_ends_with(path, input_formats[i]->extension)))
+            return input_formats[i];
     }
     const struct input_format *format = NULL;
     struct buffer start = {0};
@@ -133,8 +109,8 @@ static const char *add_directory(struct inputs *inputs, const char *path, struct
 }
 
 static bool is_claimed_directory(const char *name) {
-    for (size_t i = 0; formats[i]; i++) {
-        if (formats[i]->claims_directory && formats[i]->claims_directory(name))
+    for (size_t i = 0; input_formats[i]; i++) {
+        if (input_formats[i]->claims_directory && input_formats[i]->claims_directory(name))
             return true;
     }
     return false;
@@ -194,9 +170,9 @@ static bool is_other_json(const char *path, const struct input_format *format) {
 }
 
 static bool is_file_of_tracer(const char *path) {
-    for (size_t i = 0; formats[i]; i++) {
-        if (formats[i]->may_be_file && formats[i]->may_be_file(path))
-            return path_is_file(path) && !is_other_json(path, formats[i]);
+    for (size_t i = 0; input_formats[i]; i++) {
+        if (input_formats[i]->may_be_file && input_formats[i]->may_be_file(path))
+            return path_is_file(path) && !is_other_json(path, input_formats[i]);
     }
     return false;
 }
@@ -442,135 +418,4 @@ bool inputs_have_database_in(const struct inputs *inputs, const char *directory)
 
 const char *input_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
-}
-
-static bool is_utf16(struct bytes text) {
-    return bytes_start_with(text, "\xff\xfe") || bytes_start_with(text, "\xfe\xff");
-}
-
-/* One line shows a format of text, and a log may have such a line by chance. */
-static bool most_lines_fit(const struct input_format *format, struct bytes start) {
-    start.size = MIN(start.size, TRIED_SIZE);
-    struct lines lines = lines_over(start);
-    size_t count = 0;
-    for (struct bytes line; lines_next(&lines, &line);)
-        count++;
-    struct decoded trial;
-    struct error ignored;
-    decoded_init(&trial);
-    trial.file_name = "";
-    format->decode(&trial, "", start, &ignored);
-    bool fit = trial.skipped_lines <= count / 2 + 1;
-    decoded_free(&trial);
-    return fit;
-}
-
-/* A folded stack shows its format only at its end, and may be very deep. */
-static bool may_be_profile(struct bytes start) {
-    const struct input_format *format = format_by_contents(start, false);
-    if (format)
-        return (format != &perf_script_format && format != &folded_format) ||
-               most_lines_fit(format, start);
-    bool is_one_line = !memchr(start.data, '\n', start.size) && !memchr(start.data, 0, start.size);
-    return is_utf16(start) || perf_starts_recording(start) ||
-           (is_one_line && memchr(start.data, ';', start.size));
-}
-
-struct input_decoding {
-    const struct input *input;
-    const struct path_rules *rules;
-    const struct input_format *format; /* NULL if the contents must tell, and for a recording */
-    struct buffer *contents;
-    struct decoded *decoded;
-};
-
-static bool decode_recording(const struct input_decoding *decoding, struct perf_input recording,
-                             struct error *error) {
-    recording.slices = &decoding->input->parts;
-    recording.rules = decoding->rules;
-    return perf_recording_decode(decoding->decoded, &recording, error);
-}
-
-static bool decode_whole(struct input_decoding *decoding, const char *path, struct error *error) {
-    struct bytes bytes = buffer_bytes(decoding->contents);
-    if (bytes.size == 0)
-        return fail(error, "the file is empty");
-    if (is_utf16(bytes))
-        return fail(error, "this is UTF-16 text; convert it to UTF-8");
-    return decoding->format ? decoding->format->decode(decoding->decoded, path, bytes, error)
-                            : fail(error, UNKNOWN_FORMAT);
-}
-
-static const struct input_format *format_in_pieces(struct bytes start) {
-    for (size_t i = 0; formats[i]; i++) {
-        if (formats[i]->decode_pieces && formats[i]->recognizes(start))
-            return formats[i];
-    }
-    return NULL;
-}
-
-static bool decode_open_file(struct input_decoding *decoding, struct contents_reader *reader,
-                             const char *path, struct error *error) {
-    struct bytes start = buffer_bytes(decoding->contents);
-    bool is_named = decoding->format != NULL;
-    bool is_recording = !is_named && perf_starts_recording(start);
-    if (is_recording && !reader->is_gzipped)
-        return decode_recording(
-            decoding, (struct perf_input){NULL, reader->descriptor, .start = start}, error);
-    if (!is_named)
-        decoding->format = format_in_pieces(start);
-    if ((is_named || !decoding->format) &&
-        !contents_read_rest(reader, is_named ? NULL : may_be_profile, error))
-        return false;
-    struct bytes all = buffer_bytes(decoding->contents);
-    if (is_recording)
-        return decode_recording(decoding, (struct perf_input){NULL, -1, .start = all}, error);
-    if (!decoding->format && all.size)
-        decoding->format = format_by_contents(all, false);
-    return decoding->format && decoding->format->decode_pieces
-               ? decoding->format->decode_pieces(decoding->decoded, &reader->pieces, error)
-               : decode_whole(decoding, path, error);
-}
-
-static bool decode_file(struct input_decoding *decoding, const char *path, struct error *error) {
-    const char *name = decoding->decoded->file_name = input_name(path);
-    bool done;
-    if (decoding->format && decoding->format->is_binary) {
-        if (!file_read(path, decoding->contents, error))
-            return false;
-        done = decode_whole(decoding, path, error);
-    } else if (!decoding->format && strcmp(path, "-") != 0 && perf_path_is_recording(path)) {
-        done = decode_recording(decoding, (struct perf_input){.path = path}, error);
-    } else {
-        struct contents_reader reader;
-        done = contents_open(&reader, path, decoding->contents, error) &&
-               decode_open_file(decoding, &reader, path, error);
-        contents_close(&reader);
-    }
-    return done || fail_in(error, "%s", name);
-}
-
-bool input_decode(const struct input *input, const struct path_rules *rules,
-                  struct buffer *contents, struct decoded *decoded, struct error *error) {
-    decoded_clear(decoded);
-    struct input_decoding decoding = {input, rules, input->format, contents, decoded};
-    if (!decode_file(&decoding, input->path, error))
-        return false;
-    const struct input_format *format = decoding.format;
-    for (size_t i = 0; format && i < input->parts.count; i++) {
-        if (!decode_file(&decoding, input->parts.items[i], error))
-            return false;
-    }
-    for (size_t i = 0; i < decoded->profile_count; i++) {
-        struct profile *profile = &decoded->profiles.items[i];
-        if (!profile->strings[PROFILE_PATH])
-            profile_set_string(profile, PROFILE_PATH, bytes_of_string(input->path));
-        if (input->run)
-            profile_set_string(profile, PROFILE_RUN, bytes_of_string(input->run));
-    }
-    if (!format || format->lacks_ranks)
-        input_assign_rank(input, decoded);
-    for (size_t i = 0; i < decoded->profile_count; i++)
-        profile_complete_tuple(&decoded->profiles.items[i]);
-    return true;
 }

@@ -49,9 +49,4 @@ bool inputs_have_database_in(const struct inputs *inputs, const char *directory)
 /* What messages call a path. */
 const char *input_name(const char *path);
 
-/* Reads a file into `contents` and decodes it. The rules lead to the binaries that a recording of
- * perf needs. Errors name the file. */
-bool input_decode(const struct input *input, const struct path_rules *rules,
-                  struct buffer *contents, struct decoded *decoded, struct error *error);
-
 #endif

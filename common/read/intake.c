@@ -2,6 +2,7 @@
 
 #include "base/workers.h"
 #include "read/import.h"
+#include "read/input_decode.h"
 #include "read/runs.h"
 #include "stream/shards.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "read/input_decode.h"
 
 #include <math.h>
 #include <sys/stat.h>
