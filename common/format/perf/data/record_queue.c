@@ -11,8 +11,9 @@
 #include <zstd.h>
 
 enum {
-    BLOCK_SIZE = 1 << 19,  /* a record has less than 64 KB */
-    PAGING_STEP = 4 << 20, /* of a mapped file's bytes at once */
+    BLOCK_SIZE = 1 << 19,    /* a record has less than 64 KB */
+    PAGING_STEP = 4 << 20,   /* of a mapped file's bytes at once */
+    FAULT_AROUND = 64 << 10, /* the kernel maps so much of a cached file at one page fault */
     CACHE_LINE = 64,
     PREFETCHED_RECORDS = 4,
     PREFETCHED_BYTES = 2048,       /* the fields of a sample, and the innermost frames */
@@ -150,8 +151,7 @@ static bool deliver_until(struct record_queue *queue, uint64_t time) {
 
 static void turn_pages(struct task *task) {
     const struct paging_task *paging = (const struct paging_task *)task;
-    size_t page = (size_t)getpagesize();
-    for (size_t at = 0; at < paging->ahead.size; at += page)
+    for (size_t at = 0; at < paging->ahead.size; at += FAULT_AROUND)
         (void)*(const volatile uint8_t *)(paging->ahead.data + at);
     discard_pages(paging->behind.data, paging->behind.size);
 }
