@@ -130,6 +130,19 @@ About 4 runs a side would decide: hpc-diff A1 A2 ... --vs B1 B2 ..."
     fails_with 3 "" hpc-diff --fail-over 10 a b
 }
 
+@test "a total that rose is no offset, even if most functions grew" {
+    timed CPUTIME '0.0 t forces 6' '0.0 t neighbours 0.6' '0.0 t borders 0.2' '0.0 t exchange 0.2' >a
+    timed CPUTIME '0.0 t forces 6' '0.0 t neighbours 1.2' '0.0 t borders 0.3' '0.0 t exchange 0.3' >b
+    fails_with 1 "" hpc-diff --fail-over 10 --json a b
+    is "$(jq -r '.rows[0] | "\(.name) \(.mark)"' failed.out)" "neighbours over"
+}
+
+@test "one stray run among repeats passes" {
+    repeats a CPUTIME f 0.1 0.1 0.1 0.1 0.1
+    repeats b CPUTIME f 0.1 0.1 4 0.1 0.1
+    hpc-diff --fail-over 10 a? --vs b?
+}
+
 @test "wall-clock time from a busy machine does not fail against that from an idle one" {
     for run in 1 2 3; do
         timed REALTIME "0.0 t f 5.$run" '0.0 t '{g,h,i,j,k}' 0.005' >a$run

@@ -161,6 +161,7 @@ static struct growth growth_beyond_others(const struct gate *gate, const struct 
     struct growth growth = growth_of_share(gate, row, usual.growth);
     double of_others = usual.deviation * sqrt(growth.base * (growth.base + growth.assumed.size));
     growth.assumed.error = hypot(growth.assumed.error, of_others);
+    growth.by_repeats.error = hypot(growth.by_repeats.error, of_others);
     return growth;
 }
 
@@ -218,14 +219,15 @@ static bool is_over(const struct gate *gate, const struct gate_row *row,
     double work = row->costs[SIDE_A].work;
     if (row->costs[SIDE_B].work <= GREAT_GROWTH * work || !is_surely_great(&evidence->cost, risk))
         return false;
-    if (series_load(&gate->sides[SIDE_B]) != LOAD_QUIET)
-        return is_surely_great(&evidence->share, risk);
-    return is_great(&evidence->share) ||
-           (is_work(row) && row->costs[SIDE_B].work > UNSEEN_SLOWDOWN * work);
+    return is_surely_great(&evidence->share, risk) ||
+           (series_load(&gate->sides[SIDE_B]) == LOAD_QUIET && is_work(row) &&
+            row->costs[SIDE_B].work > UNSEEN_SLOWDOWN * work);
 }
 
+/* Among repeats, one stray run does not make it so. */
 static bool is_great_part(const struct gate *gate, const struct growth *growth) {
-    return is_great(growth) && growth->assumed.size > GREAT_PART * gate->total.costs[SIDE_A].work;
+    return is_great(growth) && growth->assumed.size > GREAT_PART * gate->total.costs[SIDE_A].work &&
+           (!gate->trusts_repeats || gap_chance(growth->assumed) <= RISK_OF_UNCONFIRMED);
 }
 
 /* Waiting moves freely from call to call, so on a busy machine only the total tells of it. */
@@ -247,15 +249,16 @@ static bool is_suspect(const struct gate *gate, const struct gate_row *row,
 
 /* A faster build moves work into callers. OFFSET if the total surely fell by more than `growth`,
  * UNCONFIRMED if it may have, and otherwise OVER. A machine's speed varies, so one run's fall must
- * show against the rows that held still. */
-static enum verdict judge_offset(const struct gate *gate, double growth) {
+ * show against the other rows. These could as well all have grown, so they excuse a total that
+ * rose only where waits for a CPU stretch the clock. */
+static enum verdict judge_offset(const struct gate *gate, uint32_t row, double growth) {
     if (!metric_has_shares(&gate->sides[SIDE_A].metric))
         return VERDICT_OVER;
-    struct gate_row all_work = {.costs = {{.share.mean = 1}, {.share.mean = 1}}};
+    struct gate_row all_work = {row, .costs = {{.share.mean = 1}, {.share.mean = 1}}};
     struct growth cost = growth_of_cost(gate, &gate->total);
     struct growth share = growth_beyond_others(gate, &all_work);
     bool cost_fell = -cost.assumed.size > growth;
-    bool share_fell = -share.assumed.size > growth;
+    bool share_fell = -share.assumed.size > growth && (cost.assumed.size < 0 || is_stretched(gate));
     bool was_quiet = series_load(&gate->sides[SIDE_A]) == LOAD_QUIET;
     bool is_plain = gate->is_exact ||
                     (was_quiet && cost.base > UNSEEN_SLOWDOWN * (cost.base + cost.assumed.size));
@@ -283,7 +286,7 @@ enum verdict gate_judge(const struct gate *gate, const struct gate_row *row, dou
     else
         return VERDICT_PASSED;
     double growth = has_grown ? cost.size : evidence.share.assumed.size;
-    enum verdict offset = judge_offset(gate, growth + ROUNDING * evidence.cost.base);
+    enum verdict offset = judge_offset(gate, row->row, growth + ROUNDING * evidence.cost.base);
     return MIN(verdict, offset);
 }
 
