@@ -1,6 +1,6 @@
 # Builds into $(BUILD), with every command in $(BUILD)/bin. README.md lists the targets.
 
-VERSION := 0.3.0
+VERSION := 0.4.0
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -ftree-vectorize -g
@@ -73,6 +73,8 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) -c -o $@ $<
+
+$(BUILD)/obj/common/base/options.o: Makefile # for the version
 
 $(COMMON_LIBRARY): $(COMMON_SOURCES:%.c=$(BUILD)/obj/%.o)
 	@rm -f $@

@@ -7,6 +7,7 @@ enum {
     LEAST_KNOWN_PERCENT = 75,
     LEAST_ARITHMETIC_PERCENT = 2,
     LEAST_REMARKED_PERCENT = 25,
+    MOST_SET_UP = 4, /* times the cost of a loop's vectors */
 };
 
 const struct row_mix unknown_mix = {NAN, NAN, NAN, .division_percent = NAN, NAN, NAN};
@@ -109,11 +110,13 @@ static void mix_table_free(struct mix_table *table) {
     array_free(&table->loops);
 }
 
-/* COPY_NONE if the loop's vectors have at least half of its cost. */
+/* COPY_NONE if the loop's vectors outweigh its slow copy, and are not dwarfed by their set-up. */
 static enum loop_copy slow_copy_of(const struct copy_costs *loop) {
     enum loop_copy slow =
         loop->of[COPY_ORDERED_SUM] > loop->of[COPY_SCALAR] ? COPY_ORDERED_SUM : COPY_SCALAR;
-    return loop->of[slow] > loop->of[COPY_VECTOR] ? slow : COPY_NONE;
+    if (loop->of[slow] > loop->of[COPY_VECTOR])
+        return slow;
+    return loop->of[COPY_SET_UP] > MOST_SET_UP * loop->of[COPY_VECTOR] ? COPY_SET_UP : COPY_NONE;
 }
 
 struct slow_loops slow_loops_find(const struct metric_costs *costs) {
@@ -193,7 +196,8 @@ static struct row_mix judge(const struct mix_weights *weights, double inclusive)
         mix.vector_bits = mix.is_scalable ? NAN : (double)bits;
     }
     for (enum loop_copy copy = 0; copy < LOOP_COPIES; copy++) {
-        if (2 * weights->of_copies[copy] > weights->of_arithmetic)
+        double whole = copy == COPY_SET_UP ? weights->known : weights->of_arithmetic;
+        if (2 * weights->of_copies[copy] > whole)
             mix.slow_copy = copy;
     }
     inclusive = fmax(inclusive, weights->own);
@@ -263,7 +267,7 @@ static bool has_arithmetic(const struct row_mix *mix) {
 bool row_mix_add_summary(struct buffer *line, const struct row_mix *mix) {
     if (!has_arithmetic(mix))
         return false;
-    buffer_printf(line, "Vectors: %.0f%% of the floating-point arithmetic", mix->vector_percent);
+    buffer_printf(line, "Vectors: %.0f%% of the floating-point time", mix->vector_percent);
     if (mix->vector_percent <= 0.5)
         return true;
     if (mix->is_scalable)
@@ -316,8 +320,11 @@ void row_mix_add_change(struct buffer *text, const struct row_mix *before,
 }
 
 const char *row_mix_kind(const struct row_mix *mix) {
+    static const char *const kinds[LOOP_COPIES] = {[COPY_SCALAR] = "scalar copy",
+                                                   [COPY_ORDERED_SUM] = "ordered sum",
+                                                   [COPY_SET_UP] = "short trips"};
     if (mix->slow_copy)
-        return mix->slow_copy == COPY_SCALAR ? "scalar copy" : "ordered sum";
+        return kinds[mix->slow_copy];
     return mix->is_integer ? "integer" : mix->is_scalable ? "SVE" : "";
 }
 

@@ -22,7 +22,7 @@ struct row_mix {
 /* A loop of the source that has vector code, but most of its cost in scalar arithmetic. */
 struct slow_loop {
     const char *name;    /* such as "solve.c:40"; borrowed from the run */
-    enum loop_copy copy; /* COPY_SCALAR or COPY_ORDERED_SUM */
+    enum loop_copy copy; /* neither COPY_NONE nor COPY_VECTOR */
     double cost;         /* of such copies */
     uint32_t context;    /* of its costliest instruction */
 };
@@ -49,7 +49,7 @@ struct slow_loops slow_loops_find(const struct metric_costs *costs);
 
 extern const struct row_mix unknown_mix;
 
-/* Appends "Vectors: 23% of the floating-point arithmetic, ...". False if there is next to none. */
+/* Appends "Vectors: 23% of the floating-point time, ...". False if there is next to none. */
 bool row_mix_add_summary(struct buffer *line, const struct row_mix *mix);
 
 /* Appends "100% 256b", "0%" or "int 128b"; nothing where arithmetic plays no part. */
@@ -62,7 +62,7 @@ void row_mix_add_change(struct buffer *text, const struct row_mix *before,
 /* Appends what else stands out, such as "scalar copy" or "85% division"; often nothing. */
 void row_mix_add_remark(struct buffer *text, const struct row_mix *mix);
 
-/* "integer", "SVE", "scalar copy", "ordered sum" or "". */
+/* "integer", "SVE", "scalar copy", "ordered sum", "short trips" or "". */
 const char *row_mix_kind(const struct row_mix *mix);
 
 #endif

@@ -154,6 +154,15 @@ void name_drop_filler(struct buffer *name) {
     name->count = (size_t)(kept - (char *)name->items);
 }
 
+/* "solve<..>(..) const" becomes "solve", which a search for the function still finds. */
+static void drop_signature(struct buffer *name) {
+    static const char *const ends[] = {"(" NAME_GAP ") const", "(" NAME_GAP ")", "<" NAME_GAP ">"};
+    for (size_t i = 0; i < LENGTH(ends); i++) {
+        if (text_ends_with(buffer_text(name), ends[i]))
+            name->count -= strlen(ends[i]);
+    }
+}
+
 void name_shorten(struct buffer *name, size_t length) {
     if (name->count > length)
         name_drop_filler(name);
@@ -163,6 +172,8 @@ void name_shorten(struct buffer *name, size_t length) {
         empty_brackets(name, '(', ')');
     if (name->count > length)
         drop_namespaces(name, length);
+    if (name->count > length)
+        drop_signature(name);
     if (name->count > length)
         drop_paths_of_trait(name);
     if (name->count > length)

@@ -16,8 +16,9 @@ void name_drop_hashes(char *name);
 void name_drop_filler(struct buffer *name);
 
 /* While the name has more than `length` bytes: drops the filler, empties
- * its template arguments, then its parameters, then drops its return type and outer namespaces, and
- * at last a Fortran procedure's module. Brackets stay balanced. It may still be longer. */
+ * its template arguments, then its parameters, then drops its return type and outer namespaces,
+ * then the empty brackets at its end, and at last a Fortran procedure's module. Brackets stay
+ * balanced. It may still be longer. */
 void name_shorten(struct buffer *name, size_t length);
 
 #endif

@@ -215,7 +215,7 @@ static const struct built_in_rule {
      "../sysdeps/* library/core/src/* library/alloc/src/* library/std/src/* */include/c++/* "
      "*/lib/gcc/*/include/* */lib/clang/*/include/* */sysroot/usr/include/* */libstdc++-v3/* "
      "*/libgfortran/* */libgcc/* */sysdeps/* */site-packages/* */dist-packages/* */lib/python[23]* "
-     "*/lib64/python[23]* */.cargo/registry/* */.cargo/git/* */rustlib/* */_deps/*-src/* "
+     "*/lib64/python[23]* *cargo/registry/* *cargo/git/* */rustlib/* */_deps/*-src/* "
      "*Eigen/src/* */Kokkos_*.[hc]pp */KokkosExp_*.hpp */desul/atomics/* */include/RAJA/* "
      "*/include/camp/* */boost/*.[hi]pp */thrust/*.h */thrust/*.inl */cub/*.cuh */fmt/*.h "
      "*/include/sycl/* */include/hip/* */include/tbb/* */oneapi/tbb/* */pybind11/*.h "

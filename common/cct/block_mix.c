@@ -5,7 +5,8 @@
 
 static const char no_arithmetic[] = "other";
 static const char *const slow_names[SLOW_OPERATIONS] = {"", "division", "gather"};
-static const char *const copy_names[LOOP_COPIES] = {"", "vector", "scalar", "ordered-sum"};
+static const char *const copy_names[LOOP_COPIES] = {"", "vector", "scalar", "ordered-sum",
+                                                    "set-up"};
 
 static void add_word(struct buffer *text, const char *key, const char *word) {
     if (!*word)

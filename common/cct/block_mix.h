@@ -27,6 +27,7 @@ enum loop_copy {
     COPY_VECTOR,
     COPY_SCALAR,
     COPY_ORDERED_SUM, /* computes vectors, and then adds up their elements one by one */
+    COPY_SET_UP,      /* has no arithmetic, and decides which of the copies run */
     LOOP_COPIES,
 };
 

@@ -64,6 +64,7 @@ own_functions() {
 @test "libraries are told by the paths of other machines, and when they are vendored" {
     for place in '/usr/include/c++/12/bits/stl_algo.h app' '/src/app/third_party/Eigen/src/Core/Dot.h app' \
         '/home/u/.cargo/registry/src/x/ndarray-0.15/src/zip.rs app' '/rustc/9b00/library/core/src/iter.rs app' \
+        '/usr/local/cargo/registry/src/x/rand-0.8/src/rng.rs app' \
         '/x/tpls/kokkos/core/src/Kokkos_Parallel.hpp app' '/v/lib/python3.11/site-packages/numpy/linalg.py -' \
         '- /p/spack/opt/spack/linux-rhel8-zen2/gcc-12/zlib-1.3-abc/lib/libz.so.1' \
         '- /home/u/miniconda3/envs/a/lib/libzstd.so.1' '- /usr/lib64/libxml2.so.2'; do
@@ -116,4 +117,11 @@ own_functions() {
 @test "a library on a path that was cut keeps its functions, with what they inlined" {
     timed_stream '0.0 T main 1' '0.0 T Eigen::gebp/+_mm_mul_pd 2' '0.0 T Eigen::gebp/+_mm_add_pd 2' >run
     is "$(rows "$ROW" hpc-report --own-code --by function run)" "Eigen::gebp 4, main 1"
+}
+
+@test "a long name gives up its signature before its row loses the file and line" {
+    stream_of '0.0 t f 1' | placed 'f /src/force_lj_neigh_impl.h /src/app' |
+        renamed f 'ForceLJNeigh<Neighbor2D<Host>>::operator()<true>(TagFull, int const&) const' >run
+    contains "$(NO_COLOR=1 on_terminal 80 24 hpc-report --by function run | squeezed cat)" \
+        " ForceLJNeigh<..>::operator() force_lj_neigh_impl.h"
 }

@@ -60,6 +60,12 @@ COSTS='\(.name) \(.inclusive) \(.exclusive)'
     is "$(rows '\(.name) \(.inclusive)' hpc-report --hot-path run)" "main 12, f 7"
 }
 
+@test "the first screen's hot path ends where it has frayed" {
+    stream_of '0.0 t main/a/x 6' '0.0 t main/a/y 5' '0.0 t main/a/z 5' '0.0 t main/a 2' \
+        '0.0 t main/'{b,c,d,e,f}' 17' >run
+    is "$(hpc-report --json run | jq -r '[.hot_path[].name] | join(" ")')" "main a"
+}
+
 @test "the hot path skips the C library's way to main" {
     stream_of '0.0 t start/_start/__libc_start_main/__libc_start_call_main/main/f 3' >run
     is "$(rows '\(.name)' hpc-report --hot-path run)" "start, main, f"

@@ -76,7 +76,7 @@ print(next(csv.DictReader(sys.stdin))["vector_percent"])')" 75
 
 @test "the summary has the share of all computation" {
     measure "$(at sse overlap mulpd) = 3" "$(at sse overlap mulsd looped) = 1"
-    contains "$(hpc-report run)" 'Vectors: 75% of the floating-point arithmetic, mostly of 128 bits'
+    contains "$(hpc-report run)" 'Vectors: 75% of the floating-point time, mostly of 128 bits'
     is "$(hpc-report --json run | jq -c '[.vector_percent, .vector_bits]')" '[75,128]'
 }
 
@@ -93,6 +93,14 @@ print(next(csv.DictReader(sys.stdin))["vector_percent"])')" 75
     measure "$(at avx2 divide vdivsd) = 1"
     is "$(rows function '.name, .vector_kind')" 'divide scalar copy'
     is "$(findings)" 'scalar-copy divide:23 100 hpc-report --by function'
+}
+
+@test "so is one whose samples all fall into the tests around it" {
+    measure "$(at avx2 divide 'test|cmp') = 1"
+    is "$(rows function '.name, .vector_kind')" 'divide short trips'
+    is "$(findings)" 'short-trips divide:22 100 hpc-report --by function'
+    measure "$(at avx2 divide 'test|cmp') = 1" "$(at avx2 divide vdivpd) = 1"
+    is "$(findings)" ''
 }
 
 @test "so is a sum that is added up in order" {

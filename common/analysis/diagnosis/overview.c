@@ -166,11 +166,12 @@ static bool plan_variables(struct plan *plan, const struct run *run, size_t most
 
 /* In a build or a script, most time is that of parents who wait for their children. */
 static void plan_hot_path(struct plan *plan, struct metric_costs *costs) {
+    const double least_percent = 10; /* below that a path has frayed, and is not the hot one */
     struct overview *overview = plan->overview;
     struct query query = {
         .view = {VIEW_PATHS, .is_own_code = overview->is_own_code, .keeps_library_calls = true},
         .is_hot_path = true,
-        .threshold = USUAL_THRESHOLD};
+        .threshold = least_percent};
     const struct result_row *waiting = overview_activity(overview, ACTIVITY_WAITING);
     if (overview->is_of_computation && waiting && waiting->exclusive.percent > 50) {
         costs = &overview->computation;

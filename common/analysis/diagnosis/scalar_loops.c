@@ -38,17 +38,21 @@ static struct cause cause_of(const struct run *run, const struct slow_loop *slow
 
 static void add_finding(const struct evidence *evidence, struct findings *findings,
                         const struct slow_loop *slow, double percent) {
-    bool is_sum = slow->copy == COPY_ORDERED_SUM;
-    struct finding finding = {is_sum ? "ordered-sum" : "scalar-copy",
-                              .cause = cause_of(evidence->run, slow),
+    static const struct {
+        const char *rule, *words;
+    } kinds[LOOP_COPIES] = {
+        [COPY_SCALAR] = {"scalar-copy", "runs its scalar copy"},
+        [COPY_ORDERED_SUM] = {"ordered-sum", "adds its sum one by one"},
+        [COPY_SET_UP] = {"short-trips", "spends its time on the tests around it"},
+    };
+    struct finding finding = {kinds[slow->copy].rule, .cause = cause_of(evidence->run, slow),
                               .seconds = percent / 100 * evidence->efficiency->elapsed,
                               .percent = percent, .evidence.kind = QUESTION_TABLE};
     finding.evidence.words[ASK_BY] =
         loop_around(evidence->costs->tree, slow->context) ? "loop" : "function";
     struct buffer text = {0};
     buffer_add_cause(&text, finding.cause);
-    buffer_printf(&text, " has vector code but %s: ",
-                  is_sum ? "adds its sum one by one" : "runs its scalar copy");
+    buffer_printf(&text, " has vector code but %s: ", kinds[slow->copy].words);
     if (isnan(finding.seconds))
         buffer_printf(&text, "%.0f%% of the time", percent);
     else

@@ -189,20 +189,47 @@ static void list_steps(struct blocks *blocks, struct code_piece *piece) {
     blocks->steps.count = piece->first_step + piece->step_count;
 }
 
-static void find_vector_loops(struct blocks *blocks) {
+static uint32_t loop_of(const struct blocks *blocks, const struct code_piece *piece) {
+    return blocks->arithmetic.items[piece->first].piece;
+}
+
+static uint64_t key_at(const struct blocks *blocks, size_t instruction) {
+    uint64_t address = blocks->code->instructions.items[instruction].address;
+    return blocks->positions.find(blocks->positions.self, address).key;
+}
+
+/* The first exit after the arithmetic has the line of the loop's condition. */
+static void note_condition(struct blocks *blocks, const struct code_piece *piece) {
+    const struct code *code = blocks->code;
+    size_t at = blocks->arithmetic.items[piece->end - 1].instruction;
+    while (at + 1 < code->instructions.count && !code->instructions.items[at].loops_left &&
+           code->instructions.items[at + 1].loop == loop_of(blocks, piece))
+        at++;
+    uint64_t key = code->instructions.items[at].loops_left ? key_at(blocks, at) : 0;
+    if (key && !id_map_get(&blocks->conditions, key))
+        *id_map_place(&blocks->conditions, key) = (uint32_t)blocks->pieces.count;
+}
+
+/* False if there are none. */
+static bool find_vector_loops(struct blocks *blocks) {
+    if (blocks->has_looked_for_copies)
+        return blocks->pieces.count && blocks->vector_loops.entries.count;
     blocks->has_looked_for_copies = true;
     if (!list_arithmetic(blocks))
-        return;
+        return false;
     if (blocks->code->loops.count == 1)
         code_find_loops(blocks->code, blocks->module);
     sort_into_pieces(blocks);
     id_map_clear(&blocks->vector_loops);
+    id_map_clear(&blocks->conditions);
     array_extend(&blocks->piece_numbers, blocks->code->instructions.count);
     for (size_t first = 0; first < blocks->arithmetic.count;) {
         array_push(&blocks->pieces, make_piece(blocks, first));
         struct code_piece *piece = &array_last(&blocks->pieces);
-        if (piece->is_vector_loop)
+        if (piece->is_vector_loop) {
             list_steps(blocks, piece);
+            note_condition(blocks, piece);
+        }
         for (size_t i = 0; i < piece->step_count; i++) {
             uint32_t *known =
                 id_map_place(&blocks->vector_loops, blocks->steps.items[piece->first_step + i]);
@@ -212,6 +239,7 @@ static void find_vector_loops(struct blocks *blocks) {
             blocks->piece_numbers.items[blocks->arithmetic.items[first].instruction] =
                 (uint32_t)blocks->pieces.count - 1;
     }
+    return blocks->vector_loops.entries.count > 0;
 }
 
 /* Whether they share more than half of all the steps that either has. */
@@ -238,24 +266,43 @@ static const struct code_piece *find_original(struct blocks *blocks, struct code
     return piece->is_vector_loop ? piece : NULL;
 }
 
+/* False if its place is unknown. */
+static bool note_original(struct blocks *blocks, const struct code_piece *original,
+                          struct block_mix *mix) {
+    struct source_position loop = position_of(blocks, original->first);
+    if (!loop.loop_file || !loop.loop_line)
+        return false;
+    blocks->loop_name.count = 0;
+    buffer_printf(&blocks->loop_name, "%s:%u", path_base(loop.loop_file), loop.loop_line);
+    mix->loop = buffer_text(&blocks->loop_name);
+    mix->original = address_of(blocks, original->first);
+    return true;
+}
+
+/* With very few trips the samples may all fall into the tests around a loop's copies. These branch
+ * on the line of its condition, and lie directly in the code around it. */
+static void note_set_up(struct blocks *blocks, struct block_mix *mix) {
+    const struct code *code = blocks->code;
+    const struct instruction *last = &code->instructions.items[blocks->end - 1];
+    if (last->kind != INSTRUCTION_BRANCH || !find_vector_loops(blocks))
+        return;
+    uint32_t number = id_map_get(&blocks->conditions, key_at(blocks, blocks->end - 1));
+    const struct code_piece *original = number ? &blocks->pieces.items[number - 1] : NULL;
+    if (original && last->loop == code->loops.items[loop_of(blocks, original)].parent &&
+        note_original(blocks, original, mix))
+        mix->copy = COPY_SET_UP;
+}
+
 static void note_copy(struct blocks *blocks, struct block_mix *mix) {
-    if (!blocks->has_looked_for_copies)
-        find_vector_loops(blocks);
-    if (blocks->pieces.count == 0 || blocks->vector_loops.entries.count == 0)
+    if (!find_vector_loops(blocks))
         return;
     size_t first = blocks->first;
     while (!operation_is_floating(operation_of(blocks, first)))
         first++;
     struct code_piece *piece = &blocks->pieces.items[blocks->piece_numbers.items[first]];
     const struct code_piece *original = find_original(blocks, piece);
-    struct source_position loop =
-        original ? position_of(blocks, original->first) : (struct source_position){0};
-    if (!loop.loop_file || !loop.loop_line)
+    if (!original || !note_original(blocks, original, mix))
         return;
-    blocks->loop_name.count = 0;
-    buffer_printf(&blocks->loop_name, "%s:%u", path_base(loop.loop_file), loop.loop_line);
-    mix->loop = buffer_text(&blocks->loop_name);
-    mix->original = address_of(blocks, original->first);
     mix->copy = piece->copy;
     /* The remainder of an ordered sum is no less ordered for being scalar. */
     if (original->copy == COPY_ORDERED_SUM)
@@ -274,6 +321,8 @@ static void enter_block(struct blocks *blocks, size_t instruction) {
     blocks->last = count_operations(blocks, blocks->first, blocks->end);
     if (blocks->last.scalar || blocks->last.vector)
         note_copy(blocks, &blocks->last);
+    else
+        note_set_up(blocks, &blocks->last);
 }
 
 static enum slow_operation slowness_of(struct operation operation) {
@@ -305,5 +354,6 @@ void blocks_free(struct blocks *blocks) {
     array_free(&blocks->piece_numbers);
     array_free(&blocks->steps);
     id_map_free(&blocks->vector_loops);
+    id_map_free(&blocks->conditions);
     array_free(&blocks->loop_name);
 }

@@ -34,13 +34,14 @@ struct blocks {
     size_t first, end;     /* the instructions of the block that was last asked for, */
     struct block_mix last; /* and its mix */
 
-    /* Filled when the first block with floating-point arithmetic is asked for. */
+    /* Filled when the first block is asked for that may belong to a vector loop. */
     bool has_looked_for_copies;
     ARRAY(struct arithmetic) arithmetic;
     ARRAY(struct code_piece) pieces;
     ARRAY(uint32_t) piece_numbers; /* by instruction, if that does arithmetic */
     ARRAY(uint64_t) steps;
     struct id_map vector_loops; /* by a step: the first piece that is one and has it, plus 1 */
+    struct id_map conditions;   /* likewise, by the key of the line that ends such a loop */
     struct buffer loop_name;
 };
 
