@@ -129,7 +129,7 @@ struct event_trace {
     ARRAY(struct mpi_operation) operations; /* of each location, in the order of posting */
     ARRAY(uint32_t) completions;            /* the same, in the order of completion */
     ARRAY(struct collective_instance) instances;
-    ARRAY(struct wait_state) waits; /* of each location, in order of time */
+    ARRAY(struct wait_state) waits; /* of each location, in order of time; with gaps between them */
     uint64_t message_count;
     struct trace_faults faults;
 };

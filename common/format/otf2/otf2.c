@@ -86,26 +86,38 @@ struct replay_task {
     struct event_trace *trace;
     bool is_replayed;
     double figures[REPLAY_FIGURES];
+    struct value_sums *critical_path; /* by location */
 };
 
 static void run_replay(struct task *task) {
     struct replay_task *replay = (struct replay_task *)task;
     replay->is_replayed = replay_ideally(replay->trace, replay->figures);
     free_operations(replay->trace);
+    waits_follow_critical_path(replay->trace, replay->critical_path);
 }
 
-/* The replay needs only the operations, and the rest only the waits, so they run side by side. */
+/* The blame takes as long as the replay and the critical path, which run beside it. */
 static bool find_causes(struct event_trace *trace, struct error *error) {
     if (!add_cause_metrics(trace, error))
         return false;
     struct workers *workers = workers_create(2);
-    struct replay_task replay = {{.run = run_replay}, .trace = trace};
+    struct replay_task replay = {
+        {.run = run_replay},
+        .trace = trace,
+        .critical_path = allocate(trace->locations.count, sizeof *replay.critical_path)};
     workers_submit(workers, &replay.task);
     waits_charge(trace);
     waits_blame(trace);
-    waits_follow_critical_path(trace);
     workers_wait(workers, &replay.task);
     workers_destroy(workers);
+    for (size_t i = 0; i < trace->locations.count; i++) {
+        struct value_sums *path = &replay.critical_path[i];
+        for (size_t at = 0; at < path->profile.values.count; at++)
+            value_sums_add(&trace->locations.items[i].thread.costs,
+                           &path->profile.values.items[at]);
+        value_sums_free(path);
+    }
+    free(replay.critical_path);
     return !replay.is_replayed || add_replay(trace, replay.figures, error);
 }
 

@@ -157,18 +157,17 @@ void waits_blame(struct event_trace *trace) {
     free(blamer.factors);
 }
 
-static void charge_tally(struct time_tally *tally, struct trace_location *location,
-                         uint32_t metric) {
+static void charge_tally(struct time_tally *tally, struct value_sums *costs, uint32_t metric) {
     for (size_t i = 0; i < tally->listed.count; i++) {
         uint32_t context = tally->listed.items[i];
         int64_t time = tally->contexts[context].nanoseconds[DURING];
         if (time > 0 && context != tally->waiting)
-            interval_add_cost(&location->thread, context, metric, (double)time / 1e9);
+            value_sums_add(costs, &(struct value){context, metric, {(double)time / 1e9}});
     }
     time_tally_clear(tally);
 }
 
-void waits_follow_critical_path(struct event_trace *trace) {
+void waits_follow_critical_path(const struct event_trace *trace, struct value_sums *costs) {
     uint32_t position = find_last_rank(trace);
     if (position == NO_POSITION)
         return;
@@ -177,14 +176,14 @@ void waits_follow_critical_path(struct event_trace *trace) {
     uint64_t time = location_finish(&trace->locations.items[position]);
     uint32_t hint = trace->locations.items[position].finished;
     for (;;) {
-        struct trace_location *location = &trace->locations.items[position];
+        const struct trace_location *location = &trace->locations.items[position];
         uint32_t next = time_tally_waits_before(&tally, position, time);
         const struct wait_state *wait =
             next > location->waits.first ? &trace->waits.items[next - 1] : NULL;
         uint64_t start = wait ? wait->end : location_records(location)[location->started].time;
         tally.locations[position].wait_end = wait ? next - 1 : next;
         time_tally_add(&tally, &(struct tallied_stretch){position, {start, time}, hint, DURING, 1});
-        charge_tally(&tally, location, trace->critical_path_metric);
+        charge_tally(&tally, &costs[position], trace->critical_path_metric);
         time = MIN(time, start);
         /* Before a thread's first event, the path is on its rank's main thread. */
         if (!wait && location->number == 0)

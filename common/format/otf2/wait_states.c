@@ -1,5 +1,6 @@
 #include "format/otf2/wait_states.h"
 
+#include "base/workers.h"
 #include "format/otf2/clock_alignment.h"
 #include "format/otf2/mpi_matching.h"
 
@@ -9,9 +10,12 @@ struct last_meeting {
     uint32_t record;
 };
 
+/* Goes through the locations from `position` to `end`. */
 struct wait_finder {
     struct event_trace *trace;
-    uint32_t position;
+    uint32_t position, end;
+    uint32_t next_wait;
+    uint64_t early_arrivals, greatest_lead;
     struct trace_location *location;
     struct last_meeting *peers, *communicators;
     uint32_t met_all;
@@ -37,8 +41,9 @@ static enum wait_kind kind_of_wait(const struct mpi_operation *operation) {
 }
 
 /* The operation that this one depends on, or NULL if there is none that can be believed. */
-static const struct mpi_operation *awaited_by(struct event_trace *trace,
+static const struct mpi_operation *awaited_by(struct wait_finder *finder,
                                               const struct mpi_operation *operation) {
+    const struct event_trace *trace = finder->trace;
     if (operation->kind == OPERATION_SEND)
         return late_receiver_of(trace, operation);
     const struct mpi_operation *source = operation_source(trace, operation);
@@ -47,8 +52,8 @@ static const struct mpi_operation *awaited_by(struct event_trace *trace,
     uint64_t sent = operation_begin(trace, source);
     uint64_t arrived = operation_end(trace, operation);
     if (sent > arrived) {
-        trace->faults.early_arrivals++;
-        trace->faults.greatest_lead = MAX(trace->faults.greatest_lead, sent - arrived);
+        finder->early_arrivals++;
+        finder->greatest_lead = MAX(finder->greatest_lead, sent - arrived);
     }
     return sent > arrived + CLOCK_TOLERANCE ? NULL : source;
 }
@@ -125,10 +130,10 @@ static void find_final_wait(struct wait_finder *finder) {
         .cause_record = last->finished,
         .cause = finder->last_rank & (MOST_LOCATIONS - 1),
         .kind = WAIT_AT_FINALIZE};
-    bool is_last = trace->waits.count == own->waits.first ||
-                   array_last(&trace->waits).end <= location_finish(own);
+    bool is_last = finder->next_wait == own->waits.first ||
+                   trace->waits.items[finder->next_wait - 1].end <= location_finish(own);
     if (is_last && wait.end > location_finish(own))
-        array_push(&finder->trace->waits, wait);
+        trace->waits.items[finder->next_wait++] = wait;
 }
 
 /* What a rank awaits lies scattered over the other ranks' operations and records. Unless this is
@@ -154,7 +159,7 @@ static void find_wait_of_call(struct wait_finder *finder, struct position_range 
     struct wait_state longest = {0};
     for (uint32_t i = completions.first; i < completions.end; i++) {
         const struct mpi_operation *operation = completed_operation(trace, i);
-        const struct mpi_operation *awaited = awaited_by(trace, operation);
+        const struct mpi_operation *awaited = awaited_by(finder, operation);
         struct wait_state wait;
         prefetch_sources(trace, i);
         if (awaited && measure_wait(finder, operation, awaited, &wait) &&
@@ -162,7 +167,7 @@ static void find_wait_of_call(struct wait_finder *finder, struct position_range 
             longest = wait;
     }
     if (longest.end) {
-        array_push(&trace->waits, longest);
+        trace->waits.items[finder->next_wait++] = longest;
         meet(finder, longest.cause, call.out);
     }
     for (uint32_t i = completions.first; i < completions.end; i++)
@@ -173,7 +178,7 @@ static void find_waits_of_location(struct wait_finder *finder) {
     struct event_trace *trace = finder->trace;
     struct trace_location *location = finder->location;
     finder->met_all = location->started;
-    location->waits.first = (uint32_t)trace->waits.count;
+    location->waits.first = finder->next_wait;
     struct position_range range = {.end = location->completions.first};
     while (range.end < location->completions.end) {
         range.first = range.end++;
@@ -185,7 +190,7 @@ static void find_waits_of_location(struct wait_finder *finder) {
         find_wait_of_call(finder, range, call);
     }
     find_final_wait(finder);
-    location->waits.end = (uint32_t)trace->waits.count;
+    location->waits.end = finder->next_wait;
 }
 
 uint32_t find_last_rank(const struct event_trace *trace) {
@@ -200,18 +205,44 @@ uint32_t find_last_rank(const struct event_trace *trace) {
     return last;
 }
 
-void waits_find(struct event_trace *trace) {
-    struct wait_finder finder = {
-        trace, .peers = allocate(trace->locations.count, sizeof *finder.peers),
-        .communicators = allocate(trace->communicator_sizes.count, sizeof *finder.communicators),
-        .last_rank = find_last_rank(trace)};
-    trace->waits.count = trace->faults.early_arrivals = trace->faults.greatest_lead = 0;
-    for (; finder.position < trace->locations.count; finder.position++) {
+/* Each completion has at most one wait, and each location one more in MPI_Finalize. */
+static void find_waits_of_part(void *finders, size_t part, unsigned worker) {
+    struct wait_finder finder = ((struct wait_finder *)finders)[part];
+    struct event_trace *trace = finder.trace;
+    (void)worker;
+    finder.peers = allocate(trace->locations.count, sizeof *finder.peers);
+    finder.communicators = allocate(trace->communicator_sizes.count, sizeof *finder.communicators);
+    finder.next_wait = trace->locations.items[finder.position].completions.first + finder.position;
+    for (; finder.position < finder.end; finder.position++) {
         finder.location = &trace->locations.items[finder.position];
         find_waits_of_location(&finder);
     }
+    ((struct wait_finder *)finders)[part] = finder;
     free(finder.peers);
     free(finder.communicators);
+}
+
+void waits_find(struct event_trace *trace) {
+    enum {
+        MOST_PARTS = 8
+    };
+    size_t locations = trace->locations.count;
+    unsigned parts = (unsigned)MIN(MIN(workers_default_jobs(), MOST_PARTS), locations);
+    struct wait_finder finders[MOST_PARTS];
+    for (unsigned i = 0; i < parts; i++)
+        finders[i] = (struct wait_finder){trace, (uint32_t)(locations * i / parts),
+                                          (uint32_t)(locations * (i + 1) / parts),
+                                          .last_rank = find_last_rank(trace)};
+    trace->waits.count = trace->completions.count + locations;
+    array_reserve(&trace->waits, trace->waits.count);
+    struct workers *workers = workers_create(parts);
+    workers_run_each(workers, parts, parts, find_waits_of_part, finders);
+    workers_destroy(workers);
+    trace->faults.early_arrivals = trace->faults.greatest_lead = 0;
+    for (unsigned i = 0; i < parts; i++) {
+        trace->faults.early_arrivals += finders[i].early_arrivals;
+        trace->faults.greatest_lead = MAX(trace->faults.greatest_lead, finders[i].greatest_lead);
+    }
 }
 
 void waits_charge(struct event_trace *trace) {
