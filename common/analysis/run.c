@@ -4,6 +4,7 @@
 
 #include "analysis/gpu/gpu_costs.h"
 #include "analysis/timeline/blame_sweep.h"
+#include "analysis/timeline/thread_trace.h"
 #include "cct/made_up_names.h"
 #include "filter/helpers.h"
 #include "filter/openmp_join.h"
@@ -410,6 +411,8 @@ bool run_read(struct run *run, const struct run_request *request, struct error *
     if (run->has_sums && run->keeps_traces)
         count_records_in_sums(run);
     add_up_totals(run);
+    if (run->keeps_traces && run_has_traces(run))
+        run_list_traced_contexts(run);
     run_follow_tree(run);
     run->has_own_code = has_own_code(run);
     list_functions(run);
@@ -443,6 +446,7 @@ void run_free(struct run *run) {
     if (run->sweep)
         blame_sweep_free(run->sweep);
     free(run->sweep);
+    free(run->traced);
     *run = (struct run){0};
 }
 

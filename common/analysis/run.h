@@ -75,6 +75,7 @@ struct run_request {
 };
 
 struct blame_sweep;
+struct traced_context;
 
 struct run {
     struct dataset dataset;
@@ -91,7 +92,8 @@ struct run {
     size_t threads_in_sums;  /* that have their trace_records counted */
     uint64_t records_in_sums;
     bool keeps_values, keeps_traces, is_explored;
-    struct blame_sweep *sweep; /* the last one, which even a const run replaces */
+    struct traced_context *traced; /* by context, if it keeps traces and has some */
+    struct blame_sweep *sweep;     /* the last one, which even a const run replaces */
 
     struct frames frames;
     ARRAY(struct place) functions; /* by frame; 0 is "<no function>" */

@@ -50,39 +50,38 @@ static double stated_duration(const struct run_thread *thread) {
 
 /* hpcrun's events IO and MEMLEAK trace each call whose bytes they count. Where such a frame has no
  * time, its records are no samples of the clock. */
-static void find_counted_calls(struct thread_reader *reader) {
-    const struct run *run = reader->run;
+void run_list_traced_contexts(struct run *run) {
+    const struct cct *tree = &run->dataset.tree;
     const struct accumulator_table *sums = &run->sums;
-    bool counts_bytes = false;
-    for (uint32_t metric = 0; metric < run->totals.count; metric++)
-        counts_bytes |= run_metric(run, metric)->unit.quantity == QUANTITY_BYTES;
-    reader->knows_quantities = true;
-    if (!counts_bytes)
-        return;
-    array_extend(&reader->quantities, cct_size(&run->dataset.tree));
+    struct traced_context *traced = run->traced = allocate(cct_size(tree), sizeof *traced);
+    uint8_t *quantities = allocate(cct_size(tree), sizeof *quantities); /* a bit each, by frame */
+    traced[CCT_ROOT].is_gap = true;
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        const struct scope *scope = cct_scope(tree, context);
+        traced[context] = scope->relation == RELATION_CALLED
+                              ? (struct traced_context){context, .is_gap = scope_is_idle(scope)}
+                              : traced[cct_parent(tree, context)];
+    }
     for (size_t row = 0; row < sums->rows.count; row++) {
         struct row_key key = sums->rows.items[row];
         if (accumulator_table_at(sums, row)->sum > 0)
-            reader->quantities.items[cct_frame(&run->dataset.tree, key.key)] |=
+            quantities[traced[key.key].frame] |=
                 (uint8_t)(1U << run_metric(run, key.metric)->unit.quantity);
     }
-}
-
-static bool is_counted_call(const struct thread_reader *reader, uint32_t frame) {
-    return frame < reader->quantities.count &&
-           reader->quantities.items[frame] == 1U << QUANTITY_BYTES;
+    for (uint32_t context = 0; context < cct_size(tree); context++)
+        traced[context].is_counted_call = quantities[traced[context].frame] == 1U << QUANTITY_BYTES;
+    free(quantities);
 }
 
 static uint32_t key_of_link(const void *argument, const struct trace_link *link,
                             bool is_call_trace) {
     const struct thread_reader *reader = argument;
-    const struct cct *tree = &reader->run->dataset.tree;
-    uint32_t frame = cct_frame(tree, link->context);
-    if (reader->marks_gaps && (frame == CCT_ROOT || scope_is_idle(cct_scope(tree, frame))))
+    struct traced_context traced = reader->run->traced[link->context];
+    if (reader->marks_gaps && traced.is_gap)
         return KEY_OF_GAP;
-    if (reader->has_clock && is_counted_call(reader, frame))
+    if (reader->has_clock && traced.is_counted_call)
         return reader->marks_gaps ? KEY_OF_GAP : reader->idle_key;
-    return reader->keys[is_call_trace ? frame : link->context];
+    return reader->keys[is_call_trace ? traced.frame : link->context];
 }
 
 /* hpcrun stops its clock for most of MPI_Init and MPI_Finalize. Such a gap is known by its being
@@ -124,7 +123,7 @@ static void look_at_links(struct thread_reader *reader) {
     reader->is_filtered = false;
     for (size_t i = 0; i < reader->links.trace_links.count; i++) {
         uint32_t context = reader->links.trace_links.items[i].context;
-        const struct scope *frame = cct_scope(tree, cct_frame(tree, context));
+        const struct scope *frame = cct_scope(tree, reader->run->traced[context].frame);
         if (scope_is_idle(frame))
             reader->idle_key = reader->keys[context];
         reader->is_filtered |= frame->kind == SCOPE_PLACEHOLDER &&
@@ -200,8 +199,6 @@ bool thread_trace_next(struct thread_reader *reader, struct thread_cursor *curso
     double wall_time = is_adjusted ? measured_time(reader->run, thread, QUANTITY_WALL_TIME) : NAN;
     double cpu_time = measured_time(reader->run, thread, QUANTITY_CPU_TIME);
     reader->has_clock = is_adjusted && (wall_time > 0 || cpu_time > 0);
-    if (reader->has_clock && !reader->knows_quantities)
-        find_counted_calls(reader);
     if (cursor->position == 0 && wall_time > 0 && stated_duration(thread) > wall_time)
         cursor->unmeasured = (uint64_t)(stated_duration(thread) - wall_time);
     if (is_adjusted && isnan(wall_time) && cpu_time > 0) {
@@ -246,7 +243,6 @@ void thread_reader_free(struct thread_reader *reader) {
     trace_reader_free(&reader->trace);
     profile_free(&reader->links);
     array_free(&reader->retimed);
-    array_free(&reader->quantities);
 }
 
 /* The trace is read only if nothing states its bounds. One that is gone has none. */

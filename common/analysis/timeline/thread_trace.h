@@ -5,6 +5,15 @@
 #include "analysis/run.h"
 #include "format/trace_cursor.h"
 
+/* What a record that names a context stands for. */
+struct traced_context {
+    uint32_t frame; /* as cct_frame() */
+    bool is_gap, is_counted_call;
+};
+
+/* Fills the run's `traced`, once it has been read. */
+void run_list_traced_contexts(struct run *run);
+
 /* How far a thread's trace has been read. Zeroed but for `thread`, it is at the start. */
 struct thread_cursor {
     const struct run_thread *thread;
@@ -33,8 +42,7 @@ struct thread_reader {
 
     struct trace_reader trace; /* its part is the result */
     struct profile links;
-    bool marks_gaps, is_filtered, has_clock, knows_quantities;
-    ARRAY(uint8_t) quantities; /* by frame, a bit for each that it has cost in; only with bytes */
+    bool marks_gaps, is_filtered, has_clock;
     uint32_t idle_key;
     ARRAY(struct trace_record) retimed;
 };
