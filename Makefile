@@ -143,7 +143,7 @@ lint: $(filter deps,$(MAKECMDGOALS))
 	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	mandoc -Tlint -Wwarning $(MANUAL)
-	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' products test-products
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -g0 -Werror' products test-products
 	printf '%s\n' $(TIDY_ARGUMENTS) | xargs -P $(JOBS) -L 1 sh -c \
 	    'clang-tidy --quiet "$$@" -- $$TIDY_FLAGS' clang-tidy
 
