@@ -1,6 +1,7 @@
 #include "analysis/own_rows.h"
 
 #include "base/file.h"
+#include "cct/block_mix.h"
 #include "cct/made_up_names.h"
 
 bool own_code_calls_libraries(const struct metric_costs *costs) {
@@ -46,23 +47,32 @@ struct call_finder {
     uint32_t *names; /* by function: the id in the view's names of what a programmer calls it */
 };
 
+/* What the instruction above a frame calls it, or NULL. */
+static const char *imported_name(const struct cct *tree, uint32_t frame) {
+    const char *mix = cct_name(tree, scope_mix(cct_scope(tree, cct_parent(tree, frame))));
+    return text_starts_with(mix, MIX_OF_CALL) ? mix + strlen(MIX_OF_CALL) : NULL;
+}
+
 /* 0 unless the context lies in a library that own code has called. */
 static uint32_t call_name(struct call_finder *finder, uint32_t context) {
+    const struct cct *tree = &finder->run->dataset.tree;
     uint32_t call = own_code_call(&finder->run->own, context);
     uint32_t function = call ? run_function(finder->run, call) : 0;
     if (!function || finder->names[function])
         return finder->names[function];
     const struct place *place = &finder->run->functions.items[function];
-    bool is_nameless = procedure_name_is_made_up(place->name) ||
-                       cct_scope(&finder->run->dataset.tree, call)->kind == SCOPE_INSTRUCTION;
+    bool is_nameless =
+        procedure_name_is_made_up(place->name) || cct_scope(tree, call)->kind == SCOPE_INSTRUCTION;
+    const char *called = is_nameless ? imported_name(tree, call) : place->name;
     struct buffer name = {0};
-    if (is_nameless && *place->module)
+    if (!called && *place->module)
         buffer_add_text(&name, path_base(place->module));
     else
-        buffer_add_library_call(&name, place->name);
-    finder->names[function] = names_add(&finder->view->names, buffer_text(&name));
+        buffer_add_library_call(&name, called ? called : place->name);
+    uint32_t id = names_add(&finder->view->names, buffer_text(&name));
+    finder->names[function] = is_nameless ? 0 : id; /* several names may lead to one without */
     array_free(&name);
-    return finder->names[function];
+    return id;
 }
 
 /* Adds the cost of each call to its row; or, given each row's costliest, that of its lines. */

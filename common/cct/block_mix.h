@@ -3,11 +3,16 @@
  * binary. hpc-cct(5) describes the text:
  *
  *     instructions=6 vector=2 bits=256 at=division copy=vector of=0x11a0 loop=solve.c:40
+ *
+ * A call into another module has instead the name that it calls, after MIX_OF_CALL. The frame below
+ * it may have none, if that function jumps on to one that was stripped.
  */
 #ifndef CCT_BLOCK_MIX_H
 #define CCT_BLOCK_MIX_H
 
 #include "base/buffer.h"
+
+#define MIX_OF_CALL "calls="
 
 enum {
     BITS_SCALABLE = 1, /* the width of SVE, which the code does not say */

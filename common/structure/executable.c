@@ -8,124 +8,11 @@
 #include "structure/dwarf/debug_info.h"
 #include "structure/elf/debug_files.h"
 #include "structure/elf/function_table.h"
+#include "structure/landing.h"
 #include "structure/sites.h"
 #include "structure/symbol_offsets.h"
 
 #include <inttypes.h>
-
-/* Finds what a binary has at the address of a site, and at the places that a structure file gives
- * for it. That is the evidence that structure/fit.h weighs. */
-
-enum {
-    MOST_PADDING = 64,
-    LOCAL_ENTRY_OFFSET = 8,
-};
-
-static bool is_padding(const struct instruction *instruction) {
-    return instruction->kind == INSTRUCTION_NOP || instruction->kind == INSTRUCTION_TRAP;
-}
-
-/* Decoding goes from the entry to the end, and so can lose step with the processor at data between
- * the instructions, or where a branch skips a prefix, as old releases of glibc do with `lock`. */
-static bool is_in_step(const struct code *code) {
-    for (size_t i = 0; code->is_whole && i < code->instructions.count; i++) {
-        const struct instruction *instruction = &code->instructions.items[i];
-        if (instruction_is_direct(instruction) &&
-            code_fit_sample(code, instruction->target) == CODE_MISFITS)
-            return false;
-    }
-    return code->is_whole;
-}
-
-static enum landing find_landing(const struct code *code, uint64_t address) {
-    const struct instruction *instruction = code_instruction_at(code, address);
-    if (!instruction)
-        return LANDING_UNKNOWN;
-    if (address == code->function.address || code_fit_call(code, address) == CODE_FITS ||
-        code_fit_call(code, address - 1) == CODE_FITS)
-        return LANDING_CALL;
-    if (code_fit_sample(code, address) == CODE_FITS)
-        return LANDING_START;
-    return LANDING_INSIDE;
-}
-
-/* Whether only padding lies between the function before the address and the one after it. */
-static bool lies_in_padding(const struct function_table *table, uint64_t address) {
-    struct function_bounds before;
-    size_t distance = 1;
-    while (distance < MOST_PADDING && !function_table_find(table, address - distance, &before))
-        distance++;
-    if (distance == MOST_PADDING || !table->is_decodable)
-        return false;
-    struct instruction instruction;
-    for (uint64_t at = before.extent.end; at <= address; at += instruction.length) {
-        if (!instruction_decode(table->code.architecture, elf_file_bytes_at(table->file, at), at,
-                                &instruction) ||
-            !is_padding(&instruction))
-            return false;
-    }
-    return true;
-}
-
-/* ppc64le has a second entry within each function. */
-static void compare_entry(const struct function_table *table, struct site_statement *statement) {
-    struct function_bounds function;
-    uint64_t entry = statement->entry;
-    if (!entry)
-        return;
-    uint64_t slack = table->file->header.e_machine == EM_PPC64 ? LOCAL_ENTRY_OFFSET : 0;
-    statement->has_displaced_entry =
-        function_table_find(table, entry, &function)
-            ? !function.is_stub && entry - function.extent.start > slack
-            : lies_in_padding(table, entry);
-}
-
-static void compare_statements(const struct code *code, struct site_statement *statement) {
-    for (size_t i = 0; i < statement->count; i++) {
-        if (code_fit_sample(code, statement->ranges[i].start) != CODE_MISFITS)
-            continue;
-        if (i == 0)
-            statement->is_displaced = true;
-        else
-            statement->has_displaced_neighbor = true;
-    }
-}
-
-static bool raises_doubt(const struct site *site) {
-    return site->landing == LANDING_INSIDE || (site->is_call && site->landing != LANDING_CALL) ||
-           site->statement.is_displaced || site->statement.has_displaced_neighbor;
-}
-
-/* `code` is the function's, decoded. */
-static void land_in_function(const struct function_table *table,
-                             const struct function_bounds *function, const struct code *code,
-                             struct site_span sites) {
-    bool has_doubt = false;
-    for (size_t i = 0; i < sites.count; i++) {
-        struct site *site = sites.items[i];
-        site->function = function->extent.start;
-        site->is_in_signal_frame = function->extent.is_signal_frame;
-        site->landing = find_landing(code, site->address);
-        compare_entry(table, &site->statement);
-        compare_statements(code, &site->statement);
-        has_doubt |= raises_doubt(site);
-    }
-    if (!has_doubt || is_in_step(code))
-        return;
-    for (size_t i = 0; i < sites.count; i++) {
-        struct site *site = sites.items[i];
-        site->landing = LANDING_UNKNOWN;
-        site->statement.is_displaced = site->statement.has_displaced_neighbor = false;
-    }
-}
-
-static void land_outside_functions(const struct function_table *table, struct site *site) {
-    const struct ranges *code = &table->file->code;
-    if (code->count && site->address &&
-        (!ranges_find(code, site->address) || lies_in_padding(table, site->address)))
-        site->landing = LANDING_NO_CODE;
-    compare_entry(table, &site->statement);
-}
 
 static void check_callees(const struct function_table *table, struct site_span sites,
                           struct site_worker *worker) {
@@ -140,6 +27,19 @@ static void check_callees(const struct function_table *table, struct site_span s
     }
 }
 
+/* The name in the PLT or the GOT through which a site calls; or NULL. */
+static const char *imported_callee(const struct function_table *table, const struct code *code,
+                                   uint64_t address) {
+    if (code_fit_call(code, address) != CODE_FITS)
+        return NULL;
+    const struct instruction *call = code_instruction_at(code, address);
+    struct function_bounds stub;
+    if (call->kind == INSTRUCTION_CALL)
+        return function_table_find(table, call->target, &stub) && stub.is_stub ? stub.name : NULL;
+    const struct range *slot = ranges_find(&table->slots.ranges, call->target);
+    return slot ? table->slots.names.items[slot->id] : NULL;
+}
+
 static void note_mixes(const struct function_table *table, struct site_span sites,
                        struct position_finder positions, struct site_worker *worker) {
     if (!table->is_decodable || !architecture_has_operations(table->code.architecture))
@@ -148,6 +48,14 @@ static void note_mixes(const struct function_table *table, struct site_span site
     for (size_t i = 0; i < sites.count; i++) {
         struct site *site = sites.items[i];
         struct block_mix mix;
+        const char *callee =
+            site->is_call ? imported_callee(table, &worker->code, site->address) : NULL;
+        if (callee) {
+            char *name = symbol_demangle(callee);
+            site->mix =
+                link_store_take(worker->builder.store, format_string(MIX_OF_CALL "%s", name));
+            free(name);
+        }
         if (site->is_call || site->is_approximate ||
             !blocks_find_mix(&worker->blocks, site->address, &mix))
             continue;

@@ -228,6 +228,20 @@ is_read_from_package() {
     done
 }
 
+@test "a library call that jumps on to a stripped function keeps the name that was called" {
+    echo 'static __attribute__((noinline)) int kernel(int x) { return x * x; }
+        int matmul(int x) { return kernel(x); }' | gcc -O2 -fPIC -x c -shared -o libblas.so -
+    kernel=$(address_of libblas.so kernel)
+    strip libblas.so
+    echo 'int matmul(int); int main(int n, char **v) { return matmul(n) + 1; }' >caller.c
+    for flag in -fplt -fno-plt; do
+        gcc -g -O1 $flag caller.c -o caller libblas.so
+        call=$(calls_of "$(uname -m)" caller matmul)
+        METRIC='CPUTIME (sec)' merged "$PWD/caller+$call > $PWD/libblas.so+$kernel = 1" | hpc-overlay >run
+        contains "$(hpc-report run)" 'caller.c:1  100% in matmul'
+    done
+}
+
 @test "of several names for one function the longest counts, as in hpcstruct" {
     echo 'int pow2(int x) { return x * x; }
         int __pow2(int) __attribute__((alias("pow2"))), __pow3(int) __attribute__((alias("pow2")));' |
