@@ -113,8 +113,7 @@ static void fold_runtimes(struct row_adder *adder) {
 }
 
 /* Work is what a thread does at its own pace. How long it waits for another thread, or for a disk,
- * may vary a hundredfold with the load of the machine. So may the kernel's time for a page fault.
- */
+ * may vary a hundredfold with the load of the machine. */
 static bool tally_work(struct row_adder *adder, struct error *error) {
     const struct run *run = &adder->run->run;
     bool counts_sleep = run_metric(run, adder->run->metric)->unit.quantity == QUANTITY_WALL_TIME;
@@ -122,8 +121,7 @@ static bool tally_work(struct row_adder *adder, struct error *error) {
     for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++) {
         unsigned activity = activity_of(&run->activities, context);
         is_work[context] =
-            activity_is_useful(activity) && !(counts_sleep && activity == ACTIVITY_IO) &&
-            !run->activities.of_scope.items[cct_scope_id(&run->dataset.tree, context)].is_kernel;
+            activity_is_useful(activity) && !(counts_sleep && activity == ACTIVITY_IO);
     }
     struct cost_request request = {
         .metrics = &adder->run->metric, .metric_count = 1, .contexts = is_work};
