@@ -389,38 +389,26 @@ static bool read_messages(struct json_decoder *state, struct error *error) {
     return check_owner(state, error);
 }
 
-/* Of a metric with sums of threads, where any figure but the sum may be unknown. */
-static struct accumulator get_summed_accumulator(struct json_record *record, uint32_t part) {
-    double sum = json_get_number(record, part, "sum");
-    uint32_t threads = get_u32(record, part, "sum_of");
-    if (threads <= 1)
-        return sum != 0 ? accumulator_of(sum) : (struct accumulator){0};
-    return (struct accumulator){threads, sum, get_or(record, part, "m2", INFINITY),
-                                get_or(record, part, "least", -INFINITY),
-                                get_or(record, part, "greatest", INFINITY)};
-}
-
+/* Any figure but the sum may be unknown, as it often is with sums of threads. */
 static struct accumulator get_accumulator(struct json_record *record, const char *key) {
     json_require(record, 0, key);
     uint32_t part = json_get_container(record, 0, key, JSON_OBJECT);
+    bool is_of_sums = json_member(record, part, "sum_of");
+    const char *count_key = is_of_sums ? "sum_of" : "count";
     json_require(record, part, "sum");
-    if (json_member(record, part, "sum_of"))
-        return get_summed_accumulator(record, part);
-    json_require(record, part, "count");
-    struct accumulator accumulator = {get_u32(record, part, "count"),
+    json_require(record, part, count_key);
+    struct accumulator accumulator = {get_u32(record, part, count_key),
                                       .sum = json_get_number(record, part, "sum")};
-    if (accumulator.count > 1) {
-        bool has_m2 = json_member(record, part, "m2");
-        json_require(record, part, has_m2 ? "m2" : "squares");
-        json_require(record, part, "least");
-        json_require(record, part, "greatest");
-        if (has_m2)
-            accumulator.m2 = json_get_number(record, part, "m2");
-        else
-            accumulator_set_squares(&accumulator, json_get_number(record, part, "squares"));
-        accumulator.least = json_get_number(record, part, "least");
-        accumulator.greatest = json_get_number(record, part, "greatest");
-    }
+    if (accumulator.count <= 1 && is_of_sums)
+        return accumulator.sum != 0 ? accumulator_of(accumulator.sum) : (struct accumulator){0};
+    if (accumulator.count <= 1)
+        return accumulator;
+    if (json_member(record, part, "m2") || is_of_sums)
+        accumulator.m2 = get_or(record, part, "m2", INFINITY);
+    else
+        accumulator_set_squares(&accumulator, get_or(record, part, "squares", INFINITY));
+    accumulator.least = get_or(record, part, "least", -INFINITY);
+    accumulator.greatest = get_or(record, part, "greatest", INFINITY);
     return accumulator;
 }
 

@@ -52,7 +52,11 @@ static inline bool copy_profiles(struct stream_reader *reader, const struct data
         struct propagation propagation = {0};
         propagation_run(&propagation, &dataset->tree, &dataset->metrics, &profile);
         propagation_free(&propagation);
-        CHECK(stream_writer_profile(writer, &profile, &error));
+        if (stream_writer_profile(writer, &profile, &error))
+            continue;
+        /* A held trace is unpacked only by the writer of NDJSON. */
+        CHECK(strstr(error.message, "trace"));
+        break;
     }
     profile_free(&profile);
     return event == STREAM_END;

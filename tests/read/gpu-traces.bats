@@ -261,3 +261,9 @@ outer;irq 2"
 @test "the manual's made-up trace is what its script writes" {
     trace example | cmp - "$ROOT/pipelines/tutorial/made-up-gpu.json"
 }
+
+@test "a process's label may lack its name" {
+    echo '[{"ph": "M", "name": "process_name", "pid": 1, "args": {}},
+        {"ph": "X", "name": "work", "pid": 1, "tid": 1, "ts": 0, "dur": 2000000}]' >t.json
+    is "$(hpc-report --by function --json t.json | jq -c '.rows[0] | [.name, .exclusive]')" '["work",2]'
+}

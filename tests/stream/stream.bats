@@ -221,3 +221,10 @@ as_in_version_1() {
     jq -c 'if .type == "events" then ., . else . end' "$DATA/streams/v3-events.ndjson" >twice
     fails_with 1 "not in order of time" hpc-cat twice
 }
+
+@test "a summary whose spread is unknown is read, and stays unknown" {
+    stream_of '0.0 t main 1' '1.0 t main 3' | hpc-summarize --json |
+        jq -c 'if .type == "summary" then .inclusive += {m2: null, squares: null} else . end' >summarized
+    is "$(hpc-cat --json summarized | hpc-cat --json |
+        jq -c 'select(.type == "summary" and .context == 0).inclusive | [.sum, .m2, .greatest]')" '[4,null,3]'
+}

@@ -40,7 +40,7 @@ struct event_fields {
 };
 
 static inline struct bytes event_field(const struct event_fields *fields, enum event_field field) {
-    return buffer_bytes(&fields->of[field]);
+    return fields->of[field].count ? buffer_bytes(&fields->of[field]) : bytes_of_string("");
 }
 
 typedef bool event_visitor(const struct event_fields *fields, void *argument, struct error *error);
