@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -73,6 +74,10 @@ struct workers *workers_create(unsigned jobs) {
     pthread_cond_init(&workers->has_work, NULL);
     pthread_cond_init(&workers->has_result, NULL);
     workers->creator = pthread_self();
+    /* Each task may have a file open, and another that it writes. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        jobs = (unsigned)MIN(jobs, files.rlim_cur / 3);
     workers->most_threads = jobs ? jobs - 1 : 0;
     return workers;
 }
