@@ -55,7 +55,7 @@ static inline bool copy_profiles(struct stream_reader *reader, const struct data
         if (stream_writer_profile(writer, &profile, &error))
             continue;
         /* A held trace is unpacked only by the writer of NDJSON. */
-        CHECK(strstr(error.message, "trace"));
+        CHECK(strstr(error.message, "a trace that the stream holds is damaged"));
         break;
     }
     profile_free(&profile);

@@ -228,11 +228,12 @@ void waits_find(struct event_trace *trace) {
     };
     size_t locations = trace->locations.count;
     unsigned parts = (unsigned)MIN(MIN(workers_default_jobs(), MOST_PARTS), locations);
+    uint32_t last_rank = find_last_rank(trace);
     struct wait_finder finders[MOST_PARTS];
     for (unsigned i = 0; i < parts; i++)
-        finders[i] = (struct wait_finder){trace, (uint32_t)(locations * i / parts),
-                                          (uint32_t)(locations * (i + 1) / parts),
-                                          .last_rank = find_last_rank(trace)};
+        finders[i] =
+            (struct wait_finder){trace, (uint32_t)(locations * i / parts),
+                                 (uint32_t)(locations * (i + 1) / parts), .last_rank = last_rank};
     trace->waits.count = trace->completions.count + locations;
     array_reserve(&trace->waits, trace->waits.count);
     struct workers *workers = workers_create(parts);

@@ -149,13 +149,9 @@ static struct code_piece make_piece(const struct blocks *blocks, size_t first) {
     return piece;
 }
 
-static uint64_t address_of(const struct blocks *blocks, size_t arithmetic) {
-    return blocks->code->instructions.items[blocks->arithmetic.items[arithmetic].instruction]
-        .address;
-}
-
-static struct source_position position_of(const struct blocks *blocks, size_t arithmetic) {
-    return blocks->positions.find(blocks->positions.self, address_of(blocks, arithmetic));
+static struct source_position position_of(const struct blocks *blocks, size_t instruction) {
+    uint64_t address = blocks->code->instructions.items[instruction].address;
+    return blocks->positions.find(blocks->positions.self, address);
 }
 
 static int compare_steps(const void *left, const void *right) {
@@ -169,7 +165,7 @@ static void list_steps(struct blocks *blocks, struct code_piece *piece) {
     piece->has_steps = true;
     piece->first_step = blocks->steps.count;
     for (size_t i = piece->first; i < piece->end; i++) {
-        uint64_t key = position_of(blocks, i).key << 4;
+        uint64_t key = position_of(blocks, blocks->arithmetic.items[i].instruction).key << 4;
         unsigned kind = blocks->arithmetic.items[i].operation.kind;
         if (key && kind == OPERATION_MULTIPLY_ADD)
             array_push(&blocks->steps, key | OPERATION_MULTIPLY);
@@ -193,11 +189,6 @@ static uint32_t loop_of(const struct blocks *blocks, const struct code_piece *pi
     return blocks->arithmetic.items[piece->first].piece;
 }
 
-static uint64_t key_at(const struct blocks *blocks, size_t instruction) {
-    uint64_t address = blocks->code->instructions.items[instruction].address;
-    return blocks->positions.find(blocks->positions.self, address).key;
-}
-
 /* The first exit after the arithmetic has the line of the loop's condition. */
 static void note_condition(struct blocks *blocks, const struct code_piece *piece) {
     const struct code *code = blocks->code;
@@ -205,7 +196,7 @@ static void note_condition(struct blocks *blocks, const struct code_piece *piece
     while (at + 1 < code->instructions.count && !code->instructions.items[at].loops_left &&
            code->instructions.items[at + 1].loop == loop_of(blocks, piece))
         at++;
-    uint64_t key = code->instructions.items[at].loops_left ? key_at(blocks, at) : 0;
+    uint64_t key = code->instructions.items[at].loops_left ? position_of(blocks, at).key : 0;
     if (key && !id_map_get(&blocks->conditions, key))
         *id_map_place(&blocks->conditions, key) = (uint32_t)blocks->pieces.count;
 }
@@ -269,13 +260,14 @@ static const struct code_piece *find_original(struct blocks *blocks, struct code
 /* False if its place is unknown. */
 static bool note_original(struct blocks *blocks, const struct code_piece *original,
                           struct block_mix *mix) {
-    struct source_position loop = position_of(blocks, original->first);
+    size_t first = blocks->arithmetic.items[original->first].instruction;
+    struct source_position loop = position_of(blocks, first);
     if (!loop.loop_file || !loop.loop_line)
         return false;
     blocks->loop_name.count = 0;
     buffer_printf(&blocks->loop_name, "%s:%u", path_base(loop.loop_file), loop.loop_line);
     mix->loop = buffer_text(&blocks->loop_name);
-    mix->original = address_of(blocks, original->first);
+    mix->original = blocks->code->instructions.items[first].address;
     return true;
 }
 
@@ -286,7 +278,7 @@ static void note_set_up(struct blocks *blocks, struct block_mix *mix) {
     const struct instruction *last = &code->instructions.items[blocks->end - 1];
     if (last->kind != INSTRUCTION_BRANCH || !find_vector_loops(blocks))
         return;
-    uint32_t number = id_map_get(&blocks->conditions, key_at(blocks, blocks->end - 1));
+    uint32_t number = id_map_get(&blocks->conditions, position_of(blocks, blocks->end - 1).key);
     const struct code_piece *original = number ? &blocks->pieces.items[number - 1] : NULL;
     if (original && last->loop == code->loops.items[loop_of(blocks, original)].parent &&
         note_original(blocks, original, mix))
