@@ -24,16 +24,16 @@ struct assembly_maker {
     bool is_gpu_code;
     struct names chosen_names;
     ARRAY(struct sampled_instruction) sampled;
-    uint32_t *row_of;              /* by context: its place in the disassembly, from 1 */
-    struct accumulator_table sums; /* by that place */
-    ARRAY(uint32_t) scopes;        /* by that place less 1, in the listing's table */
+    uint32_t *row_of;       /* by context: its place in the disassembly, from 1 */
+    struct row_sums sums;   /* by that place */
+    ARRAY(uint32_t) scopes; /* by that place less 1, in the listing's table */
     struct resolver resolver;
 };
 
 /* hpcrun names its copies of GPU binaries so. */
-static bool runs_on_gpu(const struct place *function) {
-    return text_ends_with(function->module, ".gpubin") ||
-           text_ends_with(function->module, ".cubin");
+static bool runs_on_gpu(const struct run *run, uint32_t function) {
+    return text_ends_with(run_function_place(run, function).module, ".gpubin") ||
+           text_ends_with(run_function_place(run, function).module, ".cubin");
 }
 
 /* By function; the caller frees it. NULL if the pattern is wrong. A kernel has the name of the
@@ -44,20 +44,22 @@ static bool *match_functions(const struct run *run, const char *text, bool *is_g
     *is_gpu_code = false;
     if (!pattern_compile(&pattern, text, error))
         return NULL;
-    const struct place *functions = run->functions.items;
-    bool is_exact = names_find(&run->frames.names, text);
-    bool *matches = allocate(run->functions.count, sizeof *matches);
-    for (size_t i = 1; i < run->functions.count; i++) {
-        const char *name = functions[i].name;
+    uint32_t count = (uint32_t)run_function_count(run);
+    bool is_exact = false;
+    for (uint32_t id = 1; id < count; id++)
+        is_exact |= strcmp(run_function_name(run, id), text) == 0;
+    bool *matches = allocate(count, sizeof *matches);
+    for (uint32_t id = 1; id < count; id++) {
+        const char *name = run_function_name(run, id);
         /* The host's may be inlined, and then lacks the parameters that the kernel has. */
         bool is_namesake =
-            runs_on_gpu(&functions[i]) && text_starts_with(name, text) && name[strlen(text)] == '(';
-        matches[i] =
+            runs_on_gpu(run, id) && text_starts_with(name, text) && name[strlen(text)] == '(';
+        matches[id] =
             is_exact ? strcmp(name, text) == 0 || is_namesake : pattern_matches(&pattern, name);
-        *is_gpu_code |= matches[i] && runs_on_gpu(&functions[i]);
+        *is_gpu_code |= matches[id] && runs_on_gpu(run, id);
     }
-    for (size_t i = 1; *is_gpu_code && i < run->functions.count; i++)
-        matches[i] &= runs_on_gpu(&functions[i]);
+    for (uint32_t id = 1; *is_gpu_code && id < count; id++)
+        matches[id] &= runs_on_gpu(run, id);
     pattern_free(&pattern);
     return matches;
 }
@@ -78,9 +80,9 @@ static bool choose_functions(struct assembly_maker *maker, const char *text, str
     maker->is_chosen = match_functions(run, text, &maker->is_gpu_code, error);
     if (!maker->is_chosen)
         return false;
-    for (size_t function = 1; function < run->functions.count; function++) {
+    for (uint32_t function = 1; function < run_function_count(run); function++) {
         if (maker->is_chosen[function])
-            names_add(&maker->chosen_names, run->functions.items[function].name);
+            names_add(&maker->chosen_names, run_function_name(run, function));
     }
     return names_count(&maker->chosen_names) > 1 || fail(error, "no function matches '%s'", text);
 }
@@ -187,16 +189,14 @@ static bool is_outermost(const struct assembly_maker *maker, uint32_t context) {
 }
 
 static void add_costs(struct assembly_maker *maker) {
-    const struct propagation *sums = &maker->costs->sums;
-    for (const struct cell *cell = sums->cells.items; cell < sums->cells.items + sums->cells.count;
-         cell++) {
-        if (!maker->row_of[cell->context])
+    for (size_t i = 0; i < maker->costs->sums.count; i++) {
+        const struct context_cost *cost = &maker->costs->sums.items[i];
+        if (!maker->row_of[cost->context])
             continue;
-        struct accumulator *parts =
-            accumulator_table_row(&maker->sums, maker->row_of[cell->context], cell->metric);
-        accumulator_add(&parts[SUMMARY_EXCLUSIVE], cell->point);
-        if (is_outermost(maker, cell->context))
-            accumulator_add(&parts[SUMMARY_INCLUSIVE], cell->inclusive);
+        double *parts = row_sums_at(&maker->sums, maker->row_of[cost->context], cost->metric);
+        parts[SUMMARY_EXCLUSIVE] += cost->point;
+        if (is_outermost(maker, cost->context))
+            parts[SUMMARY_INCLUSIVE] += cost->inclusive;
     }
 }
 
@@ -232,7 +232,7 @@ static bool locate(struct assembly_maker *maker, struct expansion chain, struct 
         uint32_t frame = frames_of_scope(frames, &assembly->scopes, chain.scopes[i]);
         if (frame) {
             row->place.name = frames_name(frames, frame);
-            row->place.module = frames_module(frames, frame);
+            row->place.module = frames_module(frames, &assembly->scopes, frame);
             row->host = *row->host ? row->host : row->place.name;
             is_chosen |= names_find(&maker->chosen_names, row->place.name) != 0;
         } else if (scope->kind == SCOPE_LOOP) {
@@ -313,7 +313,7 @@ bool assembly_make(struct assembly *assembly, struct metric_costs *costs, const 
                    const struct resolver_options *options, struct error *error) {
     *assembly = (struct assembly){0};
     scopes_init(&assembly->scopes);
-    struct assembly_maker maker = {assembly, costs, costs->tree, .sums.width = SUMMARY_PARTS,
+    struct assembly_maker maker = {assembly, costs, costs->tree,
                                    .row_of = allocate(cct_size(costs->tree), sizeof(uint32_t))};
     bool done = resolver_init(&maker.resolver, options, &assembly->scopes, error) &&
                 choose_functions(&maker, function, error);
@@ -335,7 +335,7 @@ bool assembly_make(struct assembly *assembly, struct metric_costs *costs, const 
     names_free(&maker.chosen_names);
     array_free(&maker.sampled);
     array_free(&maker.scopes);
-    accumulator_table_free(&maker.sums);
+    row_sums_free(&maker.sums);
     return done;
 }
 

@@ -29,7 +29,7 @@ static int compare_variables(const void *left, const void *right) {
 
 static void add_counter(struct result *result, const struct query *query, uint32_t key,
                         const struct metric *metric, double inclusive, double exclusive) {
-    struct result_row row = {.place = result->view.rows.items[key],
+    struct result_row row = {.place = view_place(&result->view, key),
                              .key = key,
                              .inclusive.sum = inclusive,
                              .exclusive.sum = exclusive,
@@ -43,12 +43,12 @@ static void add_counter(struct result *result, const struct query *query, uint32
 /* Adds the figures that do not add up, and so were not propagated. */
 static void add_extremes(struct result *result, const struct run *run, const struct query *query) {
     struct accumulator_table own = {.width = 1};
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        struct row_key key = run->sums.rows.items[i];
+    for (size_t i = 0; i < run->extremes.rows.count; i++) {
+        struct row_key key = run->extremes.rows.items[i];
         uint32_t row = result->view.contexts[key.key].owner;
-        if (row && run_metric(run, key.metric)->combination != COMBINED_SUM)
+        if (row)
             accumulator_join(accumulator_table_row(&own, row, key.metric),
-                             accumulator_table_at(&run->sums, i));
+                             accumulator_table_at(&run->extremes, i));
     }
     for (size_t i = 0; i < own.rows.count; i++) {
         struct row_key key = own.rows.items[i];
@@ -61,11 +61,10 @@ static void add_extremes(struct result *result, const struct run *run, const str
 }
 
 void counters_list(struct result *result, const struct run *run, const struct query *query) {
-    for (size_t i = 0; i < result->sums.rows.count; i++) {
-        struct row_key key = result->sums.rows.items[i];
-        const struct accumulator *parts = accumulator_table_at(&result->sums, i);
-        add_counter(result, query, key.key, run_metric(run, key.metric),
-                    parts[SUMMARY_INCLUSIVE].sum, parts[SUMMARY_EXCLUSIVE].sum);
+    for (size_t i = 0; i < result->sums.count; i++) {
+        const struct row_cost *cost = &result->sums.items[i];
+        add_counter(result, query, cost->row, run_metric(run, cost->metric),
+                    cost->parts[SUMMARY_INCLUSIVE], cost->parts[SUMMARY_EXCLUSIVE]);
     }
     add_extremes(result, run, query);
     array_sort(&result->rows, compare_values);

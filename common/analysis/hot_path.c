@@ -11,15 +11,15 @@ static bool is_within_runtime(const struct view *view, const struct place *frame
 }
 
 /* Before the operation itself, neither does a stub or a call without a name. */
-static bool says_nothing(const struct place *call) {
-    return call->activity == ACTIVITY_GPU &&
-           (text_starts_with(call->name, "__device_stub") || strstr(call->name, "+0x"));
+static bool says_nothing(struct place call) {
+    return call.activity == ACTIVITY_GPU &&
+           (text_starts_with(call.name, "__device_stub") || strstr(call.name, "+0x"));
 }
 
 /* The frames by which the C library gets to main() are the same in every program. */
 static bool ends_start_up(const struct view *view, const struct place *frame) {
     return strcmp(frame->name, "main") == 0 &&
-           text_starts_with(view->rows.items[frame->parent].name, "__libc_start_");
+           text_starts_with(view_place(view, frame->parent).name, "__libc_start_");
 }
 
 static void follow_heaviest(struct hot_paths *paths, const struct hot_path_request *request,
@@ -28,19 +28,19 @@ static void follow_heaviest(struct hot_paths *paths, const struct hot_path_reque
     size_t first = paths->count;
     array_reserve(paths, 1);
     for (uint32_t row = start; row; row = heaviest[row]) {
-        const struct place *frame = &request->view->rows.items[row];
-        if (!is_on_gpu && name_is_of_gpu_operation(frame->name)) {
+        struct place frame = view_place(request->view, row);
+        if (!is_on_gpu && name_is_of_gpu_operation(frame.name)) {
             is_on_gpu = true;
             paths->count -=
-                paths->count > first && says_nothing(&request->view->rows.items[array_last(paths)]);
+                paths->count > first && says_nothing(view_place(request->view, array_last(paths)));
         }
-        if (row != start && ends_start_up(request->view, frame))
+        if (row != start && ends_start_up(request->view, &frame))
             paths->count = first + 1;
-        if (is_on_gpu || !is_within_runtime(request->view, frame))
+        if (is_on_gpu || !is_within_runtime(request->view, &frame))
             array_push(paths, row);
         if (hot_path_ends(request->inclusive[heaviest[row]], request->exclusive[row],
                           request->inclusive[start], request->threshold) ||
-            frame->depth + 1 == request->depth)
+            frame.depth + 1 == request->depth)
             break;
     }
 }
@@ -55,11 +55,11 @@ struct hot_paths hot_paths_find(const struct hot_path_request *request) {
     uint32_t *heaviest = allocate(view->rows.count, sizeof *heaviest); /* callee, by row */
     uint32_t starts[LENGTH(entries) + 1] = {0};
     for (uint32_t row = 1; row < view->rows.count; row++) {
-        const struct place *place = &view->rows.items[row];
-        if (inclusive[row] > inclusive[heaviest[place->parent]])
-            heaviest[place->parent] = row;
-        for (size_t i = 0; !place->parent && i < LENGTH(entries); i++) {
-            if (strcmp(place->name, entry_point_names[entries[i]]) == 0)
+        uint32_t parent = view->rows.items[row].parent;
+        if (inclusive[row] > inclusive[heaviest[parent]])
+            heaviest[parent] = row;
+        for (size_t i = 0; !parent && i < LENGTH(entries); i++) {
+            if (strcmp(view_place(view, row).name, entry_point_names[entries[i]]) == 0)
                 starts[i] = row;
         }
     }

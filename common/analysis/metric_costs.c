@@ -8,7 +8,7 @@ struct visits visits_list(const struct cct *tree, const bool *has_own_cost) {
     for (size_t i = 0; i < visits.count; i++) {
         uint32_t context = steps[i].context;
         bool has_cost = !has_own_cost || has_own_cost[context];
-        visits.items[i] = (struct visit){context, steps[i].end, has_cost};
+        visits.items[i] = (struct visit){context, steps[i].end & INT32_MAX, has_cost};
     }
     free(steps);
     return visits;
@@ -97,27 +97,37 @@ static bool counts(const struct metric_costs *costs, uint32_t context, uint32_t 
     return costs->wanted[metric] && (!costs->contexts || costs->contexts[context]);
 }
 
-static void propagate(struct metric_costs *costs) {
-    const struct accumulator_table *sums = &costs->run->sums;
-    bool *has_own_cost = allocate(cct_size(costs->tree), sizeof *has_own_cost);
-    struct profile own = {0};
-    for (size_t i = 0; i < sums->rows.count; i++) {
-        struct row_key row = sums->rows.items[i];
-        if (!counts(costs, row.key, row.metric))
-            continue;
-        double cost = accumulator_table_at(sums, i)->sum;
-        profile_add_cost(&own, row.key, row.metric, cost);
-        has_own_cost[row.key] = true;
-        costs->has_fractions[row.metric] |= cost != floor(cost);
-    }
-    /* Only the cells are kept: the rest is as large as the tree. */
+/* Only half of each cell is kept, in the same memory, since the tree may be huge. */
+struct context_costs context_costs_of(const struct run *run, struct profile *own) {
     struct propagation propagation = {0};
-    propagation_run(&propagation, costs->tree, &costs->run->dataset.metrics, &own);
-    costs->sums.cells = propagation.cells;
+    propagation_run(&propagation, &run->dataset.tree, &run->dataset.metrics, own);
+    profile_free(own);
+    size_t count = propagation.cells.count;
+    char *memory = (char *)propagation.cells.items;
+    for (size_t i = 0; i < count; i++) {
+        struct cell cell = propagation.cells.items[i];
+        struct context_cost cost = {cell.context, cell.metric, cell.point, cell.inclusive};
+        memcpy(memory + i * sizeof cost, &cost, sizeof cost);
+    }
     propagation.cells.items = NULL;
     propagation_free(&propagation);
+    return (struct context_costs){reallocate(memory, count, sizeof(struct context_cost)), count};
+}
+
+static void propagate(struct metric_costs *costs) {
+    const struct run *run = costs->run;
+    bool *has_own_cost = allocate(cct_size(costs->tree), sizeof *has_own_cost);
+    struct profile own = {0};
+    for (size_t i = 0; i < run->sums.count; i++) {
+        struct value value = run->sums.items[i];
+        if (!counts(costs, value.context, value.metric))
+            continue;
+        array_push(&own.values, value);
+        has_own_cost[value.context] = true;
+        costs->has_fractions[value.metric] |= value.cost != floor(value.cost);
+    }
+    costs->sums = context_costs_of(run, &own);
     costs->visits = visits_list(costs->tree, has_own_cost);
-    profile_free(&own);
     free(has_own_cost);
 }
 
@@ -153,7 +163,7 @@ void metric_costs_free(struct metric_costs *costs) {
     free(costs->wanted);
     array_free(&costs->ratios);
     free(costs->operands);
-    propagation_free(&costs->sums);
+    free(costs->sums.items);
     visits_free(&costs->visits);
     free(costs->has_fractions);
     derived_metrics_free(&costs->derived);
@@ -169,28 +179,26 @@ bool metric_costs_are_whole(const struct metric_costs *costs) {
     return costs->metric == NO_METRIC || metric_has_shares(metric_costs_lead(costs));
 }
 
-double metric_costs_value(struct metric_costs *costs, const struct accumulator_table *table,
-                          uint32_t key, uint32_t metric, enum summary_part part) {
-    if (!metric_is_derived(run_metric(costs->run, metric))) {
-        const struct accumulator *row = accumulator_table_find(table, key, metric);
-        return row ? row[part].sum : 0;
-    }
+double metric_costs_value(struct metric_costs *costs, const struct row_sums *sums, uint32_t key,
+                          uint32_t metric, enum summary_part part) {
+    if (!metric_is_derived(run_metric(costs->run, metric)))
+        return row_sums_get(sums, key, metric, part);
     double value;
-    if (derived_metrics_evaluate(&costs->derived, costs->formulas[metric], table, key, part,
-                                 &value))
+    if (derived_metrics_evaluate(&costs->derived, costs->formulas[metric], row_sums_operand, sums,
+                                 key, part, &value))
         return value;
     return NAN;
 }
 
 double metric_costs_total_of(struct metric_costs *costs, uint32_t metric) {
-    struct accumulator_table roots = {.width = SUMMARY_PARTS};
-    for (size_t i = 0; i < costs->sums.cells.count; i++) {
-        const struct cell *cell = &costs->sums.cells.items[i];
-        if (cell->context == CCT_ROOT)
-            accumulator_add(accumulator_table_row(&roots, 0, cell->metric), cell->inclusive);
+    struct row_sums roots = {0};
+    for (size_t i = 0; i < costs->sums.count; i++) {
+        const struct context_cost *cost = &costs->sums.items[i];
+        if (cost->context == CCT_ROOT)
+            row_sums_at(&roots, 0, cost->metric)[SUMMARY_INCLUSIVE] = cost->inclusive;
     }
     double total = metric_costs_value(costs, &roots, 0, metric, SUMMARY_INCLUSIVE);
-    accumulator_table_free(&roots);
+    row_sums_free(&roots);
     return total;
 }
 

@@ -5,6 +5,7 @@
 #define ANALYSIS_METRIC_COSTS_H
 
 #include "analysis/counter_ratios.h"
+#include "analysis/row_sums.h"
 #include "analysis/thread_sets.h"
 #include "cct/cct.h"
 
@@ -14,8 +15,8 @@
  * array. */
 struct visit {
     uint32_t context;
-    uint32_t end; /* the position after its last descendant */
-    bool has_own_cost;
+    uint32_t end : 31; /* the position after its last descendant */
+    bool has_own_cost : 1;
 };
 
 /* Parents come before children, and each subtree is in one piece. */
@@ -36,6 +37,21 @@ enum {
     NO_METRIC = MOST_METRICS + 1,
     USUAL_THRESHOLD = 1, /* percent: what a tree needs to show a row */
 };
+
+/* What one context and all below it cost. */
+struct context_cost {
+    uint32_t context, metric;
+    double point, inclusive; /* as in struct cell */
+};
+
+/* Ordered as the cells of a propagation. The list owns its array. */
+struct context_costs {
+    struct context_cost *items;
+    size_t count;
+};
+
+/* Takes over the values, which are own costs. */
+struct context_costs context_costs_of(const struct run *run, struct profile *own);
 
 struct cost_request {
     const uint32_t *metrics; /* the first leads */
@@ -60,7 +76,7 @@ struct metric_costs {
     uint32_t stated; /* a flat profile's own inclusive figures of the lead, or NO_METRIC */
     bool *operands;  /* by metric: what the lead is measured by */
 
-    struct propagation sums;
+    struct context_costs sums;
     struct visits visits;
     bool *has_fractions; /* by metric */
     struct derived_metrics derived;
@@ -94,10 +110,10 @@ static inline bool metric_has_shares(const struct metric *metric) {
 /* Whether the lead is a sum of whole numbers. */
 bool metric_costs_are_whole(const struct metric_costs *costs);
 
-/* A requested metric's value for a key, from the sums of its operands in a table of SUMMARY_PARTS.
- * NaN if a formula has none. */
-double metric_costs_value(struct metric_costs *costs, const struct accumulator_table *table,
-                          uint32_t key, uint32_t metric, enum summary_part part);
+/* A requested metric's value for a key, from the sums of its operands. NaN if a formula has none.
+ */
+double metric_costs_value(struct metric_costs *costs, const struct row_sums *sums, uint32_t key,
+                          uint32_t metric, enum summary_part part);
 
 double metric_costs_total_of(struct metric_costs *costs, uint32_t metric);
 

@@ -8,8 +8,8 @@ bool own_code_calls_libraries(const struct metric_costs *costs) {
     const double least_share = 0.01;
     double total = 0;
     double charged = 0;
-    for (size_t i = 0; i < costs->sums.cells.count; i++) {
-        const struct cell *cell = &costs->sums.cells.items[i];
+    for (size_t i = 0; i < costs->sums.count; i++) {
+        const struct context_cost *cell = &costs->sums.items[i];
         double cost = costs->operands[cell->metric] ? fabs(cell->point) : 0;
         total += cost;
         charged += context_is_charged(&costs->run->own, cell->context) ? cost : 0;
@@ -60,15 +60,15 @@ static uint32_t call_name(struct call_finder *finder, uint32_t context) {
     uint32_t function = call ? run_function(finder->run, call) : 0;
     if (!function || finder->names[function])
         return finder->names[function];
-    const struct place *place = &finder->run->functions.items[function];
+    struct place place = run_function_place(finder->run, function);
     bool is_nameless =
-        procedure_name_is_made_up(place->name) || cct_scope(tree, call)->kind == SCOPE_INSTRUCTION;
-    const char *called = is_nameless ? imported_name(tree, call) : place->name;
+        procedure_name_is_made_up(place.name) || cct_scope(tree, call)->kind == SCOPE_INSTRUCTION;
+    const char *called = is_nameless ? imported_name(tree, call) : place.name;
     struct buffer name = {0};
-    if (!called && *place->module)
-        buffer_add_text(&name, path_base(place->module));
+    if (!called && *place.module)
+        buffer_add_text(&name, path_base(place.module));
     else
-        buffer_add_library_call(&name, called ? called : place->name);
+        buffer_add_library_call(&name, called ? called : place.name);
     uint32_t id = names_add(&finder->view->names, buffer_text(&name));
     finder->names[function] = is_nameless ? 0 : id; /* several names may lead to one without */
     array_free(&name);
@@ -79,8 +79,8 @@ static uint32_t call_name(struct call_finder *finder, uint32_t context) {
 static struct row_parts add_up_parts(struct call_finder *finder, const struct metric_costs *costs,
                                      const struct row_parts *calls) {
     struct row_parts parts = {.of_row = allocate(finder->view->rows.count, sizeof *parts.of_row)};
-    for (size_t i = 0; i < costs->sums.cells.count; i++) {
-        const struct cell *cell = &costs->sums.cells.items[i];
+    for (size_t i = 0; i < costs->sums.count; i++) {
+        const struct context_cost *cell = &costs->sums.items[i];
         if (cell->metric != costs->metric || !(cell->point > 0))
             continue;
         uint32_t row = finder->view->contexts[cell->context].owner;
@@ -106,7 +106,7 @@ void own_rows_name_calls(struct result *result, const struct query *query,
     if (!has_calls(query, costs))
         return;
     struct call_finder finder = {run, &result->view,
-                                 allocate(run->functions.count, sizeof *finder.names)};
+                                 allocate(run_function_count(run), sizeof *finder.names)};
     struct row_parts calls = add_up_parts(&finder, costs, NULL);
     struct row_parts lines = add_up_parts(&finder, costs, &calls);
     for (size_t i = 0; i < result->rows.count; i++) {

@@ -83,12 +83,12 @@ static bool is_stated(const struct query_state *state, uint32_t key, enum summar
     const struct metric_costs *costs = state->costs;
     return part == SUMMARY_INCLUSIVE && state->query->view.kind == VIEW_FUNCTION &&
            !state->query->is_imbalance && !costs->part_name &&
-           accumulator_table_find(&state->result->sums, key, costs->stated);
+           row_sums_find(&state->result->sums, key, costs->stated);
 }
 
 static double sum_of(struct query_state *state, uint32_t key, enum summary_part part) {
     struct metric_costs *costs = state->costs;
-    const struct accumulator_table *sums = &state->result->sums;
+    const struct row_sums *sums = &state->result->sums;
     double sum = is_stated(state, key, part)
                      ? metric_costs_value(costs, sums, key, costs->stated, SUMMARY_EXCLUSIVE)
                      : metric_costs_value(costs, sums, key, costs->metric, part);
@@ -136,9 +136,7 @@ static void describe_set(const struct thread_sets *sets, size_t position, struct
 }
 
 static double calls_of(const struct query_state *state, uint32_t key) {
-    const struct accumulator *parts =
-        accumulator_table_find(&state->result->sums, key, state->costs->calls);
-    return parts ? parts[SUMMARY_EXCLUSIVE].sum : 0;
+    return row_sums_get(&state->result->sums, key, state->costs->calls, SUMMARY_EXCLUSIVE);
 }
 
 static struct result_row *add_row(struct query_state *state, uint32_t key, struct place place) {
@@ -155,20 +153,23 @@ static struct result_row *add_row(struct query_state *state, uint32_t key, struc
     return &array_last(&state->result->rows);
 }
 
-static bool is_selected(const struct query *query, const struct place *place) {
+static bool is_selected(const struct query *query, const struct view *view, uint32_t row) {
     const struct pattern *pattern = view_is_flat(query->view.kind) ? query->view.pattern : NULL;
-    if (query->needs_source && !place->line)
-        return false;
-    if (!pattern || pattern_matches(pattern, place->name))
+    if (!pattern && !query->needs_source)
         return true;
-    return query->view.kind != VIEW_FUNCTION && pattern_matches(pattern, place->file);
+    struct place place = view_place(view, row);
+    if (query->needs_source && !place.line)
+        return false;
+    if (!pattern || pattern_matches(pattern, place.name))
+        return true;
+    return query->view.kind != VIEW_FUNCTION && pattern_matches(pattern, place.file);
 }
 
 static bool has_cost(struct query_state *state, uint32_t row) {
     struct metric_costs *costs = state->costs;
     enum summary_part part = state->query->needs_own_cost ? SUMMARY_EXCLUSIVE : SUMMARY_INCLUSIVE;
     for (size_t i = 0; i < costs->metrics.count; i++) {
-        const struct accumulator_table *sums = &state->result->sums;
+        const struct row_sums *sums = &state->result->sums;
         uint32_t metric = costs->metrics.items[i];
         if (magnitude(metric_costs_value(costs, sums, row, metric, part)) > 0 ||
             magnitude(metric_costs_value(costs, sums, row, metric, SUMMARY_EXCLUSIVE)) > 0)
@@ -179,7 +180,7 @@ static bool has_cost(struct query_state *state, uint32_t row) {
 
 /* NaN leaves the row out. */
 static double weight_of(struct query_state *state, uint32_t row) {
-    if (!has_cost(state, row) || !is_selected(state->query, &state->result->view.rows.items[row]))
+    if (!has_cost(state, row) || !is_selected(state->query, &state->result->view, row))
         return NAN;
     if (!state->query->is_imbalance)
         return magnitude(sum_of(state, row, state->part));
@@ -195,8 +196,8 @@ static double whole_of(const struct query_state *state, const struct ranking_req
     if (!view_is_tree(view->kind) || !(view->pattern || view->function))
         return magnitude(state->result->total);
     double costliest = 0;
-    for (size_t row = 1; row < request->count; row++) {
-        if (!request->rows[row].parent)
+    for (size_t row = 1; row < request->rows->count; row++) {
+        if (!request->rows->items[row].parent)
             costliest = fmax(costliest, request->weights[row]);
     }
     return costliest;
@@ -224,11 +225,11 @@ static void list_rows(struct query_state *state) {
         weights[row] = weight_of(state, row);
         ties[row] = magnitude(sum_of(state, row, SUMMARY_INCLUSIVE));
     }
-    struct ranking ranking = rank(state, (struct ranking_request){view->rows.items, weights, ties,
-                                                                  .count = view->rows.count});
+    struct ranking ranking =
+        rank(state, (struct ranking_request){&view->rows, weights, .ties = ties});
     for (size_t i = 0; i < ranking.rows.count; i++) {
         uint32_t key = ranking.rows.items[i];
-        struct result_row *row = add_row(state, key, view->rows.items[key]);
+        struct result_row *row = add_row(state, key, view_place(view, key));
         if (!state->query->is_imbalance)
             continue;
         struct statistics statistics = statistics_of(state, key, state->part);
@@ -254,7 +255,7 @@ static void list_hot_paths(struct query_state *state) {
     }
     struct hot_paths paths = hot_paths_find(&request);
     for (size_t i = 0; i < paths.count; i++)
-        add_row(state, paths.items[i], view->rows.items[paths.items[i]]);
+        add_row(state, paths.items[i], view_place(view, paths.items[i]));
     if (state->query->most)
         hot_path_thin(state->result, state->query->most);
     array_free(&paths);
@@ -266,33 +267,33 @@ static bool list_sets(struct query_state *state, struct error *error) {
     struct result *result = state->result;
     const struct thread_sets *sets = &result->sets;
     const uint32_t only_row = 1;
-    accumulator_table_free(&result->sums);
+    row_sums_free(&result->sums);
     if (result->view.rows.count > only_row &&
         !tally_row_by_set(state->costs, &result->view, only_row, sets, &result->sums, error))
         return false;
     /* A ranking never shows row 0, so there the sets count from 1. */
-    struct place *places = allocate(sets->list.count + 1, sizeof *places);
+    struct rows places = {0};
+    rows_add_place(&places, place_named(""));
     double *weights = allocate(sets->list.count + 1, sizeof *weights);
     struct accumulator all = {0};
     for (uint32_t set = 0; set < sets->list.count; set++) {
         double sum = sum_of(state, set, state->part);
-        places[set + 1] = place_named(view_keep(&result->view, thread_set_name(sets, set)));
+        rows_add_place(&places, place_named(view_keep(&result->view, thread_set_name(sets, set))));
         weights[set + 1] = magnitude(sum);
         if (!isnan(sum))
             accumulator_add(&all, sum);
     }
     result->set_mean = accumulator_statistics(&all, sets->list.count).mean;
-    struct ranking ranking =
-        rank(state, (struct ranking_request){places, weights, .count = sets->list.count + 1});
+    struct ranking ranking = rank(state, (struct ranking_request){&places, .weights = weights});
     for (size_t i = 0; i < ranking.rows.count; i++) {
         uint32_t set = ranking.rows.items[i] - 1;
-        struct result_row *row = add_row(state, set, places[set + 1]);
+        struct result_row *row = add_row(state, set, rows_place(&places, set + 1));
         describe_set(sets, set, row);
         row->excess = sum_of(state, set, state->part) - result->set_mean;
         row->excess_percent = percent_of(row->excess, result->set_mean);
     }
     array_free(&ranking.rows);
-    free(places);
+    rows_free(&places);
     free(weights);
     return true;
 }
@@ -315,19 +316,20 @@ static bool split_rows(struct query_state *state, struct error *error) {
     for (uint32_t i = 0; i < result->rows.count; i++)
         order_of_row[result->rows.items[i].key] = i + 1;
     result->rows.count = 0;
-    accumulator_table_free(&result->sums);
+    row_sums_free(&result->sums);
     thread_sets_list(&result->sets, state->costs->run, state->costs->wanted, state->query->across);
     struct id_map keys = {0}; /* from set and row */
-    struct tally tally;
-    tally_init(&tally, state->costs, view);
+    struct tally_plan plan = tally_plan_make(state->costs, view);
+    struct tally tally = {0};
     bool done = true;
     for (uint64_t set = 0; done && set < result->sets.list.count; set++) {
-        done = tally_thread_set(&tally, &result->sets, set, error);
-        for (size_t i = 0; done && i < tally.list.count; i++) {
-            const struct row_cost *cost = &tally.list.items[i];
-            if (order_of_row[cost->row])
-                row_cost_add(cost, &result->sums,
-                             id_map_number(&keys, set << 32 | cost->row, NULL));
+        done = tally_thread_set(&tally, &plan, &result->sets, set, error);
+        for (size_t i = 0; done && i < tally.sums.count; i++) {
+            const struct row_cost *cost = &tally.sums.items[i];
+            if (!order_of_row[cost->row])
+                continue;
+            uint32_t key = id_map_number(&keys, set << 32 | cost->row, NULL);
+            memcpy(row_sums_at(&result->sums, key, cost->metric), cost->parts, sizeof cost->parts);
         }
     }
     uint64_t *order_of_key = allocate(keys.entries.count + 1, sizeof *order_of_key);
@@ -338,12 +340,13 @@ static bool split_rows(struct query_state *state, struct error *error) {
             order_of_key[key] |= pair >> 32 << 32;
         if (has_cost(state, key))
             describe_set(&result->sets, pair >> 32,
-                         add_row(state, key, view->rows.items[(uint32_t)pair]));
+                         add_row(state, key, view_place(view, (uint32_t)pair)));
     }
     array_reserve(&result->rows, 1);
     qsort_r(result->rows.items, result->rows.count, sizeof *result->rows.items, compare_split_rows,
             order_of_key);
     tally_free(&tally);
+    tally_plan_free(&plan);
     id_map_free(&keys);
     free(order_of_key);
     free(order_of_row);
@@ -450,5 +453,5 @@ void result_free(struct result *result) {
     array_free(&result->rows);
     thread_sets_free(&result->sets);
     view_free(&result->view);
-    accumulator_table_free(&result->sums);
+    row_sums_free(&result->sums);
 }

@@ -57,12 +57,12 @@ struct result {
     size_t left_out; /* by the query's `most` */
     size_t below_threshold;
     double total;
-    struct row_mix mix;            /* of all computation, with functions or loops */
-    double set_mean;               /* in a list of ranks or threads */
-    struct thread_sets sets;       /* that the figures are taken over, if any */
-    size_t summed_threads;         /* in place of those, if the statistics are of a sum */
-    struct view view;              /* a place's `parent` is a row of this */
-    struct accumulator_table sums; /* for metric_costs_value(), with all requested metrics */
+    struct row_mix mix;      /* of all computation, with functions or loops */
+    double set_mean;         /* in a list of ranks or threads */
+    struct thread_sets sets; /* that the figures are taken over, if any */
+    size_t summed_threads;   /* in place of those, if the statistics are of a sum */
+    struct view view;        /* a place's `parent` is a row of this */
+    struct row_sums sums;    /* for metric_costs_value(), with all requested metrics */
 };
 
 /* Free the result also after a failure. */

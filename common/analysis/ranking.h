@@ -2,20 +2,18 @@
 #ifndef ANALYSIS_RANKING_H
 #define ANALYSIS_RANKING_H
 
-#include "analysis/place.h"
-#include "base/memory.h"
+#include "analysis/rows.h"
 
 struct ranking_request {
-    const struct place *rows; /* row 0 is never shown */
-    double *weights;          /* by row; NaN leaves a row out */
-    const double *ties;       /* by row, or NULL: orders rows of equal weight and depth */
-    bool *is_kept;            /* by row, or NULL: shown whatever `least` and `most` say */
-    size_t count;
-    double least;   /* lighter rows are left out */
-    size_t most;    /* rows; 0 for no limit */
-    unsigned depth; /* of a tree; 0 for no limit */
-    bool is_tree;   /* a row then brings along those above it, and precedes those below it */
-    bool by_name;   /* orders what was chosen by name, not by weight */
+    const struct rows *rows; /* row 0 is never shown */
+    double *weights;         /* by row; NaN leaves a row out */
+    const double *ties;      /* by row, or NULL: orders rows of equal weight and depth */
+    bool *is_kept;           /* by row, or NULL: shown whatever `least` and `most` say */
+    double least;            /* lighter rows are left out */
+    size_t most;             /* rows; 0 for no limit */
+    unsigned depth;          /* of a tree; 0 for no limit */
+    bool is_tree; /* a row then brings along those above it, and precedes those below it */
+    bool by_name; /* orders what was chosen by name, not by weight */
 };
 
 struct ranking {

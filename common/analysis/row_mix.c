@@ -62,7 +62,8 @@ bool costs_have_mixes(const struct metric_costs *costs) {
 }
 
 /* NULL if the cell is no cost of the leading metric at an instruction with a mix. */
-static const struct known_mix *mix_of_cell(struct mix_table *table, const struct cell *cell) {
+static const struct known_mix *mix_of_cell(struct mix_table *table,
+                                           const struct context_cost *cell) {
     const struct cct *tree = table->costs->tree;
     if (cell->metric != table->costs->metric || !(cell->point > 0))
         return NULL;
@@ -89,8 +90,8 @@ static const struct known_mix *mix_of_cell(struct mix_table *table, const struct
 
 static void mix_table_init(struct mix_table *table, const struct metric_costs *costs) {
     *table = (struct mix_table){.costs = costs};
-    for (size_t i = 0; i < costs->sums.cells.count; i++) {
-        const struct cell *cell = &costs->sums.cells.items[i];
+    for (size_t i = 0; i < costs->sums.count; i++) {
+        const struct context_cost *cell = &costs->sums.items[i];
         const struct known_mix *known = mix_of_cell(table, cell);
         if (!known || !known->loop)
             continue;
@@ -219,7 +220,7 @@ static uint32_t row_of_code(const struct metric_costs *costs, const struct view 
 }
 
 static void weigh_cell(struct mix_weights *weights, struct mix_table *table,
-                       const struct view *view, const struct cell *cell) {
+                       const struct view *view, const struct context_cost *cell) {
     const struct metric_costs *costs = table->costs;
     /* Only a page fault or an interrupt leads from a loop straight into the kernel. */
     uint32_t scope = cct_scope_id(costs->tree, cell->context);
@@ -241,20 +242,19 @@ static void weigh_cell(struct mix_weights *weights, struct mix_table *table,
 }
 
 struct row_mix *row_mixes_find(const struct metric_costs *costs, const struct view *view,
-                               const struct accumulator_table *sums) {
+                               const struct row_sums *sums) {
     struct mix_table table;
     mix_table_init(&table, costs);
     struct mix_weights *weights = allocate(view->rows.count, sizeof *weights);
-    for (size_t i = 0; i < costs->sums.cells.count; i++) {
-        if (costs->sums.cells.items[i].metric == costs->metric)
-            weigh_cell(weights, &table, view, &costs->sums.cells.items[i]);
+    for (size_t i = 0; i < costs->sums.count; i++) {
+        if (costs->sums.items[i].metric == costs->metric)
+            weigh_cell(weights, &table, view, &costs->sums.items[i]);
     }
     memset(weights[0].integer, 0, sizeof weights[0].integer); /* its width is of floating point */
     struct row_mix *mixes = allocate(view->rows.count, sizeof *mixes);
-    for (uint32_t row = 0; row < view->rows.count; row++) {
-        const struct accumulator *parts = accumulator_table_find(sums, row, costs->metric);
-        mixes[row] = judge(&weights[row], parts ? parts[SUMMARY_INCLUSIVE].sum : 0);
-    }
+    for (uint32_t row = 0; row < view->rows.count; row++)
+        mixes[row] =
+            judge(&weights[row], row_sums_get(sums, row, costs->metric, SUMMARY_INCLUSIVE));
     free(weights);
     mix_table_free(&table);
     return mixes;

@@ -42,7 +42,7 @@ bool costs_have_mixes(const struct metric_costs *costs);
 /* By row of a view of loops or functions; row 0 is for all computation. The caller frees the array.
  * `sums` is the view's tally. */
 struct row_mix *row_mixes_find(const struct metric_costs *costs, const struct view *view,
-                               const struct accumulator_table *sums);
+                               const struct row_sums *sums);
 
 /* The caller frees the array. */
 struct slow_loops slow_loops_find(const struct metric_costs *costs);

@@ -121,12 +121,13 @@ static void add_to_time(const struct run *run, struct thread_time *time, struct 
 }
 
 static void add_to_sum(struct run *run, const struct metric *metric, struct value value) {
-    if (metric_adds_up(metric) && value.cost != 0) {
-        accumulator_table_row(&run->sums, value.context, value.metric)->sum += value.cost;
-    } else if (metric->combination != COMBINED_SUM) {
+    if (metric->combination != COMBINED_SUM) {
         struct accumulator one = accumulator_of(value.cost);
-        accumulator_join(accumulator_table_row(&run->sums, value.context, value.metric), &one);
+        accumulator_join(accumulator_table_row(&run->extremes, value.context, value.metric), &one);
+    } else if (!metric_adds_up(metric) || value.cost == 0) {
+        return;
     }
+    run_add_to_sum(run, value);
 }
 
 static void add_to_sums_and_times(struct run_reader *reader, struct run_thread *thread,
@@ -325,9 +326,9 @@ static void add_up_totals(struct run *run) {
     array_extend(&run->samples, metrics_count(&run->dataset.metrics));
     array_extend(&run->totals, metrics_count(&run->dataset.metrics));
     array_extend(&run->helper_totals, metrics_count(&run->dataset.metrics));
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        uint32_t metric = run->sums.rows.items[i].metric;
-        run->totals.items[metric] += accumulator_table_at(&run->sums, i)->sum;
+    for (size_t i = 0; i < run->sums.count; i++) {
+        uint32_t metric = run->sums.items[i].metric;
+        run->totals.items[metric] += run->sums.items[i].cost;
     }
 }
 
@@ -336,32 +337,14 @@ static bool has_own_code(const struct run *run) {
     const double least_share = 0.02;
     double *reached = allocate(run->totals.count, sizeof *reached);
     bool is_found = false;
-    for (size_t i = 0; !is_found && i < run->sums.rows.count; i++) {
-        struct row_key row = run->sums.rows.items[i];
-        if (own_code_site(&run->own, row.key))
-            reached[row.metric] += accumulator_table_at(&run->sums, i)->sum;
-        is_found = fabs(reached[row.metric]) > least_share * fabs(run->totals.items[row.metric]);
+    for (size_t i = 0; !is_found && i < run->sums.count; i++) {
+        struct value own = run->sums.items[i];
+        if (own_code_site(&run->own, own.context))
+            reached[own.metric] += own.cost;
+        is_found = fabs(reached[own.metric]) > least_share * fabs(run->totals.items[own.metric]);
     }
     free(reached);
     return is_found;
-}
-
-static void list_functions(struct run *run) {
-    struct frames *frames = &run->frames;
-    const struct scopes *scopes = &run->dataset.scopes;
-    frames_follow(frames, scopes);
-    array_push(&run->functions, place_named("<no function>"));
-    for (uint32_t frame = 1; frame < frames->list.count; frame++) {
-        const struct scope *scope = scopes_get(scopes, frames->list.items[frame].scope);
-        const char *file = run_source_file(run, scope);
-        struct place place = {.name = frames_name(frames, frame),
-                              .file = file,
-                              .module = frames_module(frames, frame),
-                              .line = *file ? scope->line : 0,
-                              .function = frame,
-                              .is_inlined = scope->relation == RELATION_INLINED};
-        array_push(&run->functions, place);
-    }
 }
 
 static struct stream_reader *open_streams(struct run *run, const struct run_request *request,
@@ -379,7 +362,7 @@ static struct stream_reader *open_streams(struct run *run, const struct run_requ
 }
 
 bool run_read(struct run *run, const struct run_request *request, struct error *error) {
-    *run = (struct run){.sums.width = 1,
+    *run = (struct run){.extremes.width = 1,
                         .keeps_traces = request->keeps_traces,
                         .is_explored = request->is_explored,
                         .sweep = allocate(1, sizeof *run->sweep),
@@ -415,7 +398,8 @@ bool run_read(struct run *run, const struct run_request *request, struct error *
         run_list_traced_contexts(run);
     run_follow_tree(run);
     run->has_own_code = has_own_code(run);
-    list_functions(run);
+    frames_follow(&run->frames, &run->dataset.scopes);
+    frames_close(&run->frames);
     return true;
 }
 
@@ -430,13 +414,14 @@ void run_free(struct run *run) {
     dataset_free(&run->dataset);
     activities_free(&run->activities);
     own_code_free(&run->own);
-    accumulator_table_free(&run->sums);
+    array_free(&run->sums);
+    row_index_free(&run->sum_index);
+    accumulator_table_free(&run->extremes);
     array_free(&run->totals);
     summaries_free(&run->stored);
     array_free(&run->samples);
     array_free(&run->threads);
     frames_free(&run->frames);
-    array_free(&run->functions);
     array_free(&run->helper_totals);
     array_free(&run->metric_lists);
     array_free(&run->times);
@@ -482,6 +467,17 @@ bool run_add_preparation(const struct run *run, struct buffer *line) {
                       run->has_own_code ? "Own code has the cost of its library calls"
                                         : NO_OWN_CODE);
     return has_text || run->is_own_code;
+}
+
+struct place run_function_place(const struct run *run, uint32_t function) {
+    const struct scope *scope = run_function_scope(run, function);
+    const char *file = run_source_file(run, scope);
+    return (struct place){.name = run_function_name(run, function),
+                          .file = file,
+                          .module = cct_name(&run->dataset.tree, scope->module),
+                          .line = *file ? scope->line : 0,
+                          .function = function,
+                          .is_inlined = scope->relation == RELATION_INLINED};
 }
 
 const char *run_source_file(const struct run *run, const struct scope *scope) {

@@ -81,10 +81,11 @@ struct run {
     struct dataset dataset;
     struct activities activities; /* of every context */
     struct own_code own;          /* likewise */
-    /* Own cost, by context and metric. Of a metric that adds up, only `sum` is set. */
-    struct accumulator_table sums;
-    ARRAY(double) totals;    /* by metric */
-    ARRAY(uint64_t) samples; /* by metric, of the threads that say; 0 if none does */
+    ARRAY(struct value) sums;     /* own costs; each pair of context and metric is there once */
+    struct row_index sum_index;
+    struct accumulator_table extremes; /* by context, of the metrics that are not summed */
+    ARRAY(double) totals;              /* by metric */
+    ARRAY(uint64_t) samples;           /* by metric, of the threads that say; 0 if none does */
     ARRAY(struct run_thread) threads;
     bool has_sums;           /* some cost is known only as the sum of several threads */
     bool has_sums_of_ranks;  /* and some such sum is not of one rank */
@@ -95,8 +96,7 @@ struct run {
     struct traced_context *traced; /* by context, if it keeps traces and has some */
     struct blame_sweep *sweep;     /* the last one, which even a const run replaces */
 
-    struct frames frames;
-    ARRAY(struct place) functions; /* by frame; 0 is "<no function>" */
+    struct frames frames; /* its functions */
 
     /* What the preparation found and did. */
     bool is_as_measured;
@@ -120,6 +120,16 @@ void run_free(struct run *run);
 /* To be called after contexts were added to the tree. */
 void run_follow_tree(struct run *run);
 
+static inline void run_add_to_sum(struct run *run, struct value value) {
+    uint32_t number = row_index_find(&run->sum_index, value.context, value.metric);
+    if (number) {
+        run->sums.items[number - 1].cost += value.cost;
+        return;
+    }
+    array_push(&run->sums, value);
+    row_index_set(&run->sum_index, value.context, value.metric, run->sums.count);
+}
+
 #define NO_OWN_CODE "Found next to no own code, so libraries are shown (--rules can name it)"
 
 /* Appends the line that says what the preparation did; false if it did nothing. */
@@ -138,7 +148,22 @@ static inline uint32_t run_function(const struct run *run, uint32_t context) {
     return run->frames.of_scope.items[cct_scope_id(&run->dataset.tree, context)];
 }
 
-/* The same, but 0 for a library's frame that --own-code hides. */
+/* With 0, which is no function. */
+static inline size_t run_function_count(const struct run *run) {
+    return run->frames.list.count;
+}
+
+static inline const char *run_function_name(const struct run *run, uint32_t function) {
+    return frames_name(&run->frames, function);
+}
+
+static inline const struct scope *run_function_scope(const struct run *run, uint32_t function) {
+    return scopes_get(&run->dataset.scopes, run->frames.list.items[function].scope);
+}
+
+struct place run_function_place(const struct run *run, uint32_t function);
+
+/* As run_function(), but 0 for a library's frame that --own-code hides. */
 static inline uint32_t run_shown_function(const struct run *run, uint32_t context) {
     bool is_hidden =
         run->is_own_code && run->has_own_code && context_is_charged(&run->own, context);
@@ -147,6 +172,10 @@ static inline uint32_t run_shown_function(const struct run *run, uint32_t contex
 
 /* A scope's source file, or "" for none and for the names that hpcstruct makes up. */
 const char *run_source_file(const struct run *run, const struct scope *scope);
+
+static inline bool run_has_source(const struct run *run, const struct scope *scope) {
+    return scope->line && *run_source_file(run, scope);
+}
 
 /* Whether the thread measures a metric for which `wanted`, indexed by metric, is true. */
 bool run_thread_measures(const struct run *run, const struct run_thread *thread,

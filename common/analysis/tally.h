@@ -1,52 +1,44 @@
-/* Adds costs up in the rows of a view: over the whole run, or for one rank or thread at a time. A
- * tally borrows the costs and the view, owns the rest, and is reused from one set to the next. */
+/* Adds costs up in the rows of a view: over the whole run, or for one rank or thread at a time. */
 #ifndef ANALYSIS_TALLY_H
 #define ANALYSIS_TALLY_H
 
 #include "analysis/metric_costs.h"
 #include "analysis/view.h"
 
-struct row_cost {
-    uint32_t row, metric; /* a measured one: formulas follow with metric_costs_value() */
-    double parts[SUMMARY_PARTS];
-};
+/* The whole run's costs, which the caller frees. Like all sums here they are of measured metrics,
+ * from which formulas follow with metric_costs_value(). Row 0 has the total. */
+struct row_sums tally_sums(const struct metric_costs *costs, const struct view *view);
 
-/* Adds it as one observation to a table of SUMMARY_PARTS. */
-static inline void row_cost_add(const struct row_cost *cost, struct accumulator_table *table,
-                                uint32_t key) {
-    struct accumulator *totals = accumulator_table_row(table, key, cost->metric);
-    for (size_t part = 0; part < SUMMARY_PARTS; part++)
-        accumulator_add(&totals[part], cost->parts[part]);
-}
-
-struct tally {
+/* What the tallies of all sets share. It joins the contexts that charge the same rows into one
+ * node, which leaves a far smaller tree. It borrows the costs and the view, and owns the rest. */
+struct tally_plan {
     const struct metric_costs *costs;
     const struct view *view;
-    ARRAY(struct row_cost) list; /* the result, for the rows that were touched; row 0 too */
+    struct cct tree;
+    uint32_t *node_of;              /* by context */
+    ARRAY(uint32_t) first_contexts; /* by node */
+};
 
-    uint32_t *positions; /* by row: in the list, from 1; all zero between metrics */
+struct tally_plan tally_plan_make(const struct metric_costs *costs, const struct view *view);
+void tally_plan_free(struct tally_plan *plan);
+
+/* A zeroed tally is ready, owns its parts, and is reused from one set to the next. */
+struct tally {
+    struct row_sums sums; /* the result */
     struct profile values;
     struct propagation propagation;
 };
 
-void tally_init(struct tally *tally, const struct metric_costs *costs, const struct view *view);
+/* Replaces the sums by the costs of one set of threads. The run must keep values. */
+bool tally_thread_set(struct tally *tally, const struct tally_plan *plan,
+                      const struct thread_sets *sets, size_t set, struct error *error);
+
+/* The same for values that metric_costs_load() has given. */
+void tally_values(struct tally *tally, const struct tally_plan *plan, const struct profile *values);
 void tally_free(struct tally *tally);
 
-/* Replaces the list by the costs of one set of threads. The run must keep values. */
-bool tally_thread_set(struct tally *tally, const struct thread_sets *sets, size_t set,
-                      struct error *error);
-
-/* The same for the set that another tally of the same costs has just read, which is quicker. */
-void tally_same_set(struct tally *tally, const struct tally *other);
-
-/* How many threads should share the sets. Each takes memory in proportion to the tree. */
+/* How many threads should share the sets. Each takes memory in proportion to the view. */
 unsigned tally_jobs(const struct thread_sets *sets);
-
-/* Adds the list as one observation to a table that is keyed by row and has SUMMARY_PARTS. */
-void tally_add_to_table(const struct tally *tally, struct accumulator_table *table);
-
-/* The whole run's costs, in such a table, which the caller frees. */
-struct accumulator_table tally_sums(const struct metric_costs *costs, const struct view *view);
 
 /* The first set of threads that has the greatest cost of some row. Zeroed, no set has any. */
 struct peak {
@@ -70,10 +62,9 @@ bool tally_spread(const struct metric_costs *costs, const struct view *view,
                   const struct thread_sets *sets, struct row_spread *spread, struct error *error);
 void row_spread_free(struct row_spread *spread);
 
-/* One row's costs in each set, which is much quicker than all rows'. Adds to a table that is keyed
- * by the position of the set and has SUMMARY_PARTS. The run must keep values. */
+/* One row's costs in each set, which is much quicker than all rows'. Adds to sums whose rows
+ * are the positions of the sets. The run must keep values. */
 bool tally_row_by_set(const struct metric_costs *costs, const struct view *view, uint32_t row,
-                      const struct thread_sets *sets, struct accumulator_table *table,
-                      struct error *error);
+                      const struct thread_sets *sets, struct row_sums *sums, struct error *error);
 
 #endif

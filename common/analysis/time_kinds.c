@@ -24,7 +24,7 @@ static enum time_kind kind_of_wait(const struct run *run, uint32_t entrance) {
 
 /* The other calls of MPI-IO are collective, so they may wait for ranks as well as for the disk. */
 static bool is_independent_io(const struct run *run, uint32_t entrance) {
-    const char *name = run->functions.items[run_function(run, entrance)].name;
+    const char *name = run_function_name(run, run_function(run, entrance));
     return (strcasestr(name, "read") || strcasestr(name, "write")) && !strcasestr(name, "_all") &&
            !strcasestr(name, "_ordered");
 }
@@ -68,17 +68,17 @@ static void mark_brief_calls(const struct run *run, struct context_time *list) {
     if (!has_calls)
         return;
     double *spare = allocate(cct_size(tree), sizeof *spare); /* by entrance */
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        struct row_key row = run->sums.rows.items[i];
-        const struct metric *metric = run_metric(run, row.metric);
-        double sum = accumulator_table_at(&run->sums, i)->sum;
-        if (metric_counts_calls(metric) && list[row.key].entrance == row.key)
-            spare[row.key] += sum * longest;
+    for (size_t i = 0; i < run->sums.count; i++) {
+        struct value own = run->sums.items[i];
+        const struct metric *metric = run_metric(run, own.metric);
+        double sum = own.cost;
+        if (metric_counts_calls(metric) && list[own.context].entrance == own.context)
+            spare[own.context] += sum * longest;
         else if (metric_is_thread_time(metric))
-            spare[list[row.key].entrance] -= sum * metric_seconds(metric);
+            spare[list[own.context].entrance] -= sum * metric_seconds(metric);
     }
     for (uint32_t context = 1; context < cct_size(tree); context++) {
-        const char *name = run->functions.items[run_function(run, list[context].entrance)].name;
+        const char *name = run_function_name(run, run_function(run, list[context].entrance));
         list[context].is_brief = time_is_mpi(list[context].kind) &&
                                  spare[list[context].entrance] > 0 && !strcasestr(name, "test") &&
                                  !strcasestr(name, "probe");
@@ -108,9 +108,9 @@ struct context_time *time_kinds_list(const struct run *run) {
 double *run_list_seconds(const struct run *run, uint32_t metric) {
     double *seconds = allocate(cct_size(&run->dataset.tree), sizeof *seconds);
     double unit = metric_seconds(run_metric(run, metric));
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        if (run->sums.rows.items[i].metric == metric)
-            seconds[run->sums.rows.items[i].key] = accumulator_table_at(&run->sums, i)->sum * unit;
+    for (size_t i = 0; i < run->sums.count; i++) {
+        if (run->sums.items[i].metric == metric)
+            seconds[run->sums.items[i].context] = run->sums.items[i].cost * unit;
     }
     return seconds;
 }

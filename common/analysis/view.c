@@ -11,30 +11,53 @@ static bool are_equal(const char *a, const char *b) {
     return a == b || strcmp(a, b) == 0;
 }
 
-uint32_t builder_add_row(struct view_builder *builder, uint64_t key, struct place place) {
-    struct view *view = builder->view;
-    bool is_new;
-    uint32_t id = id_map_number(&builder->rows, key, &is_new);
-    if (is_new) {
-        place.depth = place.parent ? view->rows.items[place.parent].depth + 1 : 0;
-        place.activity = (uint8_t)activity_of(&builder->run->activities, builder->context);
-        array_push(&view->rows, place);
-        array_push(&builder->open_until, 0);
-        array_push(&builder->is_shared, false);
-        return id;
+/* A line of a template or a macro lies in several functions. */
+static void join_places(struct view_builder *builder, uint32_t id, struct place place) {
+    struct place known = view_place(builder->view, id);
+    bool has_two_names = !are_equal(known.name, place.name);
+    bool has_two_modules = !are_equal(known.module, place.module);
+    builder->is_shared.items[id] |= has_two_names;
+    if (has_two_names && strcmp(place.name, known.name) < 0) {
+        known.name = place.name;
+        known.function = place.function;
     }
-    struct place *row = &view->rows.items[id];
-    row->is_inlined &= place.is_inlined;
-    if (!are_equal(row->name, place.name)) {
-        /* A line of a template or a macro lies in several functions. */
-        builder->is_shared.items[id] = true;
-        if (strcmp(place.name, row->name) < 0) {
-            row->name = place.name;
-            row->function = place.function;
-        }
+    known.module = has_two_modules ? "" : known.module;
+    if (has_two_names || has_two_modules)
+        rows_set_place(&builder->view->rows, id, known);
+}
+
+static uint32_t finish_new_row(struct view_builder *builder) {
+    struct rows *rows = &builder->view->rows;
+    struct row *row = &array_last(rows);
+    row->depth = row->parent ? rows->items[row->parent].depth + 1 : 0;
+    row->activity = (uint8_t)activity_of(&builder->run->activities, builder->context);
+    array_push(&builder->open_until, 0);
+    array_push(&builder->is_shared, false);
+    return (uint32_t)rows->count - 1;
+}
+
+uint32_t builder_add_row(struct view_builder *builder, uint32_t site, struct row row) {
+    struct rows *rows = &builder->view->rows;
+    uint32_t id = cct_child(&builder->keys, row.parent, site);
+    if (id == rows->count) {
+        array_push(rows, row);
+        return finish_new_row(builder);
     }
-    if (!are_equal(row->module, place.module))
-        row->module = "";
+    rows->items[id].is_inlined &= row.is_inlined;
+    if (rows->items[id].function != row.function)
+        join_places(builder, id, row_place(builder->run, row));
+    return id;
+}
+
+uint32_t builder_add_place(struct view_builder *builder, uint32_t site, struct place place) {
+    struct rows *rows = &builder->view->rows;
+    uint32_t id = cct_child(&builder->keys, place.parent, site);
+    if (id == rows->count) {
+        rows_add_place(rows, place);
+        return finish_new_row(builder);
+    }
+    rows->items[id].is_inlined &= place.is_inlined;
+    join_places(builder, id, place);
     return id;
 }
 
@@ -48,34 +71,19 @@ uint32_t builder_open_row(struct view_builder *builder, uint32_t row) {
     for (; above && !builder_row_is_open(builder, above); above = view->rows.items[above].parent)
         builder->open_until.items[above] = builder->visit->end;
     context->opens = row;
-    context->already_open = above;
+    context->already_open = above & INT32_MAX;
     return row;
 }
 
-static bool has_source(const struct view_builder *builder, const struct scope *scope) {
-    return scope->line && *run_source_file(builder->run, scope);
-}
-
-struct place builder_place_at(const struct view_builder *builder, struct place function,
-                              const struct scope *scope) {
-    struct place place = function;
-    bool is_known = has_source(builder, scope);
-    place.file = is_known ? cct_name(builder->tree, scope->file) : "";
-    place.line = is_known ? scope->line : 0;
-    place.is_loop = scope->kind == SCOPE_LOOP;
-    if (place.is_loop && !is_known)
-        place.address = scope->address;
-    return place;
-}
-
-uint64_t builder_loop_key(const struct view_builder *builder) {
-    if (has_source(builder, builder->scope))
-        return id_map_key(builder->scope->file, builder->scope->line);
-    return cct_scope_id(builder->tree, builder->context);
-}
-
 uint32_t builder_site(struct view_builder *builder, uint64_t key) {
-    return (uint32_t)builder->run->functions.count + id_map_number(&builder->sites, key, NULL);
+    return (uint32_t)run_function_count(builder->run) + id_map_number(&builder->sites, key, NULL);
+}
+
+uint32_t builder_loop_site(struct view_builder *builder) {
+    const struct scope *loop = builder->scope;
+    return builder_site(builder, run_has_source(builder->run, loop)
+                                     ? id_map_key(loop->file, loop->line)
+                                     : builder->scope_id);
 }
 
 static row_finder *const row_finders[] = {
@@ -120,12 +128,14 @@ static void place_context(struct view_builder *builder, const struct visits *vis
     builder->visit = &visits->items[position];
     builder->context = context;
     builder->scope = cct_scope(builder->tree, context);
+    builder->scope_id = cct_scope_id(builder->tree, context);
     builder->function = run_function(builder->run, context);
     builder->view->contexts[context].is_hidden = is_hidden(builder, context);
     if (builder->view->contexts[context].is_hidden) {
         static const struct scope instruction = {.kind = SCOPE_INSTRUCTION,
                                                  .relation = RELATION_ENCLOSED};
         builder->scope = &instruction;
+        builder->scope_id = 0;
         builder->function = 0;
     }
     builder->inherited = parent == CCT_ROOT ? 0 : builder->view->contexts[parent].owner;
@@ -136,7 +146,7 @@ static void place_context(struct view_builder *builder, const struct visits *vis
     else
         *around = builder->around[parent];
     if (builder->scope->kind == SCOPE_LINE)
-        around->line = cct_scope_id(builder->tree, context);
+        around->line = builder->scope_id;
 
     uint32_t owner = row_finders[builder->request->kind](builder);
     builder->view->contexts[context].owner = owner;
@@ -146,18 +156,20 @@ static void place_context(struct view_builder *builder, const struct visits *vis
 
 static void name_shared_rows(struct view_builder *builder) {
     struct view *view = builder->view;
-    for (size_t id = 1; id < view->rows.count; id++) {
-        struct place *row = &view->rows.items[id];
-        if (builder->is_shared.items[id])
-            row->name = view_keep(view, format_string("%s and others", row->name));
+    for (uint32_t id = 1; id < view->rows.count; id++) {
+        if (!builder->is_shared.items[id])
+            continue;
+        struct place place = view_place(view, id);
+        place.name = view_keep(view, format_string("%s and others", place.name));
+        rows_set_place(&view->rows, id, place);
     }
 }
 
 static bool *find_starts(const struct run *run, const struct view_request *request) {
-    bool *matches = allocate(run->functions.count, sizeof *matches);
-    for (size_t id = 1; id < run->functions.count; id++) {
+    bool *matches = allocate(run_function_count(run), sizeof *matches);
+    for (uint32_t id = 1; id < run_function_count(run); id++) {
         if (request->pattern)
-            matches[id] = pattern_matches(request->pattern, run->functions.items[id].name);
+            matches[id] = pattern_matches(request->pattern, run_function_name(run, id));
         else
             matches[id] = !request->function || id == request->function;
     }
@@ -167,7 +179,8 @@ static bool *find_starts(const struct run *run, const struct view_request *reque
 void view_build(struct view *view, const struct run *run, const struct visits *visits,
                 const struct view_request *request) {
     const struct cct *tree = &run->dataset.tree;
-    *view = (struct view){.contexts = allocate(cct_size(tree), sizeof *view->contexts),
+    *view = (struct view){.rows.run = run,
+                          .contexts = allocate(cct_size(tree), sizeof *view->contexts),
                           .is_nested = request->kind == VIEW_GROUP || request->kind == VIEW_CALLERS,
                           .has_only_own_costs =
                               request->kind == VIEW_ACTIVITY || request->kind == VIEW_CALL};
@@ -178,11 +191,12 @@ void view_build(struct view *view, const struct run *run, const struct visits *v
         .request = request,
         .around = allocate(cct_size(tree), sizeof *builder.around),
         .row_of_scope = allocate(tree->scopes->list.count, sizeof(uint32_t)),
-        .callers = allocate(run->functions.count, sizeof(uint32_t)),
+        .callers = allocate(run_function_count(run), sizeof(uint32_t)),
         .matches = find_starts(run, request),
         .has_start = request->pattern || request->function,
     };
-    array_push(&view->rows, place_named("<total>"));
+    cct_init(&builder.keys, NULL);
+    rows_add_place(&view->rows, place_named("<total>"));
     array_push(&builder.open_until, 0);
     array_push(&builder.is_shared, false);
     for (uint32_t position = 0; position < visits->count; position++) {
@@ -195,14 +209,14 @@ void view_build(struct view *view, const struct run *run, const struct visits *v
     free(builder.row_of_scope);
     free(builder.callers);
     free(builder.matches);
-    id_map_free(&builder.rows);
+    cct_free(&builder.keys);
     id_map_free(&builder.sites);
     array_free(&builder.open_until);
     array_free(&builder.is_shared);
 }
 
 void view_free(struct view *view) {
-    array_free(&view->rows);
+    rows_free(&view->rows);
     free(view->contexts);
     names_free(&view->names);
     *view = (struct view){0};

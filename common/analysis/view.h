@@ -7,7 +7,7 @@
 #define ANALYSIS_VIEW_H
 
 #include "analysis/metric_costs.h"
-#include "analysis/run.h"
+#include "analysis/rows.h"
 
 /* In the order of hpc-report --by. */
 enum view_kind {
@@ -62,13 +62,15 @@ static inline bool view_is_own_code(const struct view_request *request, const st
 }
 
 struct view_context {
-    uint32_t owner;               /* a row, or 0 */
-    uint32_t opens, already_open; /* it opens the first row and those above, up to the second */
-    bool is_hidden; /* library code, whose owner is the own code that it is charged to */
+    uint32_t owner; /* a row, or 0 */
+    /* Its inclusive cost goes to the row `opens` and to those above that, but no longer to
+     * `already_open`, which has it from a context further up. */
+    uint32_t opens, already_open : 31;
+    bool is_hidden : 1; /* library code, whose owner is the own code that it is charged to */
 };
 
 struct view {
-    ARRAY(struct place) rows;      /* row 0 is the total; a parent comes before its children */
+    struct rows rows;              /* row 0 is the total; a parent comes before its children */
     struct view_context *contexts; /* by context */
     bool is_nested;                /* a row's exclusive cost also counts for the rows above it */
     bool has_only_own_costs;       /* inclusive cost is exclusive cost, as for an activity */
@@ -78,6 +80,10 @@ struct view {
 void view_build(struct view *view, const struct run *run, const struct visits *visits,
                 const struct view_request *request);
 void view_free(struct view *view);
+
+static inline struct place view_place(const struct view *view, uint32_t row) {
+    return rows_place(&view->rows, row);
+}
 
 /* The rows that hang from each row, in order of id. Free them with cct_children_free(). */
 struct cct_children view_children(const struct view *view);

@@ -18,7 +18,8 @@ struct view_builder {
     const struct cct *tree;
     const struct view_request *request;
     struct surroundings *around; /* by context */
-    struct id_map rows, sites;
+    struct cct keys; /* has a node for each row, with the row's site in place of a scope */
+    struct id_map sites;
     ARRAY(uint32_t) open_until; /* by row: the end of the last visit that opened it */
     ARRAY(bool) is_shared;      /* by row: it lies in several functions */
     uint32_t *row_of_scope;     /* a cache, where the row follows from the scope alone */
@@ -31,6 +32,7 @@ struct view_builder {
     uint32_t inherited; /* the owner of its parent */
     const struct visit *visit;
     const struct scope *scope;
+    uint32_t scope_id;
     uint32_t function; /* 0 unless it is a frame */
 };
 
@@ -40,8 +42,10 @@ row_finder row_by_function, row_by_loop, row_by_line, row_by_file, row_by_module
 row_finder row_by_variable, row_by_activity, row_by_call, row_by_match;
 row_finder row_by_path, row_by_callers;
 
-/* Finds the row of a key, or adds it. */
-uint32_t builder_add_row(struct view_builder *builder, uint64_t key, struct place place);
+/* These find the row that a site has below the given parent, or add it. A site is the id of a
+ * function, or comes from builder_site(). */
+uint32_t builder_add_row(struct view_builder *builder, uint32_t site, struct row row);
+uint32_t builder_add_place(struct view_builder *builder, uint32_t site, struct place place);
 
 /* Gives the row the inclusive cost of the context in hand, unless it has that already from above.
  * Returns the row. */
@@ -56,22 +60,20 @@ static inline uint32_t builder_host(const struct view_builder *builder) {
     return builder->around[builder->context].function;
 }
 
-static inline struct place builder_host_place(const struct view_builder *builder) {
-    return builder->run->functions.items[builder_host(builder)];
-}
-
 static inline uint32_t builder_host_row(struct view_builder *builder) {
-    return builder_add_row(builder, builder_host(builder), builder_host_place(builder));
+    uint32_t host = builder_host(builder);
+    return builder_add_row(builder, host, row_of_function(builder->run, host));
 }
 
-/* A function's place, moved to a scope's line. */
-struct place builder_place_at(const struct view_builder *builder, struct place function,
-                              const struct scope *scope);
+/* For the loop or the line in hand. */
+static inline struct row builder_row_here(const struct view_builder *builder) {
+    return row_of_scope(builder->run, builder_host(builder), builder->scope_id);
+}
+
+/* A dense id, above those of all functions, for a loop, a line, a call and the like. */
+uint32_t builder_site(struct view_builder *builder, uint64_t key);
 
 /* Of the loop in hand. Copies are joined by their line; without one, each is a loop of its own. */
-uint64_t builder_loop_key(const struct view_builder *builder);
-
-/* A dense id, above those of all functions, for a loop, a line or a call. */
-uint32_t builder_site(struct view_builder *builder, uint64_t key);
+uint32_t builder_loop_site(struct view_builder *builder);
 
 #endif

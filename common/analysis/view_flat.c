@@ -14,8 +14,8 @@ uint32_t row_by_function(struct view_builder *builder) {
 uint32_t row_by_loop(struct view_builder *builder) {
     if (builder->scope->kind != SCOPE_LOOP)
         return builder->function ? 0 : builder->inherited;
-    struct place place = builder_place_at(builder, builder_host_place(builder), builder->scope);
-    return builder_open_row(builder, builder_add_row(builder, builder_loop_key(builder), place));
+    return builder_open_row(
+        builder, builder_add_row(builder, builder_loop_site(builder), builder_row_here(builder)));
 }
 
 /* Whether the context calls a function with no line or instruction in between, as in a stack of
@@ -41,11 +41,17 @@ uint32_t row_by_line(struct view_builder *builder) {
     if (scope->kind != SCOPE_LINE && !is_instruction && !builder->visit->has_own_cost &&
         !(scope->kind == SCOPE_FUNCTION && calls_directly(builder)))
         return 0;
-    struct place place = builder_place_at(builder, builder_host_place(builder), scope);
-    place.is_loop = false;
-    uint64_t key =
-        place.line ? id_map_key(scope->file, scope->line) : id_map_key(0, builder_host(builder));
-    return builder_open_row(builder, builder_add_row(builder, key, place));
+    struct row row = builder_row_here(builder);
+    row.is_loop = false;
+    uint32_t site = run_has_source(builder->run, scope)
+                        ? builder_site(builder, id_map_key(scope->file, scope->line))
+                        : row.function;
+    return builder_open_row(builder, builder_add_row(builder, site, row));
+}
+
+/* For a row that is no function, loop or line. */
+static uint32_t add_keyed(struct view_builder *builder, uint64_t key, struct place place) {
+    return builder_add_place(builder, builder_site(builder, key), place);
 }
 
 /* For what lies in no module, such as a placeholder: a row under its own name, if it has cost. */
@@ -62,7 +68,7 @@ uint32_t row_by_module(struct view_builder *builder) {
     struct place place = place_named(path_base(module));
     place.module = module;
     return builder_open_row(builder,
-                            builder_add_row(builder, id_map_key(builder->scope->module, 0), place));
+                            add_keyed(builder, id_map_key(builder->scope->module, 0), place));
 }
 
 uint32_t row_by_file(struct view_builder *builder) {
@@ -76,7 +82,7 @@ uint32_t row_by_file(struct view_builder *builder) {
     place.file = file;
     place.module = cct_name(builder->tree, scope->module);
     uint64_t key = *file ? id_map_key(scope->file, 0) : id_map_key(scope->module, 1);
-    return builder_open_row(builder, builder_add_row(builder, key, place));
+    return builder_open_row(builder, add_keyed(builder, key, place));
 }
 
 /* The row of "solver/setup" hangs from that of "solver". */
@@ -88,7 +94,7 @@ static uint32_t group_row(struct view_builder *builder, const char *path) {
         uint32_t name = names_add_bytes(names, (struct bytes){(const uint8_t *)path, length});
         struct place place = place_named(names_get(names, name));
         place.parent = row;
-        row = builder_add_row(builder, name, place);
+        row = add_keyed(builder, name, place);
     }
     return row;
 }
@@ -103,8 +109,7 @@ uint32_t row_by_group(struct view_builder *builder) {
     }
     if (scope->relation != RELATION_CALLED && builder->inherited)
         return builder->inherited;
-    return builder->visit->has_own_cost ? builder_add_row(builder, 0, place_named("<no group>"))
-                                        : 0;
+    return builder->visit->has_own_cost ? add_keyed(builder, 0, place_named("<no group>")) : 0;
 }
 
 /* One of TAU's aggregates hangs from its type, and is called "Vector<double> x". */
@@ -115,17 +120,17 @@ uint32_t row_by_variable(struct view_builder *builder) {
     const struct scope *above = cct_scope(tree, cct_parent(tree, builder->context));
     if (above->kind != SCOPE_PLACEHOLDER || *cct_name(tree, above->name) == '<')
         return builder_open_row(builder, builder_host_row(builder));
-    struct place place = builder_host_place(builder);
+    struct place place = run_function_place(builder->run, builder_host(builder));
     place.name =
         view_keep(builder->view, format_string("%s %s", cct_name(tree, above->name), place.name));
-    return builder_open_row(
-        builder, builder_add_row(builder, id_map_key(above->name, builder->function), place));
+    return builder_open_row(builder,
+                            add_keyed(builder, id_map_key(above->name, builder->function), place));
 }
 
 uint32_t row_by_match(struct view_builder *builder) {
     if (builder->request->pattern && !builder->matches[builder_host(builder)])
         return 0;
-    return builder_open_row(builder, builder_add_row(builder, 0, place_named("")));
+    return builder_open_row(builder, add_keyed(builder, 0, place_named("")));
 }
 
 /* The views whose rows follow from the activities of contexts. */
@@ -136,10 +141,9 @@ uint32_t row_by_activity(struct view_builder *builder) {
     if (builder->request->splits_mpi && found.activity != ACTIVITY_MPI)
         return 0;
     if (builder->request->splits_mpi)
-        return builder_add_row(builder, found.mpi_kind,
-                               place_named(mpi_kind_names[found.mpi_kind]));
-    return builder_add_row(builder, found.activity,
-                           place_named(activity_name(&activities->rules, found.activity)));
+        return add_keyed(builder, found.mpi_kind, place_named(mpi_kind_names[found.mpi_kind]));
+    return add_keyed(builder, found.activity,
+                     place_named(activity_name(&activities->rules, found.activity)));
 }
 
 /* Programs like to make every MPI call through one function, such as hypre_MPI_Waitall or
@@ -171,7 +175,7 @@ static bool passes_call_on(const struct view_builder *builder, const struct surr
     return activity_of(activities, frame->frame_context) ==
                activity_of(activities, builder->context) ||
            activities->of_scope.items[scope].is_system ||
-           wraps(builder->run->functions.items[frame->function].name, call);
+           wraps(run_function_name(builder->run, frame->function), call);
 }
 
 /* The line of the program from which the context in hand is called. */
@@ -179,8 +183,7 @@ static struct place place_of_call(const struct view_builder *builder, const char
     const struct surroundings *caller = calling_frame(builder, builder->context);
     while (caller->function && passes_call_on(builder, caller, call))
         caller = calling_frame(builder, caller->frame_context);
-    return builder_place_at(builder, builder->run->functions.items[caller->function],
-                            scopes_get(builder->tree->scopes, caller->line));
+    return row_place(builder->run, row_of_scope(builder->run, caller->function, caller->line));
 }
 
 static uint32_t add_call(struct view_builder *builder, const char *call) {
@@ -193,13 +196,13 @@ static uint32_t add_call(struct view_builder *builder, const char *call) {
     place.caller = place.function ? place.name : "";
     place.name = names_get(names, name);
     place.is_inlined = false;
-    return builder_add_row(builder, id_map_key(name, site), place);
+    return add_keyed(builder, ~id_map_key(name, site), place);
 }
 
 /* A kernel has a row of its own. One without a name, and any other operation, has a row for each
  * line that causes it. */
 static uint32_t row_on_gpu(struct view_builder *builder) {
-    struct place place = builder_host_place(builder);
+    struct place place = run_function_place(builder->run, builder_host(builder));
     const struct scope *above =
         cct_scope(builder->tree, calling_frame(builder, builder->context)->frame_context);
     if (builder->scope->kind == SCOPE_PLACEHOLDER)
@@ -210,7 +213,7 @@ static uint32_t row_on_gpu(struct view_builder *builder) {
     if (builder->scope->kind != SCOPE_FUNCTION)
         return add_call(builder, place.name);
     place.caller = "";
-    return builder_add_row(builder, place.function, place);
+    return builder_add_place(builder, place.function, place);
 }
 
 /* Below the frame that enters an activity, a later one may say better what is done: the MPI call
@@ -226,11 +229,12 @@ uint32_t row_by_call(struct view_builder *builder) {
     if (activity == ACTIVITY_COMPUTE || activity == ACTIVITY_OPENMP ||
         (wanted && activity != wanted))
         return 0;
-    const struct place *so_far = &builder->view->rows.items[builder->inherited];
-    bool is_within = builder->inherited && so_far->activity == activity;
-    if (is_within && (!builder->function || strcmp(so_far->name, unnamed) != 0))
-        return builder->inherited;
-    const char *name = builder_host_place(builder).name;
+    uint32_t so_far = builder->inherited;
+    bool is_within = so_far && builder->view->rows.items[so_far].activity == activity;
+    if (is_within &&
+        (!builder->function || strcmp(view_place(builder->view, so_far).name, unnamed) != 0))
+        return so_far;
+    const char *name = run_function_name(builder->run, builder_host(builder));
     struct buffer call = {0};
     if (activities->of_scope.items[cct_scope_id(builder->tree, builder->context)]
             .is_fortran_runtime)

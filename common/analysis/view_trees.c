@@ -4,7 +4,7 @@
 static bool is_shown_in_paths(const struct view_builder *builder) {
     const struct scope *scope = builder->scope;
     if (scope->kind == SCOPE_LINE)
-        return builder->request->has_lines && scope->line && *run_source_file(builder->run, scope);
+        return builder->request->has_lines && run_has_source(builder->run, scope);
     return scope->kind == SCOPE_LOOP && builder->request->has_loops;
 }
 
@@ -12,7 +12,7 @@ static bool is_shown_in_paths(const struct view_builder *builder) {
 static uint32_t site_within_function(struct view_builder *builder) {
     const struct scope *scope = builder->scope;
     if (scope->kind == SCOPE_LOOP)
-        return builder_site(builder, builder_loop_key(builder));
+        return builder_loop_site(builder);
     return builder_site(builder, UINT64_C(1) << 63 | id_map_key(scope->file, scope->line));
 }
 
@@ -25,16 +25,13 @@ uint32_t row_by_path(struct view_builder *builder) {
         return builder->visit->has_own_cost ? builder_host_row(builder) : 0;
     if (!builder->function && !(parent && is_shown_in_paths(builder)))
         return builder->inherited;
-    struct place place = builder_host_place(builder);
-    uint32_t site = builder->function;
-    if (!builder->function) {
-        place = builder_place_at(builder, place, builder->scope);
-        place.is_line = !place.is_loop;
-        site = site_within_function(builder);
-    }
-    place.is_inlined = builder->scope->relation == RELATION_INLINED;
-    place.parent = parent;
-    return builder_open_row(builder, builder_add_row(builder, id_map_key(parent, site), place));
+    struct row row = builder->function ? row_of_function(builder->run, builder->function)
+                                       : builder_row_here(builder);
+    row.is_line = !builder->function && !row.is_loop;
+    row.is_inlined = builder->scope->relation == RELATION_INLINED;
+    row.parent = parent;
+    uint32_t site = builder->function ? builder->function : site_within_function(builder);
+    return builder_open_row(builder, builder_add_row(builder, site, row));
 }
 
 static uint32_t add_callers(struct view_builder *builder, uint32_t row) {
@@ -45,15 +42,17 @@ static uint32_t add_callers(struct view_builder *builder, uint32_t row) {
         if (!caller->function)
             break;
         const struct scope *line = scopes_get(tree->scopes, caller->line);
-        struct place place =
-            builder_place_at(builder, builder->run->functions.items[caller->function], line);
-        uint32_t at = place.line ? builder_site(builder, id_map_key(line->file, line->line)) : 0;
+        struct row calling = row_of_scope(builder->run, caller->function, caller->line);
         context = caller->frame_context;
-        place.is_inlined = cct_scope(tree, context)->relation == RELATION_INLINED;
-        place.parent = row;
-        /* No file has the greatest id, so these keys differ from those of lines. */
-        uint32_t site = builder_site(builder, ~id_map_key(at, caller->function));
-        row = builder_add_row(builder, id_map_key(row, site), place);
+        calling.is_inlined = cct_scope(tree, context)->relation == RELATION_INLINED;
+        calling.parent = row;
+        uint32_t site = caller->function;
+        if (run_has_source(builder->run, line)) {
+            /* No file has the greatest id, so these keys differ from those of lines. */
+            uint32_t at = builder_site(builder, id_map_key(line->file, line->line));
+            site = builder_site(builder, ~id_map_key(at, caller->function));
+        }
+        row = builder_add_row(builder, site, calling);
     }
     return row;
 }
@@ -62,9 +61,7 @@ static uint32_t add_callers(struct view_builder *builder, uint32_t row) {
 static uint32_t row_by_callers_of_loop(struct view_builder *builder) {
     if (builder->scope->kind != SCOPE_LOOP || !builder_host(builder))
         return 0;
-    struct place place = builder_place_at(builder, builder_host_place(builder), builder->scope);
-    uint32_t row =
-        builder_add_row(builder, builder_site(builder, builder_loop_key(builder)), place);
+    uint32_t row = builder_add_row(builder, builder_loop_site(builder), builder_row_here(builder));
     if (!builder_row_is_open(builder, row))
         builder_open_row(builder, add_callers(builder, row));
     return 0;

@@ -69,13 +69,17 @@ uint32_t names_find(const struct names *names, const char *text) {
     return names->index.size ? find(names, bytes, (uint32_t)hash_bytes(bytes, 0))->id : 0;
 }
 
+void names_forget(struct names *names) {
+    array_free(&names->texts);
+    array_free(&names->suffixes);
+    hash_index_free(&names->index);
+}
+
 void names_free(struct names *names) {
+    names_forget(names);
     for (size_t i = 0; i < names->pages.count; i++)
         free(names->pages.items[i]);
     array_free(&names->pages);
-    array_free(&names->texts);
-    array_free(&names->suffixes);
     array_free(&names->scratch);
-    hash_index_free(&names->index);
     *names = (struct names){0};
 }

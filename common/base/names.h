@@ -25,6 +25,8 @@ uint32_t names_add_unique(struct names *names, struct bytes bytes);
 /* The id of valid text, or 0 if it is not there. */
 uint32_t names_find(const struct names *names, const char *text);
 
+/* Leaves the table empty, but the texts where they are until it is freed. */
+void names_forget(struct names *names);
 void names_free(struct names *names);
 
 static inline uint32_t names_add(struct names *names, const char *text) {

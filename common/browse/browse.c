@@ -145,9 +145,8 @@ static void show_instructions(struct browser *browser) {
     struct selection selection = browser->selection;
     uint32_t function = selection.view ? selection.view->rows.items[selection.row].function : 0;
     if (function)
-        browser_ask(browser,
-                    (struct question){QUESTION_ASSEMBLY,
-                                      .subject = browser->run->functions.items[function].name});
+        browser_ask(browser, (struct question){QUESTION_ASSEMBLY, .subject = run_function_name(
+                                                                      browser->run, function)});
     else
         browser_say(browser, "Select a function, a loop or a line to see its instructions");
 }

@@ -132,8 +132,8 @@ void browser_zoom(struct browser *browser, struct outline *outline) {
     uint32_t row = outline_selected(outline);
     enum label label = view_labels(outline->kind).label;
     struct label_text text = {0};
-    label_make(&text, &browser->printer, label,
-               tallies_place(&browser->tallies, outline->kind, row));
+    struct place place = tallies_place(&browser->tallies, outline->kind, row);
+    label_make(&text, &browser->printer, label, &place);
     text.detail.count = 0;
     label_fit(&text, &browser->printer, label, LONGEST_ZOOM_NAME);
     browser_remember(browser);

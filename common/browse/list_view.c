@@ -14,7 +14,7 @@ struct indentation {
 };
 
 static size_t depth_at(const struct outline *outline, size_t position) {
-    return tallies_place(outline->tallies, outline->kind, outline->rows.items[position])->depth;
+    return tallies_place(outline->tallies, outline->kind, outline->rows.items[position]).depth;
 }
 
 static struct indentation plan_indentation(const struct outline *outline, size_t shown,
@@ -95,8 +95,8 @@ void list_view_draw(struct outline *outline, struct printer *printer, struct are
         uint32_t row = outline->rows.items[i];
         figures_print(&columns, row);
         size_t used = view_is_tree(outline->kind) ? print_branch(outline, printer, &plan, i) : 0;
-        print_label(printer, label, tallies_place(outline->tallies, outline->kind, row), used,
-                    room);
+        struct place place = tallies_place(outline->tallies, outline->kind, row);
+        print_label(printer, label, &place, used, room);
         terminal_paint_printed(area_take_top(&area, 1), printer,
                                has_focus && i == outline->cursor.position ? PAINT_REVERSED
                                                                           : PAINT_PLAIN);

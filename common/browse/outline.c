@@ -19,8 +19,8 @@ void outline_free(struct outline *outline) {
     array_free(&outline->is_open);
 }
 
-static const struct place *place_of(const struct outline *outline, uint32_t row) {
-    return tallies_place(outline->tallies, outline->kind, row);
+static const struct row *row_of(const struct outline *outline, uint32_t row) {
+    return &tallies_view(outline->tallies, outline->kind)->rows.items[row];
 }
 
 double outline_weight(const struct outline *outline, uint32_t row, enum summary_part part) {
@@ -33,23 +33,26 @@ static void order_rows(const struct outline *outline, struct row_list *rows, enu
     if (rows->count == 0)
         return;
     size_t count = rows->count + 1; /* a ranking never shows row 0 */
-    struct place *places = allocate(count, sizeof *places);
+    /* These borrow the view's places. */
+    struct rows chosen = tallies_view(outline->tallies, outline->kind)->rows;
+    chosen.items = allocate(count, sizeof *chosen.items);
+    chosen.count = count;
     double *weights = allocate(count, sizeof *weights);
     double *ties = allocate(count, sizeof *ties);
     for (size_t i = 1; i < count; i++) {
         uint32_t row = rows->items[i - 1];
-        places[i] = *place_of(outline, row);
+        chosen.items[i] = *row_of(outline, row);
         ties[i] = outline_weight(outline, row, SUMMARY_INCLUSIVE);
         weights[i] =
             sort == SORT_INCLUSIVE ? ties[i] : outline_weight(outline, row, SUMMARY_EXCLUSIVE);
     }
-    struct ranking ranking = ranking_make(&(struct ranking_request){
-        places, weights, ties, .count = count, .by_name = sort == SORT_NAME});
+    struct ranking ranking = ranking_make(
+        &(struct ranking_request){&chosen, weights, ties, .by_name = sort == SORT_NAME});
     for (size_t i = 0; i < ranking.rows.count; i++)
         ranking.rows.items[i] = rows->items[ranking.rows.items[i] - 1];
     free(rows->items);
     *rows = (struct row_list){ranking.rows.items, ranking.rows.count, ranking.rows.capacity};
-    free(places);
+    free(chosen.items);
     free(weights);
     free(ties);
 }
@@ -109,7 +112,7 @@ static void relist(struct outline *outline, uint32_t selected) {
     list_rows(outline);
     outline->cursor.position = 0;
     while (selected && !move_to(outline, selected))
-        selected = place_of(outline, selected)->parent;
+        selected = row_of(outline, selected)->parent;
 }
 
 bool outline_update(struct outline *outline) {
@@ -123,7 +126,7 @@ bool outline_contains(const struct outline *outline, uint32_t row) {
     uint32_t root = outline_root(outline);
     uint32_t above = row;
     while (root && above > root)
-        above = place_of(outline, above)->parent;
+        above = row_of(outline, above)->parent;
     return row && (!root || above == root) &&
            tallies_has_cost(outline->tallies, outline->kind, row);
 }
@@ -135,7 +138,7 @@ bool outline_select(struct outline *outline, uint32_t row) {
     if (move_to(outline, row))
         return true;
     for (uint32_t above = row; above;) {
-        above = place_of(outline, above)->parent;
+        above = row_of(outline, above)->parent;
         outline->is_open.items[above] = true;
     }
     relist(outline, row);
@@ -144,7 +147,7 @@ bool outline_select(struct outline *outline, uint32_t row) {
 
 static bool is_last_level(const struct outline *outline, uint32_t row) {
     return outline->kind == VIEW_CALLERS &&
-           place_of(outline, row)->depth == outline->tallies->callers.levels;
+           row_of(outline, row)->depth == outline->tallies->callers.levels;
 }
 
 bool outline_can_open(const struct outline *outline, uint32_t row) {
@@ -176,8 +179,8 @@ static uint32_t deepen_at(struct outline *outline, uint32_t row) {
         context++;
     outline_show_callers(outline, tallies->callers.function, levels * DEEPENING);
     row = view->contexts[context].owner;
-    while (place_of(outline, row)->depth > levels)
-        row = place_of(outline, row)->parent;
+    while (row_of(outline, row)->depth > levels)
+        row = row_of(outline, row)->parent;
     outline_select(outline, row);
     return row;
 }

@@ -9,27 +9,29 @@ enum {
     FIRST_CALLER_LEVELS = 8
 };
 
-static const struct place *selected_place(const struct outline *outline) {
+static struct place selected_place(const struct outline *outline) {
     return tallies_place(outline->tallies, outline->kind, outline_selected(outline));
 }
 
 static bool show_source(struct browser *browser, const struct outline *outline) {
-    return source_view_show(&browser->source, &browser->tallies, outline->kind,
-                            selected_place(outline));
+    struct place place = selected_place(outline);
+    return source_view_show(&browser->source, &browser->tallies, outline->kind, &place);
 }
 
 static bool show_calling_line(struct browser *browser, const struct outline *outline) {
-    const struct place *line = outline->kind == VIEW_PATHS ? selection_calling_line(outline) : NULL;
-    return line && source_view_show(&browser->source, &browser->tallies, VIEW_LINE, line);
+    if (outline->kind != VIEW_PATHS)
+        return false;
+    struct place line = selection_calling_line(outline);
+    return line.line && source_view_show(&browser->source, &browser->tallies, VIEW_LINE, &line);
 }
 
 /* The room serves for the whole name, which the list may have had to shorten. */
-static void draw_no_source(struct browser *browser, const struct place *place, struct area area) {
+static void draw_no_source(struct browser *browser, struct place place, struct area area) {
     buffer_add_text(&browser->line, "No source lines are known");
-    if (*place->module)
-        buffer_printf(&browser->line, " in %s", place->module);
+    if (*place.module)
+        buffer_printf(&browser->line, " in %s", place.module);
     browser_paint_line(browser, &area, STYLE_FAINT);
-    buffer_add_text(&browser->line, place->name);
+    buffer_add_text(&browser->line, place.name);
     browser_paint_wrapped(browser, area, STYLE_PLAIN);
 }
 
@@ -81,7 +83,7 @@ static void step_out(struct outline *outline) {
     if (outline->is_open.items[row] && outline_can_open(outline, row))
         outline_set_open(outline, false);
     else
-        outline_select(outline, selected_place(outline)->parent);
+        outline_select(outline, selected_place(outline).parent);
 }
 
 static void go_deeper(struct browser *browser, struct outline *outline) {
@@ -181,7 +183,7 @@ static void enter_callers(struct browser *browser) {
     struct outline *functions = &browser->outlines[VIEW_FUNCTION];
     struct outline *callers = &browser->outlines[VIEW_CALLERS];
     selection_find(browser->selection, functions);
-    uint32_t function = selected_place(functions)->function;
+    uint32_t function = selected_place(functions).function;
     browser->selection = selection_of(functions);
     if (function == browser->tallies.callers.function && function)
         return;

@@ -96,7 +96,7 @@ static void add_activities(struct buffer *line, struct tallies *tallies) {
         uint32_t row = activities.rows.items[i];
         double cost = tallies_value(tallies, VIEW_ACTIVITY, row, SUMMARY_EXCLUSIVE);
         buffer_printf(line, "%s %s ", i ? "," : ":",
-                      tallies_place(tallies, VIEW_ACTIVITY, row)->name);
+                      tallies_place(tallies, VIEW_ACTIVITY, row).name);
         buffer_add_percent(line, percent_of(cost, total));
     }
     outline_free(&activities);

@@ -107,7 +107,7 @@ static void draw_stack(struct browser *browser, uint32_t context, struct area ar
             line = scope;
         if (!run_function(run, context))
             continue;
-        struct place frame = run->functions.items[run_function(run, context)];
+        struct place frame = run_function_place(run, run_function(run, context));
         frame.is_inlined = scope->relation == RELATION_INLINED;
         frame.file = line ? run_source_file(run, line) : frame.file;
         frame.line = line ? line->line : frame.line;

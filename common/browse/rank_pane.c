@@ -20,14 +20,14 @@ static bool find_costs(struct rank_costs *found, const struct outline *outline,
                        struct error *error) {
     struct metric_costs zoomed = tallies_costs_for_ranks(outline->tallies);
     const struct metric_costs *costs = &zoomed;
-    struct accumulator_table table = {.width = SUMMARY_PARTS};
+    struct row_sums sums = {0};
     thread_sets_list(&found->sets, costs->run, costs->operands, ACROSS_RANKS_IF_MANY);
     size_t count = found->sets.list.count;
     found->costs = allocate(count + 1, sizeof *found->costs);
     bool done = tally_row_by_set(costs, tallies_view(outline->tallies, outline->kind),
-                                 outline_selected(outline), &found->sets, &table, error);
+                                 outline_selected(outline), &found->sets, &sums, error);
     for (uint32_t set = 0; set < count; set++) {
-        double cost = metric_costs_value(&outline->tallies->whole, &table, set, costs->metric,
+        double cost = metric_costs_value(&outline->tallies->whole, &sums, set, costs->metric,
                                          outline_leading_part(outline));
         found->costs[set] = isnan(cost) ? 0 : cost;
         found->mean += found->costs[set] / (double)count;
@@ -35,7 +35,7 @@ static bool find_costs(struct rank_costs *found, const struct outline *outline,
             found->least = set;
         peak_raise(&found->greatest, found->costs[set], set);
     }
-    accumulator_table_free(&table);
+    row_sums_free(&sums);
     return done;
 }
 

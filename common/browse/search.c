@@ -61,11 +61,10 @@ void search_go(struct browser *browser, int direction) {
 }
 
 static bool function_matches(struct browser *browser, uint32_t function) {
-    array_extend(&browser->function_matches, browser->run->functions.count);
+    array_extend(&browser->function_matches, run_function_count(browser->run));
     uint8_t *known = &browser->function_matches.items[function];
     if (!*known)
-        *known =
-            1 + pattern_matches(&browser->pattern, browser->run->functions.items[function].name);
+        *known = 1 + pattern_matches(&browser->pattern, run_function_name(browser->run, function));
     return *known - 1;
 }
 
@@ -134,9 +133,9 @@ static void search_tree(struct browser *browser, struct outline *outline, int di
     bool *is_inside = allocate(view->rows.count, sizeof *is_inside);
     struct matches matches = {0};
     for (uint32_t row = root; row < view->rows.count; row++) {
-        const struct place *place = &view->rows.items[row];
-        is_inside[row] = row == root || is_inside[place->parent];
-        if (row && is_inside[row] && row_matches(browser, outline->kind, place) &&
+        struct place place = view_place(view, row);
+        is_inside[row] = row == root || is_inside[place.parent];
+        if (row && is_inside[row] && row_matches(browser, outline->kind, &place) &&
             tallies_has_cost(outline->tallies, outline->kind, row))
             array_push(&matches, match_in_tree(outline, row));
     }
@@ -156,9 +155,8 @@ static void go_to_position(struct browser *browser, struct matches *matches,
 static void search_list(struct browser *browser, struct outline *outline, int direction) {
     struct matches matches = {0};
     for (uint32_t i = 0; i < outline->rows.count; i++) {
-        const struct place *place =
-            tallies_place(outline->tallies, outline->kind, outline->rows.items[i]);
-        if (row_matches(browser, outline->kind, place))
+        struct place place = tallies_place(outline->tallies, outline->kind, outline->rows.items[i]);
+        if (row_matches(browser, outline->kind, &place))
             array_push(&matches, (struct match){.id = i});
     }
     go_to_position(browser, &matches, &outline->cursor, direction);

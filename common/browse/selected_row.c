@@ -37,8 +37,8 @@ static uint32_t row_for_row(const struct selection *selection, const struct outl
     uint32_t present = outline_selected(outline);
     uint32_t best = 0;
     double greatest = 0;
-    for (size_t i = 0; i < costs.sums.cells.count; i++) {
-        const struct cell *cell = &costs.sums.cells.items[i];
+    for (size_t i = 0; i < costs.sums.count; i++) {
+        const struct context_cost *cell = &costs.sums.items[i];
         uint32_t context = selected_context(selection, costs.run, cell->context);
         if (context == CCT_ROOT || !costs.operands[cell->metric])
             continue;
@@ -72,16 +72,16 @@ void selection_find(struct selection selection, struct outline *outline) {
         outline_select(outline, row_for_context(selection.context, outline));
 }
 
-const struct place *selection_calling_line(const struct outline *outline) {
+struct place selection_calling_line(const struct outline *outline) {
     struct selection selection = selection_of(outline);
     if (!selection.view)
-        return NULL;
+        return place_named("");
     const struct view *lines = tallies_view(outline->tallies, VIEW_LINE);
     const struct metric_costs costs = tallies_costs(outline->tallies);
     uint32_t context = CCT_ROOT;
     double greatest = 0;
-    for (size_t i = 0; i < costs.sums.cells.count; i++) {
-        const struct cell *cell = &costs.sums.cells.items[i];
+    for (size_t i = 0; i < costs.sums.count; i++) {
+        const struct context_cost *cell = &costs.sums.items[i];
         if (selection.view->contexts[cell->context].owner == selection.row &&
             costs.operands[cell->metric] && fabs(cell->inclusive) > greatest) {
             greatest = fabs(cell->inclusive);
@@ -89,9 +89,9 @@ const struct place *selection_calling_line(const struct outline *outline) {
         }
     }
     for (; context != CCT_ROOT; context = cct_parent(costs.tree, context)) {
-        const struct place *line = &lines->rows.items[lines->contexts[context].owner];
-        if (line->line)
+        struct place line = view_place(lines, lines->contexts[context].owner);
+        if (line.line)
             return line;
     }
-    return NULL;
+    return place_named("");
 }

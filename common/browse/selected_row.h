@@ -19,7 +19,7 @@ struct selection selection_of(const struct outline *outline);
 void selection_find(struct selection selection, struct outline *outline);
 
 /* The nearest source line above the costliest context of the selected row: where the program calls
- * into a library that has no source. NULL if there is none. */
-const struct place *selection_calling_line(const struct outline *outline);
+ * into a library that has no source. Its line is 0 if there is none. */
+struct place selection_calling_line(const struct outline *outline);
 
 #endif

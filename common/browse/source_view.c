@@ -35,15 +35,14 @@ static void load(struct source_view *source, struct tallies *tallies, const char
     size_t length = source->lines.count;
     const struct view *view = tallies_view(tallies, VIEW_LINE);
     for (uint32_t row = 1; row < view->rows.count; row++) {
-        const struct place *line = &view->rows.items[row];
-        if (!lies_in(line, file))
+        struct place line = view_place(view, row);
+        if (!lies_in(&line, file))
             continue;
-        const char *text = is_read ? "<beyond the end of the file>" : line->name;
-        if (line->line <= length)
-            source->lines.items[line->line - 1].row = row;
+        const char *text = is_read ? "<beyond the end of the file>" : line.name;
+        if (line.line <= length)
+            source->lines.items[line.line - 1].row = row;
         else
-            array_push(&source->lines,
-                       (struct source_line){line->line, row, bytes_of_string(text)});
+            array_push(&source->lines, (struct source_line){line.line, row, bytes_of_string(text)});
     }
     if (source->lines.count > length)
         array_sort(&source->lines, compare_numbers);
@@ -59,10 +58,10 @@ static uint32_t costliest_line(struct tallies *tallies, const struct place *plac
     uint32_t costliest = 0;
     double greatest = 0;
     for (uint32_t row = 1; row < view->rows.count; row++) {
-        const struct place *line = &view->rows.items[row];
-        if (place->function && line->function != place->function)
+        struct place line = view_place(view, row);
+        if (place->function && line.function != place->function)
             continue;
-        if (!lies_in(line, place->function && !*place->file ? line->file : place->file))
+        if (!lies_in(&line, place->function && !*place->file ? line.file : place->file))
             continue;
         double cost = fabs(tallies_value(tallies, VIEW_LINE, row, part));
         if (cost > greatest) {
@@ -78,13 +77,13 @@ bool source_view_show(struct source_view *source, struct tallies *tallies, enum 
     bool is_at_line = place->is_loop || kind == VIEW_LINE || kind == VIEW_CALL ||
                       (kind == VIEW_CALLERS && place->depth > 0);
     uint32_t costliest = is_at_line ? 0 : costliest_line(tallies, place);
-    const struct place *line = costliest ? tallies_place(tallies, VIEW_LINE, costliest) : place;
-    if (!*line->file)
+    struct place line = costliest ? tallies_place(tallies, VIEW_LINE, costliest) : *place;
+    if (!*line.file)
         return false;
-    if (!source->file || strcmp(source->file, line->file) != 0)
-        load(source, tallies, line->file);
+    if (!source->file || strcmp(source->file, line.file) != 0)
+        load(source, tallies, line.file);
     size_t position = 0;
-    while (position + 1 < source->lines.count && source->lines.items[position].number < line->line)
+    while (position + 1 < source->lines.count && source->lines.items[position].number < line.line)
         position++;
     /* The cursor comes to the middle, but a loop's cost lies below its first line. */
     source->cursor = (struct list_cursor){position, .top = place->is_loop ? position : SIZE_MAX};

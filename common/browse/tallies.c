@@ -19,8 +19,8 @@ bool tallies_init(struct tallies *tallies, const struct run *run, uint32_t metri
 }
 
 static void forget_sums(struct zoom *zoom, enum view_kind kind) {
-    accumulator_table_free(&zoom->sums[kind]);
-    zoom->sums[kind] = (struct accumulator_table){0};
+    row_sums_free(&zoom->sums[kind]);
+    zoom->has_sums[kind] = false;
 }
 
 static void forget_view(struct tallies *tallies, enum view_kind kind) {
@@ -51,7 +51,7 @@ void tallies_free(struct tallies *tallies) {
     for (enum view_kind kind = 0; kind < (enum view_kind)VIEW_KINDS; kind++)
         forget_view(tallies, kind);
     metric_costs_free(&tallies->whole);
-    propagation_free(&tallies->zoomed_sums);
+    free(tallies->zoomed_sums.items);
     array_free(&tallies->zooms);
     array_free(&tallies->metrics);
 }
@@ -75,10 +75,8 @@ static void load_own_costs(const struct run *run, const struct zoom *zoom, struc
         if (!spool_load_values(&run->spool, zoom->threads.items[i], own, &error))
             die(&error);
     }
-    for (size_t i = 0; zoom->threads.count == 0 && i < run->sums.rows.count; i++) {
-        struct row_key row = run->sums.rows.items[i];
-        profile_add_cost(own, row.key, row.metric, accumulator_table_at(&run->sums, i)->sum);
-    }
+    for (size_t i = 0; zoom->threads.count == 0 && i < run->sums.count; i++)
+        array_push(&own->values, run->sums.items[i]);
 }
 
 static void propagate(struct tallies *tallies, const struct zoom *zoom) {
@@ -92,11 +90,9 @@ static void propagate(struct tallies *tallies, const struct zoom *zoom) {
             own.values.items[kept++] = value;
     }
     own.values.count = kept;
-    propagation_run(&tallies->zoomed_sums, tallies->whole.tree, &tallies->run->dataset.metrics,
-                    &own);
+    free(tallies->zoomed_sums.items);
+    tallies->zoomed_sums = context_costs_of(tallies->run, &own);
     tallies->propagated = zoom;
-    tallies->has_propagated = true;
-    profile_free(&own);
 }
 
 static struct metric_costs costs_of(struct tallies *tallies, const struct zoom *zoom) {
@@ -117,7 +113,7 @@ struct metric_costs tallies_costs(struct tallies *tallies) {
 struct metric_costs tallies_costs_for_ranks(const struct tallies *tallies) {
     struct metric_costs costs = tallies->whole;
     costs.contexts = tallies_zoom(tallies)->contexts;
-    costs.sums = (struct propagation){0};
+    costs.sums = (struct context_costs){0};
     return costs;
 }
 
@@ -155,11 +151,12 @@ static struct zoom *zoom_for(const struct tallies *tallies, enum view_kind kind)
     return (*zoom)->name ? *zoom : tallies->zooms.items[0];
 }
 
-static const struct accumulator_table *sums_of(struct tallies *tallies, enum view_kind kind) {
+static const struct row_sums *sums_of(struct tallies *tallies, enum view_kind kind) {
     struct zoom *zoom = zoom_for(tallies, kind);
-    if (!zoom->sums[kind].width) {
+    if (!zoom->has_sums[kind]) {
         struct metric_costs costs = costs_of(tallies, zoom);
         zoom->sums[kind] = tally_sums(&costs, tallies_view(tallies, kind));
+        zoom->has_sums[kind] = true;
     }
     return &zoom->sums[kind];
 }
@@ -168,12 +165,8 @@ bool tallies_prepare(struct tallies *tallies, enum view_kind kind) {
     struct zoom *zoom = zoom_for(tallies, kind);
     if (!tallies->views[kind].contexts)
         tallies_view(tallies, kind);
-
-    else if (!zoom->sums[kind].width)
+    else if (!zoom->has_sums[kind])
         sums_of(tallies, kind);
-    else if (!tallies->has_propagated)
-        propagate(tallies,
-                  tallies->zooms.items[0]); /* so that the first zoom finds its memory ready */
     else
         return false;
     return true;

@@ -15,8 +15,9 @@ struct zoom {
     bool *contexts;     /* whose own cost counts; NULL for all */
     uint32_t tree_root; /* the row at which the call tree starts, or 0 */
     bool is_subtree;    /* so that the tree has the same figures as before this zoom */
-    ARRAY(struct spooled_values) threads;      /* whose cost counts; none for all */
-    struct accumulator_table sums[VIEW_KINDS]; /* zeroed until needed */
+    ARRAY(struct spooled_values) threads; /* whose cost counts; none for all */
+    struct row_sums sums[VIEW_KINDS];
+    bool has_sums[VIEW_KINDS]; /* they are made when needed */
 };
 
 struct tallies {
@@ -27,9 +28,8 @@ struct tallies {
     struct metric_costs whole;
     /* A zoom's costs have their own sums and borrow the rest from the whole, since making all anew
      * takes too long for a key. */
-    struct propagation zoomed_sums;
+    struct context_costs zoomed_sums;
     const struct zoom *propagated; /* whose sums those are, or NULL */
-    bool has_propagated;
     struct view views[VIEW_KINDS];
     struct cct_children children[VIEW_KINDS]; /* of the trees */
     struct view_request callers;
@@ -55,9 +55,9 @@ struct metric_costs tallies_costs_for_ranks(const struct tallies *tallies);
 
 const struct view *tallies_view(struct tallies *tallies, enum view_kind kind);
 
-static inline const struct place *tallies_place(struct tallies *tallies, enum view_kind kind,
-                                                uint32_t row) {
-    return &tallies_view(tallies, kind)->rows.items[row];
+static inline struct place tallies_place(struct tallies *tallies, enum view_kind kind,
+                                         uint32_t row) {
+    return view_place(tallies_view(tallies, kind), row);
 }
 
 static inline const struct zoom *tallies_zoom(const struct tallies *tallies) {

@@ -87,30 +87,39 @@ static bool stands_better(const struct scope *copy, const struct scope *known) {
     return copy->line && (copy->line < known->line || !known->line);
 }
 
+/* The first frame with this name in this module, which is the next to be added if there is none. */
+static uint32_t first_namesake(struct frames *frames, const struct scopes *scopes, uint32_t name,
+                               uint32_t module) {
+    array_extend(&frames->first_of_name, (size_t)name + 1);
+    uint32_t *first = &frames->first_of_name.items[name];
+    if (*first && scopes_get(scopes, frames->list.items[*first].scope)->module != module)
+        first = id_map_place(&frames->namesakes, id_map_key(name, module));
+    if (*first == 0)
+        *first = (uint32_t)frames->list.count;
+    return *first;
+}
+
 static uint32_t join(struct frames *frames, const struct scopes *scopes, uint32_t id) {
     const struct scope *scope = scopes_get(scopes, id);
-    struct frame frame = {.name = add_name(frames, scopes, id), .scope = id};
-    frame.module = names_add(&frames->names, names_get(&scopes->names, scope->module));
+    uint32_t name = add_name(frames, scopes, id);
+    struct frame frame = {names_get(&frames->names, name), .scope = id};
+    frame.place = place_of(scopes, id, frame.name);
     uint32_t next = (uint32_t)frames->list.count;
-    uint32_t *first = id_map_place(&frames->namesakes, (uint64_t)frame.name << 32 | frame.module);
-    if (*first == 0)
-        *first = next;
-    uint32_t place = place_of(scopes, id, names_get(&frames->names, frame.name));
-    uint32_t *number = id_map_place(&frames->places, (uint64_t)*first << 32 | place);
-    if (*number == 0 && *first != next) {
-        uint32_t original = frames->list.items[*first].scope;
-        bool is_called = scope->relation == RELATION_CALLED;
-        if (place == 0 || (!is_called && could_be_copy(scopes, id, original)))
-            return *first;
+    uint32_t number = first_namesake(frames, scopes, name, scope->module);
+    if (number != next && frames->list.items[number].place != frame.place) {
+        uint32_t *elsewhere = id_map_place(&frames->places, id_map_key(number, frame.place));
+        bool is_copy = scope->relation != RELATION_CALLED &&
+                       could_be_copy(scopes, id, frames->list.items[number].scope);
+        if (*elsewhere == 0 && (frame.place == 0 || is_copy))
+            return number;
+        number = *elsewhere = *elsewhere ? *elsewhere : next;
     }
-    if (*number == 0) {
-        *number = next;
+    if (number == next)
         array_push(&frames->list, frame);
-    }
-    struct frame *known = &frames->list.items[*number];
+    struct frame *known = &frames->list.items[number];
     if (stands_better(scope, scopes_get(scopes, known->scope)))
         known->scope = id;
-    return *number;
+    return number;
 }
 
 /* Those that say most about where they are come first, for the others to join. */
@@ -122,7 +131,8 @@ static unsigned turn_of(const struct scopes *scopes, uint32_t id) {
 void frames_follow(struct frames *frames, const struct scopes *scopes) {
     const unsigned turns = 4;
     uint32_t first_new = (uint32_t)frames->of_scope.count;
-    array_extend(&frames->list, 1);
+    if (frames->list.count == 0)
+        array_push(&frames->list, (struct frame){.name = "<no function>"});
     array_extend(&frames->of_scope, scopes->list.count);
     for (unsigned turn = 0; turn < turns; turn++) {
         for (uint32_t id = first_new; id < scopes->list.count; id++) {
@@ -133,11 +143,17 @@ void frames_follow(struct frames *frames, const struct scopes *scopes) {
     }
 }
 
-void frames_free(struct frames *frames) {
-    array_free(&frames->list);
-    names_free(&frames->names);
+void frames_close(struct frames *frames) {
+    names_forget(&frames->names);
+    array_free(&frames->first_of_name);
     id_map_free(&frames->namesakes);
     id_map_free(&frames->places);
+}
+
+void frames_free(struct frames *frames) {
+    frames_close(frames);
+    array_free(&frames->list);
     array_free(&frames->of_scope);
+    names_free(&frames->names);
     array_free(&frames->scratch);
 }

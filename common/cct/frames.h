@@ -25,21 +25,27 @@ static inline bool scope_is_frame(const struct scope *scope) {
 }
 
 struct frame {
-    uint32_t name, module; /* ids in the table's names; the module is its whole path */
-    uint32_t scope;        /* for its file and line: a called copy, if there is any */
+    const char *name;
+    uint32_t scope; /* for its module, file and line: a called copy, if there is any */
+    uint32_t place; /* what tells it from its namesakes, or 0 */
 };
 
 struct frames {
     ARRAY(struct frame) list; /* by id; 0 is no frame */
-    struct names names;
-    struct id_map namesakes; /* from name and module to the first frame that has them */
-    struct id_map places;    /* from that frame and a file or an address to the frame there */
     ARRAY(uint32_t) of_scope;
+    struct names names;
     struct buffer scratch;
+
+    ARRAY(uint32_t) first_of_name; /* by its id */
+    struct id_map namesakes;       /* from name and another module to the first frame there */
+    struct id_map places;          /* from such a first frame and another place to the frame */
 };
 
 /* Takes in the scopes that are new since the last call. */
 void frames_follow(struct frames *frames, const struct scopes *scopes);
+
+/* Frees what finds the known frames again, so that no later scope joins one of them. */
+void frames_close(struct frames *frames);
 void frames_free(struct frames *frames);
 
 /* The dense id of a scope's frame, or 0 if the scope is not a frame. */
@@ -56,11 +62,13 @@ static inline uint32_t frames_of_context(struct frames *frames, const struct cct
 }
 
 static inline const char *frames_name(const struct frames *frames, uint32_t frame) {
-    return names_get(&frames->names, frames->list.items[frame].name);
+    return frames->list.items[frame].name;
 }
 
-static inline const char *frames_module(const struct frames *frames, uint32_t frame) {
-    return names_get(&frames->names, frames->list.items[frame].module);
+/* Its whole path. */
+static inline const char *frames_module(const struct frames *frames, const struct scopes *scopes,
+                                        uint32_t frame) {
+    return names_get(&scopes->names, scopes_get(scopes, frames->list.items[frame].scope)->module);
 }
 
 #endif

@@ -20,8 +20,8 @@ struct metric_extent {
 static void build_stacks(struct stack_costs *costs, bool keeps_lines) {
     const struct run *run = costs->run;
     bool *has_own_cost = allocate(cct_size(&run->dataset.tree), sizeof *has_own_cost);
-    for (size_t i = 0; i < run->sums.rows.count; i++)
-        has_own_cost[run->sums.rows.items[i].key] = true;
+    for (size_t i = 0; i < run->sums.count; i++)
+        has_own_cost[run->sums.items[i].context] = true;
     struct visits visits = visits_list(&run->dataset.tree, has_own_cost);
     struct view_request paths = {VIEW_PATHS, .has_loops = keeps_lines, .has_lines = keeps_lines};
     view_build(&costs->stacks, run, &visits, &paths);
@@ -29,13 +29,12 @@ static void build_stacks(struct stack_costs *costs, bool keeps_lines) {
     free(has_own_cost);
 }
 
-static void add_sums(struct stack_costs *costs, const struct accumulator_table *sums) {
-    for (size_t i = 0; i < sums->rows.count; i++) {
-        struct row_key key = sums->rows.items[i];
-        uint32_t stack = costs->stacks.contexts[key.key].owner;
-        if (metric_adds_up(metrics_get(costs->metrics, key.metric)))
-            accumulator_table_row(&costs->table, stack, key.metric)->sum +=
-                accumulator_table_at(sums, i)->sum;
+static void add_sums(struct stack_costs *costs) {
+    for (size_t i = 0; i < costs->run->sums.count; i++) {
+        struct value own = costs->run->sums.items[i];
+        uint32_t stack = costs->stacks.contexts[own.context].owner;
+        if (metric_adds_up(metrics_get(costs->metrics, own.metric)))
+            row_sums_at(&costs->sums, stack, own.metric)[SUMMARY_EXCLUSIVE] += own.cost;
     }
 }
 
@@ -64,13 +63,13 @@ static bool make_columns(struct stack_costs *costs, struct error *error) {
     for (size_t i = 0; i < costs->shown.ids.count; i++)
         extents[costs->shown.ids.items[i]].is_shown = true;
     array_extend(&costs->has_cost, costs->stacks.rows.count);
-    for (size_t row = 0; row < costs->table.rows.count; row++) {
-        struct row_key key = costs->table.rows.items[row];
-        struct metric_extent *extent = &extents[key.metric];
-        double cost = accumulator_table_at(&costs->table, row)->sum;
+    for (size_t i = 0; i < costs->sums.count; i++) {
+        const struct row_cost *sum = &costs->sums.items[i];
+        struct metric_extent *extent = &extents[sum->metric];
+        double cost = sum->parts[SUMMARY_EXCLUSIVE];
         extent->magnitude += fabs(cost);
         extent->has_fractions |= cost != floor(cost);
-        costs->has_cost.items[key.key] |= extent->is_shown && cost != 0;
+        costs->has_cost.items[sum->row] |= extent->is_shown && cost != 0;
     }
     bool done = true;
     for (size_t i = 0; done && i < costs->shown.ids.count; i++) {
@@ -87,21 +86,21 @@ static bool make_columns(struct stack_costs *costs, struct error *error) {
 
 bool stack_costs_make(struct stack_costs *costs, const struct run *run, const char *metric,
                       struct stack_costs_options options, struct error *error) {
-    *costs = (struct stack_costs){.run = run, .metrics = &run->dataset.metrics, .table.width = 1};
+    *costs = (struct stack_costs){.run = run, .metrics = &run->dataset.metrics};
     build_stacks(costs, options.keeps_lines);
     if (!shown_metrics_choose(&costs->shown, run, metric, options.wants_all_metrics, error))
         return false;
-    add_sums(costs, &run->sums);
-    shown_metrics_derive(&costs->shown, &costs->table);
+    add_sums(costs);
+    shown_metrics_derive(&costs->shown, &costs->sums);
     return make_columns(costs, error);
 }
 
 int64_t stack_costs_take(struct stack_costs *costs, uint32_t stack, size_t column) {
     struct integer_column *integers = &costs->columns.items[column];
-    const struct accumulator *row = accumulator_table_find(&costs->table, stack, integers->metric);
-    if (!row || row->sum == 0)
+    double cost = row_sums_get(&costs->sums, stack, integers->metric, SUMMARY_EXCLUSIVE);
+    if (cost == 0)
         return 0;
-    double wanted = row->sum * integers->scale + integers->carry;
+    double wanted = cost * integers->scale + integers->carry;
     double rounded = rint(wanted);
     integers->carry = wanted - rounded;
     return (int64_t)rounded;
@@ -110,7 +109,7 @@ int64_t stack_costs_take(struct stack_costs *costs, uint32_t stack, size_t colum
 void stack_costs_free(struct stack_costs *costs) {
     view_free(&costs->stacks);
     shown_metrics_free(&costs->shown);
-    accumulator_table_free(&costs->table);
+    row_sums_free(&costs->sums);
     array_free(&costs->columns);
     array_free(&costs->has_cost);
 }

@@ -23,7 +23,7 @@ struct stack_costs {
     const struct metrics *metrics;
     struct view stacks; /* the function tree; cost in no function has a row of its own */
     struct shown_metrics shown;
-    struct accumulator_table table;
+    struct row_sums sums;                 /* by stack; only exclusive costs */
     ARRAY(struct integer_column) columns; /* of the shown metrics */
     ARRAY(bool) has_cost;                 /* by stack, in any column */
 };

@@ -57,11 +57,11 @@ static bool write_lines(struct folder *folder, struct error *error) {
     size_t *lengths = allocate(stacks->rows.count, sizeof *lengths); /* of each stack's path */
     bool done = true;
     for (uint32_t row = children.first[0]; done && row; row = next_stack(stacks, children, row)) {
-        const struct place *stack = &stacks->rows.items[row];
-        folder->path.count = lengths[stack->parent];
-        if (stack->parent)
+        struct place stack = view_place(stacks, row);
+        folder->path.count = lengths[stack.parent];
+        if (stack.parent)
             buffer_add_u8(&folder->path, ';');
-        add_name(&folder->path, stack_name(stack));
+        add_name(&folder->path, stack_name(&stack));
         lengths[row] = folder->path.count;
         done = write_line(folder, row, buffer_bytes(&folder->path), error);
     }

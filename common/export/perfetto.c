@@ -172,7 +172,7 @@ static bool write_track(struct perfetto *perfetto, size_t number, struct error *
         const struct slice *slice = &perfetto->slices.items[i];
         const char *name = slice->stack == TRACE_UNKNOWN
                                ? TRACE_UNKNOWN_NAME
-                               : perfetto->stacks.rows.items[slice->stack].name;
+                               : view_place(&perfetto->stacks, slice->stack).name;
         begin_event(json, "X", name, track);
         json_put_number(json, "ts", (double)(slice->start - perfetto->origin) / 1000);
         json_put_number(json, "dur", (double)(slice->end - slice->start) / 1000);

@@ -173,9 +173,9 @@ static uint32_t find_mapping(struct pprof *pprof, const char *module) {
 /* pprof takes the first mapping for the program. */
 static void add_program_mapping(struct pprof *pprof, const char *title) {
     const struct run *run = pprof->costs.run;
-    for (uint32_t id = 1; title && id < run->functions.count; id++) {
-        if (strcmp(path_base(run->functions.items[id].module), title) == 0)
-            find_mapping(pprof, run->functions.items[id].module);
+    for (uint32_t id = 1; title && id < run_function_count(run); id++) {
+        if (strcmp(path_base(run_function_place(run, id).module), title) == 0)
+            find_mapping(pprof, run_function_place(run, id).module);
     }
 }
 
@@ -185,12 +185,12 @@ static uint32_t find_function(struct pprof *pprof, const struct place *place) {
     bool is_new;
     uint32_t id = id_map_number(&pprof->functions, key, &is_new);
     if (is_new) {
-        const struct place *definition = &pprof->costs.run->functions.items[place->function];
+        struct place definition = run_function_place(pprof->costs.run, place->function);
         add_number(&pprof->message, FUNCTION_ID, id);
         add_string(pprof, FUNCTION_NAME, stack_name(place));
         add_string(pprof, FUNCTION_FILENAME, place->file);
-        if (strcmp(definition->file, place->file) == 0)
-            add_number(&pprof->message, FUNCTION_START_LINE, definition->line);
+        if (strcmp(definition.file, place->file) == 0)
+            add_number(&pprof->message, FUNCTION_START_LINE, definition.line);
         add_part(&pprof->profile, PROFILE_FUNCTION, &pprof->message);
     }
     return id;
@@ -213,17 +213,19 @@ static uint32_t find_location(struct pprof *pprof, const struct place *place) {
 }
 
 /* The row at which the function of this row was called: a line, a loop or a function; or 0. */
-static uint32_t calling_row(const struct place *stacks, uint32_t row) {
+static uint32_t calling_row(const struct row *stacks, uint32_t row) {
     while (stacks[row].is_loop || stacks[row].is_line)
         row = stacks[row].parent;
     return stacks[row].parent;
 }
 
 static void add_locations(struct pprof *pprof, uint32_t stack) {
-    const struct place *stacks = pprof->costs.stacks.rows.items;
+    const struct row *stacks = pprof->costs.stacks.rows.items;
     uint32_t *locations = pprof->location_of_stack;
-    for (uint32_t row = stack; row && !locations[row]; row = calling_row(stacks, row))
-        locations[row] = find_location(pprof, &stacks[row]);
+    for (uint32_t row = stack; row && !locations[row]; row = calling_row(stacks, row)) {
+        struct place place = view_place(&pprof->costs.stacks, row);
+        locations[row] = find_location(pprof, &place);
+    }
     for (uint32_t row = stack; row; row = calling_row(stacks, row))
         add_varint(&pprof->inner, locations[row]);
     add_part(&pprof->message, SAMPLE_LOCATION_ID, &pprof->inner);
@@ -276,10 +278,10 @@ static bool add_labelled_samples(struct pprof *pprof, struct error *error) {
     for (size_t i = pprof->type_count; i < costs->columns.count; i++)
         columns[costs->columns.items[i].metric] = i;
     bool done = true;
-    for (size_t i = 0; done && i < costs->table.rows.count; i++) {
-        struct row_key key = costs->table.rows.items[i];
-        if (columns[key.metric])
-            add_labelled_sample(pprof, key.key, columns[key.metric]);
+    for (size_t i = 0; done && i < costs->sums.count; i++) {
+        const struct row_cost *sum = &costs->sums.items[i];
+        if (columns[sum->metric])
+            add_labelled_sample(pprof, sum->row, columns[sum->metric]);
         done = compress_profile(pprof, Z_NO_FLUSH, error);
     }
     free(columns);

@@ -38,8 +38,8 @@ static bool is_linear(const struct formula *formula) {
 
 static void find_values(struct shown_metrics *shown, const struct run *run) {
     array_extend(&shown->has_values, metrics_count(&run->dataset.metrics));
-    for (size_t i = 0; i < run->sums.rows.count; i++)
-        shown->has_values.items[run->sums.rows.items[i].metric] = true;
+    for (size_t i = 0; i < run->sums.count; i++)
+        shown->has_values.items[run->sums.items[i].metric] = true;
 }
 
 static bool has_operands(const struct shown_metrics *shown, const struct formula *formula) {
@@ -95,16 +95,19 @@ bool shown_metrics_choose(struct shown_metrics *shown, const struct run *run, co
     return true;
 }
 
-void shown_metrics_derive(struct shown_metrics *shown, struct accumulator_table *table) {
-    size_t measured_rows = table->rows.count;
-    for (size_t which = 0; which < shown->derived.list.count; which++) {
-        uint32_t metric = shown->derived.list.items[which].metric;
-        for (size_t row = 0; row < measured_rows; row++) {
-            uint32_t key = table->rows.items[row].key;
-            double cost;
-            if (!accumulator_table_find(table, key, metric) &&
-                derived_metrics_evaluate(&shown->derived, which, table, key, 0, &cost))
-                accumulator_add(accumulator_table_append(table, key, metric), cost);
+void shown_metrics_derive(struct shown_metrics *shown, struct row_sums *sums) {
+    for (size_t i = 0, measured = sums->count; shown->derived.list.count && i < measured; i++) {
+        uint32_t row = sums->items[i].row;
+        for (size_t which = 0; which < shown->derived.list.count; which++) {
+            uint32_t metric = shown->derived.list.items[which].metric;
+            if (row_sums_find(sums, row, metric))
+                continue;
+            for (enum summary_part part = 0; part < SUMMARY_PARTS; part++) {
+                double cost;
+                if (derived_metrics_evaluate(&shown->derived, which, row_sums_operand, sums, row,
+                                             part, &cost))
+                    row_sums_at(sums, row, metric)[part] = cost;
+            }
         }
     }
 }

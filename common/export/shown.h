@@ -4,6 +4,7 @@
 #ifndef EXPORT_SHOWN_H
 #define EXPORT_SHOWN_H
 
+#include "analysis/row_sums.h"
 #include "analysis/run.h"
 
 struct shown_metrics {
@@ -20,8 +21,8 @@ bool shown_metrics_choose(struct shown_metrics *shown, const struct run *run, co
 /* Fails, and says that the metric does not qualify. */
 bool shown_metrics_refuse(const struct metric *metric, struct error *error);
 
-/* Adds rows for the shown formulas to a table of width 1, at each key that has an operand. */
-void shown_metrics_derive(struct shown_metrics *shown, struct accumulator_table *table);
+/* Adds the shown formulas to each row that has an operand. */
+void shown_metrics_derive(struct shown_metrics *shown, struct row_sums *sums);
 
 void shown_metrics_free(struct shown_metrics *shown);
 

@@ -57,11 +57,11 @@ bool reshape_add_pattern(struct reshape *reshape, enum reshape_rule rule, const 
 
 /* A module's directory counts only for a pattern that names one: "mpi" is not to match a program
  * that lies in /opt/mpi. */
-static bool matches_frame(const struct reshape_pattern *pattern, const struct frames *frames,
+static bool matches_frame(const struct reshape_pattern *pattern, const struct reshape *reshape,
                           uint32_t frame) {
-    const char *module = frames_module(frames, frame);
+    const char *module = frames_module(&reshape->frames, reshape->input->scopes, frame);
     if (pattern->subject == SUBJECT_FUNCTION)
-        return pattern_matches(pattern->compiled, frames_name(frames, frame));
+        return pattern_matches(pattern->compiled, frames_name(&reshape->frames, frame));
     return pattern->subject == SUBJECT_MODULE && *module &&
            pattern_matches(pattern->compiled,
                            strchr(pattern->text, '/') ? module : path_base(module));
@@ -72,7 +72,7 @@ static uint8_t rules_of_frame(struct reshape *reshape, uint32_t frame) {
         uint8_t rules = 0;
         for (size_t i = 0; i < reshape->patterns.count; i++) {
             struct reshape_pattern *pattern = &reshape->patterns.items[i];
-            if (matches_frame(pattern, &reshape->frames, next)) {
+            if (matches_frame(pattern, reshape, next)) {
                 pattern->has_matched = true;
                 rules |= bit_of(pattern->rule);
             }

@@ -30,33 +30,27 @@ struct statistics accumulator_statistics(const struct accumulator *accumulator,
 
 struct accumulator *accumulator_table_append(struct accumulator_table *table, uint32_t key,
                                              uint32_t metric) {
-    array_extend(&table->columns, (size_t)metric + 1);
-    struct table_column *column = &table->columns.items[metric];
-    array_extend(&column->pages, key / TABLE_PAGE + 1);
-    uint32_t **page = &column->pages.items[key / TABLE_PAGE];
-    if (!*page)
-        *page = allocate(TABLE_PAGE, sizeof **page);
     if (table->rows.count % TABLE_PAGE == 0)
         array_push(&table->row_pages,
                    allocate(TABLE_PAGE * table->width, sizeof(struct accumulator)));
     array_push(&table->rows, (struct row_key){key, metric});
-    (*page)[key % TABLE_PAGE] = (uint32_t)table->rows.count;
+    row_index_set(&table->index, key, metric, table->rows.count);
     return accumulator_table_at(table, table->rows.count - 1);
 }
 
 /* A counting sort by key, fed column by column. */
 uint32_t *accumulator_table_order(const struct accumulator_table *table) {
     size_t key_count = 0;
-    for (size_t metric = 0; metric < table->columns.count; metric++)
-        key_count = MAX(key_count, table->columns.items[metric].pages.count * TABLE_PAGE);
+    for (size_t metric = 0; metric < table->index.columns.count; metric++)
+        key_count = MAX(key_count, table->index.columns.items[metric].pages.count * TABLE_PAGE);
     uint32_t *starts = allocate(key_count + 1, sizeof *starts);
     for (size_t row = 0; row < table->rows.count; row++)
         starts[table->rows.items[row].key + 1]++;
     for (size_t key = 0; key < key_count; key++)
         starts[key + 1] += starts[key];
     uint32_t *order = allocate(table->rows.count, sizeof *order);
-    for (size_t metric = 0; metric < table->columns.count; metric++) {
-        const struct table_column *column = &table->columns.items[metric];
+    for (size_t metric = 0; metric < table->index.columns.count; metric++) {
+        const struct table_column *column = &table->index.columns.items[metric];
         for (size_t page = 0; page < column->pages.count; page++) {
             const uint32_t *numbers = column->pages.items[page];
             for (size_t i = 0; numbers && i < TABLE_PAGE; i++) {
@@ -70,15 +64,9 @@ uint32_t *accumulator_table_order(const struct accumulator_table *table) {
 }
 
 void accumulator_table_free(struct accumulator_table *table) {
-    for (size_t metric = 0; metric < table->columns.count; metric++) {
-        struct table_column *column = &table->columns.items[metric];
-        for (size_t page = 0; page < column->pages.count; page++)
-            free(column->pages.items[page]);
-        array_free(&column->pages);
-    }
     for (size_t page = 0; page < table->row_pages.count; page++)
         free(table->row_pages.items[page]);
-    array_free(&table->columns);
+    row_index_free(&table->index);
     array_free(&table->row_pages);
     array_free(&table->rows);
 }

@@ -3,9 +3,7 @@
 #ifndef METRIC_ACCUMULATOR_H
 #define METRIC_ACCUMULATOR_H
 
-#include "base/memory.h"
-
-#include <stdint.h>
+#include "metric/row_index.h"
 
 /* Over the values that are not zero. All zero when there is none. What a sum of threads leaves
  * unknown is infinite: m2, greatest, or with a minus sign, least. So it stays unknown in a join. */
@@ -68,25 +66,17 @@ struct statistics {
 struct statistics accumulator_statistics(const struct accumulator *accumulator,
                                          uint64_t population);
 
-/* Each row holds `width` accumulators. A key is a context or any other dense id. Set `width` in a
- * zeroed table. The table owns its rows, which never move. */
-enum {
-    TABLE_PAGE = 256
-};
-
 struct row_key {
     uint32_t key, metric;
 };
 
-struct table_column {
-    ARRAY(uint32_t *) pages; /* of row numbers from 1, by key; allocated when first touched */
-};
-
+/* Each row holds `width` accumulators. Set `width` in a zeroed table. The table owns its rows,
+ * which never move. */
 struct accumulator_table {
     size_t width;
     ARRAY(struct row_key) rows; /* in order of first use */
     ARRAY(struct accumulator *) row_pages;
-    ARRAY(struct table_column) columns; /* by metric */
+    struct row_index index;
 };
 
 static inline struct accumulator *accumulator_table_at(const struct accumulator_table *table,
@@ -97,11 +87,7 @@ static inline struct accumulator *accumulator_table_at(const struct accumulator_
 /* NULL if there is no such row. */
 static inline struct accumulator *accumulator_table_find(const struct accumulator_table *table,
                                                          uint32_t key, uint32_t metric) {
-    if (metric >= table->columns.count ||
-        key / TABLE_PAGE >= table->columns.items[metric].pages.count)
-        return NULL;
-    const uint32_t *page = table->columns.items[metric].pages.items[key / TABLE_PAGE];
-    uint32_t number = page ? page[key % TABLE_PAGE] : 0;
+    uint32_t number = row_index_find(&table->index, key, metric);
     return number ? accumulator_table_at(table, number - 1) : NULL;
 }
 

@@ -229,8 +229,15 @@ void derived_metrics_free(struct derived_metrics *derived) {
     free(derived->operands);
 }
 
-bool derived_metrics_evaluate(struct derived_metrics *derived, size_t which,
-                              const struct accumulator_table *table, uint32_t key, size_t part,
+const double *summaries_operand(const void *table, uint32_t key, uint32_t metric,
+                                enum summary_part part) {
+    const struct summaries *summaries = table;
+    const struct accumulator *row = accumulator_table_find(&summaries->table, key, metric);
+    return row ? &row[part].sum : NULL;
+}
+
+bool derived_metrics_evaluate(struct derived_metrics *derived, size_t which, operand_finder *find,
+                              const void *table, uint32_t key, enum summary_part part,
                               double *result) {
     const struct formula *formula = &derived->list.items[which].formula;
     bool has_operand = false;
@@ -238,9 +245,9 @@ bool derived_metrics_evaluate(struct derived_metrics *derived, size_t which,
         const struct formula_step *step = &formula->steps.items[i];
         if (step->operation != FORMULA_METRIC)
             continue;
-        const struct accumulator *row = accumulator_table_find(table, key, step->metric);
-        derived->operands[step->metric] = row ? row[part].sum : 0;
-        has_operand |= row != NULL;
+        const double *sum = find(table, key, step->metric, part);
+        derived->operands[step->metric] = sum ? *sum : 0;
+        has_operand |= sum != NULL;
     }
     return has_operand && formula_evaluate(formula, derived->operands, result);
 }

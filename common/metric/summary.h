@@ -111,10 +111,15 @@ bool derived_metrics_bind(struct derived_metrics *derived, const struct metrics 
                           struct error *error);
 void derived_metrics_free(struct derived_metrics *derived);
 
-/* Evaluates the formula at position `which` of the list on the sums in accumulator `part` of a
- * key's rows. False if no operand has a row there or the result is not a number. */
-bool derived_metrics_evaluate(struct derived_metrics *derived, size_t which,
-                              const struct accumulator_table *table, uint32_t key, size_t part,
+/* The sum that a table has for a key and a metric, or NULL. */
+typedef const double *operand_finder(const void *table, uint32_t key, uint32_t metric,
+                                     enum summary_part part);
+operand_finder summaries_operand;
+
+/* Evaluates the formula at position `which` of the list on a key's sums. False if no operand has a
+ * sum there or the result is not a number. */
+bool derived_metrics_evaluate(struct derived_metrics *derived, size_t which, operand_finder *find,
+                              const void *table, uint32_t key, enum summary_part part,
                               double *result);
 
 #endif

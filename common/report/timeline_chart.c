@@ -230,7 +230,7 @@ void legend_print(struct printer *printer, const struct timeline *timeline,
     for (size_t i = 0; i < legend->subjects.count; i++) {
         const struct timeline_subject *subject = legend->subjects.items[i];
         size_t number = (size_t)(subject - timeline->subjects.items);
-        print_entry(printer, legend->marks[number], timeline_place(timeline, number).name,
+        print_entry(printer, legend->marks[number], timeline_place(timeline, (uint32_t)number).name,
                     percent_of(subject->seconds, legend->seconds), &used);
     }
     if (legend->has_other)

@@ -366,8 +366,8 @@ static void write_derived(struct encoder *encoder, struct derived_metrics *deriv
         struct json_writer *json = NULL;
         for (size_t part = 0; part < SUMMARY_PARTS; part++) {
             double sum;
-            if (!derived_metrics_evaluate(derived, which, &encoder->dataset->summaries.table,
-                                          context, part, &sum))
+            if (!derived_metrics_evaluate(derived, which, summaries_operand,
+                                          &encoder->dataset->summaries, context, part, &sum))
                 continue;
             if (!json)
                 json = begin_summary(encoder, context, derived->list.items[which].metric);

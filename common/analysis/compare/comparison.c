@@ -98,7 +98,7 @@ static void compare_vectors(const struct comparer *comparer, uint32_t row, struc
 static struct change change_of(const struct comparer *comparer, uint32_t row) {
     static const char *const marks[] = {"", "offset", "unconfirmed", "over"};
     const struct comparison_request *request = comparer->request;
-    struct change change = {.place = comparer->comparison->series.rows.items[row]};
+    struct change change = {.place = rows_place(&comparer->comparison->series.rows, row)};
     judge(comparer, row, &change);
     compare_vectors(comparer, row, &change);
     for (enum summary_part part = 0; part < SUMMARY_PARTS; part++) {
@@ -174,10 +174,9 @@ static void list_changes(struct comparer *comparer) {
         is_kept[row] = change.verdict >= VERDICT_UNCONFIRMED;
     }
     struct ranking ranking = ranking_make(&(struct ranking_request){
-        .rows = comparison->series.rows.items,
+        .rows = &comparison->series.rows,
         .weights = weights,
         .is_kept = is_kept,
-        .count = count,
         .least = -INFINITY,
         .most = request->most,
         .is_tree = request->by == VIEW_PATHS,

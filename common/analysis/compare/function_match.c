@@ -17,29 +17,25 @@ struct sighting {
     bool is_copy;  /* an inlined copy, a clone or a wrapper, which may lie anywhere */
 };
 
-static const struct scope *scope_of_function(const struct run *run, uint32_t function) {
-    return scopes_get(&run->dataset.scopes, run->frames.list.items[function].scope);
-}
-
 static struct sighting sight(struct function_match *match, const struct run *run, uint32_t function,
                              struct buffer *name) {
-    const struct place *place = &run->functions.items[function];
-    const struct scope *scope = scope_of_function(run, function);
-    bool is_nameless = scope->module && (!scope->name || procedure_name_is_made_up(place->name));
+    struct place place = run_function_place(run, function);
+    const struct scope *scope = run_function_scope(run, function);
+    bool is_nameless = scope->module && (!scope->name || procedure_name_is_made_up(place.name));
     name->count = 0;
     if (is_nameless)
-        buffer_add_nameless(name, place->module);
+        buffer_add_nameless(name, place.module);
     else
-        buffer_add_lasting_name(name, place->name);
-    bool is_renamed = strcmp(buffer_text(name), place->name) != 0;
+        buffer_add_lasting_name(name, place.name);
+    bool is_renamed = strcmp(buffer_text(name), place.name) != 0;
     return (struct sighting){
         .function = {.name = names_add_bytes(&match->names, buffer_bytes(name)),
-                     .module = names_add_bytes(&match->names, lasting_module_name(place->module)),
-                     .file = names_add(&match->names, path_base(place->file)),
+                     .module = names_add_bytes(&match->names, lasting_module_name(place.module)),
+                     .file = names_add(&match->names, path_base(place.file)),
                      .first_run = match->run_count,
                      .is_nameless = is_nameless},
-        .path = names_add(&match->names, place->module),
-        .is_copy = is_renamed || place->is_inlined || module_is_measuring_library(place->module),
+        .path = names_add(&match->names, place.module),
+        .is_copy = is_renamed || place.is_inlined || module_is_measuring_library(place.module),
     };
 }
 
@@ -139,13 +135,13 @@ static void find_aliases_by_name(struct function_match *match, uint32_t first_ne
 /* A module has been rebuilt if one of its symbols has moved. */
 static void find_rebuilt_modules(struct function_match *match, const struct run *run,
                                  const struct sighting *seen) {
-    for (uint32_t function = 1; function < run->functions.count; function++) {
-        const struct scope *scope = scope_of_function(run, function);
+    for (uint32_t function = 1; function < run_function_count(run); function++) {
+        const struct scope *scope = run_function_scope(run, function);
         if (seen[function].function.is_nameless || scope->kind != SCOPE_FUNCTION ||
             scope->relation != RELATION_CALLED || !scope->address)
             continue;
         uint32_t symbol = hash_pair(seen[function].function.file,
-                                    names_add(&match->names, run->functions.items[function].name));
+                                    names_add(&match->names, run_function_name(run, function)));
         uint32_t *entry = id_map_place(&match->entries, id_map_key(seen[function].path, symbol));
         if (*entry && *entry != (uint32_t)scope->address)
             *id_map_place(&match->rebuilt_modules, seen[function].path) = 1;
@@ -182,7 +178,7 @@ static void find_aliases_by_address(struct function_match *match, const struct r
         is_done[cct_scope_id(tree, context)] = true;
         uint32_t function = run_function(run, cct_frame(tree, context));
         uint32_t path = seen[function].path;
-        if (!function || scope_of_function(run, function)->module != scope->module ||
+        if (!function || run_function_scope(run, function)->module != scope->module ||
             id_map_get(&match->rebuilt_modules, path))
             continue;
         uint64_t key = (uint64_t)path << ADDRESS_BITS ^ scope->address;
@@ -198,7 +194,7 @@ static void find_aliases_by_address(struct function_match *match, const struct r
 }
 
 uint32_t *function_match_add(struct function_match *match, const struct run *run) {
-    size_t count = run->functions.count;
+    size_t count = run_function_count(run);
     uint32_t *ids = allocate(count, sizeof *ids);
     struct sighting *seen = allocate(count, sizeof *seen);
     struct buffer name = {0};
@@ -221,7 +217,7 @@ uint32_t *function_match_add(struct function_match *match, const struct run *run
 static bool *find_visible(const struct function_match *match, const struct run *run,
                           const uint32_t *ids) {
     const struct cct *tree = &run->dataset.tree;
-    bool *is_visible = allocate(run->functions.count, sizeof *is_visible);
+    bool *is_visible = allocate(run_function_count(run), sizeof *is_visible);
     for (uint32_t context = 1; context < cct_size(tree); context++) {
         uint32_t function = run_function(run, context);
         if (!function || is_visible[function])
@@ -236,13 +232,13 @@ static bool *find_visible(const struct function_match *match, const struct run *
 
 void function_match_apply(struct function_match *match, struct run *run, uint32_t *ids,
                           bool hides_measurement) {
-    uint32_t *joined = allocate(run->functions.count, sizeof *joined);
+    uint32_t *joined = allocate(run_function_count(run), sizeof *joined);
     uint32_t *first_of_id = allocate(match->known.count, sizeof *first_of_id);
     bool *is_visible = find_visible(match, run, ids);
-    for (uint32_t function = 1; function < run->functions.count; function++) {
-        struct place *place = &run->functions.items[function];
+    for (uint32_t function = 1; function < run_function_count(run); function++) {
+        struct place place = run_function_place(run, function);
         if (!is_visible[function] ||
-            (hides_measurement && module_is_measuring_library(place->module)))
+            (hides_measurement && module_is_measuring_library(place.module)))
             continue;
         uint32_t id = original_of(match, ids[function]);
         ids[function] = id;
@@ -250,10 +246,11 @@ void function_match_apply(struct function_match *match, struct run *run, uint32_
         if (!first_of_id[id])
             first_of_id[id] = function;
         joined[function] = first_of_id[id];
-        place->name = names_get(&match->names, match->known.items[id].name);
-        struct place *shown = &run->functions.items[first_of_id[id]];
-        if (module_is_measuring_library(shown->module) || (shown->is_inlined && !place->is_inlined))
-            *shown = *place;
+        struct frame *frames = run->frames.list.items;
+        frames[function].name = names_get(&match->names, match->known.items[id].name);
+        struct place shown = run_function_place(run, first_of_id[id]);
+        if (module_is_measuring_library(shown.module) || (shown.is_inlined && !place.is_inlined))
+            frames[first_of_id[id]] = frames[function];
     }
     for (size_t scope = 0; scope < run->frames.of_scope.count; scope++)
         run->frames.of_scope.items[scope] = joined[run->frames.of_scope.items[scope]];

@@ -136,7 +136,7 @@ static void pair_leftovers(const struct series *series, struct line_site *sites,
                            uint32_t *partners) {
     for (size_t i = 0; i < count; i++) {
         uint32_t partner = partners[sites[i].item.id];
-        if (partner && series->rows.items[partner].line != sites[i].item.position)
+        if (partner && rows_place(&series->rows, partner).line != sites[i].item.position)
             return; /* the file was edited, so equal numbers mean nothing */
     }
     qsort(sites, count, sizeof *sites, compare_by_position);
@@ -152,18 +152,18 @@ static void pair_leftovers(const struct series *series, struct line_site *sites,
 }
 
 static struct line_site site_of_row(const struct series *series, uint32_t row, enum side side) {
-    const struct place *place = &series->rows.items[row];
+    struct place place = rows_place(&series->rows, row);
     const struct series_group *group = &series->groups.items[side];
     struct repeated_cost cost = series_cost(group, row, SUMMARY_INCLUSIVE, 1);
     double mean = fabs(cost.cost.mean);
     double variance = cost.sampling_variance / (double)group->runs;
     struct aligned_item item = {.id = row,
-                                .position = place->line ? place->line : (int64_t)place->address,
+                                .position = place.line ? place.line : (int64_t)place.address,
                                 .origin = series->lines.items[row].function,
-                                .depth = place->depth,
+                                .depth = place.depth,
                                 .cost = mean,
                                 .samples = variance > 0 ? mean * mean / variance : INFINITY};
-    return (struct line_site){path_base(place->file), place->function, side, item};
+    return (struct line_site){path_base(place.file), place.function, side, item};
 }
 
 uint32_t *match_lines(const struct series *series) {

@@ -32,10 +32,10 @@ static struct sample_costs list_costs_of_scopes(const struct run *run, uint32_t 
     const struct cct *tree = &run->dataset.tree;
     struct sample_costs costs = {0};
     array_extend(&costs, tree->scopes->list.count);
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        struct row_key row = run->sums.rows.items[i];
-        if (row.metric == metric)
-            costs.items[cct_scope_id(tree, row.key)] += accumulator_table_at(&run->sums, i)->sum;
+    for (size_t i = 0; i < run->sums.count; i++) {
+        struct value own = run->sums.items[i];
+        if (own.metric == metric)
+            costs.items[cct_scope_id(tree, own.context)] += own.cost;
     }
     size_t kept = 0;
     for (size_t i = 0; i < costs.count; i++) {
@@ -85,15 +85,15 @@ static struct off_cpu_time off_cpu_time_of(const struct run *run, uint32_t metri
     uint32_t preempted = names_find(&tree->scopes->names, PREEMPTED_NAME);
     uint32_t blocked = names_find(&tree->scopes->names, BLOCKED_NAME);
     struct off_cpu_time time = {.is_recorded = preempted || blocked};
-    for (size_t i = 0; time.is_recorded && i < run->sums.rows.count; i++) {
-        struct row_key row = run->sums.rows.items[i];
-        uint32_t name = cct_scope(tree, row.key)->name;
-        double cost = accumulator_table_at(&run->sums, i)->sum;
+    for (size_t i = 0; time.is_recorded && i < run->sums.count; i++) {
+        struct value own = run->sums.items[i];
+        uint32_t name = cct_scope(tree, own.context)->name;
+        double cost = own.cost;
         if (!name || (name != preempted && name != blocked))
             continue;
-        time.cost += row.metric == metric ? cost : 0;
-        if (name == preempted && cost > 0 && metric_seconds(run_metric(run, row.metric)) != 0)
-            time.preempted += cost / run->totals.items[row.metric];
+        time.cost += own.metric == metric ? cost : 0;
+        if (name == preempted && cost > 0 && metric_seconds(run_metric(run, own.metric)) != 0)
+            time.preempted += cost / run->totals.items[own.metric];
     }
     return time;
 }

@@ -31,10 +31,6 @@ static uint64_t key_of(struct renumbering *renumbering, const struct place *func
                       names_add(&renumbering->names, path_base(function->file)));
 }
 
-static const struct scope *scope_of_function(const struct run *run, uint32_t function) {
-    return scopes_get(&run->dataset.scopes, run->frames.list.items[function].scope);
-}
-
 /* Two runs are of one build if the functions that both have are where they were. */
 static bool are_of_one_build(const struct run *const runs[SIDES]) {
     struct names names = {0};
@@ -43,17 +39,17 @@ static bool are_of_one_build(const struct run *const runs[SIDES]) {
     size_t stayed = 0;
     size_t moved = 0;
     for (enum side side = 0; side < SIDES; side++) {
-        for (uint32_t id = 1; id < runs[side]->functions.count; id++) {
-            const struct place *function = &runs[side]->functions.items[id];
-            const struct scope *scope = scope_of_function(runs[side], id);
+        for (uint32_t id = 1; id < run_function_count(runs[side]); id++) {
+            struct place function = run_function_place(runs[side], id);
+            const struct scope *scope = run_function_scope(runs[side], id);
             if (scope->kind != SCOPE_FUNCTION || !scope->address)
                 continue;
-            uint32_t name = names_add(&names, function->name);
-            uint64_t entry = id_map_key(name, hash_pair(function->line, scope->address));
+            uint32_t name = names_add(&names, function.name);
+            uint64_t entry = id_map_key(name, hash_pair(function.line, scope->address));
             if (side == SIDE_A)
                 *id_map_place(&in_a, name) = *id_map_place(&entries, entry) = true;
             else if (id_map_get(&entries, entry))
-                stayed += !module_is_shared_library(function->module);
+                stayed += !module_is_shared_library(function.module);
             else
                 moved += id_map_get(&in_a, name);
         }
@@ -68,9 +64,9 @@ static bool are_of_one_build(const struct run *const runs[SIDES]) {
 static double *inclusive_costs(const struct run *run, uint32_t metric) {
     const struct cct *tree = &run->dataset.tree;
     double *costs = allocate(cct_size(tree), sizeof *costs);
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        if (run->sums.rows.items[i].metric == metric)
-            costs[run->sums.rows.items[i].key] += fabs(accumulator_table_at(&run->sums, i)->sum);
+    for (size_t i = 0; i < run->sums.count; i++) {
+        if (run->sums.items[i].metric == metric)
+            costs[run->sums.items[i].context] += fabs(run->sums.items[i].cost);
     }
     for (uint32_t context = (uint32_t)cct_size(tree); --context > 0;)
         costs[cct_parent(tree, context)] += costs[context];
@@ -96,21 +92,22 @@ static void weigh_members(struct members *members, const uint32_t *member_of, co
 
 static void add_members(struct renumbering *renumbering, struct members *members,
                         const struct run *run, uint32_t metric, enum side side) {
-    uint32_t *member_of = allocate(run->functions.count, sizeof *member_of);
+    uint32_t *member_of = allocate(run_function_count(run), sizeof *member_of);
     struct id_map known = {0};
     struct buffer name = {0};
     struct buffer stem = {0};
-    for (uint32_t id = 1; id < run->functions.count; id++) {
-        const struct place *function = &run->functions.items[id];
-        uint64_t key = key_of(renumbering, function, &name);
+    for (uint32_t id = 1; id < run_function_count(run); id++) {
+        struct place function = run_function_place(run, id);
+        if (run_function_scope(run, id)->kind != SCOPE_FUNCTION ||
+            procedure_name_is_made_up(function.name))
+            continue;
+        uint64_t key = key_of(renumbering, &function, &name);
         struct member member = {.name = (uint32_t)(key >> 32),
                                 .file = (uint32_t)key,
-                                .line = function->line,
+                                .line = function.line,
                                 .side = side};
         stem.count = 0;
-        if (scope_of_function(run, id)->kind != SCOPE_FUNCTION ||
-            procedure_name_is_made_up(function->name) ||
-            !buffer_add_name_stem(&stem, buffer_text(&name), &member.item.position))
+        if (!buffer_add_name_stem(&stem, buffer_text(&name), &member.item.position))
             continue;
         member.family = id_map_key(names_add(&renumbering->names, buffer_text(&stem)), member.file);
         uint32_t *place = id_map_place(&known, key);
@@ -220,12 +217,13 @@ void renumbering_find(struct renumbering *renumbering, const struct run *const r
 
 void renumbering_apply(struct renumbering *renumbering, struct run *run) {
     struct buffer name = {0};
-    for (uint32_t id = 1; renumbering->new_names.entries.count && id < run->functions.count; id++) {
-        struct place *function = &run->functions.items[id];
+    for (uint32_t id = 1; renumbering->new_names.entries.count && id < run_function_count(run);
+         id++) {
+        struct place function = run_function_place(run, id);
         uint32_t renamed =
-            id_map_get(&renumbering->new_names, key_of(renumbering, function, &name));
+            id_map_get(&renumbering->new_names, key_of(renumbering, &function, &name));
         if (renamed)
-            function->name = names_get(&renumbering->names, renamed);
+            run->frames.list.items[id].name = names_get(&renumbering->names, renamed);
     }
     array_free(&name);
 }

@@ -131,12 +131,12 @@ static void list_functions(struct study *study, size_t most) {
         double loss = growth_of(study, row) + imbalance_of(study, row);
         losses[row] = loss > 0 ? loss : NAN;
     }
-    struct ranking ranking = ranking_make(&(struct ranking_request){
-        .rows = series->rows.items, .weights = losses, .count = series->rows.count, .most = most});
+    struct ranking ranking = ranking_make(
+        &(struct ranking_request){.rows = &series->rows, .weights = losses, .most = most});
     for (size_t i = 0; i < ranking.rows.count; i++) {
         uint32_t row = ranking.rows.items[i];
         struct study_function function = {
-            .place = series->rows.items[row],
+            .place = rows_place(&series->rows, row),
             .row = row,
             .loss = losses[row],
             .imbalance = imbalance_of(study, row),

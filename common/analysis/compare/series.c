@@ -114,11 +114,10 @@ static void start_group(struct series *series, struct series_group *group,
 static void add_activities(struct series *series, struct series_group *group, const struct run *run,
                            uint32_t metric) {
     double costs[MOST_ACTIVITIES] = {0};
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        struct row_key row = run->sums.rows.items[i];
-        if (row.metric == metric)
-            costs[activity_of(&run->activities, row.key)] +=
-                accumulator_table_at(&run->sums, i)->sum;
+    for (size_t i = 0; i < run->sums.count; i++) {
+        struct value own = run->sums.items[i];
+        if (own.metric == metric)
+            costs[activity_of(&run->activities, own.context)] += own.cost;
     }
     const struct activity_rules *rules = &run->activities.rules;
     series->activity_names.count = 0;
@@ -250,9 +249,9 @@ static bool add_later_run(struct series_reader *reader, size_t input, struct err
 
 bool series_read(struct series *series, const struct series_request *request, struct error *error) {
     *series = (struct series){0};
-    array_push(&series->rows, place_named("<total>"));
+    rows_add_place(&series->rows, place_named("<total>"));
     if (request->by_function)
-        array_push(&request->by_function->rows, series->rows.items[0]);
+        rows_add_place(&request->by_function->rows, rows_place(&series->rows, 0));
     struct series_reader reader = {.series = series, .request = request};
     bool done = add_first_runs(&reader, error);
     for (size_t input = SIDES; done && input < request->input_count; input++)
@@ -268,7 +267,7 @@ void series_free(struct series *series) {
         array_free(&series->groups.items[i].cells);
         array_free(&series->groups.items[i].mixes);
     }
-    array_free(&series->rows);
+    rows_free(&series->rows);
     array_free(&series->lines);
     array_free(&series->groups);
     array_free(&series->activity_names);

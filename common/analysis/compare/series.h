@@ -85,7 +85,7 @@ struct series_group {
 struct series {
     /* Row 0 is the total. A place's `function` is an id of `functions`. Lines move between builds,
      * so each group has its own loops and lines: see analysis/compare/line_match.h. */
-    ARRAY(struct place) rows;
+    struct rows rows;
     ARRAY(struct row_lines) lines; /* by row */
     ARRAY(struct series_group) groups;
     ARRAY(const char *) activity_names;

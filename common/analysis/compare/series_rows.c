@@ -22,7 +22,8 @@ struct row_adder {
     struct series_run *run;
     size_t group;
     struct view view;
-    struct accumulator_table sums, work_sums, busiest_sums;
+    struct row_sums sums, work_sums;
+    struct tally busiest;
     ARRAY(struct sampled_metric) sampled; /* among those that the lead is measured by */
 };
 
@@ -60,20 +61,19 @@ static uint64_t key_of(struct row_adder *adder, const struct place *place) {
 /* Where a row is in the second group, B, matters more than where it was. */
 static uint32_t find_row(struct row_adder *adder, struct place place, uint32_t parent) {
     struct series *series = adder->series;
-    const struct place *function = &adder->run->run.functions.items[place.function];
+    struct place function = run_function_place(&adder->run->run, place.function);
     place.function = adder->run->function_ids[place.function];
     place.parent = parent;
     bool is_new;
     uint32_t row = id_map_number(&series->row_ids, key_of(adder, &place), &is_new);
     if (!is_new && (adder->group != 1 || series->groups.items[1].runs > 1))
         return row;
-    array_extend(&series->rows, row + 1);
     array_extend(&series->lines, row + 1);
-    series->lines.items[row].function = strcmp(function->file, place.file) ? 0 : function->line;
+    series->lines.items[row].function = strcmp(function.file, place.file) ? 0 : function.line;
     place.name = series_keep(series, place.name);
     place.file = series_keep(series, place.file);
     place.module = series_keep(series, place.module);
-    series->rows.items[row] = place;
+    rows_set_place(&series->rows, row, place);
     return row;
 }
 
@@ -81,7 +81,7 @@ static uint32_t find_row(struct row_adder *adder, struct place place, uint32_t p
 static void nest_loops(struct row_adder *adder) {
     const struct metric_costs *costs = &adder->run->costs;
     const struct view_context *contexts = adder->view.contexts;
-    struct place *rows = adder->view.rows.items;
+    struct row *rows = adder->view.rows.items;
     for (size_t i = 1; i < costs->visits.count; i++) {
         uint32_t context = costs->visits.items[i].context;
         uint32_t row = contexts[context].owner;
@@ -100,7 +100,7 @@ static void fold_runtimes(struct row_adder *adder) {
     const struct activities *activities = &costs->run->activities;
     struct view_context *contexts = adder->view.contexts;
     uint32_t openmp = (uint32_t)adder->view.rows.count;
-    array_push(&adder->view.rows, place_named("<OpenMP runtime>"));
+    rows_add_place(&adder->view.rows, place_named("<OpenMP runtime>"));
     for (size_t i = 1; i < costs->visits.count; i++) {
         uint32_t context = costs->visits.items[i].context;
         uint32_t parent = cct_parent(costs->tree, context);
@@ -135,17 +135,14 @@ static bool tally_work(struct row_adder *adder, struct error *error) {
 }
 
 static bool tally_busiest(struct row_adder *adder, struct error *error) {
-    adder->busiest_sums.width = SUMMARY_PARTS;
     if (!adder->run->busiest)
         return true;
     struct thread_sets alone = {0};
     array_push(&alone.threads, adder->run->busiest);
     array_push(&alone.list, (struct thread_set){.count = 1});
-    struct tally tally;
-    tally_init(&tally, &adder->run->costs, &adder->view);
-    bool done = tally_thread_set(&tally, &alone, 0, error);
-    tally_add_to_table(&tally, &adder->busiest_sums);
-    tally_free(&tally);
+    struct tally_plan plan = tally_plan_make(&adder->run->costs, &adder->view);
+    bool done = tally_thread_set(&adder->busiest, &plan, &alone, 0, error);
+    tally_plan_free(&plan);
     thread_sets_free(&alone);
     return done;
 }
@@ -168,7 +165,7 @@ static void study_noise(struct row_adder *adder) {
 }
 
 /* Where a formula has no value, it counts as 0. */
-static double value_in(struct row_adder *adder, const struct accumulator_table *table, uint32_t row,
+static double value_in(struct row_adder *adder, const struct row_sums *table, uint32_t row,
                        enum summary_part part) {
     double value = metric_costs_value(&adder->run->costs, table, row, adder->run->metric, part);
     double seconds = metric_seconds(metric_costs_lead(&adder->run->costs));
@@ -184,13 +181,13 @@ static double sampling_variance(struct row_adder *adder, uint32_t row, enum summ
     double variance = 0;
     for (size_t i = 0; i < adder->sampled.count; i++) {
         struct sampled_metric operand = adder->sampled.items[i];
-        struct accumulator *parts = accumulator_table_find(&adder->sums, row, operand.metric);
+        double *parts = row_sums_find(&adder->sums, row, operand.metric);
         if (!parts)
             continue;
-        double sum = parts[part].sum;
-        parts[part].sum += sqrt(fabs(sum) * operand.period);
+        double sum = parts[part];
+        parts[part] += sqrt(fabs(sum) * operand.period);
         double shift = value_in(adder, &adder->sums, row, part) - value;
-        parts[part].sum = sum;
+        parts[part] = sum;
         variance += shift * shift;
     }
     return variance;
@@ -202,7 +199,7 @@ static void observe(struct row_adder *adder, uint32_t row, struct observation *p
         parts[part].cost += cost;
         parts[part].sampling_variance += sampling_variance(adder, row, part, cost);
         parts[part].work += value_in(adder, &adder->work_sums, row, part);
-        parts[part].on_busiest += value_in(adder, &adder->busiest_sums, row, part);
+        parts[part].on_busiest += value_in(adder, &adder->busiest.sums, row, part);
     }
 }
 
@@ -223,7 +220,7 @@ static void add_bodies(struct row_adder *adder, const uint32_t *rows) {
         uint32_t row = adder->view.contexts[context].owner;
         const struct scope *scope = cct_scope(costs->tree, context);
         if (!row || scope->kind != SCOPE_LINE || !scope->line ||
-            strcmp(cct_name(costs->tree, scope->file), adder->view.rows.items[row].file) != 0)
+            strcmp(cct_name(costs->tree, scope->file), view_place(&adder->view, row).file) != 0)
             continue;
         struct row_lines *lines = &adder->series->lines.items[rows[row]];
         lines->first = lines->first ? MIN(lines->first, scope->line) : scope->line;
@@ -249,7 +246,7 @@ static void add_rows(struct row_adder *adder) {
     const struct view *view = &adder->view;
     uint32_t *rows = allocate(view->rows.count, sizeof *rows);
     for (uint32_t i = 1; i < view->rows.count; i++)
-        rows[i] = find_row(adder, view->rows.items[i], rows[view->rows.items[i].parent]);
+        rows[i] = find_row(adder, view_place(view, i), rows[view->rows.items[i].parent]);
     if (adder->request->by == VIEW_LOOP)
         add_bodies(adder, rows);
     if (view_has_mixes(adder->request->by) && !adder->request->groups_by_size &&
@@ -287,9 +284,9 @@ bool series_add_rows(struct series *series, const struct series_request *request
     bool done = (!request->needs_work || tally_work(&adder, error)) && tally_busiest(&adder, error);
     if (done)
         add_rows(&adder);
-    accumulator_table_free(&adder.sums);
-    accumulator_table_free(&adder.work_sums);
-    accumulator_table_free(&adder.busiest_sums);
+    row_sums_free(&adder.sums);
+    row_sums_free(&adder.work_sums);
+    tally_free(&adder.busiest);
     array_free(&adder.sampled);
     view_free(&adder.view);
     return done;

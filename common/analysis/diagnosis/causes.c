@@ -160,11 +160,11 @@ static void describe(const struct cause_search *search, struct found_cause *foun
     }
     found->is_in_library = in_library > voted / 20;
     found->rank = ranks.margin > voted / 2 ? ranks.leader : NO_RANK;
-    const struct place *place = &run->functions.items[run_function(run, found->frame)];
-    if (!found->frame || procedure_name_is_made_up(place->name))
+    struct place place = run_function_place(run, run_function(run, found->frame));
+    if (!found->frame || procedure_name_is_made_up(place.name))
         return;
-    found->cause = (struct cause){name_in_source(search, found->frame), place->file, place->line};
-    found->is_region = is_outlined(place->name);
+    found->cause = (struct cause){name_in_source(search, found->frame), place.file, place.line};
+    found->is_region = is_outlined(place.name);
     const struct scope *line = scopes_get(tree->scopes, lines.leader);
     if (line->line && *run_source_file(run, line) && lines.margin > 0) {
         found->cause.file = run_source_file(run, line);
@@ -182,7 +182,7 @@ static void add_functions(const struct cause_search *search, double least) {
     search->of_function[0] = 0;
     while (causes->count < MOST_CAUSES) {
         uint32_t top = 0;
-        for (uint32_t function = 1; function < search->run->functions.count; function++)
+        for (uint32_t function = 1; function < run_function_count(search->run); function++)
             top = search->of_function[function] > search->of_function[top] ? function : top;
         if (search->of_function[top] < fmin(least, total / 2) || !top)
             return;
@@ -218,7 +218,7 @@ struct causes causes_find(const struct inquiry *inquiry, const struct loss *loss
                                   loss,
                                   sum_along_paths(inquiry, loss->seconds),
                                   sum_along_paths(inquiry, inquiry->typical),
-                                  allocate(run->functions.count, sizeof(double)),
+                                  allocate(run_function_count(run), sizeof(double)),
                                   .causes = &causes};
     for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
         search.of_function[function_at_fault(run, context)] += loss->seconds[context];

@@ -454,7 +454,7 @@ static bool compare_threads(struct contrast *contrast, struct team_phases *phase
 
 bool imbalance_find(struct imbalance *imbalance, const struct inquiry *inquiry,
                     struct error *error) {
-    size_t functions = inquiry->run->functions.count;
+    size_t functions = run_function_count(inquiry->run);
     *imbalance = (struct imbalance){loss_make(inquiry), loss_make(inquiry), loss_make(inquiry), 0};
     struct contrast contrast = {inquiry, imbalance,
                                 allocate(cct_size(inquiry->tree), sizeof *contrast.contexts),

@@ -183,7 +183,7 @@ void inquiry_free(struct inquiry *inquiry) {
 
 const char *inquiry_name(const struct inquiry *inquiry, uint32_t context) {
     const struct run *run = inquiry->run;
-    return run->functions.items[run_function(run, own_code_at(&run->own, context).frame)].name;
+    return run_function_name(run, run_function(run, own_code_at(&run->own, context).frame));
 }
 
 void inquiry_add_stake(const struct inquiry *inquiry, struct buffer *text, double seconds) {

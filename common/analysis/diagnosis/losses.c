@@ -270,7 +270,7 @@ static double proven_transfer(const struct diagnosis *diagnosis, const struct lo
     bool *copies = allocate(cct_size(inquiry->tree), sizeof *copies);
     double copying = 0;
     for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
-        const char *name = inquiry->run->functions.items[run_function(inquiry->run, context)].name;
+        const char *name = run_function_name(inquiry->run, run_function(inquiry->run, context));
         copies[context] =
             copies[cct_parent(inquiry->tree, context)] || inquiry->kinds[context].is_brief ||
             (time_is_mpi(inquiry->kinds[context].kind) &&

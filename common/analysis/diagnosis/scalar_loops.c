@@ -16,7 +16,7 @@ static uint32_t loop_around(const struct cct *tree, uint32_t context) {
 
 static struct cause cause_at(const struct run *run, uint32_t frame, uint32_t place) {
     const struct scope *scope = cct_scope(&run->dataset.tree, place);
-    return (struct cause){run->functions.items[run_function(run, frame)].name,
+    return (struct cause){run_function_name(run, run_function(run, frame)),
                           run_source_file(run, scope), scope->line};
 }
 

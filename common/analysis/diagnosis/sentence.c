@@ -68,7 +68,7 @@ struct main_call {
 static struct main_call main_call_of(const struct inquiry *inquiry, const struct loss *loss,
                                      const struct found_cause *found) {
     const struct run *run = inquiry->run;
-    double *by_function = allocate(run->functions.count, sizeof *by_function);
+    double *by_function = allocate(run_function_count(run), sizeof *by_function);
     double total = loss->seconds[CCT_ROOT];
     uint32_t top = 0;
     for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
@@ -80,7 +80,7 @@ static struct main_call main_call_of(const struct inquiry *inquiry, const struct
         top = by_function[function] > by_function[top] ? function : top;
     }
     struct main_call call = {.percent = percent_of(by_function[top], total)};
-    if (!top || !buffer_add_call_name(&call.name, run->functions.items[top].name))
+    if (!top || !buffer_add_call_name(&call.name, run_function_name(run, top)))
         call.name.count = 0;
     free(by_function);
     return call;

@@ -18,18 +18,18 @@ struct function_calls {
 
 static struct function_calls *list_calls(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
-    struct function_calls *list = allocate(run->functions.count, sizeof *list);
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        struct row_key row = run->sums.rows.items[i];
+    struct function_calls *list = allocate(run_function_count(run), sizeof *list);
+    for (size_t i = 0; i < run->sums.count; i++) {
+        struct value own = run->sums.items[i];
         struct function_calls *function =
-            &list[run_function(run, own_code_at(&run->own, row.key).frame)];
-        if (activity_of(&run->activities, row.key) != ACTIVITY_COMPUTE)
+            &list[run_function(run, own_code_at(&run->own, own.context).frame)];
+        if (activity_of(&run->activities, own.context) != ACTIVITY_COMPUTE)
             continue;
-        if (row.metric == inquiry->evidence->costs->calls)
-            function->calls += accumulator_table_at(&run->sums, i)->sum;
-        if (row.metric == inquiry->metric) {
-            function->seconds += accumulator_table_at(&run->sums, i)->sum * inquiry->unit;
-            function->typical += inquiry->typical[row.key];
+        if (own.metric == inquiry->evidence->costs->calls)
+            function->calls += own.cost;
+        if (own.metric == inquiry->metric) {
+            function->seconds += own.cost * inquiry->unit;
+            function->typical += inquiry->typical[own.context];
         }
     }
     return list;
@@ -50,7 +50,7 @@ static void find_short_calls(const struct inquiry *inquiry, struct findings *fin
     struct finding finding = {"instrumentation", .is_about_setup = true};
     uint32_t worst = 0;
     size_t count = 0;
-    for (uint32_t function = 1; function < run->functions.count; function++) {
+    for (uint32_t function = 1; function < run_function_count(run); function++) {
         if (!(list[function].seconds < SHORT_CALL_SECONDS * list[function].calls))
             continue;
         finding.seconds += list[function].typical;
@@ -58,9 +58,9 @@ static void find_short_calls(const struct inquiry *inquiry, struct findings *fin
         worst = !worst || list[function].calls > list[worst].calls ? function : worst;
     }
     if (finding.seconds >= inquiry->least) {
-        const struct place *place = &run->functions.items[worst];
+        struct place place = run_function_place(run, worst);
         struct buffer text = {0};
-        finding.cause = (struct cause){place->name, place->file, place->line};
+        finding.cause = (struct cause){place.name, place.file, place.line};
         finding.evidence = (struct question){QUESTION_TABLE, .words[ASK_BY] = "function"};
         finding.evidence.words[ASK_STATS] = inquiry->thread_count > 1 ? "" : NULL;
         buffer_add_text(&text, "Filter ");
@@ -108,8 +108,8 @@ static void find_bare_python(const struct run *run, const double *shares,
     bool has_script = false;
     double interpreted = 0;
     for (uint32_t context = 1; context < cct_size(tree) && !has_script; context++) {
-        const struct place *frame = &run->functions.items[run_function(run, context)];
-        has_script = text_ends_with(frame->file, ".py") || text_starts_with(frame->name, "py::");
+        struct place frame = run_function_place(run, run_function(run, context));
+        has_script = text_ends_with(frame.file, ".py") || text_starts_with(frame.name, "py::");
         is_interpreted[context] =
             is_interpreted[cct_parent(tree, context)] ||
             run->activities.of_scope.items[cct_scope_id(tree, context)].is_interpreter;
@@ -128,10 +128,10 @@ static void find_bare_python(const struct run *run, const double *shares,
 static void find_gaps(const struct run *run, const struct context_time *kinds, uint32_t metric,
                       struct findings *findings) {
     double *shares = allocate(cct_size(&run->dataset.tree), sizeof *shares);
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        if (run->sums.rows.items[i].metric == metric)
-            shares[run->sums.rows.items[i].key] =
-                accumulator_table_at(&run->sums, i)->sum / run->totals.items[metric];
+    for (size_t i = 0; i < run->sums.count; i++) {
+        if (run->sums.items[i].metric == metric)
+            shares[run->sums.items[i].context] =
+                run->sums.items[i].cost / run->totals.items[metric];
     }
     find_cut_paths(run, kinds, shares, findings);
     find_bare_python(run, shares, findings);
@@ -172,9 +172,9 @@ struct core_signs {
 static bool is_called_by_open_mpi(const struct inquiry *inquiry, uint32_t context) {
     const struct run *run = inquiry->run;
     uint32_t caller = own_code_at(&run->own, cct_parent(inquiry->tree, context)).frame;
-    const struct place *place = &run->functions.items[run_function(run, caller)];
-    const char *module = path_base(place->module);
-    return text_starts_with(place->name, "ompi_") || text_starts_with(place->name, "opal_") ||
+    struct place place = run_function_place(run, run_function(run, caller));
+    const char *module = path_base(place.module);
+    return text_starts_with(place.name, "ompi_") || text_starts_with(place.name, "opal_") ||
            text_starts_with(module, "libopen-pal") || text_starts_with(module, "mca_");
 }
 
@@ -182,7 +182,7 @@ static struct core_signs signs_of(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     struct core_signs signs = {0};
     for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
-        const char *name = run->functions.items[run_function(run, context)].name;
+        const char *name = run_function_name(run, run_function(run, context));
         bool is_in_mpi = time_is_mpi(inquiry->kinds[context].kind) &&
                          inquiry->kinds[context].kind != TIME_START_UP;
         signs.in_mpi += is_in_mpi ? inquiry->typical[context] : 0;

@@ -176,12 +176,13 @@ static void list_kinds(struct gpu_costs *costs) {
 
 unsigned gpu_measure_at(const struct gpu_costs *costs, size_t position, double *amount) {
     const struct run *run = costs->run;
-    struct row_key key = run->sums.rows.items[position];
-    if (key.metric >= costs->metric_count || !costs->measures[key.metric] || !costs->kinds[key.key])
+    struct value own = run->sums.items[position];
+    if (own.metric >= costs->metric_count || !costs->measures[own.metric] ||
+        !costs->kinds[own.context])
         return GPU_UNMEASURED;
-    double seconds = metric_seconds(run_metric(run, key.metric));
-    *amount = accumulator_table_at(&run->sums, position)->sum * (seconds != 0 ? seconds : 1);
-    return costs->measures[key.metric];
+    double seconds = metric_seconds(run_metric(run, own.metric));
+    *amount = own.cost * (seconds != 0 ? seconds : 1);
+    return costs->measures[own.metric];
 }
 
 /* If so, the issued cycles are all samples times their period, which is a power of two. */
@@ -198,12 +199,12 @@ bool gpu_costs_init(struct gpu_costs *costs, const struct run *run, const char *
         return false;
     list_kinds(costs);
     costs->has_values = allocate(cct_size(&run->dataset.tree), sizeof *costs->has_values);
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
+    for (size_t i = 0; i < run->sums.count; i++) {
         double amount;
         unsigned measure = gpu_measure_at(costs, i, &amount);
         if (!measure)
             continue;
-        uint32_t context = run->sums.rows.items[i].key;
+        uint32_t context = run->sums.items[i].context;
         costs->has_values[context] = true;
         costs->by_kind[costs->kinds[context]].of[measure] += amount;
         costs->total.of[measure] += amount;
@@ -222,11 +223,11 @@ void gpu_costs_free(struct gpu_costs *costs) {
 struct gpu_sums *gpu_costs_add_up(const struct gpu_costs *costs, const uint32_t *row_of,
                                   size_t row_count) {
     struct gpu_sums *sums = allocate(row_count, sizeof *sums);
-    for (size_t i = 0; i < costs->run->sums.rows.count; i++) {
+    for (size_t i = 0; i < costs->run->sums.count; i++) {
         double amount;
         unsigned measure = gpu_measure_at(costs, i, &amount);
         if (measure)
-            sums[row_of[costs->run->sums.rows.items[i].key]].of[measure] += amount;
+            sums[row_of[costs->run->sums.items[i].context]].of[measure] += amount;
     }
     return sums;
 }

@@ -34,7 +34,8 @@ static struct cause cause_at(const struct run *run, uint32_t context) {
     uint32_t frame = own_code_at(&run->own, context).frame;
     if (!frame)
         return (struct cause){0};
-    struct cause cause = cause_of_place(&run->functions.items[run_function(run, frame)]);
+    struct place function = run_function_place(run, run_function(run, frame));
+    struct cause cause = cause_of_place(&function);
     uint32_t line = own_code_line(&run->own, tree, context);
     const struct scope *site = cct_scope(tree, line ? line : context);
     if (site->kind != SCOPE_INSTRUCTION && *run_source_file(run, site)) {
@@ -84,11 +85,11 @@ static void offer(struct findings *findings, struct finding finding, struct buff
 static uint32_t skip_stub(const struct run *run, uint32_t context) {
     const struct cct *tree = &run->dataset.tree;
     for (uint32_t at = context; at != CCT_ROOT; at = cct_parent(tree, at)) {
-        const char *stub = run->functions.items[run_function(run, at)].name;
+        const char *stub = run_function_name(run, run_function(run, at));
         if (!text_starts_with(stub, "__device_stub"))
             continue;
         uint32_t frame = own_code_at(&run->own, cct_parent(tree, at)).frame;
-        const char *caller = run->functions.items[run_function(run, frame)].name;
+        const char *caller = run_function_name(run, run_function(run, frame));
         bool is_wrapper = frame && memmem(stub, strlen(stub), caller, strcspn(caller, "(<"));
         return cct_parent(tree, is_wrapper ? frame : at);
     }
@@ -317,8 +318,8 @@ static void find_copies(const struct gpu_summary *summary, struct findings *find
                       : row->kind == GPU_COPY_OUT ? " from the GPU"
                                                   : "");
     if (has_caller) {
-        const struct place *caller = &summary->costs.run->functions.items[row->place.function];
-        finding.cause = cause_of_place(row->place.line ? &row->place : caller);
+        struct place caller = run_function_place(summary->costs.run, row->place.function);
+        finding.cause = cause_of_place(row->place.line ? &row->place : &caller);
         finding.cause.function = row->place.caller;
         buffer_add_text(&text, " in ");
         buffer_add_cause(&text, finding.cause);
@@ -375,8 +376,8 @@ static void find_communication(const struct gpu_summary *summary, struct finding
     offer(findings, finding, &text);
 }
 
-/* The kernel that takes the longest beyond its mean on that device, or NULL. */
-static const struct place *find_uneven_kernel(const struct gpu_summary *summary, size_t device) {
+/* The row of the kernel that takes the longest beyond its mean on that device, or 0. */
+static uint32_t find_uneven_kernel(const struct gpu_summary *summary, size_t device) {
     const struct gpu_rows *rows = &summary->operations;
     const struct profile *times = &summary->devices.kernel_times.profile;
     double *excess = allocate(rows->view.rows.count, sizeof *excess);
@@ -389,7 +390,7 @@ static const struct place *find_uneven_kernel(const struct gpu_summary *summary,
     for (uint32_t row = 1; row < rows->view.rows.count; row++)
         greatest = excess[row] > (greatest ? excess[greatest] : 0) ? row : greatest;
     free(excess);
-    return greatest ? &rows->view.rows.items[greatest] : NULL;
+    return greatest;
 }
 
 static void find_uneven_devices(const struct gpu_summary *summary, struct findings *findings) {
@@ -412,9 +413,10 @@ static void find_uneven_devices(const struct gpu_summary *summary, struct findin
                   devices[busiest].rank);
     add_stake(&text, summary, &finding);
     buffer_printf(&text, " longer than the mean of %zu", count);
-    const struct place *kernel = find_uneven_kernel(summary, busiest);
+    uint32_t kernel = find_uneven_kernel(summary, busiest);
     if (kernel) {
-        finding.cause = cause_of_place(kernel);
+        struct place place = view_place(&summary->operations.view, kernel);
+        finding.cause = cause_of_place(&place);
         buffer_add_text(&text, ", above all in ");
         buffer_add_cause(&text, finding.cause);
     }

@@ -38,11 +38,11 @@ static uint32_t *find_heaviest(const struct gpu_rows *rows, const double *weight
 static double *weigh_contexts(const struct gpu_costs *costs, unsigned first, unsigned last) {
     const struct run *run = costs->run;
     double *weights = allocate(cct_size(&run->dataset.tree), sizeof *weights);
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
+    for (size_t i = 0; i < run->sums.count; i++) {
         double amount;
         unsigned measure = gpu_measure_at(costs, i, &amount);
         if (measure >= first && measure <= last)
-            weights[run->sums.rows.items[i].key] += amount;
+            weights[run->sums.items[i].context] += amount;
     }
     return weights;
 }
@@ -57,7 +57,7 @@ static void fill_rows(struct gpu_rows *rows, const struct gpu_costs *costs, unsi
     for (uint32_t key = 1; key < rows->view.rows.count; key++) {
         double seconds = first == GPU_CYCLES ? 0 : gpu_seconds(&sums[key]);
         if (heaviest[key])
-            array_push(rows, (struct gpu_row){rows->view.rows.items[key], key, heaviest[key],
+            array_push(rows, (struct gpu_row){view_place(&rows->view, key), key, heaviest[key],
                                               costs->kinds[heaviest[key]], seconds,
                                               percent_of(seconds, whole), .sums = sums[key]});
     }
@@ -100,7 +100,7 @@ static void name_launchers(struct gpu_rows *rows, const struct gpu_costs *costs)
         struct value most = greatest[row->key];
         if (most.metric && most.cost >= nearly_all * row->seconds && !*row->place.file &&
             !*row->place.caller)
-            row->place.caller = run->functions.items[most.metric].name;
+            row->place.caller = run_function_name(run, most.metric);
     }
     free(weights);
     free(greatest);
@@ -152,7 +152,7 @@ void gpu_list_idleness(struct gpu_rows *rows, const struct gpu_costs *costs,
     for (uint32_t key = 1; key < rows->view.rows.count; key++) {
         if (heaviest[key])
             array_push(rows,
-                       (struct gpu_row){place_as_called(&rows->view, rows->view.rows.items[key]),
+                       (struct gpu_row){place_as_called(&rows->view, view_place(&rows->view, key)),
                                         key, heaviest[key], .seconds = seconds[key]});
     }
     if (devices->idle_unsampled > 0)

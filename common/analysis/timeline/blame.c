@@ -34,10 +34,9 @@ static const char *const metric_names[BLAME_METRICS] = {"WAITING (sec)",     "IN
 
 static void clear_sums(const struct charge *charge) {
     struct run *run = charge->run;
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        struct row_key row = run->sums.rows.items[i];
-        if (is_blame(charge, row.metric))
-            accumulator_table_row(&run->sums, row.key, row.metric)->sum = 0;
+    for (size_t i = 0; i < run->sums.count; i++) {
+        if (is_blame(charge, run->sums.items[i].metric))
+            run->sums.items[i].cost = 0;
     }
     memset(run->totals.items + charge->metric, 0, BLAME_METRICS * sizeof *run->totals.items);
 }
@@ -52,7 +51,6 @@ static uint32_t find_or_add_placeholder(struct run *run, const char *name) {
     uint32_t context = cct_append(&dataset->tree, CCT_ROOT, scope);
     run_follow_tree(run);
     frames_follow(&run->frames, &dataset->scopes);
-    array_push(&run->functions, place_named(name));
     return context;
 }
 

@@ -70,20 +70,20 @@ bool exact_blame_applies(const struct sweep_request *request) {
 static void add_sums(struct blame_sweep *sweep, const struct wait_metric *metrics) {
     const struct run *run = sweep->request.run;
     double in_mpi = 0;
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        struct row_key row = run->sums.rows.items[i];
-        struct context_time time = sweep->request.kinds[row.key];
-        struct wait_metric meaning = metrics[row.metric];
-        double seconds = accumulator_table_at(&run->sums, i)->sum;
+    for (size_t i = 0; i < run->sums.count; i++) {
+        struct value own = run->sums.items[i];
+        struct context_time time = sweep->request.kinds[own.context];
+        struct wait_metric meaning = metrics[own.metric];
+        double seconds = own.cost;
         bool communicates = time.kind == TIME_COLLECTIVE || time.kind == TIME_MESSAGE;
         if (meaning.is_blame && seconds > 0) {
-            sweep->contexts[row.key].of[BLAME_MPI] += seconds;
-            vote_add(&sweep->contexts[row.key].wait, meaning.kind, seconds);
+            sweep->contexts[own.context].of[BLAME_MPI] += seconds;
+            vote_add(&sweep->contexts[own.context].wait, meaning.kind, seconds);
         } else if (meaning.is_waiting) {
             sweep->contexts[time.entrance].explained += seconds;
             in_mpi -= communicates ? seconds : 0;
-        } else if (communicates && metric_is_thread_time(run_metric(run, row.metric))) {
-            in_mpi += seconds * metric_seconds(run_metric(run, row.metric));
+        } else if (communicates && metric_is_thread_time(run_metric(run, own.metric))) {
+            in_mpi += seconds * metric_seconds(run_metric(run, own.metric));
         }
     }
     sweep->all_in_mpi = fmax(in_mpi, 0);

@@ -77,11 +77,10 @@ static uint32_t *list_cores(const struct run *run) {
     double *time = allocate(cct_size(tree), sizeof *time);
     uint32_t *cores = allocate(cct_size(tree), sizeof *cores);
     uint32_t *frames = allocate(cct_size(tree), sizeof *frames);
-    for (size_t i = 0; i < run->sums.rows.count; i++) {
-        const struct metric *metric = run_metric(run, run->sums.rows.items[i].metric);
+    for (size_t i = 0; i < run->sums.count; i++) {
+        const struct metric *metric = run_metric(run, run->sums.items[i].metric);
         if (metric_is_thread_time(metric))
-            time[run->sums.rows.items[i].key] +=
-                accumulator_table_at(&run->sums, i)->sum * metric_seconds(metric);
+            time[run->sums.items[i].context] += run->sums.items[i].cost * metric_seconds(metric);
     }
     for (uint32_t context = (uint32_t)cct_size(tree); context-- > 1;) {
         if (cct_scope(tree, context)->relation != RELATION_CALLED)

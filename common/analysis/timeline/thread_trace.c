@@ -52,7 +52,6 @@ static double stated_duration(const struct run_thread *thread) {
  * time, its records are no samples of the clock. */
 void run_list_traced_contexts(struct run *run) {
     const struct cct *tree = &run->dataset.tree;
-    const struct accumulator_table *sums = &run->sums;
     struct traced_context *traced = run->traced = allocate(cct_size(tree), sizeof *traced);
     uint8_t *quantities = allocate(cct_size(tree), sizeof *quantities); /* a bit each, by frame */
     traced[CCT_ROOT].is_gap = true;
@@ -62,11 +61,11 @@ void run_list_traced_contexts(struct run *run) {
                               ? (struct traced_context){context, .is_gap = scope_is_idle(scope)}
                               : traced[cct_parent(tree, context)];
     }
-    for (size_t row = 0; row < sums->rows.count; row++) {
-        struct row_key key = sums->rows.items[row];
-        if (accumulator_table_at(sums, row)->sum > 0)
-            quantities[traced[key.key].frame] |=
-                (uint8_t)(1U << run_metric(run, key.metric)->unit.quantity);
+    for (size_t i = 0; i < run->sums.count; i++) {
+        struct value own = run->sums.items[i];
+        if (own.cost > 0)
+            quantities[traced[own.context].frame] |=
+                (uint8_t)(1U << run_metric(run, own.metric)->unit.quantity);
     }
     for (uint32_t context = 0; context < cct_size(tree); context++)
         traced[context].is_counted_call = quantities[traced[context].frame] == 1U << QUANTITY_BYTES;

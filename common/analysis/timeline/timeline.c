@@ -55,7 +55,7 @@ static void list_activities(struct timeline *timeline, const struct run *run) {
 static void list_functions(struct timeline *timeline, const struct run *run) {
     const struct cct *tree = &run->dataset.tree;
     uint32_t *depths = allocate(cct_size(tree), sizeof *depths);
-    array_extend(&timeline->subjects, MAX(run->functions.count, 1));
+    array_extend(&timeline->subjects, MAX(run_function_count(run), 1));
     for (uint32_t context = 1; context < cct_size(tree); context++) {
         uint32_t parent = cct_parent(tree, context);
         uint32_t function = run_shown_function(run, context);
@@ -449,13 +449,13 @@ void timeline_free(struct timeline *timeline) {
     *timeline = (struct timeline){0};
 }
 
-struct place timeline_place(const struct timeline *timeline, size_t subject) {
+struct place timeline_place(const struct timeline *timeline, uint32_t subject) {
     if (subject == 0)
         return place_named("");
     if (timeline->request.view)
-        return timeline->request.view->rows.items[subject];
+        return view_place(timeline->request.view, subject);
     if (timeline->request.depth)
-        return timeline->run->functions.items[subject];
+        return run_function_place(timeline->run, subject);
     return place_named(activity_name(&timeline->run->activities.rules, (unsigned)subject - 1));
 }
 

@@ -96,7 +96,7 @@ static inline double timeline_time(const struct timeline *timeline, size_t colum
 }
 
 /* What a subject stands for. */
-struct place timeline_place(const struct timeline *timeline, size_t subject);
+struct place timeline_place(const struct timeline *timeline, uint32_t subject);
 
 /* Such as "rank 3", "ranks 0-15" or "rank 0 thread 2". The caller frees it. */
 char *timeline_lane_name(const struct timeline *timeline, size_t lane);

@@ -63,7 +63,7 @@ bool run_find_or_add_metrics(struct run *run, const struct traced_metrics *trace
 void run_add_seconds(struct run *run, uint32_t context, uint32_t metric, double seconds) {
     if (seconds == 0)
         return;
-    accumulator_table_row(&run->sums, context, metric)->sum += seconds;
+    run_add_to_sum(run, (struct value){context, metric, {seconds}});
     run->totals.items[metric] += seconds;
 }
 

@@ -10,13 +10,11 @@ enum {
 
 void bins_init(struct binning *binning, const struct sheet *stacks, size_t room) {
     size_t sets = stacks->columns->sets.list.count;
-    *binning = (struct binning){stacks->columns, room,
-                                folding_targets(&stacks->folding, stacks->view.rows.items),
-                                .size = (sets + MOST_BINS - 1) / MOST_BINS};
+    *binning =
+        (struct binning){stacks, stacks->columns, room, .size = (sets + MOST_BINS - 1) / MOST_BINS};
 }
 
 void bins_free(struct binning *binning) {
-    free(binning->targets);
     array_free(&binning->costs);
     array_free(&binning->starts);
     id_map_free(&binning->numbers);
@@ -35,12 +33,11 @@ static void start_bin(struct binning *binning) {
     id_map_clear(&binning->numbers);
 }
 
-static void add_to_last_bin(struct binning *binning, uint32_t target, uint32_t column,
-                            double cost) {
+static void add_to_last_bin(struct binning *binning, uint32_t stack, uint32_t column, double cost) {
     bool is_new;
-    uint32_t number = id_map_number(&binning->numbers, id_map_key(target, column), &is_new);
+    uint32_t number = id_map_number(&binning->numbers, id_map_key(stack, column), &is_new);
     if (is_new)
-        array_push(&binning->costs, (struct column_cost){target, column, 0, 0});
+        array_push(&binning->costs, (struct binned_cost){stack, column, 0});
     binning->costs.items[array_last(&binning->starts) + number - 1].self += cost;
 }
 
@@ -58,26 +55,28 @@ static bool outgrows(const struct binning *binning) {
 static void join_pairs_of_bins(struct binning *binning) {
     struct binning old = {.costs = binning->costs, .starts = binning->starts};
     array_reserve(&old.costs, 1);
-    binning->costs = (struct column_costs){0};
+    memset(&binning->costs, 0, sizeof binning->costs);
     memset(&binning->starts, 0, sizeof binning->starts);
     binning->size *= 2;
     for (size_t bin = 0; bin < old.starts.count; bin++) {
         if (bin % 2 == 0)
             start_bin(binning);
         for (size_t i = old.starts.items[bin]; i < end_of_bin(&old, bin); i++)
-            add_to_last_bin(binning, old.costs.items[i].row, old.costs.items[i].column,
+            add_to_last_bin(binning, old.costs.items[i].stack, old.costs.items[i].column,
                             old.costs.items[i].self);
     }
     bins_free(&old);
 }
 
-void bins_add_set(struct binning *binning, const struct column_costs *costs) {
+void bins_add_set(struct binning *binning, const struct row_sums *sums) {
     if (binning->sets++ % binning->size == 0)
         start_bin(binning);
-    for (const struct column_cost *cost = costs->items; cost < costs->items + costs->count;
-         cost++) {
-        if (cost->row != 0 && cost->self != 0)
-            add_to_last_bin(binning, binning->targets[cost->row], cost->column, cost->self);
+    for (size_t i = 0; i < sums->count; i++) {
+        const struct row_cost *cost = &sums->items[i];
+        uint32_t number = binning->columns->of_metric[cost->metric];
+        if (number && cost->row != 0 && cost->parts[SUMMARY_EXCLUSIVE] != 0)
+            add_to_last_bin(binning, sheet_position(binning->stacks, cost->row), number - 1,
+                            cost->parts[SUMMARY_EXCLUSIVE]);
     }
     while (outgrows(binning))
         join_pairs_of_bins(binning);
@@ -154,7 +153,7 @@ static void put_bin(struct web_page *page, const struct binning *binning, size_t
     put_set_name(page, "last", binning->columns, (bin + 1) * binning->size - 1);
     json_begin_array(json, "own");
     for (size_t i = binning->starts.items[bin]; i < end_of_bin(binning, bin); i++) {
-        json_put_count(json, NULL, binning->costs.items[i].row);
+        json_put_count(json, NULL, binning->costs.items[i].stack);
         json_put_count(json, NULL, binning->costs.items[i].column);
         page_put_cost(page, NULL, binning->costs.items[i].self);
     }

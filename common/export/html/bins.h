@@ -5,21 +5,26 @@
 
 #include "export/html/sheet.h"
 
+struct binned_cost {
+    uint32_t stack, column; /* the former is its position in the page */
+    double self;
+};
+
 struct binning {
+    const struct sheet *stacks;
     const struct columns *columns;
     size_t room;
-    uint32_t *targets;         /* by row: the position of the stack that it is, or is folded into */
-    size_t size;               /* the sets in a bin */
-    size_t sets;               /* that have been added */
-    struct column_costs costs; /* bin after bin; `row` is a target, and only `self` counts */
-    ARRAY(size_t) starts;      /* by bin: of its costs */
-    struct id_map numbers;     /* from target and column to the last bin's costs */
+    size_t size;                     /* the sets in a bin */
+    size_t sets;                     /* that have been added */
+    ARRAY(struct binned_cost) costs; /* bin after bin */
+    ARRAY(size_t) starts;            /* by bin: of its costs */
+    struct id_map numbers;           /* from stack and column to the last bin's costs */
 };
 
 void bins_init(struct binning *binning, const struct sheet *stacks, size_t room);
 
 /* Takes the costs of the stacks in the next set of threads. */
-void bins_add_set(struct binning *binning, const struct column_costs *costs);
+void bins_add_set(struct binning *binning, const struct row_sums *sums);
 
 /* Puts the member "bins". */
 void bins_put(const struct binning *binning, struct web_page *page);

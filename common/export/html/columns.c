@@ -24,61 +24,6 @@ void columns_free(struct columns *columns) {
     thread_sets_free(&columns->sets);
 }
 
-static void add_cost(const struct columns *columns, struct row_key key, double inclusive,
-                     double self, struct column_costs *list) {
-    uint32_t number = columns->of_metric[key.metric];
-    if (number && !isnan(inclusive + self) && (inclusive != 0 || self != 0))
-        array_push(list, (struct column_cost){key.key, number - 1, inclusive, self});
-}
-
-static void add_formulas(struct columns *columns, const struct accumulator_table *sums,
-                         struct column_costs *list) {
-    const struct derived_metrics *formulas = &columns->shown.derived;
-    struct metric_costs *costs = &columns->costs;
-    struct id_map seen = {0};
-    for (size_t i = 0; formulas->list.count && i < sums->rows.count; i++) {
-        uint32_t row = sums->rows.items[i].key;
-        bool is_new;
-        id_map_number(&seen, row, &is_new);
-        for (size_t which = 0; is_new && which < formulas->list.count; which++) {
-            uint32_t metric = formulas->list.items[which].metric;
-            add_cost(columns, (struct row_key){.key = row, .metric = metric},
-                     metric_costs_value(costs, sums, row, metric, SUMMARY_INCLUSIVE),
-                     metric_costs_value(costs, sums, row, metric, SUMMARY_EXCLUSIVE), list);
-        }
-    }
-    id_map_free(&seen);
-}
-
-void columns_list_sums(struct columns *columns, const struct view *view,
-                       struct column_costs *list) {
-    struct accumulator_table sums = tally_sums(&columns->costs, view);
-    list->count = 0;
-    for (size_t i = 0; i < sums.rows.count; i++) {
-        const struct accumulator *parts = accumulator_table_at(&sums, i);
-        add_cost(columns, sums.rows.items[i], parts[SUMMARY_INCLUSIVE].sum,
-                 parts[SUMMARY_EXCLUSIVE].sum, list);
-    }
-    add_formulas(columns, &sums, list);
-    accumulator_table_free(&sums);
-}
-
-void columns_list_tally(struct columns *columns, const struct tally *tally,
-                        struct column_costs *list) {
-    list->count = 0;
-    for (size_t i = 0; i < tally->list.count; i++) {
-        const struct row_cost *cost = &tally->list.items[i];
-        add_cost(columns, (struct row_key){.key = cost->row, .metric = cost->metric},
-                 cost->parts[SUMMARY_INCLUSIVE], cost->parts[SUMMARY_EXCLUSIVE], list);
-    }
-    if (columns->shown.derived.list.count) {
-        struct accumulator_table sums = {.width = SUMMARY_PARTS};
-        tally_add_to_table(tally, &sums);
-        add_formulas(columns, &sums, list);
-        accumulator_table_free(&sums);
-    }
-}
-
 char *columns_set_name(const struct columns *columns, size_t set) {
     const struct run_thread *owner = &columns->sets.list.items[set].common;
     if (columns->sets.are_ranks)

@@ -1,5 +1,5 @@
-/* The metrics of a page side by side, and their values in the rows of a view. The columns borrow
- * the run and own the rest, also after a failure. */
+/* The metrics of a page side by side. The columns borrow the run and own the rest, also after a
+ * failure. */
 #ifndef EXPORT_HTML_COLUMNS_H
 #define EXPORT_HTML_COLUMNS_H
 
@@ -15,16 +15,6 @@ struct columns {
     struct thread_sets sets; /* the ranks, or the threads of a single one; none if there are sums */
 };
 
-struct column_cost {
-    uint32_t row, column;
-    double inclusive, self; /* not both 0 */
-};
-
-struct column_costs {
-    struct column_cost *items;
-    size_t count, capacity;
-};
-
 /* `metric` is the first column as the user named it, or NULL. */
 bool columns_init(struct columns *columns, const struct run *run, const char *metric,
                   struct error *error);
@@ -33,11 +23,6 @@ void columns_free(struct columns *columns);
 static inline size_t columns_count(const struct columns *columns) {
     return columns->shown.ids.count;
 }
-
-/* These replace the list: by the costs of the whole run, or by those of the set in a tally. */
-void columns_list_sums(struct columns *columns, const struct view *view, struct column_costs *list);
-void columns_list_tally(struct columns *columns, const struct tally *tally,
-                        struct column_costs *list);
 
 /* "rank 3", or "pid 71 thread 0" within a single rank. The caller frees it. */
 char *columns_set_name(const struct columns *columns, size_t set);

@@ -12,13 +12,13 @@ enum {
 /* The comparison's list, with the total as row 0. */
 struct change_tree {
     ARRAY(const struct change *) changes;
-    ARRAY(struct place) rows;
+    struct rows rows;
 };
 
 /* The list is in preorder, so a row's parent is the last one before it that is less deep. */
 static void list_rows(struct change_tree *tree, const struct comparison *comparison) {
     array_push(&tree->changes, &comparison->total);
-    array_push(&tree->rows, comparison->total.place);
+    rows_add_place(&tree->rows, comparison->total.place);
     for (uint32_t previous = 0; previous < comparison->list.count; previous++) {
         const struct change *change = &comparison->list.items[previous];
         struct place place = change->place;
@@ -26,7 +26,7 @@ static void list_rows(struct change_tree *tree, const struct comparison *compari
         while (place.parent && tree->rows.items[place.parent].depth >= place.depth)
             place.parent = tree->rows.items[place.parent].parent;
         array_push(&tree->changes, change);
-        array_push(&tree->rows, place);
+        rows_add_place(&tree->rows, place);
     }
 }
 
@@ -42,7 +42,7 @@ static struct folding fold(const struct change_tree *tree, size_t room) {
         whole = fmax(whole, size_of(tree->changes.items[row]));
     for (size_t row = 0; whole > 0 && row < tree->rows.count; row++)
         demands[row] = (struct row_demand){size_of(tree->changes.items[row]) / whole, CHANGE_BYTES};
-    struct folding folding = folding_make(tree->rows.items, demands, tree->rows.count, room);
+    struct folding folding = folding_make(&tree->rows, demands, room);
     free(demands);
     return folding;
 }
@@ -87,23 +87,24 @@ static void put_stacks(struct web_page *page, const struct comparison *compariso
     list_rows(&tree, comparison);
     struct folding folding = fold(&tree, page_room(page));
     json_begin_object(json, "stacks");
-    folding_put_rows(&folding, tree.rows.items, page);
+    folding_apply(&folding, &tree.rows);
+    folding_put_rows(&folding.outcome, &tree.rows, page);
     json_begin_array(json, "costs");
-    for (uint32_t row = 0; row < tree.rows.count; row++) {
+    for (uint32_t row = 0; row < tree.changes.count; row++) {
         if (folding_keeps(&folding, row))
             put_costs(page, tree.changes.items[row], folding.positions[row]);
     }
     json_end_array(json);
     json_end_object(json);
     json_begin_array(json, "margins");
-    for (uint32_t row = 0; row < tree.rows.count; row++) {
+    for (uint32_t row = 0; row < tree.changes.count; row++) {
         if (folding_keeps(&folding, row))
             put_margins(page, tree.changes.items[row]);
     }
     json_end_array(json);
     folding_free(&folding);
     array_free(&tree.changes);
-    array_free(&tree.rows);
+    rows_free(&tree.rows);
 }
 
 static void put_side(struct web_page *page, const struct comparison *comparison, enum side side) {

@@ -88,20 +88,18 @@ static void put_layer(struct web_page *page, const struct timeline *timeline) {
     free(marks);
 }
 
-/* A path that is folded counts for the nearest above it that is not. */
 static void put_paths(struct web_page *page, const struct timeline *timeline,
                       const struct sheet *stacks) {
     struct json_writer *json = &page->json;
     uint32_t *order = order_subjects(timeline);
     uint32_t *numbers = allocate(timeline->subjects.count, sizeof *numbers);
-    uint32_t *positions = folding_targets(&stacks->folding, stacks->view.rows.items);
     json_begin_array(json, "paths");
     json_put_count(json, NULL, 0);
     for (uint32_t i = 1; i < PATH_DIGITS * PATH_DIGITS && order[i - 1]; i++) {
         if (!timeline->subjects.items[order[i - 1]].cells)
             break;
         numbers[order[i - 1]] = i;
-        json_put_count(json, NULL, positions[order[i - 1]]);
+        json_put_count(json, NULL, sheet_position(stacks, order[i - 1]));
     }
     json_end_array(json);
     char *cells = allocate(2 * timeline->request.columns + 1, sizeof *cells);
@@ -116,7 +114,6 @@ static void put_paths(struct web_page *page, const struct timeline *timeline,
     }
     json_end_array(json);
     free(cells);
-    free(positions);
     free(numbers);
     free(order);
 }

@@ -9,87 +9,62 @@ enum {
     NAME_BYTES = 16, /* of a rank */
 };
 
-struct sheet_peaks {
-    struct id_map numbers; /* from row and column: the position in the list, plus 1 */
-    struct peak *list;     /* in the order in which the sheet puts its costs */
-};
-
 struct rank_pass {
     const struct sheet *sheets;
-    struct sheet_peaks peaks[SHEETS];
+    struct tally_plan plans[SHEETS];
+    struct peak *peaks[SHEETS]; /* one for each of the sheet's sums */
     struct binning bins;
 };
 
-struct rank_tally {
-    struct tally tally;
-    struct column_costs costs;
-    ARRAY(uint32_t) numbers; /* of those costs among the peaks; 0 if they are folded */
+struct rank_tallies {
+    struct profile values;
+    struct tally of[SHEETS];
 };
-
-static uint64_t key_of_cost(const struct column_cost *cost) {
-    return id_map_key(cost->row, cost->column);
-}
-
-static void peaks_init(struct sheet_peaks *peaks, const struct sheet *sheet) {
-    for (size_t i = 0; i < sheet->costs.count; i++) {
-        if (folding_keeps(&sheet->folding, sheet->costs.items[i].row))
-            id_map_number(&peaks->numbers, key_of_cost(&sheet->costs.items[i]), NULL);
-    }
-    hash_index_make_room(&peaks->numbers.index); /* so that no thread's look-up grows it */
-    peaks->list = allocate(peaks->numbers.entries.count, sizeof *peaks->list);
-}
 
 static bool tally_rank(void *shared, void *slot, size_t set, struct error *error) {
     struct rank_pass *pass = shared;
     struct columns *columns = pass->sheets->columns;
-    struct rank_tally *tallies = slot;
+    struct rank_tallies *tallies = slot;
+    if (!metric_costs_load(&columns->costs, &columns->sets, set, &tallies->values, error))
+        return false;
     for (size_t sheet = 0; sheet < SHEETS; sheet++) {
-        struct rank_tally *own = &tallies[sheet];
-        if (!own->tally.view)
-            tally_init(&own->tally, &columns->costs, &pass->sheets[sheet].view);
-        if (sheet > 0)
-            tally_same_set(&own->tally, &tallies->tally);
-        else if (!tally_thread_set(&own->tally, &columns->sets, set, error))
-            return false;
-        columns_list_tally(columns, &own->tally, &own->costs);
-        own->numbers.count = 0;
-        for (size_t i = 0; i < own->costs.count; i++)
-            array_push(&own->numbers,
-                       id_map_get(&pass->peaks[sheet].numbers, key_of_cost(&own->costs.items[i])));
+        tally_values(&tallies->of[sheet], &pass->plans[sheet], &tallies->values);
+        shown_metrics_derive(&columns->shown, &tallies->of[sheet].sums);
     }
     return true;
 }
 
 static bool take_rank(void *shared, void *slot, size_t set, struct error *error) {
     struct rank_pass *pass = shared;
-    const struct rank_tally *tallies = slot;
+    const struct rank_tallies *tallies = slot;
     (void)error;
     for (size_t sheet = 0; sheet < SHEETS; sheet++) {
-        const struct rank_tally *own = &tallies[sheet];
-        for (size_t i = 0; i < own->costs.count; i++) {
-            if (own->numbers.items[i])
-                peak_raise(&pass->peaks[sheet].list[own->numbers.items[i] - 1],
-                           own->costs.items[i].inclusive, (uint32_t)set);
+        const struct row_sums *sums = &tallies->of[sheet].sums;
+        for (size_t i = 0; i < sums->count; i++) {
+            const struct row_cost *cost = &sums->items[i];
+            uint32_t number =
+                row_index_find(&pass->sheets[sheet].sums.index, cost->row, cost->metric);
+            if (number)
+                peak_raise(&pass->peaks[sheet][number - 1], cost->parts[SUMMARY_INCLUSIVE],
+                           (uint32_t)set);
         }
     }
-    bins_add_set(&pass->bins, &tallies[SHEET_STACKS].costs);
+    bins_add_set(&pass->bins, &tallies->of[SHEET_STACKS].sums);
     return true;
 }
 
 static void free_tallies(void *slot) {
-    for (struct rank_tally *own = slot; own < (struct rank_tally *)slot + SHEETS; own++) {
-        tally_free(&own->tally);
-        array_free(&own->costs);
-        array_free(&own->numbers);
-    }
+    struct rank_tallies *tallies = slot;
+    profile_free(&tallies->values);
+    for (size_t sheet = 0; sheet < SHEETS; sheet++)
+        tally_free(&tallies->of[sheet]);
 }
 
-static void put_peaks(struct web_page *page, const struct sheet_peaks *peaks,
-                      const struct columns *columns) {
+static void put_peaks(struct web_page *page, const struct sheet *sheet, const struct peak *peaks) {
     json_begin_array(&page->json, NULL);
-    for (size_t i = 0; i < peaks->numbers.entries.count; i++) {
-        char *name = columns_set_name(columns, peaks->list[i].set);
-        page_put_cost(page, NULL, peaks->list[i].cost);
+    for (size_t i = 0; i < sheet->sums.count; i++) {
+        char *name = columns_set_name(sheet->columns, peaks[i].set);
+        page_put_cost(page, NULL, peaks[i].cost);
         page_put_text(page, NULL, name);
         free(name);
     }
@@ -98,14 +73,15 @@ static void put_peaks(struct web_page *page, const struct sheet_peaks *peaks,
 
 /* Formulas are evaluated in scratch space that the threads would share. */
 bool html_put_ranks(struct web_page *page, const struct sheet sheets[SHEETS], struct error *error) {
-    static const struct ordered_work work = {SHEETS * sizeof(struct rank_tally), tally_rank,
-                                             take_rank, free_tallies};
+    static const struct ordered_work work = {sizeof(struct rank_tallies), tally_rank, take_rank,
+                                             free_tallies};
     const struct columns *columns = sheets->columns;
     struct rank_pass pass = {.sheets = sheets};
     size_t peaks = 0;
     for (size_t sheet = 0; sheet < SHEETS; sheet++) {
-        peaks_init(&pass.peaks[sheet], &sheets[sheet]);
-        peaks += pass.peaks[sheet].numbers.entries.count;
+        pass.plans[sheet] = tally_plan_make(&columns->costs, &sheets[sheet].view);
+        pass.peaks[sheet] = allocate(sheets[sheet].sums.count, sizeof(struct peak));
+        peaks += sheets[sheet].sums.count;
     }
     size_t taken = peaks * PEAK_BYTES + MIN(peaks, columns->sets.list.count) * NAME_BYTES;
     bins_init(&pass.bins, &sheets[SHEET_STACKS], MAX(page_room(page), taken) - taken);
@@ -113,9 +89,9 @@ bool html_put_ranks(struct web_page *page, const struct sheet sheets[SHEETS], st
     bool done = ordered_run_jobs(&work, &pass, columns->sets.list.count, jobs, error);
     json_begin_array(&page->json, "peaks");
     for (size_t sheet = 0; sheet < SHEETS; sheet++) {
-        put_peaks(page, &pass.peaks[sheet], columns);
-        id_map_free(&pass.peaks[sheet].numbers);
-        free(pass.peaks[sheet].list);
+        put_peaks(page, &sheets[sheet], pass.peaks[sheet]);
+        tally_plan_free(&pass.plans[sheet]);
+        free(pass.peaks[sheet]);
     }
     json_end_array(&page->json);
     if (done)

@@ -59,9 +59,9 @@ static bool put_file(struct web_page *page, const struct run *run, const struct 
 void html_put_sources(struct web_page *page, const struct sheet *lines) {
     ARRAY(struct costly_line) wanted = {0};
     for (uint32_t row = 1; row < lines->view.rows.count; row++) {
-        const struct place *place = &lines->view.rows.items[row];
-        if (place->line && folding_keeps(&lines->folding, row))
-            array_push(&wanted, (struct costly_line){place->file, place->line});
+        struct place place = view_place(&lines->view, row);
+        if (place.line)
+            array_push(&wanted, (struct costly_line){place.file, place.line});
     }
     array_sort(&wanted, compare_lines);
     bool has_any = false;

@@ -10,14 +10,14 @@ struct loop_lines {
 };
 
 static void add_to_loops(struct loop_lines *lines, const struct sheet *loops,
-                         const struct cell *cell) {
+                         const struct context_cost *cell) {
     const struct run *run = loops->columns->run;
     const struct cct *tree = &run->dataset.tree;
     const struct scope *line = cct_scope(tree, cell->context);
     for (uint32_t above = cell->context; above != CCT_ROOT && !run_function(run, above);
          above = cct_parent(tree, above)) {
         const struct scope *scope = cct_scope(tree, above);
-        uint32_t position = loops->folding.positions[loops->view.contexts[above].owner];
+        uint32_t position = sheet_position(loops, loops->view.contexts[above].owner);
         if (scope->kind != SCOPE_LOOP || scope->file != line->file || !position)
             continue;
         uint32_t number = id_map_number(&lines->numbers, id_map_key(position, line->line), NULL);
@@ -33,18 +33,16 @@ static void add_to_loops(struct loop_lines *lines, const struct sheet *loops,
 
 static void put_hottest_lines(struct web_page *page, const struct sheet *loops) {
     const struct metric_costs *costs = &loops->columns->costs;
-    size_t count = loops->folding.count;
+    size_t count = loops->folding.kept;
     struct loop_lines lines = {.greatest = allocate(count, sizeof(double)),
                                .hottest = allocate(count, sizeof(uint32_t))};
-    for (size_t i = 0; i < costs->sums.cells.count; i++) {
-        if (cct_scope(costs->tree, costs->sums.cells.items[i].context)->kind == SCOPE_LINE)
-            add_to_loops(&lines, loops, &costs->sums.cells.items[i]);
+    for (size_t i = 0; i < costs->sums.count; i++) {
+        if (cct_scope(costs->tree, costs->sums.items[i].context)->kind == SCOPE_LINE)
+            add_to_loops(&lines, loops, &costs->sums.items[i]);
     }
     json_begin_array(&page->json, "hottestLines");
-    for (uint32_t row = 0; row < count; row++) {
-        if (folding_keeps(&loops->folding, row))
-            json_put_count(&page->json, NULL, lines.hottest[loops->folding.positions[row]]);
-    }
+    for (uint32_t row = 0; row < count; row++)
+        json_put_count(&page->json, NULL, lines.hottest[row]);
     json_end_array(&page->json);
     id_map_free(&lines.numbers);
     array_free(&lines.shares);

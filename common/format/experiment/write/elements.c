@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-static struct row_index index_rows(const struct accumulator_table *table, size_t contexts) {
-    struct row_index rows = {table, accumulator_table_order(table),
-                             allocate(contexts + 1, sizeof(uint32_t))};
+static struct ordered_rows index_rows(const struct accumulator_table *table, size_t contexts) {
+    struct ordered_rows rows = {table, accumulator_table_order(table),
+                                allocate(contexts + 1, sizeof(uint32_t))};
     for (size_t row = 0; row < table->rows.count; row++)
         rows.starts[table->rows.items[row].key + 1]++;
     for (size_t context = 0; context < contexts; context++)
@@ -63,7 +63,7 @@ static const struct accumulator *unless_empty(const struct accumulator *accumula
 void element_summaries_get(const struct element_summaries *costs, uint32_t context,
                            enum share share, struct shown_costs *shown) {
     bool is_from_profiles = share == SHARE_OWN && costs->encloses[context];
-    const struct row_index *rows = is_from_profiles ? &costs->own : &costs->summaries;
+    const struct ordered_rows *rows = is_from_profiles ? &costs->own : &costs->summaries;
     shown->count = 0;
     for (uint32_t i = rows->starts[context]; i < rows->starts[context + 1]; i++) {
         const struct accumulator *row = accumulator_table_at(rows->table, rows->rows[i]);

@@ -15,7 +15,7 @@ enum share {
     SHARE_OWN,     /* as both, the cost that lies in no other element: S */
 };
 
-struct row_index {
+struct ordered_rows {
     const struct accumulator_table *table;
     uint32_t *rows;   /* ordered by context and metric */
     uint32_t *starts; /* by context, and one more */
@@ -23,7 +23,7 @@ struct row_index {
 
 struct element_summaries {
     const struct profile_index *index;
-    struct row_index summaries, own;
+    struct ordered_rows summaries, own;
     /* By context: its exclusive cost takes in that of other elements, so its S cannot show it. */
     bool *encloses;
 };
