@@ -233,7 +233,7 @@ bool answer_rows(struct answer *answer, struct error *error) {
 bool answer_overview(struct answer *answer, struct error *error) {
     bool is_for_data = answer->request.question.is_for_data;
     struct overview_request request = {is_for_data ? 0 : MOST_ON_SCREEN, is_for_data,
-                                       answer->request.jobs};
+                                       .jobs = answer->request.jobs};
     if (answer_word(answer, ASK_ROWS))
         request.most_rows = answer->terms.rows;
     answer->form = ANSWER_OVERVIEW;

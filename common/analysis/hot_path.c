@@ -106,7 +106,7 @@ static double merit_at(const struct result *paths, size_t position, bool has_sev
     const struct result_row *frames = paths->rows.items;
     const struct result_row *frame = &frames[position];
     size_t count = paths->rows.count;
-    if (hot_path_enters_mpi(paths, &frame->place))
+    if (frame->enters_mpi)
         return INFINITY;
     if (position + 1 == count || frame[1].place.depth == 0 ||
         (has_several && frame->place.depth == 0))

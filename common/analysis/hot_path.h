@@ -25,11 +25,6 @@ static inline bool hot_path_ends(double callee, double own, double start, double
 
 struct hot_paths hot_paths_find(const struct hot_path_request *request);
 
-static inline bool hot_path_enters_mpi(const struct result *paths, const struct place *frame) {
-    struct row caller = paths->view.rows.items[frame->parent];
-    return frame->activity == ACTIVITY_MPI && caller.activity != ACTIVITY_MPI;
-}
-
 /* The position at which the first path starts that does not end in waiting, or else the end. */
 size_t hot_path_first_busy(const struct result *paths);
 

@@ -207,7 +207,9 @@ bool metric_costs_load(const struct metric_costs *costs, const struct thread_set
     const struct thread_set *loaded = &sets->list.items[set];
     profile->values.count = 0;
     for (size_t i = loaded->first; i < loaded->first + loaded->count; i++) {
-        if (!spool_load_values(&costs->run->spool, sets->threads.items[i]->values, profile, error))
+        const struct run_thread *thread = sets->threads.items[i];
+        if (!spool_load_values(&costs->run->spool, thread->values, profile, error) ||
+            !spool_load_values(&costs->run->spool, thread->blame, profile, error))
             return false;
     }
     size_t kept = 0;

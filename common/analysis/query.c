@@ -146,6 +146,8 @@ static struct result_row *add_row(struct query_state *state, uint32_t key, struc
         .inclusive = figures_of(state, key, SUMMARY_INCLUSIVE),
         .exclusive = figures_of(state, key, SUMMARY_EXCLUSIVE),
         .calls = calls_of(state, key),
+        .enters_mpi = place.activity == ACTIVITY_MPI &&
+                      state->result->view.rows.items[place.parent].activity != ACTIVITY_MPI,
     };
     if (within(row.exclusive.sum, row.inclusive.sum) == row.inclusive.sum && row.inclusive.sum != 0)
         row.exclusive = row.inclusive;
@@ -447,6 +449,23 @@ bool query_run(const struct query *query, struct metric_costs *costs, struct res
     row_spread_free(&state.spread);
     stored_statistics_free(&state.stored);
     return done;
+}
+
+void result_drop_view(struct result *result) {
+    struct row_sums listed = {0};
+    for (uint32_t metric = 0; metric < result->sums.index.columns.count; metric++) {
+        for (size_t i = 0; i < result->rows.count; i++) {
+            uint32_t key = result->rows.items[i].key;
+            const double *parts = row_sums_find(&result->sums, key, metric);
+            if (parts)
+                memcpy(row_sums_at(&listed, key, metric), parts, SUMMARY_PARTS * sizeof *parts);
+        }
+    }
+    row_sums_free(&result->sums);
+    result->sums = listed;
+    rows_free(&result->view.rows);
+    free(result->view.contexts);
+    result->view.contexts = NULL;
 }
 
 void result_free(struct result *result) {

@@ -39,6 +39,7 @@ struct result_row {
     uint32_t key; /* in the result's sums: its row of the view, or its set of threads */
     struct figures inclusive, exclusive;
     double calls;
+    bool enters_mpi;               /* in a tree */
     const char *metric;            /* of a variable's row */
     bool is_description;           /* that metric says what the variable is like */
     double excess, excess_percent; /* the greatest, or this set's, cost above the mean */
@@ -68,6 +69,9 @@ struct result {
 /* Free the result also after a failure. */
 bool query_run(const struct query *query, struct metric_costs *costs, struct result *result,
                struct error *error);
+
+/* Frees what is as large as the tree: the view's rows and contexts, and the sums of other rows. */
+void result_drop_view(struct result *result);
 void result_free(struct result *result);
 
 /* The cost that orders the rows. */

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_RANKING_H
 #define ANALYSIS_RANKING_H
 
-#include "analysis/rows.h"
+#include "analysis/view_rows.h"
 
 struct ranking_request {
     const struct rows *rows; /* row 0 is never shown */

@@ -23,13 +23,14 @@ static inline double *row_sums_find(const struct row_sums *sums, uint32_t row, u
 }
 
 /* Finds or adds them. */
-static inline double *row_sums_at(struct row_sums *sums, uint32_t row, uint32_t metric) {
-    uint32_t number = row_index_find(&sums->index, row, metric);
-    if (number)
-        return sums->items[number - 1].parts;
-    array_push(sums, (struct row_cost){.row = row, .metric = metric});
-    row_index_set(&sums->index, row, metric, sums->count);
-    return array_last(sums).parts;
+static inline __attribute__((always_inline)) double *row_sums_at(struct row_sums *sums,
+                                                                 uint32_t row, uint32_t metric) {
+    uint32_t *number = row_index_claim(&sums->index, row, metric);
+    if (!*number) {
+        array_push(sums, (struct row_cost){.row = row, .metric = metric});
+        *number = (uint32_t)sums->count;
+    }
+    return sums->items[*number - 1].parts;
 }
 
 static inline double row_sums_get(const struct row_sums *sums, uint32_t row, uint32_t metric,

@@ -5,6 +5,7 @@
 #include "analysis/gpu/gpu_costs.h"
 #include "analysis/timeline/blame_sweep.h"
 #include "analysis/timeline/thread_trace.h"
+#include "base/workers.h"
 #include "cct/made_up_names.h"
 #include "filter/helpers.h"
 #include "filter/openmp_join.h"
@@ -234,7 +235,6 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
     struct waiting_worker worker = {run->threads.count - 1,
                                     openmp_join_process(&reader->join, profile)};
     array_push(&reader->workers, worker);
-    array_reserve(&run->spool.recent, SPOOL_MEMORY_LIMIT); /* so that it gets huge pages */
     return spool_store_values(&run->spool, profile, &thread->values, error) &&
            store_links(run, thread, profile, error);
 }
@@ -364,8 +364,10 @@ static struct stream_reader *open_streams(struct run *run, const struct run_requ
 bool run_read(struct run *run, const struct run_request *request, struct error *error) {
     *run = (struct run){.extremes.width = 1,
                         .keeps_traces = request->keeps_traces,
+                        .frames.joins_addresses = request->joins_addresses,
                         .is_explored = request->is_explored,
                         .sweep = allocate(1, sizeof *run->sweep),
+                        .sweep_ahead = allocate(1, sizeof *run->sweep_ahead),
                         .is_as_measured = request->preparation.as_measured,
                         .is_own_code = request->preparation.own_code,
                         .spool.memory_limit = SPOOL_MEMORY_LIMIT};
@@ -408,6 +410,13 @@ void run_follow_tree(struct run *run) {
     own_code_follow(&run->own, &run->dataset.tree, &run->activities);
 }
 
+unsigned run_jobs_for_tree(const struct run *run, unsigned jobs) {
+    const size_t memory = 128 << 20;
+    const size_t bytes_for_a_context = 80;
+    size_t room = memory / bytes_for_a_context / cct_size(&run->dataset.tree);
+    return (unsigned)MAX(MIN(jobs ? jobs : workers_default_jobs(), room), 1);
+}
+
 void run_free(struct run *run) {
     for (size_t i = 0; i < run->threads.count; i++)
         trace_source_free(&run->threads.items[i].trace);
@@ -431,6 +440,7 @@ void run_free(struct run *run) {
     if (run->sweep)
         blame_sweep_free(run->sweep);
     free(run->sweep);
+    free(run->sweep_ahead);
     free(run->traced);
     *run = (struct run){0};
 }

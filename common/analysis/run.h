@@ -36,6 +36,7 @@ struct run_thread {
     size_t first_metric, metric_count;   /* in the run's metric_lists */
     size_t first_time, time_count;       /* in the run's times */
     struct spooled_values values;        /* if they are kept */
+    struct spooled_values blame;         /* likewise, its values of the metrics of blame */
     size_t first_message, message_count; /* in the run's messages */
     struct trace_source trace;
     uint64_t trace_records; /* counted only if its costs are known only as part of a sum */
@@ -67,14 +68,16 @@ struct preparation_options {
 struct run_request {
     struct operands paths;
     enum run_needs needs;
-    bool keeps_traces; /* for analysis/timeline/thread_trace.h */
-    bool is_explored;  /* many questions will be asked, so what they share is worth keeping */
-    unsigned refuses;  /* this and the next as in struct stream_request */
+    bool keeps_traces;    /* for analysis/timeline/thread_trace.h */
+    bool is_explored;     /* many questions will be asked, so what they share is worth keeping */
+    bool joins_addresses; /* as in struct frames */
+    unsigned refuses;     /* this and the next as in struct stream_request */
     bool takes_parts;
     struct preparation_options preparation;
 };
 
 struct blame_sweep;
+struct sweep_ahead;
 struct traced_context;
 
 struct run {
@@ -95,6 +98,7 @@ struct run {
     bool keeps_values, keeps_traces, is_explored;
     struct traced_context *traced; /* by context, if it keeps traces and has some */
     struct blame_sweep *sweep;     /* the last one, which even a const run replaces */
+    struct sweep_ahead *sweep_ahead;
 
     struct frames frames; /* its functions */
 
@@ -121,14 +125,17 @@ void run_free(struct run *run);
 void run_follow_tree(struct run *run);
 
 static inline void run_add_to_sum(struct run *run, struct value value) {
-    uint32_t number = row_index_find(&run->sum_index, value.context, value.metric);
-    if (number) {
-        run->sums.items[number - 1].cost += value.cost;
-        return;
+    uint32_t *number = row_index_claim(&run->sum_index, value.context, value.metric);
+    if (*number) {
+        run->sums.items[*number - 1].cost += value.cost;
+    } else {
+        array_push(&run->sums, value);
+        *number = (uint32_t)run->sums.count;
     }
-    array_push(&run->sums, value);
-    row_index_set(&run->sum_index, value.context, value.metric, run->sums.count);
 }
+
+/* How many of `jobs` threads (0 for one for each CPU) may each build a view of the whole tree. */
+unsigned run_jobs_for_tree(const struct run *run, unsigned jobs);
 
 #define NO_OWN_CODE "Found next to no own code, so libraries are shown (--rules can name it)"
 

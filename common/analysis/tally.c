@@ -2,105 +2,133 @@
 
 #include "base/workers.h"
 
-static inline void charge(struct row_sums *sums, const struct metric_costs *costs,
-                          const struct view *view, struct context_cost cost) {
-    const struct row *rows = view->rows.items;
-    struct view_context context = view->contexts[cost.context];
-    for (uint32_t row = context.opens; row != context.already_open; row = rows[row].parent)
-        row_sums_at(sums, row, cost.metric)[SUMMARY_INCLUSIVE] += cost.inclusive;
+static inline void open_rows(struct row_sums *sums, const struct view *view, uint32_t opens,
+                             uint32_t already_open, uint32_t metric, double inclusive) {
+    for (uint32_t row = opens; row != already_open; row = view->rows.items[row].parent)
+        row_sums_at(sums, row, metric)[SUMMARY_INCLUSIVE] += inclusive;
+}
+
+static inline __attribute__((always_inline)) void charge_owner(struct row_sums *sums,
+                                                               const struct metric_costs *costs,
+                                                               const struct view *view,
+                                                               struct value own) {
+    struct view_context context = view->contexts[own.context];
     /* Own code takes the cost of a library's functions, but was not called as often as they. */
-    if (cost.point != 0 && context.owner && !(context.is_hidden && cost.metric == costs->calls)) {
-        double *parts = row_sums_at(sums, context.owner, cost.metric);
-        parts[SUMMARY_EXCLUSIVE] += cost.point;
-        if (view->has_only_own_costs || cost.context == CCT_ROOT)
-            parts[SUMMARY_INCLUSIVE] += cost.point;
-        uint32_t above = view->is_nested ? rows[context.owner].parent : 0;
-        for (; above; above = rows[above].parent)
-            row_sums_at(sums, above, cost.metric)[SUMMARY_EXCLUSIVE] += cost.point;
-    }
-    if (cost.context == CCT_ROOT) {
-        double *total = row_sums_at(sums, 0, cost.metric);
-        total[SUMMARY_INCLUSIVE] = total[SUMMARY_EXCLUSIVE] = cost.inclusive;
-    }
+    if (own.cost == 0 || !context.owner || (context.is_hidden && own.metric == costs->calls))
+        return;
+    double *parts = row_sums_at(sums, context.owner, own.metric);
+    parts[SUMMARY_EXCLUSIVE] += own.cost;
+    if (view->has_only_own_costs || own.context == CCT_ROOT)
+        parts[SUMMARY_INCLUSIVE] += own.cost;
+    uint32_t above = view->is_nested ? view->rows.items[context.owner].parent : 0;
+    for (; above; above = view->rows.items[above].parent)
+        row_sums_at(sums, above, own.metric)[SUMMARY_EXCLUSIVE] += own.cost;
+}
+
+static void set_total(struct row_sums *sums, uint32_t metric, double total) {
+    double *parts = row_sums_at(sums, 0, metric);
+    parts[SUMMARY_INCLUSIVE] = parts[SUMMARY_EXCLUSIVE] = total;
 }
 
 struct row_sums tally_sums(const struct metric_costs *costs, const struct view *view) {
     struct row_sums sums = {0};
-    for (size_t i = 0; i < costs->sums.count; i++)
-        charge(&sums, costs, view, costs->sums.items[i]);
+    for (size_t i = 0; i < costs->sums.count; i++) {
+        struct context_cost cost = costs->sums.items[i];
+        struct view_context context = view->contexts[cost.context];
+        open_rows(&sums, view, context.opens, context.already_open, cost.metric, cost.inclusive);
+        charge_owner(&sums, costs, view, (struct value){cost.context, cost.metric, {cost.point}});
+        if (cost.context == CCT_ROOT)
+            set_total(&sums, cost.metric, cost.inclusive);
+    }
     return sums;
-}
-
-/* What a context does to the rows: whose own cost it has, and which it opens. The rows that are
- * open already follow from the nodes above. */
-static uint64_t effect_of(struct view_context context) {
-    return id_map_key(context.opens, context.owner * 2 + context.is_hidden);
 }
 
 struct tally_plan tally_plan_make(const struct metric_costs *costs, const struct view *view) {
     size_t count = cct_size(costs->tree);
     struct tally_plan plan = {costs, view, .node_of = allocate(count, sizeof *plan.node_of)};
-    struct id_map effects = {0};
-    cct_init(&plan.tree, costs->tree->scopes);
-    array_push(&plan.first_contexts, CCT_ROOT);
+    struct cct known; /* the nodes, with rows in place of scopes */
+    cct_init(&known, NULL);
+    array_extend(&plan.nodes, 1);
     for (uint32_t id = 1; id < count; id++) {
-        uint32_t parent = cct_parent(costs->tree, id);
-        struct view_context above = view->contexts[parent];
-        uint64_t effect = effect_of(view->contexts[id]);
-        above.opens = 0;
-        plan.node_of[id] = plan.node_of[parent];
-        if (parent == CCT_ROOT || effect != effect_of(above))
-            plan.node_of[id] =
-                cct_child(&plan.tree, plan.node_of[parent], id_map_number(&effects, effect, NULL));
-        if (plan.node_of[id] == plan.first_contexts.count)
-            array_push(&plan.first_contexts, id);
+        struct view_context context = view->contexts[id];
+        uint32_t parent = plan.node_of[cct_parent(costs->tree, id)];
+        bool opens = context.opens != context.already_open;
+        plan.node_of[id] = opens ? cct_child(&known, parent, context.opens) : parent;
+        if (plan.node_of[id] == plan.nodes.count)
+            array_push(&plan.nodes,
+                       (struct tally_node){parent, context.opens, context.already_open});
     }
-    id_map_free(&effects);
-    cct_free_index(&plan.tree);
-    for (size_t node = 0; node < cct_size(&plan.tree); node++)
-        plan.tree.contexts.items[node].scope = 0;
+    cct_free(&known);
     return plan;
 }
 
 void tally_plan_free(struct tally_plan *plan) {
-    cct_free(&plan->tree);
+    array_free(&plan->nodes);
     free(plan->node_of);
-    array_free(&plan->first_contexts);
 }
 
-void tally_values(struct tally *tally, const struct tally_plan *plan,
-                  const struct profile *values) {
-    size_t count = values->values.count;
-    array_reserve(&tally->values.values, count);
-    tally->values.values.count = count;
+/* Takes the nodes that the values reach from the last to the first, so each is complete. */
+static void tally_metric(struct tally *tally, const struct tally_plan *plan,
+                         const struct value *values, size_t count) {
+    uint32_t metric = values->metric;
+    double *below = tally->below.items;
+    uint64_t *is_reached = tally->is_reached.items;
+    uint32_t last = 0;
     for (size_t i = 0; i < count; i++) {
-        struct value value = values->values.items[i];
-        value.context = plan->node_of[value.context];
-        tally->values.values.items[i] = value;
+        uint32_t node = plan->node_of[values[i].context];
+        below[node] += values[i].cost;
+        is_reached[node / 64] |= UINT64_C(1) << node % 64;
+        last = MAX(last, node);
     }
-    propagation_run(&tally->propagation, &plan->tree, &plan->costs->run->dataset.metrics,
-                    &tally->values);
+    for (uint32_t word = last / 64 + 1; word-- > 0;) {
+        for (uint64_t bits = is_reached[word]; bits > (word == 0);) {
+            unsigned bit = 63 - (unsigned)__builtin_clzll(bits);
+            struct tally_node node = plan->nodes.items[word * 64 + bit];
+            double inclusive = below[word * 64 + bit];
+            below[word * 64 + bit] = 0;
+            below[node.parent] += inclusive;
+            is_reached[node.parent / 64] |= UINT64_C(1) << node.parent % 64;
+            bits |= (uint64_t)(node.parent / 64 == word) << node.parent % 64;
+            bits ^= UINT64_C(1) << bit;
+            open_rows(&tally->sums, plan->view, node.opens, node.already_open, metric, inclusive);
+        }
+        is_reached[word] = 0;
+    }
+    for (size_t i = 0; !plan->is_inclusive_only && i < count; i++)
+        charge_owner(&tally->sums, plan->costs, plan->view, values[i]);
+    set_total(&tally->sums, metric, below[0]);
+    below[0] = 0;
+}
+
+void tally_same_set(struct tally *tally, const struct tally_plan *plan, const struct tally *other) {
+    array_extend(&tally->below, plan->nodes.count);
+    array_extend(&tally->is_reached, plan->nodes.count / 64 + 1);
     row_sums_clear(&tally->sums);
-    for (size_t i = 0; i < tally->propagation.cells.count; i++) {
-        const struct cell *cell = &tally->propagation.cells.items[i];
-        charge(&tally->sums, plan->costs, plan->view,
-               (struct context_cost){plan->first_contexts.items[cell->context], cell->metric,
-                                     cell->point, cell->inclusive});
+    size_t start = 0;
+    for (uint32_t metric = 0; metric < other->order.ends.count; metric++) {
+        size_t end = other->order.ends.items[metric];
+        if (end > start && metric_is_cost(run_metric(plan->costs->run, metric)))
+            tally_metric(tally, plan, other->values + start, end - start);
+        start = end;
     }
 }
 
 bool tally_thread_set(struct tally *tally, const struct tally_plan *plan,
                       const struct thread_sets *sets, size_t set, struct error *error) {
-    if (!metric_costs_load(plan->costs, sets, set, &tally->values, error))
+    if (!metric_costs_load(plan->costs, sets, set, &tally->profile, error))
         return false;
-    tally_values(tally, plan, &tally->values);
+    size_t metric_count = metrics_count(&plan->costs->run->dataset.metrics);
+    tally->values = metric_order_sort(&tally->order, metric_count, &tally->profile);
+    tally_same_set(tally, plan, tally);
     return true;
 }
 
 void tally_free(struct tally *tally) {
     row_sums_free(&tally->sums);
-    profile_free(&tally->values);
-    propagation_free(&tally->propagation);
+    profile_free(&tally->profile);
+    metric_order_free(&tally->order);
+    array_free(&tally->below);
+    array_free(&tally->is_reached);
 }
 
 unsigned tally_jobs(const struct thread_sets *sets) {

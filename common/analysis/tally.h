@@ -9,14 +9,19 @@
  * from which formulas follow with metric_costs_value(). Row 0 has the total. */
 struct row_sums tally_sums(const struct metric_costs *costs, const struct view *view);
 
-/* What the tallies of all sets share. It joins the contexts that charge the same rows into one
- * node, which leaves a far smaller tree. It borrows the costs and the view, and owns the rest. */
+/* The contexts that open the same rows, below others that do so too. */
+struct tally_node {
+    uint32_t parent, opens, already_open;
+};
+
+/* What the tallies of all sets share: a tree of nodes, which is far smaller than that of contexts.
+ * It borrows the costs and the view, and owns the rest. */
 struct tally_plan {
     const struct metric_costs *costs;
     const struct view *view;
-    struct cct tree;
-    uint32_t *node_of;              /* by context */
-    ARRAY(uint32_t) first_contexts; /* by node */
+    ARRAY(struct tally_node) nodes; /* node 0 is the root, and a parent precedes its children */
+    uint32_t *node_of;              /* by context: the nearest at or above it */
+    bool is_inclusive_only;         /* the caller may set it, unless the view has only own costs */
 };
 
 struct tally_plan tally_plan_make(const struct metric_costs *costs, const struct view *view);
@@ -25,16 +30,20 @@ void tally_plan_free(struct tally_plan *plan);
 /* A zeroed tally is ready, owns its parts, and is reused from one set to the next. */
 struct tally {
     struct row_sums sums; /* the result */
-    struct profile values;
-    struct propagation propagation;
+
+    struct profile profile;
+    struct metric_order order;
+    const struct value *values; /* the profile's, in that order */
+    ARRAY(double) below;        /* by node; these two are zero between metrics */
+    ARRAY(uint64_t) is_reached; /* a bit for each node */
 };
 
 /* Replaces the sums by the costs of one set of threads. The run must keep values. */
 bool tally_thread_set(struct tally *tally, const struct tally_plan *plan,
                       const struct thread_sets *sets, size_t set, struct error *error);
 
-/* The same for values that metric_costs_load() has given. */
-void tally_values(struct tally *tally, const struct tally_plan *plan, const struct profile *values);
+/* The same for the set that another tally of the same costs has just read, which is quicker. */
+void tally_same_set(struct tally *tally, const struct tally_plan *plan, const struct tally *other);
 void tally_free(struct tally *tally);
 
 /* How many threads should share the sets. Each takes memory in proportion to the view. */

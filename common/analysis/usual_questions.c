@@ -10,7 +10,7 @@ static bool has_thread_times(const struct run *run) {
     return run->times.count > 0 && !run->has_sums;
 }
 
-static bool may_wait_in_traces(const struct run *run) {
+bool run_may_wait_in_traces(const struct run *run) {
     return has_several_threads(run) && run_has_traces(run);
 }
 
@@ -33,8 +33,8 @@ struct usual_questions usual_questions_of(const struct run *run) {
     } all[] = {
         {has_gpu, {"GPU", {.kind = QUESTION_GPU}}},
         {has_thread_times, {"Efficiency", {.kind = QUESTION_EFFICIENCY}}},
-        {may_wait_in_traces, {"Who is waited for", {QUESTION_TABLE, .words[ASK_BLAME] = ""}}},
-        {may_wait_in_traces,
+        {run_may_wait_in_traces, {"Who is waited for", {QUESTION_TABLE, .words[ASK_BLAME] = ""}}},
+        {run_may_wait_in_traces,
          {"Which ranks are waited for",
           {QUESTION_TABLE, .words = {[ASK_BLAME] = "", [ASK_BY] = "rank"}}}},
         {has_messages, {"Messages", {.kind = QUESTION_MESSAGES}}},

@@ -20,4 +20,7 @@ struct usual_questions usual_questions_of(const struct run *run);
 /* The question for this metric, unless it names one or takes none. It borrows the name. */
 struct question question_about(struct question question, const struct metric *metric);
 
+/* Whether they include the blame. */
+bool run_may_wait_in_traces(const struct run *run);
+
 #endif

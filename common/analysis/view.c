@@ -172,6 +172,7 @@ static bool *find_starts(const struct run *run, const struct view_request *reque
             matches[id] = pattern_matches(request->pattern, run_function_name(run, id));
         else
             matches[id] = !request->function || id == request->function;
+        matches[id] &= !request->functions || request->functions[id];
     }
     return matches;
 }

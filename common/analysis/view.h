@@ -7,7 +7,7 @@
 #define ANALYSIS_VIEW_H
 
 #include "analysis/metric_costs.h"
-#include "analysis/rows.h"
+#include "analysis/view_rows.h"
 
 /* In the order of hpc-report --by. */
 enum view_kind {
@@ -45,6 +45,7 @@ struct view_request {
      * neither, paths start at the root and callers at every function. */
     const struct pattern *pattern;
     uint32_t function;
+    const bool *functions;     /* by id, or NULL: the only ones that may start */
     unsigned levels;           /* of callers */
     bool has_loops, has_lines; /* in paths; callers with loops are those of the loops' functions */
     unsigned only_activity;    /* of VIEW_CALL; 0 for all */

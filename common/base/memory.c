@@ -20,6 +20,7 @@ static void *checked(void *memory) {
  * what is freed stays resident. */
 __attribute__((constructor)) static void keep_large_blocks_apart(void) {
     recycle_large_blocks(false);
+    mallopt(M_TOP_PAD, 4 << 20); /* or a thread's heap grows by a system call for each page */
 }
 
 void recycle_large_blocks(bool is_wanted) {

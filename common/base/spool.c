@@ -26,6 +26,8 @@ bool spool_append(struct spool *spool, struct bytes bytes, struct error *error) 
     size_t limit = spool->memory_limit ? spool->memory_limit : USUAL_MEMORY_LIMIT;
     spool->size += bytes.size;
     if (spool->recent.count + bytes.size <= limit) {
+        if (spool->recent.count + bytes.size > USUAL_MEMORY_LIMIT)
+            array_reserve(&spool->recent, limit); /* all at once, it gets huge pages */
         buffer_add(&spool->recent, bytes.data, bytes.size);
         return true;
     }

@@ -29,8 +29,10 @@ bool summary_make(struct browser *browser, struct error *error) {
     }
     summary_free(summary);
     return metric_costs_init_one(&summary->costs, browser->run, browser->tallies.metric, error) &&
-           overview_make(&summary->overview, &summary->costs,
-                         (struct overview_request){rows, .jobs = browser->asking.jobs}, error);
+           overview_make(
+               &summary->overview, &summary->costs,
+               (struct overview_request){rows, .jobs = browser->asking.jobs, .keeps_views = true},
+               error);
 }
 
 /* Takes over what has been printed, and gives the position of its first line. */

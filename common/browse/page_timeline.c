@@ -32,7 +32,7 @@ static bool make(struct browser *browser, struct area area, struct error *error)
         return false;
     size_t margin = timeline_margin(timeline);
     timeline->request.columns = MAX(area.width, margin + LEAST_COLUMNS) - margin;
-    return timeline_fill(timeline, 1, browser->run, error);
+    return timeline_fill(timeline, 1, (struct trace_listener){0}, error);
 }
 
 /* False, with the reason on the screen, if there is no timeline. */

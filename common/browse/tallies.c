@@ -237,10 +237,6 @@ void tallies_zoom_to_whole(struct tallies *tallies) {
     tallies->version++;
 }
 
-void tallies_zoom_to_contexts(struct tallies *tallies, const char *name, bool *contexts) {
-    push_zoom(tallies, name, contexts);
-}
-
 void tallies_zoom_to_row(struct tallies *tallies, const char *name, enum view_kind kind,
                          uint32_t row) {
     const struct cct *tree = &tallies->run->dataset.tree;

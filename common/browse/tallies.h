@@ -76,8 +76,7 @@ double tallies_zoomed_total(struct tallies *tallies);
 /* Does one step of the work that a view's figures need. False if there was none left. */
 bool tallies_prepare(struct tallies *tallies, enum view_kind kind);
 
-/* Each narrows the present zoom further. The first takes over `contexts`. */
-void tallies_zoom_to_contexts(struct tallies *tallies, const char *name, bool *contexts);
+/* Each narrows the present zoom further. */
 void tallies_zoom_to_row(struct tallies *tallies, const char *name, enum view_kind kind,
                          uint32_t row);
 void tallies_zoom_to_set(struct tallies *tallies, const struct thread_sets *sets, size_t set);

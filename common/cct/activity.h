@@ -40,13 +40,6 @@ static inline unsigned activity_of(const struct activities *activities, uint32_t
     return activities->of_context.items[context].activity;
 }
 
-/* Whether a context is the frame of an outermost MPI call. */
-static inline bool context_enters_mpi(const struct activities *activities, const struct cct *tree,
-                                      uint32_t context) {
-    return activity_of(activities, context) == ACTIVITY_MPI &&
-           activity_of(activities, cct_parent(tree, context)) != ACTIVITY_MPI;
-}
-
 /* An activity, or one kind of MPI call, as a user chose it. */
 struct activity_choice {
     unsigned activity;

@@ -53,18 +53,18 @@ enum code_origin {
 struct code_class {
     uint8_t activity, mpi_kind;
     uint8_t sync, origin;
-    bool is_library;         /* a built-in rule or its reader gives it an activity, or is_system */
-    bool is_transport;       /* it carries MPI's messages, or those of whoever calls it */
-    bool is_parallel_region; /* the body of an OpenMP construct */
-    bool is_system;          /* the C library, the kernel or the measuring tool */
-    bool is_kernel;          /* or the time for which it took the CPU away */
-    bool is_interpreter;     /* of Python */
-    bool is_fortran_runtime; /* of a function: only if it has no name */
-    bool starts_threads;     /* as start_thread does */
-    bool waits_for_events;   /* as poll does */
-    bool runs_helpers;       /* a library whose own threads only serve events */
-    bool is_progress_engine; /* MPI waits for a message in it */
-    bool polls;              /* such an engine calls it, which gives one without a name away */
+    bool is_library : 1;   /* a built-in rule or its reader gives it an activity, or is_system */
+    bool is_transport : 1; /* it carries MPI's messages, or those of whoever calls it */
+    bool is_parallel_region : 1; /* the body of an OpenMP construct */
+    bool is_system : 1;          /* the C library, the kernel or the measuring tool */
+    bool is_kernel : 1;          /* or the time for which it took the CPU away */
+    bool is_interpreter : 1;     /* of Python */
+    bool is_fortran_runtime : 1; /* of a function: only if it has no name */
+    bool starts_threads : 1;     /* as start_thread does */
+    bool waits_for_events : 1;   /* as poll does */
+    bool runs_helpers : 1;       /* a library whose own threads only serve events */
+    bool is_progress_engine : 1; /* MPI waits for a message in it */
+    bool polls : 1;              /* such an engine calls it, which gives one without a name away */
 };
 
 struct user_rule {

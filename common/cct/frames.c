@@ -36,6 +36,10 @@ static void add_plain_name(struct buffer *name, const struct scopes *scopes, uin
 
 static uint32_t add_name(struct frames *frames, const struct scopes *scopes, uint32_t id) {
     frames->scratch.count = 0;
+    const struct scope *scope = scopes_get(scopes, id);
+    if (frames->joins_addresses && scope->kind == SCOPE_INSTRUCTION && scope->module &&
+        !scope->name)
+        return names_add(&frames->names, UNKNOWN_PROCEDURE);
     add_plain_name(&frames->scratch, scopes, id);
     name_drop_hashes(buffer_text(&frames->scratch));
     char *fortran = fortran_plain_name(buffer_text(&frames->scratch));

@@ -31,6 +31,7 @@ struct frame {
 };
 
 struct frames {
+    bool joins_addresses;     /* a module's bare instructions are one frame; set it first */
     ARRAY(struct frame) list; /* by id; 0 is no frame */
     ARRAY(uint32_t) of_scope;
     struct names names;

@@ -12,8 +12,6 @@ struct process_files {
     int input, output, errors;
 };
 
-#define INHERITED_FILES ((struct process_files){0, 1, 2})
-
 /* The absolute path of one of our commands: they lie beside this one, wherever the installation has
  * been moved. The caller frees it. */
 char *process_tool_path(const char *name);

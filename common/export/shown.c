@@ -2,6 +2,8 @@
 
 #include "metric/metric.h"
 
+#include <math.h>
+
 enum degree {
     CONSTANT,
     LINEAR,
@@ -110,6 +112,18 @@ void shown_metrics_derive(struct shown_metrics *shown, struct row_sums *sums) {
             }
         }
     }
+}
+
+double shown_metrics_total(const struct shown_metrics *shown, const struct run *run,
+                           uint32_t metric) {
+    double total = run->totals.items[metric];
+    for (size_t i = 0; i < shown->derived.list.count; i++) {
+        const struct derived_metric *derived = &shown->derived.list.items[i];
+        if (derived->metric == metric &&
+            !formula_evaluate(&derived->formula, run->totals.items, &total))
+            return NAN;
+    }
+    return total;
 }
 
 void shown_metrics_free(struct shown_metrics *shown) {

@@ -24,6 +24,10 @@ bool shown_metrics_refuse(const struct metric *metric, struct error *error);
 /* Adds the shown formulas to each row that has an operand. */
 void shown_metrics_derive(struct shown_metrics *shown, struct row_sums *sums);
 
+/* Of a shown metric; NaN if a formula has none. */
+double shown_metrics_total(const struct shown_metrics *shown, const struct run *run,
+                           uint32_t metric);
+
 void shown_metrics_free(struct shown_metrics *shown);
 
 #endif

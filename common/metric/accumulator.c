@@ -34,7 +34,7 @@ struct accumulator *accumulator_table_append(struct accumulator_table *table, ui
         array_push(&table->row_pages,
                    allocate(TABLE_PAGE * table->width, sizeof(struct accumulator)));
     array_push(&table->rows, (struct row_key){key, metric});
-    row_index_set(&table->index, key, metric, table->rows.count);
+    *row_index_claim(&table->index, key, metric) = (uint32_t)table->rows.count;
     return accumulator_table_at(table, table->rows.count - 1);
 }
 

@@ -9,12 +9,11 @@ struct propagation_node {
     double point;
 };
 
-/* A counting sort, unless they are in order. Afterwards metric m ends at metric_ends[m]. */
-static const struct value *sort_by_metric(struct propagation *propagation, size_t metric_count,
-                                          const struct profile *profile) {
-    propagation->metric_ends.count = 0;
-    array_extend(&propagation->metric_ends, metric_count);
-    size_t *ends = propagation->metric_ends.items;
+const struct value *metric_order_sort(struct metric_order *order, size_t metric_count,
+                                      const struct profile *profile) {
+    order->ends.count = 0;
+    array_extend(&order->ends, metric_count);
+    size_t *ends = order->ends.items;
     const struct value *values = profile->values.items;
     bool is_sorted = true;
     for (size_t i = 0; i < profile->values.count; i++) {
@@ -28,10 +27,15 @@ static const struct value *sort_by_metric(struct propagation *propagation, size_
     }
     if (is_sorted)
         return values;
-    array_reserve(&propagation->sorted, profile->values.count);
+    array_reserve(&order->sorted, profile->values.count);
     for (size_t i = 0; i < profile->values.count; i++)
-        propagation->sorted.items[ends[values[i].metric]++] = values[i];
-    return propagation->sorted.items;
+        order->sorted.items[ends[values[i].metric]++] = values[i];
+    return order->sorted.items;
+}
+
+void metric_order_free(struct metric_order *order) {
+    array_free(&order->sorted);
+    array_free(&order->ends);
 }
 
 static inline void mark_waiting(uint64_t *bits, uint64_t *words, uint32_t context) {
@@ -150,11 +154,12 @@ void propagation_run(struct propagation *propagation, const struct cct *tree,
     array_reserve(&propagation->slots, cct_size(tree));
     array_extend(&propagation->waiting, cct_size(tree) / 64 + 1);
     array_extend(&propagation->waiting_words, propagation->waiting.count / 64 + 1);
-    const struct value *values = sort_by_metric(propagation, metrics_count(metrics), profile);
+    const struct value *values =
+        metric_order_sort(&propagation->order, metrics_count(metrics), profile);
     propagation->cells.count = 0;
     size_t start = 0;
     for (uint32_t metric = 0; metric < metrics_count(metrics); metric++) {
-        size_t end = propagation->metric_ends.items[metric];
+        size_t end = propagation->order.ends.items[metric];
         if (end > start && metric_is_cost(metrics_get(metrics, metric)))
             propagate_metric(propagation, tree, values + start, end - start);
         start = end;
@@ -168,6 +173,5 @@ void propagation_free(struct propagation *propagation) {
     array_free(&propagation->free_slots);
     array_free(&propagation->waiting);
     array_free(&propagation->waiting_words);
-    array_free(&propagation->sorted);
-    array_free(&propagation->metric_ends);
+    metric_order_free(&propagation->order);
 }

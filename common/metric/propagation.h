@@ -16,6 +16,17 @@ struct cell {
     double inclusive; /* the whole subtree: meta.db's execution */
 };
 
+/* Room to order values by metric. Zeroed, it is ready; it owns its arrays. */
+struct metric_order {
+    ARRAY(struct value) sorted;
+    ARRAY(size_t) ends; /* by metric: the position after its last value */
+};
+
+/* The result lies in the order, or in the profile if that is in order already. */
+const struct value *metric_order_sort(struct metric_order *order, size_t metric_count,
+                                      const struct profile *profile);
+void metric_order_free(struct metric_order *order);
+
 struct propagation_node;
 
 struct propagation {
@@ -28,8 +39,7 @@ struct propagation {
     ARRAY(uint32_t) free_slots;           /* their nodes are zero */
     ARRAY(uint64_t) waiting;              /* a bit for each context */
     ARRAY(uint64_t) waiting_words;        /* a bit for each word of those */
-    ARRAY(struct value) sorted;
-    ARRAY(size_t) metric_ends;
+    struct metric_order order;
 };
 
 /* Values of metrics that are not costs are left out. */

@@ -36,25 +36,14 @@ static inline uint32_t row_index_find(const struct row_index *index, uint32_t ke
     return number ? *number : 0;
 }
 
-static inline void row_index_set(struct row_index *index, uint32_t key, uint32_t metric,
-                                 size_t number) {
-    array_extend(&index->columns, (size_t)metric + 1);
-    struct table_column *column = &index->columns.items[metric];
-    array_extend(&column->pages, key / TABLE_PAGE + 1);
-    uint32_t **page = &column->pages.items[key / TABLE_PAGE];
-    if (!*page)
-        *page = allocate(TABLE_PAGE, sizeof **page);
-    (*page)[key % TABLE_PAGE] = (uint32_t)number;
+NEVER_NULL uint32_t *row_index_add_page(struct row_index *index, uint32_t key, uint32_t metric);
+
+/* Where a row's number is kept, which is 0 until the caller sets it. */
+static inline uint32_t *row_index_claim(struct row_index *index, uint32_t key, uint32_t metric) {
+    uint32_t *number = row_index_place(index, key, metric);
+    return number ? number : row_index_add_page(index, key, metric);
 }
 
-static inline void row_index_free(struct row_index *index) {
-    for (size_t metric = 0; metric < index->columns.count; metric++) {
-        struct table_column *column = &index->columns.items[metric];
-        for (size_t page = 0; page < column->pages.count; page++)
-            free(column->pages.items[page]);
-        array_free(&column->pages);
-    }
-    array_free(&index->columns);
-}
+void row_index_free(struct row_index *index);
 
 #endif

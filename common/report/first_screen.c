@@ -105,7 +105,7 @@ static void print_finding(struct first_screen *screen, const struct finding *fin
 
 /* The first path that does not end in waiting, without the insides of MPI or of another library. */
 static struct result choose_path(const struct result *paths) {
-    struct result path = {.view = paths->view};
+    struct result path = {0};
     const struct result_row *rows = paths->rows.items;
     size_t start = hot_path_first_busy(paths);
     if (start == paths->rows.count)

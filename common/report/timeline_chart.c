@@ -364,7 +364,7 @@ bool report_timeline(struct printer *printer, const struct run *run,
             is_data ? DATA_COLUMNS : MAX(width, margin + LEAST_COLUMNS) - margin;
     }
     done = done && (is_data ? print_data(printer, run, &timeline, error)
-                            : timeline_fill(&timeline, 1, run, error));
+                            : timeline_fill(&timeline, 1, (struct trace_listener){0}, error));
     if (done && !is_data)
         print_text(printer, run, &timeline);
     timeline_free(&timeline);

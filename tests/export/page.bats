@@ -349,6 +349,12 @@ see("#flame-note", "#aside-title", "#figures div:nth-child(4)"); press("/", "lea
 click("#to-table"); press("Down"); see("#table-note")')" '0 · 1 thread|0; 0|0 rows.'
 }
 
+@test "a search of the timeline finds a function's cells at any depth, where traces name only entries" {
+    page example
+    seen=$(browse 'view=timeline&search=EvalEOSForElems' 'see("#subjects .key")')
+    contains "$seen" '“EvalEOSForElems” 4' # percent; the profile gives it 46
+}
+
 @test "a stream whose trace files have gone gives the rest of its page" {
     cp -r "$EXAMPLE" measured
     hpc-load --foreign measured >run

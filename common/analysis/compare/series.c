@@ -25,8 +25,10 @@ static bool load(struct series_reader *reader, size_t input, struct series_run *
                  struct error *error) {
     const struct series_request *request = reader->request;
     char *const *path = &request->inputs[input].path;
-    struct run_request reading = {
-        .paths = {path, 1}, .needs = RUN_NEEDS_SUMS, .preparation = request->preparation};
+    struct run_request reading = {.paths = {path, 1},
+                                  .needs = RUN_NEEDS_SUMS,
+                                  .joins_addresses = true,
+                                  .preparation = request->preparation};
     if (request->needs_sizes)
         reading.needs = request->groups_by_size ? RUN_NEEDS_VALUES : RUN_NEEDS_PROFILES;
     run->label = strcmp(*path, "-") == 0 ? "standard input" : *path;

@@ -47,6 +47,8 @@ static void fill_section(struct task *task) {
     if (own->is_done)
         own_rows_name_calls(&overview->sections[own->section], &overview->queries[own->section],
                             overview->costs[own->section]);
+    if (!overview->keeps_views && own->section != SECTION_GPU) /* see overview_table() */
+        result_drop_view(&overview->sections[own->section]);
 }
 
 static void plan_section(struct plan *plan, enum section section, struct metric_costs *costs,
@@ -63,7 +65,8 @@ static bool fill_planned(struct plan *plan, unsigned jobs, struct error *error) 
         if (plan->overview->costs[plan->tasks[i].section]->derived.list.count)
             jobs = 1;
     }
-    struct workers *workers = workers_create(jobs ? jobs : workers_default_jobs());
+    struct workers *workers =
+        workers_create(run_jobs_for_tree(plan->overview->costs[0]->run, jobs));
     for (size_t i = 0; i < plan->count; i++)
         workers_submit(workers, &plan->tasks[i].task);
     bool done = true;
@@ -195,7 +198,8 @@ static bool list_findings(struct overview *overview, struct metric_costs *costs,
 bool overview_make(struct overview *overview, struct metric_costs *costs,
                    struct overview_request request, struct error *error) {
     *overview = (struct overview){.totals = run_totals_of(costs),
-                                  .efficiency = efficiency_of(costs->run, costs->metric)};
+                                  .efficiency = efficiency_of(costs->run, costs->metric),
+                                  .keeps_views = request.keeps_views};
     for (size_t section = 0; section < SECTIONS; section++)
         overview->costs[section] = costs;
     struct plan plan = {.overview = overview};

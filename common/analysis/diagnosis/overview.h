@@ -36,6 +36,7 @@ struct overview {
     struct metric_costs *costs[SECTIONS]; /* that each section's figures are of */
     bool is_of_computation; /* functions and loops leave out the cost of the other activities */
     bool is_own_code;       /* they, and the hot path, charge libraries to own code */
+    bool keeps_views;
     struct gpu_summary gpu;
     struct findings findings; /* the weightiest first */
 
@@ -46,6 +47,7 @@ struct overview_request {
     size_t most_rows;          /* of a section, but for the hot path; 0 for all */
     bool lists_all_activities; /* in functions and loops, and libraries too */
     unsigned jobs;             /* threads that fill the sections; 0 for one for each CPU */
+    bool keeps_views;          /* see result_drop_view() */
 };
 
 /* Free the overview also after a failure. The run need not keep values. */

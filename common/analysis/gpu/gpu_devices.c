@@ -193,12 +193,13 @@ static double kernel_seconds_of(const struct gpu_costs *costs, const struct run_
     return seconds;
 }
 
-static void list_lanes(struct gpu_sweep *sweep, const struct changes_request *request) {
+static void list_lanes(struct gpu_sweep *sweep, const struct run_thread *const *threads,
+                       size_t count) {
     struct id_map processes = {0};
     struct id_map devices = {0};
-    sweep->lanes = allocate(request->thread_count, sizeof *sweep->lanes);
-    for (size_t i = 0; i < request->thread_count; i++) {
-        const struct run_thread *thread = request->threads[i];
+    sweep->lanes = allocate(count, sizeof *sweep->lanes);
+    for (size_t i = 0; i < count; i++) {
+        const struct run_thread *thread = threads[i];
         struct gpu_lane *lane = &sweep->lanes[i];
         uint64_t key = process_key(thread->run, thread->host, thread->pid, thread->rank);
         lane->process = id_map_number(&processes, key, NULL) - 1;
@@ -254,13 +255,14 @@ static void keep_device(struct gpu_sweep *sweep, const struct device_meter *mete
     array_push(&sweep->result->list, device);
 }
 
-static bool sweep_run(struct gpu_sweep sweep, const struct changes_request *request,
-                      struct error *error) {
+static bool sweep_run(struct gpu_sweep sweep, struct state_log *log,
+                      const struct run_thread *const *threads, size_t count, struct error *error) {
     struct state_changes changes;
-    list_lanes(&sweep, request);
-    state_changes_init(&changes, request);
-    bool done = true;
-    while (done && sweep.devices.count && !changes.is_at_end) {
+    list_lanes(&sweep, threads, count);
+    unsigned jobs = sweep.request.jobs ? sweep.request.jobs : workers_default_jobs();
+    bool done =
+        state_changes_init(&changes, log, threads, sweep.devices.count ? count : 0, jobs, error);
+    while (done && !changes.is_at_end) {
         done = state_changes_next(&changes, error);
         for (size_t i = 0; done && i < changes.batch.count; i++)
             apply_change(&sweep, changes.batch.items[i]);
@@ -306,6 +308,8 @@ static bool sweep_runs(struct gpu_devices *devices, const struct gpu_costs *cost
     struct thread_sets sets;
     thread_sets_list(&sets, run, NULL, ACROSS_THREADS);
     ARRAY(const struct run_thread *) traced = {0};
+    struct state_log *log =
+        state_log_create(&(struct log_request){run, states, .keeps_gaps = true});
     bool done = true;
     for (size_t i = 0; done && i < sets.threads.count; i++) {
         const struct run_thread *thread = sets.threads.items[i];
@@ -313,20 +317,13 @@ static bool sweep_runs(struct gpu_devices *devices, const struct gpu_costs *cost
             array_push(&traced, thread);
         if (i + 1 < sets.threads.count && sets.threads.items[i + 1]->run == thread->run)
             continue;
-        struct changes_request request = {run,
-                                          traced.items,
-                                          traced.count,
-                                          states,
-                                          .jobs =
-                                              wanted.jobs ? wanted.jobs : workers_default_jobs(),
-                                          .keeps_gaps = true};
-        done = sweep_run((struct gpu_sweep){devices, costs, wanted, .charged = charged}, &request,
-                         error);
+        done = sweep_run((struct gpu_sweep){devices, costs, wanted, .charged = charged}, log,
+                         traced.items, traced.count, error);
         traced.count = 0;
     }
+    state_log_destroy(log);
     array_free(&traced);
     thread_sets_free(&sets);
-    free(states);
     free(charged);
     return done;
 }

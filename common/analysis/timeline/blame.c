@@ -125,38 +125,22 @@ static int compare_threads_of_values(const void *left, const void *right) {
     return a->metric != b->metric ? COMPARE(a->metric, b->metric) : COMPARE(a->context, b->context);
 }
 
-static bool load_other_values(const struct charge *charge, const struct run_thread *thread,
-                              struct profile *profile, struct error *error) {
-    profile->values.count = 0;
-    if (!spool_load_values(&charge->run->spool, thread->values, profile, error))
-        return false;
-    size_t kept = 0;
-    for (size_t i = 0; i < profile->values.count; i++) {
-        if (!is_blame(charge, profile->values.items[i].metric))
-            profile->values.items[kept++] = profile->values.items[i];
-    }
-    profile->values.count = kept;
-    return true;
-}
-
-static bool add_to_threads(struct charge *charge, struct profile *all, struct error *error) {
+static bool add_to_threads(struct charge *charge, struct error *error) {
     struct run *run = charge->run;
     struct profile own = {0};
-    array_sort(&all->values, compare_threads_of_values);
     struct profile *idle = &charge->devices.idle_by_thread.profile;
     array_sort(&idle->values, compare_threads_of_values);
     bool done = true;
-    size_t next = 0;
     size_t next_idle = 0;
     for (size_t i = 0; done && i < run->threads.count; i++) {
         struct run_thread *thread = &run->threads.items[i];
         if (!charge->gets_blame(thread))
             continue;
-        done = load_other_values(charge, thread, &own, error);
-        for (; next < all->values.count && all->values.items[next].metric / BLAME_KINDS == i;
-             next++) {
-            struct value value = all->values.items[next];
-            add_values(charge, value.context, value.metric % BLAME_KINDS, value.cost, &own);
+        own.values.count = 0;
+        const struct thread_blame *blame = &run->sweep->by_thread[i];
+        for (size_t at = 0; at < blame->count; at++) {
+            struct value value = blame->items[at];
+            add_values(charge, value.context, value.metric, value.cost, &own);
         }
         for (; next_idle < idle->values.count && idle->values.items[next_idle].metric <= i;
              next_idle++) {
@@ -165,7 +149,7 @@ static bool add_to_threads(struct charge *charge, struct profile *all, struct er
                 profile_add_cost(&own, value.context, charge->metric + BLAME_OF_IDLE_GPUS,
                                  value.cost);
         }
-        done = done && spool_store_values(&run->spool, &own, &thread->values, error);
+        done = spool_store_values(&run->spool, &own, &thread->blame, error);
     }
     profile_free(&own);
     return done;
@@ -180,7 +164,7 @@ static bool charge_sweep(struct charge *charge, struct error *error) {
         return run_find_or_add_metrics(run, &metrics, &charge->metric, error);
     if (!measure_devices(charge, error) ||
         !run_find_or_add_metrics(run, &metrics, &charge->metric, error) ||
-        (run->keeps_values && !add_to_threads(charge, &run->sweep->by_thread.profile, error)))
+        (run->keeps_values && !add_to_threads(charge, error)))
         return false;
     add_sums(charge, run->sweep);
     add_idle_sums(charge, context_count);

@@ -14,6 +14,7 @@
 enum {
     MOST_DELAY_ENTRIES = 1 << 19, /* of the run, and of all processes together */
     LEAST_DELAY_ENTRIES = 32,     /* of one process */
+    LEAST_THREAD_VALUES = 64,
 };
 
 /* Tells whether some numbers are all equal, as they come and go: then they have no variance. */
@@ -46,6 +47,7 @@ struct blame_meter {
     struct delay_ledger ledger;
     int32_t members, most_waiting; /* the latter since they last met */
     uint32_t last_thread;          /* of a process, plus 1 */
+    struct waiters waiters;
 };
 
 struct swept_thread {
@@ -53,7 +55,7 @@ struct swept_thread {
     uint32_t earlier;             /* thread of its process, plus 1 */
     uint32_t function;            /* of own code, while it works */
     uint64_t since;               /* when it was last charged */
-    double readings[BLAME_KINDS]; /* then; in MPI, the first is of a clock */
+    double readings[BLAME_KINDS]; /* then */
 };
 
 struct pass {
@@ -64,11 +66,11 @@ struct pass {
     struct blame_meter *processes;
     uint64_t from, to;
     struct delay_books books;
+    uint32_t (*positions)[BLAME_KINDS]; /* by context; zero outside join_blame() */
 
     struct blame_meter run;
-    struct waiters waiters;
     struct agreement working_processes;
-    double worked, certain; /* clocks: some thread worked; and a message was certainly its fault */
+    double relayed, direct, for_nobody, too_brief, all_in_mpi; /* the sweep's, in nanoseconds */
 };
 
 static inline int32_t threads_in_mpi(const struct blame_meter *process) {
@@ -77,70 +79,68 @@ static inline int32_t threads_in_mpi(const struct blame_meter *process) {
            in[STANCE_MESSAGE] + in[STANCE_BRIEF_MPI];
 }
 
+/* Here and in advance_process(), products stand for branches, which could not be predicted. */
 static inline struct waiters waiters_of(const struct blame_meter *process) {
     const int32_t *in = process->threads;
-    struct waiters waiters = {in[STANCE_COLLECTIVE] + in[STANCE_START_UP], in[STANCE_MESSAGE], 0};
-    if (in[STANCE_WORKING])
-        return waiters;
-    if (!threads_in_mpi(process))
-        waiters.is_silent = in[STANCE_ABSENT] > 0;
-    else if (!in[STANCE_BRIEF_MPI])
-        *(waiters.for_all ? &waiters.for_all : &waiters.for_some) += in[STANCE_BARRIER];
-    return waiters;
+    int32_t for_all = in[STANCE_COLLECTIVE] + in[STANCE_START_UP];
+    bool is_idle = in[STANCE_WORKING] == 0;
+    bool is_in_mpi = threads_in_mpi(process) != 0;
+    int32_t relayed = in[STANCE_BARRIER] * (is_idle & is_in_mpi & !in[STANCE_BRIEF_MPI]);
+    return (struct waiters){for_all + relayed * (for_all != 0),
+                            in[STANCE_MESSAGE] + relayed * (for_all == 0),
+                            is_idle & !is_in_mpi & (in[STANCE_ABSENT] > 0)};
 }
 
 static inline void advance_run(struct pass *pass, uint64_t time) {
     struct blame_meter *run = &pass->run;
-    struct waiters waiters = pass->waiters;
-    int32_t working = run->threads[STANCE_WORKING];
+    const struct waiters *waiters = &run->waiters;
+    const int32_t *in = run->threads;
+    int32_t working = in[STANCE_WORKING];
     double passed = (double)(int64_t)(time - run->time);
     run->time = time;
     if (!working) {
-        if (!waiters.is_silent && !run->threads[STANCE_BRIEF_MPI])
-            pass->sweep->all_in_mpi +=
-                passed / 1e9 * (run->threads[STANCE_COLLECTIVE] + run->threads[STANCE_MESSAGE]);
-        pass->sweep->for_nobody +=
-            passed / 1e9 * (waiters.for_all + waiters.for_some - run->threads[STANCE_START_UP]);
+        if (!waiters->is_silent && !in[STANCE_BRIEF_MPI])
+            pass->all_in_mpi += passed * (in[STANCE_COLLECTIVE] + in[STANCE_MESSAGE]);
+        pass->for_nobody += passed * (waiters->for_all + waiters->for_some - in[STANCE_START_UP]);
         return;
     }
-    bool is_certain = !waiters.is_silent && (all_agree(pass->working_processes, working) ||
-                                             all_agree(run->functions, working));
+    bool is_certain = !waiters->is_silent && (all_agree(pass->working_processes, working) ||
+                                              all_agree(run->functions, working));
+    int32_t blaming = waiters->for_all + (is_certain ? waiters->for_some : 0);
+    int32_t direct =
+        in[STANCE_COLLECTIVE] + in[STANCE_START_UP] + (is_certain ? in[STANCE_MESSAGE] : 0);
     double share = passed / working;
-    run->blame[BLAME_MPI] += share * waiters.for_all;
-    run->blame[is_certain ? BLAME_MPI : BLAME_SHARED] += share * waiters.for_some;
-    int32_t direct = run->threads[STANCE_COLLECTIVE] + run->threads[STANCE_START_UP] +
-                     (is_certain ? run->threads[STANCE_MESSAGE] : 0);
-    pass->sweep->direct += passed / 1e9 * direct;
-    pass->sweep->relayed +=
-        passed / 1e9 * (waiters.for_all + (is_certain ? waiters.for_some : 0) - direct);
-    pass->worked += passed;
-    pass->certain += is_certain ? passed : 0;
+    run->blame[BLAME_MPI] += share * blaming;
+    run->blame[BLAME_SHARED] += share * (is_certain ? 0 : waiters->for_some);
+    pass->direct += passed * direct;
+    pass->relayed += passed * (blaming - direct);
 }
 
 static inline void advance_process(struct pass *pass, struct blame_meter *process, uint64_t time) {
     const int32_t *in = process->threads;
     double passed = (double)(int64_t)(time - process->time);
+    int32_t brief = in[STANCE_BRIEF_MPI] + in[STANCE_BRIEF_WAIT];
     process->time = time;
-    pass->sweep->too_brief += passed / 1e9 * (in[STANCE_BRIEF_MPI] + in[STANCE_BRIEF_WAIT]);
     if (in[STANCE_WORKING]) {
         double share = passed / in[STANCE_WORKING];
         bool is_certain = all_agree(process->functions, in[STANCE_WORKING]);
         process->blame[BLAME_BARRIER] += share * in[STANCE_BARRIER];
         process->blame[is_certain ? BLAME_LOCK : BLAME_SHARED] += share * in[STANCE_LOCK];
-    } else if (in[STANCE_BRIEF_MPI]) {
-        pass->sweep->too_brief += passed / 1e9 * (in[STANCE_LOCK] + in[STANCE_BARRIER]);
     } else {
-        pass->sweep->for_nobody +=
-            passed / 1e9 * (in[STANCE_LOCK] + (threads_in_mpi(process) ? 0 : in[STANCE_BARRIER]));
+        bool is_brief = in[STANCE_BRIEF_MPI] != 0;
+        brief += is_brief * (in[STANCE_LOCK] + in[STANCE_BARRIER]);
+        pass->for_nobody +=
+            passed * (!is_brief * in[STANCE_LOCK] + !threads_in_mpi(process) * in[STANCE_BARRIER]);
     }
+    pass->too_brief += passed * brief;
 }
 
-static inline void count_waiters(struct pass *pass, const struct blame_meter *process,
-                                 int32_t step) {
-    struct waiters own = waiters_of(process);
-    pass->waiters.for_all += step * own.for_all;
-    pass->waiters.for_some += step * own.for_some;
-    pass->waiters.is_silent += step * own.is_silent;
+static inline void count_waiters(struct pass *pass, struct blame_meter *process) {
+    struct waiters now = waiters_of(process);
+    pass->run.waiters.for_all += now.for_all - process->waiters.for_all;
+    pass->run.waiters.for_some += now.for_some - process->waiters.for_some;
+    pass->run.waiters.is_silent += now.is_silent - process->waiters.is_silent;
+    process->waiters = now;
 }
 
 static inline void count_thread(struct pass *pass, const struct swept_thread *thread,
@@ -155,16 +155,40 @@ static inline void count_thread(struct pass *pass, const struct swept_thread *th
     agreement_add(&pass->working_processes, thread->process, step);
 }
 
-static inline double clock_of(const struct pass *pass, uint32_t state) {
-    return stance_of(state) == STANCE_MESSAGE ? pass->certain : pass->worked;
+static inline double reading_of(const struct pass *pass, const struct swept_thread *thread,
+                                enum blame_kind kind) {
+    return pass->run.blame[kind] + pass->processes[thread->process].blame[kind];
 }
 
-static inline void take_readings(const struct pass *pass, const struct swept_thread *thread,
-                                 double readings[BLAME_KINDS]) {
-    for (size_t kind = 0; kind < BLAME_KINDS; kind++)
-        readings[kind] = pass->run.blame[kind] + pass->processes[thread->process].blame[kind];
-    if (stance_of(thread->state) != STANCE_WORKING)
-        readings[0] = clock_of(pass, thread->state);
+/* Leaves one value for each context and kind. */
+static void join_blame(const struct pass *pass, struct thread_blame *blame) {
+    size_t kept = 0;
+    for (size_t i = 0; i < blame->count; i++) {
+        struct value value = blame->items[i];
+        uint32_t *position = &pass->positions[value.context][value.metric]; /* from 1 */
+        if (*position) {
+            blame->items[*position - 1].cost += value.cost;
+        } else {
+            blame->items[kept++] = value;
+            *position = (uint32_t)kept;
+        }
+    }
+    blame->count = kept;
+    for (size_t i = 0; i < kept; i++)
+        pass->positions[blame->items[i].context][blame->items[i].metric] = 0;
+}
+
+static struct thread_blame *blame_of_thread(const struct pass *pass, size_t position) {
+    return &pass->sweep->by_thread[pass->list[position] - pass->sweep->request.run->threads.items];
+}
+
+/* A list is joined before it grows, so that memory follows the contexts. */
+static void add_to_thread(const struct pass *pass, struct thread_blame *blame, struct value value) {
+    if (blame->count == blame->capacity) {
+        join_blame(pass, blame);
+        array_reserve(blame, MAX(2 * blame->count, LEAST_THREAD_VALUES));
+    }
+    blame->items[blame->count++] = value;
 }
 
 static void add_blame(struct pass *pass, uint32_t position, uint32_t context, enum blame_kind kind,
@@ -176,16 +200,24 @@ static void add_blame(struct pass *pass, uint32_t position, uint32_t context, en
     blame->of[kind] += seconds;
     if (kind == BLAME_MPI)
         vote_add(&blame->rank, owner->rank, seconds);
-    uint32_t in_run = (uint32_t)(owner - sweep->request.run->threads.items);
     if (sweep->request.keeps_threads)
-        value_sums_add(&sweep->by_thread,
-                       &(struct value){context, in_run * BLAME_KINDS + kind, {seconds}});
+        add_to_thread(pass, blame_of_thread(pass, position),
+                      (struct value){context, kind, {seconds}});
 }
 
 /* Ranks are compared by call path. Threads are compared by function, as they start apart. */
-static inline void charge_work(struct pass *pass, uint32_t position, double worked,
-                               const double blame[BLAME_KINDS]) {
-    const struct swept_thread *thread = &pass->threads[position];
+static void charge_work(struct pass *pass, uint32_t position) {
+    struct swept_thread *thread = &pass->threads[position];
+    double worked = (double)(int64_t)(pass->run.time - thread->since);
+    if (worked == 0)
+        return;
+    double blame[BLAME_KINDS];
+    for (enum blame_kind kind = 0; kind < BLAME_KINDS; kind++) {
+        double now = reading_of(pass, thread, kind);
+        blame[kind] = now - thread->readings[kind];
+        thread->readings[kind] = now;
+    }
+    thread->since = pass->run.time;
     struct blame_meter *process = &pass->processes[thread->process];
     uint32_t context = thread->state >> STANCE_BITS;
     uint32_t frame = run_owner_frame(pass->sweep->request.run, context);
@@ -200,24 +232,10 @@ static inline void charge_work(struct pass *pass, uint32_t position, double work
     }
 }
 
-/* Charges a thread for its state so far. The meters must have been advanced. */
+/* Charges a thread for its work so far, if any. The meters must have been advanced. */
 static inline void charge_thread(struct pass *pass, uint32_t position) {
-    struct swept_thread *thread = &pass->threads[position];
-    uint32_t context = thread->state >> STANCE_BITS;
-    if (!context || thread->since == pass->run.time)
-        return;
-    double now[BLAME_KINDS];
-    double blame[BLAME_KINDS];
-    take_readings(pass, thread, now);
-    for (size_t kind = 0; kind < BLAME_KINDS; kind++) {
-        blame[kind] = now[kind] - thread->readings[kind];
-        thread->readings[kind] = now[kind];
-    }
-    if (stance_of(thread->state) == STANCE_WORKING)
-        charge_work(pass, position, (double)(int64_t)(pass->run.time - thread->since), blame);
-    else
-        pass->sweep->contexts[context].explained += blame[0] / 1e9;
-    thread->since = pass->run.time;
+    if (pass->threads[position].state >> STANCE_BITS)
+        charge_work(pass, position);
 }
 
 static void settle(struct pass *pass, struct blame_meter *group, enum blame_kind kind) {
@@ -262,15 +280,16 @@ static inline void apply_change(struct pass *pass, struct state_change change) {
     advance_run(pass, time);
     advance_process(pass, process, time);
     charge_thread(pass, change.thread);
-    count_waiters(pass, process, -1);
     count_thread(pass, thread, -1);
     thread->state = change.state;
-    thread->since = time;
-    if (stance_of(change.state) == STANCE_WORKING)
+    if (stance_of(change.state) == STANCE_WORKING) {
+        thread->since = time;
         thread->function = run_function(run, run_owner_frame(run, change.state >> STANCE_BITS));
+        for (enum blame_kind kind = 0; kind < BLAME_KINDS; kind++)
+            thread->readings[kind] = reading_of(pass, thread, kind);
+    }
     count_thread(pass, thread, 1);
-    count_waiters(pass, process, 1);
-    take_readings(pass, thread, thread->readings);
+    count_waiters(pass, process);
     if (has_met(process, process->threads[STANCE_BARRIER]) ||
         process->ledger.count > pass->most_entries)
         settle_process(pass, process);
@@ -304,6 +323,7 @@ static void start_pass(struct pass *pass) {
         uint64_t key = process_key(thread->run, thread->host, thread->pid, thread->rank);
         pass->threads[i].process = id_map_number(&processes, key, NULL) - 1;
     }
+    pass->positions = allocate(pass->sweep->context_count, sizeof *pass->positions);
     pass->run.members = (int32_t)processes.entries.count;
     pass->processes = allocate(processes.entries.count, sizeof *pass->processes);
     pass->most_entries =
@@ -324,23 +344,29 @@ static void end_pass(struct pass *pass) {
         settle(pass, &pass->processes[i], BLAME_BARRIER);
         array_free(&pass->processes[i].ledger);
     }
+    for (size_t i = 0; i < pass->thread_count; i++)
+        join_blame(pass, blame_of_thread(pass, i));
+    struct blame_sweep *sweep = pass->sweep;
+    sweep->relayed += pass->relayed / 1e9;
+    sweep->direct += pass->direct / 1e9;
+    sweep->for_nobody += pass->for_nobody / 1e9;
+    sweep->too_brief += pass->too_brief / 1e9;
+    sweep->all_in_mpi += pass->all_in_mpi / 1e9;
+    free(pass->positions);
     array_free(&pass->run.ledger);
     delay_books_free(&pass->books);
     free(pass->threads);
     free(pass->processes);
 }
 
-static bool sweep_one_run(struct blame_sweep *sweep, const uint32_t *states,
+static bool sweep_one_run(struct blame_sweep *sweep, struct state_log *log,
                           const struct run_thread *const *threads, size_t count,
                           struct error *error) {
     struct pass pass = {sweep, threads, .thread_count = count};
     unsigned jobs = sweep->request.jobs ? sweep->request.jobs : workers_default_jobs();
-    struct changes_request request = {
-        sweep->request.run, threads, count, states, .jobs = jobs, .revise_samples = stances_revise};
     struct state_changes changes;
     start_pass(&pass);
-    state_changes_init(&changes, &request);
-    bool done = true;
+    bool done = state_changes_init(&changes, log, threads, count, jobs, error);
     while (done && !changes.is_at_end) {
         done = state_changes_next(&changes, error);
         for (size_t i = 0; done && i < changes.batch.count; i++)
@@ -351,11 +377,9 @@ static bool sweep_one_run(struct blame_sweep *sweep, const uint32_t *states,
     return done;
 }
 
-static bool sweep_traces(struct blame_sweep *sweep, const bool *counted, struct error *error) {
-    const struct run *run = sweep->request.run;
-    uint32_t *states = stances_list_states(run, sweep->request.kinds, counted);
+static bool sweep_traces(struct blame_sweep *sweep, struct state_log *log, struct error *error) {
     struct thread_sets sets;
-    thread_sets_list(&sets, run, NULL, ACROSS_THREADS);
+    thread_sets_list(&sets, sweep->request.run, NULL, ACROSS_THREADS);
     ARRAY(const struct run_thread *) traced = {0};
     bool done = true;
     for (size_t i = 0; done && i < sets.threads.count; i++) {
@@ -364,35 +388,35 @@ static bool sweep_traces(struct blame_sweep *sweep, const bool *counted, struct 
             array_push(&traced, thread);
         if (i + 1 < sets.threads.count && sets.threads.items[i + 1]->run == thread->run)
             continue;
-        done = sweep_one_run(sweep, states, traced.items, traced.count, error);
+        done = sweep_one_run(sweep, log, traced.items, traced.count, error);
         traced.count = 0;
     }
     array_free(&traced);
     thread_sets_free(&sets);
-    free(states);
     return done;
 }
 
-/* What exact blame leaves to the traces: the waiting among the threads of a process. */
-static bool sweep_threads(struct blame_sweep *sweep, struct error *error) {
-    const struct sweep_request *request = &sweep->request;
+/* Exact blame leaves to the traces only the waiting among the threads of a process. */
+struct state_log *sweep_log_make(const struct sweep_request *request) {
     const struct run *run = request->run;
+    bool is_exact = exact_blame_applies(request);
     bool has_workers = false;
     for (size_t i = 0; i < run->threads.count; i++)
         has_workers |= thread_can_be_blamed(&run->threads.items[i]) &&
                        run->threads.items[i].role != THREAD_MAIN;
-    if (!has_workers)
-        return true;
+    if (is_exact && !has_workers)
+        return NULL;
     bool *counted = allocate(cct_size(&run->dataset.tree), sizeof *counted);
     for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++)
         counted[context] = (!request->counted || request->counted[context]) &&
-                           activity_of(&run->activities, context) != ACTIVITY_MPI;
-    bool done = sweep_traces(sweep, counted, error);
+                           !(is_exact && activity_of(&run->activities, context) == ACTIVITY_MPI);
+    struct log_request wanted = {run, stances_list_states(run, request->kinds, counted),
+                                 .revise_samples = stances_revise};
     free(counted);
-    return done;
+    return state_log_create(&wanted);
 }
 
-bool run_sweep(struct sweep_request request, struct error *error) {
+bool run_sweep_now(struct sweep_request request, struct error *error) {
     const struct run *run = request.run;
     struct blame_sweep *sweep = run->sweep;
     size_t count = cct_size(&run->dataset.tree);
@@ -406,17 +430,36 @@ bool run_sweep(struct sweep_request request, struct error *error) {
     }
     request.keeps_threads |= run->is_explored && run->keeps_values;
     blame_sweep_free(sweep);
-    *sweep = (struct blame_sweep){request, allocate(count, sizeof *sweep->contexts), count,
-                                  .is_exact = exact_blame_applies(&request)};
-    bool done = sweep->is_exact ? sweep_threads(sweep, error) && exact_blame_add(sweep, error)
-                                : sweep_traces(sweep, request.counted, error);
-    id_map_free(&sweep->by_thread.numbers);
+    *sweep =
+        (struct blame_sweep){request,
+                             allocate(count, sizeof *sweep->contexts),
+                             count,
+                             .is_exact = exact_blame_applies(&request),
+                             .by_thread = allocate(run->threads.count, sizeof *sweep->by_thread),
+                             .thread_count = run->threads.count};
+    struct state_log *log = request.log ? request.log : sweep_log_make(&request);
+    bool done = (!log || sweep_traces(sweep, log, error)) &&
+                (!sweep->is_exact || exact_blame_add(sweep, error));
+    state_log_destroy(log);
     sweep->is_whole = done && is_whole;
     return done;
 }
 
+void run_wait_for_sweep(const struct run *run) {
+    struct sweep_ahead *ahead = run->sweep_ahead;
+    for (size_t i = 0; ahead->workers && i < LENGTH(ahead->tasks); i++)
+        workers_wait(ahead->workers, ahead->tasks[i]);
+}
+
+bool run_sweep(struct sweep_request request, struct error *error) {
+    run_wait_for_sweep(request.run);
+    return run_sweep_now(request, error);
+}
+
 void blame_sweep_free(struct blame_sweep *sweep) {
     free(sweep->contexts);
-    value_sums_free(&sweep->by_thread);
+    for (size_t i = 0; i < sweep->thread_count; i++)
+        array_free(&sweep->by_thread[i]);
+    free(sweep->by_thread);
     *sweep = (struct blame_sweep){0};
 }

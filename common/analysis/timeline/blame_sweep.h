@@ -4,7 +4,8 @@
 #define ANALYSIS_TIMELINE_BLAME_SWEEP_H
 
 #include "analysis/time_kinds.h"
-#include "cct/value_sums.h"
+#include "analysis/timeline/state_log.h"
+#include "base/workers.h"
 
 enum blame_kind {
     BLAME_MPI,
@@ -30,17 +31,28 @@ static inline void vote_add(struct vote *vote, uint32_t voter, double weight) {
 struct context_blame {
     double of[BLAME_KINDS]; /* for which threads in this context were waited for */
     struct vote rank;       /* who that was, for BLAME_MPI */
-    struct vote wait;       /* and in which enum wait_kind, if the blame is exact */
-    double explained;       /* at the entrance of an MPI call: its waiting that is certain blame */
 };
 
 struct sweep_request {
     const struct run *run; /* that keeps traces */
     const struct context_time *kinds;
-    const bool *counted; /* by context: whose waiting counts; NULL for all */
-    bool keeps_threads;  /* fills `by_thread` */
-    double from, to;     /* seconds from a run's first record; `to` may be infinite */
-    unsigned jobs;       /* 0 for one for each CPU */
+    const bool *counted;   /* by context: whose waiting counts; NULL for all */
+    bool keeps_threads;    /* fills `by_thread` */
+    double from, to;       /* seconds from a run's first record; `to` may be infinite */
+    unsigned jobs;         /* 0 for one for each CPU */
+    struct state_log *log; /* from sweep_log_make(), which the sweep destroys; or NULL */
+};
+
+/* What a thread was waited for. A value's `metric` is an enum blame_kind. */
+struct thread_blame {
+    struct value *items;
+    size_t count, capacity;
+};
+
+/* The tasks that are making a run's sweep, if any. The first submits the second. */
+struct sweep_ahead {
+    struct workers *workers;
+    struct task *tasks[2];
 };
 
 struct blame_sweep {
@@ -57,8 +69,8 @@ struct blame_sweep {
     double too_brief;  /* for the samples to tell what the others did meanwhile */
     double
         all_in_mpi; /* the part of the first that is in MPI, with every other process there too */
-    /* A value's `metric` is the thread's position in the run, times BLAME_KINDS, plus the kind. */
-    struct value_sums by_thread;
+    struct thread_blame *by_thread; /* by position in the run */
+    size_t thread_count;
 };
 
 static inline bool thread_can_be_blamed(const struct run_thread *thread) {
@@ -66,9 +78,18 @@ static inline bool thread_can_be_blamed(const struct run_thread *thread) {
            thread->role != THREAD_LAUNCHER;
 }
 
+/* For one who reads the traces anyway: an empty log for the request, or NULL if that needs no
+ * traces.
+ */
+struct state_log *sweep_log_make(const struct sweep_request *request);
+
 /* Leaves the result in the run's `sweep`, where one of all waiting serves again. Each run of a
  * stream waits only for itself. Exact blame needs no traces. */
 bool run_sweep(struct sweep_request request, struct error *error);
+
+/* The two halves of that, for those tasks and whoever started them. */
+void run_wait_for_sweep(const struct run *run);
+bool run_sweep_now(struct sweep_request request, struct error *error);
 
 /* The share of BLAME_MPI for which ranks wait, as against their idle OpenMP threads. */
 static inline double sweep_share_of_ranks(const struct blame_sweep *sweep) {

@@ -5,7 +5,6 @@
 /* What a metric says about waiting, if anything. */
 struct wait_metric {
     bool is_waiting, is_blame;
-    uint8_t kind;
 };
 
 static void mark_metric(const struct run *run, struct wait_metric *list, const char *name,
@@ -20,7 +19,7 @@ static struct wait_metric *list_wait_metrics(const struct run *run) {
     struct wait_metric *list = allocate(metrics_count(&run->dataset.metrics), sizeof *list);
     for (unsigned kind = 0; kind < WAIT_KINDS; kind++) {
         const struct wait_names *names = &wait_names[kind];
-        struct wait_metric blame = {.is_blame = true, .kind = (uint8_t)kind};
+        struct wait_metric blame = {.is_blame = true};
         mark_metric(run, list, names->waiting, (struct wait_metric){.is_waiting = true});
         mark_metric(run, list, names->blame, blame);
         mark_metric(run, list, names->delay, blame);
@@ -78,9 +77,7 @@ static void add_sums(struct blame_sweep *sweep, const struct wait_metric *metric
         bool communicates = time.kind == TIME_COLLECTIVE || time.kind == TIME_MESSAGE;
         if (meaning.is_blame && seconds > 0) {
             sweep->contexts[own.context].of[BLAME_MPI] += seconds;
-            vote_add(&sweep->contexts[own.context].wait, meaning.kind, seconds);
         } else if (meaning.is_waiting) {
-            sweep->contexts[time.entrance].explained += seconds;
             in_mpi -= communicates ? seconds : 0;
         } else if (communicates && metric_is_thread_time(run_metric(run, own.metric))) {
             in_mpi += seconds * metric_seconds(run_metric(run, own.metric));
@@ -102,9 +99,9 @@ static bool add_threads(struct blame_sweep *sweep, const struct wait_metric *met
             if (!metrics[value.metric].is_blame || value.cost <= 0)
                 continue;
             vote_add(&sweep->contexts[value.context].rank, run->threads.items[i].rank, value.cost);
-            value.metric = i * BLAME_KINDS + BLAME_MPI;
+            value.metric = BLAME_MPI;
             if (sweep->request.keeps_threads)
-                value_sums_add(&sweep->by_thread, &value);
+                array_push(&sweep->by_thread[i], value);
         }
     }
     profile_free(&profile);

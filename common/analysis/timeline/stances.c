@@ -6,39 +6,50 @@ static inline bool waits(struct trace_record record) {
     return stance_of(record.context) >= STANCE_COLLECTIVE;
 }
 
-/* Records in a row that all wait, or of which none does. */
-struct stretch {
-    size_t start, end;
-    double samples; /* its length in those */
+/* A stretch is records in a row that all wait, or of which none does. */
+struct stretches {
+    size_t count;
+    uint32_t *starts; /* the first record of each, and then the number of records */
+    double *samples;  /* the length of each in those */
 };
 
 /* A record that is far shorter than a sample marks a switch of threads, and ends no stretch. */
-static inline struct stretch stretch_from(const struct trace_record *records, size_t count,
-                                          size_t start, double period) {
-    size_t end = start + 1;
-    while (end < count &&
-           (waits(records[end]) == waits(records[start]) ||
-            (end + 1 < count && (double)(records[end + 1].time - records[end].time) < period / 8)))
-        end++;
-    double length = (double)(records[MIN(end, count - 1)].time - records[start].time);
-    return (struct stretch){start, end, length / period + (end == count)};
+static struct stretches list_stretches(const struct trace_record *records, size_t count,
+                                       double period) {
+    struct stretches list = {1, reallocate(NULL, count + 1, sizeof *list.starts),
+                             reallocate(NULL, count, sizeof *list.samples)};
+    uint64_t least = (uint64_t)ceil(period / 8);
+    bool is_waiting = waits(records[0]);
+    list.starts[0] = 0;
+    for (uint32_t i = 1; i < count; i++) {
+        bool is_long = i + 1 == count || records[i + 1].time - records[i].time >= least;
+        bool starts = is_long & (waits(records[i]) != is_waiting);
+        list.starts[list.count] = i;
+        list.count += starts; /* without a branch, which could not be predicted */
+        is_waiting ^= starts;
+    }
+    list.starts[list.count] = (uint32_t)count;
+    for (size_t i = 0; i < list.count; i++) {
+        uint64_t end = records[MIN(list.starts[i + 1], count - 1)].time;
+        list.samples[i] = (double)(int64_t)(end - records[list.starts[i]].time) / period;
+    }
+    list.samples[list.count - 1]++;
+    return list;
 }
 
 /* Threads are sampled at different moments. If a thread waits for a share p of the time, in pieces
  * that are shorter than a sample, then n samples in a row find it waiting with a chance of p^n, and
  * what the others seem to do meanwhile means nothing. Half of all stretches of waiting and of work
  * then have one sample. Where far fewer do, the waits are real. */
-static double least_real_wait(const struct trace_record *records, size_t count, double period) {
+static double least_real_wait(const struct stretches *list, bool starts_waiting) {
     const double chance = 0.01;
     double samples[2] = {1, 1}; /* of work, and of waiting */
-    size_t stretches = 0;
     size_t singles = 0;
-    for (struct stretch at = {0}; at.end < count; stretches++) {
-        at = stretch_from(records, count, at.end, period);
-        samples[waits(records[at.start])] += at.samples;
-        singles += at.samples < 1.5;
+    for (size_t i = 0; i < list->count; i++) {
+        samples[(i + starts_waiting) % 2] += list->samples[i];
+        singles += list->samples[i] < 1.5;
     }
-    if (4 * singles < stretches)
+    if (4 * singles < list->count)
         return 2;
     return fmin(fmax(log(chance) / log(samples[1] / (samples[0] + samples[1])), 3), 20);
 }
@@ -54,18 +65,23 @@ static void prolong_waits(struct trace_record *records, size_t count) {
 }
 
 void stances_revise(struct trace_record *records, size_t count, double period) {
+    static const uint8_t brief[STANCES] = {[STANCE_COLLECTIVE] = STANCE_BRIEF_MPI,
+                                           [STANCE_MESSAGE] = STANCE_BRIEF_MPI,
+                                           [STANCE_BARRIER] = STANCE_BRIEF_WAIT,
+                                           [STANCE_LOCK] = STANCE_BRIEF_WAIT};
+    if (count == 0)
+        return;
     prolong_waits(records, count);
-    double least = least_real_wait(records, count, period) - 0.5;
-    for (struct stretch at = {0}; at.end < count;) {
-        at = stretch_from(records, count, at.end, period);
-        for (size_t i = at.start; at.samples < least && i < at.end; i++) {
-            enum stance stance = stance_of(records[i].context);
-            if (stance == STANCE_COLLECTIVE || stance == STANCE_MESSAGE)
-                records[i].context = STANCE_BRIEF_MPI;
-            else if (stance == STANCE_BARRIER || stance == STANCE_LOCK)
-                records[i].context = STANCE_BRIEF_WAIT;
-        }
+    struct stretches list = list_stretches(records, count, period);
+    double least = least_real_wait(&list, waits(records[0])) - 0.5;
+    for (size_t i = 0, stretch = 0; i < count; i++) {
+        stretch += i == list.starts[stretch + 1];
+        uint32_t state = records[i].context;
+        const uint32_t choices[2] = {state, brief[stance_of(state)]};
+        records[i].context = choices[(list.samples[stretch] < least) & (choices[1] != 0)];
     }
+    free(list.starts);
+    free(list.samples);
 }
 
 /* By context: itself, or the inlined function, loop or line in it that has most of its time. A
@@ -122,8 +138,7 @@ uint32_t *stances_list_states(const struct run *run, const struct context_time *
         else if (time.is_brief && counts)
             states[context] = STANCE_BRIEF_MPI;
         else if (time_is_mpi(time.kind))
-            states[context] =
-                counts ? time.entrance << STANCE_BITS | stances[time.kind] : STANCE_UNCOUNTED_MPI;
+            states[context] = counts ? stances[time.kind] : STANCE_UNCOUNTED_MPI;
         else
             states[context] =
                 counts || stances[time.kind] == STANCE_ABSENT ? stances[time.kind] : STANCE_NONE;

@@ -5,8 +5,7 @@
 #include "analysis/time_kinds.h"
 #include "format/trace_cursor.h"
 
-/* A state is one of these, and above its bits the context that is worked in or the entrance of the
- * MPI call. */
+/* A state is one of these, and above its bits the context that is worked in. */
 enum stance {
     STANCE_NONE,
     STANCE_ABSENT, /* it may be what is waited for, but nothing says what it does */

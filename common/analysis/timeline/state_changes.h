@@ -1,35 +1,21 @@
-/* Merges the traces of many threads into one sequence of changes, by rising time, which it gives in
- * batches. Memory follows the number of threads, not the length of their traces. It borrows the
- * run, owns the rest, and must not move. */
+/* Merges the logs of many threads into one sequence of changes, by rising time, which it gives in
+ * batches. It borrows the log, owns the rest, and must not move. */
 #ifndef ANALYSIS_TIMELINE_STATE_CHANGES_H
 #define ANALYSIS_TIMELINE_STATE_CHANGES_H
 
-#include "analysis/timeline/thread_trace.h"
+#include "analysis/timeline/state_log.h"
 #include "base/workers.h"
 
-/* From this time on, the thread is in this state. State 0 is none: before and after its trace, and
- * where a record's id is unknown. */
+/* From this time on, the thread is in this state. */
 struct state_change {
     uint64_t time;
-    uint32_t thread; /* its position in the request */
+    uint32_t thread; /* its position in the list */
     uint32_t state;
 };
 
 struct change_list {
     struct state_change *items;
     size_t count, capacity;
-};
-
-struct changes_request {
-    const struct run *run;
-    const struct run_thread *const *threads;
-    size_t thread_count;
-    const uint32_t *states; /* by context */
-    /* May change the states of consecutive records of a thread that was sampled, every
-     * `period` nanoseconds. */
-    void (*revise_samples)(struct trace_record *records, size_t count, double period);
-    unsigned jobs;
-    bool keeps_gaps; /* as in struct thread_reader */
 };
 
 struct thread_changes;
@@ -39,16 +25,21 @@ struct state_changes {
     struct change_list batch;
     bool is_at_end; /* this batch is the last */
 
-    struct changes_request request;
-    struct workers *workers, *ahead;
+    const struct state_log *log;
+    struct workers *ahead;
     struct thread_changes *threads;
-    ARRAY(uint32_t) due; /* the threads of which more is to be read */
+    size_t thread_count;
+    size_t share;                 /* the most changes of one thread in a batch */
+    struct trace_record *windows; /* of all threads */
     struct change_list next, spare;
     bool has_begun, is_next_made, is_next_last;
     struct error error; /* if it is not made */
 };
 
-void state_changes_init(struct state_changes *changes, const struct changes_request *request);
+/* Completes the log first. Free the changes also after a failure. */
+bool state_changes_init(struct state_changes *changes, struct state_log *log,
+                        const struct run_thread *const *threads, size_t count, unsigned jobs,
+                        struct error *error);
 bool state_changes_next(struct state_changes *changes, struct error *error);
 void state_changes_free(struct state_changes *changes);
 

@@ -9,7 +9,6 @@
 
 enum {
     LEAST_SAMPLES = 20, /* for their mean to say what each is worth */
-    PART_RECORDS = 32768,
 };
 
 /* Threads live for much the same time, and have CPU time in proportion to their samples. */
@@ -58,7 +57,8 @@ void run_list_traced_contexts(struct run *run) {
     for (uint32_t context = 1; context < cct_size(tree); context++) {
         const struct scope *scope = cct_scope(tree, context);
         traced[context] = scope->relation == RELATION_CALLED
-                              ? (struct traced_context){context, .is_gap = scope_is_idle(scope)}
+                              ? (struct traced_context){context & (UINT32_MAX >> 2),
+                                                        .is_gap = scope_is_idle(scope)}
                               : traced[cct_parent(tree, context)];
     }
     for (size_t i = 0; i < run->sums.count; i++) {
@@ -72,6 +72,10 @@ void run_list_traced_contexts(struct run *run) {
     free(quantities);
 }
 
+static uint32_t key_of_context(const struct thread_reader *reader, uint32_t context) {
+    return reader->keys ? reader->keys[context] : context;
+}
+
 static uint32_t key_of_link(const void *argument, const struct trace_link *link,
                             bool is_call_trace) {
     const struct thread_reader *reader = argument;
@@ -80,7 +84,7 @@ static uint32_t key_of_link(const void *argument, const struct trace_link *link,
         return KEY_OF_GAP;
     if (reader->has_clock && traced.is_counted_call)
         return reader->marks_gaps ? KEY_OF_GAP : reader->idle_key;
-    return reader->keys[is_call_trace ? traced.frame : link->context];
+    return key_of_context(reader, is_call_trace ? traced.frame : link->context);
 }
 
 /* hpcrun stops its clock for most of MPI_Init and MPI_Finalize. Such a gap is known by its being
@@ -118,13 +122,13 @@ static void fill_gaps(struct trace_part *part, struct trace_cursor *cursor,
 /* Finds the key of idle time, and whether hpc-filter took costs that the trace still has. */
 static void look_at_links(struct thread_reader *reader) {
     const struct cct *tree = &reader->run->dataset.tree;
-    reader->idle_key = reader->keys[CCT_ROOT];
+    reader->idle_key = key_of_context(reader, CCT_ROOT);
     reader->is_filtered = false;
     for (size_t i = 0; i < reader->links.trace_links.count; i++) {
         uint32_t context = reader->links.trace_links.items[i].context;
         const struct scope *frame = cct_scope(tree, reader->run->traced[context].frame);
         if (scope_is_idle(frame))
-            reader->idle_key = reader->keys[context];
+            reader->idle_key = key_of_context(reader, context);
         reader->is_filtered |= frame->kind == SCOPE_PLACEHOLDER &&
                                strcmp(cct_name(tree, frame->name), FILTERED_OUT) == 0;
     }
@@ -140,7 +144,7 @@ static bool weigh_samples(struct thread_reader *reader, struct trace_cursor stor
     uint64_t running = 0;
     stored.is_quiet = true;
     while (!stored.is_at_end) {
-        if (!trace_next(&reader->trace, &stored, PART_RECORDS, error))
+        if (!trace_next(&reader->trace, &stored, TRACE_PART_RECORDS, error))
             return false;
         for (size_t i = 0; i < part->count; last = part->records[i++]) {
             samples += part->records[i].context != KEY_OF_GAP;

@@ -5,10 +5,14 @@
 #include "analysis/run.h"
 #include "format/trace_cursor.h"
 
+enum {
+    TRACE_PART_RECORDS = 32768 /* to be read at once; they stay in the cache */
+};
+
 /* What a record that names a context stands for. */
 struct traced_context {
-    uint32_t frame; /* as cct_frame() */
-    bool is_gap, is_counted_call;
+    uint32_t frame : 30; /* as cct_frame() */
+    bool is_gap : 1, is_counted_call : 1;
 };
 
 /* Fills the run's `traced`, once it has been read. */
@@ -31,7 +35,7 @@ struct thread_cursor {
  * number of threads. Readers share nothing, so each worker may have one. */
 struct thread_reader {
     const struct run *run; /* that keeps traces */
-    const uint32_t *keys;  /* by context */
+    const uint32_t *keys;  /* by context, or NULL for the contexts themselves */
     bool is_quiet;         /* no warnings, as for a second reading */
     /* Unless this is set, hpcrun's traces are made to agree with their profiles. Where a sample
      * comes late, hpcrun traces a gap, and a wall-clock profile mostly charges that to the late
@@ -51,6 +55,16 @@ struct thread_reader {
  */
 bool thread_trace_next(struct thread_reader *reader, struct thread_cursor *cursor, size_t most,
                        struct error *error);
+
+/* Gets each part that another has read, with contexts, and may overwrite it. Calls for different
+ * threads come side by side. */
+typedef bool part_listener(void *argument, const struct thread_cursor *cursor,
+                           struct trace_part *part, struct error *error);
+
+struct trace_listener {
+    part_listener *take; /* or NULL */
+    void *argument;
+};
 
 void thread_reader_free(struct thread_reader *reader);
 

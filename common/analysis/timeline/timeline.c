@@ -27,8 +27,9 @@ static bool bin_lane(struct timeline_bins *bins, const struct timeline *timeline
 struct timeline_pass {
     struct timeline *layers;
     size_t count;
-    uint32_t *keys;                                 /* by context */
-    ARRAY(uint32_t) subjects[MOST_TIMELINE_LAYERS]; /* by key */
+    uint32_t *keys;                 /* by context */
+    ARRAY(uint32_t) first_contexts; /* by key */
+    size_t most_subjects;           /* of a layer */
     struct bin_request request;
     struct time_span *spans; /* by run number: what the records have shown */
     uint64_t duration;       /* as assumed */
@@ -41,12 +42,14 @@ struct timeline_pass {
 
 struct lane_bins {
     struct timeline_bins bins;
-    struct bin_list layers[MOST_TIMELINE_LAYERS];
+    uint64_t *sums;                    /* by subject; zero but while a cell is made */
+    struct bin_list totals;            /* of the lane, by key */
+    double idle[MOST_TIMELINE_LAYERS]; /* the nanoseconds of it that a GPU's traces lack */
     ARRAY(struct timeline_cell) cells; /* of a scan */
 };
 
 static void list_activities(struct timeline *timeline, const struct run *run) {
-    array_extend(&timeline->subjects, activity_count(&run->activities.rules) + 1);
+    timeline->subjects.count = activity_count(&run->activities.rules) + 1;
     for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++)
         timeline->subject_of[context] = traced_activity(run, context) + 1;
 }
@@ -55,7 +58,7 @@ static void list_activities(struct timeline *timeline, const struct run *run) {
 static void list_functions(struct timeline *timeline, const struct run *run) {
     const struct cct *tree = &run->dataset.tree;
     uint32_t *depths = allocate(cct_size(tree), sizeof *depths);
-    array_extend(&timeline->subjects, MAX(run_function_count(run), 1));
+    timeline->subjects.count = run_function_count(run);
     for (uint32_t context = 1; context < cct_size(tree); context++) {
         uint32_t parent = cct_parent(tree, context);
         uint32_t function = run_shown_function(run, context);
@@ -66,19 +69,25 @@ static void list_functions(struct timeline *timeline, const struct run *run) {
     free(depths);
 }
 
-static void list_rows(struct timeline *timeline, const struct run *run) {
-    const struct view *view = timeline->request.view;
-    array_extend(&timeline->subjects, MAX(view->rows.count, 1));
-    for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++)
-        timeline->subject_of[context] = view->contexts[context].owner;
+static void list_paths(struct timeline *timeline, const struct run *run) {
+    const struct cct *tree = &run->dataset.tree;
+    struct cct paths; /* with functions in place of scopes */
+    cct_init(&paths, NULL);
+    for (uint32_t context = 1; context < cct_size(tree); context++) {
+        uint32_t caller = timeline->subject_of[cct_parent(tree, context)];
+        uint32_t function = run_shown_function(run, context);
+        timeline->subject_of[context] = function ? cct_child(&paths, caller, function) : caller;
+    }
+    timeline->subjects.count = cct_size(&paths);
+    cct_free(&paths);
 }
 
 static void list_subjects(struct timeline *timeline, const struct run *run) {
     size_t count = cct_size(&run->dataset.tree);
     const bool *is_wanted = timeline->request.contexts;
     timeline->subject_of = allocate(count, sizeof *timeline->subject_of);
-    if (timeline->request.view)
-        list_rows(timeline, run);
+    if (timeline->request.has_paths)
+        list_paths(timeline, run);
     else if (timeline->request.depth)
         list_functions(timeline, run);
     else
@@ -109,7 +118,8 @@ static uint32_t hash_of_subjects(const struct timeline_pass *pass, uint32_t cont
 }
 
 static void number_keys(struct timeline_pass *pass, const struct cct *tree) {
-    struct hash_index firsts = {0}; /* of the first context with each key, plus 1 */
+    struct hash_index firsts = {0};              /* of the first context with each key, plus 1 */
+    array_push(&pass->first_contexts, CCT_ROOT); /* key 0 is none */
     pass->request.keys = pass->keys = allocate(cct_size(tree), sizeof *pass->keys);
     for (uint32_t context = 0; context < cct_size(tree); context++) {
         uint32_t hash = hash_of_subjects(pass, context);
@@ -122,14 +132,9 @@ static void number_keys(struct timeline_pass *pass, const struct cct *tree) {
         }
         hash_index_fill(&firsts, slot, hash, context + 1);
         pass->keys[context] = (uint32_t)firsts.used;
-        for (size_t i = 0; i < pass->count; i++) {
-            array_extend(&pass->subjects[i], firsts.used + 1);
-            pass->subjects[i].items[firsts.used] = pass->layers[i].subject_of[context];
-        }
+        array_push(&pass->first_contexts, context);
     }
-    pass->request.key_count = pass->subjects[0].count;
-    for (size_t i = 0; i < pass->count; i++)
-        pass->request.key_count = MAX(pass->request.key_count, pass->layers[i].subjects.count);
+    pass->request.key_count = pass->first_contexts.count;
     hash_index_free(&firsts);
 }
 
@@ -206,38 +211,6 @@ static bool adopt_spans(struct timeline_pass *pass) {
     return have_changed;
 }
 
-/* While one thread of a rank is in MPI, its OpenMP threads wait for that, and outnumber it. */
-static void prefer_mpi(const struct timeline *timeline, size_t lane, const struct bin_list *bins,
-                       struct timeline_cell *cells) {
-    struct timeline_lane span = timeline->lanes.items[lane];
-    double step = timeline_time(timeline, 1) - timeline->from;
-    double half = step * (double)(span.last - span.first + 1) / 2;
-    for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++) {
-        struct timeline_cell *cell = &cells[bin->column];
-        double seconds = (double)bin->nanoseconds / 1e9;
-        if (bin->key == ACTIVITY_MPI + 1 && cell->subject == ACTIVITY_OPENMP + 1 &&
-            seconds > half) {
-            cell->subject = bin->key;
-            cell->seconds = seconds;
-        }
-    }
-}
-
-/* Threads that share cores are off them for most of every step. So with CPU time only, a cell is
- * idle if its threads ran for less than half as long as is usual. */
-static void weigh_idle_time(const struct timeline *timeline, const struct bin_list *bins,
-                            struct timeline_cell *cells) {
-    for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++) {
-        struct timeline_cell *cell = &cells[bin->column];
-        double seconds = (double)bin->nanoseconds / 1e9;
-        if (bin->key == timeline->idle_subject &&
-            cell->percent - seconds < cell->percent * timeline->share_on_cpu / 2) {
-            cell->subject = bin->key;
-            cell->seconds = seconds;
-        }
-    }
-}
-
 static struct timeline_cell *cells_of(const struct timeline_pass *pass, struct lane_bins *own,
                                       const struct timeline *layer, size_t lane) {
     if (!pass->is_scan)
@@ -246,67 +219,90 @@ static struct timeline_cell *cells_of(const struct timeline_pass *pass, struct l
     return own->cells.items;
 }
 
-/* A cell's `percent` holds all its traced time, until the end. */
-static void fill_cells(const struct timeline *timeline, size_t lane, const struct bin_list *bins,
-                       struct timeline_cell *cells) {
-    size_t columns = timeline->request.columns;
-    uint32_t idle = timeline->share_on_cpu < 1 ? timeline->idle_subject : 0;
-    memset(cells, 0, columns * sizeof *cells);
-    for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++) {
-        struct timeline_cell *cell = &cells[bin->column];
-        double seconds = (double)bin->nanoseconds / 1e9;
-        cell->percent += seconds;
-        if (seconds > cell->seconds && bin->key != idle) {
-            cell->subject = bin->key;
-            cell->seconds = seconds;
-        }
-    }
-    if (idle)
-        weigh_idle_time(timeline, bins, cells);
-    if (timeline->sets.are_ranks && timeline->request.depth == 0 && !timeline->request.view)
-        prefer_mpi(timeline, lane, bins, cells);
-    for (struct timeline_cell *cell = cells; cell < cells + columns; cell++)
-        cell->percent = cell->subject ? 100 * (cell->seconds / cell->percent) : NAN;
+static bool shows_activities(const struct timeline *timeline) {
+    return timeline->request.depth == 0 && !timeline->request.has_paths;
 }
 
-/* A GPU is idle for the time that none of its streams takes, also before and after their traces. */
-static void count_idle_device(const struct timeline *timeline, size_t lane, struct bin_list *bins) {
-    const struct timeline_request *request = &timeline->request;
+/* The nanoseconds of a column, for each rank or thread of a lane. */
+static double time_of_cell(const struct timeline *timeline, size_t lane) {
     struct timeline_lane span = timeline->lanes.items[lane];
-    if (!timeline->sets.list.items[span.first].is_device || request->depth || request->view ||
-        request->contexts)
-        return;
     double step = 1e9 * (timeline_time(timeline, 1) - timeline->from);
-    uint64_t whole = (uint64_t)(step * (double)(span.last - span.first + 1));
-    uint64_t *busy = allocate(request->columns, sizeof *busy);
-    size_t kept = 0;
-    for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++) {
-        if (bin->key == ACTIVITY_WAITING + 1)
-            continue;
-        busy[bin->column] += bin->nanoseconds;
-        bins->items[kept++] = *bin;
+    return step * (double)(span.last - span.first + 1);
+}
+
+static uint32_t subject_of_key(const struct timeline_pass *pass, const struct timeline *layer,
+                               uint32_t key) {
+    return layer->subject_of[pass->first_contexts.items[key]];
+}
+
+/* Where another subject than the longest says more. `sums` has the time of each. */
+static uint32_t choose_subject(const struct timeline *timeline, size_t lane, uint32_t longest,
+                               const uint64_t *sums, uint64_t all) {
+    /* Threads that share cores are off them for most of every step. So with CPU time only, a cell
+     * is idle if its threads ran for less than half as long as is usual. */
+    uint32_t idle = timeline->idle_subject;
+    if (idle && timeline->share_on_cpu < 1 &&
+        (double)(all - sums[idle]) < (double)all * timeline->share_on_cpu / 2)
+        return idle;
+    /* While one thread of a rank is in MPI, its OpenMP threads wait for that, and outnumber it. */
+    if (timeline->sets.are_ranks && shows_activities(timeline) && longest == ACTIVITY_OPENMP + 1 &&
+        (double)sums[ACTIVITY_MPI + 1] > time_of_cell(timeline, lane) / 2)
+        return ACTIVITY_MPI + 1;
+    return longest;
+}
+
+static struct timeline_cell make_cell(const struct timeline_pass *pass, struct lane_bins *own,
+                                      const struct timeline *layer, size_t lane, size_t column) {
+    const uint32_t waiting = ACTIVITY_WAITING + 1;
+    const struct bin_list bins = own->bins.columns.items[column];
+    bool is_device = layer->sets.list.items[layer->lanes.items[lane].first].is_device &&
+                     shows_activities(layer) && !layer->request.contexts;
+    uint32_t idle = layer->share_on_cpu < 1 ? layer->idle_subject : 0;
+    uint32_t set_aside = is_device ? waiting : idle;
+    uint64_t *sums = own->sums;
+    uint64_t all = 0;
+    struct bin longest = {0};
+    for (size_t i = 0; i < bins.count; i++) {
+        uint32_t subject = subject_of_key(pass, layer, bins.items[i].key);
+        uint64_t sum = sums[subject] += bins.items[i].nanoseconds;
+        sum *= (subject != set_aside) & (subject != 0); /* a branch could not be predicted */
+        longest.key += (subject - longest.key) * (sum > longest.nanoseconds);
+        longest.nanoseconds = MAX(sum, longest.nanoseconds);
+        all += bins.items[i].nanoseconds;
     }
-    bins->count = kept;
-    for (uint32_t column = 0; column < request->columns; column++) {
-        if (busy[column] < whole)
-            array_push(bins, (struct bin){column, ACTIVITY_WAITING + 1, whole - busy[column]});
+    all -= sums[0];
+    /* A GPU is idle for the time that none of its streams takes, also outside their traces. */
+    if (is_device) {
+        uint64_t busy = all - sums[waiting];
+        all = MAX((uint64_t)time_of_cell(layer, lane), busy);
+        own->idle[layer - pass->layers] += (double)(all - busy) - (double)sums[waiting];
+        sums[waiting] = all - busy;
+        longest.key = !idle && sums[waiting] > longest.nanoseconds ? waiting : longest.key;
     }
-    free(busy);
+    uint32_t subject = choose_subject(layer, lane, longest.key, sums, all);
+    double nanoseconds = subject ? (double)(int64_t)sums[subject] : 0;
+    for (size_t i = 0; i < bins.count; i++)
+        sums[subject_of_key(pass, layer, bins.items[i].key)] = 0;
+    sums[set_aside] = 0;
+    return (struct timeline_cell){subject, nanoseconds / 1e9,
+                                  subject ? 100 * (nanoseconds / (double)(int64_t)all) : NAN};
 }
 
 static bool fill_lane(void *shared, void *slot, size_t lane, struct error *error) {
     const struct timeline_pass *pass = shared;
     struct lane_bins *own = slot;
+    if (!own->sums)
+        own->sums = allocate(pass->most_subjects, sizeof *own->sums);
     if (!bin_lane(&own->bins, pass->layers, lane, &pass->request, error))
         return false;
-    if (pass->count > 1)
-        timeline_bins_join(&own->bins);
-    for (size_t i = 0; i < pass->count; i++) {
-        timeline_bins_list(&own->bins, pass->subjects[i].items, &own->layers[i]);
-        count_idle_device(&pass->layers[i], lane, &own->layers[i]);
-        fill_cells(&pass->layers[i], lane, &own->layers[i],
-                   cells_of(pass, own, &pass->layers[i], lane));
+    memset(own->idle, 0, sizeof own->idle);
+    for (size_t column = 0; column < pass->request.columns; column++) {
+        timeline_bins_column(&own->bins, column);
+        for (const struct timeline *layer = pass->layers; layer < pass->layers + pass->count;
+             layer++)
+            cells_of(pass, own, layer, lane)[column] = make_cell(pass, own, layer, lane, column);
     }
+    timeline_bins_total(&own->bins, &own->totals);
     return true;
 }
 
@@ -316,9 +312,14 @@ static bool add_lane_to_subjects(void *shared, void *slot, size_t lane, struct e
     (void)error;
     for (size_t i = 0; i < pass->count; i++) {
         struct timeline *layer = &pass->layers[i];
-        const struct bin_list *bins = &own->layers[i];
-        for (const struct bin *bin = bins->items; bin < bins->items + bins->count; bin++)
-            layer->subjects.items[bin->key].seconds += (double)bin->nanoseconds / 1e9;
+        for (size_t at = 0; at < own->totals.count; at++) {
+            struct bin total = own->totals.items[at];
+            layer->subjects.items[subject_of_key(pass, layer, total.key)].seconds +=
+                (double)total.nanoseconds / 1e9;
+        }
+        layer->subjects.items[0].seconds = 0;
+        if (own->idle[i] != 0)
+            layer->subjects.items[ACTIVITY_WAITING + 1].seconds += own->idle[i] / 1e9;
         const struct timeline_cell *cells = cells_of(pass, own, layer, lane);
         for (size_t column = 0; column < layer->request.columns; column++)
             layer->subjects.items[cells[column].subject].cells++;
@@ -335,8 +336,8 @@ static void free_lane_bins(void *slot) {
     struct lane_bins *own = slot;
     timeline_bins_free(&own->bins);
     array_free(&own->cells);
-    for (size_t i = 0; i < MOST_TIMELINE_LAYERS; i++)
-        array_free(&own->layers[i]);
+    array_free(&own->totals);
+    free(own->sums);
 }
 
 static bool fill_lanes(struct timeline_pass *pass, struct error *error) {
@@ -344,10 +345,8 @@ static bool fill_lanes(struct timeline_pass *pass, struct error *error) {
                                              add_lane_to_subjects, free_lane_bins};
     unsigned jobs = pass->layers->request.jobs;
     for (struct timeline *layer = pass->layers; layer < pass->layers + pass->count; layer++) {
-        for (size_t i = 0; i < layer->subjects.count; i++) {
-            layer->subjects.items[i].seconds = 0;
-            layer->subjects.items[i].cells = 0;
-        }
+        free(layer->subjects.items);
+        layer->subjects.items = allocate(layer->subjects.count, sizeof *layer->subjects.items);
     }
     return ordered_run_jobs(&work, pass, pass->layers->lanes.count,
                             jobs ? jobs : workers_default_jobs(), error);
@@ -371,13 +370,15 @@ static void start_pass(struct timeline_pass *pass, const struct run *run) {
     size_t runs = (size_t)pass->layers->sets.run_count + 1;
     for (struct timeline *layer = pass->layers; layer < pass->layers + pass->count; layer++) {
         list_subjects(layer, run);
+        pass->most_subjects = MAX(pass->most_subjects, layer->subjects.count);
         layer->request.columns = request->columns;
         if (!pass->is_scan)
             layer->cells = allocate(layer->lanes.count * request->columns, sizeof *layer->cells);
         layer->origins = allocate(runs, sizeof *layer->origins);
     }
-    pass->request =
-        (struct bin_request){run, .columns = request->columns, .is_quiet = request->is_quiet};
+    pass->request.run = run;
+    pass->request.columns = request->columns;
+    pass->request.is_quiet = request->is_quiet;
     pass->spans = allocate(runs, sizeof *pass->spans);
     number_keys(pass, &run->dataset.tree);
     take_stated_spans(pass->layers, pass->spans);
@@ -392,8 +393,7 @@ static bool check_window(const struct timeline_pass *pass, struct error *error) 
 }
 
 static void pass_free(struct timeline_pass *pass) {
-    for (size_t i = 0; i < pass->count; i++)
-        array_free(&pass->subjects[i]);
+    array_free(&pass->first_contexts);
     free(pass->keys);
     free(pass->spans);
 }
@@ -403,6 +403,7 @@ static bool run_pass(struct timeline_pass pass, const struct run *run, struct er
     bool done = fill_lanes(&pass, error);
     if (done && adopt_spans(&pass)) {
         pass.request.is_quiet = true;
+        pass.request.listener.take = NULL;
         done = fill_lanes(&pass, error);
     }
     done = done && check_window(&pass, error);
@@ -410,9 +411,10 @@ static bool run_pass(struct timeline_pass pass, const struct run *run, struct er
     return done;
 }
 
-bool timeline_fill(struct timeline *layers, size_t count, const struct run *run,
+bool timeline_fill(struct timeline *layers, size_t count, struct trace_listener listener,
                    struct error *error) {
-    return run_pass((struct timeline_pass){layers, count, .is_scan = false}, run, error);
+    struct timeline_pass pass = {layers, count, .request.listener = listener};
+    return run_pass(pass, layers->run, error);
 }
 
 bool timeline_scan(struct timeline *timeline, const struct run *run, lane_visitor *visit,
@@ -442,7 +444,7 @@ bool timeline_scan_once(struct timeline *timeline, const struct run *run, lane_v
 void timeline_free(struct timeline *timeline) {
     thread_sets_free(&timeline->sets);
     array_free(&timeline->lanes);
-    array_free(&timeline->subjects);
+    free(timeline->subjects.items);
     free(timeline->cells);
     free(timeline->subject_of);
     free(timeline->origins);
@@ -452,8 +454,6 @@ void timeline_free(struct timeline *timeline) {
 struct place timeline_place(const struct timeline *timeline, uint32_t subject) {
     if (subject == 0)
         return place_named("");
-    if (timeline->request.view)
-        return view_place(timeline->request.view, subject);
     if (timeline->request.depth)
         return run_function_place(timeline->run, subject);
     return place_named(activity_name(&timeline->run->activities.rules, (unsigned)subject - 1));
@@ -495,15 +495,13 @@ bool timeline_find_context(const struct timeline *timeline, const struct run *ru
                                   .columns = 1,
                                   .is_quiet = true};
     struct timeline_bins bins = {0};
-    struct bin_list list = {0};
     bool done = bin_lane(&bins, timeline, lane, &request, error);
-    timeline_bins_list(&bins, NULL, &list);
+    const struct bin_list *list = timeline_bins_column(&bins, 0);
     struct bin longest = {.key = CCT_ROOT};
-    for (size_t i = 0; i < list.count; i++) {
-        if (list.items[i].nanoseconds > longest.nanoseconds)
-            longest = list.items[i];
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].nanoseconds > longest.nanoseconds)
+            longest = list->items[i];
     }
-    array_free(&list);
     *context = longest.key;
     timeline_bins_free(&bins);
     free(keys);

@@ -6,22 +6,22 @@
 #define ANALYSIS_TIMELINE_TIMELINE_H
 
 #include "analysis/thread_sets.h"
-#include "analysis/view.h"
+#include "analysis/timeline/thread_trace.h"
 
 enum {
     MOST_TIMELINE_LAYERS = 6
 };
 
 struct timeline_request {
-    double from, to;         /* `to` may be infinite */
-    size_t columns;          /* at least 1 */
-    size_t most_lanes;       /* neighbours share a lane to fit; 0 for no limit */
-    enum across across;      /* each GPU has a lane too, or across threads each stream */
-    unsigned depth;          /* in the function tree, from 1; 0 for activities */
-    const struct view *view; /* whose rows are the subjects, in place of a depth; or NULL */
-    const bool *contexts;    /* by context: whose time counts; NULL for all */
-    unsigned jobs;           /* 0 for one for each CPU */
-    bool is_quiet;           /* damaged traces have been warned of before */
+    double from, to;      /* `to` may be infinite */
+    size_t columns;       /* at least 1 */
+    size_t most_lanes;    /* neighbours share a lane to fit; 0 for no limit */
+    enum across across;   /* each GPU has a lane too, or across threads each stream */
+    unsigned depth;       /* in the function tree, from 1; 0 for activities */
+    bool has_paths;       /* the subjects are whole call paths instead, which have no places */
+    const bool *contexts; /* by context: whose time counts; NULL for all */
+    unsigned jobs;        /* 0 for one for each CPU */
+    bool is_quiet;        /* damaged traces have been warned of before */
 };
 
 struct timeline_lane {
@@ -48,9 +48,12 @@ struct timeline {
     struct thread_sets sets;
     ARRAY(struct timeline_lane) lanes;
     struct timeline_cell *cells;
-    /* 0 is none. Then come the activities by their number plus 1, or the functions or rows by
-     * their id. */
-    ARRAY(struct timeline_subject) subjects;
+    /* 0 is none. Then come the activities by their number plus 1, or the functions by their
+     * id, or the paths. */
+    struct {
+        struct timeline_subject *items;
+        size_t count;
+    } subjects;
 
     double share_on_cpu;    /* see run_share_on_cpu() */
     size_t hidden_odd_sets; /* that differ, and yet share a lane: see odd_sets.h */
@@ -66,8 +69,9 @@ bool timeline_list_lanes(struct timeline *timeline, const struct run *run,
                          const struct timeline_request *request, struct error *error);
 
 /* Fills timelines that differ only in their subjects, in one reading of the traces. All get the
- * first one's columns. Fails if the window lies beyond the traces. */
-bool timeline_fill(struct timeline *layers, size_t count, const struct run *run,
+ * first one's columns. The listener hears each trace once. Fails if the window lies beyond the
+ * traces. */
+bool timeline_fill(struct timeline *layers, size_t count, struct trace_listener listener,
                    struct error *error);
 
 /* In place of timeline_fill(), these keep no cells, and hand over those of each lane in order. The

@@ -8,14 +8,15 @@
 struct bin_request {
     const struct run *run;
     const uint32_t *keys; /* by context; time under the key 0 is not counted */
-    size_t key_count;     /* above every key, and above all that keys are joined into */
+    size_t key_count;     /* above every key */
     uint64_t from, to;    /* nanoseconds since the origin */
     size_t columns;
     bool is_quiet;
+    struct trace_listener listener;
 };
 
 struct bin {
-    uint32_t column, key;
+    uint32_t key;
     uint64_t nanoseconds;
 };
 
@@ -28,11 +29,10 @@ struct timeline_bins {
     struct time_span span; /* of all records */
 
     struct bin_request request;
-    uint64_t origin;
     struct thread_reader reader;
     ARRAY(struct bin_list) columns; /* a key may be in a column several times */
-    ARRAY(uint64_t) sums;           /* by key, in the column at hand */
-    ARRAY(uint32_t) touched;        /* the keys that have such a sum */
+    ARRAY(uint64_t) starts;         /* of the columns, and then the end */
+    ARRAY(uint64_t) sums;           /* by key; zero but while a column is joined */
 };
 
 /* Forgets all threads. The origin is in nanoseconds since 1970. */
@@ -41,12 +41,11 @@ void timeline_bins_start(struct timeline_bins *bins, const struct bin_request *r
 bool timeline_bins_add(struct timeline_bins *bins, const struct run_thread *thread,
                        struct error *error);
 
-/* Changes no result, but makes each listing quicker. */
-void timeline_bins_join(struct timeline_bins *bins);
+/* Has each key once, and not the key 0. */
+const struct bin_list *timeline_bins_column(struct timeline_bins *bins, size_t column);
 
-/* Replaces the list by each pair of column and key once, in the order of the columns. Unless
- * `joined` is NULL, it gives for each key the one that takes its place, or 0 to leave it out. */
-void timeline_bins_list(struct timeline_bins *bins, const uint32_t *joined, struct bin_list *list);
+/* Replaces the list by the same of all columns together. */
+void timeline_bins_total(struct timeline_bins *bins, struct bin_list *total);
 
 void timeline_bins_free(struct timeline_bins *bins);
 

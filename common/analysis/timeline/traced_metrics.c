@@ -76,7 +76,6 @@ struct window_tally {
     struct run *run;
     uint32_t metric;
     struct timeline_bins bins;
-    struct bin_list list;
     struct profile values;
 };
 
@@ -87,9 +86,9 @@ static bool add_thread(struct window_tally *tally, struct run_thread *thread, st
         (run->keeps_values &&
          !spool_load_values(&run->spool, thread->values, &tally->values, error)))
         return false;
-    timeline_bins_list(&tally->bins, NULL, &tally->list);
-    for (size_t i = 0; i < tally->list.count; i++) {
-        struct bin bin = tally->list.items[i];
+    const struct bin_list *list = timeline_bins_column(&tally->bins, 0);
+    for (size_t i = 0; i < list->count; i++) {
+        struct bin bin = list->items[i];
         double seconds = (double)bin.nanoseconds / 1e9;
         run_add_seconds(run, bin.key, tally->metric, seconds);
         profile_add_cost(&tally->values, bin.key, tally->metric, seconds);
@@ -140,7 +139,6 @@ bool run_add_window(struct run *run, const struct timeline *timeline, uint32_t *
     done = done && (run->totals.items[tally.metric] > 0 || add_threads(&tally, timeline, error));
     *metric = tally.metric;
     timeline_bins_free(&tally.bins);
-    array_free(&tally.list);
     profile_free(&tally.values);
     free(name);
     free(description);

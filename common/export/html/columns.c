@@ -12,9 +12,13 @@ bool columns_init(struct columns *columns, const struct run *run, const char *me
         columns->of_metric[columns->shown.ids.items[column]] = column + 1;
     if (run->keeps_values && !run->has_sums)
         thread_sets_list(&columns->sets, run, NULL, ACROSS_RANKS_IF_MANY);
+    return true;
+}
+
+bool columns_add_up(struct columns *columns, struct error *error) {
     struct cost_request request = {columns->shown.ids.items,
                                    .metric_count = columns_count(columns)};
-    return metric_costs_init(&columns->costs, run, &request, error);
+    return metric_costs_init(&columns->costs, columns->run, &request, error);
 }
 
 void columns_free(struct columns *columns) {

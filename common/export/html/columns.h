@@ -18,6 +18,9 @@ struct columns {
 /* `metric` is the first column as the user named it, or NULL. */
 bool columns_init(struct columns *columns, const struct run *run, const char *metric,
                   struct error *error);
+
+/* Makes `costs`, which are as large as the tree. */
+bool columns_add_up(struct columns *columns, struct error *error);
 void columns_free(struct columns *columns);
 
 static inline size_t columns_count(const struct columns *columns) {

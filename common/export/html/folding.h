@@ -3,7 +3,7 @@
 #ifndef EXPORT_HTML_FOLDING_H
 #define EXPORT_HTML_FOLDING_H
 
-#include "analysis/rows.h"
+#include "analysis/view_rows.h"
 #include "export/html/page.h"
 
 struct row_demand {

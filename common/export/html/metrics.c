@@ -130,9 +130,7 @@ bool html_put_metrics(struct web_page *page, struct columns *columns, struct fin
         const struct metric *metric = run_metric(columns->run, id);
         json_begin_object(&page->json, NULL);
         page_put_metric(page, metric, metric_seconds(metric));
-        page_put_cost(page, "total",
-                      metric_is_derived(metric) ? metric_costs_total_of(&columns->costs, id)
-                                                : columns->run->totals.items[id]);
+        page_put_cost(page, "total", shown_metrics_total(&columns->shown, columns->run, id));
         done = column >= MOST_OVERVIEWS || add_overview(page, columns, id, findings, error);
         json_end_object(&page->json);
     }

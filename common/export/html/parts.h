@@ -3,6 +3,7 @@
 #ifndef EXPORT_HTML_PARTS_H
 #define EXPORT_HTML_PARTS_H
 
+#include "analysis/timeline/trace_pass.h"
 #include "export/export.h"
 #include "export/html/sheet.h"
 
@@ -31,9 +32,22 @@ void html_put_table(struct web_page *page, const char *key, const struct sheet *
  * and take the room that is left, so put them late. */
 bool html_put_ranks(struct web_page *page, const struct sheet sheets[SHEETS], struct error *error);
 
-/* "timeline", or else "whyNoTimeline"; and about how much room that will take. */
-void html_put_timeline(struct web_page *page, const struct sheet *stacks);
-size_t html_timeline_bytes(const struct run *run);
+/* The traces are read on other threads while the other parts are put. This must not move. */
+struct page_timeline {
+    struct trace_pass pass;
+    struct timeline layers[MOST_TIMELINE_LAYERS];
+    bool is_put;
+    uint32_t *path_of, *marked_paths; /* by context; and in the order of their marks, until a 0 */
+};
+
+/* Reserves the room that it will take. */
+void html_start_timeline(struct web_page *page, struct page_timeline *timeline,
+                         const struct run *run, unsigned jobs);
+void html_free_timeline(struct page_timeline *timeline);
+
+/* "timeline" and "timelinePaths", or else "whyNoTimeline". */
+void html_put_timeline(struct web_page *page, struct page_timeline *timeline,
+                       const struct sheet *stacks);
 
 /* "messages", if the run has any. */
 void html_put_messages(struct web_page *page, const struct run *run);

@@ -16,30 +16,26 @@ struct rank_pass {
     struct binning bins;
 };
 
-struct rank_tallies {
-    struct profile values;
-    struct tally of[SHEETS];
-};
-
 static bool tally_rank(void *shared, void *slot, size_t set, struct error *error) {
     struct rank_pass *pass = shared;
     struct columns *columns = pass->sheets->columns;
-    struct rank_tallies *tallies = slot;
-    if (!metric_costs_load(&columns->costs, &columns->sets, set, &tallies->values, error))
+    struct tally *tallies = slot;
+    if (!tally_thread_set(tallies, pass->plans, &columns->sets, set, error))
         return false;
     for (size_t sheet = 0; sheet < SHEETS; sheet++) {
-        tally_values(&tallies->of[sheet], &pass->plans[sheet], &tallies->values);
-        shown_metrics_derive(&columns->shown, &tallies->of[sheet].sums);
+        if (sheet > 0)
+            tally_same_set(&tallies[sheet], &pass->plans[sheet], tallies);
+        shown_metrics_derive(&columns->shown, &tallies[sheet].sums);
     }
     return true;
 }
 
 static bool take_rank(void *shared, void *slot, size_t set, struct error *error) {
     struct rank_pass *pass = shared;
-    const struct rank_tallies *tallies = slot;
+    const struct tally *tallies = slot;
     (void)error;
     for (size_t sheet = 0; sheet < SHEETS; sheet++) {
-        const struct row_sums *sums = &tallies->of[sheet].sums;
+        const struct row_sums *sums = &tallies[sheet].sums;
         for (size_t i = 0; i < sums->count; i++) {
             const struct row_cost *cost = &sums->items[i];
             uint32_t number =
@@ -49,15 +45,14 @@ static bool take_rank(void *shared, void *slot, size_t set, struct error *error)
                            (uint32_t)set);
         }
     }
-    bins_add_set(&pass->bins, &tallies->of[SHEET_STACKS].sums);
+    bins_add_set(&pass->bins, &tallies[SHEET_STACKS].sums);
     return true;
 }
 
 static void free_tallies(void *slot) {
-    struct rank_tallies *tallies = slot;
-    profile_free(&tallies->values);
+    struct tally *tallies = slot;
     for (size_t sheet = 0; sheet < SHEETS; sheet++)
-        tally_free(&tallies->of[sheet]);
+        tally_free(&tallies[sheet]);
 }
 
 static void put_peaks(struct web_page *page, const struct sheet *sheet, const struct peak *peaks) {
@@ -73,13 +68,14 @@ static void put_peaks(struct web_page *page, const struct sheet *sheet, const st
 
 /* Formulas are evaluated in scratch space that the threads would share. */
 bool html_put_ranks(struct web_page *page, const struct sheet sheets[SHEETS], struct error *error) {
-    static const struct ordered_work work = {sizeof(struct rank_tallies), tally_rank, take_rank,
+    static const struct ordered_work work = {SHEETS * sizeof(struct tally), tally_rank, take_rank,
                                              free_tallies};
     const struct columns *columns = sheets->columns;
     struct rank_pass pass = {.sheets = sheets};
     size_t peaks = 0;
     for (size_t sheet = 0; sheet < SHEETS; sheet++) {
         pass.plans[sheet] = tally_plan_make(&columns->costs, &sheets[sheet].view);
+        pass.plans[sheet].is_inclusive_only = sheet != SHEET_STACKS;
         pass.peaks[sheet] = allocate(sheets[sheet].sums.count, sizeof(struct peak));
         peaks += sheets[sheet].sums.count;
     }

@@ -38,7 +38,8 @@ static void put_own_code(struct web_page *page, struct columns *columns, const c
     sheet_free(&own);
 }
 
-static bool put_sheets(struct web_page *page, struct columns *columns, struct error *error) {
+static bool put_sheets(struct web_page *page, struct columns *columns,
+                       struct page_timeline *timeline, struct error *error) {
     struct sheet sheets[SHEETS];
     size_t function_room = page_room(page) / 6;
     size_t loop_room = page_room(page) / 16;
@@ -52,8 +53,7 @@ static bool put_sheets(struct web_page *page, struct columns *columns, struct er
     json_begin_object(&page->json, "stacks");
     sheet_put(&sheets[SHEET_STACKS], page);
     json_end_object(&page->json);
-    page->reserved = ANSWER_BYTES;
-    html_put_timeline(page, &sheets[SHEET_STACKS]);
+    html_put_timeline(page, timeline, &sheets[SHEET_STACKS]);
     bool done = columns->sets.list.count == 0 || html_put_ranks(page, sheets, error);
     for (size_t sheet = 0; sheet < SHEETS; sheet++)
         sheet_free(&sheets[sheet]);
@@ -63,17 +63,20 @@ static bool put_sheets(struct web_page *page, struct columns *columns, struct er
 static bool put_parts(struct web_page *page, struct columns *columns,
                       const struct page_request *request, struct error *error) {
     struct findings findings = {0};
-    page->reserved = ANSWER_BYTES + html_timeline_bytes(columns->run);
+    struct page_timeline timeline;
+    page->reserved = ANSWER_BYTES;
     put_run(page, columns->run);
+    html_start_timeline(page, &timeline, columns->run, request->asking.jobs);
     html_put_messages(page, columns->run);
-    bool done = html_put_metrics(page, columns, &findings, error);
+    bool done = html_put_metrics(page, columns, &findings, error) && columns_add_up(columns, error);
     if (done)
         put_lines(page, columns, request->has_source);
     if (done && !columns->run->is_own_code && own_code_calls_libraries(&columns->costs)) {
         put_own_code(page, columns, "ownFunctions", VIEW_FUNCTION);
         put_own_code(page, columns, "ownLines", VIEW_LINE);
     }
-    done = done && put_sheets(page, columns, error);
+    done = done && put_sheets(page, columns, &timeline, error);
+    html_free_timeline(&timeline);
     if (done)
         html_put_answers(page, columns, &findings, request);
     findings_free(&findings);

@@ -50,6 +50,22 @@ static void put_hottest_lines(struct web_page *page, const struct sheet *loops) 
     free(lines.hottest);
 }
 
+static void put_callers(struct web_page *page, const struct sheet *table, enum view_kind kind,
+                        size_t room) {
+    bool *is_listed = allocate(run_function_count(table->columns->run), sizeof *is_listed);
+    for (size_t row = 1; row < table->view.rows.count; row++)
+        is_listed[table->view.rows.items[row].function] = true;
+    struct view_request request = {VIEW_CALLERS, .functions = is_listed, .levels = 1,
+                                   .has_loops = kind == VIEW_LOOP};
+    struct sheet callers;
+    sheet_init(&callers, table->columns, request, room);
+    json_begin_object(&page->json, "callers");
+    sheet_put(&callers, page);
+    json_end_object(&page->json);
+    sheet_free(&callers);
+    free(is_listed);
+}
+
 void html_put_table(struct web_page *page, const char *key, const struct sheet *table,
                     enum view_kind kind, size_t room) {
     struct json_writer *json = &page->json;
@@ -57,15 +73,7 @@ void html_put_table(struct web_page *page, const char *key, const struct sheet *
     sheet_put(table, page);
     if (kind == VIEW_LOOP)
         put_hottest_lines(page, table);
-    if (room) {
-        struct sheet callers;
-        sheet_init(&callers, table->columns,
-                   (struct view_request){VIEW_CALLERS, .levels = 1, .has_loops = kind == VIEW_LOOP},
-                   room);
-        json_begin_object(json, "callers");
-        sheet_put(&callers, page);
-        json_end_object(json);
-        sheet_free(&callers);
-    }
+    if (room)
+        put_callers(page, table, kind, room);
     json_end_object(json);
 }

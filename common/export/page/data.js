@@ -98,8 +98,7 @@
  * @property {number} laneSize
  * @property {string[]} lanes
  * @property {Layer[]} layers
- * @property {number[]} paths the stacks that take most of some cell
- * @property {string[]} pathCells by lane: two digits for each cell, that give a position in `paths`
+ * @property {string[]} pathCells by lane: two digits for each cell, a position in `timelinePaths`
  */
 
 /**
@@ -121,6 +120,7 @@
  * @property {Bins} [bins] not if only sums are known
  * @property {number[][]} [peaks] likewise; see peaksOf()
  * @property {Timeline} [timeline]
+ * @property {number[]} [timelinePaths] the stacks that take most of some cell
  * @property {string} [whyNoTimeline]
  * @property {Table} [lines]
  * @property {Table} [ownFunctions] these two have the cost of the libraries that they call

@@ -89,14 +89,14 @@ function pictureOfLayer(layer) {
  * @param {Timeline} timeline
  * @returns {Picture}
  */
-function pictureOfMatches({layers, paths, pathCells}) {
+function pictureOfMatches({layers, pathCells}) {
   const matching = matchingPlaces();
   /** @param {number} stack */
   const liesInMatch = stack => {
     while (stack && !matching.has(frameOf(stack))) stack = callerOf(stack);
     return stack > 0;
   };
-  const pathMatches = paths.map(liesInMatch);
+  const pathMatches = (data.timelinePaths || []).map(liesInMatch);
   const subjectMatches = layers.map(({subjects}) =>
     subjects.map(({place}) => matching.has(places[place])));
   /** @param {number} lane @param {number} column */

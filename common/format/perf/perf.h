@@ -38,9 +38,4 @@ struct perf_input {
 bool perf_recording_decode(struct decoded *decoded, const struct perf_input *input,
                            struct error *error);
 
-/* Whether its times count from 1970, and not from the start of its host. */
-static inline bool perf_time_is_shared(uint64_t nanoseconds) {
-    return nanoseconds > UINT64_C(1000000000) * 1000000000;
-}
-
 #endif

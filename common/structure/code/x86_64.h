@@ -10,11 +10,6 @@ enum {
     X86_REX_R = 4,
     X86_REX_W = 8
 };
-enum {
-    X86_REX2_B = 0x10,
-    X86_REX2_X = 0x20,
-    X86_REX2_R = 0x40
-};
 
 /* Added to the last byte of an opcode. */
 enum {

@@ -19,7 +19,6 @@ enum perf_record_type {
     PERF_LOST_SAMPLES = 13,
     PERF_SWITCH = 14,
     PERF_SWITCH_CPU_WIDE = 15,
-    PERF_CALLCHAIN_DEFERRED = 22,
     /* From here on they are perf's own, and have no time. */
     PERF_HEADER_ATTR = 64,
     PERF_HEADER_TRACING_DATA = 66,

@@ -1,4 +1,4 @@
-#include "analysis/rows.h"
+#include "analysis/view_rows.h"
 
 static struct place as_row(struct place place, struct row row) {
     place.function = row.function;

@@ -1,8 +1,8 @@
 /* The rows of a view or a comparison. There may be millions, so a row that stands for a function,
  * or for a loop or a line in one, only refers to that, and its place is made when it is asked for.
  * Zeroed rows are empty. They own their arrays, and borrow the run and the names of places. */
-#ifndef ANALYSIS_ROWS_H
-#define ANALYSIS_ROWS_H
+#ifndef ANALYSIS_VIEW_ROWS_H
+#define ANALYSIS_VIEW_ROWS_H
 
 #include "analysis/run.h"
 
