@@ -33,9 +33,12 @@ void numeral_set(struct numeral *numeral, double number) {
 }
 
 void buffer_add_scaled(struct buffer *buffer, uint64_t digits, int places) {
-    struct numeral numeral;
-    spell(&numeral, false, digits, places);
-    buffer_add(buffer, numeral.text, numeral.length);
+    char text[sizeof(struct numeral)];
+    char *end = text + sizeof text;
+    char *start = decimal_spell(end, digits, places);
+    uint8_t *to = buffer_claim(buffer, (size_t)(end - start));
+    while (start < end) /* a wider load would wait for the bytes that were just stored */
+        *to++ = (uint8_t)*start++;
 }
 
 void buffer_add_decimal(struct buffer *buffer, uint64_t number) {

@@ -76,7 +76,7 @@ static uint32_t find_context(struct browser *browser) {
 static void add_cell(struct buffer *line, const struct timeline_state *state) {
     const struct timeline *timeline = &state->timeline;
     size_t column = cursor_column(state);
-    const struct timeline_cell *cell = timeline_cell(timeline, state->cursor.position, column);
+    const struct kept_cell *cell = timeline_cell(timeline, state->cursor.position, column);
     double start = timeline_time(timeline, column);
     double step = timeline_time(timeline, column + 1) - start;
     char *lane = timeline_lane_name(timeline, state->cursor.position);

@@ -352,7 +352,8 @@ click("#to-table"); press("Down"); see("#table-note")')" '0 · 1 thread|0; 0|0 r
 @test "a search of the timeline finds a function's cells at any depth, where traces name only entries" {
     page example
     seen=$(browse 'view=timeline&search=EvalEOSForElems' 'see("#subjects .key")')
-    contains "$seen" '“EvalEOSForElems” 4' # percent; the profile gives it 46
+    # It has 46 % of the CPU time, and the ranks were on a CPU for a quarter of the run.
+    is "$seen" '“EvalEOSForElems” 10.9%'
 }
 
 @test "a stream whose trace files have gone gives the rest of its page" {

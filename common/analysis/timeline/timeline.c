@@ -211,14 +211,6 @@ static bool adopt_spans(struct timeline_pass *pass) {
     return have_changed;
 }
 
-static struct timeline_cell *cells_of(const struct timeline_pass *pass, struct lane_bins *own,
-                                      const struct timeline *layer, size_t lane) {
-    if (!pass->is_scan)
-        return layer->cells + lane * layer->request.columns;
-    array_extend(&own->cells, layer->request.columns);
-    return own->cells.items;
-}
-
 static bool shows_activities(const struct timeline *timeline) {
     return timeline->request.depth == 0 && !timeline->request.has_paths;
 }
@@ -295,12 +287,19 @@ static bool fill_lane(void *shared, void *slot, size_t lane, struct error *error
         own->sums = allocate(pass->most_subjects, sizeof *own->sums);
     if (!bin_lane(&own->bins, pass->layers, lane, &pass->request, error))
         return false;
+    array_extend(&own->cells, pass->request.columns);
     memset(own->idle, 0, sizeof own->idle);
     for (size_t column = 0; column < pass->request.columns; column++) {
         timeline_bins_column(&own->bins, column);
-        for (const struct timeline *layer = pass->layers; layer < pass->layers + pass->count;
-             layer++)
-            cells_of(pass, own, layer, lane)[column] = make_cell(pass, own, layer, lane, column);
+        for (size_t i = 0; i < pass->count; i++) {
+            const struct timeline *layer = &pass->layers[i];
+            struct timeline_cell cell = make_cell(pass, own, layer, lane, column);
+            if (pass->is_scan)
+                own->cells.items[column] = cell;
+            else
+                layer->cells[lane * pass->request.columns + column] =
+                    (struct kept_cell){cell.subject, (float)cell.percent};
+        }
     }
     timeline_bins_total(&own->bins, &own->totals);
     return true;
@@ -320,11 +319,13 @@ static bool add_lane_to_subjects(void *shared, void *slot, size_t lane, struct e
         layer->subjects.items[0].seconds = 0;
         if (own->idle[i] != 0)
             layer->subjects.items[ACTIVITY_WAITING + 1].seconds += own->idle[i] / 1e9;
-        const struct timeline_cell *cells = cells_of(pass, own, layer, lane);
-        for (size_t column = 0; column < layer->request.columns; column++)
-            layer->subjects.items[cells[column].subject].cells++;
+        for (size_t column = 0; column < layer->request.columns; column++) {
+            uint32_t subject = pass->is_scan ? own->cells.items[column].subject
+                                             : timeline_cell(layer, lane, column)->subject;
+            layer->subjects.items[subject].cells++;
+        }
         if (pass->visit)
-            pass->visit(layer, lane, cells, pass->argument);
+            pass->visit(layer, lane, own->cells.items, pass->argument);
     }
     const struct timeline *first = pass->layers;
     uint32_t run_number = first->sets.list.items[first->lanes.items[lane].first].run_number;

@@ -34,6 +34,12 @@ struct timeline_cell {
     double percent;   /* of all their traced time in the cell */
 };
 
+/* What a filled timeline keeps of that. */
+struct kept_cell {
+    uint32_t subject;
+    float percent;
+};
+
 /* An activity or a function. */
 struct timeline_subject {
     double seconds; /* in all cells, also those in which it is not the main one */
@@ -47,7 +53,7 @@ struct timeline {
     double from, to; /* as requested, but within the duration */
     struct thread_sets sets;
     ARRAY(struct timeline_lane) lanes;
-    struct timeline_cell *cells;
+    struct kept_cell *cells;
     /* 0 is none. Then come the activities by their number plus 1, or the functions by their
      * id, or the paths. */
     struct {
@@ -88,7 +94,7 @@ void timeline_share_lanes(struct timeline *timeline, const bool *is_odd);
 
 void timeline_free(struct timeline *timeline);
 
-static inline const struct timeline_cell *timeline_cell(const struct timeline *timeline,
+static inline const struct kept_cell *timeline_cell(const struct timeline *timeline,
                                                         size_t lane, size_t column) {
     return &timeline->cells[lane * timeline->request.columns + column];
 }
