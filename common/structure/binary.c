@@ -158,6 +158,7 @@ static bool open_executable(struct source_reading *reading, struct error *error)
         &binary->warnings,   .positions = structure_position_finder(&reading->module->positions)};
     struct build_id id;
     char *measured = build_id_split_module(binary->module, &id);
+    request.is_certain = id.size > 0;
     request.name = path_base(id.size ? measured : binary->path); /* perf's cache calls all "elf" */
     reading->executable = executable_open(request, reading->options, reading->worker, error);
     free(measured);

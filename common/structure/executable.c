@@ -325,7 +325,8 @@ static void analyse_function(struct executable *executable, size_t item,
         note_mixes(table, sampled->sites, executable->request.positions, worker);
         return;
     }
-    check_callees(table, sampled->sites, worker);
+    if (!executable->request.is_certain)
+ check_callees(table, sampled->sites, worker);
     if (!executable->options->skips_loops && !sampled->bounds.is_stub && size)
         code_find_loops(&worker->code, &table->code);
     struct source_map *map = &executable->wanted.maps[item];

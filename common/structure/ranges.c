@@ -142,13 +142,8 @@ void ranges_flatten(struct ranges *ranges) {
 
 size_t ranges_count_up_to(const struct ranges *ranges, uint64_t address) {
     size_t low = 0;
-    for (size_t high = ranges->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    for (size_t left = ranges->count; left; left /= 2) /* a branch could not be predicted */
+        low += (left - left / 2) * (ranges->items[low + left / 2].start <= address);
     return low;
 }
 

@@ -7,18 +7,21 @@
  * header make one loop. Which loops an irreducible region has depends on the order of the search;
  * successors are taken by ascending address, as for hpcstruct.
  *
- * A zeroed struct is ready, and owns its arrays. */
+ * The search takes the instructions from one that is entered up to a branch or the next such as one
+ * node. A zeroed struct is ready, and owns its arrays. */
 
 struct nesting_node {
     uint32_t header;       /* of the innermost loop around it that it does not head, or NO_NODE */
     uint32_t depth;        /* on the path of the search, from 1; 0 when it is not on that */
+    uint32_t last; /* of its instructions */
     uint32_t edges_done;   /* how many of its successors the search has taken */
     uint32_t lowest_entry; /* of the loop that it heads */
-    bool is_visited, is_header, is_irreducible;
+    bool is_header, is_irreducible;
 };
 
 struct nesting {
-    ARRAY(struct nesting_node) nodes;
+    ARRAY(bool) is_visited;
+    ARRAY(struct nesting_node) nodes; /* set only where that is */
     ARRAY(uint32_t) path;
     ARRAY(uint32_t) preorder;
 };
@@ -53,32 +56,37 @@ static uint32_t enter_loops(struct nesting *nesting, struct flow *flow, uint32_t
     return header;
 }
 
-static void visit(struct nesting *nesting, uint32_t node) {
+static void visit(struct nesting *nesting, struct flow *flow, uint32_t node) {
+    uint32_t last = node;
+    while (flow->nodes.items[last].runs_on && !flow->nodes.items[last + 1].is_entered)
+        last++;
+    nesting->is_visited.items[node] = true;
     nesting->path.items[nesting->path.count++] = node;
     nesting->preorder.items[nesting->preorder.count++] = node;
     nesting->nodes.items[node] = (struct nesting_node){
         .header = NO_NODE,
         .depth = (uint32_t)nesting->path.count,
         .lowest_entry = node,
-        .is_visited = true,
+        .last = last,
     };
 }
 
 static void search(struct nesting *nesting, struct flow *flow, uint32_t root) {
     struct nesting_node *nodes = nesting->nodes.items;
-    visit(nesting, root);
+    visit(nesting, flow, root);
     while (nesting->path.count) {
         uint32_t node = array_last(&nesting->path);
-        const struct flow_node *edges = &flow->nodes.items[node];
-        if (nodes[node].edges_done == edges->edge_count) {
+        const struct flow_node *edges = &flow->nodes.items[nodes[node].last];
+        if (nodes[node].edges_done == edges->edge_count + edges->runs_on) {
             nodes[node].depth = 0;
             if (--nesting->path.count)
                 put_in_loop(nesting, flow, array_last(&nesting->path), nodes[node].header);
             continue;
         }
-        uint32_t successor = flow->edges.items[edges->first_edge + nodes[node].edges_done++];
-        if (!nodes[successor].is_visited) {
-            visit(nesting, successor);
+        uint32_t successor = edges->runs_on ? nodes[node].last + 1 : flow->edges.items[edges->first_edge + nodes[node].edges_done];
+        nodes[node].edges_done++;
+        if (!nesting->is_visited.items[successor]) {
+            visit(nesting, flow, successor);
         } else if (nodes[successor].depth) {
             nodes[successor].is_header = true;
             put_in_loop(nesting, flow, node, successor);
@@ -95,7 +103,9 @@ static void number_loops(const struct nesting *nesting, struct code *code) {
         uint32_t node = nesting->preorder.items[i];
         const struct nesting_node *state = &nesting->nodes.items[node];
         uint32_t around = state->header == NO_NODE ? 0 : instructions[state->header].loop;
-        instructions[node].loop = state->is_header ? (uint32_t)code->loops.count : around;
+        uint32_t loop = state->is_header ? (uint32_t)code->loops.count : around;
+        for (uint32_t at = node; loop && at <= state->last; at++)
+            instructions[at].loop = loop;
         if (state->is_header)
             array_push(&code->loops, (struct code_loop){instructions[state->lowest_entry].address,
                                                         around, state->is_irreducible});
@@ -116,12 +126,14 @@ static uint8_t count_loops_left(const struct code *code, uint32_t from, uint32_t
     return count;
 }
 
-static void mark_exits(const struct flow *flow, struct code *code) {
+static void mark_exits(const struct nesting *nesting, const struct flow *flow, struct code *code) {
     struct instruction *instructions = code->instructions.items;
-    for (size_t node = 0; node < code->instructions.count; node++) {
+    for (size_t node = 0; node < code->instructions.count; node++)
+        instructions[node].is_gap = !flow->nodes.items[node].is_reached;
+    for (size_t at = 0; at < nesting->preorder.count; at++) {
+        uint32_t node = nesting->nodes.items[nesting->preorder.items[at]].last;
         const struct flow_node *state = &flow->nodes.items[node];
         struct instruction *instruction = &instructions[node];
-        instruction->is_gap = !state->is_reached;
         if (!instruction->loop || state->edge_count + state->leaves < 2)
             continue;
         uint8_t most = state->leaves ? count_loops_left(code, instruction->loop, 0) : 0;
@@ -138,8 +150,9 @@ static void mark_exits(const struct flow *flow, struct code *code) {
  * more work than `flow` has left. */
 static bool nesting_find(struct nesting *nesting, struct flow *flow, struct code *code) {
     size_t count = flow->nodes.count;
-    nesting->nodes.count = 0;
-    array_extend(&nesting->nodes, count);
+    nesting->is_visited.count = 0;
+    array_extend(&nesting->is_visited, count);
+    array_reserve(&nesting->nodes, count);
     array_reserve(&nesting->path, count);
     array_reserve(&nesting->preorder, count);
     nesting->preorder.count = 0;
@@ -148,19 +161,16 @@ static bool nesting_find(struct nesting *nesting, struct flow *flow, struct code
     if (!flow->work_left)
         return false;
     number_loops(nesting, code);
-    mark_exits(flow, code);
+    mark_exits(nesting, flow, code);
     return true;
 }
 
 static void nesting_free(struct nesting *nesting) {
+    array_free(&nesting->is_visited);
     array_free(&nesting->nodes);
     array_free(&nesting->path);
     array_free(&nesting->preorder);
 }
-
-enum {
-    BYTES_PER_INDEX = 8
-};
 
 /* Instructions are numbered with 32 bits, and no compiler comes near this. */
 static const uint64_t largest_function = (uint64_t)1 << 28;
@@ -185,23 +195,25 @@ void code_decode(struct code *code, const struct code_module *module,
     code->function = function;
     code->bytes = bytes;
     code->instructions.count = 0;
-    code->by_offset.count = 0;
+    code->starts.count = 0;
+    array_extend(&code->starts, bytes.size / 64 + 1);
     code->loops.count = 0;
     array_push(&code->loops, (struct code_loop){.header = function.address});
 
     size_t offset = 0;
     while (offset < bytes.size) {
-        uint32_t number = (uint32_t)code->instructions.count;
-        array_reserve(&code->instructions, (size_t)number + 1);
-        struct instruction *instruction = &code->instructions.items[number];
+        array_reserve(&code->instructions, code->instructions.count + 1);
+        struct instruction *instruction = &code->instructions.items[code->instructions.count];
         struct bytes rest = {bytes.data + offset, bytes.size - offset};
         if (!decode_one(module, rest, function.address + offset, instruction))
             break;
         code->instructions.count++;
+        code->starts.items[offset / 64].bits |= UINT64_C(1) << offset % 64;
         offset += instruction->length;
-        while (code->by_offset.count * BYTES_PER_INDEX < offset)
-            array_push(&code->by_offset, number);
     }
+    for (struct code_starts *at = code->starts.items; at < &array_last(&code->starts); at++)
+        at[1].before = at->before + (uint32_t)__builtin_popcountll(at->bits);
+    code->decoded_size = MIN(offset, bytes.size);
     code->is_whole = offset == function.size;
 }
 
@@ -212,18 +224,6 @@ bool code_find_loops(struct code *code, const struct code_module *module) {
     code->loops.count = 1;
     return code->instructions.count && flow_build(&scratch->flow, code, module) &&
            nesting_find(&scratch->nesting, &scratch->flow, code);
-}
-
-const struct instruction *code_instruction_at(const struct code *code, uint64_t address) {
-    uint64_t slot = (address - code->function.address) / BYTES_PER_INDEX;
-    if (slot >= code->by_offset.count)
-        return NULL;
-    for (size_t i = code->by_offset.items[slot]; i < code->instructions.count; i++) {
-        const struct instruction *instruction = &code->instructions.items[i];
-        if (address - instruction->address < instruction->length)
-            return instruction;
-    }
-    return NULL;
 }
 
 enum code_fit code_fit_sample(const struct code *code, uint64_t address) {
@@ -248,7 +248,7 @@ void code_free(struct code *code) {
     }
     free(code->scratch);
     array_free(&code->instructions);
-    array_free(&code->by_offset);
+    array_free(&code->starts);
     array_free(&code->loops);
     *code = (struct code){0};
 }

@@ -22,13 +22,20 @@ struct code_loop {
     bool is_irreducible;
 };
 
+/* Which of 64 bytes start an instruction. */
+struct code_starts {
+    uint64_t bits;
+    uint32_t before; /* the instructions that start earlier */
+};
+
 struct code {
     struct code_function function;
     ARRAY(struct instruction) instructions; /* by address, from the entry on, without holes */
     bool is_whole;                          /* false if unknown bytes ended `instructions` early */
     ARRAY(struct code_loop) loops; /* by number; item 0 stands for the function and is no loop */
     struct bytes bytes;            /* of the function */
-    ARRAY(uint32_t) by_offset;     /* for every eighth byte, the instruction that holds it */
+    ARRAY(struct code_starts) starts;
+    uint64_t decoded_size;
     struct code_scratch *scratch;
 };
 
@@ -42,7 +49,15 @@ void code_decode(struct code *code, const struct code_module *module,
 bool code_find_loops(struct code *code, const struct code_module *module);
 
 /* The instruction that holds the byte at `address`, or NULL. */
-const struct instruction *code_instruction_at(const struct code *code, uint64_t address);
+static inline const struct instruction *code_instruction_at(const struct code *code,
+                                                            uint64_t address) {
+    uint64_t offset = address - code->function.address;
+    if (offset >= code->decoded_size)
+        return NULL;
+    const struct code_starts *starts = &code->starts.items[offset / 64];
+    uint32_t within = (uint32_t)__builtin_popcountll(starts->bits << (63 - offset % 64));
+    return &code->instructions.items[starts->before + within - 1];
+}
 
 /* Whether an address from a profile fits the code, which tells a rebuilt binary from the measured
  * one. On AArch64 and ppc64le every aligned address fits a sample, so only calls tell. */

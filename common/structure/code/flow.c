@@ -62,6 +62,7 @@ static bool is_of_gpu(const struct flow *flow) {
 }
 
 static void reach(struct flow *flow, uint32_t node, uint32_t came_from) {
+    flow->nodes.items[node].is_entered = true;
     if (flow->nodes.items[node].is_reached)
         return;
     flow->nodes.items[node].is_reached = true;
@@ -158,16 +159,15 @@ static bool call_returns(struct flow *flow, uint32_t node) {
 /* A retpoline is in the function, where it starts with a call, or else is jumped to. */
 static struct retpoline retpoline_of(const struct flow *flow,
                                      const struct instruction *instruction) {
-    const uint64_t most_distance = 32;
-    if (instruction->kind == INSTRUCTION_CALL &&
-        instruction->target - instruction->address < most_distance)
+    if (may_start_retpoline(instruction))
         return outside_retpoline(&flow->outside, instruction->address);
     if (instruction->kind == INSTRUCTION_JUMP && !flow_holds(flow, instruction->target))
         return outside_retpoline(&flow->outside, instruction->target);
     return (struct retpoline){0};
 }
 
-static void add_successors(struct flow *flow, uint32_t node) {
+/* True, with no edges, if it only runs on. */
+static bool add_successors(struct flow *flow, uint32_t node) {
     const struct instruction *instruction = instruction_of(flow, node);
     size_t first = flow->edges.count;
     struct retpoline retpoline = retpoline_of(flow, instruction);
@@ -175,11 +175,14 @@ static void add_successors(struct flow *flow, uint32_t node) {
         if (retpoline.kind == INSTRUCTION_INDIRECT_JUMP)
             jump_tables_follow(flow, node, retpoline.target_register);
         close_edges(flow, node, first);
-        return;
+        return false;
     }
     if (instruction_is_call(instruction) ? call_returns(flow, node)
                                          : instruction_goes_on(instruction)) {
-        if (node + 1 < flow->nodes.count)
+        bool has_next = node + 1 < flow->nodes.count;
+        if (has_next && !instruction_is_conditional(instruction))
+            return true;
+        if (has_next)
             array_push(&flow->edges, node + 1);
         else if (!flow->code->is_whole)
             flow->is_lost = true;
@@ -193,12 +196,27 @@ static void add_successors(struct flow *flow, uint32_t node) {
     else if (instruction->kind == INSTRUCTION_INDIRECT_JUMP)
         jump_tables_follow(flow, node, REGISTER_NONE);
     close_edges(flow, node, first);
+    return false;
+}
+
+static void follow_run(struct flow *flow, uint32_t node) {
+    const struct instruction *instructions = flow->code->instructions.items;
+    struct flow_node *nodes = flow->nodes.items;
+    size_t last = flow->nodes.count - 1;
+    while ((instructions[node].kind == INSTRUCTION_PLAIN && node < last) ||
+           add_successors(flow, node)) {
+        nodes[node].runs_on = true;
+        if (nodes[++node].is_reached)
+            return;
+        nodes[node].is_reached = true;
+        nodes[node].came_from = node - 1;
+    }
 }
 
 /* Breadth first, which keeps the paths to jump tables short. */
 static void explore(struct flow *flow) {
     while (flow->done < flow->queue.count && !flow->is_lost && flow->work_left)
-        add_successors(flow, flow->queue.items[flow->done++]);
+        follow_run(flow, flow->queue.items[flow->done++]);
 }
 
 bool flow_follows_end_of_path(const struct flow *flow, uint32_t node) {
@@ -206,7 +224,7 @@ bool flow_follows_end_of_path(const struct flow *flow, uint32_t node) {
         const struct instruction *instruction = instruction_of(flow, before);
         const struct flow_node *state = &flow->nodes.items[before];
         if (instruction_is_call(instruction)) /* after a retpoline's comes a loop that never runs */
-            return state->is_reached && state->edge_count == 0 &&
+            return state->is_reached && !state->runs_on &&
                    !retpoline_of(flow, instruction).kind;
         if (instruction->kind != INSTRUCTION_NOP)
             return !instruction_goes_on(instruction);
@@ -215,7 +233,8 @@ bool flow_follows_end_of_path(const struct flow *flow, uint32_t node) {
 }
 
 /* Code that only an indirect jump, or a jump from another function, can lead to. */
-static bool is_orphan(const struct flow *flow, uint32_t node) {
+static bool is_orphan(struct flow *flow, uint32_t node) {
+    flow_mark_branch_targets(flow);
     const struct flow_node *state = &flow->nodes.items[node];
     enum instruction_kind kind = instruction_of(flow, node)->kind;
     return !state->is_reached && !state->is_landing_pad && !state->is_forward_target &&
@@ -263,7 +282,10 @@ static void add_root(struct flow *flow, uint32_t node) {
     explore(flow);
 }
 
-static void mark_branch_targets(struct flow *flow) {
+void flow_mark_branch_targets(struct flow *flow) {
+    if (flow->has_branch_targets)
+ return;
+    flow->has_branch_targets = true;
     for (uint32_t node = 0; node < flow->nodes.count; node++) {
         const struct instruction *instruction = instruction_of(flow, node);
         if (!instruction_is_direct(instruction))
@@ -292,12 +314,12 @@ static void build_once(struct flow *flow) {
     flow->done = 0;
     flow->open_jumps.count = 0;
     flow->is_lost = false;
+    flow->has_branch_targets = false;
     flow->has_overrun = false;
     id_map_clear(&flow->dispatchers);
     id_map_clear(&flow->read_ahead);
 
     landing_pads_mark(flow);
-    mark_branch_targets(flow);
     add_root(flow, 0);
     close_open_jumps(flow);
     /* A cold part is entered at each of its pieces. */

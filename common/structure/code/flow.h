@@ -10,12 +10,14 @@
 struct flow_node {
     uint32_t first_edge, edge_count; /* its successors in `edges`, ascending */
     uint32_t came_from;              /* the node before it on one path from a root, or NO_NODE */
-    bool is_reached;
-    bool leaves; /* it has a successor outside the function too */
-    bool is_landing_pad;
-    bool is_called;         /* from within the function, as the parts of a retpoline are */
-    bool is_branch_target;  /* of a direct branch or jump, reached or not */
-    bool is_forward_target; /* of one from a lower address */
+    bool is_reached : 1;
+    bool runs_on : 1;    /* in place of edges: the next node is its only successor */
+    bool is_entered : 1; /* it is a root, or an edge leads to it */
+    bool leaves : 1;     /* it has a successor outside the function too */
+    bool is_landing_pad : 1;
+    bool is_called : 1;         /* from within the function, as the parts of a retpoline are */
+    bool is_branch_target : 1;  /* of a direct branch or jump, reached or not */
+    bool is_forward_target : 1; /* of one from a lower address */
 };
 
 /* An indirect jump that may have more targets than are known. */
@@ -34,7 +36,8 @@ struct flow {
     /* Only used while it is built. */
     struct outside outside;
     bool is_lost;
-    ARRAY(uint32_t) queue; /* the reached nodes; those from `done` on have no edges yet */
+    bool has_branch_targets; /* the last three marks of the nodes are set */
+    ARRAY(uint32_t) queue; /* the entered nodes; those from `done` on have no edges yet */
     size_t done;
     ARRAY(uint32_t) path;
     ARRAY(struct open_jump) open_jumps;
@@ -66,6 +69,9 @@ static inline uint32_t flow_node_at(const struct flow *flow, uint64_t address) {
 static inline bool flow_holds(const struct flow *flow, uint64_t address) {
     return address - flow->code->function.address < flow->code->function.size;
 }
+
+/* Sets the last three marks of the nodes, which few functions need. */
+void flow_mark_branch_targets(struct flow *flow);
 
 /* Whether no instruction runs on into `node`, padding aside. */
 bool flow_follows_end_of_path(const struct flow *flow, uint32_t node);

@@ -182,24 +182,26 @@ static void registers_step(struct registers *registers, const uint8_t *bytes,
 }
 
 uint64_t code_stub_slot(const struct code_module *module, uint64_t address) {
-    struct cursor rest = cursor_over(module->bytes_at(module->self, address));
+    struct bytes bytes = module->bytes_at(module->self, address);
+    struct instruction instructions[LONGEST_STUB];
+    /* On x86-64 only an endbr64 may precede the jump. */
+    size_t longest = module->architecture == ARCHITECTURE_X86_64 ? 2 : LONGEST_STUB;
+    size_t count = 0;
+    for (size_t offset = 0; count == 0 || instructions[count - 1].kind != INSTRUCTION_INDIRECT_JUMP;) {
+        struct instruction *next = &instructions[count];
+        if (count++ == longest || offset >= bytes.size ||
+            !instruction_decode(module->architecture, (struct bytes){bytes.data + offset, bytes.size - offset},
+                                address + offset, next) ||
+            (next->kind != INSTRUCTION_PLAIN && next->kind != INSTRUCTION_NOP &&
+             next->kind != INSTRUCTION_INDIRECT_JUMP))
+            return 0;
+        offset += next->length;
+    }
     struct registers registers;
     registers_start(&registers, module);
-    /* On x86-64 only an endbr64 may precede the jump. */
-    unsigned longest = module->architecture == ARCHITECTURE_X86_64 ? 2 : LONGEST_STUB;
-    for (unsigned i = 0; i < longest; i++) {
-        struct instruction instruction;
-        struct bytes bytes = {rest.at, cursor_left(&rest)};
-        if (!instruction_decode(module->architecture, bytes, address, &instruction))
-            return 0;
-        registers_step(&registers, bytes.data, &instruction, false);
-        if (instruction.kind == INSTRUCTION_INDIRECT_JUMP)
-            return registers.target.loaded.is_indexed ? 0 : registers.target.loaded.address;
-        if (instruction.kind != INSTRUCTION_PLAIN && instruction.kind != INSTRUCTION_NOP)
-            return 0;
-        address += cursor_take(&rest, instruction.length, 1).size;
-    }
-    return 0;
+    for (const struct instruction *at = instructions; at < instructions + count; at++)
+        registers_step(&registers, bytes.data + (at->address - address), at, false);
+    return registers.target.loaded.is_indexed ? 0 : registers.target.loaded.address;
 }
 
 /* The table is usually set up just before the jump, but a loop's may be set up before the loop. */
@@ -281,6 +283,7 @@ static bool read_checked_table(struct flow *flow, uint32_t jump,
 static void read_unchecked_table(struct flow *flow, const struct register_value *target,
                                  struct cursor entries) {
     const struct loaded *table = &target->loaded;
+    flow_mark_branch_targets(flow);
     for (uint64_t i = 0; i < MOST_UNCHECKED_ENTRIES; i++) {
         uint64_t place = table->address + i * table->size;
         struct bytes entry = cursor_take(&entries, 1, table->size);

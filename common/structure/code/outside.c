@@ -175,19 +175,20 @@ static bool code_never_returns(struct outside *outside, uint64_t callee) {
     struct instruction instruction;
     bool has_proof = false;
     bool is_after_call = false;
+    outside->called.count = 0;
     search_start(search, callee, MOST_CALLEE_STEPS);
     while (search_next(search, &outside->module, &instruction)) {
         enum instruction_kind kind = instruction.kind;
         if (kind == INSTRUCTION_RETURN || kind == INSTRUCTION_CONDITIONAL_RETURN ||
             kind == INSTRUCTION_INDIRECT_JUMP ||
-            (kind == INSTRUCTION_CALL && outside_retpoline(outside, instruction.address).kind))
+            (may_start_retpoline(&instruction) && outside_retpoline(outside, instruction.address).kind))
             return false;
         if (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_BRANCH)
             search_add(search, instruction.target);
         bool is_call = instruction_is_call(&instruction);
         is_after_call = is_call || (is_after_call && kind == INSTRUCTION_NOP);
-        if (!has_proof && kind == INSTRUCTION_CALL)
-            has_proof = name_of_callee(outside, instruction.target) != NULL;
+        if (kind == INSTRUCTION_CALL)
+            array_push(&outside->called, instruction.target);
         if (kind == INSTRUCTION_TRAP || (is_call && is_listed(outside, instruction.target)) ||
             (is_after_call && runs_off_function(outside, &instruction))) {
             search_end_run(search);
@@ -195,6 +196,8 @@ static bool code_never_returns(struct outside *outside, uint64_t callee) {
             is_after_call = false;
         }
     }
+    for (size_t i = 0; !has_proof && !search->is_lost && i < outside->called.count; i++)
+        has_proof = name_of_callee(outside, outside->called.items[i]) != NULL;
     return has_proof && !search->is_lost;
 }
 
@@ -247,5 +250,6 @@ void outside_free(struct outside *outside) {
     id_map_free(&outside->by_code);
     id_map_free(&outside->callee.starts);
     id_map_free(&outside->cold_part.starts);
+    array_free(&outside->called);
     array_free(&outside->comebacks);
 }

@@ -21,6 +21,7 @@ struct outside {
     struct code_module module;
     struct id_map by_name, by_code; /* verdicts on callees, by address */
     struct path_search callee, cold_part;
+    ARRAY(uint64_t) called; /* by that callee */
     ARRAY(uint64_t) comebacks;
 };
 
@@ -34,6 +35,12 @@ struct retpoline {
     enum instruction_kind kind; /* of what it stands for; 0 if this is none */
     unsigned target_register;
 };
+
+static inline bool may_start_retpoline(const struct instruction *instruction) {
+    const uint64_t most_distance = 32;
+    return instruction->kind == INSTRUCTION_CALL &&
+           instruction->target - instruction->address < most_distance;
+}
 
 struct retpoline outside_retpoline(const struct outside *outside, uint64_t address);
 

@@ -2,6 +2,8 @@
  * regular, the map alone gives the length, so new vector instructions need no change here. */
 #include "structure/code/x86_64.h"
 
+#include "base/memory.h"
+
 enum {
     LONGEST = 15,
     MOST_READ = 32
@@ -137,6 +139,10 @@ static inline int read_opcode(const uint8_t **at, struct x86_parts *parts) {
     return '?';
 }
 
+static inline bool has_modrm(int form) {
+    return form == 'm' || (form >= 'A' && form <= 'Z');
+}
+
 static inline void read_modrm(const uint8_t **at, struct x86_parts *parts) {
     static const uint8_t displacement_sizes[] = {0, 1, 4, 0};
     parts->modrm = *(*at)++;
@@ -199,7 +205,7 @@ static inline __attribute__((always_inline)) bool split(struct bytes bytes,
     /* Intel and AMD disagree on the length of a branch with a 16-bit operand. */
     if (form == 'd' && parts->has_operand_prefix && !(parts->rex & X86_REX_W))
         return false;
-    if (form == 'm' || (form >= 'A' && form <= 'Z'))
+    if (has_modrm(form))
         read_modrm(&at, parts);
     else if (form == 'r')
         at++;
@@ -274,7 +280,7 @@ static enum instruction_kind kind_of(const struct x86_parts *parts) {
     return kinds[opcode];
 }
 
-bool x86_64_decode(struct bytes bytes, struct instruction *instruction) {
+static bool decode_any(struct bytes bytes, struct instruction *instruction) {
     struct x86_parts parts;
     if (!split(bytes, &parts))
         return false;
@@ -286,5 +292,78 @@ bool x86_64_decode(struct bytes bytes, struct instruction *instruction) {
     else if (parts.opcode == 0xff && instruction->kind != INSTRUCTION_PLAIN &&
              x86_is_rip_relative(&parts))
         instruction->target = next + x86_displacement(bytes.data, &parts);
+    return true;
+}
+
+/* What follows from an opcode alone, of the first two maps. */
+struct shape {
+    uint8_t immediate_sizes[2][2]; /* by REX.W, and by whether it has the operand prefix */
+    uint8_t modrm_mask;            /* all ones if it has that byte */
+    uint8_t kind;
+    bool is_direct;
+    bool is_test_group; /* only its first two members have the immediate */
+};
+
+enum {
+    UNUSUAL = 0xff /* in place of an immediate's size: only decode_any() can tell */
+};
+
+static struct shape shapes[X86_MAP_OTHER];
+static uint8_t modrm_sizes[256]; /* with the SIB and the displacement, but for that of a SIB's base */
+
+__attribute__((constructor)) static void list_shapes(void) {
+    for (unsigned opcode = 0; opcode < LENGTH(shapes); opcode++) {
+        int form = opcode < X86_MAP_0F ? one_byte_map[opcode] : map_0f[opcode - X86_MAP_0F];
+        bool is_usual = !strchr("?pxraS", form) && opcode != 0xff && opcode != 0x90;
+        struct shape *shape = &shapes[opcode];
+        shape->kind = (uint8_t)kind_of(&(struct x86_parts){.opcode = opcode});
+        shape->is_direct = instruction_is_direct(&(struct instruction){.kind = shape->kind});
+        shape->modrm_mask = has_modrm(form) ? 0xff : 0;
+        shape->is_test_group = form == 'F' || form == 'G';
+        for (unsigned i = 0; i < 4; i++) {
+            struct x86_parts parts = {.rex = i / 2 * X86_REX_W, .has_operand_prefix = i % 2};
+            bool is_known = is_usual && !(form == 'd' && parts.has_operand_prefix);
+            shape->immediate_sizes[i / 2][i % 2] =
+                is_known ? (uint8_t)immediate_size(form, &parts) : UNUSUAL;
+        }
+    }
+    for (unsigned modrm = 0; modrm < LENGTH(modrm_sizes); modrm++) {
+        const uint8_t bytes[] = {(uint8_t)modrm, 0};
+        const uint8_t *at = bytes;
+        struct x86_parts parts = {0};
+        read_modrm(&at, &parts);
+        modrm_sizes[modrm] = (uint8_t)((unsigned)(at - bytes) + parts.displacement_size);
+    }
+}
+
+/* The inner loop of finding loops. Nearly all instructions outside VEX and EVEX have at most one
+ * prefix and a REX. Those are decoded without branches, which could not be predicted. */
+bool x86_64_decode(struct bytes bytes, struct instruction *instruction) {
+    const unsigned xbegin = 0xf8c7;
+    if (bytes.size < LONGEST)
+        return decode_any(bytes, instruction);
+    uint64_t word = load_le64(bytes.data);
+    unsigned has_operand_prefix = (word & 0xff) == 0x66;
+    unsigned has_prefix = has_operand_prefix | ((word & 0xfe) == 0xf2);
+    word >>= 8 * has_prefix;
+    unsigned has_rex = (word & 0xf0) == 0x40;
+    unsigned is_wide = has_rex & (unsigned)word / X86_REX_W;
+    word >>= 8 * has_rex;
+    unsigned is_escaped = (word & 0xff) == 0x0f;
+    word >>= 8 * is_escaped;
+    const struct shape *shape = &shapes[is_escaped * X86_MAP_0F + (word & 0xff)];
+    unsigned immediate = shape->immediate_sizes[is_wide][has_operand_prefix];
+    if (immediate == UNUSUAL || (word & 0xffff) == xbegin)
+        return decode_any(bytes, instruction);
+    unsigned modrm = word >> 8 & 0xff;
+    unsigned lacks_base = (word & 0x07c700) == 0x050400; /* a SIB with 32 bits in its place */
+    immediate *= !(shape->is_test_group & ((modrm & 0x30) != 0));
+    unsigned length = has_prefix + has_rex + is_escaped + 1 + immediate +
+                      ((modrm_sizes[modrm] + 4 * lacks_base) & shape->modrm_mask);
+    unsigned unused_bits = immediate == 1 ? 56 : 32;
+    uint64_t distance = (uint64_t)((int64_t)(word >> 8 << unused_bits) >> unused_bits);
+    instruction->length = (uint8_t)length;
+    instruction->kind = shape->kind;
+    instruction->target = (instruction->address + length + distance) * shape->is_direct;
     return true;
 }

@@ -1,5 +1,6 @@
 #include "structure/elf/function_table.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 
 enum {
@@ -62,8 +63,38 @@ static struct bytes bytes_at(void *self, uint64_t address) {
     return elf_file_bytes_at(((const struct function_table *)self)->file, address);
 }
 
+static uint64_t *entry_word(const struct function_table *table, uint64_t address, uint64_t *bit) {
+    uint32_t hash = hash_pair(0, address);
+    *bit = UINT64_C(1) << hash % 64;
+    return &table->entry_bits.items[(uint64_t)hash * table->entry_bits.count >> 32];
+}
+
+static void mark_entry(struct function_table *table, uint64_t address) {
+    uint64_t bit;
+    uint64_t *word = entry_word(table, address, &bit);
+    *word |= bit;
+}
+
+/* Most questions are about addresses within functions, and this spares them three searches. */
+static void mark_entries(struct function_table *table) {
+    const size_t entries_in_a_word = 4;
+    const struct ranges *named[] = {&table->symbols.ranges, &table->slots.ranges};
+    size_t unwound = unwind_table_count(&table->unwind_table);
+    array_extend(&table->entry_bits, MAX(unwound, named[0]->count) / entries_in_a_word + 1);
+    for (size_t i = 0; i < unwound; i++)
+        mark_entry(table, unwind_table_start(&table->unwind_table, i));
+    for (size_t which = 0; which < LENGTH(named); which++) {
+        for (size_t i = 0; i < named[which]->count; i++)
+            mark_entry(table, named[which]->items[i].start);
+    }
+}
+
 static const char *name_at(void *self, uint64_t address) {
     const struct function_table *table = self;
+    uint64_t bit;
+    const uint64_t *word = table->entry_bits.count ? entry_word(table, address, &bit) : NULL;
+    if (word && !(*word & bit))
+        return NULL;
     const char *name = name_starting_at(&table->symbols, address);
     if (name)
         return name;
@@ -106,6 +137,7 @@ void function_table_add_names(struct function_table *table, struct symbols symbo
             add_slots(table, section);
     }
     ranges_sort(&table->slots.ranges);
+    mark_entries(table);
 }
 
 /* One entry of the unwind table covers all the stubs of a section. */
@@ -166,5 +198,6 @@ bool function_table_find(const struct function_table *table, uint64_t address,
 void function_table_close(struct function_table *table) {
     symbols_free(&table->symbols);
     symbols_free(&table->slots);
+    array_free(&table->entry_bits);
     unwind_table_close(&table->unwind_table);
 }

@@ -141,16 +141,20 @@ static uint64_t indexed_address(const struct unwind_table *table, size_t positio
     return table->index_address + (uint64_t)distance;
 }
 
+size_t unwind_table_count(const struct unwind_table *table) {
+    return table->index.size ? table->index.size / INDEX_PAIR_SIZE : table->listed.count;
+}
+
+uint64_t unwind_table_start(const struct unwind_table *table, size_t position) {
+    return table->index.size ? indexed_address(table, 2 * position)
+                             : table->listed.items[position].start;
+}
+
 /* The offset of the only entry that can cover the address, or UINT64_MAX. */
 static uint64_t find_candidate(const struct unwind_table *table, uint64_t address) {
     size_t low = 0;
-    for (size_t high = table->index.size / INDEX_PAIR_SIZE; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (indexed_address(table, 2 * middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    for (size_t left = table->index.size / INDEX_PAIR_SIZE; left; left /= 2)
+        low += (left - left / 2) * (indexed_address(table, 2 * (low + left / 2)) <= address);
     if (low > 0)
         return indexed_address(table, 2 * low - 1) - table->frames->header.sh_addr;
     const struct range *range = ranges_find(&table->listed, address);

@@ -26,6 +26,10 @@ void unwind_table_open(struct unwind_table *table, const struct elf_file *file);
 bool unwind_table_find(const struct unwind_table *table, uint64_t address,
                        struct unwind_entry *entry);
 
+/* The starts of all entries, by their positions. */
+size_t unwind_table_count(const struct unwind_table *table);
+uint64_t unwind_table_start(const struct unwind_table *table, size_t position);
+
 void unwind_table_close(struct unwind_table *table);
 
 #endif
