@@ -420,18 +420,23 @@ static const char *keep_words(struct result *result, const struct row_mix *mix,
 /* They are of all threads together, so a row of one rank or thread has none. */
 static void add_mixes(const struct query *query, const struct metric_costs *costs,
                       struct result *result) {
-    struct row_mix *mixes = !query->is_by_set && costs_have_mixes(costs)
-                                ? row_mixes_find(costs, &result->view, &result->sums)
-                                : NULL;
+    uint32_t *keys = allocate(result->rows.count + 1, sizeof *keys);
+    for (size_t i = 0; i < result->rows.count; i++)
+        keys[i + 1] = result->rows.items[i].key;
+    struct row_mix *mixes =
+        !query->is_by_set && costs_have_mixes(costs)
+            ? row_mixes_find(costs, &result->view, &result->sums, keys, result->rows.count + 1)
+            : NULL;
     result->mix = mixes ? mixes[0] : unknown_mix;
     for (size_t i = 0; i < result->rows.count; i++) {
         struct result_row *row = &result->rows.items[i];
-        row->mix = mixes ? mixes[row->key] : unknown_mix;
+        row->mix = mixes ? mixes[i + 1] : unknown_mix;
         row->vectors = mixes ? keep_words(result, &row->mix, row_mix_add_vectors) : "";
         row->remark = mixes ? keep_words(result, &row->mix, row_mix_add_remark) : "";
         row->vector_kind = row_mix_kind(&row->mix);
     }
     free(mixes);
+    free(keys);
 }
 
 bool query_run(const struct query *query, struct metric_costs *costs, struct result *result,

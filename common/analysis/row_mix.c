@@ -219,42 +219,49 @@ static uint32_t row_of_code(const struct metric_costs *costs, const struct view 
     return view->contexts[context].owner;
 }
 
-static void weigh_cell(struct mix_weights *weights, struct mix_table *table,
-                       const struct view *view, const struct context_cost *cell) {
+/* `positions` gives the weights of each row, from 1; row 0 has the first. */
+static void weigh_cell(struct mix_weights *weights, const uint32_t *positions,
+                       struct mix_table *table, const struct view *view,
+                       const struct context_cost *cell) {
     const struct metric_costs *costs = table->costs;
     /* Only a page fault or an interrupt leads from a loop straight into the kernel. */
     uint32_t scope = cct_scope_id(costs->tree, cell->context);
     if (cct_scope(costs->tree, cell->context)->relation == RELATION_CALLED &&
         cell->context != CCT_ROOT && !costs->run->activities.of_scope.items[scope].is_kernel) {
         uint32_t caller = row_of_code(costs, view, cct_parent(costs->tree, cell->context));
-        if (view->rows.items[caller].is_loop && view->contexts[cell->context].owner != caller)
-            weights[caller].calls += cell->inclusive;
+        if (positions[caller] && view->rows.items[caller].is_loop &&
+            view->contexts[cell->context].owner != caller)
+            weights[positions[caller] - 1].calls += cell->inclusive;
     }
     if (!(cell->point > 0))
         return;
     const struct known_mix *known = mix_of_cell(table, cell);
     uint32_t row = row_of_code(costs, view, cell->context);
     unsigned activity = activity_of(&costs->run->activities, cell->context);
-    if (row)
-        weigh_block(&weights[row], table, known, cell->point);
+    if (row && positions[row])
+        weigh_block(&weights[positions[row] - 1], table, known, cell->point);
     if (activity == ACTIVITY_COMPUTE || activity >= BUILT_IN_ACTIVITIES)
         weigh_block(&weights[0], table, known, cell->point);
 }
 
 struct row_mix *row_mixes_find(const struct metric_costs *costs, const struct view *view,
-                               const struct row_sums *sums) {
+                               const struct row_sums *sums, const uint32_t *rows, size_t count) {
     struct mix_table table;
     mix_table_init(&table, costs);
-    struct mix_weights *weights = allocate(view->rows.count, sizeof *weights);
+    struct mix_weights *weights = allocate(count, sizeof *weights);
+    uint32_t *positions = allocate(view->rows.count, sizeof *positions);
+    for (uint32_t i = 0; i < count; i++)
+        positions[rows ? rows[i] : i] = i + 1;
     for (size_t i = 0; i < costs->sums.count; i++) {
         if (costs->sums.items[i].metric == costs->metric)
-            weigh_cell(weights, &table, view, &costs->sums.items[i]);
+            weigh_cell(weights, positions, &table, view, &costs->sums.items[i]);
     }
     memset(weights[0].integer, 0, sizeof weights[0].integer); /* its width is of floating point */
-    struct row_mix *mixes = allocate(view->rows.count, sizeof *mixes);
-    for (uint32_t row = 0; row < view->rows.count; row++)
-        mixes[row] =
-            judge(&weights[row], row_sums_get(sums, row, costs->metric, SUMMARY_INCLUSIVE));
+    struct row_mix *mixes = allocate(count, sizeof *mixes);
+    for (uint32_t i = 0; i < count; i++)
+        mixes[i] = judge(&weights[i],
+                         row_sums_get(sums, rows ? rows[i] : i, costs->metric, SUMMARY_INCLUSIVE));
+    free(positions);
     free(weights);
     mix_table_free(&table);
     return mixes;

@@ -39,10 +39,11 @@ static inline bool view_has_mixes(enum view_kind kind) {
 /* Whether the leading metric weighs instructions, as time and cycles do, and any has a mix. */
 bool costs_have_mixes(const struct metric_costs *costs);
 
-/* By row of a view of loops or functions; row 0 is for all computation. The caller frees the array.
- * `sums` is the view's tally. */
+/* One for each of `count` rows of a view of loops or functions: those of `rows`, or if that is
+ * NULL, the view's first. Row 0 must come first, and is for all computation. `sums` is the view's
+ * tally. The caller frees the array. */
 struct row_mix *row_mixes_find(const struct metric_costs *costs, const struct view *view,
-                               const struct row_sums *sums);
+                               const struct row_sums *sums, const uint32_t *rows, size_t count);
 
 /* The caller frees the array. */
 struct slow_loops slow_loops_find(const struct metric_costs *costs);

@@ -125,7 +125,7 @@ void run_free(struct run *run);
 void run_follow_tree(struct run *run);
 
 static inline void run_add_to_sum(struct run *run, struct value value) {
-    uint32_t *number = row_index_claim(&run->sum_index, value.context, value.metric);
+    uint32_t *number = row_index_place(&run->sum_index, value.context, value.metric);
     if (*number) {
         run->sums.items[*number - 1].cost += value.cost;
     } else {

@@ -154,6 +154,22 @@ static void place_context(struct view_builder *builder, const struct visits *vis
         builder_open_row(builder, owner);
 }
 
+/* The visits jump about in the arrays of a large tree. */
+static void prefetch_visits(const struct view_builder *builder, const struct visits *visits,
+                            size_t position) {
+    const size_t distance = 8;
+    if (position + 2 * distance >= visits->count)
+        return;
+    uint32_t far = visits->items[position + 2 * distance].context;
+    __builtin_prefetch(&builder->tree->contexts.items[far]);
+    __builtin_prefetch(&builder->view->contexts[far]);
+    __builtin_prefetch(&builder->around[far]);
+    __builtin_prefetch(&builder->run->own.of_context.items[far]);
+    uint32_t scope = cct_scope_id(builder->tree, visits->items[position + distance].context);
+    __builtin_prefetch(scopes_get(builder->tree->scopes, scope));
+    __builtin_prefetch(&builder->run->frames.of_scope.items[scope]);
+}
+
 static void name_shared_rows(struct view_builder *builder) {
     struct view *view = builder->view;
     for (uint32_t id = 1; id < view->rows.count; id++) {
@@ -201,6 +217,7 @@ void view_build(struct view *view, const struct run *run, const struct visits *v
     array_push(&builder.open_until, 0);
     array_push(&builder.is_shared, false);
     for (uint32_t position = 0; position < visits->count; position++) {
+        prefetch_visits(&builder, visits, position);
         /* An activity follows from the context alone. */
         if (request->kind != VIEW_ACTIVITY || visits->items[position].has_own_cost)
             place_context(&builder, visits, position);

@@ -89,10 +89,9 @@ bool parse_unsigned(struct bytes text, unsigned base, uint64_t *number) {
     uint64_t total = 0;
     for (; at < text.size; at++) {
         unsigned digit = text.data[at] - (unsigned)'0';
-        if (digit > 9) {
-            unsigned letter = (text.data[at] | 0x20U) - (unsigned)'a';
-            digit = letter < 6 ? letter + 10 : base;
-        }
+        unsigned letter = (text.data[at] | 0x20U) - (unsigned)'a';
+        const unsigned choices[] = {digit > 9 ? base : digit, letter + 10};
+        digit = choices[letter < 6]; /* in an address, a branch could not be predicted */
         if (digit >= base || __builtin_mul_overflow(total, base, &total) ||
             __builtin_add_overflow(total, digit, &total))
             return false;

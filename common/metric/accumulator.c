@@ -34,7 +34,7 @@ struct accumulator *accumulator_table_append(struct accumulator_table *table, ui
         array_push(&table->row_pages,
                    allocate(TABLE_PAGE * table->width, sizeof(struct accumulator)));
     array_push(&table->rows, (struct row_key){key, metric});
-    *row_index_claim(&table->index, key, metric) = (uint32_t)table->rows.count;
+    *row_index_place(&table->index, key, metric) = (uint32_t)table->rows.count;
     return accumulator_table_at(table, table->rows.count - 1);
 }
 
@@ -42,7 +42,7 @@ struct accumulator *accumulator_table_append(struct accumulator_table *table, ui
 uint32_t *accumulator_table_order(const struct accumulator_table *table) {
     size_t key_count = 0;
     for (size_t metric = 0; metric < table->index.columns.count; metric++)
-        key_count = MAX(key_count, table->index.columns.items[metric].pages.count * TABLE_PAGE);
+        key_count = MAX(key_count, table->index.columns.items[metric].count * IDS_IN_A_PAGE);
     uint32_t *starts = allocate(key_count + 1, sizeof *starts);
     for (size_t row = 0; row < table->rows.count; row++)
         starts[table->rows.items[row].key + 1]++;
@@ -50,12 +50,12 @@ uint32_t *accumulator_table_order(const struct accumulator_table *table) {
         starts[key + 1] += starts[key];
     uint32_t *order = allocate(table->rows.count, sizeof *order);
     for (size_t metric = 0; metric < table->index.columns.count; metric++) {
-        const struct table_column *column = &table->index.columns.items[metric];
-        for (size_t page = 0; page < column->pages.count; page++) {
-            const uint32_t *numbers = column->pages.items[page];
-            for (size_t i = 0; numbers && i < TABLE_PAGE; i++) {
+        const struct id_pages *column = &table->index.columns.items[metric];
+        for (size_t page = 0; page < column->count; page++) {
+            const uint32_t *numbers = column->items[page];
+            for (size_t i = 0; numbers && i < IDS_IN_A_PAGE; i++) {
                 if (numbers[i])
-                    order[starts[page * TABLE_PAGE + i]++] = numbers[i] - 1;
+                    order[starts[page * IDS_IN_A_PAGE + i]++] = numbers[i] - 1;
             }
         }
     }

@@ -66,6 +66,10 @@ struct statistics {
 struct statistics accumulator_statistics(const struct accumulator *accumulator,
                                          uint64_t population);
 
+enum {
+    TABLE_PAGE = 256 /* rows */
+};
+
 struct row_key {
     uint32_t key, metric;
 };

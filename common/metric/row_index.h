@@ -3,47 +3,30 @@
 #ifndef METRIC_ROW_INDEX_H
 #define METRIC_ROW_INDEX_H
 
-#include "base/memory.h"
-
-#include <stdint.h>
-
-enum {
-    TABLE_PAGE = 256
-};
-
-struct table_column {
-    ARRAY(uint32_t *) pages; /* of row numbers, by key; allocated when first touched */
-};
+#include "base/id_pages.h"
 
 struct row_index {
-    ARRAY(struct table_column) columns; /* by metric */
+    ARRAY(struct id_pages) columns; /* by metric: the numbers of its rows, from 1 */
 };
 
-/* Where a row's number is kept, or NULL if its page is not there yet. */
-static inline uint32_t *row_index_place(const struct row_index *index, uint32_t key,
-                                        uint32_t metric) {
-    if (metric >= index->columns.count ||
-        key / TABLE_PAGE >= index->columns.items[metric].pages.count)
-        return NULL;
-    uint32_t *page = index->columns.items[metric].pages.items[key / TABLE_PAGE];
-    return page ? &page[key % TABLE_PAGE] : NULL;
-}
-
-/* The row's number, from 1; or 0. */
+/* The row's number, or 0. */
 static inline uint32_t row_index_find(const struct row_index *index, uint32_t key,
                                       uint32_t metric) {
-    const uint32_t *number = row_index_place(index, key, metric);
-    return number ? *number : 0;
+    return metric < index->columns.count ? id_pages_get(&index->columns.items[metric], key) : 0;
 }
-
-NEVER_NULL uint32_t *row_index_add_page(struct row_index *index, uint32_t key, uint32_t metric);
 
 /* Where a row's number is kept, which is 0 until the caller sets it. */
-static inline uint32_t *row_index_claim(struct row_index *index, uint32_t key, uint32_t metric) {
-    uint32_t *number = row_index_place(index, key, metric);
-    return number ? number : row_index_add_page(index, key, metric);
+static inline uint32_t *row_index_place(struct row_index *index, uint32_t key, uint32_t metric) {
+    if (metric >= index->columns.count)
+        array_extend(&index->columns, (size_t)metric + 1);
+    uint32_t *number = id_pages_find(&index->columns.items[metric], key);
+    return number ? number : id_pages_place(&index->columns.items[metric], key);
 }
 
-void row_index_free(struct row_index *index);
+static inline void row_index_free(struct row_index *index) {
+    for (size_t metric = 0; metric < index->columns.count; metric++)
+        id_pages_free(&index->columns.items[metric]);
+    array_free(&index->columns);
+}
 
 #endif

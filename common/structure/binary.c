@@ -65,11 +65,12 @@ void binary_init(struct binary *binary, const char *module, char *path) {
 }
 
 struct site *binary_add_site(struct binary *binary, struct site site) {
-    bool is_new;
-    uint32_t number = id_map_number(&binary->site_numbers, site.scope, &is_new);
-    if (is_new)
+    uint32_t *number = id_pages_place(&binary->site_numbers, site.scope);
+    if (!*number) {
         array_push(&binary->sites, site);
-    return &binary->sites.items[number - 1];
+        *number = (uint32_t)binary->sites.count;
+    }
+    return &binary->sites.items[*number - 1];
 }
 
 static void give_chain(struct site *site, const struct chain *chain, struct link_store *store) {
@@ -308,7 +309,7 @@ void binaries_read(const struct module_list *modules, const struct executable_op
 }
 
 const struct site *binary_site(struct binary *binary, uint32_t scope) {
-    uint32_t number = id_map_get(&binary->site_numbers, scope);
+    uint32_t number = id_pages_get(&binary->site_numbers, scope);
     return number ? &binary->sites.items[number - 1] : NULL;
 }
 
@@ -331,7 +332,7 @@ bool find_answered_site(struct module *module, uint32_t id, const struct scope *
 
 void binary_free(struct binary *binary) {
     array_free(&binary->sites);
-    id_map_free(&binary->site_numbers);
+    id_pages_free(&binary->site_numbers);
     array_free(&binary->calls.entries);
     array_free(&binary->calls.edges);
     id_map_free(&binary->call_sites);

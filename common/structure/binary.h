@@ -5,6 +5,7 @@
 #define STRUCTURE_BINARY_H
 
 #include "base/id_map.h"
+#include "base/id_pages.h"
 #include "base/workers.h"
 #include "structure/source.h"
 
@@ -14,7 +15,7 @@ struct binary {
     char *shared_name;  /* that it shares with the files of other hosts or processes, or NULL */
     const struct structure_source *source; /* its kind, once it has been read */
     ARRAY(struct site) sites;
-    struct id_map site_numbers; /* from a scope to one more than the position */
+    struct id_pages site_numbers; /* from a scope to one more than the position */
     struct string_list warnings;
     uint32_t link_count;
     struct module_calls calls; /* of a GPU binary: those that lead to its sites */

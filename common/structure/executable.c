@@ -318,6 +318,10 @@ static void analyse_function(struct executable *executable, size_t item,
     const struct function_table *table = &executable->table;
     uint64_t size =
         table->is_decodable && !extent->is_signal_frame ? extent->end - extent->start : 0;
+    for (size_t i = 0; i < sampled->sites.count; i++) { /* which lie all over their array */
+        __builtin_prefetch(sampled->sites.items[i]);
+        __builtin_prefetch(&sampled->sites.items[i]->innermost);
+    }
     code_decode(&worker->code, &table->code,
                 (struct code_function){extent->start, size, extent->lsda});
     land_in_function(table, &sampled->bounds, &worker->code, sampled->sites);
@@ -326,7 +330,7 @@ static void analyse_function(struct executable *executable, size_t item,
         return;
     }
     if (!executable->request.is_certain)
- check_callees(table, sampled->sites, worker);
+        check_callees(table, sampled->sites, worker);
     if (!executable->options->skips_loops && !sampled->bounds.is_stub && size)
         code_find_loops(&worker->code, &table->code);
     struct source_map *map = &executable->wanted.maps[item];

@@ -36,7 +36,7 @@ struct executable_request {
     struct string_list *warnings;
     struct position_finder positions; /* of that file */
     const char *name; /* for code without a source file; needed only while it is opened */
-    bool is_certain;   /* it is the measured one, so the callees of its sites need no check */
+    bool is_certain;  /* it is the measured one, so the callees of its sites need no check */
 };
 
 struct executable;

@@ -87,6 +87,17 @@ PLAIN=$'main thread > main > nap 1\nmain thread > main > solve 3'
     contains "$(hpc-read lost.data 2>&1 >/dev/null)" "perf lost 40 samples"
 }
 
+@test "stacks that the kernel deferred are missed with a warning, and their cookie is no address" {
+    write <<'EOF'
+r = Recording()
+r.start(0, 7, 'app')
+r.sample(1, 7, [at['solve'], 2**64 - 640, at['nap']])
+r.save('perf.data')
+EOF
+    is "$(paths "$CLOCK" perf.data 2>warnings)" "partial call paths > solve 1"
+    contains "$(cat warnings)" "record without 'defer'"
+}
+
 @test "a hardware trace is refused with advice" {
     write <<<'r = Recording(); r.records.append(r.framed(70, bytes(8))); r.save("pt.data")'
     fails_with 1 "perf inject --itrace" hpc-read pt.data

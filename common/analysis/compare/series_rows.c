@@ -230,7 +230,8 @@ static void add_bodies(struct row_adder *adder, const uint32_t *rows) {
 
 static void add_mixes(struct row_adder *adder, const uint32_t *rows) {
     struct series_group *group = &adder->series->groups.items[adder->group];
-    struct row_mix *mixes = row_mixes_find(&adder->run->costs, &adder->view, &adder->sums);
+    struct row_mix *mixes = row_mixes_find(&adder->run->costs, &adder->view, &adder->sums, NULL,
+                                           adder->view.rows.count);
     while (group->mixes.count < adder->series->rows.count)
         array_push(&group->mixes, unknown_mix);
     for (uint32_t i = 0; i < adder->view.rows.count; i++) {

@@ -29,7 +29,7 @@ bool state_changes_init(struct state_changes *changes, struct state_log *log,
     if (!state_log_complete(log, threads, count, jobs, error))
         return false;
     for (size_t i = 0; i < count; i++) {
-        const struct logged_thread *logged = state_log_thread(log, threads[i]);
+        const struct thread_log *logged = state_log_thread(log, threads[i]);
         changes->threads[i] = (struct thread_changes){
             changes->windows, changes->windows, logged->parts.items,
             .last_part = logged->parts.count ? &array_last(&logged->parts) : NULL};

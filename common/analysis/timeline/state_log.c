@@ -73,7 +73,7 @@ static size_t drop_repeats(struct trace_record *records, size_t count, uint32_t 
     return kept;
 }
 
-static bool store(struct state_log *log, struct logged_thread *thread,
+static bool store(struct state_log *log, struct thread_log *thread,
                   const struct trace_record *records, size_t count, struct error *error) {
     if (count == 0)
         return true;
@@ -89,7 +89,7 @@ bool state_log_add(void *argument, const struct thread_cursor *cursor, struct tr
                    struct error *error) {
     struct state_log *log = argument;
     const struct log_request *request = &log->request;
-    struct logged_thread *thread = state_log_thread(log, cursor->thread);
+    struct thread_log *thread = state_log_thread(log, cursor->thread);
     double period = period_of(request->run, cursor->thread, part);
     size_t count = take_states(request->states, part->records, part->count);
     if (request->revise_samples && part->total >= LEAST_SAMPLES && period > 0)

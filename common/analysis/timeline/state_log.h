@@ -19,7 +19,7 @@ struct log_request {
     bool keeps_gaps; /* as in struct thread_reader */
 };
 
-struct logged_thread {
+struct thread_log {
     ARRAY(struct spooled_values) parts; /* of records */
     uint32_t state;                     /* the latest */
     bool is_whole;
@@ -27,7 +27,7 @@ struct logged_thread {
 
 struct state_log {
     struct log_request request;
-    struct logged_thread *threads; /* by their position in the run */
+    struct thread_log *threads; /* by their position in the run */
     struct spool spool;
     pthread_mutex_t lock;
 };
@@ -42,8 +42,8 @@ part_listener state_log_add;
 bool state_log_complete(struct state_log *log, const struct run_thread *const *threads,
                         size_t count, unsigned jobs, struct error *error);
 
-static inline struct logged_thread *state_log_thread(const struct state_log *log,
-                                                     const struct run_thread *thread) {
+static inline struct thread_log *state_log_thread(const struct state_log *log,
+                                                  const struct run_thread *thread) {
     return &log->threads[thread - log->request.run->threads.items];
 }
 

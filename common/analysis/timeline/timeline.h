@@ -94,8 +94,8 @@ void timeline_share_lanes(struct timeline *timeline, const bool *is_odd);
 
 void timeline_free(struct timeline *timeline);
 
-static inline const struct kept_cell *timeline_cell(const struct timeline *timeline,
-                                                        size_t lane, size_t column) {
+static inline const struct kept_cell *timeline_cell(const struct timeline *timeline, size_t lane,
+                                                    size_t column) {
     return &timeline->cells[lane * timeline->request.columns + column];
 }
 

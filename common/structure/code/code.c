@@ -13,7 +13,7 @@
 struct nesting_node {
     uint32_t header;       /* of the innermost loop around it that it does not head, or NO_NODE */
     uint32_t depth;        /* on the path of the search, from 1; 0 when it is not on that */
-    uint32_t last; /* of its instructions */
+    uint32_t last;         /* of its instructions */
     uint32_t edges_done;   /* how many of its successors the search has taken */
     uint32_t lowest_entry; /* of the loop that it heads */
     bool is_header, is_irreducible;
@@ -83,7 +83,9 @@ static void search(struct nesting *nesting, struct flow *flow, uint32_t root) {
                 put_in_loop(nesting, flow, array_last(&nesting->path), nodes[node].header);
             continue;
         }
-        uint32_t successor = edges->runs_on ? nodes[node].last + 1 : flow->edges.items[edges->first_edge + nodes[node].edges_done];
+        uint32_t successor = edges->runs_on
+                                 ? nodes[node].last + 1
+                                 : flow->edges.items[edges->first_edge + nodes[node].edges_done];
         nodes[node].edges_done++;
         if (!nesting->is_visited.items[successor]) {
             visit(nesting, flow, successor);

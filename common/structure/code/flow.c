@@ -224,8 +224,7 @@ bool flow_follows_end_of_path(const struct flow *flow, uint32_t node) {
         const struct instruction *instruction = instruction_of(flow, before);
         const struct flow_node *state = &flow->nodes.items[before];
         if (instruction_is_call(instruction)) /* after a retpoline's comes a loop that never runs */
-            return state->is_reached && !state->runs_on &&
-                   !retpoline_of(flow, instruction).kind;
+            return state->is_reached && !state->runs_on && !retpoline_of(flow, instruction).kind;
         if (instruction->kind != INSTRUCTION_NOP)
             return !instruction_goes_on(instruction);
     }
@@ -284,7 +283,7 @@ static void add_root(struct flow *flow, uint32_t node) {
 
 void flow_mark_branch_targets(struct flow *flow) {
     if (flow->has_branch_targets)
- return;
+        return;
     flow->has_branch_targets = true;
     for (uint32_t node = 0; node < flow->nodes.count; node++) {
         const struct instruction *instruction = instruction_of(flow, node);

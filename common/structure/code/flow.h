@@ -37,7 +37,7 @@ struct flow {
     struct outside outside;
     bool is_lost;
     bool has_branch_targets; /* the last three marks of the nodes are set */
-    ARRAY(uint32_t) queue; /* the entered nodes; those from `done` on have no edges yet */
+    ARRAY(uint32_t) queue;   /* the entered nodes; those from `done` on have no edges yet */
     size_t done;
     ARRAY(uint32_t) path;
     ARRAY(struct open_jump) open_jumps;

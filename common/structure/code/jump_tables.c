@@ -187,10 +187,12 @@ uint64_t code_stub_slot(const struct code_module *module, uint64_t address) {
     /* On x86-64 only an endbr64 may precede the jump. */
     size_t longest = module->architecture == ARCHITECTURE_X86_64 ? 2 : LONGEST_STUB;
     size_t count = 0;
-    for (size_t offset = 0; count == 0 || instructions[count - 1].kind != INSTRUCTION_INDIRECT_JUMP;) {
+    for (size_t offset = 0;
+         count == 0 || instructions[count - 1].kind != INSTRUCTION_INDIRECT_JUMP;) {
         struct instruction *next = &instructions[count];
         if (count++ == longest || offset >= bytes.size ||
-            !instruction_decode(module->architecture, (struct bytes){bytes.data + offset, bytes.size - offset},
+            !instruction_decode(module->architecture,
+                                (struct bytes){bytes.data + offset, bytes.size - offset},
                                 address + offset, next) ||
             (next->kind != INSTRUCTION_PLAIN && next->kind != INSTRUCTION_NOP &&
              next->kind != INSTRUCTION_INDIRECT_JUMP))

@@ -181,7 +181,8 @@ static bool code_never_returns(struct outside *outside, uint64_t callee) {
         enum instruction_kind kind = instruction.kind;
         if (kind == INSTRUCTION_RETURN || kind == INSTRUCTION_CONDITIONAL_RETURN ||
             kind == INSTRUCTION_INDIRECT_JUMP ||
-            (may_start_retpoline(&instruction) && outside_retpoline(outside, instruction.address).kind))
+            (may_start_retpoline(&instruction) &&
+             outside_retpoline(outside, instruction.address).kind))
             return false;
         if (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_BRANCH)
             search_add(search, instruction.target);

@@ -309,7 +309,8 @@ enum {
 };
 
 static struct shape shapes[X86_MAP_OTHER];
-static uint8_t modrm_sizes[256]; /* with the SIB and the displacement, but for that of a SIB's base */
+static uint8_t
+    modrm_sizes[256]; /* with the SIB and the displacement, but for that of a SIB's base */
 
 __attribute__((constructor)) static void list_shapes(void) {
     for (unsigned opcode = 0; opcode < LENGTH(shapes); opcode++) {

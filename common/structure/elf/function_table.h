@@ -20,7 +20,7 @@ struct function_table {
     struct symbols slots; /* of the GOT, named after the functions that they will point to */
     struct unwind_table unwind_table;
     ARRAY(uint64_t) entry_bits; /* set, by its hash, for each address that one of those starts at */
-    bool is_decodable; /* whether `code` knows the architecture */
+    bool is_decodable;          /* whether `code` knows the architecture */
     struct code_module code;
 };
 

@@ -6,11 +6,13 @@
 /* In a callchain, these say whose addresses follow. */
 #define CONTEXT_KERNEL ((uint64_t)-128)
 #define CONTEXT_USER ((uint64_t)-512)
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define LEAST_CONTEXT ((uint64_t)-4095)
 
 enum {
     WORD = 8,
-    MOST_FRAMES = 8192, /* a copy of a stack has room for no more */
+    MOST_FRAMES = 8192,     /* a copy of a stack has room for no more */
+    SAVED_BYTES = 6 * WORD, /* of registers, below a return address */
     NO_REGISTER = -1,
     PC = UNWIND_REGISTERS,
 };
@@ -77,6 +79,7 @@ static size_t push_callchain(struct perf_call_paths *paths, const struct perf_sa
                       : address == CONTEXT_USER ? space
                                                 : NULL;
             step_back = 0;
+            paths->has_deferred_stacks |= address == CONTEXT_USER_DEFERRED;
             continue;
         }
         if (!current || (current == space && most_user_frames-- == 0))
@@ -139,12 +142,25 @@ static bool step_without_rule(const struct perf_call_paths *paths, struct unwind
            unwinder_step_by_frame_pointer(unwinder, state);
 }
 
+/* Unwinding waits for memory above all, and mostly reads the stack where it did the last time. */
+static void prefetch_frames(const struct unwind_state *state, const struct perf_last_path *last) {
+    for (size_t i = 0; i < last->frames.count; i++) {
+        uint64_t position = last->frames.items[i] - WORD - state->stack_address;
+        if (position >= state->stack.size)
+            continue;
+        __builtin_prefetch(state->stack.data + position);
+        __builtin_prefetch(state->stack.data + position - MIN(position, SAVED_BYTES));
+    }
+}
+
 /* Gives whether the rules say that the path is whole. */
 static bool push_unwound(struct perf_call_paths *paths, const struct perf_sample *sample,
-                         struct perf_space *space) {
+                         struct perf_space *space, struct perf_last_path *last) {
     struct perf_code_map *map = paths->map;
     struct unwind_state state;
     load_state(map->unwinder.machine, sample, &state);
+    prefetch_frames(&state, last);
+    last->frames.count = 0;
     for (uint64_t step_back = 0; paths->places.count < MOST_FRAMES;) {
         push_frame(paths, space, state.pc - step_back);
         if (array_last(&paths->places) == 0)
@@ -156,6 +172,7 @@ static bool push_unwound(struct perf_call_paths *paths, const struct perf_sample
         if (rule->is_known ? !unwinder_step(&map->unwinder, rule, &state)
                            : !step_without_rule(paths, &state))
             return false;
+        array_push(&last->frames, state.registers[map->unwinder.machine->stack_pointer]);
         step_back = !rule->is_signal_frame;
     }
     return false;
@@ -188,7 +205,7 @@ static uint64_t end_of_call(struct perf_code_map *map, struct perf_space *space,
 
 /* Pushes the frames from the innermost. */
 static enum path_end push_frames(struct perf_call_paths *paths, const struct perf_sample *sample,
-                                 struct perf_space *space) {
+                                 struct perf_space *space, struct perf_last_path *last) {
     struct perf_code_map *map = paths->map;
     bool unwinds = can_unwind(paths, sample, space);
     size_t most = unwinds ? 0 : sample->has_called_branches ? 1 : SIZE_MAX;
@@ -200,7 +217,7 @@ static enum path_end push_frames(struct perf_call_paths *paths, const struct per
         first_user = is_in_kernel;
     }
     paths->has_kernel_frames |= first_user > 0;
-    if (unwinds && push_unwound(paths, sample, space))
+    if (unwinds && push_unwound(paths, sample, space, last))
         return PATH_WHOLE;
     for (size_t at = 0; sample->has_called_branches && at < sample->branches.size;
          at += PERF_BRANCH_SIZE) {
@@ -229,19 +246,19 @@ static enum path_end push_frames(struct perf_call_paths *paths, const struct per
 
 static uint32_t step_down(struct cct *tree, struct perf_last_path *last, size_t depth,
                           uint32_t frame) {
-    if (depth == last->count || last->items[depth].frame != frame) {
-        uint32_t parent = depth ? last->items[depth - 1].context : CCT_ROOT;
-        last->count = depth;
-        array_push(last, (struct perf_path_step){frame, cct_child(tree, parent, frame)});
+    if (depth == last->steps.count || last->steps.items[depth].frame != frame) {
+        uint32_t parent = depth ? last->steps.items[depth - 1].context : CCT_ROOT;
+        last->steps.count = depth;
+        array_push(&last->steps, (struct perf_path_step){frame, cct_child(tree, parent, frame)});
     }
-    return last->items[depth].context;
+    return last->steps.items[depth].context;
 }
 
 uint32_t perf_call_path(struct perf_call_paths *paths, const struct perf_sample *sample,
                         struct perf_space *space, struct perf_thread *thread,
                         struct perf_last_path *last) {
     paths->places.count = 0;
-    enum path_end end = push_frames(paths, sample, space);
+    enum path_end end = push_frames(paths, sample, space, last);
     if (paths->places.count == 0)
         array_push(&paths->places, 0);
     place_of(paths, 0)->module->samples++;

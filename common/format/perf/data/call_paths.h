@@ -17,10 +17,11 @@ struct perf_path_step {
     uint32_t frame, context;
 };
 
-/* The last path of a thread, whose start the next mostly shares. A zeroed one is empty. */
+/* The last path of a thread, whose start the next mostly shares. A zeroed one is empty, and it
+ * owns its arrays. */
 struct perf_last_path {
-    struct perf_path_step *items;
-    size_t count, capacity;
+    ARRAY(struct perf_path_step) steps;
+    ARRAY(uint64_t) frames; /* the stack pointers that its unwinding met */
 };
 
 /* Zeroed but for the first two fields, which it borrows, it is ready. */
@@ -30,6 +31,7 @@ struct perf_call_paths {
     ARRAY(uint32_t) places; /* of the sample in hand, from the innermost */
     bool has_kernel_frames;
     bool lacks_unwinder; /* for a stack that was copied */
+    bool has_deferred_stacks;
 };
 
 /* The innermost context of the sample. Adds to the thread's signs. */

@@ -16,7 +16,7 @@ enum {
     FAULT_AROUND = 64 << 10, /* the kernel maps so much of a cached file at one page fault */
     CACHE_LINE = 64,
     PREFETCHED_RECORDS = 4,
-    PREFETCHED_BYTES = 2048,       /* the fields of a sample, and the innermost frames */
+    PREFETCHED_BYTES = 1024,       /* the fields of a sample, and the innermost frames */
     RECORDS_AT_ONCE = 16,          /* from one of several files */
     BYTES_PER_ROUND = 32 << 20,    /* for the files of --threads, which mark no rounds */
     MOST_WAITING_BLOCKS = 1 << 12, /* beyond that, order is given up for memory */

@@ -225,6 +225,9 @@ static void warn_of_losses(const struct recording *recording, struct decoded *de
     if (recording->paths.lacks_unwinder)
         decoded_warn(decoded, "only the stacks of x86-64, AArch64 and ppc64le can be unwound; "
                               "record with frame pointers and perf record -g");
+    if (recording->paths.has_deferred_stacks)
+        decoded_warn(decoded, "its stacks in user space were deferred, and are not read; record "
+                              "without 'defer' in --call-graph");
     perf_warn_of_modules(&recording->map, decoded);
 }
 
@@ -252,8 +255,10 @@ static bool finish(struct recording *recording, const struct perf_input *input,
 
 static void free_recording(struct recording *recording) {
     kernel_names_free(&recording->kernel);
-    for (size_t i = 0; i < recording->threads.count; i++)
-        array_free(&recording->threads.items[i].path);
+    for (size_t i = 0; i < recording->threads.count; i++) {
+        array_free(&recording->threads.items[i].path.steps);
+        array_free(&recording->threads.items[i].path.frames);
+    }
     array_free(&recording->threads);
     array_free(&recording->paths.places);
     array_free(&recording->counts);
