@@ -120,8 +120,7 @@ static bool has_subdirectory(const char *directory, const char *name) {
     return is_found;
 }
 
-/* A profile that was copied into a working directory does not make that a measurement. */
-static bool is_measurement(const char *directory) {
+bool directory_is_measurement(const char *directory) {
     return (has_subdirectory(directory, "vdso") || has_subdirectory(directory, "structs")) &&
            holds_any(directory, hpcrun_profiles);
 }
@@ -148,7 +147,7 @@ static bool check_place(const char *path, const char *place, struct error *error
     const char *input = find_input(&status);
     if (input)
         return fail(error, "%s: would be written into the input %s", path, input);
-    if (is_measurement(place))
+    if (directory_is_measurement(place))
         return fail(error, "%s: would be written into the measurement %s", path, place);
     *is_cleared = true;
     return true;

@@ -20,4 +20,8 @@ bool output_guard_check(const char *path, struct error *error);
 /* Fails if the directory holds an input, at any depth. */
 bool output_guard_check_removal(const char *directory, struct error *error);
 
+/* Whether hpcrun wrote it. A profile that was copied into a working directory does not make that a
+ * measurement. */
+bool directory_is_measurement(const char *directory);
+
 #endif

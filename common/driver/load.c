@@ -15,7 +15,7 @@
 static bool is_database(const char *path) {
     static struct inputs inputs;
     struct error ignored;
-    if (text_ends_with(path, ".hpcrun") ||
+    if (text_ends_with(path, ".hpcrun") || directory_is_measurement(path) ||
         !(path_is_file(path) ? database_format_of_file(path) : database_format_of_directory(path)))
         return false;
     size_t profiles = inputs.files.count;
