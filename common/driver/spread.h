@@ -4,9 +4,9 @@
 
 #include "driver/emitter.h"
 
-/* In place of load_run_tasks(). `directory` is new, and lies in one of driver/scratch.h. Gives the
- * exit status. If that is success and *is_written is false, this process must still load what the
- * plan now names, and write the database. */
+/* In place of load_run_tasks(). `directory` is new, and lies in one from scratch_create(). Gives
+ * the exit status. If that is success and *is_written is false, this process must still load what
+ * the plan now names, and write the database. */
 int spread_write_metadb(struct load_plan *plan, const struct emitter *emitter,
                         const char *directory, bool *is_written);
 

@@ -81,7 +81,7 @@ static inline uint32_t instruction_scope(struct hpcrun_reader *reader,
     uint64_t address = node->address - (as_sample ? 0 : MIN(node->address, reader->return_offset));
     uint32_t module = module_of(reader, node);
     uint32_t key = module * ROLES + role;
-    struct hpcrun_recent *recent = &reader->recent[hash_pair(key, address) % RECENT_INSTRUCTIONS];
+    struct hpcrun_recent *recent = hpcrun_recent_at(reader, node->address) + as_sample;
     if (recent->address == address && recent->module_and_role == key && !node->unwinding)
         return recent->scope;
     uint32_t scope = scopes_add(&reader->decoded->scopes, (struct scope){.kind = SCOPE_INSTRUCTION,

@@ -128,7 +128,13 @@ struct hpcrun_reader {
     struct buffer scratch;
 };
 
-/* metrics.c. Skipping checks only that the table fits. */
+/* The places of a node's address as a call and, after that, as a sample. */
+static inline struct hpcrun_recent *hpcrun_recent_at(struct hpcrun_reader *reader,
+                                                     uint64_t address) {
+    return &reader->recent[(address * 0x9e3779b97f4a7c15U >> 32) % (RECENT_INSTRUCTIONS / 2) * 2];
+}
+
+/* metric_table.c. Skipping checks only that the table fits. */
 struct bytes hpcrun_skip_metrics(const struct hpcrun_reader *reader, struct cursor *cursor,
                                  bool has_sampling);
 bool hpcrun_read_metrics(struct hpcrun_reader *reader, struct bytes table, bool has_sampling,
@@ -144,7 +150,7 @@ static inline double hpcrun_number(const struct hpcrun_column *column, uint64_t 
     return column->format == VALUE_REAL ? double_of_bits(bits) : (double)bits;
 }
 
-/* tree.c. Reading a load map is false if it does not fit or is out of order. */
+/* node_contexts.c. Reading a load map is false if it does not fit or is out of order. */
 bool hpcrun_read_load_map(struct hpcrun_reader *reader, struct cursor *cursor);
 uint32_t hpcrun_module_name(struct names *names, struct bytes path);
 
@@ -165,7 +171,7 @@ static inline struct hpcrun_node *hpcrun_find_node(struct hpcrun_reader *reader,
     return is_found ? &reader->nodes.items[number - 1] : NULL;
 }
 
-/* logical.c. Puts the logical ip in place of the physical one, if the node has one. */
+/* dense.c. Puts the logical ip in place of the physical one, if the node has one. */
 void hpcrun_make_logical(struct hpcrun_reader *reader, struct hpcrun_node *node,
                          uint32_t association, const uint8_t *logical_ip);
 

@@ -74,7 +74,7 @@ enum tau_metadata {
 
 extern const char *const tau_metadata_names[TAU_METADATA];
 
-/* header.c. The reader belongs to `decoded`. */
+/* profile_header.c. The reader belongs to `decoded`. */
 struct tau_reader *tau_reader_of(struct decoded *decoded, const char *path);
 void tau_set_metadata(struct profile *profile, enum tau_metadata which, const char *value);
 
@@ -99,8 +99,8 @@ static inline uint32_t tau_extend_path(struct tau_reader *reader, uint32_t path,
     return longer;
 }
 
-/* overlap.c: leaves each flat row with only what no call path holds. Returns the most timers that a
- * path has. */
+/* placement.c: leaves each flat row with only what no call path holds. Returns the most timers that
+ * a path has. */
 uint32_t tau_remove_overlap(struct tau_reader *reader);
 
 /* placement.c: makes contexts and values of the rows. */
@@ -109,7 +109,7 @@ bool tau_place_rows(struct tau_reader *reader, struct error *error);
 /* data.c: reads all that follows the timers. */
 bool tau_read_data(struct tau_reader *reader, struct error *error);
 
-/* tables.c. Loading reads profile.ftab or profile.ctab, if it is there and not yet known. */
+/* name_files.c. Loading reads profile.ftab or profile.ctab, if it is there and not yet known. */
 bool tau_load_table(struct tau_reader *reader, struct tau_table *table, struct error *error);
 void tau_free_table(struct tau_table *table);
 

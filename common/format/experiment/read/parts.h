@@ -52,7 +52,7 @@ static inline double xml_tolerance(const struct xml_document *document) {
     return document->has_long_values ? 1e-9 : 2e-5;
 }
 
-/* read_threads.c: plans a profile for each *.metric-db file, or else for each thread's columns. */
+/* threads.c: plans a profile for each *.metric-db file, or else for each thread's columns. */
 bool xml_plan_threads(struct xml_reader *reader, struct error *error);
 
 /* Appends the own costs in a pair of columns, and defines the contexts of what was pruned. */
@@ -64,19 +64,19 @@ bool xml_add_column_costs(struct xml_reader *reader, struct own_cost_finder *fin
 bool xml_read_thread(const struct xml_reader *reader, const struct planned_profile *planned,
                      struct xml_workspace *workspace, struct profile *profile, struct error *error);
 
-/* read_sums.c: plans profiles for the cost in the Sum columns that the planned threads lack. */
+/* sums.c: plans profiles for the cost in the Sum columns that the planned threads lack. */
 bool xml_plan_sums(struct xml_reader *reader, struct string_list *warnings, struct error *error);
 
 /* Appends the values and the spreads of such a profile. */
 bool xml_read_sum(const struct xml_reader *reader, const struct planned_profile *planned,
                   struct xml_workspace *workspace, struct profile *profile, struct error *error);
 
-/* read_spreads.c: appends a metric's stored statistics, less the share of the threads that have
+/* sums.c: appends a metric's stored statistics, less the share of the threads that have
  * profiles of their own. */
 void xml_add_spreads(const struct xml_reader *reader, uint32_t metric,
                      const struct summaries *of_threads, struct profile *profile);
 
-/* read_traces.c: gives each trace to its thread, and plans a profile for any other. */
+/* traces.c: gives each trace to its thread, and plans a profile for any other. */
 void xml_plan_traces(struct xml_reader *reader);
 bool xml_link_trace(const struct xml_reader *reader, const struct thread_file *trace,
                     struct xml_workspace *workspace, struct profile *profile, struct error *error);

@@ -9,7 +9,7 @@
 #include "format/metadb/write/sparse_block.h"
 #include "format/metadb/write/value_columns.h"
 
-/* read_tree.c */
+/* stored_tree.c */
 
 /* What a context id of the database means. */
 struct stored_context {
@@ -29,7 +29,7 @@ struct stored_tree {
 bool stored_tree_read(struct stored_tree *stored, const struct db_input *meta, struct cct *tree,
                       struct error *error);
 
-/* read_metrics.c */
+/* stored_metrics.c */
 
 /* What the values with one metric id are good for. */
 enum value_use {
@@ -63,14 +63,14 @@ bool stored_metrics_read(struct stored_metrics *stored, const struct db_input *m
                          struct error *error);
 void stored_metrics_free(struct stored_metrics *stored);
 
-/* read_taxonomy.c */
+/* stored_taxonomy.c */
 
 /* Defines the database's metrics as the text of default.yaml describes and orders them; meta.db has
  * them in no order. Fills `ids` with the new id of each one that is `stored`. */
 bool taxonomy_read(struct bytes text, const struct metrics *stored, uint32_t *ids,
                    struct database *database, struct error *error);
 
-/* read_values.c */
+/* stored_values.c */
 
 struct value_range {
     uint32_t first, count;
@@ -102,7 +102,7 @@ bool stored_values_read(const struct value_block *block, const struct stored_tre
                         struct profile *profile, struct error *error);
 void value_workspace_free(struct value_workspace *workspace);
 
-/* read_threads.c */
+/* stored_threads.c */
 
 struct stored_thread {
     const uint8_t *record, *tuple; /* in the sections of profile.db; the summary has no tuple */
@@ -135,7 +135,7 @@ bool stored_threads_number_runs(struct stored_threads *threads);
 void stored_thread_identify(const struct stored_threads *threads,
                             const struct stored_thread *thread, struct profile *profile);
 
-/* read_traces.c */
+/* stored_traces.c */
 
 /* Before stored_threads_select(). */
 bool stored_traces_read(struct stored_threads *threads, const struct db_input *traces,

@@ -29,10 +29,10 @@ static inline void metadb_point_to_string(struct buffer *file, size_t place, con
     store_le64(file->items + place, position);
 }
 
-/* write_metrics.c */
+/* meta.c */
 void metadb_add_metrics(struct buffer *file, const struct db_columns *columns);
 
-/* write_tree.c. The flags say what the record of a context refers to. */
+/* meta_tree.c. The flags say what the record of a context refers to. */
 unsigned metadb_context_flags(const struct scope *scope);
 
 /* Writes the section at its position, and sets its size. */

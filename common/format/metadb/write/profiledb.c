@@ -61,8 +61,16 @@ void db_tuples_free(struct db_tuples *tuples) {
 }
 
 static void merge(const uint64_t *left, const uint64_t *middle, const uint64_t *end, uint64_t *to) {
+    enum {
+        STRIDE = 16
+    };
     const uint64_t *right = middle;
     while (left < middle && right < end) {
+        /* Often one run has only a few contexts, whose ids in the database are out of turn. */
+        for (; end - right > STRIDE && right[STRIDE] < *left; right += STRIDE, to += STRIDE)
+            memcpy(to, right, STRIDE * sizeof *to);
+        for (; middle - left > STRIDE && left[STRIDE] < *right; left += STRIDE, to += STRIDE)
+            memcpy(to, left, STRIDE * sizeof *to);
         bool is_left = *left < *right;
         *to++ = is_left ? *left : *right;
         left += is_left;

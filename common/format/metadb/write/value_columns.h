@@ -42,7 +42,7 @@ enum db_partial {
     PARTIAL_SUM,
     PARTIAL_COUNT,
     PARTIAL_SQUARES,
-    PARTIAL_PROBE, /* the count again, spelled differently; see write_taxonomy.c */
+    PARTIAL_PROBE, /* the count again, spelled differently; see taxonomy.c */
     PARTIAL_MIN,
     PARTIAL_MAX,
     PARTIAL_SCALED_SQUARES, /* only where squares would overflow in hpcviewer */
