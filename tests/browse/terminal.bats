@@ -94,8 +94,13 @@ setup() {
     quit
 }
 
+needs_prompt_signals() {
+    [[ $(nm "$BUILD/bin/hpc-browse") != *__tsan_init* ]] || skip "ThreadSanitizer holds signals back"
+}
+
 # GNU parallel, which runs the tests side by side, leaves SIGALRM ignored.
 @test "the terminal is as it was after q and after any signal" {
+    needs_prompt_signals
     for signal in none HUP INT QUIT TERM SEGV ABRT USR1 ALRM; do
         open_terminal 80 24 'ulimit -c 0; stty -g >before; echo earlier
             ASAN_OPTIONS=handle_segv=0 bash -c "echo \$\$ >pid; exec env --default-signal hpc-browse small"
@@ -115,6 +120,7 @@ setup() {
 }
 
 @test "it can be suspended, and goes on where it was" {
+    needs_prompt_signals
     open_terminal 80 24 'set -m; hpc-browse small; echo stopped; read -r _; fg'
     sees "q quit"
     press 4 j
