@@ -313,12 +313,7 @@ const struct site *binary_site(struct binary *binary, uint32_t scope) {
     return number ? &binary->sites.items[number - 1] : NULL;
 }
 
-bool find_answered_site(struct module *module, uint32_t id, const struct scope *scope,
-                        struct chain *chain, struct error *error) {
-    (void)scope;
-    (void)error;
-    struct binary *binary = &module->binary;
-    const struct site *site = binary_site(binary, id);
+void binary_find_chain(struct binary *binary, const struct site *site, struct chain *chain) {
     for (uint32_t number = site ? site->innermost : 0; number;) {
         struct stored_link *stored = &site->store->links.items[number - 1];
         if (!stored->link.id)
@@ -327,6 +322,13 @@ bool find_answered_site(struct module *module, uint32_t id, const struct scope *
         number = stored->parent;
     }
     chain_reverse(chain);
+}
+
+bool find_answered_site(struct module *module, uint32_t id, const struct scope *scope,
+                        struct chain *chain, struct error *error) {
+    (void)scope;
+    (void)error;
+    binary_find_chain(&module->binary, binary_site(&module->binary, id), chain);
     return true;
 }
 

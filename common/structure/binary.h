@@ -19,7 +19,7 @@ struct binary {
     struct string_list warnings;
     uint32_t link_count;
     struct module_calls calls; /* of a GPU binary: those that lead to its sites */
-    struct id_map call_sites;  /* numbers their addresses */
+    struct id_map call_sites;  /* from their addresses to one more than the position of the site */
 };
 
 struct module_list {
@@ -51,6 +51,9 @@ void binaries_read(const struct module_list *modules, const struct executable_op
 
 /* NULL if none was added for the scope. */
 const struct site *binary_site(struct binary *binary, uint32_t scope);
+
+/* Gives an empty chain the scopes around a site, which may be NULL, from the outermost. */
+void binary_find_chain(struct binary *binary, const struct site *site, struct chain *chain);
 
 void binary_free(struct binary *binary);
 

@@ -119,10 +119,13 @@ static void mark_paths_to_sites(struct gpu_analysis *analysis) {
     array_free(&pending);
 }
 
-/* The calls on the way to a sample are in no profile, so their sites get ids that no scope has. */
+/* The calls on the way to a sample are in no profile, so their sites have no scope. */
 static void add_call_site(struct binary *binary, uint64_t address) {
-    uint32_t id = UINT32_MAX - id_map_number(&binary->call_sites, address, NULL);
-    binary_add_site(binary, (struct site){address, id, .is_call = true});
+    uint32_t *number = id_map_place(&binary->call_sites, address);
+    if (!*number) {
+        array_push(&binary->sites, (struct site){address, .is_call = true});
+        *number = (uint32_t)binary->sites.count;
+    }
 }
 
 /* Both lists get the functions that lead to sites, by address. */
@@ -260,9 +263,12 @@ static bool claims_gpu_binary(const char *module, struct bytes contents) {
 
 static bool find_site_or_call(struct module *module, uint32_t id, const struct scope *scope,
                               struct chain *chain, struct error *error) {
-    if (!binary_site(&module->binary, id))
-        id = UINT32_MAX - id_map_get(&module->binary.call_sites, scope->address);
-    return find_answered_site(module, id, scope, chain, error);
+    struct binary *binary = &module->binary;
+    if (binary_site(binary, id))
+        return find_answered_site(module, id, scope, chain, error);
+    uint32_t number = id_map_get(&binary->call_sites, scope->address);
+    binary_find_chain(binary, number ? &binary->sites.items[number - 1] : NULL, chain);
+    return true;
 }
 
 static bool list_gpu_calls(struct module *module, struct module_calls *calls, struct error *error) {
