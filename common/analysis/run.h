@@ -117,7 +117,7 @@ struct run {
     struct spool spool;
 };
 
-/* Free the run also after a failure. */
+/* run_reader.c. Free the run also after a failure. */
 bool run_read(struct run *run, const struct run_request *request, struct error *error);
 void run_free(struct run *run);
 

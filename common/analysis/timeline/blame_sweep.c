@@ -55,7 +55,7 @@ struct swept_thread {
     uint32_t earlier;             /* thread of its process, plus 1 */
     uint32_t function;            /* of own code, while it works */
     uint64_t since;               /* when it was last charged */
-    double readings[BLAME_KINDS]; /* then */
+    double readings[BLAME_KINDS]; /* of the meters at that time */
 };
 
 struct pass {

@@ -79,15 +79,14 @@ static inline bool thread_can_be_blamed(const struct run_thread *thread) {
 }
 
 /* For one who reads the traces anyway: an empty log for the request, or NULL if that needs no
- * traces.
- */
+ * traces. */
 struct state_log *sweep_log_make(const struct sweep_request *request);
 
 /* Leaves the result in the run's `sweep`, where one of all waiting serves again. Each run of a
  * stream waits only for itself. Exact blame needs no traces. */
 bool run_sweep(struct sweep_request request, struct error *error);
 
-/* The two halves of that, for those tasks and whoever started them. */
+/* The two halves of run_sweep(), for a sweep that is made ahead: its maker does not wait. */
 void run_wait_for_sweep(const struct run *run);
 bool run_sweep_now(struct sweep_request request, struct error *error);
 

@@ -10,7 +10,7 @@ static inline bool waits(struct trace_record record) {
 struct stretches {
     size_t count;
     uint32_t *starts; /* the first record of each, and then the number of records */
-    double *samples;  /* the length of each in those */
+    double *samples;  /* how many sampling periods each lasts */
 };
 
 /* A record that is far shorter than a sample marks a switch of threads, and ends no stretch. */
