@@ -41,9 +41,14 @@ static void add_run(struct table *table, const char *title, const struct result 
         table_add(table, title, CELL_TEXT, AT(run));
 }
 
-static void add_thread_set_text(struct table *table, const struct query *query, size_t lead) {
+static void add_rank(struct table *table, const struct result *result) {
+    table_add(table, result->sets.has_no_ranks ? "Process" : "Rank", CELL_COUNT, AT(rank));
+}
+
+static void add_thread_set_text(struct table *table, const struct query *query,
+                                const struct result *result, size_t lead) {
     bool is_rank = query->view.kind == VIEW_RANK;
-    table_add(table, "Rank", CELL_COUNT, AT(rank));
+    add_rank(table, result);
     table_add(table, is_rank ? "Threads" : "Thread", CELL_COUNT,
               is_rank ? AT(threads) : AT(thread));
     if (!query->view.pattern) {
@@ -62,12 +67,12 @@ static void add_thread_set_text(struct table *table, const struct query *query, 
     table_add_optional(table, "Host", CELL_TEXT, AT(host));
 }
 
-static void add_imbalance_text(struct table *table, size_t lead) {
+static void add_imbalance_text(struct table *table, const struct result *result, size_t lead) {
     table_add(table, "Excess", CELL_MEAN, AT(excess));
     table_add(table, "", CELL_PERCENT_CHANGE, AT(excess_percent));
     table_add(table, "Mean", CELL_MEAN, IN(lead, mean));
     table_add(table, "Max", CELL_COST, IN(lead, max));
-    table_add(table, "Rank", CELL_COUNT, AT(rank));
+    add_rank(table, result);
     table_add(table, "Thread", CELL_COUNT, AT(thread));
 }
 
@@ -84,7 +89,7 @@ static void add_set_columns(struct table *table, const struct query *query,
     if (!query->is_by_set)
         return;
     add_run(table, "Run", result);
-    table_add(table, "Rank", CELL_COUNT, AT(rank));
+    add_rank(table, result);
     table_add(table, "Thread", CELL_COUNT, AT(thread));
 }
 
@@ -193,9 +198,9 @@ struct table query_text_table(struct metric_costs *costs, const struct query *qu
         table_add(&table, "Metric", CELL_TEXT, AT(metric));
     } else if (view_lists_threads(query->view.kind)) {
         add_run(&table, "Run", result);
-        add_thread_set_text(&table, query, lead);
+        add_thread_set_text(&table, query, result, lead);
     } else if (query->is_imbalance) {
-        add_imbalance_text(&table, lead);
+        add_imbalance_text(&table, result, lead);
         add_run(&table, "Run", result);
     } else if (query->has_statistics && (result->sets.list.count || result->summed_threads)) {
         add_statistics_text(&table, is_inclusive ? "Incl." : "Excl.", lead);

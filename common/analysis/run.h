@@ -90,6 +90,7 @@ struct run {
     ARRAY(double) totals;              /* by metric */
     ARRAY(uint64_t) samples;           /* by metric, of the threads that say; 0 if none does */
     ARRAY(struct run_thread) threads;
+    bool has_no_ranks;       /* what stands for them are processes, numbered in no order of MPI's */
     bool has_sums;           /* some cost is known only as the sum of several threads */
     bool has_sums_of_ranks;  /* and some such sum is not of one rank */
     struct summaries stored; /* the statistics that such sums bring along, if values are kept */
@@ -141,6 +142,10 @@ unsigned run_jobs_for_tree(const struct run *run, unsigned jobs);
 
 /* Appends the line that says what the preparation did; false if it did nothing. */
 bool run_add_preparation(const struct run *run, struct buffer *line);
+
+static inline const char *run_rank_noun(const struct run *run) {
+    return run->has_no_ranks ? "process" : "rank";
+}
 
 static inline bool run_has_profiles(const struct run *run) {
     return !(run->dataset.stages & STAGE_DROP_PROFILES);

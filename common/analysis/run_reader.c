@@ -80,6 +80,7 @@ static struct run_thread *add_thread(struct run *run, struct profile *profile) {
     if (thread.role == THREAD_GPU_STREAM && profile->values.count == 0)
         profile->metrics.count = 0;
     list_metrics(run, &thread, profile);
+    run->has_no_ranks = thread.has_no_rank && (run->has_no_ranks || run->threads.count == 0);
     array_push(&run->threads, thread);
     array_extend(&run->samples, metrics_count(&run->dataset.metrics));
     for (size_t i = 0; i < profile->samplings.count; i++)

@@ -61,7 +61,7 @@ struct run_totals run_totals_of(struct metric_costs *costs) {
         .threads = count_threads(costs),
         .ranks = run->has_sums_of_ranks ? 0 : ranks.list.count,
         .runs = run->has_sums ? 0 : MAX(ranks.run_count, 1),
-        .has_no_ranks = ranks.threads.count > 0,
+        .has_no_ranks = run->has_no_ranks,
         .helper_threads = run->helper_count,
         .helper_percent = helper_percent(costs),
         .program = run->dataset.title ? run->dataset.title : "",
@@ -69,7 +69,6 @@ struct run_totals run_totals_of(struct metric_costs *costs) {
     for (size_t i = 0; i < ranks.threads.count; i++) {
         if (ranks.threads.items[i]->program != ranks.threads.items[0]->program)
             totals.program = "";
-        totals.has_no_ranks &= ranks.threads.items[i]->has_no_rank;
     }
     for (size_t i = 0; i < run->threads.count; i++) {
         const struct run_thread *thread = &run->threads.items[i];

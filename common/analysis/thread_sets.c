@@ -69,6 +69,7 @@ void thread_sets_list(struct thread_sets *sets, const struct run *run, const boo
     array_sort(&sets->threads, compare_threads);
     const struct run_thread *const *threads = sets->threads.items;
     bool has_many = sets->threads.count && !share_rank(threads[0], array_last(&sets->threads));
+    sets->has_no_ranks = run->has_no_ranks;
     sets->are_ranks =
         takes_sums || across == ACROSS_RANKS || (across == ACROSS_RANKS_IF_MANY && has_many);
     form_sets(sets, false);

@@ -16,7 +16,7 @@ struct thread_set {
 struct thread_sets {
     ARRAY(struct thread_set) list; /* by run, rank and thread */
     ARRAY(const struct run_thread *) threads;
-    bool are_ranks;
+    bool are_ranks, has_no_ranks; /* the latter as in struct run */
     uint32_t run_count;
 };
 
@@ -35,6 +35,10 @@ void thread_sets_free(struct thread_sets *sets);
 
 /* Takes the GPU streams out of their sets, and gives each device one, after those of its run. */
 void thread_sets_part_devices(struct thread_sets *sets);
+
+static inline const char *thread_sets_noun(const struct thread_sets *sets) {
+    return !sets->are_ranks ? "thread" : sets->has_no_ranks ? "process" : "rank";
+}
 
 /* "rank 3", "rank 3 thread 1", "rank 3 GPU 0", or with several runs "run 2 rank 3". The caller
  * frees it. */

@@ -50,7 +50,7 @@ static void add_heading(struct browser *browser, const struct rank_costs *found,
                         enum summary_part part) {
     struct buffer *line = &browser->line;
     buffer_printf(line, "%s by %s: mean ", part == SUMMARY_INCLUSIVE ? "Incl." : "Excl.",
-                  found->sets.are_ranks ? "rank" : "thread");
+                  thread_sets_noun(&found->sets));
     printer_add_mean(&browser->printer, line, found->mean);
     buffer_add_text(line, ", max ");
     add_extreme(browser, found, found->greatest.set);

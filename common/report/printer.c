@@ -178,7 +178,8 @@ void buffer_add_source_line(struct buffer *text, struct bytes line) {
 }
 
 void buffer_add_counted(struct buffer *text, size_t count, const char *noun) {
-    buffer_printf(text, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+    const char *plural = text_ends_with(noun, "ss") ? "es" : "s";
+    buffer_printf(text, "%zu %s%s", count, noun, count == 1 ? "" : plural);
 }
 
 /* Steps over one character and returns its columns. */

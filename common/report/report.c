@@ -7,7 +7,7 @@
  * over. */
 static void print_population(struct printer *printer, const struct query *query,
                              const struct result *result) {
-    const char *noun = result->sets.are_ranks ? "rank" : "thread";
+    const char *noun = thread_sets_noun(&result->sets);
     struct buffer line = {0};
     if (view_lists_threads(query->view.kind)) {
         buffer_add_text(&line, "The mean is ");

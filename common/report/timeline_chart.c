@@ -139,7 +139,7 @@ void timeline_add_heading(struct buffer *line, const struct timeline *timeline) 
     size_t devices = count_devices(timeline);
     size_t hosts = timeline->sets.list.count - devices;
     if (hosts)
-        buffer_add_counted(line, hosts, timeline->sets.are_ranks ? "rank" : "thread");
+        buffer_add_counted(line, hosts, thread_sets_noun(&timeline->sets));
     buffer_add_text(line, hosts && devices ? " and " : "");
     if (devices)
         buffer_add_counted(line, devices, "GPU");

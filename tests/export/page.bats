@@ -91,8 +91,8 @@ one_late_rank() {
     is "$(browse 'view=answers&answer=hpc-report+--blame' '
 see("#answer tr:first-child td.name")
 press("Right"); note("[...$$(`#answer tbody tr`)].find(row => row.innerText.includes(`199.0`)).cells[0].innerText")
-click("#to-timeline"); see("#waited-for .link:first-of-type")')" \
-        'setup app|77|setup'
+click("#to-timeline"); see("#waited-for")')" \
+        'setup app|77|Waited for, in the whole run: setup 199 s'
 }
 
 @test "the finding on a GPU's copies leads to --gpu, with its kernels" {

@@ -317,6 +317,11 @@ EOF
     contains "$(hpc-report one)" "in 1 thread (app)"
     lacks "$(hpc-report one)" balance
     contains "$(hpc-report two)" "in 2 threads of 2 processes (app)"
+    for question in --imbalance --by=rank --stats --timeline; do
+        contains "$(hpc-report $question two)" "2 processes"
+        lacks "$(hpc-report $question two | tr R r)" rank
+    done
+    contains "$(hpc-export -f html two)" '"rankNoun":"process"'
     mkdir run && cp one run/perf.3.data && cp one run/perf.5.data
     contains "$(hpc-report run)" "in 2 threads on 2 ranks (app)"
     is "$(hpc-read run | records profile 'select(.role == "main") | .rank' | xargs)" "3 5"

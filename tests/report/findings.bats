@@ -40,6 +40,13 @@ with_calls() {
     done
 }
 
+@test "a late process is given no rank's number unless that was measured" {
+    timed_stream '0.0 T main/solve 4' '0.0 T main/report 4' '1.0 T main/solve 4' '1.0 T main/MPI_Barrier 4' >run
+    contains "$(texts run)" "for rank 0"
+    jq -c 'if .type == "profile" then .ranked = false else . end' run >unranked
+    contains "$(texts unranked)" "for process 0"
+}
+
 @test "a rank that ends early waits too, unless the others wait for it" {
     timed_stream '0.0 T main/solve 4' '0.0 T main/report 4' '1.0 T main/solve 4' | renamed "REALTIME (sec)" "CPUTIME (sec)" >run
     contains "$(texts run)" "Load imbalance in report: ranks wait a mean of 2.00 s (25% of the CPU time) for rank 0"

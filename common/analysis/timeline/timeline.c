@@ -81,7 +81,8 @@ char *timeline_lane_name(const struct timeline *timeline, size_t lane) {
     if (sets->list.items[span.first].is_device)
         buffer_printf(&name, "GPUs of ranks %u-%u", first->rank, last->rank);
     else if (first->rank != last->rank)
-        buffer_printf(&name, "ranks %u-%u", first->rank, last->rank);
+        buffer_printf(&name, "%s %u-%u", sets->has_no_ranks ? "processes" : "ranks", first->rank,
+                      last->rank);
     else if (first->thread != last->thread)
         buffer_printf(&name, "rank %u threads %u-%u", first->rank, first->thread, last->thread);
     else

@@ -165,7 +165,7 @@ void bins_put(const struct binning *binning, struct web_page *page) {
     const struct thread_sets *sets = &binning->columns->sets;
     struct json_writer *json = &page->json;
     json_begin_object(json, "bins");
-    json_put_text(json, "noun", sets->are_ranks ? "rank" : "thread");
+    json_put_text(json, "noun", thread_sets_noun(sets));
     json_put_count(json, "size", MIN(binning->size, sets->list.count));
     put_members(page, binning);
     json_begin_array(json, "list");

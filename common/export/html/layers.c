@@ -141,7 +141,7 @@ static void put_layers(struct web_page *page, struct page_timeline *timeline) {
     struct json_writer *json = &page->json;
     json_begin_object(json, "timeline");
     json_put_number(json, "duration", layers->duration);
-    json_put_text(json, "noun", layers->sets.are_ranks ? "rank" : "thread");
+    json_put_text(json, "noun", thread_sets_noun(&layers->sets));
     json_put_count(json, "laneSize", layers->lanes.items->last - layers->lanes.items->first + 1);
     json_begin_array(json, "lanes");
     for (size_t lane = 0; lane < layers->lanes.count; lane++) {

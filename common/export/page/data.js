@@ -53,6 +53,7 @@
  * @typedef {object} Overview
  * @property {number} threads
  * @property {number} ranks
+ * @property {string} rankNoun "process" where their numbers are not MPI's
  * @property {number} runs
  * @property {?number} elapsed seconds
  * @property {[string, number][]} efficiencies titles and percentages: a product, then its factors

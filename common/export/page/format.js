@@ -76,7 +76,10 @@ export function formatShare(metric, cost) {
 }
 
 /** @param {number} count @param {string} noun */
-export const counted = (count, noun) => `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
+export function counted(count, noun) {
+  const plural = noun.endsWith('ss') ? 'es' : 's';
+  return `${formatNumber(count)} ${noun}${count === 1 ? '' : plural}`;
+}
 
 /** @param {import('./data.js').Sheet} sheet @param {string} noun */
 export function describeFolding(sheet, noun) {

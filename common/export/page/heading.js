@@ -9,10 +9,10 @@ import {currentMetric} from './state.js';
 
 /** @param {Metric} metric */
 function describeRun(metric) {
-  const {threads, ranks, runs} = metric.overview || {threads: 0, ranks: 0, runs: 0};
+  const {threads = 0, ranks = 0, rankNoun = '', runs = 0} = metric.overview || {};
   const counts = [
     runs > 1 ? counted(runs, 'run') : '',
-    ranks > 1 ? counted(ranks, 'rank') : '',
+    ranks > 1 ? counted(ranks, rankNoun) : '',
     threads ? counted(threads, 'thread') : '',
   ];
   return [formatCost(metric, metric.total), counts.filter(Boolean).join(', ')]

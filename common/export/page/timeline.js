@@ -122,11 +122,12 @@ function showWaitedFor() {
   if (!table || typeof table === 'number') return;
   const {labels = [], columns: [seconds]} = table;
   const links = seconds.cells
-    .map((cost, row) => ({cost, place: places[labels[4 * row]]}))
-    .filter(({place}) => place.module)
+    .map((cell, row) => ({cost: parseFloat(String(cell)), place: places[labels[4 * row]]}))
+    .filter(({cost, place}) => cost > 0 && place.module)
     .slice(0, MOST_WAITED_FOR)
     .flatMap(({cost, place: {label, functionId}}, position) => [position ? ', ' : '',
-      makeLink(() => go({search: label, only: functionId}), label), ` ${cost}`]);
+      makeLink(() => go({search: label, only: functionId}), label),
+      ` ${formatSeconds(cost)}`]);
   if (links.length) fill('waited-for', 'Waited for, in the whole run: ', ...links);
 }
 
@@ -151,7 +152,7 @@ function showTimeline() {
   const {cells, colours, otherColour, keys} =
     state.search ? pictureOfMatches(timeline) : pictureOfLayer(layer);
   fill('subjects', ...keys);
-  const prefersMpi = timeline.noun === 'rank' && layer.depth === 0;
+  const prefersMpi = timeline.noun !== 'thread' && layer.depth === 0;
   fill('timeline-note', [
     describeBinning(timeline),
     prefersMpi ? 'MPI hides the OpenMP threads that wait for it.' : '',
