@@ -5,7 +5,7 @@
 
 enum {
     LEAST_SAMPLES = 32, /* of a trace, for its statistics to mean anything */
-    MEMORY_LIMIT = 64 << 20,
+    MEMORY_LIMIT = 32 << 20,
 };
 
 struct state_log *state_log_create(const struct log_request *request) {
