@@ -143,8 +143,8 @@ unsigned run_jobs_for_tree(const struct run *run, unsigned jobs);
 /* Appends the line that says what the preparation did; false if it did nothing. */
 bool run_add_preparation(const struct run *run, struct buffer *line);
 
-static inline const char *run_rank_noun(const struct run *run) {
-    return run->has_no_ranks ? "process" : "rank";
+static inline const char *rank_noun(bool has_no_rank) {
+    return has_no_rank ? "process" : "rank";
 }
 
 static inline bool run_has_profiles(const struct run *run) {

@@ -101,8 +101,7 @@ char *thread_set_name(const struct thread_sets *sets, size_t set) {
     struct buffer name = {0};
     if (sets->run_count > 1)
         buffer_printf(&name, "run %u ", named->run_number);
-    buffer_printf(&name, "%s %u", named->common.has_no_rank ? "process" : "rank",
-                  named->common.rank);
+    buffer_printf(&name, "%s %u", rank_noun(named->common.has_no_rank), named->common.rank);
     if (named->is_device)
         buffer_printf(&name, " GPU %u", named->common.device);
     else if (!sets->are_ranks)

@@ -37,7 +37,7 @@ void thread_sets_free(struct thread_sets *sets);
 void thread_sets_part_devices(struct thread_sets *sets);
 
 static inline const char *thread_sets_noun(const struct thread_sets *sets) {
-    return !sets->are_ranks ? "thread" : sets->has_no_ranks ? "process" : "rank";
+    return sets->are_ranks ? rank_noun(sets->has_no_ranks) : "thread";
 }
 
 /* "rank 3", "rank 3 thread 1", "rank 3 GPU 0", or with several runs "run 2 rank 3". The caller

@@ -1,11 +1,9 @@
 #include "base/id_pages.h"
 
-uint32_t *id_pages_place(struct id_pages *pages, uint32_t key) {
+uint32_t *id_pages_add(struct id_pages *pages, uint32_t key) {
     array_extend(pages, key / IDS_IN_A_PAGE + 1);
-    uint32_t **page = &pages->items[key / IDS_IN_A_PAGE];
-    if (!*page)
-        *page = allocate(IDS_IN_A_PAGE, sizeof **page);
-    return &(*page)[key % IDS_IN_A_PAGE];
+    uint32_t *page = pages->items[key / IDS_IN_A_PAGE] = allocate(IDS_IN_A_PAGE, sizeof *page);
+    return &page[key % IDS_IN_A_PAGE];
 }
 
 void id_pages_free(struct id_pages *pages) {

@@ -27,8 +27,14 @@ static inline uint32_t id_pages_get(const struct id_pages *pages, uint32_t key) 
     return id ? *id : 0;
 }
 
-/* Adds the page if that is needed. */
-NEVER_NULL uint32_t *id_pages_place(struct id_pages *pages, uint32_t key);
+NEVER_NULL uint32_t *id_pages_add(struct id_pages *pages, uint32_t key); /* a missing page */
+
+/* Where the key's id is kept, which is 0 until the caller sets it. */
+static inline uint32_t *id_pages_place(struct id_pages *pages, uint32_t key) {
+    uint32_t *id = id_pages_find(pages, key);
+    return id ? id : id_pages_add(pages, key);
+}
+
 void id_pages_free(struct id_pages *pages);
 
 #endif

@@ -19,8 +19,7 @@ static inline uint32_t row_index_find(const struct row_index *index, uint32_t ke
 static inline uint32_t *row_index_place(struct row_index *index, uint32_t key, uint32_t metric) {
     if (metric >= index->columns.count)
         array_extend(&index->columns, (size_t)metric + 1);
-    uint32_t *number = id_pages_find(&index->columns.items[metric], key);
-    return number ? number : id_pages_place(&index->columns.items[metric], key);
+    return id_pages_place(&index->columns.items[metric], key);
 }
 
 static inline void row_index_free(struct row_index *index) {

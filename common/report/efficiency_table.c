@@ -79,8 +79,7 @@ static void print_times(struct printer *printer, const struct efficiency *effici
     struct buffer whose = {0};
     buffer_add_text(&whose, "outside MPI, OpenMP and waiting");
     if (efficiency->busiest)
-        buffer_printf(&whose, "; %s %u thread %u",
-                      efficiency->busiest->has_no_rank ? "process" : "rank",
+        buffer_printf(&whose, "; %s %u thread %u", rank_noun(efficiency->busiest->has_no_rank),
                       efficiency->busiest->rank, efficiency->busiest->thread);
     print_time(printer, efficiency, "Elapsed time", efficiency->elapsed,
                efficiency->is_elapsed_from_traces ? "what the traces span"

@@ -105,8 +105,8 @@ static void find_library_cost(struct diagnosis *diagnosis, const struct library_
         if (found->rank == NO_RANK) {
             sentence_add_main_call(&text, inquiry, &loss, found);
         } else {
-            buffer_printf(&text, " on %s %u, while others wait", run_rank_noun(inquiry->run),
-                          found->rank);
+            buffer_printf(&text, " on %s %u, while others wait",
+                          rank_noun(inquiry->run->has_no_ranks), found->rank);
             evidence.kind = QUESTION_TABLE;
             evidence.words[ASK_BY] = "function,rank";
         }
@@ -138,7 +138,7 @@ static void find_late_ranks(struct diagnosis *diagnosis) {
         buffer_add_text(&text, ": ranks wait a mean of ");
         inquiry_add_stake(inquiry, &text, found->seconds);
         if (found->rank != NO_RANK)
-            buffer_printf(&text, " for %s %u", run_rank_noun(inquiry->run), found->rank);
+            buffer_printf(&text, " for %s %u", rank_noun(inquiry->run->has_no_ranks), found->rank);
         else
             buffer_add_text(&text, is_blamed ? " for each other" : " for the slowest");
         lateness_add_wait_states(inquiry, found, &text);

@@ -1,7 +1,5 @@
 #include "analysis/timeline/timeline.h"
 
-#include "analysis/timeline/thread_trace.h"
-
 static void drop_untraced_sets(struct timeline *timeline) {
     struct thread_sets *sets = &timeline->sets;
     size_t kept = 0;

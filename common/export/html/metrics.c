@@ -88,7 +88,7 @@ static void put_overview(struct web_page *page, const struct columns *columns,
     json_begin_object(json, "overview");
     json_put_count(json, "threads", overview->totals.threads);
     json_put_count(json, "ranks", overview->totals.ranks);
-    json_put_text(json, "rankNoun", run_rank_noun(columns->run));
+    json_put_text(json, "rankNoun", rank_noun(columns->run->has_no_ranks));
     json_put_count(json, "runs", overview->totals.runs);
     put_efficiency(json, &overview->efficiency);
     put_findings(json, &overview->findings);
