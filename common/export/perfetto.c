@@ -136,7 +136,7 @@ static void add_process_name(struct buffer *name, const struct run_thread *threa
         buffer_printf(name, "%s: ", thread->group);
     if (*thread->program)
         buffer_printf(name, "%s ", thread->program);
-    buffer_printf(name, "rank %u", thread->rank);
+    buffer_printf(name, "%s %u", rank_noun(thread->has_no_rank), thread->rank);
     if (*thread->host)
         buffer_printf(name, " on %s", thread->host);
     if (thread->pid)

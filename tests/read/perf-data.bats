@@ -321,6 +321,8 @@ EOF
         contains "$(hpc-report $question two)" "2 processes"
         lacks "$(hpc-report $question two | tr R r)" rank
     done
+    contains "$(hpc-export -f perfetto two)" "app process 1 on node7, pid 9"
+    is "$(hpc-export -f perfetto two | hpc-read - | records profile 'select(.program == "app") | .ranked' | xargs)" "false false"
     contains "$(hpc-export -f html two)" '"rankNoun":"process"'
     mkdir run && cp one run/perf.3.data && cp one run/perf.5.data
     contains "$(hpc-report run)" "in 2 threads on 2 ranks (app)"

@@ -82,7 +82,8 @@ char *timeline_lane_name(const struct timeline *timeline, size_t lane) {
         buffer_printf(&name, "%s %u-%u", sets->has_no_ranks ? "processes" : "ranks", first->rank,
                       last->rank);
     else if (first->thread != last->thread)
-        buffer_printf(&name, "rank %u threads %u-%u", first->rank, first->thread, last->thread);
+        buffer_printf(&name, "%s %u threads %u-%u", rank_noun(first->has_no_rank), first->rank,
+                      first->thread, last->thread);
     else
         buffer_printf(&name, "%zu processes", span.last - span.first + 1);
     return buffer_text(&name);

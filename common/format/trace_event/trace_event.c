@@ -298,7 +298,8 @@ static bool add_slice_edge(struct slice_reader *reader, const struct event_field
     return true;
 }
 
-/* hpc-export names a process "lulesh rank 3 on node7, pid 512". */
+/* hpc-export names a process "lulesh rank 3 on node7, pid 512", or without a rank "lulesh
+ * process 3 on node7, pid 512". */
 static void name_process(struct slice_reader *reader, const struct event_fields *fields) {
     struct names *names = &reader->log.decoded->scopes.names;
     struct bytes name = event_field(fields, EVENT_ARGUMENT_NAME);
@@ -315,6 +316,9 @@ static void name_process(struct slice_reader *reader, const struct event_fields 
         process->has_rank = true;
         process->rank = (uint32_t)rank;
         name = bytes_trim(program);
+    } else if (take_from_last(&program, ", pid ", &rest) &&
+               take_from_last(&program, " process ", &rest)) {
+        name = program;
     }
     process->program = names_add_bytes(names, name);
 }
