@@ -27,8 +27,11 @@ static bool advance(struct chunk_writer *writer, struct error *error) {
     struct chunk *chunk = &writer->chunks[writer->current];
     chunk->task.run = write_chunk;
     chunk->output = writer->output;
-    if (chunk->bytes.count || chunk->borrowed.size)
+    size_t size = chunk->bytes.count + chunk->borrowed.size;
+    if (size) {
+        output_reserve(writer->output, chunk->position + size);
         workers_submit_write(writer->workers, &chunk->task);
+    }
     writer->current = (writer->current + 1) % writer->chunk_count;
     chunk = &writer->chunks[writer->current];
     workers_wait(writer->workers, &chunk->task);

@@ -6,16 +6,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/falloc.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum {
     DRAIN_SIZE = 256 * 1024,
     PIPE_SIZE = 1024 * 1024,
+    RESERVED_AT_ONCE = 4 << 20,
 };
 
 /* The temporary files that exist. A signal handler reads the list, hence a spin lock that
@@ -194,8 +198,34 @@ bool output_write_at(const struct output *output, struct bytes bytes, uint64_t p
     return true;
 }
 
+/* Elsewhere reserving may cost a request to a server, or switch compression off. */
+static bool is_on_ext4(int descriptor) {
+    struct statfs system;
+    return fstatfs(descriptor, &system) == 0 && system.f_type == EXT4_SUPER_MAGIC;
+}
+
+/* A failure is left for the write to meet. */
+void output_reserve(struct output *output, uint64_t end) {
+    if (end <= MAX(output->reserved_end, RESERVED_AT_ONCE) || !output->temporary)
+        return;
+    if (!output->reserved_end)
+        output->has_reserve = is_on_ext4(output->descriptor);
+    uint64_t start = end - end % RESERVED_AT_ONCE;
+    output->reserved_end = start + RESERVED_AT_ONCE;
+    if (output->has_reserve)
+        fallocate(output->descriptor, FALLOC_FL_KEEP_SIZE, (off_t)start, RESERVED_AT_ONCE);
+}
+
+static bool release_reserve(const struct output *output, struct error *error) {
+    struct stat status;
+    return !output->has_reserve ||
+           (fstat(output->descriptor, &status) == 0 &&
+            ftruncate(output->descriptor, status.st_size) == 0) ||
+           fail_errno(error, output->path);
+}
+
 bool output_set_aside(struct output *output, struct error *error) {
-    bool done = output_flush(output, error);
+    bool done = output_flush(output, error) && release_reserve(output, error);
     /* Network file systems report a full disk as late as this. */
     if (close(output->descriptor) != 0 && done)
         done = fail_errno(error, output->path);

@@ -13,7 +13,8 @@ struct output {
     char *temporary;       /* NULL when writing directly: standard output, a pipe or a device */
     struct buffer pending; /* append here, and call output_drain() now and then */
     struct unfinished_file *unfinished;
-    bool is_named_by_user;
+    uint64_t reserved_end;
+    bool is_named_by_user, has_reserve;
 };
 
 /* A path of NULL or "-" is standard output. */
@@ -35,6 +36,10 @@ bool output_write(struct output *output, struct bytes bytes, struct error *error
 /* Writes at a position of a regular file, bypassing `pending`. Safe from several threads. */
 bool output_write_at(const struct output *output, struct bytes bytes, uint64_t position,
                      struct error *error);
+
+/* Announces that a large file is about to be written up to `end`. ext4 then gets its blocks some
+ * megabytes at a time, which spares it a third of its work; the rest is given back at the end. */
+void output_reserve(struct output *output, uint64_t end);
 
 /* Ends the writing and frees the descriptor, so that any number of files can await their commit. */
 bool output_set_aside(struct output *output, struct error *error);

@@ -143,7 +143,7 @@ struct job {
     struct staging *staging;
     char *name;        /* for hpctrace */
     struct bytes line; /* for tracedb */
-    bool is_quiet, is_sound, is_encoded;
+    bool may_be_idle, is_quiet, is_sound, is_encoded;
     struct error error;
 };
 
@@ -214,7 +214,8 @@ static bool encode(struct job *job) {
     struct trace_part *trace = &job->reader.part;
     job->is_encoded = true;
     if (job->format == TRACE_FORMAT_TRACEDB) {
-        tracedb_join_idle(trace);
+        if (job->may_be_idle)
+            tracedb_join_idle(trace);
         set_bounds(job);
         job->line = tracedb_encode(trace);
         job->profile.trace_links.count = 0;
@@ -314,8 +315,12 @@ static void start_job(struct rewriter *rewriter) {
 
     array_extend(&rewriter->targets, cct_size(rewriter->request.tree));
     array_reserve(&job->targets, job->profile.trace_links.count);
-    for (size_t i = 0; i < job->profile.trace_links.count; i++)
-        job->targets.items[i] = find_target(rewriter, job->profile.trace_links.items[i].context);
+    job->may_be_idle = false;
+    for (size_t i = 0; i < job->profile.trace_links.count; i++) {
+        struct target target = find_target(rewriter, job->profile.trace_links.items[i].context);
+        job->may_be_idle |= target.context == CCT_ROOT || target.frame == CCT_ROOT;
+        job->targets.items[i] = target;
+    }
 
     bool has_trace = trace_exists(&job->profile.trace);
     if (has_trace && job->format == TRACE_FORMAT_HPCTRACE)

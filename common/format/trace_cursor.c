@@ -81,61 +81,64 @@ static bool read_part(struct trace_part *part, const struct trace_cursor *cursor
     return true;
 }
 
-/* One to one, so that equal hashes mean equal ids. */
-static inline uint32_t hash_id(uint32_t id) {
-    uint32_t mixed = id * 0x9e3779b1U;
-    return mixed ^ mixed >> 16;
+/* An id and its key plus one; so an empty slot, which has zeros, gives TRACE_UNKNOWN. */
+struct link_slot {
+    uint32_t id, number;
+};
+
+/* Ids mostly rise in even steps, and this spreads such ids with hardly a collision. */
+static inline size_t home_of(uint32_t id, unsigned slot_bits) {
+    return id * UINT64_C(0x9e3779b97f4a7c15) >> (64 - slot_bits);
 }
 
-static inline struct hash_slot *find_link(const struct hash_index *links, uint32_t id) {
-    uint32_t hash = hash_id(id);
-    struct hash_slot *slot = hash_index_home(links, hash);
-    while (slot->hash != hash && slot->id)
-        slot = hash_index_next(links, slot);
-    return slot;
+static struct link_slot *find_link(const struct trace_reader *reader, uint32_t id) {
+    size_t at = home_of(id, reader->slot_bits);
+    while (reader->links.items[at].number && reader->links.items[at].id != id)
+        at = (at + 1) & (reader->links.count - 1);
+    return &reader->links.items[at];
 }
 
-/* A slot holds its key plus one, so an empty one stands for TRACE_UNKNOWN. */
 static bool index_links(struct trace_reader *reader, const struct trace_cursor *cursor,
                         struct error *error) {
-    struct hash_index *links = &reader->links;
-    hash_index_clear(links);
     size_t count = cursor->link_count;
-    while (links->size <= MAX(MIN(SLOTS_PER_LINK * count, MOST_SPARSE_SLOTS), 2 * count))
-        hash_index_grow(links);
+    size_t least_slots = MAX(MIN(SLOTS_PER_LINK * count, MOST_SPARSE_SLOTS), 2 * count);
+    for (reader->slot_bits = 1; (size_t)1 << reader->slot_bits <= least_slots;)
+        reader->slot_bits++;
+    array_extend(&reader->links, (size_t)1 << reader->slot_bits);
+    reader->links.items[0].id = 1; /* while it is empty, the home of id 0 must not seem to have it */
     for (size_t i = 0; i < count; i++) {
         const struct trace_link *link = &cursor->links[i];
         uint32_t key = cursor->key_of
                            ? cursor->key_of(cursor->argument, link, reader->part.is_call_trace)
                            : link->context;
-        struct hash_slot *slot = find_link(links, link->id);
-        if (slot->id && slot->id != key + 1)
+        struct link_slot *slot = find_link(reader, link->id);
+        if (slot->number && slot->number != key + 1)
             return fail(error, "%s: its profile gives the id %u two contexts",
                         name_of(cursor->trace), link->id);
-        hash_index_fill(links, slot, hash_id(link->id), key + 1);
+        *slot = (struct link_slot){link->id, key + 1};
     }
-    array_extend(&reader->is_used, links->size);
     return true;
 }
 
 /* The inner loop. Returns whether the times are in order. */
 static bool translate_records(struct trace_reader *reader) {
-    const struct hash_index links = reader->links;
-    bool *is_used = reader->is_used.items;
+    const struct link_slot *links = reader->links.items;
+    unsigned slot_bits = reader->slot_bits;
     struct trace_record *records = reader->part.records;
     uint64_t previous = 0;
     size_t backward_steps = 0;
-    size_t unknown_count = 0;
+#pragma GCC unroll 4
     for (size_t i = 0, count = reader->part.count; i < count; i++) {
-        const struct hash_slot *slot = find_link(&links, records[i].context);
-        uint32_t found = slot->id;
-        records[i].context = found - 1;
-        is_used[slot - links.slots] = true;
-        unknown_count += found == 0;
+        uint32_t id = records[i].context;
+        const struct link_slot *slot = &links[home_of(id, slot_bits)];
+        if (__builtin_expect(slot->id != id, false)) {
+            slot = find_link(reader, id);
+            reader->unknown_count += slot->number == 0;
+        }
+        records[i].context = slot->number - 1;
         backward_steps += records[i].time < previous;
         previous = records[i].time;
     }
-    reader->unknown_count = unknown_count;
     return backward_steps == 0;
 }
 
@@ -192,7 +195,7 @@ static void warn_of_losses(const struct trace_reader *reader, const struct trace
 bool trace_next(struct trace_reader *reader, struct trace_cursor *cursor, size_t most,
                 struct error *error) {
     struct trace_part *part = &reader->part;
-    reader->unknown_count = reader->is_used.count = 0;
+    reader->unknown_count = reader->links.count = 0;
     reader->was_in_microseconds = false;
     if (!read_part(part, cursor, most, error))
         return false;
@@ -213,26 +216,30 @@ static int compare_links(const void *left, const void *right) {
     return COMPARE(((const struct trace_link *)left)->id, ((const struct trace_link *)right)->id);
 }
 
-void trace_list_keys(const struct trace_reader *reader, struct profile *profile) {
+void trace_list_keys(struct trace_reader *reader, struct profile *profile) {
+    const struct link_slot *links = reader->links.items;
+    uint32_t last_number = 0;
+    for (size_t i = 0; i < reader->links.count; i++)
+        last_number = MAX(last_number, links[i].number);
+    array_extend(&reader->is_used, (size_t)last_number + 1);
+    bool *is_used = reader->is_used.items;
+    const struct trace_record *records = reader->part.records;
+    for (size_t i = 0, count = reader->part.count; i < count; i++)
+        is_used[(uint32_t)(records[i].context + 1)] = true;
+    is_used[0] = false;
     profile->trace_links.count = 0;
-    for (size_t slot = 0; slot < reader->is_used.count; slot++) {
-        uint32_t key = reader->links.slots[slot].id - 1;
-        if (reader->is_used.items[slot] && key != TRACE_UNKNOWN)
+    for (size_t i = 0; i < reader->links.count; i++) {
+        uint32_t key = links[i].number - 1;
+        if (is_used[links[i].number])
             array_push(&profile->trace_links, (struct trace_link){key, key});
+        is_used[links[i].number] = false;
     }
     array_sort(&profile->trace_links, compare_links);
-    struct trace_link *links = profile->trace_links.items;
-    size_t kept = 0;
-    for (size_t i = 0; i < profile->trace_links.count; i++) {
-        if (kept == 0 || links[i].id != links[kept - 1].id)
-            links[kept++] = links[i];
-    }
-    profile->trace_links.count = kept;
 }
 
 void trace_reader_free(struct trace_reader *reader) {
     array_free(&reader->part.room);
-    hash_index_free(&reader->links);
+    array_free(&reader->links);
     array_free(&reader->is_used);
     *reader = (struct trace_reader){0};
 }

@@ -61,8 +61,9 @@ struct trace_reader {
     size_t unknown_count;   /* of its records with TRACE_UNKNOWN, which have been warned of */
     bool was_in_microseconds;
 
-    struct hash_index links;
-    ARRAY(bool) is_used; /* by slot of `links` */
+    ARRAY(struct link_slot) links; /* a hash table */
+    unsigned slot_bits;
+    ARRAY(bool) is_used; /* by key plus one; all false between calls */
 };
 
 /* Reads about `most` further records, or all if that is 0. A trace that is stored out of order
@@ -71,8 +72,8 @@ struct trace_reader {
 bool trace_next(struct trace_reader *reader, struct trace_cursor *cursor, size_t most,
                 struct error *error);
 
-/* Replaces the profile's links by one for each key in the last part, with that key as its id. */
-void trace_list_keys(const struct trace_reader *reader, struct profile *profile);
+/* Replaces the profile's links by one for each key in the last part, with that key as its id. The keys must be contexts. */
+void trace_list_keys(struct trace_reader *reader, struct profile *profile);
 
 void trace_reader_free(struct trace_reader *reader);
 
