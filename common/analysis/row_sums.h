@@ -23,8 +23,7 @@ static inline double *row_sums_find(const struct row_sums *sums, uint32_t row, u
 }
 
 /* Finds or adds them. */
-static inline __attribute__((always_inline)) double *row_sums_at(struct row_sums *sums,
-                                                                 uint32_t row, uint32_t metric) {
+static ALWAYS_INLINE double *row_sums_at(struct row_sums *sums, uint32_t row, uint32_t metric) {
     uint32_t *number = row_index_place(&sums->index, row, metric);
     if (!*number) {
         array_push(sums, (struct row_cost){.row = row, .metric = metric});

@@ -8,10 +8,8 @@ static inline void open_rows(struct row_sums *sums, const struct view *view, uin
         row_sums_at(sums, row, metric)[SUMMARY_INCLUSIVE] += inclusive;
 }
 
-static inline __attribute__((always_inline)) void charge_owner(struct row_sums *sums,
-                                                               const struct metric_costs *costs,
-                                                               const struct view *view,
-                                                               struct value own) {
+static ALWAYS_INLINE void charge_owner(struct row_sums *sums, const struct metric_costs *costs,
+                                       const struct view *view, struct value own) {
     struct view_context context = view->contexts[own.context];
     /* Own code takes the cost of a library's functions, but was not called as often as they. */
     if (own.cost == 0 || !context.owner || (context.is_hidden && own.metric == costs->calls))

@@ -13,6 +13,7 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define NEVER_NULL __attribute__((returns_nonnull))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 NEVER_NULL void *allocate(size_t count, size_t size); /* zeroed */
 NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);

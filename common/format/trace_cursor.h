@@ -72,7 +72,8 @@ struct trace_reader {
 bool trace_next(struct trace_reader *reader, struct trace_cursor *cursor, size_t most,
                 struct error *error);
 
-/* Replaces the profile's links by one for each key in the last part, with that key as its id. The keys must be contexts. */
+/* Replaces the profile's links by one for each key in the last part, with that key as its id. The
+ * keys must be contexts. */
 void trace_list_keys(struct trace_reader *reader, struct profile *profile);
 
 void trace_reader_free(struct trace_reader *reader);

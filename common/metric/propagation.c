@@ -1,7 +1,6 @@
 #include "metric/propagation.h"
 
-/* What a waiting context has so far. The first two are added as one vector, which is slow unless it
- * is aligned. */
+/* What a waiting context has so far. */
 struct propagation_node {
     double enclosed;      /* of the children that it encloses */
     double outside_loops; /* the part of that which lies in no further loop */
@@ -38,88 +37,87 @@ void metric_order_free(struct metric_order *order) {
     array_free(&order->ends);
 }
 
-static inline void mark_waiting(uint64_t *bits, uint64_t *words, uint32_t context) {
-    bits[context / 64] |= UINT64_C(1) << context % 64;
-    words[context / 4096] |= UINT64_C(1) << context / 64 % 64;
-}
-
 static inline unsigned highest_bit(uint64_t word) {
     return 63 - (unsigned)__builtin_clzll(word);
 }
 
-static inline bool is_waiting(const uint64_t *bits, uint32_t context) {
-    return bits[context / 64] >> context % 64 & 1;
+/* Makes the context wait, if it does not yet. */
+static inline struct propagation_node *node_of(struct propagation *propagation, uint32_t context) {
+    uint32_t *slot = &propagation->slots.items[context];
+    if (!*slot) {
+        propagation->waiting.items[context / 64] |= UINT64_C(1) << context % 64;
+        propagation->waiting_words.items[context / 4096] |= UINT64_C(1) << context / 64 % 64;
+        if (propagation->free_slots.count) {
+            *slot = propagation->free_slots.items[--propagation->free_slots.count];
+        } else {
+            *slot = (uint32_t)propagation->nodes.count;
+            array_push(&propagation->nodes, (struct propagation_node){0});
+        }
+    }
+    return &propagation->nodes.items[*slot];
 }
 
 /* Gives the contexts from `first` to before `end` their own costs. */
 static void add_points(struct propagation *propagation, const struct value *values, size_t count,
                        size_t first, size_t end) {
-    uint32_t *slots = propagation->slots.items;
     for (const struct value *value = values; value < values + count; value++) {
-        uint32_t context = value->context;
-        if (context < first || context >= end)
-            continue;
-        if (!is_waiting(propagation->waiting.items, context)) {
-            mark_waiting(propagation->waiting.items, propagation->waiting_words.items, context);
-            if (propagation->free_slots.count) {
-                slots[context] = propagation->free_slots.items[--propagation->free_slots.count];
-            } else {
-                slots[context] = (uint32_t)propagation->nodes.count;
-                array_push(&propagation->nodes, (struct propagation_node){0});
-            }
-        }
-        propagation->nodes.items[slots[context]].point += value->cost;
+        if (value->context >= first && value->context < end)
+            node_of(propagation, value->context)->point += value->cost;
     }
-    array_reserve(&propagation->free_slots, propagation->nodes.count + 1);
 }
 
-/* Gives a context's cell and hands its costs to its parent, whose node may be the same. Which kind
- * of context comes next cannot be predicted, so the kind selects by arithmetic, not by branches. */
-static inline struct cell finish(struct propagation_node *own, struct propagation_node *parent,
-                                 const struct scope *scope, uint32_t context, uint32_t metric) {
-    struct propagation_node node = *own;
-    *own = (struct propagation_node){0};
-    bool is_enclosed = scope->relation == RELATION_ENCLOSED;
-    bool is_loop = scope->kind == SCOPE_LOOP;
-    const double costs[2] = {node.point + node.enclosed, node.point + node.outside_loops};
-    double inclusive = node.point + node.below;
-    parent->below += inclusive;
-    parent->enclosed += costs[0] * is_enclosed;
-    parent->outside_loops += costs[1] * (is_enclosed & !is_loop);
-    return (struct cell){context, metric, node.point, costs[0], costs[is_loop], inclusive};
+/* Takes what the context has so far, and frees its slot. */
+static inline struct propagation_node take_node(struct propagation *propagation, uint32_t context) {
+    uint32_t slot = propagation->slots.items[context];
+    struct propagation_node node = propagation->nodes.items[slot];
+    propagation->nodes.items[slot] = (struct propagation_node){0};
+    propagation->slots.items[context] = 0;
+    array_push(&propagation->free_slots, slot);
+    return node;
 }
 
-/* Finishes the waiting contexts among 64, and those that this makes wait there. A parent that did
- * not wait yet takes over the slot of its child. */
-static inline void finish_word(struct propagation *propagation, const struct cct *tree,
-                               uint32_t word, uint32_t metric) {
+/* Finishes a waiting context, and then its parent for as long as that has the id before, and so no
+ * child left. The costs go up such a chain of calls without ever being stored. */
+static inline void finish_chain(struct propagation *propagation, const struct cct *tree,
+                                uint32_t id, uint32_t metric) {
     array_reserve(&propagation->cells, propagation->cells.count + 64);
     struct cell *cell = propagation->cells.items + propagation->cells.count;
-    uint32_t *free_slot = propagation->free_slots.items + propagation->free_slots.count;
-    struct propagation_node *nodes = propagation->nodes.items;
     const struct context *contexts = tree->contexts.items;
-    const struct scope *scopes = tree->scopes->list.items;
-    uint32_t *slots = propagation->slots.items;
-    uint64_t *waiting = propagation->waiting.items;
-    uint64_t *waiting_words = propagation->waiting_words.items;
-    for (uint64_t bits = waiting[word]; bits;) {
-        unsigned bit = highest_bit(bits);
-        uint32_t id = word * 64 + bit;
-        struct context context = contexts[id];
-        bool parent_waits = is_waiting(waiting, context.parent);
-        uint32_t own = slots[id];
-        uint32_t above = slots[parent_waits ? context.parent : id];
-        slots[context.parent] = above;
-        *free_slot = own;
-        free_slot += parent_waits;
-        *cell++ = finish(&nodes[own], &nodes[above], &scopes[context.scope], id, metric);
-        mark_waiting(waiting, waiting_words, context.parent);
-        bits |= (uint64_t)(context.parent / 64 == word) << context.parent % 64;
-        bits &= ~(UINT64_C(1) << bit);
+    const uint32_t *slots = propagation->slots.items;
+    double enclosed = 0;
+    double outside_loops = 0;
+    double below = 0;
+    for (;; id--) {
+        double point = 0;
+        if (slots[id]) {
+            struct propagation_node node = take_node(propagation, id);
+            point = node.point;
+            enclosed = point + (node.enclosed + enclosed);
+            outside_loops = point + (node.outside_loops + outside_loops);
+            below = point + (node.below + below);
+        }
+        *cell = (struct cell){id, metric, point, enclosed, enclosed, below};
+        if (bits_of_double(enclosed) | bits_of_double(outside_loops)) {
+            const struct scope *scope = cct_scope(tree, id);
+            if (scope->kind == SCOPE_LOOP) {
+                cell->exclusive = outside_loops;
+                outside_loops = 0;
+            }
+            if (scope->relation != RELATION_ENCLOSED)
+                enclosed = outside_loops = 0;
+        }
+        cell++;
+        if (contexts[id].parent + 1 != id || id % 64 == 0)
+            break;
     }
-    waiting[word] = 0;
     propagation->cells.count = (size_t)(cell - propagation->cells.items);
-    propagation->free_slots.count = (size_t)(free_slot - propagation->free_slots.items);
+    propagation->waiting.items[id / 64] &= (UINT64_C(1) << id % 64) - 1;
+    if (id == CCT_ROOT)
+        return;
+    struct propagation_node *parent = node_of(propagation, contexts[id].parent);
+    parent->enclosed += enclosed;
+    parent->outside_loops += outside_loops;
+    parent->below += below;
 }
 
 /* The two bit sets are a queue that gives the highest waiting context: all of its children have
@@ -135,6 +133,7 @@ static void propagate_metric(struct propagation *propagation, const struct cct *
     size_t groups = propagation->waiting_words.count;
     size_t step = count < MANY_VALUES ? groups : groups / PARTS + 1;
     propagation->nodes.count = propagation->free_slots.count = 0;
+    array_extend(&propagation->nodes, 1); /* slot 0 stands for none */
     for (size_t group = groups; group > 0;) {
         size_t first = group - MIN(group, step);
         add_points(propagation, values, count, first * 4096, group * 4096);
@@ -142,7 +141,10 @@ static void propagate_metric(struct propagation *propagation, const struct cct *
             uint64_t *words = &propagation->waiting_words.items[group - 1];
             while (*words) {
                 unsigned word = highest_bit(*words);
-                finish_word(propagation, tree, (uint32_t)(group - 1) * 64 + word, metric);
+                uint32_t at = (uint32_t)(group - 1) * 64 + word;
+                const uint64_t *bits = &propagation->waiting.items[at];
+                while (*bits)
+                    finish_chain(propagation, tree, at * 64 + highest_bit(*bits), metric);
                 *words ^= UINT64_C(1) << word;
             }
         }
@@ -151,7 +153,7 @@ static void propagate_metric(struct propagation *propagation, const struct cct *
 
 void propagation_run(struct propagation *propagation, const struct cct *tree,
                      const struct metrics *metrics, const struct profile *profile) {
-    array_reserve(&propagation->slots, cct_size(tree));
+    array_extend(&propagation->slots, cct_size(tree));
     array_extend(&propagation->waiting, cct_size(tree) / 64 + 1);
     array_extend(&propagation->waiting_words, propagation->waiting.count / 64 + 1);
     const struct value *values =

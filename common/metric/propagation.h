@@ -35,7 +35,7 @@ struct propagation {
     ARRAY(struct cell) cells;
 
     ARRAY(struct propagation_node) nodes; /* by slot */
-    ARRAY(uint32_t) slots;                /* by context, while it waits */
+    ARRAY(uint32_t) slots;                /* by context; 0 unless it waits */
     ARRAY(uint32_t) free_slots;           /* their nodes are zero */
     ARRAY(uint64_t) waiting;              /* a bit for each context */
     ARRAY(uint64_t) waiting_words;        /* a bit for each word of those */

@@ -117,6 +117,7 @@ static bool read_nodes(struct hpcrun_reader *reader, const struct dialect *diale
         const uint8_t *values = place + (epoch->is_logical ? 26 : 10);
         uint8_t type = dialect->type_size ? ids[-1] : 0;
         *node = (struct hpcrun_node){.id = without_sign(load_be32(ids)),
+                                     .parent_id = without_sign(load_be32(ids + 4)),
                                      .module = load_be16(place),
                                      .address = load_be64(place + 2),
                                      .is_unwound = true,
@@ -125,7 +126,7 @@ static bool read_nodes(struct hpcrun_reader *reader, const struct dialect *diale
         if (epoch->is_logical)
             hpcrun_make_logical(reader, node, load_be32(ids + 8), place + 10);
         done = (!node->is_separate || hpcrun_add_separate_metrics(reader, error)) &&
-               hpcrun_link_node(reader, without_sign(load_be32(ids + 4)), error) &&
+               hpcrun_link_nodes(reader, 1, error) &&
                (!epoch->has_values || read_values(reader, node, values, numbers, error));
     }
     free(numbers);

@@ -32,7 +32,8 @@ static uint32_t partial_context(struct hpcrun_reader *reader) {
 }
 
 /* In 04.00 only the entries, the idle marker and the GPU's runtime stay directly below the root. */
-static uint32_t parent_for_code(struct hpcrun_reader *reader, const struct hpcrun_node *node) {
+static inline uint32_t parent_for_code(struct hpcrun_reader *reader,
+                                       const struct hpcrun_node *node) {
     bool is_adrift =
         reader->is_sparse && !reader->has_top_frames && node->parent_context == CCT_ROOT;
     return is_adrift ? partial_context(reader) : node->parent_context;
@@ -66,22 +67,27 @@ static uint32_t add_outside_modules(struct hpcrun_reader *reader, const struct h
     return cct_append(tree, parent, scopes_add_code(tree->scopes, node->address));
 }
 
-static uint32_t module_of(struct hpcrun_reader *reader, const struct hpcrun_node *node) {
+static inline uint32_t module_of(struct hpcrun_reader *reader, const struct hpcrun_node *node) {
     struct hpcrun_module *module = &reader->modules.items[node->module];
     if (!module->name)
         module->name = hpcrun_module_name(&reader->decoded->scopes.names, module->path);
     return module->name;
 }
 
+/* The places of a node's address as a call and, after that, as a sample. */
+static inline struct hpcrun_recent *recent_at(struct hpcrun_reader *reader, uint64_t address) {
+    return &reader->recent[(address * 0x9e3779b97f4a7c15U >> 32) % (RECENT_INSTRUCTIONS / 2) * 2];
+}
+
 /* The profiles of a run have mostly the same instructions, which a small cache then holds. */
-static inline uint32_t instruction_scope(struct hpcrun_reader *reader,
-                                         const struct hpcrun_node *node, bool as_sample) {
+static ALWAYS_INLINE uint32_t instruction_scope(struct hpcrun_reader *reader,
+                                                const struct hpcrun_node *node, bool as_sample) {
     enum role sample = node->is_unwound ? ROLE_SAMPLE : ROLE_GPU_SAMPLE;
     enum role role = as_sample ? sample : ROLE_CALL;
     uint64_t address = node->address - (as_sample ? 0 : MIN(node->address, reader->return_offset));
     uint32_t module = module_of(reader, node);
     uint32_t key = module * ROLES + role;
-    struct hpcrun_recent *recent = hpcrun_recent_at(reader, node->address) + as_sample;
+    struct hpcrun_recent *recent = recent_at(reader, node->address) + as_sample;
     if (recent->address == address && recent->module_and_role == key && !node->unwinding)
         return recent->scope;
     uint32_t scope = scopes_add(&reader->decoded->scopes, (struct scope){.kind = SCOPE_INSTRUCTION,
@@ -106,8 +112,8 @@ static uint32_t add_other(struct hpcrun_reader *reader, const struct hpcrun_node
     return cct_append(tree, node->parent_context, scopes_add(tree->scopes, variable));
 }
 
-static inline uint32_t context_of(struct hpcrun_reader *reader, struct hpcrun_node *node,
-                                  bool as_sample) {
+static ALWAYS_INLINE uint32_t context_of(struct hpcrun_reader *reader, struct hpcrun_node *node,
+                                         bool as_sample) {
     if (node->contexts[as_sample] || node->is_root)
         return node->contexts[as_sample];
     if (node->module == 0 || node->module >= reader->modules.count || node->is_variable)
@@ -133,8 +139,9 @@ static inline uint32_t *place_of_id(struct hpcrun_reader *reader, uint32_t id) {
     return &reader->small_ids.items[id];
 }
 
-bool hpcrun_link_node(struct hpcrun_reader *reader, uint32_t parent_id, struct error *error) {
-    struct hpcrun_node *node = &reader->nodes.items[reader->nodes.count];
+static inline bool link_node(struct hpcrun_reader *reader, struct hpcrun_node *node,
+                             struct error *error) {
+    uint32_t parent_id = node->parent_id;
     if (node->module >= FIRST_RANGE_MODULE && node->module <= LAST_RANGE_MODULE &&
         reader->is_sparse)
         return fail(error, "GPU range profiles are not supported; measure without range profiling");
@@ -159,6 +166,20 @@ bool hpcrun_link_node(struct hpcrun_reader *reader, uint32_t parent_id, struct e
     if (node->id % 2 == 1 && reader->profile->trace.path) {
         struct trace_link link = {node->id, context_of(reader, node, true)};
         array_push(&reader->profile->trace_links, link);
+    }
+    return true;
+}
+
+bool hpcrun_link_nodes(struct hpcrun_reader *reader, size_t count, struct error *error) {
+    enum {
+        AHEAD = 8
+    };
+    struct hpcrun_node *node = reader->nodes.items + reader->nodes.count;
+    for (; count; count--, node++) {
+        if (count > AHEAD)
+            __builtin_prefetch(recent_at(reader, node[AHEAD].address));
+        if (!link_node(reader, node, error))
+            return false;
     }
     return true;
 }

@@ -82,7 +82,11 @@ enum {
 /* A node gets a context as a caller and another as a sample, each only when it is needed. */
 struct hpcrun_node {
     uint64_t address;
-    uint32_t id, parent_context;
+    uint32_t id;
+    union {
+        uint32_t parent_id;      /* until it is linked; 0 for none */
+        uint32_t parent_context; /* afterwards */
+    };
     uint32_t contexts[2]; /* by "as a sample"; 0 until made */
     uint32_t module;
     unsigned unwinding : UNWINDING_BITS; /* the name of its instructions (cct/scope.h) */
@@ -128,12 +132,6 @@ struct hpcrun_reader {
     struct buffer scratch;
 };
 
-/* The places of a node's address as a call and, after that, as a sample. */
-static inline struct hpcrun_recent *hpcrun_recent_at(struct hpcrun_reader *reader,
-                                                     uint64_t address) {
-    return &reader->recent[(address * 0x9e3779b97f4a7c15U >> 32) % (RECENT_INSTRUCTIONS / 2) * 2];
-}
-
 /* metric_table.c. Skipping checks only that the table fits. */
 struct bytes hpcrun_skip_metrics(const struct hpcrun_reader *reader, struct cursor *cursor,
                                  bool has_sampling);
@@ -154,9 +152,9 @@ static inline double hpcrun_number(const struct hpcrun_column *column, uint64_t 
 bool hpcrun_read_load_map(struct hpcrun_reader *reader, struct cursor *cursor);
 uint32_t hpcrun_module_name(struct names *names, struct bytes path);
 
-/* The caller fills in each of the nodes and then links it, in order. */
+/* The caller fills in the nodes, and links them in order, any number at a time. */
 struct hpcrun_node *hpcrun_start_tree(struct hpcrun_reader *reader, size_t node_count);
-bool hpcrun_link_node(struct hpcrun_reader *reader, uint32_t parent_id, struct error *error);
+bool hpcrun_link_nodes(struct hpcrun_reader *reader, size_t count, struct error *error);
 bool hpcrun_add_value(struct hpcrun_reader *reader, struct hpcrun_node *node,
                       const struct hpcrun_column *column, uint64_t bits, struct error *error);
 

@@ -48,16 +48,13 @@ static bool read_nodes(struct hpcrun_reader *reader, struct cursor *section, str
     const uint8_t *kept = nodes.data;
     for (const uint8_t *at = nodes.data; at < nodes.data + nodes.size; at += NODE_SIZE) {
         discard_up_to(&kept, at);
-        const uint8_t *ahead = MIN(at + 8 * NODE_SIZE, nodes.data + nodes.size - NODE_SIZE);
-        __builtin_prefetch(hpcrun_recent_at(reader, load_be64(ahead + 10)));
         *node++ = (struct hpcrun_node){.id = load_be32(at),
+                                       .parent_id = load_be32(at + 4),
                                        .module = load_be16(at + 8),
                                        .address = load_be64(at + 10),
                                        .is_unwound = at[18] & 1};
-        if (!hpcrun_link_node(reader, load_be32(at + 4), error))
-            return false;
     }
-    return true;
+    return hpcrun_link_nodes(reader, nodes.size / NODE_SIZE, error);
 }
 
 static bool read_tuple(struct profile *profile, struct cursor *section, struct error *error) {

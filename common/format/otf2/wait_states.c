@@ -138,8 +138,7 @@ static void find_final_wait(struct wait_finder *finder) {
 
 /* What a rank awaits lies scattered over the other ranks' operations and records. Unless this is
  * inlined at once, gcc drops it as having no effect. */
-__attribute__((always_inline)) static inline void prefetch_sources(const struct event_trace *trace,
-                                                                   size_t completion) {
+static ALWAYS_INLINE void prefetch_sources(const struct event_trace *trace, size_t completion) {
     const size_t distance = 24;
     if (completion + 2 * distance >= trace->completions.count)
         return;

@@ -187,8 +187,7 @@ static inline unsigned immediate_size(int form, const struct x86_parts *parts) {
     }
 }
 
-static inline __attribute__((always_inline)) bool split(struct bytes bytes,
-                                                        struct x86_parts *parts) {
+static ALWAYS_INLINE bool split(struct bytes bytes, struct x86_parts *parts) {
     uint8_t padded[MOST_READ];
     const uint8_t *start = bytes.data;
     if (bytes.size == 0)

@@ -138,8 +138,11 @@ bool thread_blocks_add_slice(struct thread_blocks *threads, const struct db_colu
         const double costs[DB_SCOPES] = DB_COSTS(cell);
         uint32_t context = cell->context;
         size_t first = value_count;
+        size_t first_scope = db_first_scope(cell);
 #pragma GCC unroll DB_SCOPES
         for (size_t scope = 0; scope < DB_SCOPES; scope++) {
+            if (scope < first_scope)
+                continue;
             sparse_store_short(values + value_count * SPARSE_SHORT_PAIR, metric->ids[scope],
                                bits_of_double(costs[scope]));
             value_count += metric->has[scope] & db_is_stored(costs[scope]);

@@ -101,8 +101,11 @@ static const struct cell *add_segment(const struct transposer *transposer,
     for (; cell < end && cell->metric == metric && cell->context - first < width; cell++) {
         const double costs[DB_SCOPES] = DB_COSTS(cell);
         uint32_t place = DB_SCOPES * (cell->context - first);
+        size_t first_scope = db_first_scope(cell);
 #pragma GCC unroll DB_SCOPES
         for (uint32_t scope = 0; scope < DB_SCOPES; scope++) {
+            if (scope < first_scope)
+                continue;
             uint64_t bits = bits_of_double(costs[scope]);
             bool is_stored = db_is_stored(costs[scope]);
             bool is_new = is_stored & (bits != last);

@@ -26,6 +26,13 @@ static inline bool db_is_stored(double cost) {
     return bits_of_double(cost) << 1 != 0;
 }
 
+/* The scopes before this one have no cost. Most cells are callers, with an inclusive cost alone. */
+static inline enum db_scope db_first_scope(const struct cell *cell) {
+    uint64_t bits = bits_of_double(cell->point) | bits_of_double(cell->function) |
+                    bits_of_double(cell->exclusive);
+    return bits ? DB_POINT : DB_EXECUTION;
+}
+
 /* The statistics that a viewer offers, as bits. */
 enum {
     DB_SUM = 1 << 0,
