@@ -50,15 +50,17 @@ static double period_of(const struct run *run, const struct run_thread *thread,
  * this loop nor the next has a branch, which could not be predicted. */
 static size_t take_states(const uint32_t *states, struct trace_record *records, size_t count) {
     size_t kept = 0;
-    uint32_t before = 0;
+    uint32_t before = UINT32_MAX; /* no state */
+    bool is_kept = true;
     for (size_t i = 0; i < count; i++) {
         struct trace_record record = records[i];
         record.context = record.context == TRACE_UNKNOWN ? 0 : states[record.context];
         records[kept] = record;
-        kept += (record.context != before) | (i == 0) | (i + 1 == count);
+        is_kept = record.context != before;
+        kept += is_kept;
         before = record.context;
     }
-    return kept;
+    return kept + !is_kept;
 }
 
 static size_t drop_repeats(struct trace_record *records, size_t count, uint32_t *latest) {

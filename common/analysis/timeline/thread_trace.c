@@ -106,16 +106,19 @@ static void fill_gaps(struct trace_part *part, struct trace_cursor *cursor,
         part->count--;
         cursor->position--;
     }
-    for (size_t i = 0; i + 1 < part->count; i++) {
-        starts_trace &= records[i].context == KEY_OF_GAP;
-        if (records[i].context == KEY_OF_GAP &&
-            is_unmeasured(thread, records[i + 1].time - records[i].time, starts_trace))
-            records[i].context = TRACE_UNKNOWN;
-    }
-    uint32_t next = TRACE_UNKNOWN;
-    for (size_t i = part->count; i-- > 0;) {
-        next = records[i].context == KEY_OF_GAP ? next : records[i].context;
-        records[i].context = next;
+    for (size_t i = 0, count = part->count; i < count; i++) {
+        if (records[i].context != KEY_OF_GAP)
+            continue;
+        size_t first = i;
+        for (; i < count && records[i].context == KEY_OF_GAP; i++) {
+            if (i + 1 == count || is_unmeasured(thread, records[i + 1].time - records[i].time,
+                                                starts_trace && first == 0))
+                records[i].context = TRACE_UNKNOWN;
+        }
+        for (size_t at = i; at-- > first;) {
+            if (records[at].context == KEY_OF_GAP)
+                records[at].context = records[at + 1].context;
+        }
     }
 }
 

@@ -71,7 +71,7 @@ static inline const struct trace_record *pass_column(struct timeline_bins *bins,
         uint64_t changes = key != passage->key;
         passage->time = MAX(record->time, passage->time);
         *bin = (struct bin){passage->key, passage->time - start};
-        start += bin->nanoseconds * changes;
+        start += bin->nanoseconds & -changes;
         bin += changes;
         passage->key = key;
     }

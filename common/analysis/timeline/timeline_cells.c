@@ -44,6 +44,7 @@ struct timeline_pass {
 struct lane_bins {
     struct timeline_bins bins;
     uint64_t *sums;                    /* by subject; zero but while a cell is made */
+    ARRAY(uint32_t) subjects;          /* of the bins of that cell */
     struct bin_list totals;            /* of the lane, by key */
     double idle[MOST_TIMELINE_LAYERS]; /* the nanoseconds of it that a GPU's traces lack */
     ARRAY(struct timeline_cell) cells; /* of a scan */
@@ -218,17 +219,23 @@ static struct timeline_cell make_cell(const struct timeline_pass *pass, struct l
     uint32_t idle = layer->share_on_cpu < 1 ? layer->idle_subject : 0;
     uint32_t set_aside = is_device ? waiting : idle;
     uint64_t *sums = own->sums;
+    uint32_t *subjects = own->subjects.items;
     uint64_t all = 0;
-    struct bin longest = {0};
     for (size_t i = 0; i < bins.count; i++) {
-        uint32_t subject = subject_of_key(pass, layer, bins.items[i].key);
-        uint64_t sum = sums[subject] += bins.items[i].nanoseconds;
-        sum *= (subject != set_aside) & (subject != 0); /* a branch could not be predicted */
-        longest.key += (subject - longest.key) * (sum > longest.nanoseconds);
-        longest.nanoseconds = MAX(sum, longest.nanoseconds);
+        subjects[i] = subject_of_key(pass, layer, bins.items[i].key);
+        sums[subjects[i]] += bins.items[i].nanoseconds;
         all += bins.items[i].nanoseconds;
     }
     all -= sums[0];
+    uint64_t time_aside = sums[set_aside];
+    sums[0] = sums[set_aside] = 0;
+    struct bin longest = {0};
+    for (size_t i = 0; i < bins.count; i++) {
+        uint32_t subject = subjects[i];
+        longest.key = sums[subject] > longest.nanoseconds ? subject : longest.key;
+        longest.nanoseconds = MAX(sums[subject], longest.nanoseconds);
+    }
+    sums[set_aside] = time_aside;
     /* A GPU is idle for the time that none of its streams takes, also outside their traces. */
     if (is_device) {
         uint64_t busy = all - sums[waiting];
@@ -240,7 +247,7 @@ static struct timeline_cell make_cell(const struct timeline_pass *pass, struct l
     uint32_t subject = choose_subject(layer, lane, longest.key, sums, all);
     double nanoseconds = subject ? (double)(int64_t)sums[subject] : 0;
     for (size_t i = 0; i < bins.count; i++)
-        sums[subject_of_key(pass, layer, bins.items[i].key)] = 0;
+        sums[subjects[i]] = 0;
     sums[set_aside] = 0;
     return (struct timeline_cell){subject, nanoseconds / 1e9,
                                   subject ? 100 * (nanoseconds / (double)(int64_t)all) : NAN};
@@ -256,7 +263,8 @@ static bool fill_lane(void *shared, void *slot, size_t lane, struct error *error
     array_extend(&own->cells, pass->request.columns);
     memset(own->idle, 0, sizeof own->idle);
     for (size_t column = 0; column < pass->request.columns; column++) {
-        timeline_bins_column(&own->bins, column);
+        size_t bin_count = timeline_bins_column(&own->bins, column)->count;
+        array_reserve(&own->subjects, bin_count);
         for (size_t i = 0; i < pass->count; i++) {
             const struct timeline *layer = &pass->layers[i];
             struct timeline_cell cell = make_cell(pass, own, layer, lane, column);
@@ -303,6 +311,7 @@ static void free_lane_bins(void *slot) {
     struct lane_bins *own = slot;
     timeline_bins_free(&own->bins);
     array_free(&own->cells);
+    array_free(&own->subjects);
     array_free(&own->totals);
     free(own->sums);
 }

@@ -14,9 +14,28 @@ static bool can_answer(const struct question *question, bool has_source) {
     return question->kind != QUESTION_TIMELINE && (has_source || !quotes_program);
 }
 
+static bool waits_for_sweep(const struct question *question) {
+    return question->kind == QUESTION_EFFICIENCY || question->words[ASK_BLAME];
+}
+
+/* In the order in which the page shows them. */
+static struct usual_questions list_questions(const struct columns *columns,
+                                             const struct findings *findings,
+                                             const struct page_request *request) {
+    struct usual_questions list = usual_questions_of(columns->run);
+    for (size_t i = 0; request->metric && i < list.count; i++)
+        list.items[i].question = question_about(
+            list.items[i].question, run_metric(columns->run, columns->shown.ids.items[0]));
+    for (size_t i = 0; i < MIN(findings->count, MOST_EVIDENCE); i++) {
+        if (can_answer(&findings->items[i].evidence, request->has_source))
+            array_push(&list, (struct usual_question){"", findings->items[i].evidence});
+    }
+    return list;
+}
+
 /* A question that the run cannot answer is left out. */
 static void put_answer(struct web_page *page, const struct columns *columns, const char *title,
-                       const struct answer_request *request, struct names *asked) {
+                       size_t position, const struct answer_request *request, struct names *asked) {
     char *command = finding_command(&(struct finding){.evidence = request->question});
     size_t known = names_count(asked);
     struct answer answer = {0};
@@ -24,6 +43,7 @@ static void put_answer(struct web_page *page, const struct columns *columns, con
     if (names_add(asked, command) >= known && answer_make(&answer, request, &error)) {
         struct page_printer printer;
         json_begin_object(&page->json, NULL);
+        json_put_count(&page->json, "position", position);
         json_put_text(&page->json, "title", title);
         json_put_text(&page->json, "command", command);
         page_printer_begin(&printer, page, "parts", columns, answer.costs.metric);
@@ -36,25 +56,21 @@ static void put_answer(struct web_page *page, const struct columns *columns, con
     free(command);
 }
 
+/* The traces may still be being swept, so the answers that would wait for that are made last. */
 void html_put_answers(struct web_page *page, const struct columns *columns,
                       const struct findings *findings, const struct page_request *request) {
-    struct usual_questions usual = usual_questions_of(columns->run);
+    struct usual_questions list = list_questions(columns, findings, request);
     struct answer_request asking = request->asking;
     struct names asked = {0};
     json_begin_array(&page->json, "answers");
-    for (size_t i = 0; i < usual.count; i++) {
-        asking.question = usual.items[i].question;
-        if (request->metric)
-            asking.question = question_about(asking.question,
-                                             run_metric(columns->run, columns->shown.ids.items[0]));
-        put_answer(page, columns, usual.items[i].title, &asking, &asked);
-    }
-    for (size_t i = 0; i < MIN(findings->count, MOST_EVIDENCE); i++) {
-        asking.question = findings->items[i].evidence;
-        if (can_answer(&asking.question, request->has_source))
-            put_answer(page, columns, "", &asking, &asked);
+    for (int is_last_round = 0; is_last_round <= 1; is_last_round++) {
+        for (size_t i = 0; i < list.count; i++) {
+            asking.question = list.items[i].question;
+            if (waits_for_sweep(&asking.question) == is_last_round)
+                put_answer(page, columns, list.items[i].title, i, &asking, &asked);
+        }
     }
     json_end_array(&page->json);
     names_free(&asked);
-    array_free(&usual);
+    array_free(&list);
 }

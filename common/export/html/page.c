@@ -133,8 +133,10 @@ void page_put_text(struct web_page *page, const char *key, const char *text) {
 
 /* Sums of fractions have many digits that say nothing. Those before the point all stay. */
 void page_put_cost(struct web_page *page, const char *key, double cost) {
-    double decimals = COST_DIGITS - ceil(log10(fabs(cost)));
-    double scale = pow(10, fmax(decimals, 0));
+    const double least_digits = pow(10, COST_DIGITS - 1);
+    double scale = 1;
+    while (cost != 0 && fabs(cost) * scale <= least_digits)
+        scale *= 10;
     json_put_number(&page->json, key, isfinite(scale) ? round(cost * scale) / scale : cost);
 }
 

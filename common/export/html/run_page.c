@@ -76,9 +76,9 @@ static bool put_parts(struct web_page *page, struct columns *columns,
         put_own_code(page, columns, "ownLines", VIEW_LINE);
     }
     done = done && put_sheets(page, columns, &timeline, error);
-    html_free_timeline(&timeline);
     if (done)
         html_put_answers(page, columns, &findings, request);
+    html_free_timeline(&timeline);
     findings_free(&findings);
     return done;
 }

@@ -39,7 +39,8 @@ export const makeFinding = finding => make('p.finding', make('span', `${finding.
 /** Those with titles, and the evidence for the present metric's findings. */
 function listAnswers() {
   const commands = currentFindings().map(({command}) => command);
-  return (data.answers || []).filter(({title, command}) => title || commands.includes(command));
+  return (data.answers || []).filter(({title, command}) => title || commands.includes(command))
+    .sort((a, b) => a.position - b.position);
 }
 
 function currentAnswer() {

@@ -35,7 +35,13 @@
 
 /** @typedef {number | PrintedTable} Part a number is the text of a line */
 
-/** @typedef {{title: string, command: string, parts: Part[]}} Answer evidence has no title */
+/**
+ * @typedef {object} Answer
+ * @property {number} position in the list of answers
+ * @property {string} title evidence has none
+ * @property {string} command
+ * @property {Part[]} parts
+ */
 
 /**
  * @typedef {object} Finding
