@@ -8,7 +8,7 @@
 enum {
     /* Weights are upper bounds on cells. A real batch or range has several times fewer, and stays
      * in the cache. */
-    BATCH_WEIGHT = 256 * 1024,
+    BATCH_WEIGHT = 128 * 1024,
     RANGE_WEIGHT = 64 * 1024,
     /* Each range reads a piece of each batch, so beyond this many they grow in size instead. */
     MOST_PARTS = 1024,

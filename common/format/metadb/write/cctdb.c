@@ -15,17 +15,22 @@ static uint32_t least_metric(const struct cost_list lists[DB_SCOPES]) {
 }
 
 /* Moves the costs of one metric from the list to `pairs`. */
-static struct accumulator take_column(struct cost_list *list, uint32_t metric, uint8_t *pairs) {
-    struct accumulator total = {0};
-    const struct slab_cost *at = list->at;
+static struct accumulator take_column(struct cost_list *list, uint32_t metric, uint8_t *pairs,
+                                      bool wants_spread) {
+    const struct slab_cost *first = list->at;
+    const struct slab_cost *at = first;
+    double sum = 0;
     for (const struct slab_cost *end = list->end; at < end && at->metric == metric; at++) {
-        double cost = at->cost;
-        struct accumulator one = accumulator_of(cost);
-        accumulator_join(&total, &one);
-        sparse_store_long(pairs, at->profile, bits_of_double(cost));
+        sum += at->cost;
+        sparse_store_long(pairs, at->profile, bits_of_double(at->cost));
         pairs += SPARSE_LONG_PAIR;
     }
     list->at = at;
+    if (!wants_spread)
+        return (struct accumulator){(uint64_t)(at - first), .sum = sum};
+    struct accumulator total = {0};
+    for (; first < at; first++)
+        accumulator_add(&total, first->cost);
     return total;
 }
 
@@ -45,7 +50,8 @@ static void encode_context(const struct slab *slab, uint32_t offset,
         const struct db_metric *stored = &columns->of_metric[metric];
         struct accumulator totals[DB_SCOPES];
         for (size_t scope = 0; scope < DB_SCOPES; scope++) {
-            totals[scope] = take_column(&lists[scope], metric, pairs + count * SPARSE_LONG_PAIR);
+            totals[scope] = take_column(&lists[scope], metric, pairs + count * SPARSE_LONG_PAIR,
+                                        columns->statistics & (DB_NORMAL | DB_EXTREMA));
             if (!totals[scope].count || !stored->has[scope])
                 continue;
             sparse_store_short(buffer_claim(&blocks->index, SPARSE_SHORT_PAIR), stored->ids[scope],
