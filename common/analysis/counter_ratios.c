@@ -46,15 +46,9 @@ static const char *event_of(const struct metric *metric) {
     return colons ? colons + strspn(colons, ":") : name;
 }
 
+/* "cycles (samples)" says nothing of the events' number. */
 static bool is_one_of(const char *event, const char *names) {
-    size_t length = strcspn(event, ":");
-    for (const char *name = names; *name; name += strspn(name, " ")) {
-        size_t name_length = strcspn(name, " ");
-        if (name_length == length && strncasecmp(name, event, length) == 0)
-            return !strchr(event, '('); /* "(samples)" says nothing of the events' number */
-        name += name_length;
-    }
-    return false;
+    return text_has_word(names, event, strcspn(event, ":")) && !strchr(event, '(');
 }
 
 /* Bits for user mode and the kernel. */

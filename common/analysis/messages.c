@@ -2,6 +2,7 @@
 
 #include "analysis/answer.h"
 #include "base/id_map.h"
+#include "base/text.h"
 
 enum {
     USUAL_ROWS = 20
@@ -57,8 +58,8 @@ static void add_totals(struct answer *answer, const struct message_pairs *pairs)
     array_push(&answer->sentences,
                format_string("%.0f message%s with %.0f bytes between %zu pair%s of ranks, without "
                              "collectives",
-                             count, count == 1 ? "" : "s", bytes, pairs->count,
-                             pairs->count == 1 ? "" : "s"));
+                             count, plural(count), bytes, pairs->count,
+                             plural((double)pairs->count)));
 }
 
 bool answer_messages(struct answer *answer, struct error *error) {

@@ -27,7 +27,7 @@ static const struct {
 };
 
 static bool leads_with_inclusive(const struct query *query) {
-    return view_is_tree(query->view.kind) || query->sort == SORT_INCLUSIVE;
+    return query_sorted_part(query) == SUMMARY_INCLUSIVE;
 }
 
 static void add_share(struct table *table, const char *title, size_t figures) {

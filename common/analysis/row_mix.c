@@ -240,7 +240,7 @@ static void weigh_cell(struct mix_weights *weights, const uint32_t *positions,
     unsigned activity = activity_of(&costs->run->activities, cell->context);
     if (row && positions[row])
         weigh_block(&weights[positions[row] - 1], table, known, cell->point);
-    if (activity == ACTIVITY_COMPUTE || activity >= BUILT_IN_ACTIVITIES)
+    if (activity_is_computation(activity))
         weigh_block(&weights[0], table, known, cell->point);
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/run.h"
 
 #include "analysis/timeline/blame_sweep.h"
+#include "base/text.h"
 #include "base/workers.h"
 #include "cct/made_up_names.h"
 
@@ -13,7 +14,7 @@ unsigned run_jobs_for_tree(const struct run *run, unsigned jobs) {
     const size_t memory = 128 << 20;
     const size_t bytes_for_a_context = 80;
     size_t room = memory / bytes_for_a_context / cct_size(&run->dataset.tree);
-    return (unsigned)MAX(MIN(jobs ? jobs : workers_default_jobs(), room), 1);
+    return (unsigned)MAX(MIN(workers_jobs_for(jobs), room), 1);
 }
 
 void run_free(struct run *run) {
@@ -44,10 +45,6 @@ void run_free(struct run *run) {
     *run = (struct run){0};
 }
 
-static const char *plural(size_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static bool add_thread_preparation(const struct run *run, struct buffer *line) {
     bool omits_helpers = !run->is_as_measured && (run->helper_count || run->has_summed_helpers);
     if (!omits_helpers && run->joined_count == 0)
@@ -56,13 +53,14 @@ static bool add_thread_preparation(const struct run *run, struct buffer *line) {
         buffer_add_text(line, "Left out the helper threads' cost");
     else if (omits_helpers)
         buffer_printf(line, "Left out %zu helper thread%s", run->helper_count,
-                      plural(run->helper_count));
+                      plural((double)run->helper_count));
     if (run->joined_count)
         buffer_add_text(line, omits_helpers ? " and joined " : "Joined ");
     if (run->joined_count && run->has_sums)
         buffer_add_text(line, "the OpenMP workers");
     else if (run->joined_count)
-        buffer_printf(line, "%zu OpenMP worker%s", run->joined_count, plural(run->joined_count));
+        buffer_printf(line, "%zu OpenMP worker%s", run->joined_count,
+                      plural((double)run->joined_count));
     if (run->joined_count && !omits_helpers)
         buffer_add_text(line, " to the calling code");
     buffer_add_text(line, " (--as-measured undoes this)");
@@ -92,6 +90,15 @@ struct place run_function_place(const struct run *run, uint32_t function) {
 const char *run_source_file(const struct run *run, const struct scope *scope) {
     const char *file = cct_name(&run->dataset.tree, scope->file);
     return file_name_is_made_up(file) ? "" : file;
+}
+
+double *run_list_costs(const struct run *run, uint32_t metric, double factor) {
+    double *costs = allocate(cct_size(&run->dataset.tree), sizeof *costs);
+    for (size_t i = 0; i < run->sums.count; i++) {
+        if (run->sums.items[i].metric == metric)
+            costs[run->sums.items[i].context] = run->sums.items[i].cost * factor;
+    }
+    return costs;
 }
 
 bool run_thread_measures(const struct run *run, const struct run_thread *thread,

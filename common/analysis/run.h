@@ -21,6 +21,16 @@ struct thread_time {
     double useful_in_regions, mpi_in_regions, waiting_in_regions;
 };
 
+static inline double thread_time_total(const struct thread_time *time) {
+    double total = 0;
+    for (unsigned activity = 0; activity < BUILT_IN_ACTIVITIES; activity++)
+        total += time->of[activity];
+    return total;
+}
+
+/* The seconds between hpcrun's samples by default, which its profiles do not state. */
+#define HPCRUN_PERIOD 0.005
+
 /* What is remembered of a profile. Equal strings of a run have equal addresses. */
 struct run_thread {
     const char *run; /* a stream can hold several; ranks count within each */
@@ -188,6 +198,9 @@ const char *run_source_file(const struct run *run, const struct scope *scope);
 static inline bool run_has_source(const struct run *run, const struct scope *scope) {
     return scope->line && *run_source_file(run, scope);
 }
+
+/* A metric's own cost times the factor, by context. The caller frees the list. */
+double *run_list_costs(const struct run *run, uint32_t metric, double factor);
 
 /* Whether the thread measures a metric for which `wanted`, indexed by metric, is true. */
 bool run_thread_measures(const struct run *run, const struct run_thread *thread,

@@ -22,9 +22,8 @@ struct run_totals run_totals_of(struct metric_costs *costs);
 /* Whether to offer a metric to the user: it is visible, adds up, and is a formula or has a cost. */
 bool run_metric_is_worth_showing(const struct run *run, uint32_t id);
 
-/* How many ranks and threads a run was given to do its work. */
-
-/* Both are 0 if the run has only sums. */
+/* How many ranks and threads a run was given to do its work. Both are 0 if the run has only sums.
+ */
 struct run_size {
     size_t ranks;
     size_t threads; /* of all ranks together */

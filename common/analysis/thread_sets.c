@@ -75,6 +75,14 @@ void thread_sets_list(struct thread_sets *sets, const struct run *run, const boo
     form_sets(sets, false);
 }
 
+size_t thread_sets_end_of_run(const struct thread_sets *sets, size_t first) {
+    size_t end = first;
+    while (end < sets->threads.count &&
+           sets->threads.items[end]->run == sets->threads.items[first]->run)
+        end++;
+    return end;
+}
+
 static int compare_hosts_first(const void *left, const void *right) {
     const struct run_thread *a = *(const struct run_thread *const *)left;
     const struct run_thread *b = *(const struct run_thread *const *)right;

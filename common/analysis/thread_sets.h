@@ -33,6 +33,9 @@ void thread_sets_list(struct thread_sets *sets, const struct run *run, const boo
                       enum across across);
 void thread_sets_free(struct thread_sets *sets);
 
+/* The position in `threads` after the last that is of the same run as the one at `first`. */
+size_t thread_sets_end_of_run(const struct thread_sets *sets, size_t first);
+
 /* Takes the GPU streams out of their sets, and gives each device one, after those of its run. */
 void thread_sets_part_devices(struct thread_sets *sets);
 

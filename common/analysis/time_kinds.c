@@ -104,13 +104,3 @@ struct context_time *time_kinds_list(const struct run *run) {
     mark_brief_calls(run, list);
     return list;
 }
-
-double *run_list_seconds(const struct run *run, uint32_t metric) {
-    double *seconds = allocate(cct_size(&run->dataset.tree), sizeof *seconds);
-    double unit = metric_seconds(run_metric(run, metric));
-    for (size_t i = 0; i < run->sums.count; i++) {
-        if (run->sums.items[i].metric == metric)
-            seconds[run->sums.items[i].context] = run->sums.items[i].cost * unit;
-    }
-    return seconds;
-}

@@ -53,7 +53,4 @@ static inline double run_sampling_period(const struct run *run, uint32_t metric)
     return run->samples.items[metric] ? seconds / (double)run->samples.items[metric] : 0;
 }
 
-/* A metric's own cost in seconds, by context. The caller frees the list. */
-double *run_list_seconds(const struct run *run, uint32_t metric);
-
 #endif

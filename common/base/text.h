@@ -32,6 +32,14 @@ void buffer_add_shell_word(struct buffer *text, const char *word);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* Whether a list of words that are parted by blanks has this one, in any letter case. */
+bool text_has_word(const char *list, const char *word, size_t length);
+
+/* The ending of a noun that follows this number. */
+static inline const char *plural(double count) {
+    return count == 1 ? "" : "s";
+}
+
 /* The position of `name` in `names`, or -1. */
 int text_find(const char *const *names, size_t count, const char *name);
 

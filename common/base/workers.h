@@ -21,6 +21,11 @@ struct workers;
 /* The number of CPUs that this process may use. */
 unsigned workers_default_jobs(void);
 
+/* For a caller whose 0 stands for one job for each CPU. */
+static inline unsigned workers_jobs_for(unsigned wanted) {
+    return wanted ? wanted : workers_default_jobs();
+}
+
 struct workers *workers_create(unsigned jobs);
 unsigned workers_jobs(const struct workers *workers);
 void workers_submit(struct workers *workers, struct task *task);

@@ -102,6 +102,11 @@ static inline bool activity_communicates(unsigned activity) {
     return activity == ACTIVITY_MPI || activity == ACTIVITY_COMMUNICATION;
 }
 
+/* Users' own activities are kinds of computation. */
+static inline bool activity_is_computation(unsigned activity) {
+    return activity == ACTIVITY_COMPUTE || activity >= BUILT_IN_ACTIVITIES;
+}
+
 /* Useful time is what a thread spends neither communicating nor waiting. */
 static inline bool activity_is_useful(unsigned activity) {
     return !activity_communicates(activity) && activity != ACTIVITY_OPENMP &&

@@ -72,7 +72,6 @@ uint32_t cct_frame(const struct cct *tree, uint32_t context) {
     return context;
 }
 
-/* The sizes of the subtrees, summed from the leaves, give every context its position. */
 bool cct_has_samples_in_lines(const struct cct *tree, uint32_t first) {
     for (uint32_t context = first; context < cct_size(tree); context++) {
         const struct scope *scope = cct_scope(tree, context);
@@ -82,6 +81,15 @@ bool cct_has_samples_in_lines(const struct cct *tree, uint32_t first) {
     return false;
 }
 
+double *cct_inclusive(const struct cct *tree, const double *own) {
+    double *inclusive = reallocate(NULL, cct_size(tree), sizeof *inclusive);
+    memcpy(inclusive, own, cct_size(tree) * sizeof *inclusive);
+    for (uint32_t context = (uint32_t)cct_size(tree) - 1; context != CCT_ROOT; context--)
+        inclusive[cct_parent(tree, context)] += inclusive[context];
+    return inclusive;
+}
+
+/* The sizes of the subtrees, summed from the leaves, give every context its position. */
 struct walk_step *cct_preorder(const struct cct *tree, const bool *is_wanted) {
     uint32_t *sizes = allocate(cct_size(tree), sizeof *sizes);
     for (uint32_t context = (uint32_t)cct_size(tree) - 1; context != CCT_ROOT; context--) {

@@ -69,6 +69,9 @@ uint32_t cct_frame(const struct cct *tree, uint32_t context);
 /* Whether a context from `first` on is a sampled instruction within a line or function. */
 bool cct_has_samples_in_lines(const struct cct *tree, uint32_t first);
 
+/* Given each context's own cost, gives that of its whole subtree. The caller frees the list. */
+double *cct_inclusive(const struct cct *tree, const double *own);
+
 /* A context in a walk from the top, which takes children in order of id. */
 struct walk_step {
     uint32_t context;

@@ -77,7 +77,7 @@ static int launch(const struct launcher *launcher, const struct pipeline *comman
                   const char *work) {
     struct error error;
     char *task = path_join(work, "task");
-    unsigned listed = launcher->shards ? launcher->shards : workers_default_jobs();
+    unsigned listed = workers_jobs_for(launcher->shards);
     int list = task_write_file(task, commands, launcher->shards, &error)
                    ? open_shard_list(work, listed, &error)
                    : -1;

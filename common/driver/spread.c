@@ -93,7 +93,7 @@ int spread_write_metadb(struct load_plan *plan, const struct emitter *emitter,
     unsigned jobs = plan->options->running.job_count;
     spreading.options.directory = directory;
     spreading.options.writes_traces = emitter->has_traces;
-    spreading.options.jobs = jobs ? jobs : workers_default_jobs();
+    spreading.options.jobs = workers_jobs_for(jobs);
     *is_written = false;
     if (!directory_create(directory, &error))
         return message_failure(&error);

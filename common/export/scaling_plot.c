@@ -2,6 +2,8 @@
  * plain attributes, since converters to PDF differ in their CSS. Its unit is the point. */
 #include "export/scaling_plot.h"
 
+#include "base/text.h"
+
 enum {
     PANEL_WIDTH = 252,
     HEIGHT = 190, /* of a panel; the legend lies below them */
@@ -261,7 +263,7 @@ static void draw_panel(struct plot_panel *panel, double offset, bool has_repeats
     for (size_t count = 0; !isinf(curve); count++) {
         const struct pen *pen = &pens[count % LENGTH(pens)];
         char *name = panel->has_curves
-                         ? format_string("%g thread%s a rank", curve, curve == 1 ? "" : "s")
+                         ? format_string("%g thread%s a rank", curve, plural(curve))
                          : copy_string(has_repeats ? "Mean \u00b1 std. dev." : "Measured");
         if (panel->is_speedup)
             draw_legend_entry(panel, count + 1, pen, name);

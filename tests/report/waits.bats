@@ -48,6 +48,8 @@ load ../lib/otf2
 @test "waiting for the tracer's flush is not blamed on the program" {
     trace "0: 0 +main +work 1 flush:4 - +MPI_Send send:1 - -" "1: 0 +main +work 1 - +MPI_Recv 4 recv:0 - -"
     is "$(hpc-report --blame --json t | jq -c '.rows[0] | [.name, .exclusive]')" '["TRACE BUFFER FLUSH",3]'
+    is "$(hpc-report --json t | jq -c '[.findings[] | [.rule, (.text | split(":")[0])]]')" \
+        '[["instrumentation","The tracer, and not the program, pauses in TRACE BUFFER FLUSH"]]'
 }
 
 @test "--efficiency tells serialisation from transfer by a replay" {

@@ -6,8 +6,7 @@
 
 #include <math.h>
 
-static const double USUAL_PERIOD = 0.005;         /* seconds; hpcrun's default */
-static const double LONGEST_USUAL_PERIOD = 0.012; /* that, rounded up to the kernel's ticks */
+static const double LONGEST_USUAL_PERIOD = 0.012; /* hpcrun's, rounded up to the kernel's ticks */
 static const double TOLERANCE = 0.1;         /* of a period, for a cost to be a multiple of it */
 static const double QUIET_IRREGULAR = 0.25;  /* the part of the costs that may be no multiple */
 static const double BUSY_WALL_PERIOD = 0.04; /* seconds; a late sample holds a wait for the CPU */
@@ -71,7 +70,7 @@ static double timer_period(const struct sample_costs *costs, double seconds) {
         return period;
     bool is_confirmed =
         count >= LEAST_WITNESSES && count < costs->count && are_regular(costs, period);
-    return is_confirmed ? period : USUAL_PERIOD / seconds;
+    return is_confirmed ? period : HPCRUN_PERIOD / seconds;
 }
 
 struct off_cpu_time {

@@ -60,25 +60,14 @@ static bool are_of_one_build(const struct run *const runs[SIDES]) {
     return stayed && !moved;
 }
 
-/* By context. */
-static double *inclusive_costs(const struct run *run, uint32_t metric) {
-    const struct cct *tree = &run->dataset.tree;
-    double *costs = allocate(cct_size(tree), sizeof *costs);
-    for (size_t i = 0; i < run->sums.count; i++) {
-        if (run->sums.items[i].metric == metric)
-            costs[run->sums.items[i].context] += fabs(run->sums.items[i].cost);
-    }
-    for (uint32_t context = (uint32_t)cct_size(tree); --context > 0;)
-        costs[cct_parent(tree, context)] += costs[context];
-    return costs;
-}
-
 /* Costs are shares, since the runs' machines may differ in speed. A formula has none to add up. */
 static void weigh_members(struct members *members, const uint32_t *member_of, const struct run *run,
                           uint32_t metric) {
     while (metric > 0 && run->totals.items[metric] == 0)
         metric--;
-    double *costs = inclusive_costs(run, metric);
+    double *own = run_list_costs(run, metric, 1);
+    double *costs = cct_inclusive(&run->dataset.tree, own);
+    free(own);
     double period = metric_noise_of(run, metric).period;
     for (uint32_t context = 1; context < cct_size(&run->dataset.tree); context++) {
         struct aligned_item *item = &members->items[member_of[run_function(run, context)]].item;

@@ -130,13 +130,14 @@ static void add_activities(struct series *series, struct series_group *group, co
     }
 }
 
-/* The second series has the groups of the first, with cells of its own. */
+/* The second series has the groups of the first, with cells and mixes of its own. */
 static bool add_by_function(const struct series *series, struct series_request request,
                             struct series_run *run, size_t id, struct error *error) {
     struct series *flat = request.by_function;
     struct series_group group = series->groups.items[id];
     array_extend(&flat->groups, id + 1);
     group.cells = flat->groups.items[id].cells;
+    group.mixes = flat->groups.items[id].mixes;
     flat->groups.items[id] = group;
     request.by = VIEW_FUNCTION;
     return series_add_rows(flat, &request, run, id, error);

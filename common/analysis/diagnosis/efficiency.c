@@ -269,8 +269,9 @@ struct efficiency efficiency_of(const struct run *run, uint32_t preferred) {
     size_t run_count = 0;
     for (size_t first = 0, end = 0; first < sets.threads.count; first = end) {
         bool is_shown = preferred == NO_METRIC || !metric_is_cost(run_metric(run, preferred));
-        while (end < sets.threads.count && threads[end]->run == threads[first]->run)
-            is_shown |= measures(run, threads[end++], preferred);
+        end = thread_sets_end_of_run(&sets, first);
+        for (size_t i = first; i < end; i++)
+            is_shown |= measures(run, threads[i], preferred);
         if (!is_shown)
             continue;
         struct efficiency one = measure(run, metric, threads + first, end - first);

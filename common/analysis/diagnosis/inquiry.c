@@ -1,8 +1,7 @@
 #include "analysis/diagnosis/inquiry.h"
 
 static const double LEAST_SHARE = 0.1;
-static const double LEAST_SECONDS = 0.1;  /* of a thread; a shorter run has too few samples */
-static const double USUAL_PERIOD = 0.005; /* hpcrun's, which its profiles do not state */
+static const double LEAST_SECONDS = 0.1; /* of a thread; a shorter run has too few samples */
 
 bool inquiry_is_possible(const struct evidence *evidence) {
     const struct run *run = evidence->run;
@@ -35,8 +34,7 @@ static void list_teams(struct inquiry *inquiry) {
     thread_sets_list(&sets, inquiry->run, NULL, ACROSS_THREADS);
     const struct run_thread *const *threads = sets.threads.items;
     for (size_t first = 0, end = 0; first < sets.threads.count; first = end) {
-        while (end < sets.threads.count && threads[end]->run == threads[first]->run)
-            end++;
+        end = thread_sets_end_of_run(&sets, first);
         struct teams teams;
         teams_list(&teams, inquiry->run, inquiry->metric, threads + first, end - first);
         if (!teams.is_one_program || teams.list.count == 0) {
@@ -108,14 +106,6 @@ static bool add_teams(struct inquiry *inquiry, struct error *error) {
     return done;
 }
 
-static double *list_inclusive(const struct cct *tree, const double *own) {
-    double *inclusive = allocate(cct_size(tree), sizeof *inclusive);
-    memcpy(inclusive, own, cct_size(tree) * sizeof *inclusive);
-    for (uint32_t context = (uint32_t)cct_size(tree); context-- > 1;)
-        inclusive[cct_parent(tree, context)] += inclusive[context];
-    return inclusive;
-}
-
 static uint32_t *list_paths(const struct inquiry *inquiry) {
     const struct run *run = inquiry->run;
     uint32_t *paths = allocate(cct_size(inquiry->tree), sizeof *paths);
@@ -155,15 +145,15 @@ bool inquiry_init(struct inquiry *inquiry, const struct evidence *evidence, stru
                                 .unit = metric_seconds(run_metric(run, metric))};
     inquiry->period = run_sampling_period(run, metric);
     if (inquiry->period == 0 && evidence->costs->calls == NO_METRIC)
-        inquiry->period = USUAL_PERIOD;
+        inquiry->period = HPCRUN_PERIOD;
     inquiry->kinds = time_kinds_list(run);
     if (run->keeps_values && !run->has_sums)
         list_teams(inquiry);
     if (!inquiry->team_count)
-        inquiry->typical = run_list_seconds(run, metric);
+        inquiry->typical = run_list_costs(run, metric, inquiry->unit);
     else if (!add_teams(inquiry, error))
         return false;
-    inquiry->inclusive = list_inclusive(inquiry->tree, inquiry->typical);
+    inquiry->inclusive = cct_inclusive(inquiry->tree, inquiry->typical);
     for (uint32_t context = 1; context < cct_size(inquiry->tree); context++)
         inquiry->of_kind[inquiry->kinds[context].kind] += inquiry->typical[context];
     inquiry->paths = list_paths(inquiry);

@@ -149,7 +149,8 @@ static double covered_seconds(const struct inquiry *inquiry, const struct found_
     uint32_t metric;
     if (!name || !metrics_find(&inquiry->run->dataset.metrics, name, &metric))
         return 0;
-    double *seconds = run_list_seconds(inquiry->run, metric);
+    double *seconds =
+        run_list_costs(inquiry->run, metric, metric_seconds(run_metric(inquiry->run, metric)));
     double sum = 0;
     for (uint32_t context = 1; context < cct_size(inquiry->tree); context++)
         sum += seconds[context] > 0 && cause_covers(inquiry, cause, context) ? seconds[context] : 0;

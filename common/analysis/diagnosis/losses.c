@@ -133,7 +133,9 @@ static void find_late_ranks(struct diagnosis *diagnosis) {
     for (const struct found_cause *found = causes.items; found < causes.items + causes.count;
          found++) {
         struct buffer text = {0};
-        buffer_add_text(&text, "Load imbalance");
+        bool is_tracer = cct_scope(inquiry->tree, found->frame)->region == REGION_MEASUREMENT;
+        buffer_add_text(&text,
+                        is_tracer ? "The tracer, and not the program, pauses" : "Load imbalance");
         sentence_add_place(&text, found);
         buffer_add_text(&text, ": ranks wait a mean of ");
         inquiry_add_stake(inquiry, &text, found->seconds);
@@ -149,7 +151,8 @@ static void find_late_ranks(struct diagnosis *diagnosis) {
             evidence = blame_of(inquiry, "MPI");
         else
             sentence_add_excess(&text, inquiry, found, ACROSS_RANKS_IF_MANY, &evidence);
-        sentence_report(inquiry, diagnosis->findings, "load-imbalance", found, evidence, &text);
+        sentence_report(inquiry, diagnosis->findings,
+                        is_tracer ? "instrumentation" : "load-imbalance", found, evidence, &text);
     }
     causes_free(&causes);
 }

@@ -81,10 +81,6 @@ static bool fill_planned(struct plan *plan, unsigned jobs, struct error *error) 
     return done;
 }
 
-static bool is_computation(unsigned activity) {
-    return activity == ACTIVITY_COMPUTE || activity >= BUILT_IN_ACTIVITIES;
-}
-
 /* Bytes written all lie in I/O, so only what measures a thread's progress is narrowed. */
 static bool should_narrow(const struct overview *overview, const struct metric_costs *costs) {
     const struct metric *metric = metric_costs_lead(costs);
@@ -93,8 +89,8 @@ static bool should_narrow(const struct overview *overview, const struct metric_c
     bool has_others = false;
     const struct result *activities = &overview->sections[SECTION_ACTIVITIES];
     for (size_t i = 0; i < activities->rows.count; i++) {
-        has_computation |= is_computation(activities->rows.items[i].place.activity);
-        has_others |= !is_computation(activities->rows.items[i].place.activity);
+        has_computation |= activity_is_computation(activities->rows.items[i].place.activity);
+        has_others |= !activity_is_computation(activities->rows.items[i].place.activity);
     }
     return (metric_is_thread_time(metric) || counts_events) && !costs->contexts &&
            has_computation && has_others;
@@ -104,7 +100,7 @@ static bool narrow_to_computation(struct overview *overview, const struct metric
                                   struct error *error) {
     bool *contexts = allocate(cct_size(costs->tree), sizeof *contexts);
     for (uint32_t context = 0; context < cct_size(costs->tree); context++)
-        contexts[context] = is_computation(activity_of(&costs->run->activities, context));
+        contexts[context] = activity_is_computation(activity_of(&costs->run->activities, context));
     struct cost_request request = {costs->metrics.items, costs->metrics.count, contexts, NULL};
     bool done = metric_costs_init(&overview->computation, costs->run, &request, error);
     if (done)

@@ -127,12 +127,7 @@ static void find_bare_python(const struct run *run, const double *shares,
 
 static void find_gaps(const struct run *run, const struct context_time *kinds, uint32_t metric,
                       struct findings *findings) {
-    double *shares = allocate(cct_size(&run->dataset.tree), sizeof *shares);
-    for (size_t i = 0; i < run->sums.count; i++) {
-        if (run->sums.items[i].metric == metric)
-            shares[run->sums.items[i].context] =
-                run->sums.items[i].cost / run->totals.items[metric];
-    }
+    double *shares = run_list_costs(run, metric, 1 / run->totals.items[metric]);
     find_cut_paths(run, kinds, shares, findings);
     find_bare_python(run, shares, findings);
     free(shares);

@@ -6,13 +6,6 @@
 
 static const double LEAST_SHARE_OF_WORK = 0.05; /* of the busiest thread's */
 
-double thread_time_total(const struct thread_time *time) {
-    double total = 0;
-    for (unsigned activity = 0; activity < BUILT_IN_ACTIVITIES; activity++)
-        total += time->of[activity];
-    return total;
-}
-
 double thread_time_useful(const struct thread_time *time) {
     double useful = 0;
     for (unsigned activity = 0; activity < BUILT_IN_ACTIVITIES; activity++) {

@@ -50,7 +50,6 @@ double team_time_outside_mpi(const struct team *team);
 /* It waits nearly all its time, outside OpenMP, while another thread of its team works. */
 bool member_is_idle(const struct team *team, const struct team_member *member);
 
-double thread_time_total(const struct thread_time *time);
 double thread_time_useful(const struct thread_time *time);
 
 /* With other libraries that communicate. */

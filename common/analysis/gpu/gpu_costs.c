@@ -44,20 +44,10 @@ static const char *const metric_names[GPU_FIRST_REASON] = {
     [GPU_HIDDEN] = "GCYCLES:STL:HID",
 };
 
-static bool is_listed(const char *list, const char *word, size_t length) {
-    for (const char *at = list; *at; at += strspn(at, " ")) {
-        size_t size = strcspn(at, " ");
-        if (size == length && strncmp(at, word, length) == 0)
-            return true;
-        at += size;
-    }
-    return false;
-}
-
 static unsigned measure_of_name(const char *name) {
     static const char *const stall_prefixes[] = {"GINS:STL_", "GCYCLES:STL:"};
     for (unsigned measure = 0; measure < GPU_FIRST_REASON; measure++) {
-        if (is_listed(metric_names[measure], name, metric_stem_length(name)))
+        if (text_has_word(metric_names[measure], name, metric_stem_length(name)))
             return measure;
     }
     for (size_t i = 0; i < LENGTH(stall_prefixes); i++) {

@@ -1,5 +1,5 @@
-/* As in analysis/timeline/blame.c, each process has a meter of the idleness that one of its threads
- * has been charged so far, and a thread's share is the difference of two readings. */
+/* As in analysis/timeline/blame_sweep.c, each process has a meter of the idleness that one of its
+ * threads has been charged so far, and a thread's share is the difference of two readings. */
 #include "analysis/gpu/gpu_devices.h"
 
 #include "analysis/thread_sets.h"
@@ -259,7 +259,7 @@ static bool sweep_run(struct gpu_sweep sweep, struct state_log *log,
                       const struct run_thread *const *threads, size_t count, struct error *error) {
     struct state_changes changes;
     list_lanes(&sweep, threads, count);
-    unsigned jobs = sweep.request.jobs ? sweep.request.jobs : workers_default_jobs();
+    unsigned jobs = workers_jobs_for(sweep.request.jobs);
     bool done =
         state_changes_init(&changes, log, threads, sweep.devices.count ? count : 0, jobs, error);
     while (done && !changes.is_at_end) {
@@ -285,8 +285,8 @@ static void list_states(const struct run *run, uint32_t *states, uint32_t *charg
     for (uint32_t context = 1; context < cct_size(tree); context++) {
         uint32_t parent = cct_parent(tree, context);
         unsigned activity = activity_of(&run->activities, context);
-        bool is_within_call = activity != ACTIVITY_COMPUTE && activity < BUILT_IN_ACTIVITIES &&
-                              activity == activity_of(&run->activities, parent);
+        bool is_within_call =
+            !activity_is_computation(activity) && activity == activity_of(&run->activities, parent);
         const struct scope *frame = cct_scope(tree, cct_frame(tree, context));
         bool is_idle =
             scope_is_idle(frame) || (frame->kind == SCOPE_PLACEHOLDER &&

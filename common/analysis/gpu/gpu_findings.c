@@ -100,10 +100,7 @@ static uint32_t skip_stub(const struct run *run, uint32_t context) {
 static uint32_t find_common_caller(const struct gpu_costs *costs, const double *weights,
                                    double *weight) {
     const struct cct *tree = &costs->run->dataset.tree;
-    double *below =
-        memcpy(allocate(cct_size(tree), sizeof *below), weights, cct_size(tree) * sizeof *below);
-    for (uint32_t context = (uint32_t)cct_size(tree) - 1; context > 0; context--)
-        below[cct_parent(tree, context)] += below[context];
+    double *below = cct_inclusive(tree, weights);
     uint32_t deepest = CCT_ROOT;
     for (uint32_t context = 1; context < cct_size(tree); context++) {
         if (below[context] > below[CCT_ROOT] / 2 && !costs->kinds[context])

@@ -13,7 +13,7 @@ struct gpu_cells {
     double bytes, pageable_bytes, megabytes, rate, gigabytes_a_second;
     double registers, block_threads, occupancy;
     double cycles, stalled, sample_percent, stalled_percent, reasons[STALL_REASONS];
-    const char *direction, *main_reason, *main_reasons;
+    const char *direction, *reason_code, *main_reason, *main_reasons;
     bool is_communication;
 };
 
@@ -238,7 +238,7 @@ static void add_stalls(const struct gpu_layout *layout) {
     static const struct gpu_column columns[] = {
         {"Samples", "percent", CELL_PERCENT, .offset = AT(percent)},
         {NULL, "cycles", CELL_NUMBER, .offset = AT(cycles)},
-        {NULL, "code", CELL_TEXT, .offset = AT(direction)},
+        {NULL, "code", CELL_TEXT, .offset = AT(reason_code)},
         {NULL, "reason", CELL_TEXT, .offset = AT(place.name)},
         {0},
     };
@@ -254,7 +254,7 @@ static void add_stalls(const struct gpu_layout *layout) {
         if (layout->is_for_data || percent >= 0.05)
             cells[table.count++] =
                 (struct gpu_cells){place_named(stall_reasons[reason].words), .percent = percent,
-                                   .cycles = *cycles, .direction = stall_reasons[reason].code};
+                                   .cycles = *cycles, .reason_code = stall_reasons[reason].code};
         *cycles = 0;
     }
     table.items = cells;

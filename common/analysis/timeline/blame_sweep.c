@@ -363,7 +363,7 @@ static bool sweep_one_run(struct blame_sweep *sweep, struct state_log *log,
                           const struct run_thread *const *threads, size_t count,
                           struct error *error) {
     struct pass pass = {sweep, threads, .thread_count = count};
-    unsigned jobs = sweep->request.jobs ? sweep->request.jobs : workers_default_jobs();
+    unsigned jobs = workers_jobs_for(sweep->request.jobs);
     struct state_changes changes;
     start_pass(&pass);
     bool done = state_changes_init(&changes, log, threads, count, jobs, error);

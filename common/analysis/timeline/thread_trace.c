@@ -32,12 +32,8 @@ static double measured_time(const struct run *run, const struct run_thread *thre
         return share_of_sum(run, thread, clock);
     for (size_t i = 0; i < thread->time_count; i++) {
         const struct thread_time *time = &run->times.items[thread->first_time + i];
-        if (run_metric(run, time->metric)->unit.quantity != clock)
-            continue;
-        double total = 0;
-        for (size_t activity = 0; activity < LENGTH(time->of); activity++)
-            total += time->of[activity];
-        return total * metric_seconds(run_metric(run, time->metric)) * 1e9;
+        if (run_metric(run, time->metric)->unit.quantity == clock)
+            return thread_time_total(time) * metric_seconds(run_metric(run, time->metric)) * 1e9;
     }
     return NAN;
 }

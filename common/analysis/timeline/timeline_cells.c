@@ -324,8 +324,7 @@ static bool fill_lanes(struct timeline_pass *pass, struct error *error) {
         free(layer->subjects.items);
         layer->subjects.items = allocate(layer->subjects.count, sizeof *layer->subjects.items);
     }
-    return ordered_run_jobs(&work, pass, pass->layers->lanes.count,
-                            jobs ? jobs : workers_default_jobs(), error);
+    return ordered_run_jobs(&work, pass, pass->layers->lanes.count, workers_jobs_for(jobs), error);
 }
 
 static void start_pass(struct timeline_pass *pass, const struct run *run) {
