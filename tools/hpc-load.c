@@ -1,4 +1,5 @@
-/* hpc-load: hpc-read | hpc-merge | hpc-overlay | hpc-summarize, with the options of all four. */
+/* hpc-load: runs the filters that its input needs, from hpc-read to hpc-summarize, with the options
+ * of them all. */
 #include "base/output_guard.h"
 #include "base/text.h"
 #include "driver/load.h"

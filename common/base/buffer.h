@@ -57,4 +57,15 @@ static inline char *buffer_text(struct buffer *buffer) {
 /* For what is written once. Values that come by the million go through base/number.h. */
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 
+/* A length of 32 bits, and then the bytes. The caller frees the copy. */
+static inline void buffer_add_le_string(struct buffer *buffer, const char *text) {
+    buffer_add_le32(buffer, (uint32_t)strlen(text));
+    buffer_add_text(buffer, text);
+}
+
+static inline char *cursor_copy_le_string(struct cursor *cursor) {
+    struct bytes text = cursor_le_string(cursor);
+    return copy_bytes(text.data, text.size);
+}
+
 #endif

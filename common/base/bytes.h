@@ -83,6 +83,15 @@ DEFINE_BYTE_ORDER(le, 16)
 DEFINE_BYTE_ORDER(le, 32)
 DEFINE_BYTE_ORDER(le, 64)
 
+/* A number of `size` bytes, of which the low 8 are kept. */
+static inline uint64_t cursor_integer(struct cursor *cursor, size_t size, bool is_big_endian) {
+    struct bytes bytes = cursor_take(cursor, size, 1);
+    uint64_t number = 0;
+    for (size_t i = 0; i < bytes.size; i++)
+        number = number << 8 | bytes.data[is_big_endian ? i : bytes.size - 1 - i];
+    return number;
+}
+
 /* A 32-bit length and that many bytes. */
 static inline struct bytes cursor_be_string(struct cursor *cursor) {
     return cursor_take(cursor, cursor_be32(cursor), 1);

@@ -193,6 +193,11 @@ const char *path_base(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+bool path_is_shared_library(const char *path) {
+    const char *name = path_base(path);
+    return text_ends_with(name, ".so") || strstr(name, ".so.");
+}
+
 char *path_directory(const char *path) {
     size_t length = (size_t)(path_base(path) - path);
     return length == 0 ? copy_string(".") : copy_bytes(path, MAX(length - 1, 1));

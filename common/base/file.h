@@ -61,6 +61,7 @@ bool directory_list(const char *path, struct string_list *names, struct error *e
 bool path_is_directory(const char *path);
 bool path_is_file(const char *path); /* a regular one, links followed */
 const char *path_base(const char *path);
+bool path_is_shared_library(const char *path); /* "libm.so" or "libm.so.6" */
 char *path_directory(const char *path);
 
 /* `name` itself if it is absolute. */

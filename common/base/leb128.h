@@ -32,4 +32,16 @@ static inline int64_t cursor_sleb128(struct cursor *cursor) {
     return (int64_t)number;
 }
 
+enum {
+    LEB128_MOST_SIZE = 10
+};
+
+/* Returns the end of the bytes. */
+static inline uint8_t *store_uleb128(uint8_t *at, uint64_t number) {
+    for (; number >= 0x80; number >>= 7)
+        *at++ = (uint8_t)(number | 0x80);
+    *at++ = (uint8_t)number;
+    return at;
+}
+
 #endif

@@ -100,6 +100,14 @@ bool parse_unsigned(struct bytes text, unsigned base, uint64_t *number) {
     return true;
 }
 
+bool parse_u32(struct bytes text, uint32_t *number) {
+    uint64_t wide;
+    if (!parse_unsigned(text, 10, &wide) || wide > UINT32_MAX)
+        return false;
+    *number = (uint32_t)wide;
+    return true;
+}
+
 bool parse_double(const char *text, double *number) {
     char *end;
     *number = strtod(text, &end);
@@ -111,4 +119,10 @@ unsigned decimals_for(double number) {
     if (size > 0 && size < 1e-3)
         return 9;
     return size > 0 && size < 1 ? 6 : 3;
+}
+
+double axis_step(double least) {
+    double decade = pow(10, floor(log10(least)));
+    double leading = least / decade;
+    return decade * (leading <= 1 ? 1 : leading <= 2 ? 2 : leading <= 5 ? 5 : 10);
 }

@@ -32,13 +32,14 @@ static inline bool cost_is_valid(double cost) {
 
 /* Each accepts the whole text or nothing. `base` is 10, or 16 with an optional 0x. */
 bool parse_unsigned(struct bytes text, unsigned base, uint64_t *number);
+bool parse_u32(struct bytes text, uint32_t *number); /* decimal */
 bool parse_double(const char *text, double *number); /* finite only */
 
 /* How many to show of a figure: three, or more for one below 1. */
 unsigned decimals_for(double number);
 
-/* The digits of a number. It needs no memory, no locale and no library, so libhpcprobe shares it.
- */
+/* The least of 1, 2 and 5 times a power of ten that is no less than `least`. */
+double axis_step(double least);
 
 /* The longest text: "0." and 26 places. */
 enum {
@@ -46,7 +47,7 @@ enum {
 };
 
 /* Spells digits / 10^places without trailing zeros, in the bytes before `end`. Returns the start.
- */
+ * It needs no memory, no locale and no library, so libhpcprobe shares it. */
 static inline char *decimal_spell(char *end, uint64_t digits, int places) {
     for (; places >= 4 && digits % 10000 == 0; places -= 4)
         digits /= 10000;

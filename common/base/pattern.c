@@ -57,10 +57,6 @@ bool pattern_compile(struct pattern *pattern, const char *text, struct error *er
     return true;
 }
 
-static bool is_word_character(char character) {
-    return isalnum((unsigned char)character) || character == '_';
-}
-
 /* Whether `name` starts with what `shown` stands for, and no word goes on from there. */
 static bool starts_as_shown(const char *name, const char *shown) {
     const char *after_gap = NULL;

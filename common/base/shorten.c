@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <ctype.h>
-
 /* The length of "operator<<", "->" and the like, whose brackets pair with nothing; else 1. */
 static size_t token_length(const char *at) {
     static const char *const symbols[] = {"<=>", "<<=", ">>=", "->*", "<<", ">>",
@@ -94,7 +92,7 @@ static void drop_paths_of_trait(struct buffer *name) {
             continue;
         }
         *kept++ = *at;
-        if (!isalnum((unsigned char)*at) && *at != '_')
+        if (!is_word_character(*at))
             word = kept;
     }
     name->count = (size_t)(kept - start);

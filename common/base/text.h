@@ -6,6 +6,8 @@
 
 #include "base/buffer.h"
 
+#include <ctype.h>
+
 /* Returns `bytes` itself if it is valid, else its repair, which lives in `scratch`. */
 struct bytes text_repair(struct bytes bytes, struct buffer *scratch);
 
@@ -31,6 +33,10 @@ void buffer_add_shell_word(struct buffer *text, const char *word);
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+
+static inline bool is_word_character(char character) {
+    return isalnum((unsigned char)character) || character == '_';
+}
 
 /* Whether a list of words that are parted by blanks has this one, in any letter case. */
 bool text_has_word(const char *list, const char *word, size_t length);

@@ -175,5 +175,5 @@ static bool press(struct browser *browser, int key) {
 }
 
 const struct browser_page summary_page = {
-    "Summary", "1-6 view  Enter go there  H hot path  / search  m metric", NULL, draw, press, NULL,
+    "Summary", "1-7 view  Enter go there  H hot path  / search  m metric", NULL, draw, press, NULL,
 };

@@ -3,6 +3,7 @@
 #ifndef CCT_MADE_UP_NAMES_H
 #define CCT_MADE_UP_NAMES_H
 
+#include "base/file.h"
 #include "base/text.h"
 
 #define UNKNOWN_PROCEDURE "<unknown procedure>"
@@ -24,9 +25,16 @@ static inline bool file_name_is_made_up(const char *name) {
            (name[0] == '<' && (text_starts_with(name, "<unknown ") || text_ends_with(name, ">")));
 }
 
-/* gfortran links a procedure of a module as __MODULE_MOD_NAME, which no demangler knows. */
+/* What a profiler's code without a symbol is called: after its module, as "[libm.so.6]". The caller
+ * frees it. */
+static inline char *nameless_code_name(const char *module) {
+    if (module[0] == '[')
+        return copy_string(module);
+    return format_string("[%s]", module[0] ? path_base(module) : "unknown");
+}
 
-/* "solver::relax" for "__solver_MOD_relax", which the caller frees; NULL for any other name.
+/* gfortran links a procedure of a module as __MODULE_MOD_NAME, which no demangler knows. Gives
+ * "solver::relax" for "__solver_MOD_relax", which the caller frees; NULL for any other name.
  * gfortran writes names in lower case, so that the separator cannot be part of one. */
 static inline char *fortran_plain_name(const char *name) {
     static const char separator[] = "_MOD_";

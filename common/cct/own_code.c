@@ -18,11 +18,6 @@ static enum code_origin origin_of_module(struct own_code *own, const struct cct 
     return own->of_module.items[module];
 }
 
-static bool is_shared_library(const char *module) {
-    const char *name = path_base(module);
-    return text_ends_with(name, ".so") || strstr(name, ".so.");
-}
-
 /* An address outside every module says nothing of whose code it is. */
 static bool is_code(const struct scope *scope) {
     if (scope->kind == SCOPE_INSTRUCTION)
@@ -48,7 +43,7 @@ static enum code_origin built_in_origin(struct own_code *own, const struct cct *
         name_is_of_library(cct_name(tree, scope->name), file != ORIGIN_UNKNOWN))
         return ORIGIN_LIBRARY;
     bool is_installed =
-        module == ORIGIN_INSTALLED && is_shared_library(cct_name(tree, scope->module));
+        module == ORIGIN_INSTALLED && path_is_shared_library(cct_name(tree, scope->module));
     return is_installed ? ORIGIN_INSTALLED : ORIGIN_OWN;
 }
 
@@ -95,7 +90,7 @@ static uint32_t find_program_library(const struct own_code *own, const struct cc
         if (sizes[module] == 0)
             continue;
         is_installed = own->of_module.items[module] == ORIGIN_INSTALLED ||
-                       is_shared_library(cct_name(tree, module));
+                       path_is_shared_library(cct_name(tree, module));
         if (sizes[module] > sizes[largest])
             largest = module;
     }

@@ -36,6 +36,11 @@ struct trace_link {
     uint32_t id, context;
 };
 
+/* By id, for qsort() and bsearch(). */
+static inline int trace_links_compare(const void *left, const void *right) {
+    return COMPARE(((const struct trace_link *)left)->id, ((const struct trace_link *)right)->id);
+}
+
 /* How a metric was sampled; informational. */
 struct sampling {
     uint32_t metric;

@@ -14,7 +14,7 @@ struct value_sums {
 static inline void value_sums_add(struct value_sums *sums, const struct value *value) {
     bool is_new;
     uint32_t number =
-        id_map_number(&sums->numbers, (uint64_t)value->context << 32 | value->metric, &is_new);
+        id_map_number(&sums->numbers, id_map_key(value->context, value->metric), &is_new);
     if (is_new)
         profile_add_cost(&sums->profile, value->context, value->metric, 0);
     sums->profile.values.items[number - 1].cost += value->cost;

@@ -4,6 +4,7 @@
 #include "base/lines.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "driver/process.h"
 #include "format/perf/perf.h"
 
 #include <errno.h>
@@ -77,13 +78,6 @@ static void follow_signals(void) {
         sigaction(passed_signals[i], &action, NULL);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = notice_child, .sa_flags = SA_RESTART},
               NULL);
-}
-
-static int wait_for(pid_t pid) {
-    int status = 0;
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        continue;
-    return status;
 }
 
 static bool receive(int link, void *into, size_t size) {
@@ -210,7 +204,7 @@ static int try_perf(struct perf_run *run, const struct perf_record_request *requ
     }
     close(output[0]);
     close(link[0]);
-    return run->perf > 0 ? wait_for(run->perf) : W_EXITCODE(EXIT_CANNOT_RUN, 0);
+    return run->perf > 0 ? process_wait(run->perf) : W_EXITCODE(EXIT_CANNOT_RUN, 0);
 }
 
 /* The start of what perf said, on one line. */
@@ -297,12 +291,12 @@ int perf_run_start(struct perf_run *run, const struct perf_record_request *reque
     close(link);
     if (is_recording && !cause)
         return EXIT_SUCCESS;
-    wait_for(run->program);
+    process_wait(run->program);
     if (!is_recording)
         return EXIT_NOT_RECORDED;
     stop_recording();
     close(run->recording);
-    wait_for(run->perf);
+    process_wait(run->perf);
     error_set(error, "%s: %s", request->program[0], strerror(cause));
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
@@ -334,7 +328,7 @@ bool perf_run_read(struct perf_run *run, struct decoded *decoded, struct error *
     close(run->recording);
     array_free(&run->start);
     /* When all goes well it ends as its keeper does, or by the SIGTERM that it sent to that. */
-    int status = wait_for(run->perf);
+    int status = process_wait(run->perf);
     if (done && (WIFSIGNALED(status) ? WTERMSIG(status) != SIGTERM : WEXITSTATUS(status) > 1))
         decoded_warn(decoded, "perf ended before the program, so the end of the run is missing");
     warn_of_switches(decoded);
@@ -342,7 +336,7 @@ bool perf_run_read(struct perf_run *run, struct decoded *decoded, struct error *
 }
 
 int perf_run_wait(const struct perf_run *run) {
-    int status = wait_for(run->program);
+    int status = process_wait(run->program);
     program_pid = 0;
     if (!WIFSIGNALED(status))
         return WEXITSTATUS(status);

@@ -14,11 +14,7 @@
 #include <unistd.h>
 
 static bool parse_number(const char *text, unsigned *number) {
-    uint64_t value;
-    if (!text || !parse_unsigned(bytes_of_string(text), 10, &value) || value > UINT_MAX)
-        return false;
-    *number = (unsigned)value;
-    return true;
+    return text && parse_u32(bytes_of_string(text), number);
 }
 
 bool task_find_place(struct task_place *place) {
@@ -46,11 +42,6 @@ struct task_file {
     char *work;
 };
 
-static void add_word(struct buffer *contents, const char *word) {
-    buffer_add_le32(contents, (uint32_t)strlen(word));
-    buffer_add_text(contents, word);
-}
-
 bool task_write_file(const char *path, const struct pipeline *commands, unsigned shards,
                      struct error *error) {
     char *directory = getcwd(NULL, 0);
@@ -58,22 +49,17 @@ bool task_write_file(const char *path, const struct pipeline *commands, unsigned
         return fail_errno(error, "the working directory");
     struct buffer contents = {0};
     buffer_add_le32(&contents, shards);
-    add_word(&contents, directory);
+    buffer_add_le_string(&contents, directory);
     for (size_t i = 0; i < commands->commands.count; i++) {
         const struct string_list *words = &commands->commands.items[i];
         buffer_add_le32(&contents, (uint32_t)words->count);
         for (size_t word = 0; word < words->count; word++)
-            add_word(&contents, words->items[word]);
+            buffer_add_le_string(&contents, words->items[word]);
     }
     bool done = output_whole_file(path, buffer_bytes(&contents), error);
     array_free(&contents);
     free(directory);
     return done;
-}
-
-static char *take_word(struct cursor *cursor) {
-    struct bytes word = cursor_le_string(cursor);
-    return copy_bytes(word.data, word.size);
 }
 
 static bool read_task_file(const char *path, struct task_file *file, struct error *error) {
@@ -83,11 +69,11 @@ static bool read_task_file(const char *path, struct task_file *file, struct erro
     struct cursor cursor = cursor_over(buffer_bytes(&contents));
     file->work = path_directory(path);
     file->shards = cursor_le32(&cursor);
-    file->directory = take_word(&cursor);
+    file->directory = cursor_copy_le_string(&cursor);
     for (uint32_t count; (count = cursor_le32(&cursor)) > 0 && count <= cursor_left(&cursor);) {
         struct string_list words = {0};
         while (words.count < count)
-            array_push(&words, take_word(&cursor));
+            array_push(&words, cursor_copy_le_string(&cursor));
         array_push(&file->commands.commands, words);
     }
     array_free(&contents);

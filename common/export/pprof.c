@@ -1,6 +1,7 @@
 /* pprof's profile.proto: a protocol buffer, compressed with gzip. A location is a line of a
  * function, a function is one of the run's in one file, and a mapping is a module. */
 #include "base/file.h"
+#include "base/leb128.h"
 #include "base/text.h"
 #include "export/costs.h"
 #include "export/export.h"
@@ -71,9 +72,8 @@ struct pprof {
 };
 
 static inline void add_varint(struct buffer *buffer, uint64_t number) {
-    for (; number >= 0x80; number >>= 7)
-        buffer_add_u8(buffer, (uint8_t)(number | 0x80));
-    buffer_add_u8(buffer, (uint8_t)number);
+    uint8_t *end = store_uleb128(buffer_claim(buffer, LEB128_MOST_SIZE), number);
+    buffer->count = (size_t)(end - buffer->items);
 }
 
 static void add_number(struct buffer *message, unsigned field, uint64_t number) {
@@ -181,7 +181,7 @@ static void add_program_mapping(struct pprof *pprof, const char *title) {
 
 /* With a system name, pprof would cut all that is in <> or () from the name. */
 static uint32_t find_function(struct pprof *pprof, const struct place *place) {
-    uint64_t key = (uint64_t)place->function << 32 | names_add(&pprof->strings, place->file);
+    uint64_t key = id_map_key(place->function, names_add(&pprof->strings, place->file));
     bool is_new;
     uint32_t id = id_map_number(&pprof->functions, key, &is_new);
     if (is_new) {
@@ -199,7 +199,7 @@ static uint32_t find_function(struct pprof *pprof, const struct place *place) {
 static uint32_t find_location(struct pprof *pprof, const struct place *place) {
     uint32_t function = find_function(pprof, place);
     bool is_new;
-    uint32_t id = id_map_number(&pprof->locations, (uint64_t)function << 32 | place->line, &is_new);
+    uint32_t id = id_map_number(&pprof->locations, id_map_key(function, place->line), &is_new);
     if (is_new) {
         uint32_t mapping = find_mapping(pprof, place->module);
         add_number(&pprof->inner, LINE_FUNCTION_ID, function);

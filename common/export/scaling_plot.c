@@ -2,6 +2,7 @@
  * plain attributes, since converters to PDF differ in their CSS. Its unit is the point. */
 #include "export/scaling_plot.h"
 
+#include "base/number.h"
 #include "base/text.h"
 
 enum {
@@ -126,9 +127,7 @@ static void draw_y_ticks(const struct plot_panel *panel) {
             draw_y_tick(panel, exp2(power));
         return;
     }
-    double least = axis->high / MOST_TICKS;
-    double decade = pow(10, floor(log10(least)));
-    double step = decade * (least <= 2 * decade ? 2 : least <= 5 * decade ? 5 : 10);
+    double step = axis_step(axis->high / MOST_TICKS);
     for (int i = 0; i * step <= axis->high; i++)
         draw_y_tick(panel, i * step);
 }

@@ -95,10 +95,6 @@ static void fit_ranges(struct host_intervals *list) {
     free(index.outer);
 }
 
-static int compare_gaps(const void *left, const void *right) {
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* A sample lasts until the next interval starts, and at most for the period of sampling. A thread
  * that sleeps is not sampled, so that period is taken from the shortest quarter of the gaps. */
 static void give_samples_lengths(struct host_intervals *list) {
@@ -112,7 +108,7 @@ static void give_samples_lengths(struct host_intervals *list) {
         last = &list->items[i];
     }
     const size_t least_gaps = 4;
-    array_sort(&gaps, compare_gaps);
+    array_sort(&gaps, compare_u64);
     uint64_t period = gaps.count >= least_gaps ? gaps.items[gaps.count / 4] : 0;
     for (size_t i = 0; period && i + 1 < list->count; i++) {
         struct time_span *span = &list->items[i].span;

@@ -49,12 +49,9 @@ bool intervals_init(struct intervals *intervals, struct cct *tree, struct metric
                     bool has_gpu, struct error *error) {
     intervals->tree = tree;
     for (size_t i = 0; i < (has_gpu ? INTERVAL_METRICS : INTERVAL_GPU_TIME); i++) {
-        struct metric metric = {.name = definitions[i].name,
-                                .description = definitions[i].description,
-                                .period = 1,
-                                .visibility = i < INTERVAL_REGISTERS ? METRIC_SHOWN : METRIC_HIDDEN,
-                                .shows_percent = true};
-        if (!metrics_add(metrics, &metric, &intervals->metrics[i], error))
+        enum visibility visibility = i < INTERVAL_REGISTERS ? METRIC_SHOWN : METRIC_HIDDEN;
+        if (!metrics_add_cost(metrics, definitions[i].name, definitions[i].description, visibility,
+                              &intervals->metrics[i], error))
             return false;
     }
     return true;

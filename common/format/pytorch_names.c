@@ -65,10 +65,10 @@ uint32_t scope_of_python_frame(struct interval_log *log, struct bytes name) {
     struct bytes function = name;
     struct bytes file;
     struct bytes digits;
-    uint64_t line;
+    uint32_t line;
     if (take_until(&function, "): ", &file) && take_from_last(&file, "(", &digits) &&
-        parse_unsigned(digits, 10, &line) && line <= UINT32_MAX && function.size) {
-        struct scope scope = {.address = line, .kind = SCOPE_FUNCTION, .line = (uint32_t)line};
+        parse_u32(digits, &line) && function.size) {
+        struct scope scope = {.address = line, .kind = SCOPE_FUNCTION, .line = line};
         scope.name = names_add_bytes(&scopes->names, function);
         scope.file = names_add_bytes(&scopes->names, file);
         return scopes_add(scopes, scope);

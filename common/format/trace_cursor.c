@@ -213,10 +213,6 @@ bool trace_next(struct trace_reader *reader, struct trace_cursor *cursor, size_t
     return part->count == 0 || convert_to_nanoseconds(reader, cursor->trace, error);
 }
 
-static int compare_links(const void *left, const void *right) {
-    return COMPARE(((const struct trace_link *)left)->id, ((const struct trace_link *)right)->id);
-}
-
 void trace_list_keys(struct trace_reader *reader, struct profile *profile) {
     const struct link_slot *links = reader->links.items;
     uint32_t last_number = 0;
@@ -235,7 +231,7 @@ void trace_list_keys(struct trace_reader *reader, struct profile *profile) {
             array_push(&profile->trace_links, (struct trace_link){key, key});
         is_used[links[i].number] = false;
     }
-    array_sort(&profile->trace_links, compare_links);
+    array_sort(&profile->trace_links, trace_links_compare);
 }
 
 void trace_reader_free(struct trace_reader *reader) {

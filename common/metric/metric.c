@@ -64,6 +64,16 @@ bool metrics_add(struct metrics *metrics, const struct metric *metric, uint32_t 
     return true;
 }
 
+bool metrics_add_cost(struct metrics *metrics, const char *name, const char *description,
+                      enum visibility visibility, uint32_t *id, struct error *error) {
+    struct metric metric = {.name = name,
+                            .description = description,
+                            .period = 1,
+                            .visibility = (uint8_t)visibility,
+                            .shows_percent = true};
+    return metrics_add(metrics, &metric, id, error);
+}
+
 bool metrics_find(const struct metrics *metrics, const char *name, uint32_t *id) {
     uint32_t found = names_find(&metrics->names, name);
     char *usual = found ? NULL : metric_usual_spelling(name);

@@ -61,6 +61,10 @@ struct metrics {
 bool metrics_add(struct metrics *metrics, const struct metric *metric, uint32_t *id,
                  struct error *error);
 
+/* The same for a measured cost of which a profile tells no more than this. */
+bool metrics_add_cost(struct metrics *metrics, const char *name, const char *description,
+                      enum visibility visibility, uint32_t *id, struct error *error);
+
 /* Either spelling of a unit finds the metric: "CPUTIME (s)" is "CPUTIME (sec)". */
 bool metrics_find(const struct metrics *metrics, const char *name, uint32_t *id);
 
@@ -113,9 +117,7 @@ static inline double metric_seconds(const struct metric *metric) {
 
 /* Whether it is a thread's own time, by the wall clock or on the CPU. */
 static inline bool metric_is_thread_time(const struct metric *metric) {
-    enum quantity quantity = metric->unit.quantity;
-    return metric_is_cost(metric) &&
-           (quantity == QUANTITY_WALL_TIME || quantity == QUANTITY_CPU_TIME);
+    return metric_is_cost(metric) && quantity_is_clock(metric->unit.quantity);
 }
 
 static inline bool metric_counts_calls(const struct metric *metric) {

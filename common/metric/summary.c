@@ -119,7 +119,7 @@ void summaries_add_cells(struct summaries *summaries, const struct propagation *
 }
 
 static uint64_t spread_key(uint32_t context, uint32_t metric, bool is_exclusive) {
-    return (uint64_t)context << 32 | metric << 1 | is_exclusive;
+    return id_map_key(context, metric << 1 | is_exclusive);
 }
 
 /* `spread` may be NULL. */

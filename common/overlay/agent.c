@@ -7,8 +7,7 @@
 
 bool agent_acts_on(const struct metric *metric) {
     static const char *const events[] = {"PAPI_TOT_CYC", "cycles", "CYCLES"};
-    bool is_time =
-        metric->unit.quantity == QUANTITY_WALL_TIME || metric->unit.quantity == QUANTITY_CPU_TIME;
+    bool is_time = quantity_is_clock(metric->unit.quantity);
     for (size_t i = 0; i < LENGTH(events); i++)
         is_time |= text_starts_with(metric_name_in_group(metric), events[i]);
     return is_time && metric_is_cost(metric);

@@ -122,7 +122,7 @@ static void note_run(struct gpu_sharing *sharing, struct gpu_paths *paths,
 
 static bool add_share(struct gpu_sharing *sharing, const struct gpu_run *run,
                       const struct value *values, struct gpu_path path, struct error *error) {
-    uint32_t *leaf = id_map_place(&sharing->leaves, (uint64_t)path.context << 32 | run->scope);
+    uint32_t *leaf = id_map_place(&sharing->leaves, id_map_key(path.context, run->scope));
     if (!*leaf && !graft(sharing->grafting, path.context, run->scope, leaf, error))
         return false;
     for (size_t i = run->first; i < run->end; i++) {

@@ -19,14 +19,11 @@ static void swap_the_rest(struct profile *left, struct profile *right) {
 
 bool held_profiles_add(struct held_profiles *held, struct profile *profile, size_t contexts,
                        struct error *error) {
-    array_push(&held->list, (struct held_profile){.link_count = profile->trace_links.count,
-                                                  .contexts = contexts});
+    array_push(&held->list, (struct held_profile){.contexts = contexts});
     struct held_profile *added = &array_last(&held->list);
-    struct bytes links = {(const uint8_t *)profile->trace_links.items,
-                          added->link_count * sizeof(struct trace_link)};
     held->spool.memory_limit = MEMORY_LIMIT;
     bool done = spool_store_values(&held->spool, profile, &added->values, error) &&
-                spool_append(&held->spool, links, error);
+                spool_store_links(&held->spool, profile, &added->links, error);
     swap_the_rest(profile, &added->rest);
     profile_clear(profile);
     return done;
@@ -36,12 +33,8 @@ bool held_profiles_peek(const struct held_profiles *held, size_t number, struct 
                         struct error *error) {
     const struct held_profile *stored = &held->list.items[number];
     profile->values.count = 0;
-    array_reserve(&profile->trace_links, stored->link_count);
-    profile->trace_links.count = stored->link_count;
     return spool_load_values(&held->spool, stored->values, profile, error) &&
-           spool_read(
-               &held->spool, stored->values.position + stored->values.count * sizeof(struct value),
-               profile->trace_links.items, stored->link_count * sizeof(struct trace_link), error);
+           spool_load_links(&held->spool, stored->links, profile, error);
 }
 
 bool held_profiles_take(struct held_profiles *held, size_t number, struct profile *profile,

@@ -7,9 +7,8 @@
 
 struct held_profile {
     struct profile rest; /* without values and trace links */
-    struct spooled_values values;
-    size_t link_count; /* they follow the values */
-    size_t contexts;   /* how many the tree had when the profile came */
+    struct spooled_values values, links;
+    size_t contexts; /* how many the tree had when the profile came */
 };
 
 struct held_profiles {

@@ -24,7 +24,7 @@ void missing_modules_count(struct missing_modules *missing, const struct dataset
             missing->names.count ? cct_scope(&dataset->tree, value->context)->module : 0;
         if (name >= missing->numbers.count || !missing->numbers.items[name])
             continue;
-        uint64_t key = (uint64_t)missing->numbers.items[name] << 32 | value->metric;
+        uint64_t key = id_map_key(missing->numbers.items[name], value->metric);
         uint32_t number = id_map_number(&missing->positions, key, NULL);
         array_extend(&missing->costs, number);
         missing->costs.items[number - 1] += fabs(value->cost);

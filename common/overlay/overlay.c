@@ -12,9 +12,9 @@
 struct site_collection {
     struct resolver *resolver;
     const struct cct *tree;
-    uint32_t *callees;            /* by context: the scope of its first child, or 0 */
-    uint32_t *last_view;          /* by context: one more than the set that it was last added to */
-    uint32_t *last_view_of_scope; /* likewise, for a scope that nothing more can be told of */
+    uint32_t *callees;           /* by context: the scope of its first child, or 0 */
+    uint32_t *last_set;          /* by context: one more than the set that it was last added to */
+    uint32_t *last_set_of_scope; /* likewise, for a scope that nothing more can be told of */
     bool is_approximate;
     struct error *error;
 };
@@ -37,15 +37,15 @@ static uint32_t *find_callees(const struct cct *tree) {
 
 static bool add_path(struct site_collection *collection, uint32_t context) {
     uint32_t set = (uint32_t)collection->resolver->modules.set + 1;
-    for (; context != CCT_ROOT && collection->last_view[context] != set;
+    for (; context != CCT_ROOT && collection->last_set[context] != set;
          context = cct_parent(collection->tree, context)) {
-        collection->last_view[context] = set;
+        collection->last_set[context] = set;
         uint32_t scope = cct_scope_id(collection->tree, context);
         uint32_t callee = collection->callees[context];
-        if (collection->last_view_of_scope[scope] == set)
+        if (collection->last_set_of_scope[scope] == set)
             continue;
         if (callee || cct_scope(collection->tree, context)->role != ROLE_CALL)
-            collection->last_view_of_scope[scope] = set;
+            collection->last_set_of_scope[scope] = set;
         if (!resolver_add_site(collection->resolver, scope, callee, collection->is_approximate,
                                collection->error))
             return false;
@@ -96,8 +96,8 @@ static bool sampled_sites_collect(struct resolver *resolver, const struct cct *t
     done = done && add_contexts(&collection, contexts, cct_size(tree));
     profile_free(&profile);
     free(collection.callees);
-    free(collection.last_view);
-    free(collection.last_view_of_scope);
+    free(collection.last_set);
+    free(collection.last_set_of_scope);
     return done;
 }
 

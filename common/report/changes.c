@@ -1,4 +1,4 @@
-/* The report of hpc-diff for people: text and Markdown. */
+/* The report of hpc-diff: text and Markdown for people, and CSV and JSON for programs. */
 #include "report/changes.h"
 
 #include "base/message.h"
@@ -279,7 +279,7 @@ void report_changes(struct printer *printer, const struct comparison *comparison
     array_free(&report.line);
 }
 
-/* The report of hpc-diff for programs: CSV and JSON. */
+/* CSV and JSON. */
 
 static void add_intervals(struct table *table) {
     static const char *const titles[SUMMARY_PARTS][2] = {

@@ -1,6 +1,7 @@
 #include "report/scaling_table.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "report/sections.h"
 
 #include <ctype.h>
@@ -208,7 +209,7 @@ static void print_text(struct study_report *report) {
 static const char *activity_field(struct study_report *report, const char *name) {
     struct buffer field = {0};
     for (const char *at = name; *at; at++) {
-        if (isalnum((unsigned char)*at) || *at == '_' || (uint8_t)*at >= 0x80)
+        if (is_word_character(*at) || (uint8_t)*at >= 0x80)
             buffer_add_u8(&field, (uint8_t)tolower((unsigned char)*at));
     }
     buffer_add_text(&field, "_percent");

@@ -1,4 +1,4 @@
-/* Tables for programs: CSV and JSON. */
+/* Tables for programs: CSV, JSON and Markdown. */
 #include "report/table.h"
 
 #include "base/number.h"

@@ -1,6 +1,7 @@
 #include "report/timeline_chart.h"
 
 #include "analysis/timeline/odd_sets.h"
+#include "base/number.h"
 #include "base/shorten.h"
 #include "report/printer.h"
 #include "report/sections.h"
@@ -21,27 +22,14 @@ static char timeline_activity_letter(unsigned activity) {
     return "123456789+"[MIN(activity - BUILT_IN_ACTIVITIES, 9)];
 }
 
-/* The least of 1, 2 and 5 times a power of ten that is no less than `least`. */
-static double round_step(double least, unsigned *decimals) {
-    double exponent = floor(log10(least));
-    double leading = least / pow(10, exponent);
-    double factor = leading <= 1 ? 1 : leading <= 2 ? 2 : 5;
-    if (leading > 5) {
-        factor = 1;
-        exponent++;
-    }
-    *decimals = (unsigned)fmin(fmax(-exponent, 0), 9);
-    return factor * pow(10, exponent);
-}
-
 /* Appends a line as wide as the columns, with round times such as "|0.5" at least `distance`
  * columns apart. */
 static void timeline_add_axis(struct buffer *line, const struct timeline *timeline,
                               size_t distance) {
     size_t columns = timeline->request.columns;
     double width = (timeline->to - timeline->from) / (double)columns;
-    unsigned decimals;
-    double step = round_step(width * (double)distance, &decimals);
+    double step = axis_step(width * (double)distance);
+    unsigned decimals = (unsigned)fmin(fmax(-floor(log10(step) + 1e-9), 0), 9);
     size_t start = line->count;
     struct buffer label = {0};
     for (uint64_t tick = (uint64_t)ceil(timeline->from / step - 1e-6);; tick++) {

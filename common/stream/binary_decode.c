@@ -93,11 +93,6 @@ static const uint8_t *take_rows(struct cursor *payload, size_t row_size, size_t 
     return columns.data;
 }
 
-static char *take_string(struct cursor *payload) {
-    struct bytes text = cursor_le_string(payload);
-    return copy_bytes(text.data, text.size);
-}
-
 static bool take_metric(struct binary_decoder *state, struct cursor *payload, uint32_t *metric,
                         struct error *error) {
     uint16_t number = cursor_le16(payload);
@@ -116,21 +111,21 @@ static bool read_title(struct binary_decoder *state, struct cursor *payload, str
 static bool read_measurement(struct binary_decoder *state, struct cursor *payload,
                              struct error *error) {
     struct measurement measurement;
-    measurement.directory = take_string(payload);
-    measurement.group = take_string(payload);
+    measurement.directory = cursor_copy_le_string(payload);
+    measurement.group = cursor_copy_le_string(payload);
     measurement.shard = cursor_le32(payload);
     measurement.shard_count = cursor_le32(payload);
     measurement.is_database = cursor_left(payload) && cursor_u8(payload);
     measurement.is_block = cursor_left(payload) && cursor_u8(payload);
-    measurement.used_files = cursor_left(payload) ? take_string(payload) : NULL;
-    measurement.refused_files = cursor_left(payload) ? take_string(payload) : NULL;
+    measurement.used_files = cursor_left(payload) ? cursor_copy_le_string(payload) : NULL;
+    measurement.refused_files = cursor_left(payload) ? cursor_copy_le_string(payload) : NULL;
     return decoder_add_measurement(&state->base, &measurement, error);
 }
 
 static bool read_metric(struct binary_decoder *state, struct cursor *payload, struct error *error) {
     char *strings[5];
     for (size_t i = 0; i < LENGTH(strings); i++)
-        strings[i] = take_string(payload);
+        strings[i] = cursor_copy_le_string(payload);
     struct metric metric = {strings[0], strings[1], strings[2], strings[3], .group = strings[4]};
     metric.period = cursor_le64(payload);
     metric.visibility = cursor_u8(payload);

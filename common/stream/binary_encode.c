@@ -51,11 +51,6 @@ static uint8_t *begin_rows(struct encoder *encoder, enum block_type type, size_t
     return buffer_claim(out, rows * row_size);
 }
 
-static void add_string(struct buffer *out, const char *text) {
-    buffer_add_le32(out, (uint32_t)strlen(text));
-    buffer_add_text(out, text);
-}
-
 static void begin(struct encoder *encoder) {
     buffer_add_text(&encoder->sink->bytes, BINARY_MAGIC);
     buffer_add_le32(&encoder->sink->bytes, STREAM_VERSION);
@@ -64,20 +59,20 @@ static void begin(struct encoder *encoder) {
 }
 
 static void write_title(struct encoder *encoder, const char *title) {
-    add_string(begin_block(encoder, BLOCK_TITLE), title);
+    buffer_add_le_string(begin_block(encoder, BLOCK_TITLE), title);
     end_block(encoder);
 }
 
 static void write_measurement(struct encoder *encoder, const struct measurement *measurement) {
     struct buffer *out = begin_block(encoder, BLOCK_MEASUREMENT);
-    add_string(out, measurement->directory);
-    add_string(out, measurement->group);
+    buffer_add_le_string(out, measurement->directory);
+    buffer_add_le_string(out, measurement->group);
     buffer_add_le32(out, measurement->shard);
     buffer_add_le32(out, measurement->shard_count);
     buffer_add_u8(out, measurement->is_database);
     buffer_add_u8(out, measurement->is_block);
-    add_string(out, measurement->used_files);
-    add_string(out, measurement->refused_files);
+    buffer_add_le_string(out, measurement->used_files);
+    buffer_add_le_string(out, measurement->refused_files);
     end_block(encoder);
 }
 
@@ -86,7 +81,7 @@ static void write_metric(struct encoder *encoder, const struct metric *metric) {
     const char *strings[] = {metric->name, metric->description, metric->formula, metric->format,
                              metric->group};
     for (size_t i = 0; i < LENGTH(strings); i++)
-        add_string(out, strings[i]);
+        buffer_add_le_string(out, strings[i]);
     buffer_add_le64(out, metric->period);
     buffer_add_u8(out, metric->visibility);
     buffer_add_u8(out, (uint8_t)(metric->shows_percent * METRIC_BIT_PERCENT |
@@ -110,7 +105,7 @@ static void write_unsent_names(struct encoder *encoder) {
     for (size_t next = 0; next < names->unsent.count;) {
         struct buffer *out = begin_block(encoder, BLOCK_NAMES);
         for (size_t start = out->count; next < names->unsent.count && out->count - start < 65536;)
-            add_string(out, cct_name(encoder->tree, names->unsent.items[next++]));
+            buffer_add_le_string(out, cct_name(encoder->tree, names->unsent.items[next++]));
         end_block(encoder);
     }
     names->unsent.count = 0;
@@ -270,10 +265,10 @@ static void write_profile(struct encoder *encoder, const struct profile *profile
     buffer_add_le64(out, profile->trace.start);
     buffer_add_le64(out, profile->trace.end);
     for (size_t i = 0; i < LENGTH(binary_profile_strings); i++)
-        add_string(out, profile_string(profile, binary_profile_strings[i]));
-    add_string(out, profile->trace.path ? profile->trace.path : "");
+        buffer_add_le_string(out, profile_string(profile, binary_profile_strings[i]));
+    buffer_add_le_string(out, profile->trace.path ? profile->trace.path : "");
     add_profile_lists(out, profile);
-    add_string(out, profile_string(profile, PROFILE_RUN));
+    buffer_add_le_string(out, profile_string(profile, PROFILE_RUN));
     buffer_add_u8(out, profile->is_sum);
     buffer_add_le32(out, profile->summed_threads);
     buffer_add_le64(out, profile->trace.offset);

@@ -11,21 +11,14 @@ enum {
     COMPRESSION_LEVEL = 1,
 };
 
-static uint8_t *put_leb128(uint8_t *at, uint64_t number) {
-    for (; number >= 0x80; number >>= 7)
-        *at++ = (uint8_t)(number | 0x80);
-    *at++ = (uint8_t)number;
-    return at;
-}
-
 void held_trace_append(struct trace_source *trace, const struct trace_record *records,
                        size_t count) {
     uint8_t plain[MOST_PLAIN_SIZE];
     uint8_t *end = plain;
     for (size_t i = 0; i < count; i++)
-        end = put_leb128(end, records[i].context);
+        end = store_uleb128(end, records[i].context);
     for (size_t i = 1; i < count; i++)
-        end = put_leb128(end, records[i].time - records[i - 1].time);
+        end = store_uleb128(end, records[i].time - records[i - 1].time);
 
     size_t start = trace->held.count;
     size_t room = ZSTD_compressBound((size_t)(end - plain));

@@ -1,5 +1,6 @@
 #include "stream/shards.h"
 
+#include "base/lines.h"
 #include "base/number.h"
 
 #include <inttypes.h>
@@ -14,16 +15,10 @@ void partial_options_init(struct partial_options *options) {
 }
 
 bool shard_parse(const char *text, uint32_t *shard, uint32_t *count) {
-    size_t slash = strcspn(text, "/");
-    uint64_t numbers[2];
-    if (!text[slash] ||
-        !parse_unsigned((struct bytes){(const uint8_t *)text, slash}, 10, &numbers[0]) ||
-        !parse_unsigned(bytes_of_string(text + slash + 1), 10, &numbers[1]) ||
-        numbers[0] >= numbers[1] || numbers[1] > UINT32_MAX)
-        return false;
-    *shard = (uint32_t)numbers[0];
-    *count = (uint32_t)numbers[1];
-    return true;
+    struct bytes rest = bytes_of_string(text);
+    struct bytes first;
+    return take_until(&rest, "/", &first) && parse_u32(first, shard) && parse_u32(rest, count) &&
+           *shard < *count;
 }
 
 void shard_numbers_add(struct shard_numbers *numbers, uint32_t number) {

@@ -2,7 +2,6 @@
 
 enum {
     MOST_PADDING = 64,
-    LOCAL_ENTRY_OFFSET = 8,
 };
 
 static bool is_padding(const struct instruction *instruction) {

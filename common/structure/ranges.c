@@ -99,10 +99,6 @@ void ranges_settle(struct ranges *ranges) {
     ranges->count = kept;
 }
 
-static int compare_addresses(const void *left, const void *right) {
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* Cuts the addresses into pieces at both ends of every range. */
 static struct ranges cut_into_pieces(const struct ranges *ranges) {
     ARRAY(uint64_t) cuts = {0};
@@ -110,7 +106,7 @@ static struct ranges cut_into_pieces(const struct ranges *ranges) {
         array_push(&cuts, ranges->items[i].start);
         array_push(&cuts, ranges->items[i].end);
     }
-    array_sort(&cuts, compare_addresses);
+    array_sort(&cuts, compare_u64);
     struct ranges pieces = {0};
     for (size_t i = 1; i < cuts.count; i++) {
         if (cuts.items[i - 1] < cuts.items[i])

@@ -25,16 +25,12 @@ struct symbol_offsets {
     size_t count, capacity;
 };
 
-static uint64_t key_of(struct bytes name, uint64_t entry_bits) {
-    return hash_bytes(name, entry_bits);
-}
-
 /* `matches` leads from a name and the bits of an entry to one more than a symbol's position. */
 static void offer_spelling(struct id_map *matches, const struct symbols *symbols, uint32_t symbol,
                            const char *spelling, uint64_t mask) {
     uint64_t entry = symbols->entries.items[symbol];
     struct bytes name = {(const uint8_t *)spelling, strcspn(spelling, "@")}; /* less its version */
-    uint32_t *match = id_map_place(matches, key_of(name, entry & mask));
+    uint32_t *match = id_map_place(matches, hash_bytes(name, entry & mask));
     if (!*match)
         *match = symbol + 1;
     else if (*match != AMBIGUOUS && symbols->entries.items[*match - 1] != entry)
@@ -81,7 +77,7 @@ static void match_symbols(const struct symbols *symbols, struct symbol_offsets *
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         const struct symbol_offset *sought = &list->items[i];
-        uint32_t match = id_map_get(&matches, key_of(sought->name, sought->entry & mask));
+        uint32_t match = id_map_get(&matches, hash_bytes(sought->name, sought->entry & mask));
         if (!match) {
             list->items[kept++] = *sought;
         } else if (mask == NAME_ALONE) {

@@ -7,7 +7,7 @@ TEST_PRODUCTS += $(BUILD)/bench/floor
 
 $(BUILD)/bench/floor: $(BUILD)/obj/tests/bench/floor.o $(COMMON_LIBRARY)
 	@mkdir -p $(@D)
-	@$(LINK) -o $@ $^
+	@$(LINK) -o $@ $^ $(LIBRARIES) $(LDLIBS)
 
 bench: all
 	@$(MAKE) $(PARALLEL) $(BUILD)/bench/floor

@@ -153,7 +153,7 @@ static void find_rebuilt_modules(struct function_match *match, const struct run 
  * other. So there the names must agree somewhat, as "solve" and "grid::solve(int)" do. */
 static bool could_be_aliases(const struct function_match *match, uint32_t a, uint32_t b,
                              uint32_t path) {
-    if (module_is_shared_library(names_get(&match->names, path)) ||
+    if (path_is_shared_library(names_get(&match->names, path)) ||
         match->known.items[a].is_nameless || match->known.items[b].is_nameless)
         return true;
     return strstr(plain_name(match, a), plain_name(match, b)) ||

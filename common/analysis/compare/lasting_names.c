@@ -125,8 +125,3 @@ bool module_is_measuring_library(const char *module) {
     const char *base = path_base(module);
     return text_starts_with(base, "libhpcrun") || text_starts_with(base, "libmonitor.");
 }
-
-bool module_is_shared_library(const char *module) {
-    const char *base = path_base(module);
-    return text_ends_with(base, ".so") || strstr(base, ".so.");
-}

@@ -26,6 +26,4 @@ const char *name_without_alias_prefix(const char *name);
 /* Each release of HPCToolkit wraps other calls, under other names. */
 bool module_is_measuring_library(const char *module);
 
-bool module_is_shared_library(const char *module);
-
 #endif

@@ -49,7 +49,7 @@ static bool are_of_one_build(const struct run *const runs[SIDES]) {
             if (side == SIDE_A)
                 *id_map_place(&in_a, name) = *id_map_place(&entries, entry) = true;
             else if (id_map_get(&entries, entry))
-                stayed += !module_is_shared_library(function.module);
+                stayed += !path_is_shared_library(function.module);
             else
                 moved += id_map_get(&in_a, name);
         }

@@ -2,6 +2,7 @@
 
 #include "base/id_map.h"
 #include "base/names.h"
+#include "base/text.h"
 
 #include <ctype.h>
 
@@ -11,10 +12,6 @@ struct instances {
     struct id_map kernels; /* by template and word: how many have it. All have the word 0 */
     struct id_map keys;    /* those of the kernel at hand, in its name's order */
 };
-
-static bool is_of_word(char letter) {
-    return isalnum((unsigned char)letter) || letter == '_';
-}
 
 static const char *skip_parameters(const char *at) {
     size_t depth = 0;
@@ -40,12 +37,12 @@ static void list_keys(struct instances *instances, const char *name) {
     id_map_place(&instances->keys, id_map_key(stem, 0));
     while (*at) {
         const char *start = at;
-        while (is_of_word(*at))
+        while (is_word_character(*at))
             at++;
         uint32_t word = add_word(instances, start, at);
         if (word > instances->last_filler && !isdigit((unsigned char)*start) && *at != ':')
             id_map_place(&instances->keys, id_map_key(stem, word));
-        if (*at == '(' && (is_of_word(at[-1]) || at[-1] == '>'))
+        if (*at == '(' && (is_word_character(at[-1]) || at[-1] == '>'))
             at = skip_parameters(at);
         else if (at == start)
             at++;

@@ -115,16 +115,6 @@ static void mention_trace(struct database *database) {
     free(trace);
 }
 
-static bool add_gpu_metric(struct database *database, const char *name, const char *description,
-                           uint32_t *id, struct error *error) {
-    struct metric metric = {.name = name,
-                            .description = description,
-                            .period = 1,
-                            .visibility = METRIC_SHOWN,
-                            .shows_percent = true};
-    return metrics_add(&database->metrics, &metric, id, error);
-}
-
 /* Score-P has one metric of time for threads and GPU streams, but a stream runs beside its host. So
  * its kernels get the metrics and the place that HPCToolkit gives them. */
 static bool prepare_gpu_streams(struct database *database, struct error *error) {
@@ -159,12 +149,12 @@ static bool prepare_gpu_streams(struct database *database, struct error *error) 
     profile_free(&streams);
     free(cells);
     return !has_streams ||
-           (add_gpu_metric(database, "GKER (sec)", "GPU time: kernels", &reader->kernel_time,
-                           error) &&
-            add_gpu_metric(database, "GKER:COUNT", "GPU kernels: launches", &reader->launches,
-                           error) &&
-            add_gpu_metric(database, "GPU idle (sec)", "Time in which no kernel ran",
-                           &reader->idle_time, error));
+           (metrics_add_cost(&database->metrics, "GKER (sec)", "GPU time: kernels", METRIC_SHOWN,
+                             &reader->kernel_time, error) &&
+            metrics_add_cost(&database->metrics, "GKER:COUNT", "GPU kernels: launches",
+                             METRIC_SHOWN, &reader->launches, error) &&
+            metrics_add_cost(&database->metrics, "GPU idle (sec)", "Time in which no kernel ran",
+                             METRIC_SHOWN, &reader->idle_time, error));
 }
 
 static void move_to_gpu(const struct cube_reader *reader, struct profile *stream) {

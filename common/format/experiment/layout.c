@@ -47,14 +47,6 @@ static struct bytes take_last_field(struct bytes *text) {
     return field;
 }
 
-static bool parse_u32(struct bytes text, uint32_t *number) {
-    uint64_t wide;
-    if (!parse_unsigned(text, 10, &wide) || wide > UINT32_MAX)
-        return false;
-    *number = (uint32_t)wide;
-    return true;
-}
-
 static bool parse_identity(struct thread_file_name *parsed, bool has_generation) {
     parsed->program = parsed->stem;
     if (has_generation)

@@ -4,6 +4,7 @@
 #include "base/launchers.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "cct/made_up_names.h"
 #include "format/nsys/nsys_tables.h"
 #include "format/pytorch_names.h"
 
@@ -121,7 +122,7 @@ static uint32_t scope_of_frame(struct nsys_reader *reader, uint32_t symbol, uint
     if (take_until(&name, "@@", &plain))
         name = plain;
     bool is_nameless = name.size == 0 || bytes_start_with(name, "0x");
-    char *made_up = format_string(path[0] == '[' ? "%s" : "[%s]", path_base(path));
+    char *made_up = nameless_code_name(path);
     bool is_tool = strstr(path, "/libToolsInjection") || strstr(path, "/libcupti");
     *scope = interval_log_scope(&reader->log, is_nameless ? bytes_of_string(made_up) : name, path,
                                 is_tool ? REGION_MEASUREMENT : REGION_UNSTATED);

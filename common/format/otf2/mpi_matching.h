@@ -35,6 +35,17 @@ static inline bool member_gives(const struct collective_instance *instance,
     return member->sends_bytes || !instance->has_bytes;
 }
 
+/* Whether `other` was posted during the call that completed an operation. */
+static inline bool was_posted_during(const struct event_trace *trace,
+                                     const struct mpi_operation *other,
+                                     const struct mpi_operation *completed) {
+    const struct trace_record *records =
+        location_records(&trace->locations.items[completed->location]);
+    uint64_t posting = operation_posting(trace, other);
+    return posting > records[completed->completed.in].time &&
+           posting < records[completed->completed.out].time;
+}
+
 /* The receive that a completed send waited for, or NULL. A send that returned before the receive
  * was posted cannot have needed it. */
 static inline const struct mpi_operation *late_receiver_of(const struct event_trace *trace,
@@ -42,10 +53,7 @@ static inline const struct mpi_operation *late_receiver_of(const struct event_tr
     if (send->kind != OPERATION_SEND || send->link == NO_POSITION)
         return NULL;
     const struct mpi_operation *receive = &trace->operations.items[send->link];
-    const struct trace_record *records = location_records(&trace->locations.items[send->location]);
-    struct mpi_call call = send->completed;
-    uint64_t posting = operation_posting(trace, receive);
-    return posting > records[call.in].time && posting < records[call.out].time ? receive : NULL;
+    return was_posted_during(trace, receive, send) ? receive : NULL;
 }
 
 #endif

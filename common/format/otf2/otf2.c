@@ -32,38 +32,29 @@ static bool check_anchor(const char *path, struct error *error) {
                          OTF2_EXTENSION));
 }
 
-static bool add_metric(struct event_trace *trace, const char *name, const char *description,
-                       enum visibility visibility, uint32_t *id, struct error *error) {
-    struct metric metric = {.name = name,
-                            .description = description,
-                            .period = 1,
-                            .visibility = (uint8_t)visibility,
-                            .shows_percent = true};
-    return metrics_add(trace->metrics, &metric, id, error);
-}
-
 static bool add_waiting_metrics(struct event_trace *trace, struct error *error) {
     bool done = true;
     for (size_t kind = 0; done && kind < WAIT_KINDS; kind++)
-        done = add_metric(trace, wait_names[kind].waiting, wait_names[kind].title, METRIC_SHOWN,
-                          &trace->waiting_metrics[kind], error);
+        done = metrics_add_cost(trace->metrics, wait_names[kind].waiting, wait_names[kind].title,
+                                METRIC_SHOWN, &trace->waiting_metrics[kind], error);
     return done;
 }
 
 static bool add_cause_metrics(struct event_trace *trace, struct error *error) {
-    bool done = add_metric(trace, CRITICAL_PATH_METRIC, "Time on the critical path", METRIC_SHOWN,
-                           &trace->critical_path_metric, error);
+    bool done = metrics_add_cost(trace->metrics, CRITICAL_PATH_METRIC, "Time on the critical path",
+                                 METRIC_SHOWN, &trace->critical_path_metric, error);
     for (size_t kind = 0; done && kind < WAIT_KINDS; kind++)
-        done = add_metric(trace, wait_names[kind].blame, "Waiting that this code caused",
-                          METRIC_HIDDEN, &trace->blame_metrics[kind], error);
+        done = metrics_add_cost(trace->metrics, wait_names[kind].blame,
+                                "Waiting that this code caused", METRIC_HIDDEN,
+                                &trace->blame_metrics[kind], error);
     return done;
 }
 
 static bool add_replay(struct event_trace *trace, const double *figures, struct error *error) {
     for (size_t figure = 0; figure < REPLAY_FIGURES; figure++) {
         uint32_t metric;
-        if (!add_metric(trace, replay_metric_names[figure], "A figure of the whole run",
-                        METRIC_INVISIBLE, &metric, error))
+        if (!metrics_add_cost(trace->metrics, replay_metric_names[figure],
+                              "A figure of the whole run", METRIC_INVISIBLE, &metric, error))
             return false;
         for (size_t i = 0; i < trace->locations.count; i++) {
             struct trace_location *location = &trace->locations.items[i];

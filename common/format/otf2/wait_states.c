@@ -83,12 +83,7 @@ static bool measure_wait(const struct wait_finder *finder, const struct mpi_oper
 /* Whether the other end of a message was kept waiting until this one was posted. */
 static bool was_awaited(const struct event_trace *trace, const struct mpi_operation *operation) {
     const struct mpi_operation *other = &trace->operations.items[operation->link];
-    if (other->completed.in == NO_POSITION)
-        return false;
-    const struct trace_record *records = location_records(&trace->locations.items[other->location]);
-    struct mpi_call call = other->completed;
-    uint64_t posting = operation_posting(trace, operation);
-    return posting > records[call.in].time && posting < records[call.out].time;
+    return other->completed.in != NO_POSITION && was_posted_during(trace, operation, other);
 }
 
 /* Two ranks meet when one waits for the other, and all members in a barrier or an all-to-all. */

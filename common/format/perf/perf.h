@@ -8,7 +8,7 @@
 
 extern const struct input_format perf_script_format, folded_format, hpcrecord_format;
 
-/* The files of hpc-record are rank-N.JOB.hpcrecord, or process.JOB.hpcrecord. */
+/* The files of hpc-record are rank-N.JOB.hpcrecord, or process.hpcrecord. */
 #define HPCRECORD_EXTENSION ".hpcrecord"
 #define HPCRECORD_RANK_PREFIX "rank-"
 

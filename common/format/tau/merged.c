@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "format/tau/parts.h"
+#include "structure/hpcstruct/xml_input.h"
 
 #include <expat.h>
 
@@ -45,18 +46,9 @@ static uint64_t key_of(uint32_t thread, enum definition_kind kind, uint32_t numb
     return ((uint64_t)thread * DEFINED_NOTHING + kind) << 32 | number;
 }
 
-static const char *attribute_of(const char **attributes, const char *name) {
-    for (; *attributes; attributes += 2) {
-        if (strcmp(attributes[0], name) == 0)
-            return attributes[1];
-    }
-    return "";
-}
-
 static uint32_t number_of(const char **attributes, const char *name) {
-    uint64_t number;
-    bool is_number = parse_unsigned(bytes_of_string(attribute_of(attributes, name)), 10, &number);
-    return is_number && number <= UINT32_MAX ? (uint32_t)number : 0;
+    uint32_t number;
+    return parse_u32(bytes_of_string(xml_attribute(attributes, name)), &number) ? number : 0;
 }
 
 static struct merged_thread *enter_thread(struct merged_file *file, const char *id) {
@@ -74,16 +66,16 @@ static void open_element(void *argument, const char *element, const char **attri
         file->kind = (enum definition_kind)kind;
         file->number = number_of(attributes, "id");
     } else if (strcmp(element, "thread") == 0) {
-        struct merged_thread *thread = enter_thread(file, attribute_of(attributes, "id"));
+        struct merged_thread *thread = enter_thread(file, xml_attribute(attributes, "id"));
         thread->rank = number_of(attributes, "node");
         thread->thread = number_of(attributes, "thread");
     } else if (strcmp(element, "definitions") == 0 || strcmp(element, "profile") == 0) {
-        enter_thread(file, attribute_of(attributes, "thread"));
+        enter_thread(file, xml_attribute(attributes, "thread"));
     } else if (strcmp(element, "derivedprofile") == 0) {
         enter_thread(file, ""); /* statistics over the threads, which belong to none */
     } else if (strcmp(element, "interval_data") == 0) {
         file->threads.items[file->thread].metrics =
-            names_add(&file->texts, attribute_of(attributes, "metrics"));
+            names_add(&file->texts, xml_attribute(attributes, "metrics"));
     }
 }
 

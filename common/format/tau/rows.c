@@ -20,9 +20,7 @@ static void take_location(struct bytes *name, struct names *names, struct scope 
     size_t digits = 0;
     while (digits < lines.size && lines.data[digits] != ',' && lines.data[digits] != '}')
         digits++;
-    uint64_t line;
-    if (parse_unsigned((struct bytes){lines.data, digits}, 10, &line) && line <= UINT32_MAX)
-        scope->line = (uint32_t)line;
+    parse_u32((struct bytes){lines.data, digits}, &scope->line);
     scope->file = names_add_bytes(names, place);
     *name = bytes_trim(rest);
 }
@@ -43,14 +41,12 @@ static bool name_construct(struct bytes name, struct names *names, struct scope 
     struct bytes part;
     struct bytes lines;
     struct bytes first;
-    uint64_t line;
     if (!take_until(&name, " (", &construct) ||
         !take_until(&name, ") [OpenMP location: file:", &part) ||
         !take_from_last(&name, " <", &lines) || !take_until(&lines, ",", &first) ||
-        !parse_unsigned(first, 10, &line) || line > UINT32_MAX)
+        !parse_u32(first, &scope->line))
         return false;
     scope->file = names_add_bytes(names, name);
-    scope->line = (uint32_t)line;
     if (bytes_start_with(part, "parallel ") || bytes_start_with(part, "critical ") ||
         bytes_start_with(part, "ordered ") || bytes_start_with(part, "barrier "))
         construct.size = 0; /* which would only say the same, or what it is a part of */

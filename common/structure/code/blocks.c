@@ -154,10 +154,6 @@ static struct source_position position_of(const struct blocks *blocks, size_t in
     return blocks->positions.find(blocks->positions.self, address);
 }
 
-static int compare_steps(const void *left, const void *right) {
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* One copy may fuse a multiplication and an addition that another keeps apart. */
 static void list_steps(struct blocks *blocks, struct code_piece *piece) {
     if (piece->has_steps)
@@ -177,7 +173,7 @@ static void list_steps(struct blocks *blocks, struct code_piece *piece) {
     if (count == 0)
         return;
     uint64_t *steps = blocks->steps.items + piece->first_step;
-    qsort(steps, count, sizeof *steps, compare_steps);
+    qsort(steps, count, sizeof *steps, compare_u64);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || steps[i] != steps[i - 1])
             steps[piece->step_count++] = steps[i];
@@ -240,7 +236,7 @@ static bool are_copies(const struct blocks *blocks, const struct code_piece *a,
     size_t shared = 0;
     for (size_t i = 0; i < a->step_count; i++)
         shared += bsearch(&steps[a->first_step + i], steps + b->first_step, b->step_count,
-                          sizeof *steps, compare_steps) != NULL;
+                          sizeof *steps, compare_u64) != NULL;
     return 2 * shared > a->step_count + b->step_count - shared;
 }
 

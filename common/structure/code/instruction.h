@@ -15,6 +15,11 @@ enum architecture {
     ARCHITECTURE_PPC64LE,
 };
 
+/* Callers in its own module enter a function of ppc64le this far in, past the set-up of the TOC. */
+enum {
+    LOCAL_ENTRY_OFFSET = 8
+};
+
 enum instruction_kind {
     INSTRUCTION_PLAIN,
     INSTRUCTION_NOP,

@@ -64,7 +64,6 @@ static bool name_never_returns(const char *name) {
 enum {
     MOST_CALLEE_STEPS = 1000,
     MOST_COLD_STEPS = 200,
-    LOCAL_ENTRY_OFFSET = 8
 };
 enum return_verdict {
     NOT_JUDGED,

@@ -60,7 +60,7 @@ static bool follow_reference(Dwarf_Attribute *reference, Dwarf_Die *entry) {
     size_t size = reference->form == DW_FORM_ref_sup4 ? 4 : 8;
     struct cursor field = cursor_over((struct bytes){reference->valp, size});
     bool is_big_endian = elf_getident(dwarf_getelf(own), NULL)[EI_DATA] == ELFDATA2MSB;
-    return shared && dwarf_offdie(shared, take_field(&field, size, is_big_endian), entry);
+    return shared && dwarf_offdie(shared, cursor_integer(&field, size, is_big_endian), entry);
 }
 
 /* An entry leads to the function's definition, and that to its declaration. As in hpcstruct, the
@@ -231,7 +231,7 @@ static void search_address_ranges(struct unit_search *search) {
         uint8_t offset_size;
         struct cursor set = take_contribution(&section, is_big_endian, &offset_size);
         cursor_take(&set, 2, 1); /* the version */
-        uint64_t offset = take_field(&set, offset_size, is_big_endian);
+        uint64_t offset = cursor_integer(&set, offset_size, is_big_endian);
         size_t address_size = cursor_u8(&set);
         if (cursor_u8(&set) != 0 || address_size == 0) /* segments */
             continue;
@@ -239,9 +239,9 @@ static void search_address_ranges(struct unit_search *search) {
         cursor_take(&set, (pair_size - (size_t)(set.at - set_start) % pair_size) % pair_size, 1);
         *id_map_place(&search->listed, offset) = 1;
         while (cursor_left(&set) >= pair_size) {
-            uint64_t start = take_field(&set, address_size, is_big_endian);
+            uint64_t start = cursor_integer(&set, address_size, is_big_endian);
             claim_range(search, offset, start,
-                        start + take_field(&set, address_size, is_big_endian));
+                        start + cursor_integer(&set, address_size, is_big_endian));
         }
     }
 }
@@ -285,7 +285,7 @@ static void advise(struct bytes bytes, int advice) {
     madvise((void *)((uintptr_t)bytes.data - excess), bytes.size + excess, advice);
 }
 
-static Dwarf *dwarf_of_lane(struct debug_info *info, unsigned worker) {
+static Dwarf *dwarf_of_worker(struct debug_info *info, unsigned worker) {
     Dwarf *dwarf = dwarf_file_of_worker(&info->own, worker);
     if (dwarf && info->shared.file)
         dwarf_setalt(dwarf, dwarf_file_of_worker(&info->shared, worker));
@@ -309,7 +309,7 @@ bool debug_info_find_units(struct debug_info *info, const struct wanted_function
     struct unit_search search = {info, wanted, allocate(wanted->extents.count, sizeof(bool)),
                                  .left = wanted->extents.count};
     search_address_ranges(&search);
-    search_unlisted_units(&search, dwarf_of_lane(info, worker));
+    search_unlisted_units(&search, dwarf_of_worker(info, worker));
     free(search.is_found);
     id_map_free(&search.listed);
     return true;
@@ -357,7 +357,7 @@ static bool read_unit(const struct debug_info *info, struct debug_unit *unit, Dw
 
 void debug_info_read_unit(struct debug_info *info, struct debug_unit *unit, unsigned worker,
                           struct source_files *files) {
-    Dwarf *dwarf = dwarf_of_lane(info, worker);
+    Dwarf *dwarf = dwarf_of_worker(info, worker);
     Dwarf_Off next;
     Dwarf_Off entry;
     Dwarf_Die die;

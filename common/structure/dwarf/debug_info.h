@@ -1,6 +1,6 @@
 /* The source maps of chosen functions, from only the compilation units that hold them. Different
- * units may be read at once, on different lanes. It borrows the files and the code ranges. A zeroed
- * one is closed. */
+ * units may be read at once, by different workers. It borrows the files and the code ranges. A
+ * zeroed one is closed. */
 #ifndef STRUCTURE_DWARF_DEBUG_INFO_H
 #define STRUCTURE_DWARF_DEBUG_INFO_H
 

@@ -8,7 +8,7 @@
 /* The header */
 
 static uint64_t take_number(const struct line_table *table, struct cursor *cursor, size_t size) {
-    return take_field(cursor, size, table->sections->is_big_endian);
+    return cursor_integer(cursor, size, table->sections->is_big_endian);
 }
 
 static const char *take_string(struct cursor *cursor) {

@@ -178,7 +178,7 @@ static struct cursor start_of_list(const struct packaged_unit *unit, Dwarf_Die *
                                        (uint64_t)(attribute->valp - (uint8_t *)entries->d_buf));
     struct cursor offsets = cursor_from(unit->range_lists, header_size);
     cursor_take(&offsets, cursor_uleb128(&number), unit->offset_size);
-    uint64_t offset = take_field(&offsets, unit->offset_size, false);
+    uint64_t offset = cursor_integer(&offsets, unit->offset_size, false);
     return offsets.overrun ? offsets : cursor_from(unit->range_lists, header_size + offset);
 }
 

@@ -29,8 +29,7 @@ static void add_paths(const char *directory, Dwarf_Die *unit, struct string_list
 static void list_units(const struct elf_file *file, struct string_list *paths) {
     if (!elf_file_section(file, ".debug_addr"))
         return;
-    char *real = realpath(file->path, NULL);
-    char *directory = path_directory(real ? real : file->path);
+    char *directory = elf_file_directory(file);
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     Dwarf_Die unit;
     for (Dwarf_CU *at = NULL;
@@ -38,7 +37,6 @@ static void list_units(const struct elf_file *file, struct string_list *paths) {
         add_paths(directory, &unit, paths);
     dwarf_end(dwarf);
     free(directory);
-    free(real);
 }
 
 void split_files_list(const char *binary, struct string_list *paths) {

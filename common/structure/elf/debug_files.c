@@ -95,21 +95,13 @@ static bool try_build_id(struct wanted_file *wanted, const struct path_rules *ru
     return try_path(buffer_text(&path), wanted, rules, found);
 }
 
-/* Links are relative to where the file really is. */
-static char *real_directory(const struct elf_file *file) {
-    char *real = realpath(file->path, NULL);
-    char *directory = path_directory(real ? real : file->path);
-    free(real);
-    return directory;
-}
-
 static bool try_debug_link(const struct elf_file *file, struct wanted_file *wanted,
                            const struct path_rules *rules, struct elf_file *found) {
     const char *link = dwelf_elf_gnu_debuglink(file->elf, &wanted->checksum);
     if (!link)
         return false;
     wanted->has_checksum = true;
-    char *directory = real_directory(file);
+    char *directory = elf_file_directory(file);
     bool is_found =
         try_path(path_join(directory, link), wanted, rules, found) ||
         try_path(format_string("%s/.debug/%s", directory, link), wanted, rules, found) ||
@@ -139,7 +131,7 @@ bool debug_file_find_shared(const struct elf_file *file, const struct path_rules
     if (!link.path)
         return fail(error, "%s: its %s is damaged", file->path, section->name);
     struct wanted_file wanted = {.build_id = link.id};
-    char *directory = real_directory(file);
+    char *directory = elf_file_directory(file);
     bool is_found = try_build_id(&wanted, rules, shared) ||
                     try_path(path_join(directory, link.path), &wanted, rules, shared);
     free(directory);

@@ -1,5 +1,7 @@
 #include "structure/elf/elf_file.h"
 
+#include "base/file.h"
+
 #include <fcntl.h>
 #include <libdeflate.h>
 #include <lzma.h>
@@ -116,6 +118,21 @@ bool elf_section_show(const struct elf_section *section, struct bytes contents) 
         both[i]->d_type = ELF_T_BYTE;
     }
     return true;
+}
+
+const struct elf_section *elf_file_section_of_type(const struct elf_file *file, unsigned type) {
+    for (size_t i = 0; i < file->sections.count; i++) {
+        if (file->sections.items[i].header.sh_type == type)
+            return &file->sections.items[i];
+    }
+    return NULL;
+}
+
+char *elf_file_directory(const struct elf_file *file) {
+    char *real = realpath(file->path, NULL);
+    char *directory = path_directory(real ? real : file->path);
+    free(real);
+    return directory;
 }
 
 bool elf_file_has_dwarf(const struct elf_file *file) {

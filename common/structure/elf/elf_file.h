@@ -39,8 +39,12 @@ static inline bool elf_file_is_big_endian(const struct elf_file *file) {
     return file->header.e_ident[EI_DATA] == ELFDATA2MSB;
 }
 
-/* NULL if the file holds no section of that name. */
+/* Where the file really is, which its links to other files start from. The caller frees it. */
+char *elf_file_directory(const struct elf_file *file);
+
+/* NULL if the file holds no section of that name, or of that type. */
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
+const struct elf_section *elf_file_section_of_type(const struct elf_file *file, unsigned type);
 
 /* Makes libelf, and so libdw, take those bytes for the section's plain contents. They are borrowed.
  */

@@ -32,11 +32,7 @@ static bool is_of_kind(const GElf_Sym *symbol, enum scope_kind kind) {
 
 bool symbols_add_elf(struct symbols *symbols, const struct elf_file *file, unsigned section_type,
                      enum scope_kind kind) {
-    const struct elf_section *section = NULL;
-    for (size_t i = 0; !section && i < file->sections.count; i++) {
-        if (file->sections.items[i].header.sh_type == section_type)
-            section = &file->sections.items[i];
-    }
+    const struct elf_section *section = elf_file_section_of_type(file, section_type);
     Elf_Data *table = section ? elf_getdata(section->handle, NULL) : NULL;
     if (!table)
         return false;

@@ -61,23 +61,15 @@ bool gpu_read_relocation(const struct elf_section *section, size_t number, GElf_
     return true;
 }
 
-static const struct elf_section *section_of_type(const struct elf_file *file, unsigned type) {
-    for (size_t i = 0; i < file->sections.count; i++) {
-        if (file->sections.items[i].header.sh_type == type)
-            return &file->sections.items[i];
-    }
-    return NULL;
-}
-
 /* Intel marks the end of each kernel's prologue with a function `_entry`. */
 static void read_functions(struct gpu_binary *binary) {
     enum {
         NVIDIA_KERNEL_MARK = 0x10
     };
     const struct elf_file *file = &binary->file;
-    const struct elf_section *table = section_of_type(file, SHT_SYMTAB);
-    const struct elf_section *sections = section_of_type(file, SHT_SYMTAB_SHNDX);
-    if (!table && !(table = section_of_type(file, SHT_DYNSYM)))
+    const struct elf_section *table = elf_file_section_of_type(file, SHT_SYMTAB);
+    const struct elf_section *sections = elf_file_section_of_type(file, SHT_SYMTAB_SHNDX);
+    if (!table && !(table = elf_file_section_of_type(file, SHT_DYNSYM)))
         return;
     binary->symbols = elf_getdata(table->handle, NULL);
     binary->symbol_sections = sections ? elf_getdata(sections->handle, NULL) : NULL;

@@ -33,7 +33,7 @@ struct group_parse {
 
 static uint32_t group_below(struct groups *groups, uint32_t parent, uint32_t name) {
     bool is_new;
-    uint32_t group = id_map_number(&groups->children, (uint64_t)parent << 32 | name, &is_new);
+    uint32_t group = id_map_number(&groups->children, id_map_key(parent, name), &is_new);
     if (is_new)
         array_push(&groups->list, (struct group){name, parent});
     return group;

@@ -67,14 +67,14 @@ static uint32_t add_node(struct structure_parse *parse, const struct open_elemen
                          const struct attributes *given) {
     struct structure_module *module = parse->module;
     struct bytes digits = {(const uint8_t *)given->line, strcspn(given->line, "-")};
-    uint64_t line = 0;
-    if (digits.size && (!parse_unsigned(digits, 10, &line) || line > UINT32_MAX)) {
+    uint32_t line = 0;
+    if (digits.size && !parse_u32(digits, &line)) {
         error_set(parse->error, "'%.40s' is not a line number", given->line);
         return 0;
     }
     struct structure_node node = {.parent = frame->node,
                                   .file = frame->file,
-                                  .line = (uint32_t)line,
+                                  .line = line,
                                   .kind = (uint8_t)kind,
                                   .relation = (uint8_t)relation};
     if (relation != RELATION_ENCLOSED)

@@ -62,7 +62,7 @@ static uint32_t scope_of(struct scope_builder *builder, uint32_t loop, uint32_t 
     struct nested_scope scope = {.loop = loop, .file_giver = MEMBER_NONE};
     scope.is_inlined = nodes[node].depth > nodes[place->node].depth;
     scope.node = scope.is_inlined ? node : place->node;
-    uint64_t key = (uint64_t)loop << 32 | scope.node;
+    uint64_t key = id_map_key(loop, scope.node);
     uint32_t number = key ? id_map_get(&builder->scope_numbers, key) : 0;
     if (number || !key)
         return number;

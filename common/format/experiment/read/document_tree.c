@@ -101,11 +101,7 @@ static bool fail_for_number(struct tree_scanner *scanner, struct bytes text) {
 }
 
 static bool get_u32(struct tree_scanner *scanner, struct bytes text, uint32_t *number) {
-    uint64_t wide;
-    if (!parse_unsigned(text, 10, &wide) || wide > UINT32_MAX)
-        return fail_for_number(scanner, text);
-    *number = (uint32_t)wide;
-    return true;
+    return parse_u32(text, number) || fail_for_number(scanner, text);
 }
 
 static size_t significant_digits(const char *number) {

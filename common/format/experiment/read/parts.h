@@ -71,7 +71,7 @@ bool xml_plan_sums(struct xml_reader *reader, struct string_list *warnings, stru
 bool xml_read_sum(const struct xml_reader *reader, const struct planned_profile *planned,
                   struct xml_workspace *workspace, struct profile *profile, struct error *error);
 
-/* sums.c: appends a metric's stored statistics, less the share of the threads that have
+/* Appends a metric's stored statistics, less the share of the threads that have
  * profiles of their own. */
 void xml_add_spreads(const struct xml_reader *reader, uint32_t metric,
                      const struct summaries *of_threads, struct profile *profile);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/id_map.h"
+#include "base/lines.h"
 #include "base/text.h"
 
 /* A joined file is big-endian: u32 flags, u32 count, an index, the files, and an end marker. */
@@ -110,16 +111,8 @@ static bool add_files(struct thread_files *files, const char *directory,
 
 /* Cuts ".NUMBER" from the end of the text. */
 static bool cut_number(struct bytes *text, uint32_t *number) {
-    const uint8_t *dot = memrchr(text->data, '.', text->size);
-    uint64_t wide;
-    if (!dot ||
-        !parse_unsigned((struct bytes){dot + 1, (size_t)(text->data + text->size - dot - 1)}, 10,
-                        &wide) ||
-        wide > UINT32_MAX)
-        return false;
-    *number = (uint32_t)wide;
-    text->size = (size_t)(dot - text->data);
-    return true;
+    struct bytes digits;
+    return take_from_last(text, ".", &digits) && parse_u32(digits, number);
 }
 
 /* A file that we had to renumber for Hatchet is named PROGRAM.RANK.THREAD-..., with the true ones.

@@ -63,10 +63,6 @@ static void match_traces(struct xml_reader *reader, enum trace_match match, bool
     id_map_free(&positions);
 }
 
-static int compare_links(const void *left, const void *right) {
-    return COMPARE(((const struct trace_link *)left)->id, ((const struct trace_link *)right)->id);
-}
-
 void xml_plan_traces(struct xml_reader *reader) {
     const struct thread_file_list *traces = &reader->files.traces;
     bool *is_taken = allocate(traces->count + 1, sizeof *is_taken);
@@ -84,7 +80,7 @@ void xml_plan_traces(struct xml_reader *reader) {
             array_push(&reader->trace_links,
                        (struct trace_link){element->trace_id, reader->contexts.items[i].context});
     }
-    array_sort(&reader->trace_links, compare_links);
+    array_sort(&reader->trace_links, trace_links_compare);
 }
 
 /* An id that no statement has stays without a link, and whoever reads the trace says so. */
@@ -102,7 +98,7 @@ static void link_used_ids(const struct xml_reader *reader, struct xml_workspace 
         id_map_number(&workspace->trace_ids, wanted.id, &is_new);
         const struct trace_link *link =
             is_new ? bsearch(&wanted, reader->trace_links.items, reader->trace_links.count,
-                             sizeof wanted, compare_links)
+                             sizeof wanted, trace_links_compare)
                    : NULL;
         if (link)
             array_push(&profile->trace_links, *link);

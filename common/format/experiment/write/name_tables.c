@@ -18,10 +18,6 @@ const struct scope *element_source(const struct cct *tree, const struct element 
     return cct_scope(tree, xml_statement_context(tree, element->place));
 }
 
-static uint64_t pair(uint32_t high, uint32_t low) {
-    return (uint64_t)high << 32 | low;
-}
-
 static uint32_t intern(struct name_tables *tables, struct name_table *table, uint64_t key,
                        struct name_entry entry) {
     uint32_t *id = id_map_place(&table->ids, key);
@@ -34,7 +30,7 @@ static uint32_t intern(struct name_tables *tables, struct name_table *table, uin
 }
 
 static uint32_t intern_file(struct name_tables *tables, uint32_t module, uint32_t name) {
-    return intern(tables, &tables->files, pair(module, name),
+    return intern(tables, &tables->files, id_map_key(module, name),
                   (struct name_entry){.name = name, .module = module});
 }
 
@@ -118,9 +114,9 @@ static void number_the_rest(struct name_tables *tables) {
         procedures[i] = is_procedure ? i : procedures[element->parent];
         if (is_named_procedure(element->kind))
             continue;
-        uint32_t *first =
-            id_map_place(&firsts[element->kind], pair(tables->ids[element->parent].scope,
-                                                      cct_scope_id(tables->tree, element->place)));
+        uint32_t *first = id_map_place(&firsts[element->kind],
+                                       id_map_key(tables->ids[element->parent].scope,
+                                                  cct_scope_id(tables->tree, element->place)));
         if (!*first) {
             *first = i;
             tables->ids[i] = number_inner(tables, i, &elements[procedures[element->parent]]);

@@ -1,4 +1,4 @@
-/* What the XML database needs to know of profiles beyond their summaries, noted as they pass. A
+/* What the XML database needs to know of profiles beyond their summaries, noted as they pass. An
  * index owns its parts. */
 #ifndef FORMAT_EXPERIMENT_WRITE_PROFILE_INDEX_H
 #define FORMAT_EXPERIMENT_WRITE_PROFILE_INDEX_H

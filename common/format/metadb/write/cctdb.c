@@ -108,7 +108,7 @@ bool cctdb_sizes_add(struct cctdb_sizes *sizes, const struct cctdb_shares *share
             return false;
         struct sparse_counts *counts = &sizes->counts.items[share->context];
         uint32_t *seen =
-            id_map_place(&sizes->groups, (uint64_t)share->context << 32 | share->first_metric);
+            id_map_place(&sizes->groups, id_map_key(share->context, share->first_metric));
         counts->values += share->values;
         counts->groups += (uint64_t)__builtin_popcount(share->groups & ~*seen);
         *seen |= share->groups;

@@ -29,32 +29,24 @@ static bool has_end_mark(struct bytes contents, size_t least_size) {
            memcmp(contents.data + contents.size - 2, END_MARK, 2) == 0;
 }
 
-static uint64_t take_integer(struct cursor *cursor, size_t size, bool is_little) {
-    uint64_t value = 0;
-    struct bytes bytes = cursor_take(cursor, size, 1);
-    for (size_t i = 0; i < bytes.size; i++)
-        value = value << 8 | bytes.data[is_little ? bytes.size - 1 - i : i];
-    return value;
-}
-
-static uint64_t take_number(struct cursor *cursor, bool is_little) {
+static uint64_t take_number(struct cursor *cursor, bool is_big_endian) {
     uint8_t size = cursor_u8(cursor);
-    return size == LONG_LENGTH ? UINT64_MAX : take_integer(cursor, size, is_little);
+    return size == LONG_LENGTH ? UINT64_MAX : cursor_integer(cursor, size, is_big_endian);
 }
 
 /* The library would allocate and read as many members as a record claims to have. */
-static bool holds_its_members(struct bytes record, bool is_group, bool is_little) {
+static bool holds_its_members(struct bytes record, bool is_group, bool is_big_endian) {
     struct cursor fields = cursor_over(record);
     for (unsigned i = 0; is_group && i < 2; i++)
-        take_number(&fields, is_little);
+        take_number(&fields, is_big_endian);
     cursor_u8(&fields);
-    return take_number(&fields, is_little) <= cursor_left(&fields) && !fields.overrun;
+    return take_number(&fields, is_big_endian) <= cursor_left(&fields) && !fields.overrun;
 }
 
 static bool check_chunk(struct bytes chunk, bool is_global, bool is_last) {
     struct cursor records = cursor_over(chunk);
     bool is_sound = cursor_u8(&records) == CHUNK_HEADER;
-    bool is_little = cursor_u8(&records) == LITTLE_ENDIAN_MARK;
+    bool is_big_endian = cursor_u8(&records) != LITTLE_ENDIAN_MARK;
     cursor_take(&records, HEADER_SIZE - 2, 1);
     while (is_sound && !records.overrun) {
         uint8_t type = cursor_u8(&records);
@@ -63,10 +55,10 @@ static bool check_chunk(struct bytes chunk, bool is_global, bool is_last) {
                            : type == END_OF_CHUNK;
         uint64_t length = cursor_u8(&records);
         if (length == LONG_LENGTH)
-            length = take_integer(&records, sizeof length, is_little);
+            length = cursor_integer(&records, sizeof length, is_big_endian);
         struct bytes record = cursor_take(&records, length, 1);
         if (type == (is_global ? GLOBAL_GROUP : LOCAL_ID_MAP))
-            is_sound = holds_its_members(record, is_global, is_little);
+            is_sound = holds_its_members(record, is_global, is_big_endian);
     }
     return false;
 }
@@ -77,7 +69,7 @@ static bool holds_its_properties(struct bytes anchor) {
     cursor_take(&rest, LEAST_ANCHOR_SIZE, 1);
     for (unsigned strings = 0; strings < 3 && !rest.overrun;)
         strings += cursor_u8(&rest) == 0;
-    return take_integer(&rest, 4, anchor.data[1] == LITTLE_ENDIAN_MARK) <= cursor_left(&rest);
+    return cursor_integer(&rest, 4, anchor.data[1] != LITTLE_ENDIAN_MARK) <= cursor_left(&rest);
 }
 
 /* NULL if there is none. */
@@ -127,7 +119,7 @@ bool otf2_check_events(const char *path, uint64_t chunk_size, uint64_t *count,
         (has_end_mark(buffer_bytes(&ends), HEADER_SIZE + 2) || fail(error, CUT_SHORT, path));
     if (done) {
         struct cursor last_event = cursor_over((struct bytes){ends.items + HEADER_SIZE - 8, 8});
-        *count = take_integer(&last_event, 8, ends.items[1] == LITTLE_ENDIAN_MARK);
+        *count = cursor_integer(&last_event, 8, ends.items[1] != LITTLE_ENDIAN_MARK);
         done = (ends.items[0] == CHUNK_HEADER && *count < file.length) ||
                fail(error, "%s: damaged: a chunk has no header", path);
     }

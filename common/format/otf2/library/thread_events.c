@@ -296,14 +296,10 @@ static OTF2_CallbackCode on_measurement(EVENT_PARAMETERS, OTF2_MeasurementMode m
 }
 
 static bool define_counter(struct event_reader *reader, struct definition *counter) {
-    struct metric metric = {.name = defined_text(reader->definitions, counter->name),
-                            .description =
-                                defined_text(reader->definitions, counter->counter.description),
-                            .period = 1,
-                            .visibility = METRIC_SHOWN,
-                            .shows_percent = true};
     uint32_t id;
-    if (!metrics_add(reader->trace->metrics, &metric, &id, reader->error))
+    if (!metrics_add_cost(reader->trace->metrics, defined_text(reader->definitions, counter->name),
+                          defined_text(reader->definitions, counter->counter.description),
+                          METRIC_SHOWN, &id, reader->error))
         return false;
     counter->counter.metric = id + 1;
     return true;

@@ -4,6 +4,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "cct/made_up_names.h"
 #include "format/perf/data/call_paths.h"
 
 /* A module, as far as its frames need it. */
@@ -47,11 +48,9 @@ static void read_jit_map(const struct path_rules *rules, uint32_t pid, struct sy
     free(name);
 }
 
-/* Code without a name is named after its module, as "[libm.so.6]". */
 static uint32_t nameless_scope(struct scopes *scopes, const struct perf_module *module) {
     const char *path = module->path;
-    char *name = path[0] == '[' ? copy_string(path)
-                                : format_string("[%s]", path[0] ? path_base(path) : "unknown");
+    char *name = nameless_code_name(path);
     uint32_t scope = perf_function_scope(scopes, bytes_of_string(name),
                                          names_add(&scopes->names, path), RELATION_CALLED);
     free(name);

@@ -17,10 +17,9 @@ static bool is_digit(uint8_t byte) {
 
 /* perf gives -1 to a task that had already gone. */
 static bool parse_task_id(struct bytes text, uint32_t *id) {
-    uint64_t number = UINT32_MAX;
-    if (!bytes_are(text, "-1") && (!parse_unsigned(text, 10, &number) || number > UINT32_MAX))
-        return false;
-    *id = (uint32_t)number;
+    if (!bytes_are(text, "-1"))
+        return parse_u32(text, id);
+    *id = UINT32_MAX;
     return true;
 }
 

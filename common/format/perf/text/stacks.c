@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "cct/made_up_names.h"
 #include "format/perf/text/frame.h"
 
 #define JIT_MODULE "[JIT]"
@@ -48,16 +49,14 @@ static unsigned signs_of(const char *name, const char *module) {
                               : 0;
 }
 
-/* Code without a symbol is named after its module, as "[libm.so.6]". */
 static uint32_t name_of(struct perf_stacks *stacks, struct bytes symbol, const char *module) {
     struct names *names = &stacks->tree->scopes->names;
     if (symbol.size)
         return names_add_bytes(names, symbol);
-    if (module[0] == '\0' || module[0] == '[')
-        return names_add(names, module[0] ? module : UNKNOWN_NAME);
-    stacks->text.count = 0;
-    buffer_printf(&stacks->text, "[%s]", path_base(module));
-    return names_add_bytes(names, buffer_bytes(&stacks->text));
+    char *name = nameless_code_name(module);
+    uint32_t id = names_add(names, name);
+    free(name);
+    return id;
 }
 
 static uint32_t function_scope(struct scopes *scopes, uint32_t name, uint32_t module,
