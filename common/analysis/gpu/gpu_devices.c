@@ -255,19 +255,25 @@ static void keep_device(struct gpu_sweep *sweep, const struct device_meter *mete
     array_push(&sweep->result->list, device);
 }
 
-static bool sweep_run(struct gpu_sweep sweep, struct state_log *log,
-                      const struct run_thread *const *threads, size_t count, struct error *error) {
+static bool apply_changes(struct gpu_sweep *sweep, struct state_log *log,
+                          const struct run_thread *const *threads, size_t count,
+                          struct error *error) {
     struct state_changes changes;
-    list_lanes(&sweep, threads, count);
-    unsigned jobs = workers_jobs_for(sweep.request.jobs);
-    bool done =
-        state_changes_init(&changes, log, threads, sweep.devices.count ? count : 0, jobs, error);
+    unsigned jobs = workers_jobs_for(sweep->request.jobs);
+    bool done = state_changes_init(&changes, log, threads, count, jobs, error);
     while (done && !changes.is_at_end) {
         done = state_changes_next(&changes, error);
         for (size_t i = 0; done && i < changes.batch.count; i++)
-            apply_change(&sweep, changes.batch.items[i]);
+            apply_change(sweep, changes.batch.items[i]);
     }
     state_changes_free(&changes);
+    return done;
+}
+
+static bool sweep_run(struct gpu_sweep sweep, struct state_log *log,
+                      const struct run_thread *const *threads, size_t count, struct error *error) {
+    list_lanes(&sweep, threads, count);
+    bool done = !sweep.devices.count || apply_changes(&sweep, log, threads, count, error);
     for (size_t i = 0; sweep.has_begun && i < sweep.processes.count; i++)
         advance_host(&sweep, &sweep.processes.items[i], sweep.span.end);
     for (size_t i = 0; i < sweep.devices.count; i++)
