@@ -71,6 +71,25 @@ bool dataset_add_files(struct dataset *dataset, const struct measurement *shard,
                      &dataset->used_files, error);
 }
 
+/* The first of those known that has profiles in common with the new one, or NULL. Groups are
+ * compared as they are kept, which is repaired. */
+static const struct measurement *find_overlap(struct dataset *dataset,
+                                              const struct measurement *added, const char *group) {
+    size_t first_new = names_count(&dataset->directories);
+    if (names_add(&dataset->directories, added->directory) >= first_new)
+        return NULL;
+    char *kept = text_copy(bytes_of_string(group));
+    const struct measurement *found = NULL;
+    for (size_t i = 0; !found && i < dataset->measurements.count; i++) {
+        const struct measurement *known = &dataset->measurements.items[i];
+        if (shards_meet(known, added) && strcmp(known->directory, added->directory) == 0 &&
+            strcmp(known->group, kept) == 0)
+            found = known;
+    }
+    free(kept);
+    return found;
+}
+
 bool dataset_add_measurement(struct dataset *dataset, const struct measurement *measurement,
                              struct error *error) {
     struct measurement added = *measurement;
@@ -79,21 +98,15 @@ bool dataset_add_measurement(struct dataset *dataset, const struct measurement *
         return fail(error, "a measurement has no directory");
     if (added.shard >= added.shard_count)
         return fail(error, "there is no shard %u/%u", added.shard, added.shard_count);
-    size_t first_new = names_count(&dataset->directories);
-    bool is_known = names_add(&dataset->directories, added.directory) < first_new;
-    for (size_t i = 0; is_known && i < dataset->measurements.count; i++) {
-        const struct measurement *known = &dataset->measurements.items[i];
-        if (!shards_meet(known, &added) || strcmp(known->directory, added.directory) != 0 ||
-            strcmp(known->group, group) != 0)
-            continue;
-        if (known->shard_count == 1 && added.shard_count == 1)
-            return true;
-        if (known->shard_count == added.shard_count && known->is_block == added.is_block)
-            return fail(error, "shard %u/%u of %s is given twice", added.shard, added.shard_count,
-                        added.directory);
+    const struct measurement *known = find_overlap(dataset, &added, group);
+    if (known && known->shard_count == 1 && added.shard_count == 1)
+        return true;
+    if (known && known->shard_count == added.shard_count && known->is_block == added.is_block)
+        return fail(error, "shard %u/%u of %s is given twice", added.shard, added.shard_count,
+                    added.directory);
+    if (known)
         return fail(error, "shards %u/%u and %u/%u of %s share profiles", known->shard,
                     known->shard_count, added.shard, added.shard_count, added.directory);
-    }
     if (!dataset_add_files(dataset, measurement, error))
         return false;
     added.used_files = text_copy(bytes_of_string(added.used_files ? added.used_files : ""));

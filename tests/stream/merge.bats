@@ -41,6 +41,11 @@ load ../lib/paths
     fails_with 1 "given twice" hpc-merge both half
 }
 
+@test "a shard given twice is refused whatever bytes its group's name has" {
+    hpc-read --json --group G --shard 1/2 "$DATA/mpi-2024" | LC_ALL=C sed 's/"group":"G"/"group":"\xb9"/' >half
+    fails_with 1 "given twice" hpc-merge half half
+}
+
 @test "streams of different stages are refused, and the filter is named" {
     overlaid serial-2024 >overlaid.cct
     hpc-read "$DATA/serial-2024" -o read.cct
