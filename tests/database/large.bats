@@ -34,3 +34,12 @@ END
         cmp "$file" "one/${file#*/}"
     done
 }
+
+@test "blocks that were reserved for a large file, and not needed, are given back" {
+    [[ $(stat -f -c %T .) == ext* ]] || skip "blocks are reserved only on ext4"
+    hpc-prof --foreign -o db "$LARGE"
+    for file in db/{profile,cct}.db; do
+        read -r size blocks block_size < <(stat -c '%s %b %B' "$file")
+        ((size > 4 << 20 && blocks * block_size < size + size / 50))
+    done
+}
