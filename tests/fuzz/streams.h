@@ -9,6 +9,8 @@
 #include "stream/writer.h"
 
 #include <sys/mman.h>
+#include <zstd.h>
+#include <zstd_errors.h>
 
 static char *copy_path;
 static int copy_descriptor;
@@ -62,9 +64,25 @@ static inline bool copy_profiles(struct stream_reader *reader, const struct data
     return event == STREAM_END;
 }
 
+/* Streams may come from zstd --long=31, so a frame may have the library set aside 2 GiB. Only those
+ * within its default limit are read here, so that the limit on allocations can stay low. */
+static inline bool asks_for_long_window(struct bytes input) {
+    bool asks = false;
+    for (size_t i = 0; !asks && i + 4 <= input.size; i++) {
+        if (load_le32(input.data + i) != ZSTD_MAGICNUMBER)
+            continue;
+        ZSTD_DCtx *zstd = ZSTD_createDCtx();
+        ZSTD_inBuffer in = {input.data + i, input.size - i, 0};
+        size_t result = ZSTD_decompressStream(zstd, &(ZSTD_outBuffer){0}, &in);
+        asks = ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge;
+        ZSTD_freeDCtx(zstd);
+    }
+    return asks;
+}
+
 /* The size chooses the encoding of the copy, and whether to read as hpc-cat or as hpc-merge. */
 static inline void fuzz_stream(struct bytes input) {
-    if (input.size == 0)
+    if (input.size == 0 || asks_for_long_window(input))
         return;
     struct dataset dataset;
     struct error error;
