@@ -48,7 +48,7 @@ static const char *event_of(const struct metric *metric) {
 
 /* "cycles (samples)" says nothing of the events' number. */
 static bool is_one_of(const char *event, const char *names) {
-    return text_has_word(names, event, strcspn(event, ":")) && !strchr(event, '(');
+    return text_has_word(names, event, strcspn(event, ":"), strncasecmp) && !strchr(event, '(');
 }
 
 /* Bits for user mode and the kernel. */

@@ -138,10 +138,11 @@ bool text_ends_with(const char *text, const char *suffix) {
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
 
-bool text_has_word(const char *list, const char *word, size_t length) {
+bool text_has_word(const char *list, const char *word, size_t length,
+                   int (*compare)(const char *, const char *, size_t)) {
     for (const char *at = list; *at; at += strspn(at, " ")) {
         size_t size = strcspn(at, " ");
-        if (size == length && strncasecmp(at, word, length) == 0)
+        if (size == length && compare(at, word, length) == 0)
             return true;
         at += size;
     }

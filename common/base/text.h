@@ -38,8 +38,9 @@ static inline bool is_word_character(char character) {
     return isalnum((unsigned char)character) || character == '_';
 }
 
-/* Whether a list of words that are parted by blanks has this one, in any letter case. */
-bool text_has_word(const char *list, const char *word, size_t length);
+/* Whether a list of words that are parted by blanks has this one, by strncmp or strncasecmp. */
+bool text_has_word(const char *list, const char *word, size_t length,
+                   int (*compare)(const char *, const char *, size_t));
 
 /* The ending of a noun that follows this number. */
 static inline const char *plural(double count) {

@@ -105,8 +105,8 @@ static bool index_links(struct trace_reader *reader, const struct trace_cursor *
     for (reader->slot_bits = 1; (size_t)1 << reader->slot_bits <= least_slots;)
         reader->slot_bits++;
     array_extend(&reader->links, (size_t)1 << reader->slot_bits);
-    reader->links.items[0].id =
-        1; /* while it is empty, the home of id 0 must not seem to have it */
+    /* While it is empty, the home of id 0 must not seem to have it. */
+    reader->links.items[0].id = 1;
     for (size_t i = 0; i < count; i++) {
         const struct trace_link *link = &cursor->links[i];
         uint32_t key = cursor->key_of

@@ -162,6 +162,14 @@ END
     fails_with 1 "this run has no operations on a GPU" hpc-report --foreign --gpu "$EXAMPLE"
 }
 
+@test "a counter is no GPU metric for having its name in other letters" {
+    trace t.json <<<"$RUN"
+    hpc-load --json t.json >run
+    sed 's/GXCOPY:H2D/gxcopy:h2d/g' run >renamed
+    is "$(ask 'any(.copies[]; .bytes == 50000000)' --gpu run)" true
+    is "$(ask 'any(.copies[]; .bytes == 50000000)' --gpu renamed)" false
+}
+
 @test "without Python's stacks, the causes are operators" {
     grep -v python <<<"$RUN
         1 operator 0 40000 aten::normal_

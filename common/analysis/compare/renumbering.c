@@ -66,6 +66,8 @@ static void weigh_members(struct members *members, const uint32_t *member_of, co
     while (metric > 0 && run->totals.items[metric] == 0)
         metric--;
     double *own = run_list_costs(run, metric, 1);
+    for (uint32_t context = 0; context < cct_size(&run->dataset.tree); context++)
+        own[context] = fabs(own[context]);
     double *costs = cct_inclusive(&run->dataset.tree, own);
     free(own);
     double period = metric_noise_of(run, metric).period;

@@ -47,7 +47,7 @@ static const char *const metric_names[GPU_FIRST_REASON] = {
 static unsigned measure_of_name(const char *name) {
     static const char *const stall_prefixes[] = {"GINS:STL_", "GCYCLES:STL:"};
     for (unsigned measure = 0; measure < GPU_FIRST_REASON; measure++) {
-        if (text_has_word(metric_names[measure], name, metric_stem_length(name)))
+        if (text_has_word(metric_names[measure], name, metric_stem_length(name), strncmp))
             return measure;
     }
     for (size_t i = 0; i < LENGTH(stall_prefixes); i++) {
