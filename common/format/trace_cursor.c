@@ -52,8 +52,9 @@ static bool check_order(const struct trace_source *trace, struct trace_part *par
     for (uint64_t position = part->count;; position += part->count) {
         size_t backward_steps = 0;
         for (size_t i = 0; i < part->count; i++) {
-            backward_steps += part->records[i].time < previous;
-            previous = part->records[i].time;
+            uint64_t time = trace_record_load(&part->records[i], part->is_swapped).time;
+            backward_steps += time < previous;
+            previous = time;
         }
         *is_ordered = backward_steps == 0;
         if (!*is_ordered || part->count == 0 || position >= part->total)
@@ -81,9 +82,9 @@ static bool read_part(struct trace_part *part, const struct trace_cursor *cursor
     return true;
 }
 
-/* An id and its key plus one; so an empty slot, which has zeros, gives TRACE_UNKNOWN. */
+/* An empty slot has all bits set, so its key is TRACE_UNKNOWN. */
 struct link_slot {
-    uint32_t id, number;
+    uint32_t id, key;
 };
 
 /* Ids mostly rise in even steps, and this spreads such ids with hardly a collision. */
@@ -93,7 +94,7 @@ static inline size_t home_of(uint32_t id, unsigned slot_bits) {
 
 static struct link_slot *find_link(const struct trace_reader *reader, uint32_t id) {
     size_t at = home_of(id, reader->slot_bits);
-    while (reader->links.items[at].number && reader->links.items[at].id != id)
+    while (reader->links.items[at].key != TRACE_UNKNOWN && reader->links.items[at].id != id)
         at = (at + 1) & (reader->links.count - 1);
     return &reader->links.items[at];
 }
@@ -104,42 +105,52 @@ static bool index_links(struct trace_reader *reader, const struct trace_cursor *
     size_t least_slots = MAX(MIN(SLOTS_PER_LINK * count, MOST_SPARSE_SLOTS), 2 * count);
     for (reader->slot_bits = 1; (size_t)1 << reader->slot_bits <= least_slots;)
         reader->slot_bits++;
-    array_extend(&reader->links, (size_t)1 << reader->slot_bits);
-    /* While it is empty, the home of id 0 must not seem to have it. */
-    reader->links.items[0].id = 1;
+    size_t slot_count = (size_t)1 << reader->slot_bits;
+    array_reserve(&reader->links, slot_count);
+    reader->links.count = slot_count;
+    memset(reader->links.items, 0xff, slot_count * sizeof *reader->links.items);
+    /* While it is empty, the home of the highest id must not seem to have it. */
+    reader->links.items[home_of(UINT32_MAX, reader->slot_bits)].id = 0;
     for (size_t i = 0; i < count; i++) {
         const struct trace_link *link = &cursor->links[i];
         uint32_t key = cursor->key_of
                            ? cursor->key_of(cursor->argument, link, reader->part.is_call_trace)
                            : link->context;
         struct link_slot *slot = find_link(reader, link->id);
-        if (slot->number && slot->number != key + 1)
+        if (slot->key != TRACE_UNKNOWN && slot->key != key)
             return fail(error, "%s: its profile gives the id %u two contexts",
                         name_of(cursor->trace), link->id);
-        *slot = (struct link_slot){link->id, key + 1};
+        *slot = (struct link_slot){link->id, key};
     }
     return true;
 }
 
+/* Kept apart, since a loop with a loop in it is not unrolled. */
+static __attribute__((noinline, cold)) uint32_t key_away_from_home(struct trace_reader *reader,
+                                                                   uint32_t id) {
+    uint32_t key = find_link(reader, id)->key;
+    reader->unknown_count += key == TRACE_UNKNOWN;
+    return key;
+}
+
 /* The inner loop. Returns whether the times are in order. */
-static bool translate_records(struct trace_reader *reader) {
+static ALWAYS_INLINE bool translate_records(struct trace_reader *reader, bool is_swapped) {
     const struct link_slot *links = reader->links.items;
     unsigned slot_bits = reader->slot_bits;
-    struct trace_record *records = reader->part.records;
+    struct trace_record *record = reader->part.records;
     uint64_t previous = 0;
     size_t backward_steps = 0;
 #pragma GCC unroll 4
-    for (size_t i = 0, count = reader->part.count; i < count; i++) {
-        uint32_t id = records[i].context;
-        const struct link_slot *slot = &links[home_of(id, slot_bits)];
-        if (__builtin_expect(slot->id != id, false)) {
-            slot = find_link(reader, id);
-            reader->unknown_count += slot->number == 0;
-        }
-        records[i].context = slot->number - 1;
-        backward_steps += records[i].time < previous;
-        previous = records[i].time;
+    for (const struct trace_record *end = record + reader->part.count; record != end; record++) {
+        struct trace_record stored = trace_record_load(record, is_swapped);
+        const struct link_slot *home = &links[home_of(stored.context, slot_bits)];
+        uint32_t key =
+            home->id == stored.context ? home->key : key_away_from_home(reader, stored.context);
+        *record = (struct trace_record){stored.time, key};
+        backward_steps += stored.time < previous;
+        previous = stored.time;
     }
+    reader->part.is_swapped = false;
     return backward_steps == 0;
 }
 
@@ -206,7 +217,7 @@ bool trace_next(struct trace_reader *reader, struct trace_cursor *cursor, size_t
         return true;
     if (!index_links(reader, cursor, error))
         return false;
-    if (!translate_records(reader))
+    if (!(part->is_swapped ? translate_records(reader, true) : translate_records(reader, false)))
         sort_records(part->records, part->count);
     if (!cursor->is_quiet)
         warn_of_losses(reader, cursor);
@@ -217,7 +228,7 @@ void trace_list_keys(struct trace_reader *reader, struct profile *profile) {
     const struct link_slot *links = reader->links.items;
     uint32_t last_number = 0;
     for (size_t i = 0; i < reader->links.count; i++)
-        last_number = MAX(last_number, links[i].number);
+        last_number = MAX(last_number, links[i].key + 1);
     array_extend(&reader->is_used, (size_t)last_number + 1);
     bool *is_used = reader->is_used.items;
     const struct trace_record *records = reader->part.records;
@@ -226,10 +237,10 @@ void trace_list_keys(struct trace_reader *reader, struct profile *profile) {
     is_used[0] = false;
     profile->trace_links.count = 0;
     for (size_t i = 0; i < reader->links.count; i++) {
-        uint32_t key = links[i].number - 1;
-        if (is_used[links[i].number])
+        uint32_t key = links[i].key;
+        if (is_used[(uint32_t)(key + 1)])
             array_push(&profile->trace_links, (struct trace_link){key, key});
-        is_used[links[i].number] = false;
+        is_used[(uint32_t)(key + 1)] = false;
     }
     array_sort(&profile->trace_links, trace_links_compare);
 }

@@ -6,6 +6,8 @@
 
 #include "stream/held_trace.h"
 
+#include <byteswap.h>
+
 /* The context of a record whose id the profile does not know. */
 #define TRACE_UNKNOWN UINT32_MAX
 #define TRACE_UNKNOWN_NAME "<unknown trace id>"
@@ -22,11 +24,20 @@ struct trace_part {
     uint64_t total;     /* of the whole trace */
     bool is_call_trace; /* a record means cct_frame() of its context */
     bool is_cut;        /* the file ends within a record */
+    bool is_swapped;    /* only from a codec: the byte order is not that of this machine */
     struct buffer room;
 };
 
+/* A record of a part that a codec gave, in this machine's byte order. */
+static ALWAYS_INLINE struct trace_record trace_record_load(const struct trace_record *record,
+                                                           bool is_swapped) {
+    return is_swapped ? (struct trace_record){bswap_64(record->time), bswap_32(record->context)}
+                      : *record;
+}
+
 /* The codec of one encoding. It replaces the part by about `most` records, or all if that is 0,
- * from the one at position `first`. They are as stored: in their own unit and order, and with ids.
+ * from the one at position `first`. They are as stored: in their own unit, order and byte order,
+ * and with ids.
  */
 typedef bool trace_codec(const struct trace_source *trace, uint64_t first, size_t most,
                          struct trace_part *part, struct error *error);

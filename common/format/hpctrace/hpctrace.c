@@ -66,9 +66,9 @@ static bool read_records(const struct file_slice *file, struct hpctrace_layout l
     const uint8_t *stored = part->room.items + HPCTRACE_HEADER_SIZE;
     struct trace_record *records = (void *)(part->room.items + HPCTRACE_HEADER_SIZE);
     size_t count = (part->room.count - HPCTRACE_HEADER_SIZE) / layout.record_size;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++, stored += layout.record_size)
-        records[i] = (struct trace_record){load_be64(stored), load_be32(stored + sizeof(uint64_t))};
+    for (size_t i = 1; layout.record_size != RECORD_SIZE && i < count; i++)
+        memmove(&records[i], stored + i * layout.record_size, RECORD_SIZE);
+    part->is_swapped = BYTE_ORDER != BIG_ENDIAN;
     part->records = records;
     part->count = count;
     return true;

@@ -13,12 +13,6 @@ _Static_assert(sizeof(struct trace_record) == TRACE_SAMPLE_SIZE &&
                    offsetof(struct trace_record, context) == TRACE_SAMPLE_CONTEXT_AT,
                "records are converted in place");
 
-/* On a little-endian machine the compiler drops this loop. */
-static void swap_byte_order(struct trace_record *records, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        records[i] = (struct trace_record){htole64(records[i].time), htole32(records[i].context)};
-}
-
 bool tracedb_read(const struct trace_source *trace, uint64_t first, size_t most,
                   struct trace_part *part, struct error *error) {
     struct file_slice file;
@@ -33,16 +27,27 @@ bool tracedb_read(const struct trace_source *trace, uint64_t first, size_t most,
     file_slice_close(&file);
     part->records = (void *)part->room.items;
     part->count = part->room.count / TRACE_SAMPLE_SIZE;
-    swap_byte_order(part->records, part->count);
+    part->is_swapped = BYTE_ORDER != LITTLE_ENDIAN;
     return done;
+}
+
+/* Gives a position from 1 on before which no idle record follows another, or else `count`. Of two
+ * neighbours one is at an odd position, so only those are looked at. */
+static size_t first_idle_pair(const struct trace_record *records, size_t count) {
+#pragma GCC unroll 4
+    for (size_t i = 1; i < count; i += 2) {
+        if (__builtin_expect(records[i].context == CCT_ROOT, false) &&
+            (records[i - 1].context == CCT_ROOT ||
+             (i + 1 < count && records[i + 1].context == CCT_ROOT)))
+            return i;
+    }
+    return count;
 }
 
 void tracedb_join_idle(struct trace_part *trace) {
     struct trace_record *records = trace->records;
     size_t count = trace->count;
-    size_t kept = MIN(count, 1);
-    while (kept < count && (records[kept - 1].context | records[kept].context) != CCT_ROOT)
-        kept++;
+    size_t kept = first_idle_pair(records, count);
     for (size_t i = kept; i < count; i++) {
         if (records[i].context != CCT_ROOT || records[kept - 1].context != CCT_ROOT)
             records[kept++] = records[i];
@@ -51,7 +56,9 @@ void tracedb_join_idle(struct trace_part *trace) {
 }
 
 struct bytes tracedb_encode(struct trace_part *trace) {
-    swap_byte_order(trace->records, trace->count);
+    struct trace_record *records = trace->records;
+    for (size_t i = 0; BYTE_ORDER != LITTLE_ENDIAN && i < trace->count; i++)
+        records[i] = (struct trace_record){htole64(records[i].time), htole32(records[i].context)};
     return (struct bytes){(const uint8_t *)trace->records, trace->count * sizeof *trace->records};
 }
 

@@ -90,7 +90,8 @@ static void link_used_ids(const struct xml_reader *reader, struct xml_workspace 
     uint64_t recent[RECENT_IDS] = {0}; /* each id + 1; most records repeat one of these */
     id_map_clear(&workspace->trace_ids);
     for (size_t i = 0; reader->trace_links.count && i < trace->count; i++) {
-        struct trace_link wanted = {.id = trace->records[i].context};
+        struct trace_link wanted = {
+            .id = trace_record_load(&trace->records[i], trace->is_swapped).context};
         if (recent[wanted.id % RECENT_IDS] == (uint64_t)wanted.id + 1)
             continue;
         recent[wanted.id % RECENT_IDS] = (uint64_t)wanted.id + 1;
@@ -123,7 +124,7 @@ bool xml_link_trace(const struct xml_reader *reader, const struct thread_file *f
         trace_source_free(trace);
         return true;
     }
-    trace->start = part->records[0].time;
+    trace->start = trace->end = trace_record_load(part->records, part->is_swapped).time;
     if (!is_long)
         link_used_ids(reader, workspace, profile);
     for (size_t i = 0; is_long && i < reader->trace_links.count; i++)
@@ -131,6 +132,8 @@ bool xml_link_trace(const struct xml_reader *reader, const struct thread_file *f
     if (is_long && !hpctrace_read(trace, part->total - 1, 1, part, error))
         return false;
     /* The records of a GPU stream may be out of order. */
-    trace->end = MAX(part->count ? part->records[part->count - 1].time : 0, trace->start);
+    if (part->count)
+        trace->end = MAX(trace_record_load(&part->records[part->count - 1], part->is_swapped).time,
+                         trace->start);
     return true;
 }
