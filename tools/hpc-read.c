@@ -1,5 +1,5 @@
-/* hpc-read: measurements in, a stream of unmerged profiles out. The stream of a database is
- * merged and overlaid already. */
+/* hpc-read: measurements in, a stream of profiles out, which is unmerged unless that is asked for.
+ * The stream of a database is merged and overlaid already. */
 #include "base/output.h"
 #include "base/text.h"
 #include "read/intake.h"
@@ -17,6 +17,8 @@ static struct {
 static struct read_options options;
 
 static const struct flag flags[] = {
+    {0, "merge", NULL, FLAG_SWITCH, &options.intake.merges,
+     "give all profiles one tree, as hpc-merge does"},
     {0, "list", NULL, FLAG_SWITCH, &given.only_lists, "print each file's format and identity"},
     {0, "names", NULL, FLAG_SWITCH, &given.only_names, "print the files' paths, and open none"},
     STREAM_OUTPUT_FLAGS(&given.output),
@@ -35,7 +37,9 @@ static const struct command command = {
 struct profile_sink {
     struct stream_writer *writer;
     struct output list;
+    const struct metrics *metrics;
     size_t profiles;
+    bool has_cost;
 };
 
 static void find_inputs(struct inputs *inputs, struct operands paths) {
@@ -60,6 +64,11 @@ static void add_field(struct buffer *line, const char *text, char end) {
 static bool take_profile(struct profile *profile, void *argument, struct error *error) {
     struct profile_sink *destination = argument;
     destination->profiles++;
+    for (size_t i = 0; !destination->has_cost && i < profile->values.count; i++) {
+        const struct value *value = &profile->values.items[i];
+        destination->has_cost =
+            !metrics_get(destination->metrics, value->metric)->is_address && value->cost != 0;
+    }
     if (destination->writer)
         return stream_writer_profile(destination->writer, profile, error);
     struct buffer *line = &destination->list.pending;
@@ -97,7 +106,7 @@ int main(int argc, char **argv) {
     static struct inputs inputs;
     static struct names later_runs;
     static struct dataset dataset;
-    static struct profile_sink destination;
+    static struct profile_sink destination = {.metrics = &dataset.metrics};
     read_options_init(&options);
     struct error error;
     struct operands paths = options_parse(&command, argc, argv);
@@ -121,7 +130,7 @@ int main(int argc, char **argv) {
             die(&error);
     }
     replace_string(&share.group, NULL);
-    unsigned stages = intake_stages(&inputs);
+    unsigned stages = intake_stages(&inputs, &options.intake);
     if (given.only_lists ? !output_open(&destination.list, given.output.path, &error)
                          : !(destination.writer = stream_writer_open(
                                  &given.output, &dataset, &dataset.tree, stages, &error)))
@@ -131,6 +140,8 @@ int main(int argc, char **argv) {
     if (destination.profiles == 0 && share.shard_count == 1)
         die_with("no profile is left to read%s",
                  options.intake.programs.count ? "; --list shows the names that --exe takes" : "");
+    if (options.intake.merges && !destination.has_cost && share.shard_count == 1)
+        warn_of_no_samples();
     if (given.only_lists ? !output_commit(&destination.list, &error)
                          : !stream_writer_close(destination.writer, &error))
         die(&error);

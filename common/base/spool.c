@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    USUAL_MEMORY_LIMIT = 256 << 10
+    CHUNK_SIZE = 256 << 10
 };
 
 bool spool_create_file(struct spool *spool, struct error *error) {
@@ -22,31 +22,38 @@ bool spool_create_file(struct spool *spool, struct error *error) {
     return done;
 }
 
+/* The file grows by whole chunks, which the kernel writes, reads and frees in half the time. */
 bool spool_append(struct spool *spool, struct bytes bytes, struct error *error) {
-    size_t limit = spool->memory_limit ? spool->memory_limit : USUAL_MEMORY_LIMIT;
+    struct buffer *recent = &spool->recent;
+    size_t limit = MAX(spool->memory_limit, CHUNK_SIZE);
     spool->size += bytes.size;
-    if (spool->recent.count + bytes.size <= limit) {
-        if (spool->recent.count + bytes.size > USUAL_MEMORY_LIMIT)
-            array_reserve(&spool->recent, limit); /* all at once, it gets huge pages */
-        buffer_add(&spool->recent, bytes.data, bytes.size);
-        return true;
+    if (recent->count + bytes.size > CHUNK_SIZE)
+        array_reserve(recent, limit); /* all at once, it gets huge pages */
+    if (recent->count + bytes.size > limit) {
+        if (!spool->name && !spool_create_file(spool, error))
+            return false;
+        size_t head = MIN((CHUNK_SIZE - recent->count % CHUNK_SIZE) % CHUNK_SIZE, bytes.size);
+        size_t tail = (bytes.size - head) % CHUNK_SIZE;
+        buffer_add(recent, bytes.data, head);
+        if (!write_fully(spool->descriptor, buffer_bytes(recent)) ||
+            !write_fully(spool->descriptor,
+                         (struct bytes){bytes.data + head, bytes.size - head - tail}))
+            return fail_errno(error, spool->name);
+        recent->count = 0;
+        bytes = (struct bytes){bytes.data + bytes.size - tail, tail};
     }
-    if (!spool->name && !spool_create_file(spool, error))
-        return false;
-    bool done = write_fully(spool->descriptor, buffer_bytes(&spool->recent)) &&
-                write_fully(spool->descriptor, bytes);
-    spool->recent.count = 0;
-    return done || fail_errno(error, spool->name);
+    buffer_add(recent, bytes.data, bytes.size);
+    return true;
 }
 
 bool spool_read(const struct spool *spool, uint64_t position, void *into, size_t size,
                 struct error *error) {
     uint64_t file_size = spool->size - spool->recent.count;
-    if (size && position >= file_size) {
-        memcpy(into, spool->recent.items + (position - file_size), size);
-        return true;
-    }
-    return read_fully_at(spool->descriptor, spool->name, position, into, size, error);
+    size_t in_file = MIN(size, file_size - MIN(position, file_size));
+    if (in_file < size)
+        memcpy((uint8_t *)into + in_file, spool->recent.items + (position + in_file - file_size),
+               size - in_file);
+    return read_fully_at(spool->descriptor, spool->name, position, into, in_file, error);
 }
 
 void spool_close(struct spool *spool) {

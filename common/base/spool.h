@@ -21,7 +21,7 @@ bool spool_create_file(struct spool *spool, struct error *error);
 
 bool spool_append(struct spool *spool, struct bytes bytes, struct error *error);
 
-/* Reads what one call appended, or a part of that. Safe from several threads. */
+/* Safe from several threads. */
 bool spool_read(const struct spool *spool, uint64_t position, void *into, size_t size,
                 struct error *error);
 

@@ -15,6 +15,9 @@ enum {
      * hands would hold up more work than it does. */
     MANY_THREADS = 8,
     FEW_JOBS = 4,
+    /* One large item among small ones holds up all others, unless there are more slots. Those are
+     * taken only as long as they hold a small share of the items. */
+    ITEMS_PER_SLOT = 64,
 };
 
 struct workers {
@@ -226,8 +229,9 @@ bool ordered_run(const struct ordered_work *work, void *shared, size_t count,
 
 bool ordered_run_jobs(const struct ordered_work *work, void *shared, size_t count, unsigned jobs,
                       struct error *error) {
+    size_t slots = MIN(MAX(count / ITEMS_PER_SLOT, 2 * (size_t)jobs), 8 * (size_t)jobs);
     struct workers *workers = workers_create(jobs);
-    bool done = ordered_run(work, shared, count, workers, jobs > 1 ? 2 * (size_t)jobs : 1, error);
+    bool done = ordered_run(work, shared, count, workers, jobs > 1 ? slots : 1, error);
     workers_destroy(workers);
     return done;
 }

@@ -20,6 +20,7 @@ void cct_free(struct cct *tree) {
 void cct_free_index(struct cct *tree) {
     array_free(&tree->first_children);
     array_free(&tree->first_uses);
+    array_free(&tree->guesses);
     hash_index_free(&tree->others);
 }
 
@@ -64,6 +65,34 @@ uint32_t cct_child(struct cct *tree, uint32_t parent, uint32_t scope) {
         array_push(&tree->first_children, 0);
     }
     return id;
+}
+
+/* cct_child() must wait for the parent's id, and takes branches that cannot be predicted. The hash
+ * of a whole path needs no id, so the guesses that it gives are fetched side by side. Each hash
+ * takes the place of its context's scope. */
+void cct_merge(struct cct *tree, struct cct *other, uint32_t *ids) {
+    enum {
+        GUESSES_PER_CONTEXT = 8,
+        MOST_GUESSES = 1 << 16,
+    };
+    size_t guess_count = MAX(tree->guesses.count, 1);
+    while (guess_count < MIN(GUESSES_PER_CONTEXT * cct_size(tree), MOST_GUESSES))
+        guess_count *= 2;
+    array_extend(&tree->guesses, guess_count);
+    uint32_t *guesses = tree->guesses.items;
+    struct context *contexts = other->contexts.items;
+    ids[CCT_ROOT] = CCT_ROOT;
+    for (size_t i = 1, count = cct_size(other); i < count; i++) {
+        struct context own = contexts[i];
+        uint32_t path = contexts[i].scope =
+            (contexts[own.parent].scope * 0x9e3779b1U) + own.scope * 0x85ebca6bU;
+        uint32_t *guess = &guesses[(uint64_t)path * guess_count >> 32];
+        uint32_t parent = ids[own.parent];
+        if (*guess >= cct_size(tree) || cct_parent(tree, *guess) != parent ||
+            cct_scope_id(tree, *guess) != own.scope)
+            *guess = cct_child(tree, parent, own.scope);
+        ids[i] = *guess;
+    }
 }
 
 uint32_t cct_frame(const struct cct *tree, uint32_t context) {

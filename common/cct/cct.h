@@ -24,6 +24,7 @@ struct cct {
     ARRAY(uint32_t) first_children; /* by context */
     ARRAY(uint32_t) first_uses;     /* by scope; not cleared, so an entry may be out of date */
     struct hash_index others;
+    ARRAY(uint32_t) guesses; /* of cct_merge(), by the hash of a path; any may be out of date */
 };
 
 void cct_init(struct cct *tree, struct scopes *scopes);
@@ -32,6 +33,10 @@ void cct_free(struct cct *tree);
 
 /* Finds or adds a context. */
 uint32_t cct_child(struct cct *tree, uint32_t parent, uint32_t scope);
+
+/* Finds or adds each context of `other`, whose scopes must be those of this tree, and gives its id
+ * in `ids`. That uses up `other`, which must be cleared before it is used again. */
+void cct_merge(struct cct *tree, struct cct *other, uint32_t *ids);
 
 /* Frees what cct_child() needs, which it builds again if it is called. */
 void cct_free_index(struct cct *tree);

@@ -114,7 +114,7 @@ enum {
     MOST_AHEAD = 256,
     MOST_AHEAD_BYTES = 4 << 20, /* of the profiles' values and links */
 
-    TRACES_PER_THREAD = 4,  /* in work; the threads of a process have traces of unlike sizes */
+    TRACES_PER_THREAD = 8,  /* in work; the threads of a process have traces of unlike sizes */
     HELD_EXPANSION = 8,     /* about how much larger a held trace is when decoded */
     MOST_BYTES = 64 << 20,  /* of the traces in work, unless it is only one */
     MOST_KEPT = 1024 << 10, /* of a job's buffer, from one trace to the next */

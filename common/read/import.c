@@ -53,14 +53,13 @@ static bool import_metrics(struct import *import, const struct decoded *decoded,
     return true;
 }
 
-static inline uint32_t import_context(struct import *import, const struct decoded *decoded,
-                                      uint32_t context, uint32_t parent, struct dataset *dataset) {
+static inline uint32_t import_scope(struct import *import, const struct decoded *decoded,
+                                    uint32_t context, struct dataset *dataset) {
     uint32_t own = cct_scope_id(&decoded->tree, context);
     uint32_t *scope = &import->scopes.items[own];
     if (!*scope)
         *scope = scopes_import(&dataset->scopes, &decoded->scopes, own);
-    return import->merges ? cct_child(&dataset->tree, parent, *scope)
-                          : cct_append(&dataset->tree, parent, *scope);
+    return *scope;
 }
 
 static void import_path(struct import *import, const struct decoded *decoded, uint32_t leaf,
@@ -72,14 +71,18 @@ static void import_path(struct import *import, const struct decoded *decoded, ui
     for (size_t i = import->touched.count; i-- > first;) {
         uint32_t context = import->touched.items[i];
         uint32_t parent = ids[cct_parent(&decoded->tree, context)];
-        ids[context] = import_context(import, decoded, context, parent, dataset);
+        uint32_t scope = import_scope(import, decoded, context, dataset);
+        ids[context] = import->merges ? cct_child(&dataset->tree, parent, scope)
+                                      : cct_append(&dataset->tree, parent, scope);
     }
 }
 
 /* When several profiles share a file's tree, each takes only its own paths. */
 static void import_own_paths(struct import *import, const struct decoded *decoded,
                              struct profile *profile, struct dataset *dataset) {
+    array_extend(&import->scopes, decoded->scopes.list.count);
     array_extend(&import->contexts, cct_size(&decoded->tree));
+
     for (size_t i = 0; i < profile->values.count; i++)
         import_path(import, decoded, profile->values.items[i].context, dataset);
     for (size_t i = 0; i < profile->trace_links.count; i++)
@@ -89,18 +92,37 @@ static void import_own_paths(struct import *import, const struct decoded *decode
         import->contexts.items[import->touched.items[--import->touched.count]] = 0;
 }
 
-/* A dataset that has no scopes yet needs no copy of them. What the codec remembers goes with them.
- */
-static void adopt_tree(struct import *import, struct decoded *decoded, struct dataset *dataset) {
+/* Gives the file's contexts the dataset's scopes. A dataset that has none yet needs no copy of
+ * them; what the codec remembers then goes with them. */
+static void import_all_scopes(struct import *import, struct decoded *decoded,
+                              struct dataset *dataset) {
+    if (dataset->scopes.list.count > 1) {
+        array_extend(&import->scopes, decoded->scopes.list.count);
+        for (uint32_t context = 1; context < cct_size(&decoded->tree); context++)
+            decoded->tree.contexts.items[context].scope =
+                import_scope(import, decoded, context, dataset);
+        return;
+    }
     decoded_free_memory(decoded);
+    cct_free_index(&decoded->tree);
     import->scopes.count = 0;
     scopes_free(&dataset->scopes);
     dataset->scopes = decoded->scopes;
     scopes_init(&decoded->scopes);
-    cct_free(&dataset->tree);
-    dataset->tree = decoded->tree;
-    dataset->tree.scopes = &dataset->scopes;
-    cct_init(&decoded->tree, &decoded->scopes);
+}
+
+static void import_whole_tree(struct import *import, struct decoded *decoded,
+                              struct profile *profile, struct dataset *dataset) {
+    import_all_scopes(import, decoded, dataset);
+    if (import->merges) {
+        array_reserve(&import->merged, cct_size(&decoded->tree));
+        cct_merge(&dataset->tree, &decoded->tree, import->merged.items);
+        profile_move_contexts(profile, import->merged.items);
+    } else {
+        struct cct emptied = dataset->tree;
+        dataset->tree.contexts = decoded->tree.contexts;
+        decoded->tree.contexts = emptied.contexts;
+    }
 }
 
 bool import_profile(struct import *import, struct decoded *decoded, struct profile *profile,
@@ -110,19 +132,12 @@ bool import_profile(struct import *import, struct decoded *decoded, struct profi
     if (import->group)
         profile_set_string(profile, PROFILE_GROUP, bytes_of_string(import->group));
     dataset_offer_title(dataset, bytes_of_string(profile_string(profile, PROFILE_PROGRAM)));
-    if (!import->merges && decoded->profile_count == 1 && dataset->scopes.list.count == 1) {
-        adopt_tree(import, decoded, dataset);
-        return true;
-    }
     if (!import->merges)
         cct_clear(&dataset->tree);
-    array_extend(&import->scopes, decoded->scopes.list.count);
-    if (import->merges || decoded->profile_count > 1) {
+    if (decoded->profile_count > 1)
         import_own_paths(import, decoded, profile, dataset);
-        return true;
-    }
-    for (uint32_t context = 1; context < cct_size(&decoded->tree); context++)
-        import_context(import, decoded, context, cct_parent(&decoded->tree, context), dataset);
+    else
+        import_whole_tree(import, decoded, profile, dataset);
     return true;
 }
 
@@ -131,4 +146,5 @@ void import_free(struct import *import) {
     array_free(&import->metrics);
     array_free(&import->contexts);
     array_free(&import->touched);
+    array_free(&import->merged);
 }

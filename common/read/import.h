@@ -12,11 +12,12 @@ struct import {
     bool merges;       /* into the dataset's tree, in place of replacing it */
     ARRAY(uint32_t) scopes, metrics, contexts;
     ARRAY(uint32_t) touched; /* the contexts of the last profile */
+    ARRAY(uint32_t) merged;  /* the ids that cct_merge() gives */
     size_t metrics_clearings;
 };
 
 /* Replaces the dataset's tree by that of the profile, and gives the profile the dataset's ids. It
- * may take the tree and the scopes of a file with one profile out of `decoded`. */
+ * uses up the tree of a file with one profile, and may take its scopes out of `decoded`. */
 bool import_profile(struct import *import, struct decoded *decoded, struct profile *profile,
                     struct dataset *dataset, struct error *error);
 

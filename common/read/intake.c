@@ -73,7 +73,7 @@ static bool read_item(void *shared, void *own, size_t item, struct error *error)
     slot->input =
         intake->database_input ? intake->database_input : &intake->inputs->files.items[item];
     slot->import.group = intake->options->group;
-    slot->import.merges = intake->inputs->databases.count > 0;
+    slot->import.merges = intake_stages(intake->inputs, intake->options) & STAGE_MERGE;
     slot->is_sound = intake->database_input
                          ? read_from_database(intake, slot, item)
                          : input_decode(slot->input, &intake->rules, &slot->contents,
@@ -211,9 +211,9 @@ static bool read_database(struct intake *intake, size_t position, struct error *
     return done;
 }
 
-unsigned intake_stages(const struct inputs *inputs) {
+unsigned intake_stages(const struct inputs *inputs, const struct intake_options *options) {
     if (inputs->databases.count == 0)
-        return STAGE_READ;
+        return STAGE_READ | (options->merges ? STAGE_MERGE : 0);
     return inputs->has_measurements ? STAGE_READ | STAGE_MERGE : STAGES_OF_DATABASE;
 }
 

@@ -10,14 +10,14 @@ struct intake_options {
     unsigned jobs;
     const char *group;           /* or NULL */
     struct string_list programs; /* if there are any, other programs' profiles are left out */
-    bool skips_damaged;
+    bool skips_damaged, merges;
     /* Where the binaries of perf's recordings are, as for hpc-overlay. */
     struct string_list directories, replacements;
     bool is_foreign;
 };
 
-/* The stages of the stream that the inputs give. Only measurements alone are left unmerged. */
-unsigned intake_stages(const struct inputs *inputs);
+/* The stages of the stream that the inputs give. Only measurements alone can be left unmerged. */
+unsigned intake_stages(const struct inputs *inputs, const struct intake_options *options);
 
 /* When `visit` runs, the dataset holds that profile's tree. Each damaged file or profile gets a
  * message of its own; unless such are skipped, no later profile is visited and the whole fails. The

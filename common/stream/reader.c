@@ -370,6 +370,11 @@ static bool check_summaries(const struct stream_reader *reader, struct error *er
     return true;
 }
 
+void warn_of_no_samples(void) {
+    message_warning("there are no samples; the program may have ended before the first, so "
+                    "measure a longer run or with a shorter period");
+}
+
 static void warn_if_empty(const struct stream_reader *reader) {
     for (size_t i = 0; i < reader->totals.count; i++) {
         if (reader->totals.items[i].magnitude > 0)
@@ -378,8 +383,7 @@ static void warn_if_empty(const struct stream_reader *reader) {
     struct error is_partial;
     if (!(reader->dataset->stages & STAGE_DROP_PROFILES) &&
         (reader->request.needs_whole || shards_check_whole(reader->dataset, false, &is_partial)))
-        message_warning("there are no samples; the program may have ended before the first, so "
-                        "measure a longer run or with a shorter period");
+        warn_of_no_samples();
 }
 
 enum stream_event stream_reader_next(struct stream_reader *reader, struct profile *profile,

@@ -52,4 +52,7 @@ uint64_t stream_reader_profiles(const struct stream_reader *reader);
 
 void stream_reader_close(struct stream_reader *reader);
 
+/* What `warns_if_empty` says. */
+void warn_of_no_samples(void);
+
 #endif

@@ -124,7 +124,11 @@ static ALWAYS_INLINE uint32_t context_of(struct hpcrun_reader *reader, struct hp
 }
 
 struct hpcrun_node *hpcrun_start_tree(struct hpcrun_reader *reader, size_t node_count) {
+    reader->earlier_nodes += (uint32_t)reader->nodes.count;
+    if (node_count > UINT32_MAX - reader->earlier_nodes)
+        reader->small_ids.count = reader->earlier_nodes = 0;
     reader->nodes.count = 0;
+
     array_reserve(&reader->nodes, node_count);
     id_map_clear(&reader->large_ids);
     reader->least_large_id = MAX(8 * (uint64_t)node_count, 1 << 18);
@@ -160,9 +164,10 @@ static inline bool link_node(struct hpcrun_reader *reader, struct hpcrun_node *n
         uint64_t root_address = reader->is_sparse ? PLACEHOLDER_CODE(SPARSE_ROOT_CODE) : 0;
         node->is_root = node->module == 0 && node->address == root_address;
     }
-    if (node->id == 0 || hpcrun_find_node(reader, node->id))
+    uint32_t *number = place_of_id(reader, node->id);
+    if (node->id == 0 || *number > reader->earlier_nodes)
         return fail(error, "the node id %u is zero or repeated", node->id);
-    *place_of_id(reader, node->id) = (uint32_t)++reader->nodes.count;
+    *number = reader->earlier_nodes + (uint32_t)++reader->nodes.count;
     if (node->id % 2 == 1 && reader->profile->trace.path) {
         struct trace_link link = {node->id, context_of(reader, node, true)};
         array_push(&reader->profile->trace_links, link);

@@ -122,9 +122,11 @@ struct hpcrun_reader {
     ARRAY(struct hpcrun_module) modules; /* by id, and then the frame names */
     uint32_t first_named_frame;
     ARRAY(struct hpcrun_node) nodes;
-    /* From a node's id to its position + 1. Ids are mostly small, and those need no hashing, nor
-     * clearing: an entry counts only if the node there has that id. */
+    /* From a node's id to its number, counted from 1 through all trees. Ids are mostly small, and
+     * those need no hashing, nor clearing: a number up to `earlier_nodes` is from an earlier tree.
+     */
     ARRAY(uint32_t) small_ids;
+    uint32_t earlier_nodes;
     struct id_map large_ids;
     uint64_t least_large_id;
     struct hpcrun_recent recent[RECENT_INSTRUCTIONS];
@@ -165,8 +167,8 @@ static inline struct hpcrun_node *hpcrun_find_node(struct hpcrun_reader *reader,
         number = id_map_get(&reader->large_ids, id);
     else if (id < reader->small_ids.count)
         number = reader->small_ids.items[id];
-    bool is_found = number - 1 < reader->nodes.count && reader->nodes.items[number - 1].id == id;
-    return is_found ? &reader->nodes.items[number - 1] : NULL;
+    return number > reader->earlier_nodes ? &reader->nodes.items[number - reader->earlier_nodes - 1]
+                                          : NULL;
 }
 
 /* dense.c. Puts the logical ip in place of the physical one, if the node has one. */
