@@ -25,6 +25,7 @@ struct workers {
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_result;
     struct task *first, *last;
+    struct ordering *ordering; /* while ordered_run() runs */
     pthread_t creator;
     ARRAY(pthread_t) threads;
     unsigned most_threads, idle_threads;
@@ -53,13 +54,15 @@ static void run_first(struct workers *workers) {
         pthread_cond_broadcast(&workers->has_result);
 }
 
+static bool ordering_step(struct workers *workers);
+
 static void *work(void *argument) {
     struct workers *workers = argument;
     pthread_mutex_lock(&workers->lock);
     while (!workers->is_ending) {
         if (workers->first) {
             run_first(workers);
-        } else {
+        } else if (!workers->ordering || !ordering_step(workers)) {
             workers->idle_threads++;
             pthread_cond_wait(&workers->has_work, &workers->lock);
             workers->idle_threads--;
@@ -67,6 +70,14 @@ static void *work(void *argument) {
     }
     pthread_mutex_unlock(&workers->lock);
     return NULL;
+}
+
+/* Threads start as work appears. If one cannot, the others and the waiter do its share. */
+static void add_thread(struct workers *workers) {
+    pthread_t thread;
+    if (workers->threads.count < workers->most_threads &&
+        pthread_create(&thread, &workers->attributes, work, workers) == 0)
+        array_push(&workers->threads, thread);
 }
 
 struct workers *workers_create(unsigned jobs) {
@@ -97,11 +108,8 @@ void workers_submit(struct workers *workers, struct task *task) {
     task->next = NULL;
     *(has_backlog ? &workers->last->next : &workers->first) = task;
     workers->last = task;
-    /* Threads start as work appears. If one cannot, the others and the waiter do its share. */
-    pthread_t thread;
-    if ((has_backlog || !workers->idle_threads) && workers->threads.count < workers->most_threads &&
-        pthread_create(&thread, &workers->attributes, work, workers) == 0)
-        array_push(&workers->threads, thread);
+    if (has_backlog || !workers->idle_threads)
+        add_thread(workers);
     pthread_mutex_unlock(&workers->lock);
     if (!has_backlog)
         pthread_cond_signal(&workers->has_work);
@@ -118,13 +126,19 @@ void workers_submit_write(struct workers *workers, struct task *task) {
         workers_submit(workers, task);
 }
 
+static bool is_creator(const struct workers *workers) {
+    return pthread_equal(workers->creator, pthread_self());
+}
+
+static bool only_waits(const struct workers *workers) {
+    return workers->threads.count >= MANY_THREADS && is_creator(workers);
+}
+
 void workers_wait(struct workers *workers, struct task *task) {
     pthread_mutex_lock(&workers->lock);
-    bool only_waits =
-        workers->threads.count >= MANY_THREADS && pthread_equal(workers->creator, pthread_self());
     task->is_awaited = true;
     while (task->is_pending) {
-        if (workers->first && !only_waits)
+        if (workers->first && !only_waits(workers))
             run_first(workers);
         else
             pthread_cond_wait(&workers->has_result, &workers->lock);
@@ -181,50 +195,149 @@ void workers_run_each(struct workers *workers, unsigned worker_count, size_t cou
     free(tasks);
 }
 
-struct making {
-    struct task task;
-    ordered_step *make;
-    void *shared, *slot;
-    size_t item;
-    bool is_made;
+struct ordered_slot {
+    void *contents; /* NULL until it is first used */
+    pthread_t maker;
+    bool is_made, is_sound;
     struct error error;
 };
 
-static void run_making(struct task *task) {
-    struct making *making = (struct making *)task;
-    making->is_made = making->make(making->shared, making->slot, making->item, &making->error);
+struct ordering {
+    const struct ordered_work *work;
+    void *shared;
+    size_t count, slot_count;
+    struct ordered_slot *slots;
+    size_t *slot_of_item;     /* a ring */
+    ARRAY(size_t) free_slots; /* the unused ones, and then the others as they were freed */
+    size_t started, taken, busy_threads;
+    bool is_taking;
+    const struct error *failure;
+};
+
+static struct ordered_slot *slot_to_take(const struct ordering *ordering) {
+    if (ordering->is_taking || ordering->failure || ordering->taken == ordering->started)
+        return NULL;
+    size_t number = ordering->slot_of_item[ordering->taken % ordering->slot_count];
+    return ordering->slots[number].is_made ? &ordering->slots[number] : NULL;
+}
+
+static bool can_make(const struct ordering *ordering) {
+    return ordering->started < ordering->count && ordering->free_slots.count && !ordering->failure;
+}
+
+static bool is_own(const struct ordered_slot *slot) {
+    return !slot->contents || pthread_equal(slot->maker, pthread_self());
+}
+
+/* The last free slot that is in no other thread's cache, or NULL. */
+static size_t *find_own_slot(const struct ordering *ordering) {
+    
+    for (size_t i = ordering->free_slots.count; i-- > 0;) {
+        if (is_own(&ordering->slots[ordering->free_slots.items[i]]))
+            return &ordering->free_slots.items[i];
+    }
+    return NULL;
+}
+
+/* Without the lock, and after calling for help if there is more to do. */
+static bool run_step(struct workers *workers, ordered_step *step, struct ordered_slot *slot,
+                     size_t item) {
+    struct ordering *ordering = workers->ordering;
+    bool can_be_made = can_make(ordering);
+    bool has_more = can_be_made || slot_to_take(ordering);
+    if (can_be_made && !workers->idle_threads)
+        add_thread(workers);
+    ordering->busy_threads++;
+    pthread_mutex_unlock(&workers->lock);
+    if (can_be_made)
+        pthread_cond_signal(&workers->has_work);
+    if (has_more)
+        pthread_cond_broadcast(&workers->has_result);
+    bool done = step(ordering->shared, slot->contents, item, &slot->error);
+    pthread_mutex_lock(&workers->lock);
+    ordering->busy_threads--;
+    return done;
+}
+
+static void make_next(struct workers *workers, size_t *free_slot) {
+    struct ordering *ordering = workers->ordering;
+    size_t item = ordering->started++;
+    struct ordered_slot *slot = &ordering->slots[*free_slot];
+    ordering->slot_of_item[item % ordering->slot_count] = *free_slot;
+    memmove(free_slot, free_slot + 1,
+            (size_t)(&array_last(&ordering->free_slots) - free_slot) * sizeof *free_slot);
+    ordering->free_slots.count--;
+    if (!slot->contents)
+        slot->contents = allocate(1, ordering->work->slot_size);
+    slot->maker = pthread_self();
+    slot->is_made = false;
+    slot->is_sound = run_step(workers, ordering->work->make, slot, item);
+    slot->is_made = true;
+}
+
+static void take_next(struct workers *workers, struct ordered_slot *slot) {
+    struct ordering *ordering = workers->ordering;
+    ordered_step *take = ordering->work->take;
+    ordering->is_taking = true;
+    if (!slot->is_sound || (take && !run_step(workers, take, slot, ordering->taken)))
+        ordering->failure = &slot->error;
+    ordering->is_taking = false;
+    ordering->taken++;
+    array_push(&ordering->free_slots, (size_t)(slot - ordering->slots));
+}
+
+static bool is_over(const struct ordering *ordering) {
+    return (ordering->failure || ordering->taken == ordering->count) && !ordering->busy_threads;
+}
+
+/* Between cores that share no cache, moving an item can cost more than making it. So a thread keeps
+ * to its own slots, and turns to another's only where it would have to wait. */
+static bool ordering_step(struct workers *workers) {
+    struct ordering *ordering = workers->ordering;
+    struct ordered_slot *made = slot_to_take(ordering);
+    bool by_maker = ordering->work->is_taken_by_maker;
+    size_t *own = by_maker && can_make(ordering) ? find_own_slot(ordering) : NULL;
+    if (made && (by_maker ? is_own(made) || !own : is_creator(workers))) {
+        take_next(workers, made);
+    } else if (can_make(ordering) && !only_waits(workers)) {
+        make_next(workers, own ? own : ordering->free_slots.items);
+    } else {
+        if (made || is_over(ordering))
+            pthread_cond_broadcast(&workers->has_result);
+        return false;
+    }
+    return true;
 }
 
 bool ordered_run(const struct ordered_work *work, void *shared, size_t count,
                  struct workers *workers, size_t slot_count, struct error *error) {
-    if (count == 0)
-        return true;
     slot_count = MAX(MIN(slot_count, count), 1);
-    struct making *makings = allocate(slot_count, sizeof *makings);
+    struct ordering ordering = {work, shared, count, slot_count,
+                                allocate(slot_count, sizeof *ordering.slots),
+                                .slot_of_item = allocate(slot_count, sizeof(size_t))};
+    for (size_t i = 0; i < slot_count; i++)
+        array_push(&ordering.free_slots, i);
+    pthread_mutex_lock(&workers->lock);
+    workers->ordering = &ordering;
+    while (!is_over(&ordering)) {
+        if (can_make(&ordering) && only_waits(workers))
+            pthread_cond_signal(&workers->has_work);
+        if (!ordering_step(workers))
+            pthread_cond_wait(&workers->has_result, &workers->lock);
+    }
+    workers->ordering = NULL;
+    pthread_mutex_unlock(&workers->lock);
+    if (ordering.failure)
+        *error = *ordering.failure;
     for (size_t i = 0; i < slot_count; i++) {
-        makings[i] = (struct making){.task.run = run_making, .make = work->make, .item = i};
-        makings[i].shared = shared;
-        makings[i].slot = allocate(1, work->slot_size);
-        workers_submit(workers, &makings[i].task);
+        if (ordering.slots[i].contents && work->free_slot)
+            work->free_slot(ordering.slots[i].contents);
+        free(ordering.slots[i].contents);
     }
-    bool done = true;
-    for (size_t item = 0; done && item < count; item++) {
-        struct making *making = &makings[item % slot_count];
-        workers_wait(workers, &making->task);
-        if (!making->is_made)
-            *error = making->error;
-        done = making->is_made && (!work->take || work->take(shared, making->slot, item, error));
-        making->item += slot_count;
-        if (done && making->item < count)
-            workers_submit(workers, &making->task);
-    }
-    for (size_t i = 0; i < slot_count; i++) {
-        workers_wait(workers, &makings[i].task);
-        work->free_slot(makings[i].slot);
-        free(makings[i].slot);
-    }
-    free(makings);
-    return done;
+    free(ordering.slots);
+    free(ordering.slot_of_item);
+    array_free(&ordering.free_slots);
+    return !ordering.failure;
 }
 
 bool ordered_run_jobs(const struct ordered_work *work, void *shared, size_t count, unsigned jobs,

@@ -56,8 +56,16 @@ struct ordered_work {
     size_t slot_size;   /* a slot starts out zeroed */
     ordered_step *make; /* on any thread */
     ordered_step *take; /* on the caller's; may be NULL */
-    void (*free_slot)(void *slot);
+    void (*free_slot)(void *slot); /* may be NULL */
+    /* Take an item, still one at a time, on the thread that has it in its cache. That is faster if
+     * taking means writing it out, and slower if it means adding it to a table. */
+    bool is_taken_by_maker;
 };
+
+/* Enough to keep the workers busy with items of like size. */
+static inline size_t workers_slots(const struct workers *workers) {
+    return workers_jobs(workers) > 1 ? 2 * (size_t)workers_jobs(workers) : 1;
+}
 
 /* Runs items 0 to count - 1, as far as the first that fails. */
 bool ordered_run(const struct ordered_work *work, void *shared, size_t count,

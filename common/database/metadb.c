@@ -4,12 +4,6 @@
 #include "database/metadb_writer.h"
 #include "format/database_files.h"
 
-static bool add_line(const struct profile *profile, struct bytes line, void *argument,
-                     struct error *error) {
-    struct metadb_writer *writer = argument;
-    return tracedb_add(&writer->tracedb, profile, line, error);
-}
-
 static bool add_profile(struct profile *profile, void *writer, struct error *error) {
     return metadb_writer_add_thread(writer, profile, error) &&
            metadb_writer_add_values(writer, profile, error);
@@ -19,7 +13,7 @@ static bool read_stream(struct metadb_writer *writer, struct stream_reader *read
                         struct error *error) {
     const struct dataset *dataset = writer->dataset;
     struct rewrite_request visitors = {
-        .take_line = add_line, .pass_on = add_profile, .argument = writer};
+        .tracedb = &writer->tracedb, .pass_on = add_profile, .argument = writer};
     if (!metadb_writer_read(writer, reader, visitors, error))
         return false;
     db_tree_forget_contexts(&writer->db_tree);

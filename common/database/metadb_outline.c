@@ -12,9 +12,7 @@ struct outlining {
     size_t line_size; /* of the profile at hand */
 };
 
-static bool note_line(const struct profile *profile, struct bytes line, void *argument,
-                      struct error *error) {
-    (void)profile;
+static bool note_line(struct bytes line, void *argument, struct error *error) {
     (void)error;
     struct outlining *outlining = argument;
     outlining->line_size = line.size;

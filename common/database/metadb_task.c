@@ -100,7 +100,7 @@ static void free_range(void *slot) {
 
 static bool measure_part(struct part_work *work, struct error *error) {
     static const struct ordered_work ranges = {sizeof(struct measured_range), measure_range,
-                                               store_range, free_range};
+                                               store_range, free_range, .is_taken_by_maker = true};
     if (!read_part(work, NULL, error))
         return false;
     const struct range_starts *starts = &work->plan.range_starts;
@@ -108,7 +108,7 @@ static bool measure_part(struct part_work *work, struct error *error) {
     struct db_encoder encoder = metadb_writer_encoder(&work->writer, starts->items, count, work);
     work->output_size = measure_position_at(count + 1);
     if (!db_encode_threads(&encoder, &work->writer.values, count_threads, error) ||
-        !ordered_run(&ranges, work, count, encoder.workers, db_encoder_slots(&encoder), error))
+        !ordered_run(&ranges, work, count, encoder.workers, workers_slots(encoder.workers), error))
         return false;
     struct buffer rest = {0};
     packed_add(&rest, &work->threads);
@@ -119,9 +119,7 @@ static bool measure_part(struct part_work *work, struct error *error) {
     return done;
 }
 
-static bool write_line(const struct profile *profile, struct bytes line, void *argument,
-                       struct error *error) {
-    (void)profile;
+static bool write_line(struct bytes line, void *argument, struct error *error) {
     struct part_work *work = argument;
     return shared_span_append(&work->files[DB_TRACE], line, error);
 }

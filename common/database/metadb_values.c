@@ -239,11 +239,11 @@ static void free_batch(void *slot) {
 bool db_encode_threads(const struct db_encoder *encoder, const struct db_values *values,
                        db_threads_visitor *visit, struct error *error) {
     static const struct ordered_work batches = {sizeof(struct profile_batch), make_batch,
-                                                take_batch, free_batch};
+                                                take_batch, free_batch, .is_taken_by_maker = true};
     struct thread_encoding encoding = {encoder, values, .visit = visit};
     plan_batches(&encoding);
     bool done = ordered_run(&batches, &encoding, encoding.batch_starts.count - 1, encoder->workers,
-                            db_encoder_slots(encoder), error);
+                            workers_slots(encoder->workers), error);
     array_free(&encoding.batch_starts);
     return done;
 }
@@ -286,9 +286,8 @@ static void free_range(void *slot) {
 
 bool db_encode_contexts(const struct db_encoder *encoder, db_contexts_visitor *visit,
                         struct error *error) {
-    static const struct ordered_work ranges = {sizeof(struct context_range), make_range, take_range,
-                                               free_range};
+    static const struct ordered_work ranges = {sizeof(struct context_range), make_range, take_range, free_range, .is_taken_by_maker = true};
     struct context_encoding encoding = {encoder, visit};
     return ordered_run(&ranges, &encoding, transposer_ranges(encoder->transposer), encoder->workers,
-                       db_encoder_slots(encoder), error);
+                       workers_slots(encoder->workers), error);
 }

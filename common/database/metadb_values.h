@@ -44,7 +44,7 @@ bool db_values_add(struct db_values *values, const struct db_tree *db_tree, stru
                    struct error *error);
 void db_values_free(struct db_values *values);
 
-/* Everything is borrowed. The visitors are called in order, on the caller's thread. */
+/* Everything is borrowed. The visitors are called in order, on any thread. */
 struct db_encoder {
     const struct db_tree *db_tree; /* finished */
     const struct db_columns *columns;
@@ -66,11 +66,5 @@ bool db_encode_threads(const struct db_encoder *encoder, const struct db_values 
 /* Makes the blocks of cct.db, and the summary, for the ranges of the transposer. */
 bool db_encode_contexts(const struct db_encoder *encoder, db_contexts_visitor *visit,
                         struct error *error);
-
-/* Enough to keep the workers busy in an ordered_run(). */
-static inline size_t db_encoder_slots(const struct db_encoder *encoder) {
-    unsigned jobs = workers_jobs(encoder->workers);
-    return jobs > 1 ? jobs + 1 : 1;
-}
 
 #endif

@@ -20,7 +20,7 @@ void metadb_writer_init(struct metadb_writer *writer, struct dataset *dataset,
                                      .dataset = dataset,
                                      .workers = workers_create(options->jobs),
                                      .staging.directory = options->directory,
-                                     .values.spool.directory = options->directory};
+                                     .values.spool.directory = options->directory, .values.spool.memory_limit = 64<<20};
     db_tree_init(&writer->db_tree, &dataset->scopes);
     tracedb_init(&writer->tracedb, options->directory, writer->workers);
 }
@@ -45,7 +45,7 @@ bool metadb_writer_read(struct metadb_writer *writer, struct stream_reader *read
     visitors.format = TRACE_FORMAT_TRACEDB;
     visitors.workers = writer->workers;
     visitors.tree = &writer->dataset->tree;
-    bool done = writer->options->writes_traces && visitors.take_line
+    bool done = writer->options->writes_traces && (visitors.tracedb || visitors.take_line)
                     ? traces_rewrite(reader, &visitors, error)
                     : stream_reader_visit(reader, visitors.pass_on, visitors.argument, error);
     db_tree_finish(&writer->db_tree, &writer->dataset->tree);

@@ -35,7 +35,7 @@ void metadb_writer_init(struct metadb_writer *writer, struct dataset *dataset,
 void metadb_writer_free(struct metadb_writer *writer);
 
 /* Reads the rest of the stream and finishes the tree. Of `visitors` set `pass_on` and `argument`.
- * The traces are read if it has `take_line` too, and the options ask for them. */
+ * The traces are read if it has `tracedb` or `take_line` too, and the options ask for them. */
 bool metadb_writer_read(struct metadb_writer *writer, struct stream_reader *reader,
                         struct rewrite_request visitors, struct error *error);
 

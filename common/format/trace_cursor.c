@@ -137,7 +137,10 @@ static __attribute__((noinline, cold)) uint32_t key_away_from_home(struct trace_
 static ALWAYS_INLINE bool translate_records(struct trace_reader *reader, bool is_swapped) {
     const struct link_slot *links = reader->links.items;
     unsigned slot_bits = reader->slot_bits;
-    struct trace_record *record = reader->part.records;
+    const struct trace_record *record = reader->part.records;
+    if (reader->joined)
+        reader->part.records = (void *)buffer_claim(reader->joined, reader->part.count * sizeof *record);
+    struct trace_record *to = reader->part.records;
     uint64_t previous = 0;
     size_t backward_steps = 0;
 #pragma GCC unroll 4
@@ -146,7 +149,7 @@ static ALWAYS_INLINE bool translate_records(struct trace_reader *reader, bool is
         const struct link_slot *home = &links[home_of(stored.context, slot_bits)];
         uint32_t key =
             home->id == stored.context ? home->key : key_away_from_home(reader, stored.context);
-        *record = (struct trace_record){stored.time, key};
+        *to++ = (struct trace_record){stored.time, key};
         backward_steps += stored.time < previous;
         previous = stored.time;
     }

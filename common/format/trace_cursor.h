@@ -71,6 +71,7 @@ struct trace_reader {
     struct trace_part part; /* the result; equal times keep the stored order */
     size_t unknown_count;   /* of its records with TRACE_UNKNOWN, which have been warned of */
     bool was_in_microseconds;
+    struct buffer *joined; /* if the caller sets it, the records are appended there */
 
     ARRAY(struct link_slot) links; /* a hash table */
     unsigned slot_bits;

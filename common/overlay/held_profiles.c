@@ -2,7 +2,7 @@
 
 /* Enough that a run of a few hundred threads needs no temporary file. */
 enum {
-    MEMORY_LIMIT = 4 << 20
+    MEMORY_LIMIT = 64<<20
 };
 
 /* The arrays of values and links stay where they are, to be used again. */

@@ -132,7 +132,10 @@ static bool find_in_structure(struct module *module, uint32_t id, const struct s
 static bool check_structure(struct module *module, struct id_map *signal_frames, struct fit *fit,
                             struct error *error) {
     (void)signal_frames;
-    return fit_of_structure(&module->binary, module->structure, fit, error);
+    pthread_mutex_lock(&module->structure->file->lock);
+    bool done = fit_of_structure(&module->binary, module->structure, fit, error);
+    pthread_mutex_unlock(&module->structure->file->lock);
+    return done;
 }
 
 static bool list_structure_calls(struct module *module, struct module_calls *calls,
@@ -188,14 +191,17 @@ static bool may_be_rebuilt(const struct module *module) {
            !path_is_in_measurement(module->binary.module);
 }
 
-static bool prepare_module(struct module *module, struct module_list *binaries,
-                           struct error *error) {
+static void prepare_module(struct module *module, struct module_list *binaries) {
     module->source = module_has_structure(module) ? &hpcstruct_source : NULL;
-    if (module->source && !may_be_rebuilt(module))
-        return true;
-    if (module->binary.path && module->binary.sites.count)
+    if ((!module->source || may_be_rebuilt(module)) && module->binary.path &&
+        module->binary.sites.count)
         array_push(binaries, module);
-    return !module->source ||
+}
+
+static bool check_structure_of(void *modules, void *slot, size_t item, struct error *error) {
+    (void)slot;
+    struct module *module = ((struct modules *)modules)->list.items[item];
+    return module->is_settled || !module->source || !may_be_rebuilt(module) ||
            module->source->check_fit(module, NULL, &module->structure_fit, error);
 }
 
@@ -295,12 +301,14 @@ static bool settle_module(struct modules *modules, struct module *module, struct
 }
 
 bool modules_settle(struct modules *modules, bool *is_complete, struct error *error) {
+    static const struct ordered_work checks = {1, .make = check_structure_of};
     struct module_list binaries = {0};
-    bool done = true;
-    for (size_t i = 0; done && i < modules->list.count; i++) {
-        struct module *module = modules->list.items[i];
-        done = module->is_settled || prepare_module(module, &binaries, error);
+    size_t count = modules->list.count;
+    for (size_t i = 0; i < count; i++) {
+        if (!modules->list.items[i]->is_settled)
+            prepare_module(modules->list.items[i], &binaries);
     }
+    bool done = ordered_run(&checks, modules, count, modules->library.workers, count, error);
     if (done)
         read_binaries(modules, &binaries);
     array_free(&binaries);

@@ -318,7 +318,7 @@ static void free_lane_bins(void *slot) {
 
 static bool fill_lanes(struct timeline_pass *pass, struct error *error) {
     static const struct ordered_work work = {sizeof(struct lane_bins), fill_lane,
-                                             add_lane_to_subjects, free_lane_bins};
+                                             add_lane_to_subjects, .free_slot = free_lane_bins};
     unsigned jobs = pass->layers->request.jobs;
     for (struct timeline *layer = pass->layers; layer < pass->layers + pass->count; layer++) {
         free(layer->subjects.items);

@@ -68,7 +68,7 @@ static void put_peaks(struct web_page *page, const struct sheet *sheet, const st
 
 /* Formulas are evaluated in scratch space that the threads would share. */
 bool html_put_ranks(struct web_page *page, const struct sheet sheets[SHEETS], struct error *error) {
-    static const struct ordered_work work = {SHEETS * sizeof(struct tally), tally_rank, take_rank,
+    static const struct ordered_work work = {SHEETS * sizeof(struct tally), tally_rank, take_rank, .free_slot =
                                              free_tallies};
     const struct columns *columns = sheets->columns;
     struct rank_pass pass = {.sheets = sheets};

@@ -91,14 +91,11 @@ void tracedb_place(struct tracedb *tracedb, const struct profile *profile, uint6
     }
 }
 
-bool tracedb_add(struct tracedb *tracedb, const struct profile *profile, struct bytes line,
-                 struct error *error) {
-    uint64_t position = tracedb->end;
-    tracedb_place(tracedb, profile, line.size);
-    if (line.size && !tracedb->output.path &&
+bool tracedb_write(struct tracedb *tracedb, struct bytes lines, struct error *error) {
+    if (lines.size && !tracedb->output.path &&
         !output_open_replacing(&tracedb->output, tracedb->path, error))
         return false;
-    return chunk_writer_put(&tracedb->writer, line, position, error);
+    return chunk_writer_put(&tracedb->writer, lines, tracedb->end, error);
 }
 
 static int compare_lines(const void *left, const void *right) {

@@ -36,13 +36,12 @@ struct bytes tracedb_encode(struct trace_part *trace);
 
 void tracedb_init(struct tracedb *tracedb, const char *directory, struct workers *workers);
 
-/* Leaves room for the next profile's line, for others to write; the caller then opens `output`. The
- * profile's trace bounds must be those of the line. */
-void tracedb_place(struct tracedb *tracedb, const struct profile *profile, uint64_t size);
+/* Writes the lines of the next profiles, which are then to be placed. */
+bool tracedb_write(struct tracedb *tracedb, struct bytes lines, struct error *error);
 
-/* The same, and writes the line, which may be empty. */
-bool tracedb_add(struct tracedb *tracedb, const struct profile *profile, struct bytes line,
-                 struct error *error);
+/* Enters the next profile's line, whose bounds the profile must have. Where others write the lines,
+ * the caller opens `output`. */
+void tracedb_place(struct tracedb *tracedb, const struct profile *profile, uint64_t size);
 
 /* The first completes the file, and the second gives it its name. Without a record there is none.
  */

@@ -61,7 +61,7 @@ static void free_modules(struct structure_file *file) {
 
 bool hpcstruct_load(struct structure_file *file, const char *path, struct bytes contents,
                     struct error *error) {
-    *file = (struct structure_file){.path = copy_string(path), .text = contents};
+    *file = (struct structure_file){PTHREAD_MUTEX_INITIALIZER, copy_string(path), .text = contents};
     struct skim skim = {0};
     bool done = file->text.size >= LEAST_SKIMMED_SIZE && hpcstruct_skim(&skim, file->text) &&
                 hpcstruct_parse_file(file, &skim, error);

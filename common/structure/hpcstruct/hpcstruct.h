@@ -10,6 +10,8 @@
 #include "structure/hpcstruct/xml_input.h"
 #include "structure/ranges.h"
 
+#include <pthread.h>
+
 /* A P, L, A, S, C or V. Node 0 is none. name and file are ids of the module's names. */
 struct structure_node {
     uint64_t address;
@@ -49,6 +51,7 @@ struct structure_module {
 };
 
 struct structure_file {
+    pthread_mutex_t lock; /* for lookups from several threads, since one may parse a procedure */
     char *path;
     struct bytes text;
     bool is_discarded; /* the text's pages; procedures are then read from `source` */

@@ -1,10 +1,5 @@
 #include "structure/hpcstruct/positions.h"
 
-#include <pthread.h>
-
-/* A lookup may parse a procedure, and modules may share a file. */
-static pthread_mutex_t lookup_lock = PTHREAD_MUTEX_INITIALIZER;
-
 static struct source_position position_of_node(const struct structure_module *structure,
                                                const struct structure_node *node) {
     struct source_position position = {0};
@@ -25,14 +20,14 @@ static struct source_position find_position(void *self, uint64_t address) {
     struct source_position position = {0};
     struct structure_place place;
     struct error error;
-    pthread_mutex_lock(&lookup_lock);
+    pthread_mutex_lock(&positions->structure->file->lock);
     if (!hpcstruct_find_place(positions->structure, address, &place, &error)) {
         if (!positions->failure)
             positions->failure = copy_string(error.message);
     } else if (place.statement) {
         position = position_of_node(positions->structure, place.statement);
     }
-    pthread_mutex_unlock(&lookup_lock);
+    pthread_mutex_unlock(&positions->structure->file->lock);
     return position;
 }
 

@@ -256,7 +256,7 @@ static void free_chunk(void *slot) {
 
 bool body_write(struct xml_body body, struct workers *workers, unsigned jobs, struct error *error) {
     static const struct ordered_work work = {sizeof(struct body_chunk), render, write_chunk,
-                                             free_chunk};
+                                             free_chunk, .is_taken_by_maker = true};
     size_t count = (body.tables->elements->count - 1) / chunk_elements(&body) + 1;
     return ordered_run(&work, &body, count, workers, 2 * (size_t)jobs, error);
 }

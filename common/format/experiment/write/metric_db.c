@@ -143,7 +143,7 @@ static void free_writer(void *slot) {
 
 bool metric_db_write_files(struct metric_db *db, unsigned jobs, struct error *error) {
     static const struct ordered_work work = {sizeof(struct metric_db_writer), write_file,
-                                             show_progress, free_writer};
+                                             show_progress, .free_slot = free_writer};
     /* Each slot that is being filled holds a file open, and descriptors may be few. */
     size_t slots = MIN(2 * (size_t)jobs, 64);
     return ordered_run(&work, db, db->file_names.count, db->writing->workers, slots, error);

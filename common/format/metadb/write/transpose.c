@@ -40,7 +40,7 @@ void ranges_cut(struct range_starts *starts, const uint64_t *weights, uint32_t i
 
 void transposer_open(struct transposer *transposer, const char *directory, size_t metric_count,
                      const uint32_t *starts, size_t count) {
-    *transposer = (struct transposer){.metric_count = metric_count, .spool.directory = directory};
+    *transposer = (struct transposer){.metric_count = metric_count, .spool.directory = directory, .spool.memory_limit = 64<<20};
     transposer->range_of = allocate(starts[count], sizeof *transposer->range_of);
     array_push(&transposer->piece_starts, 0);
     array_push(&transposer->range_starts, starts[0]);
