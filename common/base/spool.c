@@ -25,7 +25,7 @@ bool spool_create_file(struct spool *spool, struct error *error) {
 /* The file grows by whole chunks, which the kernel writes, reads and frees in half the time. */
 bool spool_append(struct spool *spool, struct bytes bytes, struct error *error) {
     struct buffer *recent = &spool->recent;
-    size_t limit = MAX(spool->memory_limit, CHUNK_SIZE);
+    size_t limit = spool->name ? CHUNK_SIZE : MAX(spool->memory_limit, CHUNK_SIZE);
     spool->size += bytes.size;
     if (recent->count + bytes.size > CHUNK_SIZE)
         array_reserve(recent, limit); /* all at once, it gets huge pages */
@@ -40,6 +40,8 @@ bool spool_append(struct spool *spool, struct bytes bytes, struct error *error) 
                          (struct bytes){bytes.data + head, bytes.size - head - tail}))
             return fail_errno(error, spool->name);
         recent->count = 0;
+        if (recent->capacity > 2 * CHUNK_SIZE)
+            array_free(recent);
         bytes = (struct bytes){bytes.data + bytes.size - tail, tail};
     }
     buffer_add(recent, bytes.data, bytes.size);

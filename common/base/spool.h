@@ -8,7 +8,7 @@
 
 struct spool {
     const char *directory; /* borrowed; NULL for $TMPDIR */
-    size_t memory_limit;   /* 0 for just enough to make the writes large */
+    size_t memory_limit;   /* once there is a file, or if 0: just enough to make the writes large */
     uint64_t size;         /* and so the position of what is appended next */
 
     struct buffer recent; /* the bytes that follow those in the file */

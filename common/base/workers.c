@@ -299,7 +299,7 @@ static bool ordering_step(struct workers *workers) {
     size_t *own = by_maker && can_make(ordering) ? find_own_slot(ordering) : NULL;
     if (made && (by_maker ? is_own(made) || !own : is_creator(workers))) {
         take_next(workers, made);
-    } else if (can_make(ordering) && !only_waits(workers)) {
+    } else if (can_make(ordering) && !only_waits(workers) && (own || !by_maker || !ordering->is_taking)) {
         make_next(workers, own ? own : ordering->free_slots.items);
     } else {
         if (made || is_over(ordering))

@@ -64,7 +64,7 @@ struct ordered_work {
 
 /* Enough to keep the workers busy with items of like size. */
 static inline size_t workers_slots(const struct workers *workers) {
-    return workers_jobs(workers) > 1 ? 2 * (size_t)workers_jobs(workers) : 1;
+    return workers_jobs(workers) > 1 ? (size_t)workers_jobs(workers) + 2 : 1;
 }
 
 /* Runs items 0 to count - 1, as far as the first that fails. */

@@ -6,6 +6,16 @@
 #include "base/spool.h"
 #include "cct/profile.h"
 
+/* The memory limit for a spool of values: what the tree leaves of a budget. A run of a thousand
+ * ranks then needs no temporary file, and a large tree gets no larger. */
+static inline size_t spool_room_beside(size_t context_count) {
+    enum {
+        BUDGET = 40 << 20,
+        BYTES_PER_CONTEXT = 256,
+    };
+    return BUDGET - MIN(context_count * BYTES_PER_CONTEXT, BUDGET);
+}
+
 struct spooled_values {
     uint64_t position;
     size_t count;

@@ -89,7 +89,7 @@ static bool store_range(void *shared, void *slot, size_t item, struct error *err
     const struct measured_range *range = slot;
     for (size_t i = 0; i < range->shares.count; i++)
         array_push(&work->shares, range->shares.items[i]);
-    return add_to_measure(work, buffer_bytes(&range->slab.segments.bytes), error);
+    return add_to_measure(work, buffer_bytes(&range->slab.bytes), error);
 }
 
 static void free_range(void *slot) {

@@ -6,13 +6,12 @@
 #include <math.h>
 
 enum {
-    /* Weights are upper bounds on cells. A real batch or range has several times fewer, and stays
-     * in the cache. */
-    BATCH_WEIGHT = 128 * 1024,
-    RANGE_WEIGHT = 64 * 1024,
+    /* Weights are upper bounds on cells. A real batch or range has several times fewer. */
+    LEAST_BATCH_WEIGHT = 64 * 1024,
+    WEIGHT_IN_WORK = 1600 * 1024, /* of all batches, and of the tree for each */
+    RANGE_WEIGHT = 32 * 1024,
     /* Each range reads a piece of each batch, so beyond this many they grow in size instead. */
     MOST_PARTS = 1024,
-    SLICE_CELLS = 32 * 1024,
 };
 
 static uint64_t part_weight(uint64_t usual, uint64_t total) {
@@ -91,7 +90,13 @@ struct thread_encoding {
  * So it is a batch of its own, and is encoded in slices while it is taken. */
 static bool is_dominant(const struct thread_encoding *encoding, size_t profile) {
     uint64_t weight = encoding->values->profiles.items[profile].weight;
-    return weight >= BATCH_WEIGHT && weight > encoding->total_weight / 3;
+    return weight >= LEAST_BATCH_WEIGHT && weight > encoding->total_weight / 3;
+}
+
+/* The more profiles share a walk of the tree, the faster it is. */
+static uint64_t batch_weight(const struct db_encoder *encoder) {
+    uint64_t share = WEIGHT_IN_WORK / MAX(workers_slots(encoder->workers), 4);
+    return MAX(share - MIN(cct_size(&encoder->db_tree->nodes), share), LEAST_BATCH_WEIGHT);
 }
 
 static void plan_batches(struct thread_encoding *encoding) {
@@ -101,11 +106,12 @@ static void plan_batches(struct thread_encoding *encoding) {
     for (size_t i = 0; i < count; i++)
         total += profiles[i].weight;
     encoding->total_weight = total;
+    uint64_t wanted = part_weight(batch_weight(encoding->encoder), total);
     uint64_t weight = 0;
     array_push(&encoding->batch_starts, 0);
     for (size_t i = 0; i < count; i++) {
         weight += profiles[i].weight;
-        if (weight >= part_weight(BATCH_WEIGHT, total) || i + 1 == count ||
+        if (weight >= wanted || i + 1 == count || i + 1 - array_last(&encoding->batch_starts) == BATCH_MOST_PROFILES ||
             is_dominant(encoding, i + 1)) {
             array_push(&encoding->batch_starts, i + 1);
             weight = 0;
@@ -114,76 +120,35 @@ static void plan_batches(struct thread_encoding *encoding) {
 }
 
 struct profile_batch {
-    struct profile profile;
-    struct propagation propagation;
-    struct thread_blocks threads;
+    struct cost_batch costs;
+    struct sparse_blocks threads;
     struct transposer_run run;
 };
-
-static uint32_t profile_number(const struct db_values *values, size_t profile) {
-    return values->earlier_profiles + (uint32_t)profile + 1;
-}
 
 static bool make_batch(void *shared, void *slot, size_t item, struct error *error) {
     const struct thread_encoding *encoding = shared;
     const struct db_encoder *encoder = encoding->encoder;
     const struct db_values *values = encoding->values;
     struct profile_batch *batch = slot;
-    struct profile *profile = &batch->profile;
-    const size_t *starts = encoding->batch_starts.items;
-    sparse_blocks_clear(&batch->threads.blocks);
-    for (size_t i = starts[item]; i < starts[item + 1]; i++) {
-        profile->values.count = 0;
-        if (!spool_load_values(&values->spool, values->profiles.items[i].values, profile, error))
+    struct cost_batch *costs = &batch->costs;
+    size_t first = encoding->batch_starts.items[item];
+    cost_batch_clear(costs);
+    for (size_t i = first; i < encoding->batch_starts.items[item + 1]; i++) {
+        if (!spool_load_values(&values->spool, values->profiles.items[i].values, &costs->raw, error))
             return false;
-        propagation_run(&batch->propagation, &encoder->db_tree->nodes, encoder->columns->metrics,
-                        profile);
-        struct cell *cells = batch->propagation.cells.items;
-        size_t count = batch->propagation.cells.count;
-        for (size_t j = 0; j < count; j++)
-            cells[j].context = encoder->db_tree->ids.items[cells[j].context];
-        if (is_dominant(encoding, i)) {
-            profile_free(profile);
-            return true;
-        }
-        thread_blocks_add(&batch->threads, encoder->columns, cells, count);
-        uint32_t number = profile_number(values, i);
-        if (encoder->transposer)
-            transposer_add(encoder->transposer, &batch->run, number, cells, count);
+        cost_batch_end_profile(costs);
     }
+    cost_batch_propagate(costs, &encoder->db_tree->nodes, encoder->columns->metrics,
+                         encoder->db_tree->ids.items);
+    if (is_dominant(encoding, first))
+        cost_batch_shrink(costs);
+    cost_batch_order(costs);
+    if (!is_dominant(encoding, first))
+        profiledb_encode(costs, encoder->columns, &batch->threads);
     if (encoder->transposer)
-        transposer_seal(encoder->transposer, &batch->run);
+        transposer_cut(encoder->transposer, costs, values->earlier_profiles + (uint32_t)first + 1,
+                       &batch->run);
     return true;
-}
-
-static bool transpose_slices(struct transposer *transposer, struct profile_batch *batch,
-                             uint32_t number, struct error *error) {
-    size_t count = batch->propagation.cells.count;
-    for (size_t done = 0; done < count; done += SLICE_CELLS) {
-        transposer_add(transposer, &batch->run, number, batch->propagation.cells.items + done,
-                       MIN(count - done, SLICE_CELLS));
-        transposer_seal(transposer, &batch->run);
-        if (!transposer_store(transposer, &batch->run, error))
-            return false;
-    }
-    return true;
-}
-
-static bool visit_slices(const struct thread_encoding *encoding, struct profile_batch *batch,
-                         struct error *error) {
-    const struct db_encoder *encoder = encoding->encoder;
-    const struct cell *cells = batch->propagation.cells.items;
-    struct buffer *bytes = &batch->threads.blocks.bytes;
-    thread_blocks_open(&batch->threads, cells, batch->propagation.cells.count);
-    while (thread_blocks_add_slice(&batch->threads, encoder->columns, cells, SLICE_CELLS)) {
-        size_t kept = bytes->count % SPARSE_ALIGNMENT;
-        bytes->count -= kept;
-        if (!encoding->visit(&batch->threads.blocks, encoder->argument, error))
-            return false;
-        memmove(bytes->items, bytes->items + bytes->count, kept);
-        bytes->count = kept;
-    }
-    return encoding->visit(&batch->threads.blocks, encoder->argument, error);
 }
 
 struct run_storing {
@@ -199,40 +164,30 @@ static void store_run(struct task *task) {
     storing->has_failed = !transposer_store(storing->transposer, storing->run, &storing->error);
 }
 
-/* The two go to different files, so they can be written at the same time. */
-static bool visit_and_store(const struct thread_encoding *encoding,
-                            const struct profile_batch *batch, struct error *error) {
+/* The blocks and the run go to different files, so they can be written at the same time. */
+static bool take_batch(void *shared, void *slot, size_t item, struct error *error) {
+    const struct thread_encoding *encoding = shared;
     const struct db_encoder *encoder = encoding->encoder;
+    const struct profile_batch *batch = slot;
+    message_progress(item + 1, encoding->batch_starts.count - 1, "parts of profile.db");
     struct run_storing storing = {
         .task.run = store_run, .transposer = encoder->transposer, .run = &batch->run};
     if (encoder->transposer)
         workers_submit_write(encoder->workers, &storing.task);
-    bool done = encoding->visit(&batch->threads.blocks, encoder->argument, error);
+    bool done = is_dominant(encoding, encoding->batch_starts.items[item])
+                    ? profiledb_encode_in_slices(&batch->costs, encoder->columns, encoding->visit,
+                                                 encoder->argument, error)
+                    : encoding->visit(&batch->threads, encoder->argument, error);
     workers_wait(encoder->workers, &storing.task);
     if (storing.has_failed)
         *error = storing.error;
     return done && !storing.has_failed;
 }
 
-static bool take_batch(void *shared, void *slot, size_t item, struct error *error) {
-    const struct thread_encoding *encoding = shared;
-    const struct db_encoder *encoder = encoding->encoder;
-    struct profile_batch *batch = slot;
-    size_t first = encoding->batch_starts.items[item];
-    message_progress(item + 1, encoding->batch_starts.count - 1, "parts of profile.db");
-    if (is_dominant(encoding, first))
-        return (!encoder->transposer ||
-                transpose_slices(encoder->transposer, batch,
-                                 profile_number(encoding->values, first), error)) &&
-               visit_slices(encoding, batch, error);
-    return visit_and_store(encoding, batch, error);
-}
-
 static void free_batch(void *slot) {
     struct profile_batch *batch = slot;
-    profile_free(&batch->profile);
-    propagation_free(&batch->propagation);
-    thread_blocks_free(&batch->threads);
+    cost_batch_free(&batch->costs);
+    sparse_blocks_free(&batch->threads);
     transposer_run_free(&batch->run);
 }
 
@@ -242,8 +197,9 @@ bool db_encode_threads(const struct db_encoder *encoder, const struct db_values 
                                                 take_batch, free_batch, .is_taken_by_maker = true};
     struct thread_encoding encoding = {encoder, values, .visit = visit};
     plan_batches(&encoding);
+    bool lacks_room = batch_weight(encoder) == LEAST_BATCH_WEIGHT;
     bool done = ordered_run(&batches, &encoding, encoding.batch_starts.count - 1, encoder->workers,
-                            workers_slots(encoder->workers), error);
+                            workers_slots(encoder->workers) - lacks_room, error);
     array_free(&encoding.batch_starts);
     return done;
 }

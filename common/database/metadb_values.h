@@ -53,8 +53,6 @@ struct db_encoder {
     void *argument;                /* of the visitors */
 };
 
-typedef bool db_threads_visitor(const struct sparse_blocks *threads, void *argument,
-                                struct error *error);
 typedef bool db_contexts_visitor(const struct sparse_blocks *contexts,
                                  const struct summary_piece *summary, void *argument,
                                  struct error *error);

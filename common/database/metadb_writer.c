@@ -20,7 +20,7 @@ void metadb_writer_init(struct metadb_writer *writer, struct dataset *dataset,
                                      .dataset = dataset,
                                      .workers = workers_create(options->jobs),
                                      .staging.directory = options->directory,
-                                     .values.spool.directory = options->directory, .values.spool.memory_limit = 64<<20};
+                                     .values.spool.directory = options->directory};
     db_tree_init(&writer->db_tree, &dataset->scopes);
     tracedb_init(&writer->tracedb, options->directory, writer->workers);
 }
@@ -62,6 +62,7 @@ bool metadb_writer_add_thread(struct metadb_writer *writer, const struct profile
 bool metadb_writer_add_values(struct metadb_writer *writer, struct profile *profile,
                               struct error *error) {
     db_tree_follow(&writer->db_tree, &writer->dataset->tree);
+    writer->values.spool.memory_limit = spool_room_beside(cct_size(&writer->dataset->tree));
     return db_values_add(&writer->values, &writer->db_tree, profile, error);
 }
 
@@ -69,6 +70,7 @@ struct db_encoder metadb_writer_encoder(struct metadb_writer *writer, const uint
                                         size_t range_count, void *argument) {
     transposer_open(&writer->transposer, writer->options->directory,
                     metrics_count(&writer->dataset->metrics), range_starts, range_count);
+    writer->transposer.spool.memory_limit = spool_room_beside(writer->db_tree.id_count);
     return (struct db_encoder){&writer->db_tree, &writer->columns, writer->workers,
                                &writer->transposer, argument};
 }

@@ -37,16 +37,11 @@ void metric_order_free(struct metric_order *order) {
     array_free(&order->ends);
 }
 
-static inline unsigned highest_bit(uint64_t word) {
-    return 63 - (unsigned)__builtin_clzll(word);
-}
-
 /* Makes the context wait, if it does not yet. */
 static inline struct propagation_node *node_of(struct propagation *propagation, uint32_t context) {
     uint32_t *slot = &propagation->slots.items[context];
     if (!*slot) {
-        propagation->waiting.items[context / 64] |= UINT64_C(1) << context % 64;
-        propagation->waiting_words.items[context / 4096] |= UINT64_C(1) << context / 64 % 64;
+        context_queue_add(&propagation->queue, context);
         if (propagation->free_slots.count) {
             *slot = propagation->free_slots.items[--propagation->free_slots.count];
         } else {
@@ -76,10 +71,19 @@ static inline struct propagation_node take_node(struct propagation *propagation,
     return node;
 }
 
+struct metric_walk {
+    struct propagation *propagation;
+    const struct cct *tree;
+    uint32_t metric;
+};
+
 /* Finishes a waiting context, and then its parent for as long as that has the id before, and so no
  * child left. The costs go up such a chain of calls without ever being stored. */
-static inline void finish_chain(struct propagation *propagation, const struct cct *tree,
-                                uint32_t id, uint32_t metric) {
+static inline void finish_chain(void *argument, uint32_t id) {
+    const struct metric_walk *walk = argument;
+    struct propagation *propagation = walk->propagation;
+    const struct cct *tree = walk->tree;
+    uint32_t metric = walk->metric;
     array_reserve(&propagation->cells, propagation->cells.count + 64);
     struct cell *cell = propagation->cells.items + propagation->cells.count;
     const struct context *contexts = tree->contexts.items;
@@ -111,7 +115,7 @@ static inline void finish_chain(struct propagation *propagation, const struct cc
             break;
     }
     propagation->cells.count = (size_t)(cell - propagation->cells.items);
-    propagation->waiting.items[id / 64] &= (UINT64_C(1) << id % 64) - 1;
+    context_queue_remove_from(&propagation->queue, id);
     if (id == CCT_ROOT)
         return;
     struct propagation_node *parent = node_of(propagation, contexts[id].parent);
@@ -120,8 +124,7 @@ static inline void finish_chain(struct propagation *propagation, const struct cc
     parent->below += below;
 }
 
-/* The two bit sets are a queue that gives the highest waiting context: all of its children have
- * higher ids, so it is complete. Very many values are added a part of the tree at a time, so that
+/* Very many values are added a part of the tree at a time, so that
  * fewer contexts wait at once. */
 static void propagate_metric(struct propagation *propagation, const struct cct *tree,
                              const struct value *values, size_t count) {
@@ -129,33 +132,23 @@ static void propagate_metric(struct propagation *propagation, const struct cct *
         MANY_VALUES = 1 << 18,
         PARTS = 8,
     };
-    uint32_t metric = values[0].metric;
-    size_t groups = propagation->waiting_words.count;
+    struct metric_walk walk = {propagation, tree, values[0].metric};
+    size_t groups = propagation->queue.groups.count;
     size_t step = count < MANY_VALUES ? groups : groups / PARTS + 1;
     propagation->nodes.count = propagation->free_slots.count = 0;
     array_extend(&propagation->nodes, 1); /* slot 0 stands for none */
     for (size_t group = groups; group > 0;) {
         size_t first = group - MIN(group, step);
-        add_points(propagation, values, count, first * 4096, group * 4096);
-        for (; group > first; group--) {
-            uint64_t *words = &propagation->waiting_words.items[group - 1];
-            while (*words) {
-                unsigned word = highest_bit(*words);
-                uint32_t at = (uint32_t)(group - 1) * 64 + word;
-                const uint64_t *bits = &propagation->waiting.items[at];
-                while (*bits)
-                    finish_chain(propagation, tree, at * 64 + highest_bit(*bits), metric);
-                *words ^= UINT64_C(1) << word;
-            }
-        }
+        add_points(propagation, values, count, first * QUEUE_GROUP_SIZE, group * QUEUE_GROUP_SIZE);
+        while (group > first)
+            context_queue_drain(&propagation->queue, --group, finish_chain, &walk);
     }
 }
 
 void propagation_run(struct propagation *propagation, const struct cct *tree,
                      const struct metrics *metrics, const struct profile *profile) {
     array_extend(&propagation->slots, cct_size(tree));
-    array_extend(&propagation->waiting, cct_size(tree) / 64 + 1);
-    array_extend(&propagation->waiting_words, propagation->waiting.count / 64 + 1);
+    context_queue_fit(&propagation->queue, cct_size(tree));
     const struct value *values =
         metric_order_sort(&propagation->order, metrics_count(metrics), profile);
     propagation->cells.count = 0;
@@ -173,7 +166,6 @@ void propagation_free(struct propagation *propagation) {
     array_free(&propagation->nodes);
     array_free(&propagation->slots);
     array_free(&propagation->free_slots);
-    array_free(&propagation->waiting);
-    array_free(&propagation->waiting_words);
+    context_queue_free(&propagation->queue);
     metric_order_free(&propagation->order);
 }

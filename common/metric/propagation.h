@@ -6,6 +6,7 @@
 
 #include "cct/cct.h"
 #include "cct/profile.h"
+#include "metric/context_queue.h"
 #include "metric/metric.h"
 
 struct cell {
@@ -37,8 +38,7 @@ struct propagation {
     ARRAY(struct propagation_node) nodes; /* by slot */
     ARRAY(uint32_t) slots;                /* by context; 0 unless it waits */
     ARRAY(uint32_t) free_slots;           /* their nodes are zero */
-    ARRAY(uint64_t) waiting;              /* a bit for each context */
-    ARRAY(uint64_t) waiting_words;        /* a bit for each word of those */
+    struct context_queue queue;
     struct metric_order order;
 };
 

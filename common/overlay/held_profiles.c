@@ -1,10 +1,5 @@
 #include "overlay/held_profiles.h"
 
-/* Enough that a run of a few hundred threads needs no temporary file. */
-enum {
-    MEMORY_LIMIT = 64<<20
-};
-
 /* The arrays of values and links stay where they are, to be used again. */
 static void swap_the_rest(struct profile *left, struct profile *right) {
     struct profile old_left = *left;
@@ -21,7 +16,7 @@ bool held_profiles_add(struct held_profiles *held, struct profile *profile, size
                        struct error *error) {
     array_push(&held->list, (struct held_profile){.contexts = contexts});
     struct held_profile *added = &array_last(&held->list);
-    held->spool.memory_limit = MEMORY_LIMIT;
+    held->spool.memory_limit = spool_room_beside(contexts);
     bool done = spool_store_values(&held->spool, profile, &added->values, error) &&
                 spool_store_links(&held->spool, profile, &added->links, error);
     swap_the_rest(profile, &added->rest);

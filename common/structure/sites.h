@@ -36,8 +36,8 @@ struct site {
     uint64_t address;
     uint32_t scope;  /* of hpc-read */
     uint32_t callee; /* for a call in a whole call path: the scope of one context below it; or 0 */
-    uint32_t values; /* how many the profiles have there */
     uint64_t callee_address; /* of `callee`, if that is in the same module; or 0 */
+    uint32_t values; /* how many the profiles have there */
     bool is_variable, is_call;
     bool is_unchecked;   /* it is no part of those that a structure file is checked at */
     bool is_approximate; /* it stands for a few bytes around the address */
@@ -49,10 +49,10 @@ struct site {
     uint64_t function; /* the entry of the one around it, or 0 */
     enum landing landing;
     enum callee_fit callee_fit;
-    bool is_in_signal_frame;
     const char *mix;          /* of the block around a sample, as in cct/block_mix.h; or NULL */
     struct link_store *store; /* NULL if it has no chain */
     uint32_t innermost;       /* link there */
+    bool is_in_signal_frame;
 };
 
 /* Sites that lie side by side in an array of pointers. */

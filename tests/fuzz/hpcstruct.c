@@ -48,8 +48,8 @@ static void compare_modules(struct structure_module *whole, struct structure_mod
     CHECK(strcmp(whole->path, skimmed->path) == 0);
     compare_around(whole, skimmed, &whole->variables);
     for (size_t i = 0; i < whole->procedures.count; i++) {
-        compare_around(whole, skimmed, &whole->procedures.items[i].statements);
-        compare_around(whole, skimmed, &whole->procedures.items[i].extents);
+        compare_around(whole, skimmed, &whole->procedures.items[i].code->statements);
+        compare_around(whole, skimmed, &whole->procedures.items[i].code->extents);
     }
 }
 

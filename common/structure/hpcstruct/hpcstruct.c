@@ -17,8 +17,10 @@ static void make_regions(struct structure_module *module) {
     for (uint32_t id = 0; id < module->procedures.count; id++) {
         const struct structure_procedure *parsed = &module->procedures.items[id];
         size_t first = module->claims.count;
-        hpcstruct_claim(&module->claims, first, &parsed->statements, id);
-        hpcstruct_claim(&module->claims, first, &parsed->extents, id);
+        if (!parsed->code)
+            continue;
+        hpcstruct_claim(&module->claims, first, &parsed->code->statements, id);
+        hpcstruct_claim(&module->claims, first, &parsed->code->extents, id);
     }
     ranges_sort(&module->claims);
     struct ranges *stretches = &module->region_ranges;
@@ -27,7 +29,7 @@ static void make_regions(struct structure_module *module) {
         if (stretches->count == 0 || claim.start >= array_last(stretches).end) {
             claim.id = (uint32_t)module->regions.count;
             array_push(stretches, claim);
-            array_push(&module->regions, (struct structure_region){.first_claim = i});
+            array_push(&module->regions, (struct structure_region){.first_claim = (uint32_t)i});
         }
         array_last(stretches).end = MAX(array_last(stretches).end, claim.end);
         array_last(&module->regions).claim_count++;
@@ -35,17 +37,21 @@ static void make_regions(struct structure_module *module) {
     ranges_settle(&module->variables);
 }
 
+static void free_code(struct code_ranges *code) {
+    if (!code)
+        return;
+    array_free(&code->statements);
+    array_free(&code->extents);
+    free(code);
+}
+
 static void free_modules(struct structure_file *file) {
     for (size_t i = 0; i < file->modules.count; i++) {
         struct structure_module *module = file->modules.items[i];
-        for (size_t j = 0; j < module->procedures.count; j++) {
-            array_free(&module->procedures.items[j].statements);
-            array_free(&module->procedures.items[j].extents);
-        }
-        for (size_t j = 0; j < module->regions.count; j++) {
-            array_free(&module->regions.items[j].statements);
-            array_free(&module->regions.items[j].extents);
-        }
+        for (size_t j = 0; j < module->procedures.count; j++)
+            free_code(module->procedures.items[j].code);
+        for (size_t j = 0; j < module->regions.count; j++)
+            free_code(module->regions.items[j].code);
         names_free(&module->names);
         array_free(&module->nodes);
         array_free(&module->calls);
@@ -112,19 +118,19 @@ static bool settle_region(struct structure_module *module, const struct range *s
                           struct error *error) {
     struct structure_region *region = &module->regions.items[stretch->id];
     struct range *claims = module->claims.items + region->first_claim;
-    region->is_settled = true;
+    struct code_ranges *code = region->code = allocate(1, sizeof *code);
     qsort(claims, region->claim_count, sizeof *claims, compare_ids);
     for (size_t i = 0; i < region->claim_count; i++) {
         if (i > 0 && claims[i].id == claims[i - 1].id)
             continue;
         if (!hpcstruct_parse_procedure(module, claims[i].id, error))
             return false;
-        const struct structure_procedure *procedure = &module->procedures.items[claims[i].id];
-        take_within(&region->statements, &procedure->statements, stretch);
-        take_within(&region->extents, &procedure->extents, stretch);
+        const struct code_ranges *parsed = module->procedures.items[claims[i].id].code;
+        take_within(&code->statements, &parsed->statements, stretch);
+        take_within(&code->extents, &parsed->extents, stretch);
     }
-    ranges_settle(&region->statements);
-    ranges_settle(&region->extents);
+    ranges_settle(&code->statements);
+    ranges_settle(&code->extents);
     return true;
 }
 
@@ -149,10 +155,11 @@ static bool find_range(struct structure_module *module, uint64_t address, const 
     if (!stretch)
         return true;
     const struct structure_region *region = &module->regions.items[stretch->id];
-    if (!region->is_settled && !settle_region(module, stretch, error))
+    if (!region->code && !settle_region(module, stretch, error))
         return false;
-    *set = ranges_find(&region->statements, address) ? &region->statements : &region->extents;
-    *range = ranges_find(*set, address);
+    *set = &region->code->statements;
+    if (!(*range = ranges_find(*set, address)))
+        *range = ranges_find(*set = &region->code->extents, address);
     return true;
 }
 

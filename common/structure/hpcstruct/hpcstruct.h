@@ -20,19 +20,23 @@ struct structure_node {
     bool is_call;
 };
 
+/* Most procedures of a large file are never parsed, so these are allocated when they are needed. */
+struct code_ranges {
+    struct ranges statements; /* of S and C */
+    struct ranges extents;    /* of P, where an old file gives more than the entry */
+};
+
 struct structure_procedure {
     struct bytes text; /* still to be parsed; empty afterwards */
     uint64_t entry;
     uint32_t file;
-    struct ranges statements; /* of its S and C */
-    struct ranges extents;    /* its own, where an old file gives more than the entry */
+    struct code_ranges *code; /* NULL until it is parsed */
 };
 
 /* A stretch of addresses that only certain procedures have code in. */
 struct structure_region {
-    size_t first_claim, claim_count;
-    bool is_settled;
-    struct ranges statements, extents;
+    uint32_t first_claim, claim_count;
+    struct code_ranges *code; /* NULL until it is settled */
 };
 
 struct structure_module {

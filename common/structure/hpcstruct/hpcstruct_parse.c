@@ -102,7 +102,7 @@ static void add_procedure(struct structure_parse *parse, const struct open_eleme
                           struct bytes text) {
     parse->procedure = (uint32_t)parse->module->procedures.count;
     array_push(&parse->module->procedures,
-               (struct structure_procedure){.text = text, .file = frame->file});
+               (struct structure_procedure){text, .file = frame->file, .code = text.size ? NULL : allocate(1, sizeof(struct code_ranges))});
 }
 
 static bool open_module(struct structure_parse *parse, struct open_element *frame,
@@ -148,7 +148,7 @@ static bool open_procedure(struct structure_parse *parse, struct open_element *f
         current_procedure(parse)->entry = parse->module->nodes.items[node].address;
     for (size_t i = 0; i < parse->ranges.count; i++) {
         if (parse->ranges.items[i].end - parse->ranges.items[i].start > 1)
-            array_push(&current_procedure(parse)->extents, parse->ranges.items[i]);
+            array_push(&current_procedure(parse)->code->extents, parse->ranges.items[i]);
     }
     return true;
 }
@@ -177,7 +177,7 @@ static bool open_alien(struct structure_parse *parse, struct open_element *frame
 
 static bool open_statement(struct structure_parse *parse, const struct open_element *frame,
                            bool is_call, const struct attributes *given) {
-    struct ranges *statements = &current_procedure(parse)->statements;
+    struct ranges *statements = &current_procedure(parse)->code->statements;
     size_t first = statements->count;
     uint32_t node = add_node(parse, frame, SCOPE_LINE, RELATION_ENCLOSED, given);
     if (!node || !get_ranges(parse, statements, given, node))
@@ -295,6 +295,7 @@ bool hpcstruct_parse_procedure(struct structure_module *module, uint32_t procedu
     if (text.size == 0)
         return true;
     module->procedures.items[procedure].text.size = 0;
+    module->procedures.items[procedure].code = allocate(1, sizeof(struct code_ranges));
     if (file->is_discarded) {
         struct buffer *copy = &file->procedure_text;
         copy->count = 0;

@@ -5,7 +5,7 @@
 #include <expat.h>
 
 enum {
-    PIECE_SIZE = 1 << 20
+    PIECE_SIZE = 1 << 17
 };
 
 struct xml_run {

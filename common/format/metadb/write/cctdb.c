@@ -1,73 +1,77 @@
 #include "format/metadb/write/cctdb.h"
 
-/* What is left of a context's costs in one scope. */
-struct cost_list {
-    const struct slab_cost *at, *end;
+/* The cells of all batches for one context and metric. */
+struct cell_group {
+    const struct slab_cell *first, *end;
 };
 
-static uint32_t least_metric(const struct cost_list lists[DB_SCOPES]) {
-    uint32_t metric = UINT32_MAX;
-    for (size_t scope = 0; scope < DB_SCOPES; scope++) {
-        if (lists[scope].at < lists[scope].end)
-            metric = MIN(metric, lists[scope].at->metric);
-    }
-    return metric;
+static struct cell_group group_at(const struct slab *slab, size_t position) {
+    const struct slab_cell *first = &slab->cells.items[position];
+    const struct slab_cell *end = first + 1;
+    while (end < slab->cells.items + slab->cells.count && end->cell.context == first->cell.context &&
+           end->cell.metric == first->cell.metric)
+        end++;
+    return (struct cell_group){first, end};
 }
 
-/* Moves the costs of one metric from the list to `pairs`. */
-static struct accumulator take_column(struct cost_list *list, uint32_t metric, uint8_t *pairs,
-                                      bool wants_spread) {
-    const struct slab_cost *first = list->at;
-    const struct slab_cost *at = first;
+/* Puts the group's costs in one scope after the bytes, without counting them in. */
+static struct accumulator store_column(const struct slab *slab, struct cell_group group,
+                                       size_t scope, struct buffer *bytes, bool wants_spread) {
+    size_t count = 0;
     double sum = 0;
-    for (const struct slab_cost *end = list->end; at < end && at->metric == metric; at++) {
-        sum += at->cost;
-        sparse_store_long(pairs, at->profile, bits_of_double(at->cost));
-        pairs += SPARSE_LONG_PAIR;
+    for (const struct slab_cell *at = group.first; at < group.end; at++) {
+        if (!at->cell.lists[scope])
+            continue;
+        struct cost_list list = cost_list_at(slab->bytes.items + at->cell.lists[scope]);
+        uint32_t first_profile = at->first_profile;
+        array_reserve(bytes, bytes->count + (count + list.count) * SPARSE_LONG_PAIR);
+        uint8_t *pair = bytes->items + bytes->count + count * SPARSE_LONG_PAIR;
+        for (size_t i = 0; i < list.count; i++, pair += SPARSE_LONG_PAIR) {
+            uint64_t bits = cost_list_bits(list, i);
+            sparse_store_long(pair, first_profile + list.profiles[i], bits);
+            sum += double_of_bits(bits);
+        }
+        count += list.count;
     }
-    list->at = at;
     if (!wants_spread)
-        return (struct accumulator){(uint64_t)(at - first), .sum = sum};
+        return (struct accumulator){count, .sum = sum};
     struct accumulator total = {0};
-    for (; first < at; first++)
-        accumulator_add(&total, first->cost);
+    for (size_t i = 0, at = bytes->count + sizeof(uint32_t); i < count; i++, at += SPARSE_LONG_PAIR)
+        accumulator_add(&total, double_of_bits(load_le64(bytes->items + at)));
     return total;
 }
 
-static void encode_context(const struct slab *slab, uint32_t offset,
-                           const struct db_columns *columns, struct sparse_blocks *blocks,
-                           struct summary_piece *summary) {
-    const size_t *starts = slab->starts.items + (size_t)offset * DB_SCOPES;
-    struct cost_list lists[DB_SCOPES];
-    for (size_t scope = 0; scope < DB_SCOPES; scope++)
-        lists[scope] = (struct cost_list){slab->costs.items + starts[scope],
-                                          slab->costs.items + starts[scope + 1]};
-    array_reserve(&blocks->bytes,
-                  blocks->bytes.count + (starts[DB_SCOPES] - starts[0]) * SPARSE_LONG_PAIR);
-    uint8_t *pairs = blocks->bytes.items + blocks->bytes.count;
+/* Takes the cells from `position` on that are of the context, and gives the position after them. */
+static size_t encode_context(const struct slab *slab, size_t position, uint32_t context,
+                             const struct db_columns *columns, struct sparse_blocks *blocks,
+                             struct summary_piece *summary) {
     size_t count = 0;
-    for (uint32_t metric; (metric = least_metric(lists)) != UINT32_MAX;) {
-        const struct db_metric *stored = &columns->of_metric[metric];
+    while (position < slab->cells.count && slab->cells.items[position].cell.context == context) {
+        struct cell_group group = group_at(slab, position);
+        const struct db_metric *stored = &columns->of_metric[group.first->cell.metric];
         struct accumulator totals[DB_SCOPES];
         for (size_t scope = 0; scope < DB_SCOPES; scope++) {
-            totals[scope] = take_column(&lists[scope], metric, pairs + count * SPARSE_LONG_PAIR,
-                                        columns->statistics & (DB_NORMAL | DB_EXTREMA));
+            totals[scope] = store_column(slab, group, scope, &blocks->bytes,
+                                         columns->statistics & (DB_NORMAL | DB_EXTREMA));
             if (!totals[scope].count || !stored->has[scope])
                 continue;
             sparse_store_short(buffer_claim(&blocks->index, SPARSE_SHORT_PAIR), stored->ids[scope],
                                count);
+            blocks->bytes.count += totals[scope].count * SPARSE_LONG_PAIR;
             count += totals[scope].count;
         }
-        summary_piece_add(summary, columns, slab->first_context + offset, metric, totals);
+        summary_piece_add(summary, columns, context, group.first->cell.metric, totals);
+        position += (size_t)(group.end - group.first);
     }
-    blocks->bytes.count += count * SPARSE_LONG_PAIR;
     sparse_blocks_close(blocks, count, blocks->index.count / SPARSE_SHORT_PAIR);
+    return position;
 }
 
 void cctdb_encode(const struct slab *slab, const struct db_columns *columns,
                   struct sparse_blocks *blocks, struct summary_piece *summary) {
+    size_t position = 0;
     for (uint32_t offset = 0; offset < slab->context_count; offset++)
-        encode_context(slab, offset, columns, blocks, summary);
+        position = encode_context(slab, position, slab->first_context + offset, columns, blocks, summary);
 }
 
 enum {
@@ -86,17 +90,12 @@ static void add_to_shares(struct cctdb_shares *shares, uint32_t context, uint32_
 
 void cctdb_list_shares(const struct slab *slab, const struct db_columns *columns,
                        struct cctdb_shares *shares) {
-    for (size_t place = 0; place < (size_t)slab->context_count * DB_SCOPES; place++) {
-        uint32_t context = slab->first_context + (uint32_t)(place / DB_SCOPES);
-        size_t scope = place % DB_SCOPES;
-        const struct slab_cost *end = slab->costs.items + slab->starts.items[place + 1];
-        for (const struct slab_cost *at = slab->costs.items + slab->starts.items[place];
-             at < end;) {
-            const struct slab_cost *first = at;
-            while (at < end && at->metric == first->metric)
-                at++;
-            if (columns->of_metric[first->metric].has[scope])
-                add_to_shares(shares, context, first->metric, scope, (uint32_t)(at - first));
+    for (size_t i = 0; i < slab->cells.count; i++) {
+        const struct batch_cell *cell = &slab->cells.items[i].cell;
+        for (size_t scope = 0; scope < DB_SCOPES; scope++) {
+            if (cell->lists[scope] && columns->of_metric[cell->metric].has[scope])
+                add_to_shares(shares, cell->context, cell->metric, scope,
+                              (uint32_t)cost_list_at(slab->bytes.items + cell->lists[scope]).count);
         }
     }
 }

@@ -60,122 +60,132 @@ void db_tuples_free(struct db_tuples *tuples) {
     id_map_free(&tuples->counts);
 }
 
-static void merge(const uint64_t *left, const uint64_t *middle, const uint64_t *end, uint64_t *to) {
-    enum {
-        STRIDE = 16
-    };
-    const uint64_t *right = middle;
-    while (left < middle && right < end) {
-        /* Often one run has only a few contexts, whose ids in the database are out of turn. */
-        for (; end - right > STRIDE && right[STRIDE] < *left; right += STRIDE, to += STRIDE)
-            memcpy(to, right, STRIDE * sizeof *to);
-        for (; middle - left > STRIDE && left[STRIDE] < *right; left += STRIDE, to += STRIDE)
-            memcpy(to, left, STRIDE * sizeof *to);
-        bool is_left = *left < *right;
-        *to++ = is_left ? *left : *right;
-        left += is_left;
-        right += !is_left;
-    }
-    memcpy(to, left, (size_t)(middle - left) * sizeof *to);
-    memcpy(to + (middle - left), right, (size_t)(end - right) * sizeof *to);
-}
+/* Where a thread's block goes on. Without the pointers, it only counts. */
+struct block_cursor {
+    uint8_t *values, *index;
+    struct sparse_counts counts;
+    uint32_t next_context; /* one more than the last that had a value */
+};
 
-/* Returns keys that rise with the context and then the metric; their low halves are positions of
- * cells. Read backwards, the cells are a sorted run for each metric, so the runs are merged. */
-static const uint64_t *order_by_context(struct thread_blocks *threads, const struct cell *cells,
-                                        size_t count) {
-    array_reserve(&threads->order, count);
-    array_reserve(&threads->other_order, count);
-    array_reserve(&threads->run_ends, count + 1);
-    uint64_t *keys = threads->order.items;
-    uint64_t *merged = threads->other_order.items;
-    size_t *ends = threads->run_ends.items;
-    size_t runs = 0;
-    for (size_t i = 0; i < count; i++) {
-        keys[i] = (uint64_t)cells[count - 1 - i].context << 32 | (count - 1 - i);
-        if (i > 0 && keys[i] < keys[i - 1])
-            ends[runs++] = i;
-    }
-    ends[runs++] = count;
-    for (; runs > 1; runs = (runs + 1) / 2) {
-        for (size_t run = 0, start = 0; run < runs; run += 2) {
-            size_t end = ends[MIN(run + 1, runs - 1)];
-            merge(keys + start, keys + ends[run], keys + end, merged + start);
-            start = ends[run / 2] = end;
-        }
-        uint64_t *spare = keys;
-        keys = merged;
-        merged = spare;
-    }
-    return keys;
-}
+enum {
+    MOST_USES = 32
+};
 
-void thread_blocks_open(struct thread_blocks *threads, const struct cell *cells, size_t count) {
-    threads->next = order_by_context(threads, cells, count);
-    threads->end = threads->next + count;
-    threads->value_count = 0;
-    threads->last_context = UINT32_MAX;
-}
+/* Consecutive values that all come from one list. */
+struct list_uses {
+    uint32_t list;
+    size_t count, context_count;
+    uint16_t ids[MOST_USES];
+    struct {
+        uint32_t id, first_use;
+    } contexts[MOST_USES];
+};
 
-/* Every pair is stored, and then kept or overwritten: which costs are zero cannot be predicted. */
-bool thread_blocks_add_slice(struct thread_blocks *threads, const struct db_columns *columns,
-                             const struct cell *cells, size_t most) {
-    struct sparse_blocks *blocks = &threads->blocks;
-    const uint64_t *order = threads->next;
-    size_t count = MIN((size_t)(threads->end - order), most);
-    size_t earlier_values = threads->value_count;
-    array_reserve(&blocks->bytes, blocks->bytes.count + count * DB_SCOPES * SPARSE_SHORT_PAIR);
-    array_reserve(&blocks->index, blocks->index.count + count * SPARSE_LONG_PAIR);
-    uint8_t *values = blocks->bytes.items + blocks->bytes.count;
-    uint8_t *index = blocks->index.items;
-    const struct db_metric *metrics = columns->of_metric;
-    size_t value_count = 0;
-    size_t context_count = blocks->index.count / SPARSE_LONG_PAIR;
-    uint32_t last_context = threads->last_context;
-    for (size_t i = 0; i < count; i++) {
-        const struct cell *cell = &cells[(uint32_t)order[i]];
-        const struct db_metric *metric = &metrics[cell->metric];
-        const double costs[DB_SCOPES] = DB_COSTS(cell);
-        uint32_t context = cell->context;
-        size_t first = value_count;
-        size_t first_scope = db_first_scope(cell);
-#pragma GCC unroll DB_SCOPES
-        for (size_t scope = 0; scope < DB_SCOPES; scope++) {
-            if (scope < first_scope)
-                continue;
-            sparse_store_short(values + value_count * SPARSE_SHORT_PAIR, metric->ids[scope],
-                               bits_of_double(costs[scope]));
-            value_count += metric->has[scope] & db_is_stored(costs[scope]);
-        }
-        if (value_count == first)
+static ALWAYS_INLINE void add_uses(struct block_cursor *cursors, const struct cost_batch *batch,
+                                   const struct list_uses *uses, bool writes) {
+    struct cost_list list = cost_list_at(batch->lists.items + uses->list);
+    size_t count = uses->count;
+    size_t context_count = uses->context_count;
+    uint32_t first_context = uses->contexts[0].id;
+    uint32_t last_context = uses->contexts[context_count - 1].id;
+    for (size_t i = 0; i < list.count; i++) {
+        struct block_cursor *cursor = &cursors[list.profiles[i]];
+        struct sparse_counts before = cursor->counts;
+        size_t is_started = cursor->next_context > first_context;
+        cursor->next_context = last_context + 1;
+        cursor->counts.values = before.values + count;
+        cursor->counts.groups = before.groups + context_count - is_started;
+        if (!writes)
             continue;
-        sparse_store_long(index + context_count * SPARSE_LONG_PAIR, context,
-                          earlier_values + first);
-        context_count += context != last_context;
-        last_context = context;
+        uint8_t *values = cursor->values;
+        uint8_t *index = cursor->index + before.groups * SPARSE_LONG_PAIR;
+        uint64_t bits = cost_list_bits(list, i);
+        __builtin_prefetch(values + 128, 1);
+        __builtin_prefetch(index + 128, 1);
+        for (size_t use = 0; use < count; use++, values += SPARSE_SHORT_PAIR)
+            sparse_store_short(values, uses->ids[use], bits);
+        cursor->values = values;
+        for (size_t at = is_started; at < context_count; at++, index += SPARSE_LONG_PAIR)
+            sparse_store_long(index, uses->contexts[at].id, before.values + uses->contexts[at].first_use);
     }
-    blocks->bytes.count += value_count * SPARSE_SHORT_PAIR;
-    blocks->index.count = context_count * SPARSE_LONG_PAIR;
-    threads->value_count += value_count;
-    threads->last_context = last_context;
-    threads->next += count;
-    if (threads->next < threads->end)
-        return true;
-    sparse_blocks_close(blocks, threads->value_count, context_count);
-    return false;
 }
 
-void thread_blocks_add(struct thread_blocks *threads, const struct db_columns *columns,
-                       const struct cell *cells, size_t count) {
-    thread_blocks_open(threads, cells, count);
-    thread_blocks_add_slice(threads, columns, cells, count);
+/* Takes the batch's cells from `first` to before `end`. */
+static ALWAYS_INLINE void add_cells(struct block_cursor *cursors, const struct db_columns *columns,
+                                    const struct cost_batch *batch, size_t first, size_t end,
+                                    bool writes) {
+    struct list_uses uses = {0};
+    for (size_t i = first; i < end; i++) {
+        const struct batch_cell *cell = cost_batch_cell(batch, i);
+        const struct db_metric *metric = &columns->of_metric[cell->metric];
+        for (size_t scope = 0; scope < DB_SCOPES; scope++) {
+            if (!cell->lists[scope] || !metric->has[scope])
+                continue;
+            if (uses.count && (cell->lists[scope] != uses.list || uses.count == MOST_USES)) {
+                add_uses(cursors, batch, &uses, writes);
+                uses.count = uses.context_count = 0;
+            }
+            if (!uses.count || uses.contexts[uses.context_count - 1].id != cell->context) {
+                uses.contexts[uses.context_count].id = cell->context;
+                uses.contexts[uses.context_count++].first_use = (uint32_t)uses.count;
+            }
+            uses.list = cell->lists[scope];
+            uses.ids[uses.count++] = metric->ids[scope];
+        }
+    }
+    if (uses.count)
+        add_uses(cursors, batch, &uses, writes);
 }
 
-void thread_blocks_free(struct thread_blocks *threads) {
-    sparse_blocks_free(&threads->blocks);
-    array_free(&threads->order);
-    array_free(&threads->other_order);
-    array_free(&threads->run_ends);
+static void write_cells(struct block_cursor *cursors, const struct db_columns *columns,
+                        const struct cost_batch *batch, size_t first, size_t end) {
+    add_cells(cursors, columns, batch, first, end, true);
+}
+
+void profiledb_encode(const struct cost_batch *batch, const struct db_columns *columns,
+                      struct sparse_blocks *blocks) {
+    struct block_cursor cursors[BATCH_MOST_PROFILES] = {0};
+    add_cells(cursors, columns, batch, 0, batch->cells.count, false);
+    size_t size = 0;
+    for (size_t i = 0; i < batch->profile_count; i++)
+        size += sparse_block_size(DB_PROFILE, cursors[i].counts);
+    sparse_blocks_clear(blocks);
+    array_reserve(&blocks->bytes, size + 1);
+    for (size_t i = 0; i < batch->profile_count; i++) {
+        struct sparse_counts counts = cursors[i].counts;
+        array_push(&blocks->counts, counts);
+        cursors[i] = (struct block_cursor){0};
+        cursors[i].values = sparse_blocks_claim(blocks, counts.values * SPARSE_SHORT_PAIR);
+        cursors[i].index = sparse_blocks_claim(blocks, counts.groups * SPARSE_LONG_PAIR);
+    }
+    write_cells(cursors, columns, batch, 0, batch->cells.count);
+}
+
+bool profiledb_encode_in_slices(const struct cost_batch *batch, const struct db_columns *columns,
+                                db_threads_visitor *visit, void *argument, struct error *error) {
+    enum {
+        SLICE_CELLS = 32 * 1024
+    };
+    struct sparse_blocks blocks = {0};
+    struct buffer *bytes = &blocks.bytes;
+    array_reserve(bytes, SLICE_CELLS * DB_SCOPES * SPARSE_SHORT_PAIR + SPARSE_ALIGNMENT);
+    array_reserve(&blocks.index, (batch->cells.count + 1) * SPARSE_LONG_PAIR);
+    struct block_cursor cursor = {.index = blocks.index.items};
+    bool done = true;
+    for (size_t first = 0; done && first < batch->cells.count; first += SLICE_CELLS) {
+        cursor.values = bytes->items + bytes->count;
+        write_cells(&cursor, columns, batch, first, MIN(first + SLICE_CELLS, batch->cells.count));
+        size_t kept = (size_t)(cursor.values - bytes->items) % SPARSE_ALIGNMENT;
+        bytes->count = (size_t)(cursor.values - bytes->items) - kept;
+        done = visit(&blocks, argument, error);
+        memmove(bytes->items, bytes->items + bytes->count, kept);
+        bytes->count = kept;
+    }
+    blocks.index.count = cursor.counts.groups * SPARSE_LONG_PAIR;
+    sparse_blocks_close(&blocks, cursor.counts.values, cursor.counts.groups);
+    done = done && visit(&blocks, argument, error);
+    sparse_blocks_free(&blocks);
+    return done;
 }
 
 void summary_piece_add(struct summary_piece *piece, const struct db_columns *columns,

@@ -22,29 +22,16 @@ struct db_tuples {
 bool db_tuples_add(struct db_tuples *tuples, const struct profile *profile, struct error *error);
 void db_tuples_free(struct db_tuples *tuples);
 
-/* The blocks of some consecutive threads. */
-struct thread_blocks {
-    struct sparse_blocks blocks;
-    ARRAY(uint64_t) order, other_order;
-    ARRAY(size_t) run_ends;
+/* Replaces the blocks by those of the batch's threads. */
+void profiledb_encode(const struct cost_batch *batch, const struct db_columns *columns,
+                      struct sparse_blocks *blocks);
 
-    /* Of the open block. */
-    const uint64_t *next, *end; /* in one of the orders */
-    size_t value_count;
-    uint32_t last_context;
-};
+typedef bool db_threads_visitor(const struct sparse_blocks *threads, void *argument,
+                                struct error *error);
 
-/* Appends the block of one thread. The contexts of the cells are ids of the database. */
-void thread_blocks_add(struct thread_blocks *threads, const struct db_columns *columns,
-                       const struct cell *cells, size_t count);
-
-/* The same in slices of at most `most` cells. Adding one gives false if it was the last, which
- * closes the block. Between slices the caller may take away the bytes, in whole words. */
-void thread_blocks_open(struct thread_blocks *threads, const struct cell *cells, size_t count);
-bool thread_blocks_add_slice(struct thread_blocks *threads, const struct db_columns *columns,
-                             const struct cell *cells, size_t most);
-
-void thread_blocks_free(struct thread_blocks *threads);
+/* The same for a batch of one thread, in little memory. Only the last slice has the counts. */
+bool profiledb_encode_in_slices(const struct cost_batch *batch, const struct db_columns *columns,
+                                db_threads_visitor *visit, void *argument, struct error *error);
 
 struct summary_context {
     uint32_t id;

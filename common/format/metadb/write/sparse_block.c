@@ -4,6 +4,13 @@ static void pad(struct buffer *bytes) {
     array_extend(bytes, db_align(bytes->count, SPARSE_ALIGNMENT));
 }
 
+uint8_t *sparse_blocks_claim(struct sparse_blocks *blocks, size_t size) {
+    size_t start = blocks->bytes.count;
+    buffer_claim(&blocks->bytes, size);
+    pad(&blocks->bytes);
+    return blocks->bytes.items + start;
+}
+
 void sparse_blocks_close(struct sparse_blocks *blocks, size_t value_count, size_t group_count) {
     pad(&blocks->bytes);
     array_push(&blocks->counts, (struct sparse_counts){value_count, group_count});

@@ -39,6 +39,9 @@ static inline void sparse_store_long(uint8_t *pair, uint32_t key, uint64_t bits)
     store_le64(pair + sizeof key, bits);
 }
 
+/* Appends room for the values or the index of a block, and its padding. */
+uint8_t *sparse_blocks_claim(struct sparse_blocks *blocks, size_t size);
+
 /* Appends the index to the values. */
 void sparse_blocks_close(struct sparse_blocks *blocks, size_t value_count, size_t group_count);
 

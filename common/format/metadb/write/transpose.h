@@ -1,5 +1,5 @@
-/* Turns costs that come profile by profile into costs by context, in bounded memory. The context
- * ids are cut into ranges. A run holds the costs of some consecutive profiles, range by range, and
+/* Turns costs that come batch by batch into costs by context, in bounded memory. The context
+ * ids are cut into ranges. A run holds the costs of a batch, range by range, and
  * goes to a spool; a slab is one range, gathered from every run. Zeroed runs and slabs are empty.
  * Each struct owns its arrays. */
 #ifndef FORMAT_METADB_WRITE_TRANSPOSE_H
@@ -17,41 +17,31 @@ struct range_starts {
 struct transposer {
     struct spool spool;
     struct range_starts range_starts;
-    uint32_t *range_of;           /* by context id */
     ARRAY(uint64_t) piece_starts; /* in the spool, by run and then by range; and then its end */
     size_t metric_count;
 };
 
-/* The costs of one profile and metric in one range. */
-struct transposer_segment {
-    uint32_t group; /* what it is sorted by: in a run its range, in a slab its metric */
-    size_t start, size;
-};
-
-struct transposer_segments {
-    struct buffer bytes;
-    ARRAY(struct transposer_segment) list;
-    ARRAY(struct transposer_segment) sorted;
-    ARRAY(size_t) group_ends; /* in `sorted` */
-};
-
 struct transposer_run {
-    struct transposer_segments segments;
     struct buffer pieces;
     ARRAY(size_t) piece_ends;
 };
 
-struct slab_cost {
-    uint32_t profile, metric;
-    double cost;
+struct slab_cell {
+    struct batch_cell cell; /* its lists are in the slab's bytes */
+    uint32_t first_profile; /* of its batch */
 };
 
-/* No cost is zero. They are ordered by context, scope, metric and profile. */
+struct slab_cells {
+    struct slab_cell *items;
+    size_t count, capacity;
+};
+
 struct slab {
     uint32_t first_context, context_count;
-    ARRAY(struct slab_cost) costs;
-    ARRAY(size_t) starts; /* at DB_SCOPES * (context - first_context) + scope; and then the end */
-    struct transposer_segments segments;
+    struct buffer bytes;
+    struct slab_cells cells; /* ordered by context, metric and first profile */
+    struct slab_cells spare;
+    ARRAY(size_t) places;
 };
 
 /* `weights` has an estimate of the cells of each context id; a range gets about `range_weight`. */
@@ -67,16 +57,15 @@ static inline size_t transposer_ranges(const struct transposer *transposer) {
     return transposer->range_starts.count - 1;
 }
 
-/* These two are safe from several threads, each with a run of its own. */
-void transposer_add(const struct transposer *transposer, struct transposer_run *run,
-                    uint32_t profile, const struct cell *cells, size_t count);
-void transposer_seal(const struct transposer *transposer, struct transposer_run *run);
+/* Replaces the run by that of the batch. Safe from several threads. */
+void transposer_cut(const struct transposer *transposer, const struct cost_batch *batch,
+                    uint32_t first_profile, struct transposer_run *run);
 
-/* Takes sealed runs in the order of their profiles. The run can then be filled again. */
+/* Takes runs in the order of their profiles. */
 bool transposer_store(struct transposer *transposer, const struct transposer_run *run,
                       struct error *error);
 
-/* Stores a run range by range, in place of transposer_store(). The `segments.bytes` of a slab that
+/* Stores a run range by range, in place of transposer_store(). The `bytes` of a slab that
  * another transposer has loaded are such a piece: all its runs become one. */
 bool transposer_store_piece(struct transposer *transposer, struct bytes piece, struct error *error);
 

@@ -5,7 +5,7 @@
 #define FORMAT_METADB_WRITE_VALUE_COLUMNS_H
 
 #include "metric/accumulator.h"
-#include "metric/propagation.h"
+#include "metric/cost_batch.h"
 
 enum db_scope {
     DB_POINT,
@@ -17,20 +17,11 @@ enum db_scope {
 
 extern const char *const db_scope_names[DB_SCOPES];
 
-/* A cell's costs by scope, as the initializer of an array. */
-#define DB_COSTS(cell)                                                                             \
-    { (cell)->point, (cell)->function, (cell)->exclusive, (cell)->inclusive }
+_Static_assert((int)DB_SCOPES == CELL_LISTS, "a cell has a list for each scope");
 
 /* Zeros of either sign are left out. The test is on the bits, since that takes no branch. */
 static inline bool db_is_stored(double cost) {
     return bits_of_double(cost) << 1 != 0;
-}
-
-/* The scopes before this one have no cost. Most cells are callers, with an inclusive cost alone. */
-static inline enum db_scope db_first_scope(const struct cell *cell) {
-    uint64_t bits = bits_of_double(cell->point) | bits_of_double(cell->function) |
-                    bits_of_double(cell->exclusive);
-    return bits ? DB_POINT : DB_EXECUTION;
 }
 
 /* The statistics that a viewer offers, as bits. */
