@@ -12,10 +12,6 @@
 #include "format/trace_cursor.h"
 #include "stream/reader.h"
 
-enum {
-    SPOOL_MEMORY_LIMIT = 8 << 20
-};
-
 struct waiting_worker {
     size_t thread;
     uint32_t process;
@@ -215,6 +211,7 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
     const struct cct *tree = &run->dataset.tree;
     const struct metrics *metrics = &run->dataset.metrics;
     activities_follow(&run->activities, tree);
+    run->spool.memory_limit = spool_room_beside(cct_size(tree));
     if (is_early_stream(profile, metrics))
         profile->role = THREAD_GPU_STREAM;
     if (profile->is_sum && run->keeps_values && run_has_profiles(run))
@@ -369,8 +366,7 @@ bool run_read(struct run *run, const struct run_request *request, struct error *
                         .sweep = allocate(1, sizeof *run->sweep),
                         .sweep_ahead = allocate(1, sizeof *run->sweep_ahead),
                         .is_as_measured = request->preparation.as_measured,
-                        .is_own_code = request->preparation.own_code,
-                        .spool.memory_limit = SPOOL_MEMORY_LIMIT};
+                        .is_own_code = request->preparation.own_code};
     dataset_init(&run->dataset);
     summaries_init(&run->stored);
     const char *rules = request->preparation.rules;

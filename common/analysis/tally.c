@@ -169,8 +169,8 @@ static void free_slot(void *slot) {
 
 bool tally_spread(const struct metric_costs *costs, const struct view *view,
                   const struct thread_sets *sets, struct row_spread *spread, struct error *error) {
-    static const struct ordered_work work = {sizeof(struct tally), tally_for_spread, add_to_spread, .free_slot =
-                                             free_slot};
+    static const struct ordered_work work = {sizeof(struct tally), tally_for_spread, add_to_spread,
+                                             .free_slot = free_slot};
     *spread = (struct row_spread){.table.width = SUMMARY_PARTS,
                                   .peaks = allocate(view->rows.count, sizeof *spread->peaks)};
     struct spread_pass pass = {tally_plan_make(costs, view), sets, spread};

@@ -17,6 +17,16 @@ static inline uint8_t *buffer_claim(struct buffer *buffer, size_t size) {
     return buffer->items + buffer->count - size;
 }
 
+/* Empties the buffer, and makes room for bytes that will all be filled at once. */
+static inline void buffer_start_over(struct buffer *buffer, size_t size) {
+    buffer->count = 0;
+    if (size <= buffer->capacity)
+        return;
+    free(buffer->items);
+    buffer->capacity = size + size / 4;
+    buffer->items = allocate_huge(buffer->capacity);
+}
+
 static inline void buffer_add(struct buffer *buffer, const void *bytes, size_t size) {
     if (size)
         memcpy(buffer_claim(buffer, size), bytes, size);

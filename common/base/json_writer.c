@@ -86,6 +86,11 @@ void json_put_count(struct json_writer *json, const char *key, uint64_t number) 
     put_scratch(json, key, false);
 }
 
+void json_put_scaled(struct json_writer *json, const char *key, uint64_t digits, int places) {
+    buffer_add_scaled(&json->scratch, digits, places);
+    put_scratch(json, key, false);
+}
+
 void json_put_number(struct json_writer *json, const char *key, double number) {
     if (isfinite(number))
         buffer_add_double(&json->scratch, number);

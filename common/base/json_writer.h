@@ -22,6 +22,7 @@ void json_end_array(struct json_writer *json);
 void json_put_text(struct json_writer *json, const char *key, const char *text);
 void json_put_count(struct json_writer *json, const char *key, uint64_t number);
 void json_put_number(struct json_writer *json, const char *key, double number); /* null if NaN */
+void json_put_scaled(struct json_writer *json, const char *key, uint64_t digits, int places);
 void json_put_bool(struct json_writer *json, const char *key, bool truth);
 
 /* As strings, because readers such as jq keep only 53 bits of a number. */

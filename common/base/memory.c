@@ -52,6 +52,17 @@ void *reallocate(void *memory, size_t count, size_t size) {
     return with_huge_pages(checked(is_too_large ? NULL : realloc(memory, total)), total);
 }
 
+void *allocate_huge(size_t size) {
+    enum {
+        HUGE_PAGE_SIZE = 2 << 20
+    };
+    if (size < HUGE_PAGE_SIZE)
+        return reallocate(NULL, size, 1);
+    void *memory = checked(memalign(HUGE_PAGE_SIZE, size));
+    madvise(memory, malloc_usable_size(memory), MADV_HUGEPAGE); /* only a hint */
+    return memory;
+}
+
 char *copy_string(const char *text) {
     return copy_bytes(text, strlen(text));
 }

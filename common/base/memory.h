@@ -25,6 +25,10 @@ NEVER_NULL char *format_string(const char *format, ...) PRINTF_LIKE(1);
 /* Gives the system back the whole pages among bytes that will not be read again. */
 void discard_pages(const void *bytes, size_t size);
 
+/* Not zeroed. For a buffer that is filled at once: all of it gets huge pages, where other large
+ * blocks get them only from the first boundary on. It may be reallocated. */
+NEVER_NULL void *allocate_huge(size_t size);
+
 /* A block of a megabyte or more goes back to the system when it is freed. Switch this on around a
  * library that fills and frees such a block over and over, and would pay for its pages each time.
  */

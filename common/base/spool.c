@@ -22,17 +22,30 @@ bool spool_create_file(struct spool *spool, struct error *error) {
     return done;
 }
 
+static void keep(struct spool *spool, struct bytes bytes) {
+    struct buffer *kept = &spool->kept;
+    if (kept->count + bytes.size > MAX(kept->capacity, CHUNK_SIZE)) {
+        struct buffer small = *kept;
+        *kept = (struct buffer){allocate_huge(spool->memory_limit), 0, spool->memory_limit};
+        buffer_add(kept, small.items, small.count);
+        array_free(&small);
+    }
+    buffer_add(kept, bytes.data, bytes.size);
+}
+
 /* The file grows by whole chunks, which the kernel writes, reads and frees in half the time. */
 bool spool_append(struct spool *spool, struct bytes bytes, struct error *error) {
     struct buffer *recent = &spool->recent;
-    size_t limit = spool->name ? CHUNK_SIZE : MAX(spool->memory_limit, CHUNK_SIZE);
+    bool has_kept_all = spool->kept.count == spool->size;
     spool->size += bytes.size;
-    if (recent->count + bytes.size > CHUNK_SIZE)
-        array_reserve(recent, limit); /* all at once, it gets huge pages */
-    if (recent->count + bytes.size > limit) {
+    if (has_kept_all && spool->size <= spool->memory_limit) {
+        keep(spool, bytes);
+        return true;
+    }
+    if (recent->count + bytes.size > CHUNK_SIZE) {
         if (!spool->name && !spool_create_file(spool, error))
             return false;
-        size_t head = MIN((CHUNK_SIZE - recent->count % CHUNK_SIZE) % CHUNK_SIZE, bytes.size);
+        size_t head = CHUNK_SIZE - recent->count;
         size_t tail = (bytes.size - head) % CHUNK_SIZE;
         buffer_add(recent, bytes.data, head);
         if (!write_fully(spool->descriptor, buffer_bytes(recent)) ||
@@ -40,8 +53,6 @@ bool spool_append(struct spool *spool, struct bytes bytes, struct error *error) 
                          (struct bytes){bytes.data + head, bytes.size - head - tail}))
             return fail_errno(error, spool->name);
         recent->count = 0;
-        if (recent->capacity > 2 * CHUNK_SIZE)
-            array_free(recent);
         bytes = (struct bytes){bytes.data + bytes.size - tail, tail};
     }
     buffer_add(recent, bytes.data, bytes.size);
@@ -50,18 +61,26 @@ bool spool_append(struct spool *spool, struct bytes bytes, struct error *error) 
 
 bool spool_read(const struct spool *spool, uint64_t position, void *into, size_t size,
                 struct error *error) {
-    uint64_t file_size = spool->size - spool->recent.count;
-    size_t in_file = MIN(size, file_size - MIN(position, file_size));
-    if (in_file < size)
-        memcpy((uint8_t *)into + in_file, spool->recent.items + (position + in_file - file_size),
-               size - in_file);
-    return read_fully_at(spool->descriptor, spool->name, position, into, in_file, error);
+    uint64_t end = position + size;
+    uint64_t file_start = MIN(MAX(spool->kept.count, position), end);
+    uint64_t recent_start = spool->size - spool->recent.count;
+    uint64_t file_end = MIN(MAX(recent_start, position), end);
+    uint8_t *to = into;
+    if (position < file_start)
+        memcpy(to, spool->kept.items + position, file_start - position);
+    if (file_end < end)
+        memcpy(to + (file_end - position), spool->recent.items + (file_end - recent_start),
+               end - file_end);
+    return file_start == file_end ||
+           read_fully_at(spool->descriptor, spool->name, file_start - spool->kept.count,
+                         to + (file_start - position), file_end - file_start, error);
 }
 
 void spool_close(struct spool *spool) {
     if (spool->name && spool->descriptor >= 0)
         close(spool->descriptor);
     free(spool->name);
+    array_free(&spool->kept);
     array_free(&spool->recent);
     *spool = (struct spool){0};
 }

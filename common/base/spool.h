@@ -1,4 +1,4 @@
-/* Bytes that are kept for a second pass. A little stays in memory. More goes to an unlinked
+/* Bytes that are kept for a second pass. The first stay in memory. The rest go to an unlinked
  * temporary file, which lies beside the output, where there is room, or else in $TMPDIR. A zeroed
  * spool is empty. */
 #ifndef BASE_SPOOL_H
@@ -8,9 +8,10 @@
 
 struct spool {
     const char *directory; /* borrowed; NULL for $TMPDIR */
-    size_t memory_limit;   /* once there is a file, or if 0: just enough to make the writes large */
+    size_t memory_limit;   /* it may change between calls */
     uint64_t size;         /* and so the position of what is appended next */
 
+    struct buffer kept;   /* the first bytes, as far as the limit allowed */
     struct buffer recent; /* the bytes that follow those in the file */
     char *name;           /* for messages; NULL until there is a file */
     int descriptor;

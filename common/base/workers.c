@@ -231,7 +231,7 @@ static bool is_own(const struct ordered_slot *slot) {
 
 /* The last free slot that is in no other thread's cache, or NULL. */
 static size_t *find_own_slot(const struct ordering *ordering) {
-    
+
     for (size_t i = ordering->free_slots.count; i-- > 0;) {
         if (is_own(&ordering->slots[ordering->free_slots.items[i]]))
             return &ordering->free_slots.items[i];
@@ -299,7 +299,8 @@ static bool ordering_step(struct workers *workers) {
     size_t *own = by_maker && can_make(ordering) ? find_own_slot(ordering) : NULL;
     if (made && (by_maker ? is_own(made) || !own : is_creator(workers))) {
         take_next(workers, made);
-    } else if (can_make(ordering) && !only_waits(workers) && (own || !by_maker || !ordering->is_taking)) {
+    } else if (can_make(ordering) && !only_waits(workers) &&
+               (own || !by_maker || !ordering->is_taking)) {
         make_next(workers, own ? own : ordering->free_slots.items);
     } else {
         if (made || is_over(ordering))
@@ -312,7 +313,10 @@ static bool ordering_step(struct workers *workers) {
 bool ordered_run(const struct ordered_work *work, void *shared, size_t count,
                  struct workers *workers, size_t slot_count, struct error *error) {
     slot_count = MAX(MIN(slot_count, count), 1);
-    struct ordering ordering = {work, shared, count, slot_count,
+    struct ordering ordering = {work,
+                                shared,
+                                count,
+                                slot_count,
                                 allocate(slot_count, sizeof *ordering.slots),
                                 .slot_of_item = allocate(slot_count, sizeof(size_t))};
     for (size_t i = 0; i < slot_count; i++)

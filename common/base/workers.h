@@ -53,9 +53,9 @@ void workers_destroy(struct workers *workers);
 typedef bool ordered_step(void *shared, void *slot, size_t item, struct error *error);
 
 struct ordered_work {
-    size_t slot_size;   /* a slot starts out zeroed */
-    ordered_step *make; /* on any thread */
-    ordered_step *take; /* on the caller's; may be NULL */
+    size_t slot_size;              /* a slot starts out zeroed */
+    ordered_step *make;            /* on any thread */
+    ordered_step *take;            /* on the caller's; may be NULL */
     void (*free_slot)(void *slot); /* may be NULL */
     /* Take an item, still one at a time, on the thread that has it in its cache. That is faster if
      * taking means writing it out, and slower if it means adding it to a table. */

@@ -111,7 +111,8 @@ static void plan_batches(struct thread_encoding *encoding) {
     array_push(&encoding->batch_starts, 0);
     for (size_t i = 0; i < count; i++) {
         weight += profiles[i].weight;
-        if (weight >= wanted || i + 1 == count || i + 1 - array_last(&encoding->batch_starts) == BATCH_MOST_PROFILES ||
+        if (weight >= wanted || i + 1 == count ||
+            i + 1 - array_last(&encoding->batch_starts) == BATCH_MOST_PROFILES ||
             is_dominant(encoding, i + 1)) {
             array_push(&encoding->batch_starts, i + 1);
             weight = 0;
@@ -134,7 +135,8 @@ static bool make_batch(void *shared, void *slot, size_t item, struct error *erro
     size_t first = encoding->batch_starts.items[item];
     cost_batch_clear(costs);
     for (size_t i = first; i < encoding->batch_starts.items[item + 1]; i++) {
-        if (!spool_load_values(&values->spool, values->profiles.items[i].values, &costs->raw, error))
+        if (!spool_load_values(&values->spool, values->profiles.items[i].values, &costs->raw,
+                               error))
             return false;
         cost_batch_end_profile(costs);
     }
@@ -242,7 +244,8 @@ static void free_range(void *slot) {
 
 bool db_encode_contexts(const struct db_encoder *encoder, db_contexts_visitor *visit,
                         struct error *error) {
-    static const struct ordered_work ranges = {sizeof(struct context_range), make_range, take_range, free_range, .is_taken_by_maker = true};
+    static const struct ordered_work ranges = {sizeof(struct context_range), make_range, take_range,
+                                               free_range, .is_taken_by_maker = true};
     struct context_encoding encoding = {encoder, visit};
     return ordered_run(&ranges, &encoding, transposer_ranges(encoder->transposer), encoder->workers,
                        workers_slots(encoder->workers), error);

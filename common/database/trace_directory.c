@@ -8,7 +8,7 @@
 #define EXTENSION ".hpctrace"
 
 bool trace_directory_open(struct trace_directory *directory, const char *path,
-                                 struct error *error) {
+                          struct error *error) {
     *directory = (struct trace_directory){0};
     if (!directory_create(path, error))
         return false;
@@ -20,7 +20,7 @@ bool trace_directory_open(struct trace_directory *directory, const char *path,
 }
 
 bool trace_directory_check_input(const struct trace_directory *directory, const char *input,
-                                        struct error *error) {
+                                 struct error *error) {
     char *real = directory->earlier.files.count ? realpath(input, NULL) : NULL;
     if (!real)
         return true;
@@ -54,8 +54,7 @@ static char *usual_name(const struct profile *profile) {
                          profile->thread, host, profile->pid);
 }
 
-char *trace_directory_name(struct trace_directory *directory,
-                                  const struct profile *profile) {
+char *trace_directory_name(struct trace_directory *directory, const struct profile *profile) {
     char *wanted = usual_name(profile);
     char *name = copy_string(wanted);
     uint32_t number = use_name(directory, wanted);

@@ -18,18 +18,16 @@ struct trace_directory {
 };
 
 /* Creates the directory. Fails for one with measurements. Free it also after a failure. */
-bool trace_directory_open(struct trace_directory *directory, const char *path,
-                                 struct error *error);
+bool trace_directory_open(struct trace_directory *directory, const char *path, struct error *error);
 
 /* Fails if this input is one of the files to be replaced. */
 bool trace_directory_check_input(const struct trace_directory *directory, const char *input,
-                                        struct error *error);
+                                 struct error *error);
 
 /* Chooses the name for the rewritten copy of an input. The caller frees it. hpcviewer finds rank
  * and thread from the end of a name, so a repeated one changes at its start.
  */
-char *trace_directory_name(struct trace_directory *directory,
-                                  const struct profile *profile);
+char *trace_directory_name(struct trace_directory *directory, const struct profile *profile);
 
 /* Removes the earlier database, and gives the written files their names. */
 bool trace_directory_commit(struct trace_directory *directory, struct error *error);

@@ -139,7 +139,8 @@ static ALWAYS_INLINE bool translate_records(struct trace_reader *reader, bool is
     unsigned slot_bits = reader->slot_bits;
     const struct trace_record *record = reader->part.records;
     if (reader->joined)
-        reader->part.records = (void *)buffer_claim(reader->joined, reader->part.count * sizeof *record);
+        reader->part.records =
+            (void *)buffer_claim(reader->joined, reader->part.count * sizeof *record);
     struct trace_record *to = reader->part.records;
     uint64_t previous = 0;
     size_t backward_steps = 0;

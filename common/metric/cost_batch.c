@@ -2,8 +2,8 @@
 
 enum passed_cost {
     PASSED_ENCLOSED,
- PASSED_OUTSIDE_LOOPS,
- PASSED_BELOW,
+    PASSED_OUTSIDE_LOOPS,
+    PASSED_BELOW,
 };
 
 /* What a context adds to its parent (see struct propagation_node), beside its inclusive cost. */
@@ -17,7 +17,7 @@ struct batch_walk {
     const uint32_t *ids;
     uint32_t metric;
     uint32_t first_passed; /* entries from 1 to before this one are the raw values */
-    size_t first_cell; /* of the metric; each but the root has passed an entry */
+    size_t first_cell;     /* of the metric; each but the root has passed an entry */
 
     /* The list that is being added up. */
     double sums[BATCH_MOST_PROFILES];
@@ -74,13 +74,16 @@ static uint32_t end_list(struct batch_walk *walk) {
     return (uint32_t)(bytes - lists->items);
 }
 
-static inline uint32_t passed_list(const struct batch_walk *walk, uint32_t entry, enum passed_cost cost) {
+static inline uint32_t passed_list(const struct batch_walk *walk, uint32_t entry,
+                                   enum passed_cost cost) {
     size_t number = entry - walk->first_passed;
-    return cost == PASSED_BELOW ? walk->batch->cells.items[walk->first_cell + number].lists[CELL_LISTS - 1]
-                                : walk->batch->passed.items[number].lists[cost];
+    return cost == PASSED_BELOW
+               ? walk->batch->cells.items[walk->first_cell + number].lists[CELL_LISTS - 1]
+               : walk->batch->passed.items[number].lists[cost];
 }
 
-/* The sum of what the entries from `first` on pass, and of `point`. A single list is its own sum. */
+/* The sum of what the entries from `first` on pass, and of `point`. A single list is its own sum.
+ */
 static inline uint32_t sum_lists(struct batch_walk *walk, uint32_t first, enum passed_cost cost,
                                  uint32_t point) {
     const struct cost_batch *batch = walk->batch;
@@ -155,15 +158,18 @@ static inline void finish_context(void *argument, uint32_t context) {
     bool is_loop = scope->kind == SCOPE_LOOP;
     bool is_enclosed = scope->relation == RELATION_ENCLOSED;
     uint32_t outside_loops = enclosed;
-    if ((is_loop || is_enclosed) && !pass_the_same(walk, entry, PASSED_OUTSIDE_LOOPS, PASSED_ENCLOSED))
+    if ((is_loop || is_enclosed) &&
+        !pass_the_same(walk, entry, PASSED_OUTSIDE_LOOPS, PASSED_ENCLOSED))
         outside_loops = sum_lists(walk, entry, PASSED_OUTSIDE_LOOPS, point);
 
-    array_push(&batch->cells, (struct batch_cell){walk->ids[context], walk->metric,
-                                                  {point, enclosed, is_loop ? outside_loops : enclosed, below}});
+    array_push(&batch->cells,
+               (struct batch_cell){walk->ids[context],
+                                   walk->metric,
+                                   {point, enclosed, is_loop ? outside_loops : enclosed, below}});
     if (context != CCT_ROOT)
         pass_to(batch, cct_parent(walk->tree, context),
-                (struct passed_lists){{is_enclosed ? enclosed : 0,
-                                       is_enclosed && !is_loop ? outside_loops : 0}});
+                (struct passed_lists){
+                    {is_enclosed ? enclosed : 0, is_enclosed && !is_loop ? outside_loops : 0}});
 }
 
 /* Its raw values are linked from the last to the first. */
@@ -233,7 +239,8 @@ void cost_batch_order(struct cost_batch *batch) {
 
 void cost_batch_propagate(struct cost_batch *batch, const struct cct *tree,
                           const struct metrics *metrics, const uint32_t *ids) {
-    struct batch_walk walk = {batch, tree, ids, .first_passed = (uint32_t)batch->raw.values.count + 1};
+    struct batch_walk walk = {batch, tree, ids,
+                              .first_passed = (uint32_t)batch->raw.values.count + 1};
     array_extend(&batch->last_entries, cct_size(tree));
     context_queue_fit(&batch->queue, cct_size(tree));
     array_reserve(&batch->next_entries, walk.first_passed);
@@ -260,12 +267,12 @@ void cost_batch_shrink(struct cost_batch *batch) {
     array_free(&batch->next_entries);
     array_free(&batch->last_entries);
     context_queue_free(&batch->queue);
-    }
+}
 
 void cost_batch_free(struct cost_batch *batch) {
     cost_batch_shrink(batch);
     array_free(&batch->lists);
     array_free(&batch->cells);
     array_free(&batch->order);
- array_free(&batch->other_order);
+    array_free(&batch->other_order);
 }

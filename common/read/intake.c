@@ -154,7 +154,8 @@ static void free_slot(void *own) {
 }
 
 static bool read_items(struct intake *intake, struct error *error) {
-    static const struct ordered_work work = {sizeof(struct slot), read_item, hand_over, .free_slot = free_slot};
+    static const struct ordered_work work = {sizeof(struct slot), read_item, hand_over,
+                                             .free_slot = free_slot};
     return ordered_run_jobs(&work, intake, intake->count, intake->options->jobs, error);
 }
 

@@ -37,7 +37,7 @@ struct site {
     uint32_t scope;  /* of hpc-read */
     uint32_t callee; /* for a call in a whole call path: the scope of one context below it; or 0 */
     uint64_t callee_address; /* of `callee`, if that is in the same module; or 0 */
-    uint32_t values; /* how many the profiles have there */
+    uint32_t values;         /* how many the profiles have there */
     bool is_variable, is_call;
     bool is_unchecked;   /* it is no part of those that a structure file is checked at */
     bool is_approximate; /* it stands for a few bytes around the address */

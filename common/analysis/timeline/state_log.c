@@ -129,7 +129,7 @@ static void free_reader(void *slot) {
 
 bool state_log_complete(struct state_log *log, const struct run_thread *const *threads,
                         size_t count, unsigned jobs, struct error *error) {
-    static const struct ordered_work work = {sizeof(struct thread_reader), read_thread, NULL, .free_slot =
-                                             free_reader};
+    static const struct ordered_work work = {sizeof(struct thread_reader), read_thread, NULL,
+                                             .free_slot = free_reader};
     return ordered_run_jobs(&work, &(struct completion){log, threads}, count, jobs, error);
 }

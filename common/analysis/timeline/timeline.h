@@ -75,8 +75,8 @@ bool timeline_list_lanes(struct timeline *timeline, const struct run *run,
                          const struct timeline_request *request, struct error *error);
 
 /* Fills timelines that differ only in their subjects, in one reading of the traces. All get the
- * first one's columns. The listener hears each trace once. Fails if the window lies beyond the
- * traces. */
+ * first one's lanes and columns, so the others need only a run and a request. The listener hears
+ * each trace once. Fails if the window lies beyond the traces. */
 bool timeline_fill(struct timeline *layers, size_t count, struct trace_listener listener,
                    struct error *error);
 

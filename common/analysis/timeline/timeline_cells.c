@@ -28,9 +28,9 @@ static bool bin_lane(struct timeline_bins *bins, const struct timeline *timeline
 struct timeline_pass {
     struct timeline *layers;
     size_t count;
-    uint32_t *keys;                 /* by context */
-    ARRAY(uint32_t) first_contexts; /* by key */
-    size_t most_subjects;           /* of a layer */
+    uint32_t *keys; /* by context */
+    ARRAY(uint32_t) subjects_of_keys[MOST_TIMELINE_LAYERS];
+    size_t most_subjects; /* of a layer */
     struct bin_request request;
     struct time_span *spans; /* by run number: what the records have shown */
     uint64_t duration;       /* as assumed */
@@ -119,9 +119,15 @@ static uint32_t hash_of_subjects(const struct timeline_pass *pass, uint32_t cont
     return hash;
 }
 
+static void add_key(struct timeline_pass *pass, uint32_t context) {
+    for (size_t i = 0; i < pass->count; i++)
+        array_push(&pass->subjects_of_keys[i], pass->layers[i].subject_of[context]);
+    pass->request.key_count++;
+}
+
 static void number_keys(struct timeline_pass *pass, const struct cct *tree) {
-    struct hash_index firsts = {0};              /* of the first context with each key, plus 1 */
-    array_push(&pass->first_contexts, CCT_ROOT); /* key 0 is none */
+    struct hash_index firsts = {0}; /* of the first context with each key, plus 1 */
+    add_key(pass, CCT_ROOT);        /* key 0 is none */
     pass->request.keys = pass->keys = allocate(cct_size(tree), sizeof *pass->keys);
     for (uint32_t context = 0; context < cct_size(tree); context++) {
         uint32_t hash = hash_of_subjects(pass, context);
@@ -134,9 +140,8 @@ static void number_keys(struct timeline_pass *pass, const struct cct *tree) {
         }
         hash_index_fill(&firsts, slot, hash, context + 1);
         pass->keys[context] = (uint32_t)firsts.used;
-        array_push(&pass->first_contexts, context);
+        add_key(pass, context);
     }
-    pass->request.key_count = pass->first_contexts.count;
     hash_index_free(&firsts);
 }
 
@@ -189,68 +194,61 @@ static double time_of_cell(const struct timeline *timeline, size_t lane) {
     return step * (double)(span.last - span.first + 1);
 }
 
-static uint32_t subject_of_key(const struct timeline_pass *pass, const struct timeline *layer,
-                               uint32_t key) {
-    return layer->subject_of[pass->first_contexts.items[key]];
-}
-
-/* Where another subject than the longest says more. `sums` has the time of each. */
-static uint32_t choose_subject(const struct timeline *timeline, size_t lane, uint32_t longest,
-                               const uint64_t *sums, uint64_t all) {
-    /* Threads that share cores are off them for most of every step. So with CPU time only, a cell
-     * is idle if its threads ran for less than half as long as is usual. */
-    uint32_t idle = timeline->idle_subject;
-    if (idle && timeline->share_on_cpu < 1 &&
-        (double)(all - sums[idle]) < (double)all * timeline->share_on_cpu / 2)
-        return idle;
-    /* While one thread of a rank is in MPI, its OpenMP threads wait for that, and outnumber it. */
-    if (timeline->sets.are_ranks && shows_activities(timeline) && longest == ACTIVITY_OPENMP + 1 &&
-        (double)sums[ACTIVITY_MPI + 1] > time_of_cell(timeline, lane) / 2)
-        return ACTIVITY_MPI + 1;
+/* Gives the subject with most time, the first of equals, and leaves their sums zero. */
+static struct bin take_longest(uint64_t *sums, const uint32_t *subjects, size_t count) {
+    struct bin longest = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint64_t sum = sums[subjects[i]];
+        sums[subjects[i]] = 0;
+        longest.key = sum > longest.nanoseconds ? subjects[i] : longest.key;
+        longest.nanoseconds = MAX(sum, longest.nanoseconds);
+    }
     return longest;
 }
 
 static struct timeline_cell make_cell(const struct timeline_pass *pass, struct lane_bins *own,
                                       const struct timeline *layer, size_t lane, size_t column) {
-    const uint32_t waiting = ACTIVITY_WAITING + 1;
     const struct bin_list bins = own->bins.columns.items[column];
-    bool is_device = layer->sets.list.items[layer->lanes.items[lane].first].is_device &&
-                     shows_activities(layer) && !layer->request.contexts;
-    uint32_t idle = layer->share_on_cpu < 1 ? layer->idle_subject : 0;
-    uint32_t set_aside = is_device ? waiting : idle;
+    const uint32_t *subject_of_key = pass->subjects_of_keys[layer - pass->layers].items;
+    const struct thread_sets *sets = &pass->layers->sets;
+    bool has_activities = shows_activities(layer);
+    bool is_device = has_activities && !layer->request.contexts &&
+                     sets->list.items[layer->lanes.items[lane].first].is_device;
     uint64_t *sums = own->sums;
     uint32_t *subjects = own->subjects.items;
     uint64_t all = 0;
     for (size_t i = 0; i < bins.count; i++) {
-        subjects[i] = subject_of_key(pass, layer, bins.items[i].key);
+        subjects[i] = subject_of_key[bins.items[i].key];
         sums[subjects[i]] += bins.items[i].nanoseconds;
         all += bins.items[i].nanoseconds;
     }
     all -= sums[0];
-    uint64_t time_aside = sums[set_aside];
-    sums[0] = sums[set_aside] = 0;
-    struct bin longest = {0};
-    for (size_t i = 0; i < bins.count; i++) {
-        uint32_t subject = subjects[i];
-        longest.key = sums[subject] > longest.nanoseconds ? subject : longest.key;
-        longest.nanoseconds = MAX(sums[subject], longest.nanoseconds);
-    }
-    sums[set_aside] = time_aside;
+    struct bin idle = {layer->share_on_cpu < 1 ? layer->idle_subject : 0, 0};
+    struct bin waiting = {ACTIVITY_WAITING + 1, is_device ? sums[ACTIVITY_WAITING + 1] : 0};
+    struct bin mpi = {ACTIVITY_MPI + 1, has_activities ? sums[ACTIVITY_MPI + 1] : 0};
+    idle.nanoseconds = sums[idle.key];
+    sums[0] = sums[is_device ? waiting.key : idle.key] = 0;
+    struct bin shown = take_longest(sums, subjects, bins.count);
     /* A GPU is idle for the time that none of its streams takes, also outside their traces. */
     if (is_device) {
-        uint64_t busy = all - sums[waiting];
+        uint64_t busy = all - waiting.nanoseconds;
         all = MAX((uint64_t)time_of_cell(layer, lane), busy);
-        own->idle[layer - pass->layers] += (double)(all - busy) - (double)sums[waiting];
-        sums[waiting] = all - busy;
-        longest.key = !idle && sums[waiting] > longest.nanoseconds ? waiting : longest.key;
+        own->idle[layer - pass->layers] += (double)(all - busy) - (double)waiting.nanoseconds;
+        waiting.nanoseconds = all - busy;
+        idle = idle.key == waiting.key ? waiting : idle;
+        shown = !idle.key && waiting.nanoseconds > shown.nanoseconds ? waiting : shown;
     }
-    uint32_t subject = choose_subject(layer, lane, longest.key, sums, all);
-    double nanoseconds = subject ? (double)(int64_t)sums[subject] : 0;
-    for (size_t i = 0; i < bins.count; i++)
-        sums[subjects[i]] = 0;
-    sums[set_aside] = 0;
-    return (struct timeline_cell){subject, nanoseconds / 1e9,
-                                  subject ? 100 * (nanoseconds / (double)(int64_t)all) : NAN};
+    /* Threads that share cores are off them for most of every step. So with CPU time only, a cell
+     * is idle if its threads ran for less than half as long as is usual. */
+    if (idle.key && (double)(all - idle.nanoseconds) < (double)all * layer->share_on_cpu / 2)
+        shown = idle;
+    /* While one thread of a rank is in MPI, its OpenMP threads wait for that, and outnumber it. */
+    else if (sets->are_ranks && has_activities && shown.key == ACTIVITY_OPENMP + 1 &&
+             (double)mpi.nanoseconds > time_of_cell(layer, lane) / 2)
+        shown = mpi;
+    double nanoseconds = (double)(int64_t)shown.nanoseconds;
+    return (struct timeline_cell){shown.key, nanoseconds / 1e9,
+                                  shown.key ? 100 * (nanoseconds / (double)(int64_t)all) : NAN};
 }
 
 static bool fill_lane(void *shared, void *slot, size_t lane, struct error *error) {
@@ -287,7 +285,7 @@ static bool add_lane_to_subjects(void *shared, void *slot, size_t lane, struct e
         struct timeline *layer = &pass->layers[i];
         for (size_t at = 0; at < own->totals.count; at++) {
             struct bin total = own->totals.items[at];
-            layer->subjects.items[subject_of_key(pass, layer, total.key)].seconds +=
+            layer->subjects.items[pass->subjects_of_keys[i].items[total.key]].seconds +=
                 (double)total.nanoseconds / 1e9;
         }
         layer->subjects.items[0].seconds = 0;
@@ -334,6 +332,10 @@ static void start_pass(struct timeline_pass *pass, const struct run *run) {
         list_subjects(layer, run);
         pass->most_subjects = MAX(pass->most_subjects, layer->subjects.count);
         layer->request.columns = request->columns;
+        while (layer->lanes.count < pass->layers->lanes.count) {
+            struct timeline_lane lane = pass->layers->lanes.items[layer->lanes.count];
+            array_push(&layer->lanes, lane);
+        }
         if (!pass->is_scan)
             layer->cells = allocate(layer->lanes.count * request->columns, sizeof *layer->cells);
         layer->origins = allocate(runs, sizeof *layer->origins);
@@ -355,7 +357,8 @@ static bool check_window(const struct timeline_pass *pass, struct error *error) 
 }
 
 static void pass_free(struct timeline_pass *pass) {
-    array_free(&pass->first_contexts);
+    for (size_t i = 0; i < pass->count; i++)
+        array_free(&pass->subjects_of_keys[i]);
     free(pass->keys);
     free(pass->spans);
 }

@@ -30,7 +30,7 @@ void trace_pass_start(struct trace_pass *pass) {
     unsigned jobs = run_jobs_for_tree(pass->run, pass->layers->request.jobs);
     pass->reading.run = read_traces;
     pass->sweeping.run = sweep;
-    *ahead = (struct sweep_ahead){workers_create(MIN(jobs, 2)), {&pass->reading, &pass->sweeping}};
+    *ahead = (struct sweep_ahead){workers_create(jobs), {&pass->reading, &pass->sweeping}};
     workers_submit(ahead->workers, &pass->reading);
 }
 

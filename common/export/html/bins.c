@@ -17,7 +17,7 @@ void bins_init(struct binning *binning, const struct sheet *stacks, size_t room)
 void bins_free(struct binning *binning) {
     array_free(&binning->costs);
     array_free(&binning->starts);
-    id_map_free(&binning->numbers);
+    row_index_free(&binning->positions);
 }
 
 static size_t count_bins(const struct binning *binning) {
@@ -30,15 +30,17 @@ static size_t end_of_bin(const struct binning *binning, size_t bin) {
 
 static void start_bin(struct binning *binning) {
     array_push(&binning->starts, binning->costs.count);
-    id_map_clear(&binning->numbers);
 }
 
 static void add_to_last_bin(struct binning *binning, uint32_t stack, uint32_t column, double cost) {
-    bool is_new;
-    uint32_t number = id_map_number(&binning->numbers, id_map_key(stack, column), &is_new);
-    if (is_new)
+    uint32_t *at = row_index_place(&binning->positions, stack, column);
+    const struct binned_cost *costs = binning->costs.items;
+    if (*at < array_last(&binning->starts) || *at >= binning->costs.count ||
+        costs[*at].stack != stack || costs[*at].column != column) {
+        *at = (uint32_t)binning->costs.count;
         array_push(&binning->costs, (struct binned_cost){stack, column, 0});
-    binning->costs.items[array_last(&binning->starts) + number - 1].self += cost;
+    }
+    binning->costs.items[*at].self += cost;
 }
 
 /* Whether the bins so far take more than their part of the room. The first ones may well be the
@@ -52,20 +54,18 @@ static bool outgrows(const struct binning *binning) {
     return count_bins(binning) > 1 && (double)bytes > fmin(part, 1) * (double)binning->room;
 }
 
+/* In place, since the joined bins never reach beyond those that have been read. */
 static void join_pairs_of_bins(struct binning *binning) {
-    struct binning old = {.costs = binning->costs, .starts = binning->starts};
-    array_reserve(&old.costs, 1);
-    memset(&binning->costs, 0, sizeof binning->costs);
-    memset(&binning->starts, 0, sizeof binning->starts);
+    const struct binning old = *binning;
+    binning->costs.count = binning->starts.count = 0;
     binning->size *= 2;
-    for (size_t bin = 0; bin < old.starts.count; bin++) {
-        if (bin % 2 == 0)
-            start_bin(binning);
-        for (size_t i = old.starts.items[bin]; i < end_of_bin(&old, bin); i++)
+    for (size_t bin = 0, i = 0; bin < old.starts.count; bin += 2) {
+        size_t end = end_of_bin(&old, bin + 1);
+        start_bin(binning);
+        for (; i < end; i++)
             add_to_last_bin(binning, old.costs.items[i].stack, old.costs.items[i].column,
                             old.costs.items[i].self);
     }
-    bins_free(&old);
 }
 
 void bins_add_set(struct binning *binning, const struct row_sums *sums) {

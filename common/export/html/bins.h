@@ -18,7 +18,7 @@ struct binning {
     size_t sets;                     /* that have been added */
     ARRAY(struct binned_cost) costs; /* bin after bin */
     ARRAY(size_t) starts;            /* by bin: of its costs */
-    struct id_map numbers;           /* from stack and column to the last bin's costs */
+    struct row_index positions;      /* in `costs`, by stack and column; any may be out of date */
 };
 
 void bins_init(struct binning *binning, const struct sheet *stacks, size_t room);

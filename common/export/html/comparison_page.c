@@ -139,7 +139,7 @@ bool export_html_comparison(const struct comparison *comparison,
     json_end_array(&page.json);
     put_functions(&page, by_function);
     put_stacks(&page, comparison);
-    page_write(&page, output);
+    bool done = page_write(&page, output, error);
     page_free(&page);
-    return true;
+    return done;
 }

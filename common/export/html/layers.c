@@ -214,9 +214,11 @@ void html_start_timeline(struct web_page *page, struct page_timeline *timeline,
     for (size_t i = 0; i < LAYERS; i++) {
         request.depth = i == PATH_LAYER ? 0 : depths[i];
         request.has_paths = i == PATH_LAYER;
-        if (!timeline_list_lanes(&layers[i], run, &request, &timeline->pass.error))
-            return;
+        layers[i] = (struct timeline){.run = run, .request = request};
     }
+    request = layers->request;
+    if (!timeline_list_lanes(layers, run, &request, &timeline->pass.error))
+        return;
     layers->request.columns = MIN(MOST_COLUMNS, LAYER_CELLS / MAX(layers->lanes.count, 1) + 1);
     trace_pass_start(&timeline->pass);
     if (run_jobs_for_tree(run, jobs) == 1) {

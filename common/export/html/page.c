@@ -18,6 +18,7 @@ enum {
     LONGEST_LABEL = 60,
     PLACE_BYTES = 32, /* without its texts */
     COST_DIGITS = 9,
+    MOST_PLAIN_PLACES = 18,
 };
 
 enum place_field {
@@ -135,9 +136,13 @@ void page_put_text(struct web_page *page, const char *key, const char *text) {
 void page_put_cost(struct web_page *page, const char *key, double cost) {
     const double least_digits = pow(10, COST_DIGITS - 1);
     double scale = 1;
-    while (cost != 0 && fabs(cost) * scale <= least_digits)
+    int places = 0;
+    for (; cost != 0 && fabs(cost) * scale <= least_digits; places++)
         scale *= 10;
-    json_put_number(&page->json, key, isfinite(scale) ? round(cost * scale) / scale : cost);
+    if (cost > 0 && places > 0 && places <= MOST_PLAIN_PLACES)
+        json_put_scaled(&page->json, key, (uint64_t)(cost * scale + 0.5), places);
+    else
+        json_put_number(&page->json, key, isfinite(scale) ? round(cost * scale) / scale : cost);
 }
 
 void page_put_metric(struct web_page *page, const struct metric *metric, double seconds) {
@@ -148,15 +153,18 @@ void page_put_metric(struct web_page *page, const struct metric *metric, double 
 
 /* Only "</" and "<!" could end the script element that holds the data, or hide its end. In JSON
  * they occur only in strings. */
-static void add_as_script(struct buffer *html, const char *json) {
-    for (const char *bracket; (bracket = strchr(json, '<')); json = bracket + 1) {
-        buffer_add(html, json, (size_t)(bracket - json));
-        buffer_add_text(html, bracket[1] == '/' || bracket[1] == '!' ? "\\u003c" : "<");
+static bool write_as_script(struct output *output, const char *json, struct error *error) {
+    for (const char *bracket = json; (bracket = strchr(bracket, '<')); bracket++) {
+        if (bracket[1] != '/' && bracket[1] != '!')
+            continue;
+        buffer_add(&output->pending, json, (size_t)(bracket - json));
+        buffer_add_text(&output->pending, "\\u003c");
+        json = bracket + 1;
     }
-    buffer_add_text(html, json);
+    return output_write(output, bytes_of_string(json), error);
 }
 
-void page_write(struct web_page *page, struct output *output) {
+bool page_write(struct web_page *page, struct output *output, struct error *error) {
     struct json_writer *json = &page->json;
     json_begin_array(json, "places");
     for (size_t i = 0; i < page->places.count; i++)
@@ -171,6 +179,6 @@ void page_write(struct web_page *page, struct output *output) {
     const char *template = (const char *)export_page;
     const char *mark = strstr(template, DATA_MARK);
     buffer_add(&output->pending, template, (size_t)(mark - template));
-    add_as_script(&output->pending, buffer_text(&page->data));
-    buffer_add_text(&output->pending, mark + strlen(DATA_MARK));
+    return write_as_script(output, buffer_text(&page->data), error) &&
+           output_write(output, bytes_of_string(mark + strlen(DATA_MARK)), error);
 }

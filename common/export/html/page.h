@@ -27,7 +27,7 @@ struct web_page {
 void page_init(struct web_page *page);
 
 /* Ends the data and writes the whole page. */
-void page_write(struct web_page *page, struct output *output);
+bool page_write(struct web_page *page, struct output *output, struct error *error);
 void page_free(struct web_page *page);
 
 /* The bytes that may still be added, if the page is to stay small enough to send. */

@@ -1,5 +1,6 @@
 /* One pass over the ranks finds, for each cost of the sheets, the rank that has most of it, and
  * fills the bins. */
+#include "analysis/timeline/blame_sweep.h"
 #include "base/workers.h"
 #include "export/html/bins.h"
 #include "export/html/parts.h"
@@ -68,8 +69,8 @@ static void put_peaks(struct web_page *page, const struct sheet *sheet, const st
 
 /* Formulas are evaluated in scratch space that the threads would share. */
 bool html_put_ranks(struct web_page *page, const struct sheet sheets[SHEETS], struct error *error) {
-    static const struct ordered_work work = {SHEETS * sizeof(struct tally), tally_rank, take_rank, .free_slot =
-                                             free_tallies};
+    static const struct ordered_work work = {SHEETS * sizeof(struct tally), tally_rank, take_rank,
+                                             .free_slot = free_tallies};
     const struct columns *columns = sheets->columns;
     struct rank_pass pass = {.sheets = sheets};
     size_t peaks = 0;
@@ -82,7 +83,11 @@ bool html_put_ranks(struct web_page *page, const struct sheet sheets[SHEETS], st
     size_t taken = peaks * PEAK_BYTES + MIN(peaks, columns->sets.list.count) * NAME_BYTES;
     bins_init(&pass.bins, &sheets[SHEET_STACKS], MAX(page_room(page), taken) - taken);
     unsigned jobs = columns->shown.derived.list.count ? 1 : tally_jobs(&columns->sets);
-    bool done = ordered_run_jobs(&work, &pass, columns->sets.list.count, jobs, error);
+    /* The last answers wait for the sweep, so its thread must not have to share a core. */
+    struct workers *sweepers = jobs > 1 ? columns->run->sweep_ahead->workers : NULL;
+    size_t count = columns->sets.list.count;
+    bool done = sweepers ? ordered_run(&work, &pass, count, sweepers, 2 * (size_t)jobs, error)
+                         : ordered_run_jobs(&work, &pass, count, jobs, error);
     json_begin_array(&page->json, "peaks");
     for (size_t sheet = 0; sheet < SHEETS; sheet++) {
         put_peaks(page, &sheets[sheet], pass.peaks[sheet]);

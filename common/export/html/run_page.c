@@ -88,9 +88,7 @@ bool export_html(const struct page_request *request, struct output *output, stru
     struct columns columns;
     page_init(&page);
     bool done = columns_init(&columns, request->asking.run, request->metric, error) &&
-                put_parts(&page, &columns, request, error);
-    if (done)
-        page_write(&page, output);
+                put_parts(&page, &columns, request, error) && page_write(&page, output, error);
     columns_free(&columns);
     page_free(&page);
     return done;

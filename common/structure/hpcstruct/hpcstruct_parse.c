@@ -102,7 +102,9 @@ static void add_procedure(struct structure_parse *parse, const struct open_eleme
                           struct bytes text) {
     parse->procedure = (uint32_t)parse->module->procedures.count;
     array_push(&parse->module->procedures,
-               (struct structure_procedure){text, .file = frame->file, .code = text.size ? NULL : allocate(1, sizeof(struct code_ranges))});
+               (struct structure_procedure){
+                   text, .file = frame->file,
+                   .code = text.size ? NULL : allocate(1, sizeof(struct code_ranges))});
 }
 
 static bool open_module(struct structure_parse *parse, struct open_element *frame,

@@ -8,8 +8,8 @@ struct cell_group {
 static struct cell_group group_at(const struct slab *slab, size_t position) {
     const struct slab_cell *first = &slab->cells.items[position];
     const struct slab_cell *end = first + 1;
-    while (end < slab->cells.items + slab->cells.count && end->cell.context == first->cell.context &&
-           end->cell.metric == first->cell.metric)
+    while (end < slab->cells.items + slab->cells.count &&
+           end->cell.context == first->cell.context && end->cell.metric == first->cell.metric)
         end++;
     return (struct cell_group){first, end};
 }
@@ -71,7 +71,8 @@ void cctdb_encode(const struct slab *slab, const struct db_columns *columns,
                   struct sparse_blocks *blocks, struct summary_piece *summary) {
     size_t position = 0;
     for (uint32_t offset = 0; offset < slab->context_count; offset++)
-        position = encode_context(slab, position, slab->first_context + offset, columns, blocks, summary);
+        position =
+            encode_context(slab, position, slab->first_context + offset, columns, blocks, summary);
 }
 
 enum {

@@ -106,7 +106,8 @@ static ALWAYS_INLINE void add_uses(struct block_cursor *cursors, const struct co
             sparse_store_short(values, uses->ids[use], bits);
         cursor->values = values;
         for (size_t at = is_started; at < context_count; at++, index += SPARSE_LONG_PAIR)
-            sparse_store_long(index, uses->contexts[at].id, before.values + uses->contexts[at].first_use);
+            sparse_store_long(index, uses->contexts[at].id,
+                              before.values + uses->contexts[at].first_use);
     }
 }
 
@@ -150,7 +151,7 @@ void profiledb_encode(const struct cost_batch *batch, const struct db_columns *c
     for (size_t i = 0; i < batch->profile_count; i++)
         size += sparse_block_size(DB_PROFILE, cursors[i].counts);
     sparse_blocks_clear(blocks);
-    array_reserve(&blocks->bytes, size + 1);
+    buffer_start_over(&blocks->bytes, size + 1);
     for (size_t i = 0; i < batch->profile_count; i++) {
         struct sparse_counts counts = cursors[i].counts;
         array_push(&blocks->counts, counts);

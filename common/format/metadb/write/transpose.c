@@ -77,7 +77,8 @@ void transposer_cut(const struct transposer *transposer, const struct cost_batch
         size_t start = bytes->count;
         uint32_t last = 0;
         buffer_claim(bytes, SEGMENT_HEADER_SIZE);
-        for (; i < batch->cells.count && cost_batch_cell(batch, i)->context < starts[range + 1]; i++)
+        for (; i < batch->cells.count && cost_batch_cell(batch, i)->context < starts[range + 1];
+             i++)
             add_cell(bytes, batch, cost_batch_cell(batch, i), starts[range], &last);
         size_t size = bytes->count - start - SEGMENT_HEADER_SIZE;
         store_le32(bytes->items + start, first_profile);
