@@ -208,7 +208,7 @@ struct ordering {
     size_t count, slot_count;
     struct ordered_slot *slots;
     size_t *slot_of_item;     /* a ring */
-    ARRAY(size_t) free_slots; /* the unused ones, and then the others as they were freed */
+    ARRAY(size_t) free_slots; /* in the order in which they became so */
     size_t started, taken, busy_threads;
     bool is_taking;
     const struct error *failure;
@@ -231,7 +231,6 @@ static bool is_own(const struct ordered_slot *slot) {
 
 /* The last free slot that is in no other thread's cache, or NULL. */
 static size_t *find_own_slot(const struct ordering *ordering) {
-
     for (size_t i = ordering->free_slots.count; i-- > 0;) {
         if (is_own(&ordering->slots[ordering->free_slots.items[i]]))
             return &ordering->free_slots.items[i];
@@ -239,17 +238,18 @@ static size_t *find_own_slot(const struct ordering *ordering) {
     return NULL;
 }
 
-/* Without the lock, and after calling for help if there is more to do. */
+/* Without the lock, and after calling for help if there is more to do. The creator sleeps on
+ * `has_result`. */
 static bool run_step(struct workers *workers, ordered_step *step, struct ordered_slot *slot,
                      size_t item) {
     struct ordering *ordering = workers->ordering;
-    bool can_be_made = can_make(ordering);
-    bool has_more = can_be_made || slot_to_take(ordering);
-    if (can_be_made && !workers->idle_threads)
+    bool has_more = can_make(ordering) || slot_to_take(ordering);
+    bool needs_worker = ordering->work->is_taken_by_maker ? has_more : can_make(ordering);
+    if (needs_worker && !workers->idle_threads)
         add_thread(workers);
     ordering->busy_threads++;
     pthread_mutex_unlock(&workers->lock);
-    if (can_be_made)
+    if (needs_worker)
         pthread_cond_signal(&workers->has_work);
     if (has_more)
         pthread_cond_broadcast(&workers->has_result);
@@ -297,17 +297,17 @@ static bool ordering_step(struct workers *workers) {
     struct ordered_slot *made = slot_to_take(ordering);
     bool by_maker = ordering->work->is_taken_by_maker;
     size_t *own = by_maker && can_make(ordering) ? find_own_slot(ordering) : NULL;
-    if (made && (by_maker ? is_own(made) || !own : is_creator(workers))) {
+    bool takes = made && (by_maker ? is_own(made) || !own : is_creator(workers));
+    bool makes = !takes && can_make(ordering) && !only_waits(workers) &&
+                 (own || !by_maker || !ordering->is_taking);
+    if (takes)
         take_next(workers, made);
-    } else if (can_make(ordering) && !only_waits(workers) &&
-               (own || !by_maker || !ordering->is_taking)) {
+    if (makes)
         make_next(workers, own ? own : ordering->free_slots.items);
-    } else {
-        if (made || is_over(ordering))
-            pthread_cond_broadcast(&workers->has_result);
-        return false;
-    }
-    return true;
+    bool leaves = workers->first || !(takes || makes); /* for a task, or to sleep */
+    if (leaves && (slot_to_take(ordering) || is_over(ordering)))
+        pthread_cond_broadcast(&workers->has_result);
+    return takes || makes;
 }
 
 bool ordered_run(const struct ordered_work *work, void *shared, size_t count,

@@ -67,7 +67,8 @@ static inline size_t workers_slots(const struct workers *workers) {
     return workers_jobs(workers) > 1 ? (size_t)workers_jobs(workers) + 2 : 1;
 }
 
-/* Runs items 0 to count - 1, as far as the first that fails. */
+/* Runs items 0 to count - 1, as far as the first that fails. Only the thread that created the
+ * workers may call it, and not from within a step. Their other tasks go first. */
 bool ordered_run(const struct ordered_work *work, void *shared, size_t count,
                  struct workers *workers, size_t slot_count, struct error *error);
 

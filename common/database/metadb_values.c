@@ -86,8 +86,8 @@ struct thread_encoding {
     uint64_t total_weight;
 };
 
-/* Its encoding would take more memory than all else, and other threads have little to do meanwhile.
- * So it is a batch of its own, and is encoded in slices while it is taken. */
+/* A dominant profile's encoding would take more memory than all else, and other threads have little
+ * to do meanwhile. So it is a batch of its own, and is encoded in slices while it is taken. */
 static bool is_dominant(const struct thread_encoding *encoding, size_t profile) {
     uint64_t weight = encoding->values->profiles.items[profile].weight;
     return weight >= LEAST_BATCH_WEIGHT && weight > encoding->total_weight / 3;
@@ -113,7 +113,7 @@ static void plan_batches(struct thread_encoding *encoding) {
         weight += profiles[i].weight;
         if (weight >= wanted || i + 1 == count ||
             i + 1 - array_last(&encoding->batch_starts) == BATCH_MOST_PROFILES ||
-            is_dominant(encoding, i + 1)) {
+            is_dominant(encoding, i) || is_dominant(encoding, i + 1)) {
             array_push(&encoding->batch_starts, i + 1);
             weight = 0;
         }

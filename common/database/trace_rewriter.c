@@ -16,6 +16,7 @@ enum {
     MOST_AHEAD = 256,
     MOST_AHEAD_BYTES = 4 << 20, /* of the profiles' values and links */
 
+    SIZES_AT_ONCE = 16,    /* that one thread looks up */
     BATCH_BYTES = 1 << 20, /* of consecutive traces, which one thread reads and writes at once */
     HELD_EXPANSION = 8,    /* about how much larger a held trace is when decoded */
     MOST_BYTES = 64 << 20, /* of the batches in work, unless it is only one */
@@ -253,11 +254,38 @@ static void release_job(void *slot) {
         free_job(job);
 }
 
+static bool find_trace_size(const struct rewriter *rewriter, const struct profile *profile,
+                            size_t *size, struct error *error) {
+    const char *input = profile->trace.path;
+    struct stat status;
+    *size = profile->trace.held.count * HELD_EXPANSION;
+    if (!input)
+        return true;
+    if (stat(input, &status) != 0)
+        return fail_errno(error, input);
+    if (!S_ISREG(status.st_mode))
+        return fail(error, "%s: not a regular file", input);
+    *size = profile->trace.length ? profile->trace.length : (size_t)status.st_size;
+    return trace_directory_check_input(&rewriter->directory, input, error);
+}
+
+static bool find_sizes(void *shared, void *slot, size_t item, struct error *error) {
+    (void)slot;
+    struct rewriter *rewriter = shared;
+    size_t end = MIN((item + 1) * SIZES_AT_ONCE, rewriter->waiting_count);
+    for (size_t i = item * SIZES_AT_ONCE; i < end; i++) {
+        struct waiting_profile *waiting = &rewriter->waiting[i];
+        if (!find_trace_size(rewriter, &waiting->profile, &waiting->trace_size, error))
+            return false;
+    }
+    return true;
+}
+
 /* Gives the size of the largest. Only the lines of trace.db gain by being joined. */
 static size_t plan_batches(struct rewriter *rewriter) {
     size_t most = rewriter->request.format == TRACE_FORMAT_TRACEDB ? BATCH_BYTES : 0;
     size_t size = 0;
-    size_t largest = 1;
+    size_t largest = 0;
     rewriter->batch_starts.count = 0;
     for (size_t i = 0; i < rewriter->waiting_count; i++) {
         if (i == 0 || size + rewriter->waiting[i].trace_size > most) {
@@ -274,25 +302,16 @@ static size_t plan_batches(struct rewriter *rewriter) {
 static bool run_round(struct rewriter *rewriter, struct error *error) {
     static const struct ordered_work work = {sizeof(struct job *), make_batch, take_batch,
                                              release_job, .is_taken_by_maker = true};
+    static const struct ordered_work sizing = {1, .make = find_sizes};
     struct workers *workers = rewriter->request.workers;
-    size_t slots = MIN(workers_slots(workers), MOST_BYTES / plan_batches(rewriter));
-    rewriter->waiting_count = rewriter->bytes_ahead = rewriter->used_jobs = 0;
+    size_t count = (rewriter->waiting_count + SIZES_AT_ONCE - 1) / SIZES_AT_ONCE;
+    if (!ordered_run(&sizing, rewriter, count, workers, count, error))
+        return false;
+    size_t largest = plan_batches(rewriter);
+    size_t slots = MIN(workers_slots(workers), MOST_BYTES / MAX(largest, 1));
+    rewriter->waiting_count = rewriter->bytes_ahead = 0;
+    atomic_store(&rewriter->used_jobs, 0);
     return ordered_run(&work, rewriter, rewriter->batch_starts.count - 1, workers, slots, error);
-}
-
-static bool find_trace_size(const struct rewriter *rewriter, const struct profile *profile,
-                            size_t *size, struct error *error) {
-    const char *input = profile->trace.path;
-    struct stat status;
-    *size = profile->trace.held.count * HELD_EXPANSION;
-    if (!input)
-        return true;
-    if (stat(input, &status) != 0)
-        return fail_errno(error, input);
-    if (!S_ISREG(status.st_mode))
-        return fail(error, "%s: not a regular file", input);
-    *size = profile->trace.length ? profile->trace.length : (size_t)status.st_size;
-    return trace_directory_check_input(&rewriter->directory, input, error);
 }
 
 static size_t profile_size(const struct profile *profile) {
@@ -305,8 +324,6 @@ static size_t profile_size(const struct profile *profile) {
 static bool add_profile(struct profile *profile, void *argument, struct error *error) {
     struct rewriter *rewriter = argument;
     struct waiting_profile *waiting = &rewriter->waiting[rewriter->waiting_count++];
-    if (!find_trace_size(rewriter, profile, &waiting->trace_size, error))
-        return false;
     array_extend(&rewriter->targets, cct_size(rewriter->request.tree));
     waiting->may_be_idle = false;
     for (size_t i = 0; i < profile->trace_links.count; i++) {

@@ -16,8 +16,9 @@ struct import {
     size_t metrics_clearings;
 };
 
-/* Replaces the dataset's tree by that of the profile, and gives the profile the dataset's ids. It
- * uses up the tree of a file with one profile, and may take its scopes out of `decoded`. */
+/* Merges the profile's tree into the dataset's, or puts it in its place, and gives the profile the
+ * dataset's ids. It uses up the tree of a file with one profile, and may take its scopes out of
+ * `decoded`. */
 bool import_profile(struct import *import, struct decoded *decoded, struct profile *profile,
                     struct dataset *dataset, struct error *error);
 

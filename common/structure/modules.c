@@ -301,6 +301,9 @@ static bool settle_module(struct modules *modules, struct module *module, struct
 }
 
 bool modules_settle(struct modules *modules, bool *is_complete, struct error *error) {
+    enum {
+        MOST_CHECKS_AHEAD = 64
+    };
     static const struct ordered_work checks = {1, .make = check_structure_of};
     struct module_list binaries = {0};
     size_t count = modules->list.count;
@@ -308,7 +311,8 @@ bool modules_settle(struct modules *modules, bool *is_complete, struct error *er
         if (!modules->list.items[i]->is_settled)
             prepare_module(modules->list.items[i], &binaries);
     }
-    bool done = ordered_run(&checks, modules, count, modules->library.workers, count, error);
+    bool done =
+        ordered_run(&checks, modules, count, modules->library.workers, MOST_CHECKS_AHEAD, error);
     if (done)
         read_binaries(modules, &binaries);
     array_free(&binaries);

@@ -27,6 +27,18 @@ END
     db check
 }
 
+@test "a profile that outweighs the others is written apart from those before and after it" {
+    awk 'BEGIN {
+        print "0.0 t g 1"
+        for (i = 0; i < 70000; i++) print "1.0 t f" i " 1"
+        print "2.0 t f7 2\n3.0 t g 4"
+    }' | python3 -m paths_to_stream | hpc-emitdb -d out
+    db check
+    for expected in 0:1 1:70000 2:2 3:4; do
+        is "$(hpc-read out | hpc-filter --rank "${expected%:*}" | total t)" "${expected#*:}"
+    done
+}
+
 @test "a chain 100,000 deep and 100,000 profiles need few descriptors and little stack" {
     records '{type: "metric", name: "t"}' \
         '(range(100000) | {type: "context", id: (. + 1), parent: ., kind: "loop", line: .})' \

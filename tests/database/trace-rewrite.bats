@@ -28,6 +28,19 @@ trace_lines() {
     is "$(trace_lines - a.hpctrace b.hpctrace c.hpctrace -)" $'-\n1:0 3:3 4:3 5:0 7:7\n-\n0:7\n-'
 }
 
+@test "lines keep their places among hundreds, whichever are shortened, sorted or have unknown ids" {
+    traces write idle.hpctrace 1:11 2:21 3:21 4:11 5:15 6:21 7:21
+    traces write stray.hpctrace 2:99 1:15
+    traces write long.hpctrace {1..9000}:11
+    local files=() expected=()
+    for _ in {1..70}; do
+        files+=(idle.hpctrace - stray.hpctrace long.hpctrace)
+        expected+=('1:3 2:0 4:3 5:7 6:0' - '1:7 2:9' 9000)
+    done
+    trace_lines "${files[@]}" 2>/dev/null >lines
+    is "$(awk '{ print (NF > 10 ? NF : $0) }' lines)" "$(printf '%s\n' "${expected[@]}")"
+}
+
 @test "trace.db stacks the ranks in order, however shards have mixed them up" {
     for shard in 2 0 1; do
         hpc-load --foreign --shard $shard/3 "$DATA/mpi-2024"

@@ -20,7 +20,7 @@ FINAL=('hpc-report' 'hpc-export -f '{folded,pprof,perfetto,html,hpcrun} 'hpc-emi
 }
 
 @test "a question runs no hpc-summarize" {
-    is "$(hpc-load --no-summaries --show-pipeline m)" "hpc-read m | hpc-overlay"
+    is "$(hpc-load --no-summaries --show-pipeline m)" "hpc-read --merge m | hpc-overlay"
     is "$(hpc-filter --foreign "$EXAMPLE" | hpc-cat --check | grep stages)" $'stages\tread merge overlay'
 }
 

@@ -270,7 +270,7 @@ old/experiment.xml new/meta.db old-as-new/meta.db new/trace.db old-as-new/trace.
         diff -r $format "shown $format"
     done
     is "$(hpc-prof --show-pipeline -f metadb -o db m)" \
-        "hpc-read m | hpc-overlay | hpc-emitdb -d db --traces"
+        "hpc-read --merge m | hpc-overlay | hpc-emitdb -d db --traces"
 }
 
 @test "a text profile gives a database" {

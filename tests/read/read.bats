@@ -39,6 +39,15 @@ EOF
     done
 }
 
+@test "--merge gives the stream that hpc-merge would" {
+    printf 'a;b 1\na;c 2\n' >stacks.folded
+    local inputs=("$DATA"/{epochs-2020,threads-2020,serial-2019,mpi-2024,bytes-2024} stacks.folded)
+    hpc-read "${inputs[@]}" | hpc-merge --json >merged
+    for jobs in 1 3; do
+        hpc-read --merge -j "$jobs" "${inputs[@]}" | hpc-cat --json | cmp - merged
+    done
+}
+
 @test "--list gives path, format, rank, thread, host, pid and program" {
     is "$(hpc-read --list "$DATA/serial-2020" | sed 's,.*/,,' | tr '\t' '|')" \
         "serial-000000-000-007f0100-25257-0.hpcrun|hpcrun 03.00|0|0|007f0100|25257|serial"

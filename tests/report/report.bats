@@ -238,10 +238,10 @@ write_tau_profiles() {
 
 @test "profiles that outgrow memory go through a temporary file" {
     "$ROOT/tests/lib/reports.py" star 50000 | hpc-cat >one
-    for _ in {1..14}; do cat one; done >run
+    for _ in {1..40}; do cat one; done >run
     is "$(rows '\(.inclusive_min) \(.inclusive_max)' hpc-report --match '^f1$' run)" "50000 50000"
     fails_with 1 "temporary file in missing" env TMPDIR=missing hpc-report --stats run
-    contains "$(TMPDIR=missing hpc-report --by function run)" "Total 700000 t"
+    contains "$(TMPDIR=missing hpc-report --by function run)" "Total 2000000 t"
 }
 
 @test "bad input is refused, and nothing is printed" {

@@ -56,9 +56,8 @@ void tracedb_join_idle(struct trace_part *trace) {
 }
 
 struct bytes tracedb_encode(struct trace_part *trace) {
-    struct trace_record *records = trace->records;
     for (size_t i = 0; BYTE_ORDER != LITTLE_ENDIAN && i < trace->count; i++)
-        records[i] = (struct trace_record){htole64(records[i].time), htole32(records[i].context)};
+        trace->records[i] = trace_record_load(&trace->records[i], true);
     return (struct bytes){(const uint8_t *)trace->records, trace->count * sizeof *trace->records};
 }
 

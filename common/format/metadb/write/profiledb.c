@@ -68,7 +68,8 @@ struct block_cursor {
 };
 
 enum {
-    MOST_USES = 32
+    MOST_USES = 32,
+    PREFETCH_DISTANCE = 128, /* bytes; a CPU does not follow hundreds of blocks by itself */
 };
 
 /* Consecutive values that all come from one list. */
@@ -100,8 +101,8 @@ static ALWAYS_INLINE void add_uses(struct block_cursor *cursors, const struct co
         uint8_t *values = cursor->values;
         uint8_t *index = cursor->index + before.groups * SPARSE_LONG_PAIR;
         uint64_t bits = cost_list_bits(list, i);
-        __builtin_prefetch(values + 128, 1);
-        __builtin_prefetch(index + 128, 1);
+        __builtin_prefetch(values + PREFETCH_DISTANCE, 1);
+        __builtin_prefetch(index + PREFETCH_DISTANCE, 1);
         for (size_t use = 0; use < count; use++, values += SPARSE_SHORT_PAIR)
             sparse_store_short(values, uses->ids[use], bits);
         cursor->values = values;

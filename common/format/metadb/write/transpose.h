@@ -1,7 +1,7 @@
-/* Turns costs that come batch by batch into costs by context, in bounded memory. The context
- * ids are cut into ranges. A run holds the costs of a batch, range by range, and
- * goes to a spool; a slab is one range, gathered from every run. Zeroed runs and slabs are empty.
- * Each struct owns its arrays. */
+/* Turns costs that come batch by batch into costs by context, in bounded memory. The context ids
+ * are cut into ranges. A run holds the costs of a batch, range by range, and goes to a spool; a
+ * slab is one range, gathered from every run. Zeroed runs and slabs are empty. Each struct owns its
+ * arrays. */
 #ifndef FORMAT_METADB_WRITE_TRANSPOSE_H
 #define FORMAT_METADB_WRITE_TRANSPOSE_H
 
