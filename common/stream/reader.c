@@ -380,6 +380,12 @@ static void warn_if_empty(const struct stream_reader *reader) {
         if (reader->totals.items[i].magnitude > 0)
             return;
     }
+    /* The outlines of a launcher's tasks have totals in place of values. */
+    const struct part_totals *outlined = &reader->dataset->part_totals;
+    for (size_t i = 0; i < outlined->magnitudes.count; i++) {
+        if (outlined->magnitudes.items[i] > 0)
+            return;
+    }
     struct error is_partial;
     if (!(reader->dataset->stages & STAGE_DROP_PROFILES) &&
         (reader->request.needs_whole || shards_check_whole(reader->dataset, false, &is_partial)))
