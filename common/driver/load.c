@@ -314,7 +314,8 @@ static bool add_overlaying(const struct load_plan *plan, struct pipeline *pipeli
     if (has_both_kinds) {
         string_list_add(&model, "--no-summaries");
         flag_set_add_words(&plan->options->overlay.flags, &model);
-    } else if (has_profiles(plan)) {
+    } else if (has_profiles(plan) && !plan->groups_directories) {
+        /* Of several readers, none could tell whether the run as a whole has no samples. */
         string_list_add(&model, "--merge");
     }
     add_readers(plan, &model, pipeline);

@@ -52,6 +52,7 @@ EOF
     for shard in 0/2 1/2; do
         is "$(hpc-read --shard $shard full | hpc-merge 2>&1 >/dev/null)" ""
     done
+    is "$(hpc-prof --foreign -f xml -o groups m full 2>&1)" ""
     local tasks=(--foreign -f metadb --launcher 'xargs -n 1' --shards 2)
     contains "$(hpc-prof "${tasks[@]}" -o spread m 2>&1)" "there are no samples"
     is "$(hpc-prof "${tasks[@]}" -o spread-full full 2>&1)" ""
