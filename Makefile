@@ -1,6 +1,6 @@
 # Builds into $(BUILD), with every command in $(BUILD)/bin. README.md lists the targets.
 
-VERSION := 0.7.0
+VERSION := 0.8.0
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -ftree-vectorize -g

@@ -1,8 +1,10 @@
 /* Reads and prepares a run. Most profiles are added up as they arrive. Those of OpenMP workers wait
- * in the spool until the other threads of their process have been seen. */
+ * in the spool until the other threads of their process have been seen, and those of a job script
+ * until the program has. */
 #include "analysis/run.h"
 
 #include "analysis/gpu/gpu_costs.h"
+#include "analysis/job_script.h"
 #include "analysis/timeline/blame_sweep.h"
 #include "analysis/timeline/thread_trace.h"
 #include "base/text.h"
@@ -20,6 +22,7 @@ struct waiting_worker {
 struct run_reader {
     struct run *run;
     struct openmp_join join;
+    struct job_script script;
     ARRAY(struct waiting_worker) workers;
     ARRAY(struct thread_time *) time_of_metric; /* of the thread that is being added, or NULL */
 };
@@ -161,6 +164,19 @@ static bool add_values(struct run_reader *reader, struct run_thread *thread,
     return store_links(run, thread, profile, error);
 }
 
+static bool put_off(struct run *run, struct run_thread *thread, const struct profile *profile,
+                    struct error *error) {
+    return spool_store_values(&run->spool, profile, &thread->values, error) &&
+           store_links(run, thread, profile, error);
+}
+
+static bool take_up(struct run *run, const struct run_thread *thread, struct profile *profile,
+                    struct error *error) {
+    profile->values.count = 0;
+    return spool_load_values(&run->spool, thread->values, profile, error) &&
+           spool_load_links(&run->spool, thread->trace_links, profile, error);
+}
+
 static void count_helper(struct run *run, const struct profile *profile) {
     run->helper_count++;
     array_extend(&run->helper_totals, metrics_count(&run->dataset.metrics));
@@ -226,23 +242,22 @@ static bool add_profile(struct profile *profile, void *argument, struct error *e
     struct run_thread *thread = add_thread(run, profile);
     if (is_helper)
         thread->role = THREAD_HELPER;
+    size_t position = run->threads.count - 1;
+    if (job_script_observe(&reader->script, &run->activities, metrics, profile, position))
+        return put_off(run, thread, profile, error);
     if (run->is_as_measured ||
         !openmp_join_observe(&reader->join, tree, &run->activities, metrics, profile))
         return add_values(reader, thread, profile, error);
-    struct waiting_worker worker = {run->threads.count - 1,
-                                    openmp_join_process(&reader->join, profile)};
+    struct waiting_worker worker = {position, openmp_join_process(&reader->join, profile)};
     array_push(&reader->workers, worker);
-    return spool_store_values(&run->spool, profile, &thread->values, error) &&
-           store_links(run, thread, profile, error);
+    return put_off(run, thread, profile, error);
 }
 
 static bool add_worker(struct run_reader *reader, struct waiting_worker worker,
                        struct profile *profile, struct error *error) {
     struct run *run = reader->run;
     struct run_thread *thread = &run->threads.items[worker.thread];
-    profile->values.count = 0;
-    if (!spool_load_values(&run->spool, thread->values, profile, error) ||
-        !spool_load_links(&run->spool, thread->trace_links, profile, error))
+    if (!take_up(run, thread, profile, error))
         return false;
     if (openmp_join_apply(&reader->join, &run->dataset.tree, &run->dataset.metrics, worker.process,
                           profile))
@@ -257,6 +272,40 @@ static bool add_workers(struct run_reader *reader, struct error *error) {
     for (size_t i = 0; done && i < reader->workers.count; i++)
         done = add_worker(reader, reader->workers.items[i], &profile, error);
     profile_free(&profile);
+    return done;
+}
+
+/* This moves threads, so it comes when nothing holds their positions. */
+static void remove_helpers(struct run *run) {
+    size_t kept = 0;
+    for (size_t i = 0; i < run->threads.count; i++) {
+        if (run->threads.items[i].role == THREAD_HELPER)
+            trace_source_free(&run->threads.items[i].trace);
+        else
+            run->threads.items[kept++] = run->threads.items[i];
+    }
+    run->threads.count = kept;
+}
+
+static bool add_script_processes(struct run_reader *reader, struct error *error) {
+    struct run *run = reader->run;
+    struct profile profile = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < reader->script.processes.count; i++) {
+        const struct script_process *process = &reader->script.processes.items[i];
+        struct run_thread *thread = &run->threads.items[process->thread];
+        bool is_helper = !run->has_sums && script_process_only_attends(&reader->script, process);
+        done = take_up(run, thread, &profile, error);
+        if (is_helper) {
+            count_helper(run, &profile);
+            thread->role = THREAD_HELPER;
+        }
+        if (!is_helper || run->is_as_measured)
+            done = done && add_values(reader, thread, &profile, error);
+    }
+    profile_free(&profile);
+    if (!run->is_as_measured)
+        remove_helpers(run);
     return done;
 }
 
@@ -383,7 +432,8 @@ bool run_read(struct run *run, const struct run_request *request, struct error *
         done = add_summaries(&reader, error);
     if (done && run->has_sums && run->keeps_values)
         done = add_threads_to_stored(run, error);
-    done = done && add_workers(&reader, error);
+    done = done && add_workers(&reader, error) && add_script_processes(&reader, error);
+    job_script_free(&reader.script);
     openmp_join_free(&reader.join);
     array_free(&reader.workers);
     array_free(&reader.time_of_metric);

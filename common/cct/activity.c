@@ -103,6 +103,7 @@ static void note_helpers(struct context_activity *path, struct code_class class)
 static void enter_frame(struct context_activity *path, const struct scope *scope,
                         struct code_class class) {
     path->is_in_parallel_region |= class.is_parallel_region;
+    path->is_in_command |= class.is_command;
     /* A barrier may take a mutex to go to sleep. */
     if (class.sync && !(class.is_system && path->sync))
         path->sync = class.sync;

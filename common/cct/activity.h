@@ -19,6 +19,7 @@ struct context_activity {
     bool is_in_fortran_runtime : 1; /* its frame is a nameless one there */
     bool waits_for_events : 1;      /* as helper threads do */
     bool is_in_helper : 1;          /* its thread starts in a library that runs only helpers */
+    bool is_in_command : 1;         /* at or below a frame of a shell or the like */
     bool is_in_parallel_region : 1; /* in the body of an OpenMP construct, or in what that calls */
     bool is_in_bare_transport : 1;  /* it is MPI only by a transport library: no call is seen */
     bool is_on_gpu : 1;             /* at or below the placeholder of a GPU's operation */

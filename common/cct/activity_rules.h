@@ -63,6 +63,7 @@ struct code_class {
     bool starts_threads : 1;     /* as start_thread does */
     bool waits_for_events : 1;   /* as poll does */
     bool runs_helpers : 1;       /* a library whose own threads only serve events */
+    bool is_command : 1;         /* the executable of a shell or the like: see cct/commands.h */
     bool is_progress_engine : 1; /* MPI waits for a message in it */
     bool polls : 1;              /* such an engine calls it, which gives one without a name away */
 };

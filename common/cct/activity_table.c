@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "cct/commands.h"
 #include "cct/made_up_names.h"
 
 #include <ctype.h>
@@ -298,7 +299,9 @@ static struct code_class match(enum rule_subject subject, const char *text) {
 }
 
 struct code_class classify_module(const char *module) {
-    return match(BY_MODULE, path_base(module));
+    struct code_class class = match(BY_MODULE, path_base(module));
+    class.is_command = command_kind_of(path_base(module)) != COMMAND_OTHER;
+    return class;
 }
 
 struct code_class classify_mpi_internal(const char *name) {

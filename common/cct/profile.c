@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "cct/commands.h"
 
 #include <math.h>
 
@@ -37,14 +38,11 @@ const struct identifier *profile_gpu_stream(const struct profile *profile) {
 
 /* hpcrun numbers a process's threads from 0, and perf gives them the kernel's ids. */
 enum thread_role profile_role(const struct profile *profile) {
-    static const char *const launchers[] = {
-        "mpirun", "mpiexec", "orterun",       "orted",        "prterun",
-        "prted",  "srun",    "mpiexec.hydra", "mpirun.mpich", "hydra_pmi_proxy"};
     if (profile->role != THREAD_UNSTATED || profile->is_sum)
         return profile->role;
     if (profile_gpu_stream(profile))
         return THREAD_GPU_STREAM;
-    if (text_find(launchers, LENGTH(launchers), profile_string(profile, PROFILE_PROGRAM)) >= 0)
+    if (command_kind_of(profile_string(profile, PROFILE_PROGRAM)) == COMMAND_LAUNCHER)
         return THREAD_LAUNCHER;
     return profile->thread == 0 || profile->thread == profile->pid ? THREAD_MAIN : THREAD_WORKER;
 }

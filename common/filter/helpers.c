@@ -5,8 +5,7 @@
 
 static const double HELPER_SHARE = 0.95;
 
-/* The first of the profile's metrics that is a time of the thread itself, or UINT32_MAX. */
-static uint32_t first_timer(const struct profile *profile, const struct metrics *metrics) {
+uint32_t profile_first_timer(const struct profile *profile, const struct metrics *metrics) {
     uint32_t first = UINT32_MAX;
     for (size_t i = 0; i < profile->metrics.count; i++) {
         if (metric_is_thread_time(metrics_get(metrics, profile->metrics.items[i])))
@@ -56,7 +55,7 @@ static bool trace_only_waits(const struct profile *profile, const struct cct *tr
 
 bool profile_is_helper(const struct profile *profile, const struct cct *tree,
                        const struct activities *activities, const struct metrics *metrics) {
-    uint32_t timer = first_timer(profile, metrics);
+    uint32_t timer = profile_first_timer(profile, metrics);
     enum thread_role role = profile_role(profile);
     if (profile->role == THREAD_LAUNCHER)
         return true;

@@ -7,6 +7,9 @@
 #include "cct/profile.h"
 #include "metric/metric.h"
 
+/* The first of the profile's metrics that is a time of the thread itself, or UINT32_MAX. */
+uint32_t profile_first_timer(const struct profile *profile, const struct metrics *metrics);
+
 /* Whether its reader calls it a helper or a launcher, or at least 95 % of its time waits for
  * events, or a timer never found it running. A process's main thread is no helper, nor is a GPU
  * stream or a sum of threads. The activities must have followed the tree. */

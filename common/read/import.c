@@ -131,7 +131,7 @@ bool import_profile(struct import *import, struct decoded *decoded, struct profi
         return false;
     if (import->group)
         profile_set_string(profile, PROFILE_GROUP, bytes_of_string(import->group));
-    dataset_offer_title(dataset, bytes_of_string(profile_string(profile, PROFILE_PROGRAM)));
+    dataset_offer_program(dataset, profile);
     if (!import->merges)
         cct_clear(&dataset->tree);
     if (decoded->profile_count > 1)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cct/commands.h"
 #include "stream/shards.h"
 
 const char *const stage_names[STAGE_FILTERS] = {"read", "merge", "overlay", "summarize",
@@ -39,6 +40,12 @@ void dataset_free(struct dataset *dataset) {
 void dataset_offer_title(struct dataset *dataset, struct bytes title) {
     if (!dataset->title && title.size)
         dataset->title = text_copy(title);
+}
+
+void dataset_offer_program(struct dataset *dataset, const struct profile *profile) {
+    const char *program = profile_string(profile, PROFILE_PROGRAM);
+    if (!dataset->title && profile->values.count && command_kind_of(program) == COMMAND_OTHER)
+        dataset_offer_title(dataset, bytes_of_string(program));
 }
 
 void trace_marks_add_name(struct trace_marks *marks, const char *path) {

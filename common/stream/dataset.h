@@ -84,6 +84,9 @@ void dataset_free(struct dataset *dataset);
 /* The first title that is not empty stays. */
 void dataset_offer_title(struct dataset *dataset, struct bytes title);
 
+/* A run is named for its program, and not for what its job script ran besides. */
+void dataset_offer_program(struct dataset *dataset, const struct profile *profile);
+
 void trace_marks_add_name(struct trace_marks *marks, const char *path);
 
 /* Notes only the files that a shard used and refused. Fails if an earlier shard disagrees. */

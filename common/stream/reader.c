@@ -344,7 +344,7 @@ static bool check_profile(struct stream_reader *reader, struct profile *profile,
     migrate_profile(profile, reader->decoder->version);
     if (!reader->request.keeps_apart && !reader->decoder->is_shard)
         merged_runs_add(&reader->runs, profile);
-    dataset_offer_title(reader->dataset, bytes_of_string(profile_string(profile, PROFILE_PROGRAM)));
+    dataset_offer_program(reader->dataset, profile);
     return true;
 }
 

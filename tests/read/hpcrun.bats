@@ -316,3 +316,11 @@ EOF
     is "$(hpc-read a.hpcrun | records trace .path)" "$(realpath a.hpctrace)"
     is "$(hpc-read a.hpcrun | records context .address | xargs)" "0x10 0x20"
 }
+
+@test "a run is named for its program, not for its script or a process without samples" {
+    write_profiles <<'EOF'
+for program, cost in ("bash", 1), ("date", 0), ("solver", 1):
+    dense(f"{program}.hpcrun", Epoch([ROOT, Node(4, 2, 1, 0x111, [cost])], [Metric("T", 1)]), program=program)
+EOF
+    is "$(hpc-read bash.hpcrun date.hpcrun solver.hpcrun | hpc-merge --json | jq -r '.title // empty')" solver
+}

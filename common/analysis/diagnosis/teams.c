@@ -27,16 +27,30 @@ static bool may_work_together(const struct run_thread *a, const struct run_threa
     return a->pid && !are_apart;
 }
 
-static bool is_one_program(const struct team_member *members, size_t count) {
-    bool has_one_name = true;
-    bool has_one_process = true; /* perf names each thread by itself */
+static bool have_one_name(const struct team_member *members, size_t count) {
     for (size_t i = 1; i < count; i++) {
         const struct run_thread *thread = members[i].thread;
-        has_one_name &= thread->program == members[0].thread->program &&
-                        (thread->thread != 0 || may_work_together(thread, members[i - 1].thread));
-        has_one_process &= thread->pid && thread->pid == members[0].thread->pid;
+        if (thread->program != members[0].thread->program ||
+            (thread->thread == 0 && !may_work_together(thread, members[i - 1].thread)))
+            return false;
     }
-    return has_one_name || has_one_process;
+    return true;
+}
+
+/* perf names each thread by itself. Bystanders, such as a script's mkdir, do not count. */
+static bool are_one_process(const struct team_member *members, size_t count) {
+    const struct run_thread *first = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct run_thread *thread = members[i].thread;
+        if (members[i].is_bystander)
+            continue;
+        if (!first)
+            first = thread;
+        else if (thread->pid ? thread->pid != first->pid
+                             : thread->program != first->program || thread->thread == 0)
+            return false;
+    }
+    return true;
 }
 
 static bool leads_before(const struct team_member *member, const struct team *team) {
@@ -127,7 +141,8 @@ void teams_list(struct teams *teams, const struct run *run, uint32_t metric,
     }
     for (size_t i = 0; i < teams->list.count; i++)
         complete_team(&teams->list.items[i], members + teams->list.items[i].first);
-    teams->is_one_program = teams->list.count > 1 || is_one_program(members, teams->members.count);
+    teams->is_one_program = teams->list.count > 1 || have_one_name(members, teams->members.count) ||
+                            are_one_process(members, teams->members.count);
 }
 
 /* Serial code is what the leader does outside the regions that its call paths show. Where those of

@@ -1,7 +1,7 @@
 /* What the processes and threads of a recording are there for. perf knows nothing of ranks, so a
  * process gets only a number, in the order of the ids; those that start the others come last. */
 #include "base/file.h"
-#include "base/text.h"
+#include "cct/commands.h"
 #include "format/perf/samples.h"
 
 /* The greatest share of samples that may lie in threads whose process is unknown. */
@@ -43,19 +43,9 @@ static bool is_main_thread(const struct perf_thread *thread) {
     return thread->signs & (PERF_SIGN_MPI | PERF_SIGN_MAIN_THREAD);
 }
 
-static bool is_mpi_launcher(const char *command) {
-    static const char *const launchers[] = {
-        "mpirun",         "mpiexec",         "mpiexec.hydra", "mpiexec.mpich", "mpirun.mpich",
-        "mpirun.openmpi", "orterun",         "orted",         "prterun",       "prted",
-        "srun",           "hydra_pmi_proxy", "perf",          "perf-exec"};
-    return text_find(launchers, LENGTH(launchers), command) >= 0;
-}
-
-/* For text, which does not say who started whom. */
-static bool is_wrapper(const char *command) {
-    static const char *const wrappers[] = {"timeout", "time", "env",     "nice",    "sh",
-                                           "bash",    "dash", "taskset", "numactl", "stdbuf"};
-    return text_find(wrappers, LENGTH(wrappers), command) >= 0;
+static bool is_launcher(const char *command) {
+    return command_kind_of(command) == COMMAND_LAUNCHER || strcmp(command, "perf") == 0 ||
+           strcmp(command, "perf-exec") == 0;
 }
 
 /* By default perf script prints no process id, but a main thread's id is that of its process. Such
@@ -68,8 +58,7 @@ static bool find_pids(struct perf_samples *samples) {
     for (size_t i = 0; i < samples->threads.count; i++) {
         const struct perf_thread *thread = samples->threads.items[i];
         total += (double)thread->samples;
-        if (!is_main_thread(thread) &&
-            !is_mpi_launcher(names_get(&samples->commands, thread->command)))
+        if (!is_main_thread(thread) && !is_launcher(names_get(&samples->commands, thread->command)))
             unassigned += (double)thread->samples;
         mpi_threads += (thread->signs & PERF_SIGN_MPI) != 0;
     }
@@ -144,8 +133,10 @@ static void find_launchers(struct perf_samples *samples, struct perf_processes *
     for (size_t i = 0; i < processes->count; i++) {
         struct perf_process *process = &processes->items[i];
         const char *command = names_get(&samples->commands, process->command);
-        process->is_launcher = is_mpi_launcher(command) ||
-                               (is_wrapper(command) && process->samples < total / 2) ||
+        /* Text does not say who started whom, so there only the name tells. */
+        bool is_wrapper = command_kind_of(command) == COMMAND_WRAPPER;
+        process->is_launcher = is_launcher(command) ||
+                               (is_wrapper && process->samples < total / 2) ||
                                process->samples < MOST_OF_LAUNCHER * process->most_below;
         has_program |= !process->is_launcher && process->samples > 0;
     }
