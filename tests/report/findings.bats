@@ -106,3 +106,16 @@ hpc-report --imbalance --match solve --activity compute --sort inclusive"
     contains "$output" Elapsed
     lacks "$output" efficiency
 }
+
+@test "a wait that may be a lock's is not put down to the function that ran before it" {
+    known lock-libgomp-c >run
+    contains "$(texts run)" "98% is in insert_body"
+    lacks "$(texts run)" locate_cell
+}
+
+@test "the part of OpenMP's time that is left unexplained is given beside the whole" {
+    timed_stream '0.0 T main/GOMP_parallel/r._omp_fn.0/f 4' '0.0 T main/GOMP_parallel/r._omp_fn.0/g 2' \
+        '0.0 T main/GOMP_parallel/r._omp_fn.0/GOMP_barrier 4' \
+        '0.1 T gomp_thread_start/r._omp_fn.0/g 2' '0.1 T gomp_thread_start/r._omp_fn.0/GOMP_barrier 8' >run
+    contains "$(texts run)" "4.00 s (40% of the run) that no thread's extra work explains, of 6.00 s in all"
+}

@@ -18,7 +18,7 @@ double lateness_left_idle(const struct lateness *lateness, const struct inquiry 
     double idle = isnan(loss) ? inquiry->of_kind[TIME_BARRIER]
                               : loss / 100 * inquiry->whole - inquiry->of_kind[TIME_LOCK];
     return fmin(idle, inquiry->of_kind[TIME_BARRIER]) -
-           loss_total(inquiry, &lateness->imbalance.threads);
+           loss_total(inquiry, &lateness->imbalance.threads) - lateness->doubtful;
 }
 
 /* Takes the blamed loss in place of the known one if it has at least so much, and frees the other.
@@ -99,6 +99,37 @@ static double time_asleep(const struct inquiry *inquiry) {
     return (losses[FACTOR_ON_CPU] + losses[FACTOR_NOT_WAITING]) / 100 * inquiry->whole;
 }
 
+/* A stripped runtime that is entered by a tail call does not say what a thread waits for. */
+static bool are_waits_nameless(const struct inquiry *inquiry) {
+    double nameless = 0;
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        struct context_activity found = inquiry->run->activities.of_context.items[context];
+        if (found.activity == ACTIVITY_OPENMP && !found.sync &&
+            (found.is_in_parallel_region || inquiry->kinds[context].is_cut))
+            nameless += inquiry->typical[context];
+    }
+    return nameless > inquiry->of_kind[TIME_BARRIER] / 2;
+}
+
+/* A barrier waits for what made a thread late, but a lock for what runs meanwhile. Where it may be
+ * either, only the functions that are to blame in both ways remain. */
+static void drop_barrier_only(const struct inquiry *inquiry, const struct blame_sweep *sweep,
+                              struct loss *late) {
+    const struct run *run = inquiry->run;
+    ARRAY(double) support = {0}; /* by function */
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        const struct context_blame *blame = &sweep->contexts[context];
+        uint32_t function = run_function(run, run_owner_frame(run, context));
+        array_extend(&support, (size_t)function + 1);
+        support.items[function] += blame->during_barriers - blame->of[BLAME_BARRIER] / 2;
+    }
+    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
+        if (support.items[run_function(run, run_owner_frame(run, context))] < 0)
+            late->seconds[context] = 0;
+    }
+    array_free(&support);
+}
+
 /* The profiles tell all about serial code, so only parallel regions count. A path that is cut does
  * not say whether it is in one. */
 static void take_late_threads(struct lateness *lateness, const struct inquiry *inquiry,
@@ -112,8 +143,14 @@ static void take_late_threads(struct lateness *lateness, const struct inquiry *i
         if (!inquiry->run->activities.of_context.items[context].is_in_parallel_region && is_serial)
             late.seconds[context] = 0;
     }
+    double blamed = loss_total(inquiry, &late);
+    lateness->may_be_lock = are_waits_nameless(inquiry);
+    if (lateness->may_be_lock)
+        drop_barrier_only(inquiry, sweep, &late);
     double least = least_of_traces(inquiry, known, lateness_left_idle(lateness, inquiry));
     lateness->are_threads_blamed = prefer(inquiry, known, late, least);
+    if (lateness->are_threads_blamed)
+        lateness->doubtful = blamed - loss_total(inquiry, known);
 }
 
 /* The traces are read only for waiting that is still unexplained. Traces that are gone or broken

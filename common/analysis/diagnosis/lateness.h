@@ -9,6 +9,8 @@ struct lateness {
     struct imbalance imbalance;
     bool are_ranks_blamed,
         are_threads_blamed; /* the loss comes from the blame, not from profiles */
+    bool may_be_lock;       /* no name says that the threads wait at barriers */
+    double doubtful;        /* their blame that is left out for that reason */
     struct loss holders;    /* of locks, as far as traces show them */
     double all_in_mpi;      /* likewise, the time in which no rank works */
     bool is_exact;          /* MPI calls were matched */

@@ -157,18 +157,6 @@ static void find_late_ranks(struct diagnosis *diagnosis) {
     causes_free(&causes);
 }
 
-/* A stripped runtime that is entered by a tail call does not say what a thread waits for. */
-static bool are_waits_nameless(const struct inquiry *inquiry) {
-    double nameless = 0;
-    for (uint32_t context = 1; context < cct_size(inquiry->tree); context++) {
-        struct context_activity found = inquiry->run->activities.of_context.items[context];
-        if (found.activity == ACTIVITY_OPENMP && !found.sync &&
-            (found.is_in_parallel_region || inquiry->kinds[context].is_cut))
-            nameless += inquiry->typical[context];
-    }
-    return nameless > inquiry->of_kind[TIME_BARRIER] / 2;
-}
-
 static void find_idle_threads(struct diagnosis *diagnosis, bool is_serial) {
     const struct inquiry *inquiry = &diagnosis->inquiry;
     const struct imbalance *imbalance = &diagnosis->lateness.imbalance;
@@ -176,7 +164,7 @@ static void find_idle_threads(struct diagnosis *diagnosis, bool is_serial) {
     struct question usual = {.kind = QUESTION_IMBALANCE};
     usual.words[ASK_ACROSS] = inquiry->team_count > inquiry->runs.count ? "thread" : NULL;
     bool is_traced = !is_serial && diagnosis->lateness.are_threads_blamed;
-    bool may_be_lock = is_traced && are_waits_nameless(inquiry);
+    bool may_be_lock = is_traced && diagnosis->lateness.may_be_lock;
     if (is_traced)
         usual = blame_of(inquiry, uses_openmp ? "OpenMP" : "waiting");
     const struct loss *loss = is_serial ? &imbalance->serial : &imbalance->threads;
@@ -380,6 +368,11 @@ static void find_openmp_time(struct diagnosis *diagnosis, double unexplained) {
     inquiry_add_stake(inquiry, &text, all.seconds);
     if (inquiry->team_count)
         buffer_add_text(&text, " that no thread's extra work explains");
+    if (all.seconds < 0.9 * loss_total(inquiry, &loss)) {
+        buffer_add_text(&text, ", of ");
+        buffer_add_seconds(&text, loss_total(inquiry, &loss));
+        buffer_add_text(&text, " in all");
+    }
     drop_doubtful_callers(inquiry, &loss);
     sentence_add_greatest_part(&text, inquiry, &loss);
     sentence_report(inquiry, diagnosis->findings, "openmp", &all, evidence, &text);

@@ -226,6 +226,8 @@ static void charge_work(struct pass *pass, uint32_t position) {
     if (process->members > 1)
         array_push(&process->ledger, (struct delay_entry){position, thread->function, position,
                                                           context, worked, blame[BLAME_BARRIER]});
+    if (blame[BLAME_BARRIER] != 0)
+        pass->sweep->contexts[context].during_barriers += blame[BLAME_BARRIER] / 1e9;
     for (enum blame_kind kind = BLAME_LOCK; kind < BLAME_KINDS; kind++) {
         if (blame[kind] != 0)
             add_blame(pass, position, context, kind, blame[kind]);

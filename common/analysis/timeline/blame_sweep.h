@@ -31,6 +31,7 @@ static inline void vote_add(struct vote *vote, uint32_t voter, double weight) {
 struct context_blame {
     double of[BLAME_KINDS]; /* for which threads in this context were waited for */
     struct vote rank;       /* who that was, for BLAME_MPI */
+    double during_barriers; /* BLAME_BARRIER, before it was moved to what made them late */
 };
 
 struct sweep_request {
