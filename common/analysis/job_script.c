@@ -12,6 +12,12 @@ static const double MOST_TIME = 2;
 /* In units of the longest program. Only the shell shows how long a series of programs took. */
 static const double LEAST_OF_SERIES = 1.25;
 
+/* A parallel program may well be called sort. mpirun has MPI's transports, but calls no MPI. */
+static bool is_parallel(struct context_activity path) {
+    return path.is_in_parallel_region || path.activity == ACTIVITY_OPENMP ||
+           (path.activity == ACTIVITY_MPI && !path.is_in_bare_transport);
+}
+
 bool job_script_observe(struct job_script *script, const struct activities *activities,
                         const struct metrics *metrics, const struct profile *profile,
                         size_t thread) {
@@ -24,10 +30,12 @@ bool job_script_observe(struct job_script *script, const struct activities *acti
     struct script_process process = {thread, .rank = id_map_number(&script->ranks, rank, &is_new)};
     array_extend(&script->programs, (size_t)process.rank + 1);
     bool is_command = profile->values.count == 0;
+    bool is_program = false;
     for (size_t i = 0; i < profile->values.count; i++) {
         const struct value *value = &profile->values.items[i];
         struct context_activity path = activities->of_context.items[value->context];
         is_command |= path.is_in_command;
+        is_program |= is_parallel(path);
         if (value->metric != timer)
             continue;
         process.time += value->cost;
@@ -36,7 +44,7 @@ bool job_script_observe(struct job_script *script, const struct activities *acti
         else if (path.activity == ACTIVITY_IO)
             process.in_io += value->cost;
     }
-    if (is_command) {
+    if (is_command && !is_program) {
         array_push(&script->processes, process);
         return true;
     }

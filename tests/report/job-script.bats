@@ -49,6 +49,14 @@ summary() {
     is "$(summary ranks | jq -c '.[:3]')" '[8,2,0]'
 }
 
+@test "a parallel program is no command, whatever its name" {
+    job '0.0 T _bin_sort/GOMP_parallel/region 8' '0.1 T gomp_thread_start/region 8' \
+        '0.10 T _bin_tee/read 8' >threads
+    contains "$(hpc-report threads)" "Left out 1 helper thread and joined 1 OpenMP worker"
+    job '0.0 T _bin_sort 7' '0.0 T _bin_sort/MPI_Send 1' '0.10 T _bin_tee/read 8' >ranks
+    is "$(summary ranks)" '[8,1,1,[]]'
+}
+
 @test "the shell of a series of programs stays, and gives the elapsed time" {
     job '0.10 T _bin_bash/wait4 10' '0.11 T main/f 6' '0.12 T main/g 4' '0.13 T _bin_tee/read 10' >run
     is "$(summary run)" '[20,3,1,[]]'
